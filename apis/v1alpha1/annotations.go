@@ -1,0 +1,26 @@
+package v1alpha1
+
+// Annotations that users set.
+const (
+	// AnnotationTakeOverFrom names, as <ownerID>/<namespace>/<name>, the owner
+	// whose external object this resource may take.
+	AnnotationTakeOverFrom = Group + "/take-over-from"
+)
+
+// Annotations that the provider keeps on a managed resource.
+const (
+	// AnnotationAccount is the outside account that the resource is bound to.
+	AnnotationAccount = Group + "/account"
+
+	// AnnotationAssignedExternalName repeats the external name when the provider
+	// chose it, which tells it from one that a user set to adopt an object.
+	AnnotationAssignedExternalName = Group + "/assigned-external-name"
+
+	// AnnotationResolvedReferences holds a digest of each reference as it was
+	// last resolved, so that an edited one is resolved again.
+	AnnotationResolvedReferences = Group + "/resolved-references"
+)
+
+// FinalizerCredentials keeps a credentials Secret while resources need it to
+// finish their own deletion.
+const FinalizerCredentials = Group + "/credentials-in-use"

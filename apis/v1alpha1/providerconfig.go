@@ -1,0 +1,153 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Settings are what both kinds of config hold. Each section is optional.
+type Settings struct {
+	// OwnerID tells control planes apart on a shared account. With a resource's
+	// namespace and name it forms the mark on every external object. Immutable.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="ownerID is immutable, because it marks existing objects; create another config and move resources to it with the take-over-from annotation"
+	OwnerID string `json:"ownerID"`
+
+	// AWS says how to reach AWS.
+	// +optional
+	AWS *AWS `json:"aws,omitempty"`
+
+	// ServiceManager says how to reach SAP BTP's Service Manager.
+	// +optional
+	ServiceManager *ServiceManager `json:"serviceManager,omitempty"`
+
+	// Kubernetes says in which cluster search clusters and meshes are installed.
+	// +optional
+	Kubernetes *Kubernetes `json:"kubernetes,omitempty"`
+}
+
+// ProviderConfigSpec is a tenant's own settings.
+// +kubebuilder:validation:XValidation:rule="self.?aws.credentials.source.orValue('') != 'InjectedIdentity' && self.?kubernetes.credentials.source.orValue('') != 'InjectedIdentity'",message="a ProviderConfig cannot use the provider's own identity; use a Secret, or a ClusterProviderConfig"
+// +kubebuilder:validation:XValidation:rule="!self.?aws.credentials.webIdentity.hasValue() || self.aws.credentials.webIdentity.?tokenConfig.source.orValue('') == 'Secret'",message="a ProviderConfig cannot read the provider's token files; set webIdentity.tokenConfig.source to Secret, or use a ClusterProviderConfig"
+// +kubebuilder:validation:XValidation:rule="[self.?aws.credentials.secretRef.__namespace__, self.?aws.credentials.webIdentity.tokenConfig.secretRef.__namespace__, self.?serviceManager.credentials.secretRef.__namespace__, self.?kubernetes.credentials.secretRef.__namespace__].all(n, !n.hasValue())",message="a ProviderConfig reads Secrets of its own namespace only; remove secretRef.namespace"
+type ProviderConfigSpec struct {
+	Settings `json:",inline"`
+}
+
+// ClusterProviderConfigSpec is settings that an administrator lends to namespaces.
+// +kubebuilder:validation:XValidation:rule="[self.?aws.credentials.secretRef.name.hasValue() == self.?aws.credentials.secretRef.__namespace__.hasValue(), self.?aws.credentials.webIdentity.tokenConfig.secretRef.name.hasValue() == self.?aws.credentials.webIdentity.tokenConfig.secretRef.__namespace__.hasValue(), self.?serviceManager.credentials.secretRef.name.hasValue() == self.?serviceManager.credentials.secretRef.__namespace__.hasValue(), self.?kubernetes.credentials.secretRef.name.hasValue() == self.?kubernetes.credentials.secretRef.__namespace__.hasValue()].all(ok, ok)",message="a ClusterProviderConfig has no namespace of its own; set secretRef.namespace"
+type ClusterProviderConfigSpec struct {
+	Settings `json:",inline"`
+
+	// AllowedNamespaces may use this config. A * matches any run of characters.
+	// Omitted, every namespace may; an empty list allows none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=1024
+	AllowedNamespaces []NamespacePattern `json:"allowedNamespaces,omitzero"`
+
+	// TrustedNamespaces may also adopt, observe or take over objects that they did
+	// not create, and install a mesh. They must be allowed too. Omitted, none may.
+	// +optional
+	// +kubebuilder:validation:MaxItems=1024
+	TrustedNamespaces []NamespacePattern `json:"trustedNamespaces,omitzero"`
+
+	// Istio says where Istio's releases come from.
+	// +optional
+	Istio *Istio `json:"istio,omitempty"`
+}
+
+// A NamespacePattern is a namespace's name, in which * matches any run of characters.
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[a-z0-9*-]+$`
+type NamespacePattern string
+
+// ProviderConfigStatus says how many resources use a config.
+type ProviderConfigStatus struct {
+	xpv2.ProviderConfigStatus `json:",inline"`
+}
+
+// +kubebuilder:object:root=true
+
+// A ProviderConfig holds a tenant's own credentials, for the resources of its
+// namespace. It reads Secrets of that namespace only, and never uses the
+// provider's identity.
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider,appstack}
+// +kubebuilder:printcolumn:name="OWNER-ID",type="string",JSONPath=".spec.ownerID"
+// +kubebuilder:printcolumn:name="USERS",type="integer",JSONPath=".status.users"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a config's name has at most 63 characters, because its usages carry it as a label"
+type ProviderConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   ProviderConfigSpec   `json:"spec"`
+	Status ProviderConfigStatus `json:"status,omitempty"`
+}
+
+// +kubebuilder:object:root=true
+
+// ProviderConfigList is a list of ProviderConfigs.
+type ProviderConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ProviderConfig `json:"items"`
+}
+
+// +kubebuilder:object:root=true
+
+// A ClusterProviderConfig holds credentials that an administrator lends to
+// namespaces. Resources use the one named default unless their
+// providerConfigRef says otherwise.
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories={crossplane,provider,appstack}
+// +kubebuilder:printcolumn:name="OWNER-ID",type="string",JSONPath=".spec.ownerID"
+// +kubebuilder:printcolumn:name="USERS",type="integer",JSONPath=".status.users"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a config's name has at most 63 characters, because its usages carry it as a label"
+type ClusterProviderConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   ClusterProviderConfigSpec `json:"spec"`
+	Status ProviderConfigStatus      `json:"status,omitempty"`
+}
+
+// +kubebuilder:object:root=true
+
+// ClusterProviderConfigList is a list of ClusterProviderConfigs.
+type ClusterProviderConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ClusterProviderConfig `json:"items"`
+}
+
+// +kubebuilder:object:root=true
+
+// A ProviderConfigUsage records that a resource uses a config of either kind,
+// which keeps that config from being deleted. The provider creates it.
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider,appstack}
+// +kubebuilder:printcolumn:name="CONFIG-KIND",type="string",JSONPath=".providerConfigRef.kind"
+// +kubebuilder:printcolumn:name="CONFIG-NAME",type="string",JSONPath=".providerConfigRef.name"
+// +kubebuilder:printcolumn:name="RESOURCE-KIND",type="string",JSONPath=".resourceRef.kind"
+// +kubebuilder:printcolumn:name="RESOURCE-NAME",type="string",JSONPath=".resourceRef.name"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type ProviderConfigUsage struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	xpv2.TypedProviderConfigUsage `json:",inline"`
+}
+
+// +kubebuilder:object:root=true
+
+// ProviderConfigUsageList is a list of ProviderConfigUsages.
+type ProviderConfigUsageList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ProviderConfigUsage `json:"items"`
+}

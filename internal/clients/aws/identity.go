@@ -1,0 +1,194 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/pkg/errors"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+const (
+	// sessionName is fixed because AWS quotes it in errors, which must be stable.
+	sessionName = "provider-appstack"
+	// sessionLength is the most that AWS grants a chained role.
+	sessionLength = time.Hour
+	renewBefore   = 5 * time.Minute
+
+	firstDenialDelay = time.Second
+	maxDenialDelay   = time.Minute
+)
+
+// An identity obtains credentials, and after a failure stops asking for a while:
+// each denied call is an entry in the account's audit trail.
+type identity struct {
+	credentials aws.CredentialsProvider
+	sts         *sts.Client
+	redactor    *redactor
+	flight      singleflight.Group
+
+	mu      sync.Mutex
+	account string
+	failure error
+	delay   time.Duration
+	retryAt time.Time
+}
+
+func newIdentity(ctx context.Context, cfg aws.Config, access Access) (*identity, error) {
+	id := &identity{redactor: newRedactor(access)}
+	source, err := baseCredentials(ctx, cfg, access)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Credentials = id.cached(source, "cannot get AWS credentials")
+	for _, role := range access.Chain {
+		cfg.Credentials = id.cached(assumeRole(cfg, role), "cannot assume role "+role.ARN)
+	}
+	id.credentials, id.sts = cfg.Credentials, sts.NewFromConfig(cfg)
+	return id, nil
+}
+
+// cached keeps one hop's credentials until they near expiry, and explains its failures.
+func (id *identity) cached(source aws.CredentialsProvider, attempt string) aws.CredentialsProvider {
+	return aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := source.Retrieve(ctx)
+		if err != nil {
+			return aws.Credentials{}, id.redactor.explain(err, attempt)
+		}
+		id.redactor.add(creds.SecretAccessKey, creds.SessionToken)
+		return creds, nil
+	}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewBefore })
+}
+
+// prove returns the account, having made sure that credentials are at hand.
+func (id *identity) prove(ctx context.Context) (string, error) {
+	result := id.flight.DoChan("", func() (any, error) {
+		// One caller's cancellation must not fail the others.
+		return nil, id.refresh(context.WithoutCancel(ctx))
+	})
+	select {
+	case <-ctx.Done():
+		return "", id.redactor.explain(ctx.Err(), "cannot get AWS credentials")
+	case r := <-result:
+		id.mu.Lock()
+		defer id.mu.Unlock()
+		return id.account, r.Err
+	}
+}
+
+func (id *identity) refresh(ctx context.Context) error {
+	id.mu.Lock()
+	account, failure, retryAt := id.account, id.failure, id.retryAt
+	id.mu.Unlock()
+	if time.Now().Before(retryAt) {
+		return failure
+	}
+
+	account, err := id.lookUp(ctx, account)
+
+	id.mu.Lock()
+	defer id.mu.Unlock()
+	if err != nil {
+		id.delay = min(max(2*id.delay, firstDenialDelay), maxDenialDelay)
+		id.failure, id.retryAt = err, time.Now().Add(id.delay)
+		return err
+	}
+	id.account, id.failure, id.delay = account, nil, 0
+	return nil
+}
+
+func (id *identity) lookUp(ctx context.Context, known string) (string, error) {
+	creds, err := id.credentials.Retrieve(ctx)
+	if err != nil {
+		return "", id.redactor.explain(err, "cannot get AWS credentials")
+	}
+	// An assumed role's credentials name their account.
+	if account := cmp.Or(creds.AccountID, known); account != "" {
+		return account, nil
+	}
+	out, err := id.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", id.redactor.explain(err, "cannot identify the AWS account")
+	}
+	if aws.ToString(out.Account) == "" {
+		return "", errors.New("cannot identify the AWS account: STS named none; check the endpoint")
+	}
+	return *out.Account, nil
+}
+
+func baseCredentials(ctx context.Context, cfg aws.Config, access Access) (aws.CredentialsProvider, error) {
+	switch {
+	case access.Keys != nil:
+		return credentials.NewStaticCredentialsProvider(access.Keys.AccessKeyID, access.Keys.SecretAccessKey, access.Keys.SessionToken), nil
+	case access.WebIdentity != nil:
+		web := access.WebIdentity
+		return stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(cfg), web.RoleARN, web, func(o *stscreds.WebIdentityRoleOptions) {
+			o.RoleSessionName = cmp.Or(web.SessionName, sessionName)
+		}), nil
+	case access.Injected:
+		return injectedCredentials(ctx, cfg)
+	default:
+		return nil, errors.New("no source of AWS credentials was given")
+	}
+}
+
+// GetIdentityToken returns the token. A file is read each time, since the kubelet
+// rotates it.
+func (w *WebIdentity) GetIdentityToken() ([]byte, error) {
+	if w.TokenFile == "" {
+		return []byte(w.Token), nil
+	}
+	file, err := os.ReadFile(w.TokenFile)
+	if err != nil {
+		return nil, fault.Invalidf("cannot read the OIDC token: %w; mount it in the provider's pod", err)
+	}
+	return []byte(ParseToken(file)), nil
+}
+
+// injectedCredentials is the SDK's default chain, which covers IRSA and Pod Identity.
+func injectedCredentials(ctx context.Context, cfg aws.Config) (aws.CredentialsProvider, error) {
+	loaded, err := config.LoadDefaultConfig(ctx,
+		config.WithRegion(cfg.Region),
+		config.WithBaseEndpoint(aws.ToString(cfg.BaseEndpoint)),
+		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewBefore }),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			o.Client = sts.NewFromConfig(cfg)
+			o.RoleSessionName = cmp.Or(o.RoleSessionName, sessionName)
+		}),
+		config.WithEndpointCredentialOptions(func(o *endpointcreds.Options) { o.HTTPClient = cfg.HTTPClient }),
+	)
+	if err != nil {
+		return nil, fault.Invalidf("cannot load the provider's own AWS identity; check the AWS_* variables and files of its pod")
+	}
+	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := loaded.Credentials.Retrieve(ctx)
+		if err != nil && !reachedAWS(err) {
+			return creds, fault.Invalidf("the provider's pod has no usable AWS identity; give its ServiceAccount a role through IRSA or Pod Identity")
+		}
+		return creds, err
+	}), nil
+}
+
+func assumeRole(cfg aws.Config, role Role) aws.CredentialsProvider {
+	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role.ARN, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName, o.Duration, o.TransitiveTagKeys = sessionName, sessionLength, role.TransitiveTagKeys
+		if role.ExternalID != "" {
+			o.ExternalID = aws.String(role.ExternalID)
+		}
+		for _, tag := range role.Tags {
+			o.Tags = append(o.Tags, ststypes.Tag{Key: aws.String(tag.Key), Value: aws.String(tag.Value)})
+		}
+	})
+}

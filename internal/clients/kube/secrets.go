@@ -1,0 +1,145 @@
+// Package kube reads Kubernetes objects without caching more than it must.
+package kube
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/watch"
+)
+
+// SecretKind returns the kind of a Secret.
+func SecretKind() schema.GroupVersionKind { return corev1.SchemeGroupVersion.WithKind("Secret") }
+
+// SecretMetadata returns an empty object that stands for a Secret's metadata.
+func SecretMetadata() *metav1.PartialObjectMetadata {
+	m := &metav1.PartialObjectMetadata{}
+	m.SetGroupVersionKind(SecretKind())
+	return m
+}
+
+// Older reports whether a is an earlier version of an object than b.
+func Older(a, b metav1.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
+	if err != nil {
+		return a.GetResourceVersion() != b.GetResourceVersion()
+	}
+	return order < 0
+}
+
+// Trim is the informers' transform. It drops what the provider never reads,
+// including the annotation in which kubectl repeats a Secret's data.
+func Trim(obj any) (any, error) {
+	if o, ok := obj.(metav1.Object); ok {
+		o.SetManagedFields(nil)
+	}
+	if m, ok := obj.(*metav1.PartialObjectMetadata); ok {
+		m.Annotations, m.Labels, m.OwnerReferences = nil, nil, nil
+	}
+	return customresourcesgate.TransformStripCRDSchema(obj)
+}
+
+// Secrets reads Secrets. It keeps in full only those that some resource's last
+// pass read, and learns that one is stale from an informer on metadata.
+type Secrets struct {
+	cached client.Reader
+	live   client.Reader
+	hub    *watch.Hub
+
+	mu    sync.Mutex
+	inUse map[client.ObjectKey]*heldSecret
+}
+
+type heldSecret struct {
+	secret  *corev1.Secret // nil until read
+	readers map[*pass.Subject]struct{}
+}
+
+// NewSecrets returns a reader that takes metadata from cached and data from live.
+func NewSecrets(cached, live client.Reader, hub *watch.Hub) *Secrets {
+	return &Secrets{cached: cached, live: live, hub: hub, inUse: map[client.ObjectKey]*heldSecret{}}
+}
+
+// Get returns a copy of a Secret, and wakes the calling resource when the Secret
+// changes, appears or goes.
+func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+	if err := s.hub.Metadata(ctx, SecretKind(), key); err != nil {
+		return nil, err
+	}
+	if held := s.hold(pass.From(ctx), key); held != nil {
+		latest := SecretMetadata()
+		err := s.cached.Get(ctx, key, latest)
+		if err != nil && !kerrors.IsNotFound(err) {
+			return nil, errors.Wrap(err, "cannot read the metadata of Secrets")
+		}
+		if err == nil && !Older(held, latest) {
+			return held.DeepCopy(), nil
+		}
+	}
+	return s.Fresh(ctx, key)
+}
+
+// Fresh returns a Secret as the API server has it now.
+func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := s.live.Get(ctx, key, secret); err != nil {
+		return nil, err
+	}
+	s.Saw(secret)
+	return secret, nil
+}
+
+// Saw notes a Secret as the API server returned it, so that a write is read back
+// before the informer has it.
+func (s *Secrets) Saw(secret *corev1.Secret) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.inUse[client.ObjectKeyFromObject(secret)]
+	if held == nil || held.secret != nil && Older(secret, held.secret) {
+		return
+	}
+	held.secret = secret.DeepCopy()
+	held.secret.ManagedFields = nil
+}
+
+func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) *corev1.Secret {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.inUse[key]
+	if held == nil {
+		held = &heldSecret{readers: map[*pass.Subject]struct{}{}}
+		s.inUse[key] = held
+	}
+	subject := p.Subject
+	held.readers[subject] = struct{}{}
+	p.Hold("secret "+key.String(), func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(held.readers, subject)
+		if len(held.readers) == 0 {
+			delete(s.inUse, key)
+		}
+	})
+	return held.secret
+}
+
+// Keys returns the sorted names of a Secret's keys.
+func Keys(secret *corev1.Secret) []string {
+	keys := make([]string, 0, len(secret.Data))
+	for key := range secret.Data {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}

@@ -1,0 +1,52 @@
+package outbound
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"syscall"
+
+	"github.com/pkg/errors"
+)
+
+type proxyFunc = func(*http.Request) (*url.URL, error)
+
+// A guard applies CheckAddress to the address that is really dialled, so a name
+// that resolves differently the second time gains nothing.
+type guard struct {
+	allowLoopback   bool
+	proxy           proxyFunc
+	direct, proxied http.RoundTripper
+}
+
+func newGuard(allowLoopback bool, proxy proxyFunc) *guard {
+	checked := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		addr, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return errors.Wrap(err, "cannot check the address")
+		}
+		return CheckAddress(addr.Addr(), allowLoopback)
+	}}
+	return &guard{
+		allowLoopback: allowLoopback,
+		proxy:         proxy,
+		direct:        newTransport(checked, nil),
+		proxied:       newTransport(&net.Dialer{}, proxy),
+	}
+}
+
+func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
+	if proxy, err := g.proxy(r); err == nil && proxy == nil {
+		return g.direct.RoundTrip(r)
+	}
+	// The proxy does the dialling, so the best check is what the name means here.
+	// A name that only the proxy can resolve is left to the proxy's own rules.
+	addrs, _ := net.DefaultResolver.LookupNetIP(r.Context(), "ip", r.URL.Hostname())
+	for _, addr := range addrs {
+		if err := CheckAddress(addr, g.allowLoopback); err != nil {
+			return nil, err
+		}
+	}
+	return g.proxied.RoundTrip(r)
+}

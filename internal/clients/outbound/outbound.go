@@ -1,0 +1,103 @@
+// Package outbound builds the HTTP clients for outside systems. Every request is
+// traced and counted, bounded in time and size, and never follows a redirect.
+package outbound
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+)
+
+const (
+	// MaxReply is the size of the largest reply that is read.
+	MaxReply = 16 << 20
+
+	// requestTimeout lets three attempts fit in a pass's minute.
+	requestTimeout = 15 * time.Second
+	dialTimeout    = 5 * time.Second
+	idlePerHost    = 64
+)
+
+// Clients makes HTTP clients that share connections and metrics.
+type Clients struct {
+	admin, tenant http.RoundTripper
+
+	tracing  trace.TracerProvider
+	requests *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+}
+
+// New returns Clients that report to metrics and tracing.
+func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.TracerProvider) *Clients {
+	c := &Clients{
+		admin:   newTransport(&net.Dialer{}, http.ProxyFromEnvironment),
+		tenant:  newGuard(allowLoopback, http.ProxyFromEnvironment),
+		tracing: tracing,
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "appstack_outside_requests_total",
+			Help: "Replies from outside systems, by HTTP status.",
+		}, []string{"system", "code"}),
+		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "appstack_outside_request_seconds",
+			Help: "Time until an outside system's reply began.",
+		}, []string{"system"}),
+	}
+	metrics.MustRegister(c.requests, c.seconds)
+	return c
+}
+
+// For returns a client for a system, such as "aws". If a tenant supplied the
+// address, it is checked as it is dialled. operation names a request's span.
+func (c *Clients) For(system string, tenant bool, operation func(context.Context) string) *http.Client {
+	transport := c.admin
+	if tenant {
+		transport = c.tenant
+	}
+	labels := prometheus.Labels{"system": system}
+	transport = bounded{transport}
+	transport = promhttp.InstrumentRoundTripperCounter(c.requests.MustCurryWith(labels), transport)
+	transport = promhttp.InstrumentRoundTripperDuration(c.seconds.MustCurryWith(labels), transport)
+	transport = otelhttp.NewTransport(transport,
+		otelhttp.WithTracerProvider(c.tracing),
+		otelhttp.WithMeterProvider(noop.NewMeterProvider()),
+		// Outside systems take no part in our traces.
+		otelhttp.WithPropagators(propagation.NewCompositeTextMapPropagator()),
+		otelhttp.WithSpanNameFormatter(func(_ string, r *http.Request) string { return operation(r.Context()) }),
+	)
+	return &http.Client{
+		Transport:     transport,
+		Timeout:       requestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+func newTransport(dialer *net.Dialer, proxy proxyFunc) *http.Transport {
+	dialer.Timeout = dialTimeout
+	return &http.Transport{
+		Proxy:               proxy,
+		DialContext:         dialer.DialContext,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: idlePerHost,
+		IdleConnTimeout:     90 * time.Second,
+		TLSHandshakeTimeout: dialTimeout,
+	}
+}
+
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := b.next.RoundTrip(r)
+	if err != nil {
+		return nil, scrub(err)
+	}
+	resp.Body = http.MaxBytesReader(nil, resp.Body, MaxReply)
+	return resp, nil
+}

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/aws"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+// AWSAccess returns the config's way into AWS, with its Secrets read.
+func (c *Config) AWSAccess(ctx context.Context) (aws.Access, error) {
+	if c.AWS == nil {
+		return aws.Access{}, fault.Invalidf("%s has no aws section; add one, or name another config in providerConfigRef", c)
+	}
+	access := aws.Access{Tenant: c.Tenant()}
+	if c.AWS.Endpoint != nil {
+		access.Endpoint = c.AWS.Endpoint.URL
+	}
+	for _, hop := range c.AWS.AssumeRoleChain {
+		role := aws.Role{ARN: string(hop.RoleARN), ExternalID: hop.ExternalID, TransitiveTagKeys: hop.TransitiveTagKeys}
+		for _, tag := range hop.Tags {
+			role.Tags = append(role.Tags, aws.SessionTag(tag))
+		}
+		access.Chain = append(access.Chain, role)
+	}
+
+	var err error
+	switch creds := c.AWS.Credentials; creds.Source {
+	case v1alpha1.SourceSecret:
+		access.Keys, err = c.awsKeys(ctx, creds)
+	case v1alpha1.SourceWebIdentity:
+		access.WebIdentity, err = c.webIdentity(ctx, creds.WebIdentity)
+	case v1alpha1.SourceInjectedIdentity:
+		access.Injected, err = true, c.mayUseProvider("identity")
+	default:
+		err = fault.Invalidf("%s has the unknown source %q; use Secret, InjectedIdentity or WebIdentity", c, creds.Source)
+	}
+	return access, err
+}
+
+// mayUseProvider repeats the CRD's rule, so that it holds whatever CRD is installed.
+func (c *Config) mayUseProvider(what string) error {
+	if c.Tenant() {
+		return fault.Invalidf("%s cannot use the provider's own %s; use a Secret, or a ClusterProviderConfig", c, what)
+	}
+	return nil
+}
+
+func (c *Config) awsKeys(ctx context.Context, creds v1alpha1.AWSCredentials) (*aws.Keys, error) {
+	file, err := c.secretValue(ctx, creds.SecretRef)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := aws.ParseKeys(file, creds.Profile, time.Now())
+	if err != nil {
+		return nil, fault.Invalidf("cannot use key %q of Secret %s: %w", creds.SecretRef.Key, SecretKey(c.Namespace, *creds.SecretRef), err)
+	}
+	return &keys, nil
+}
+
+func (c *Config) webIdentity(ctx context.Context, spec *v1alpha1.WebIdentity) (*aws.WebIdentity, error) {
+	if spec == nil {
+		return nil, fault.Invalidf("%s has the source WebIdentity but no webIdentity; add it", c)
+	}
+	web := &aws.WebIdentity{RoleARN: string(spec.RoleARN), SessionName: spec.RoleSessionName}
+
+	if spec.TokenConfig != nil && spec.TokenConfig.Source == v1alpha1.SourceSecret {
+		ref := spec.TokenConfig.SecretRef
+		token, err := c.secretValue(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if web.Token = aws.ParseToken(token); web.Token == "" {
+			return nil, fault.Invalidf("key %q of Secret %s is empty; put the OIDC token there", ref.Key, SecretKey(c.Namespace, *ref))
+		}
+		return web, nil
+	}
+
+	if err := c.mayUseProvider("files"); err != nil {
+		return nil, err
+	}
+	web.TokenFile = os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
+	if spec.TokenConfig != nil && spec.TokenConfig.Fs != nil {
+		web.TokenFile = spec.TokenConfig.Fs.Path
+	}
+	if web.TokenFile == "" {
+		return nil, fault.Invalidf("%s names no token, and the provider has no AWS_WEB_IDENTITY_TOKEN_FILE; set webIdentity.tokenConfig", c)
+	}
+	return web, nil
+}

@@ -1,0 +1,144 @@
+// Package config finds the config that a resource names, and applies the rules on
+// who may use it and what it may read.
+package config
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"github.com/pkg/errors"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/watch"
+)
+
+// A Config is a config of either kind, as one resource may use it.
+type Config struct {
+	v1alpha1.Settings
+
+	// Namespace is set for a tenant's ProviderConfig, and empty for a
+	// ClusterProviderConfig.
+	Namespace string
+	Name      string
+	// Trusted says that the resource may adopt, observe and take over objects
+	// that it did not create.
+	Trusted bool
+
+	resolver *Resolver
+}
+
+// Tenant reports whether a tenant, and not an administrator, wrote the config.
+func (c *Config) Tenant() bool { return c.Namespace != "" }
+
+// String names the config in messages.
+func (c *Config) String() string {
+	if c.Tenant() {
+		return fmt.Sprintf("%s %q", v1alpha1.ProviderConfigKind, c.Name)
+	}
+	return fmt.Sprintf("%s %q", v1alpha1.ClusterProviderConfigKind, c.Name)
+}
+
+// Claim returns mg's title to external objects under this config.
+func (c *Config) Claim(mg resource.Managed) owner.Claim {
+	return owner.NewClaim(mg, c.OwnerID, c.Trusted)
+}
+
+// A Resolver finds configs.
+type Resolver struct {
+	client  client.Client
+	secrets *kube.Secrets
+	hub     *watch.Hub
+	usages  *resource.ProviderConfigUsageTracker
+}
+
+// NewResolver returns a Resolver that reads configs through the cached client c.
+func NewResolver(c client.Client, secrets *kube.Secrets, hub *watch.Hub) *Resolver {
+	// A usage born with its finalizer spares the runtime a second write.
+	usage := &v1alpha1.ProviderConfigUsage{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{resource.ProviderConfigUsageFinalizer}}}
+	return &Resolver{client: c, secrets: secrets, hub: hub, usages: resource.NewProviderConfigUsageTracker(c, usage)}
+}
+
+// For returns the config that mg names, if mg may use it, and records the usage.
+func (r *Resolver) For(ctx context.Context, mg resource.ModernManaged) (*Config, error) {
+	cfg, obj, err := r.find(ctx, mg)
+	if err != nil {
+		return nil, err
+	}
+	if meta.WasDeleted(mg) {
+		// A terminating namespace accepts no new usage.
+		return cfg, nil
+	}
+	if meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0 {
+		return nil, fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
+	}
+	// The cache may not yet hold the usage that the last pass created.
+	if err := r.usages.Track(ctx, mg); err != nil && !kerrors.IsAlreadyExists(err) {
+		return nil, errors.Wrapf(err, "cannot record the use of %s", cfg)
+	}
+	return cfg, nil
+}
+
+func (r *Resolver) find(ctx context.Context, mg resource.ModernManaged) (*Config, client.Object, error) {
+	ref := mg.GetProviderConfigReference()
+	if ref == nil {
+		return nil, nil, fault.Invalidf("spec.providerConfigRef is not set; name a config in it")
+	}
+	cfg := &Config{Name: ref.Name, resolver: r}
+
+	switch ref.Kind {
+	case v1alpha1.ProviderConfigKind:
+		cfg.Namespace = mg.GetNamespace()
+		pc := &v1alpha1.ProviderConfig{}
+		if err := r.get(ctx, cfg, pc); err != nil {
+			return nil, nil, err
+		}
+		// The credentials are the tenant's own, so there is nothing to lend.
+		cfg.Settings, cfg.Trusted = pc.Spec.Settings, true
+		return cfg, pc, nil
+
+	case v1alpha1.ClusterProviderConfigKind:
+		pc := &v1alpha1.ClusterProviderConfig{}
+		if err := r.get(ctx, cfg, pc); err != nil {
+			return nil, nil, err
+		}
+		allowed := pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, mg.GetNamespace())
+		// A namespace that has lost the config may still delete what it marked.
+		if !allowed && !meta.WasDeleted(mg) {
+			return nil, nil, fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", mg.GetNamespace(), cfg)
+		}
+		cfg.Settings, cfg.Trusted = pc.Spec.Settings, allowed && matches(pc.Spec.TrustedNamespaces, mg.GetNamespace())
+		return cfg, pc, nil
+
+	default:
+		return nil, nil, fault.Invalidf("providerConfigRef.kind is %q; set it to %s or %s", ref.Kind, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind)
+	}
+}
+
+func (r *Resolver) get(ctx context.Context, cfg *Config, into client.Object) error {
+	key := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
+	if err := r.hub.Spec(ctx, into, key); err != nil {
+		return err
+	}
+	err := r.client.Get(ctx, key, into)
+	if kerrors.IsNotFound(err) {
+		return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", cfg)
+	}
+	return errors.Wrapf(err, "cannot get %s", cfg)
+}
+
+func matches(patterns []v1alpha1.NamespacePattern, namespace string) bool {
+	return slices.ContainsFunc(patterns, func(p v1alpha1.NamespacePattern) bool {
+		ok, err := path.Match(string(p), namespace)
+		return ok && err == nil
+	})
+}

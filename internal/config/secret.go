@@ -1,0 +1,68 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+// SecretKey returns the Secret that ref means in a config of the given namespace.
+// A tenant's config reads its own namespace whatever ref says.
+func SecretKey(configNamespace string, ref v1alpha1.SecretRef) client.ObjectKey {
+	if configNamespace != "" {
+		return client.ObjectKey{Namespace: configNamespace, Name: ref.Name}
+	}
+	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+}
+
+// secret reads a credentials Secret and protects it, before anything is created
+// whose deletion would need it.
+func (c *Config) secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Secret, error) {
+	key := SecretKey(c.Namespace, ref)
+	secret, err := c.resolver.secrets.Get(ctx, key)
+	if kerrors.IsNotFound(err) {
+		return nil, fault.Invalidf("Secret %s, which %s names, does not exist; create it", key, c)
+	}
+	if err != nil {
+		return nil, errors.Wrapf(err, "cannot get Secret %s", key)
+	}
+	if meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
+		return secret, nil
+	}
+
+	// A strategic merge adds to the list, so resources that race here do not conflict.
+	patch := fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, v1alpha1.FinalizerCredentials)
+	if err := c.resolver.client.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, patch)); err != nil {
+		return nil, errors.Wrapf(err, "cannot add a finalizer to Secret %s", key)
+	}
+	c.resolver.secrets.Saw(secret)
+	return secret, nil
+}
+
+// secretValue reads one key of a credentials Secret.
+func (c *Config) secretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]byte, error) {
+	if ref == nil {
+		return nil, fault.Invalidf("%s has the source Secret but no secretRef; add one", c)
+	}
+	secret, err := c.secret(ctx, *ref)
+	if err != nil {
+		return nil, err
+	}
+	value, ok := secret.Data[ref.Key]
+	if !ok {
+		return nil, fault.Invalidf("Secret %s has no key %q, only [%s]; add the key, or correct secretRef.key in %s",
+			client.ObjectKeyFromObject(secret), ref.Key, strings.Join(kube.Keys(secret), ", "), c)
+	}
+	return value, nil
+}

@@ -1,0 +1,49 @@
+// Package owner decides whose an external object is: the mark that identifies it,
+// who may adopt it, and the names that follow from its owner.
+package owner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// maxMark fits an AWS tag's value and a Service Manager label's.
+const maxMark = 255
+
+// HashLength is the length of what Hash returns.
+const HashLength = 8
+
+// A Mark is <ownerID>/<namespace>/<name>, shortened if it must be. It is stored
+// on external objects, so its format may never change.
+type Mark string
+
+// NewMark returns the mark of a resource.
+func NewMark(ownerID, namespace, name string) Mark {
+	return ParseMark(ownerID + "/" + namespace + "/" + name)
+}
+
+// ParseMark returns the mark that s stands for, whether s is shortened or not.
+func ParseMark(s string) Mark {
+	s = strings.TrimSpace(s)
+	if len(s) <= maxMark {
+		return Mark(s)
+	}
+	// No Kubernetes name has a colon, so no other resource can have this mark.
+	sum := sha256.Sum256([]byte(s))
+	suffix := ":" + hex.EncodeToString(sum[:16])
+	return Mark(s[:maxMark-len(suffix)] + suffix)
+}
+
+// Hash returns a short digest of parts, for use in names. Names are stored
+// outside, so its result may never change.
+func Hash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:])[:HashLength]
+}
+
+// Suffixed returns stem-suffix, with stem cut so that the whole fits in limit bytes.
+func Suffixed(stem, suffix string, limit int) string {
+	stem = stem[:min(len(stem), limit-len(suffix)-1)]
+	return strings.TrimRight(stem, "-_.") + "-" + suffix
+}
