@@ -1,0 +1,220 @@
+package lifecycle
+
+import (
+	"bytes"
+	"context"
+	"maps"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+)
+
+// A passClient is the client that the managed reconciler gets. It never reads
+// anything older than its own last write, and sends only what has changed.
+type passClient struct {
+	client.Client
+
+	live client.Reader
+	env  *Env
+	gvk  schema.GroupVersionKind
+}
+
+func (c *passClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	switch obj := obj.(type) {
+	case Managed:
+		return c.getManaged(ctx, key, obj)
+	case *corev1.Secret:
+		secret, err := c.env.Secrets.Get(ctx, key)
+		if err == nil {
+			*obj = *secret
+		}
+		return err
+	default:
+		return c.Client.Get(ctx, key, obj, opts...)
+	}
+}
+
+func (c *passClient) getManaged(ctx context.Context, key client.ObjectKey, mg Managed) error {
+	n := noteOf(ctx)
+	cached := copyOf(mg)
+	if err := c.Client.Get(ctx, key, cached, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	var reader client.Reader = c.Client
+	if n.memory.stale || n.memory.written != "" && kube.Older(cached, &metav1.ObjectMeta{ResourceVersion: n.memory.written}) {
+		reader = c.live
+	}
+	if err := reader.Get(ctx, key, mg); err != nil {
+		return err
+	}
+	n.memory.stale = false
+	// A direct read leaves the kind out, and the usage tracker needs it.
+	mg.GetObjectKind().SetGroupVersionKind(c.gvk)
+	if c.env.ObserveOnly && len(mg.GetManagementPolicies()) > 0 {
+		mg.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionObserve})
+	}
+
+	var err error
+	n.before = copyOf(mg)
+	n.stored, err = toUnstructured(mg)
+	return err
+}
+
+// Update saves a managed resource's metadata and spec as a merge patch. Unlike
+// a whole-object write, that keeps the status that the pass has gathered, and
+// does not rewrite the user's spec in Go's spelling.
+func (c *passClient) Update(ctx context.Context, obj client.Object, opts ...client.UpdateOption) error {
+	if _, ok := obj.(Managed); !ok {
+		return c.Client.Update(ctx, obj, opts...)
+	}
+	return c.save(ctx, obj, []string{"metadata", "spec"}, client.MergeFromWithOptimisticLock{})
+}
+
+func (c *passClient) saveMetadata(ctx context.Context, obj client.Object) error {
+	return c.save(ctx, obj, []string{"metadata"}, client.MergeFromWithOptimisticLock{})
+}
+
+// saveAnnotations records a Create, which has happened whatever else has changed.
+func (c *passClient) saveAnnotations(ctx context.Context, obj client.Object) error {
+	return c.save(ctx, obj, []string{"metadata"})
+}
+
+func (c *passClient) save(ctx context.Context, obj client.Object, parts []string, lock ...client.MergeFromOption) error {
+	n := noteOf(ctx)
+	current, err := toUnstructured(obj)
+	if err != nil {
+		return err
+	}
+	want := &unstructured.Unstructured{Object: maps.Clone(n.stored.Object)}
+	for _, part := range parts {
+		want.Object[part] = current.Object[part]
+	}
+	if equality.Semantic.DeepEqual(want, n.stored) {
+		return nil
+	}
+
+	patch, err := client.MergeFromWithOptions(n.stored, lock...).Data(want)
+	if err != nil {
+		return errors.Wrap(err, "cannot compute a patch")
+	}
+	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName()}}
+	reply.SetGroupVersionKind(c.gvk)
+	if err := n.wrote(reply, c.Client.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch))); err != nil {
+		return err
+	}
+	for _, o := range []metav1.Object{obj, want} {
+		o.SetResourceVersion(reply.ResourceVersion)
+		// Without the lock, a new generation is someone else's, and was not observed.
+		if len(lock) > 0 {
+			o.SetGeneration(reply.Generation)
+		}
+	}
+	n.stored = want
+	return nil
+}
+
+// wrote remembers the outcome of a write to the managed resource.
+func (n *note) wrote(reply metav1.Object, err error) error {
+	if err == nil {
+		n.memory.written = reply.GetResourceVersion()
+	}
+	if kerrors.IsConflict(err) {
+		n.memory.stale = true
+	}
+	return err
+}
+
+// Create leaves out the empty connection Secret that the runtime makes before
+// there are details, which a pod would mount and start with.
+func (c *passClient) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	secret, ok := obj.(*corev1.Secret)
+	if !ok {
+		return c.Client.Create(ctx, obj, opts...)
+	}
+	if len(secret.Data) == 0 {
+		return nil
+	}
+	return c.sawSecret(secret, c.Client.Create(ctx, secret, opts...))
+}
+
+// Patch leaves a connection Secret alone if it holds the details. The runtime
+// would patch it on every pass for as long as it held anything else.
+func (c *passClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	secret, ok := obj.(*corev1.Secret)
+	if !ok {
+		return c.Client.Patch(ctx, obj, patch, opts...)
+	}
+	for key, value := range noteOf(ctx).details {
+		if stored, ok := secret.Data[key]; !ok || !bytes.Equal(stored, value) {
+			return c.sawSecret(secret, c.Client.Patch(ctx, secret, patch, opts...))
+		}
+	}
+	return nil
+}
+
+func (c *passClient) sawSecret(secret *corev1.Secret, err error) error {
+	if err == nil {
+		c.env.Secrets.Saw(secret)
+	}
+	return err
+}
+
+func (c *passClient) Status() client.SubResourceWriter {
+	return statusWriter{SubResourceWriter: c.Client.Status(), kube: c}
+}
+
+type statusWriter struct {
+	client.SubResourceWriter
+
+	kube *passClient
+}
+
+// Update ends a pass: it completes the status, and writes it if it has changed.
+func (w statusWriter) Update(ctx context.Context, obj client.Object, opts ...client.SubResourceUpdateOption) error {
+	mg, ok := obj.(Managed)
+	if !ok {
+		return w.SubResourceWriter.Update(ctx, obj, opts...)
+	}
+	n := noteOf(ctx)
+	if n.memory.stale {
+		// The pass saw an old resource, and the next will say what holds for the new one.
+		return nil
+	}
+	if err := w.kube.saveMetadata(ctx, mg); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	completeStatus(mg, n)
+
+	current, err := toUnstructured(mg)
+	if err != nil {
+		return err
+	}
+	if !equality.Semantic.DeepEqual(current.Object["status"], n.stored.Object["status"]) {
+		reply := copyOf(mg)
+		if err := n.wrote(reply, w.SubResourceWriter.Update(ctx, reply, opts...)); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	n.after = mg
+	return nil
+}
+
+func toUnstructured(obj client.Object) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	return &unstructured.Unstructured{Object: content}, errors.Wrap(err, "cannot convert the managed resource")
+}
+
+func copyOf(mg Managed) Managed {
+	return mg.DeepCopyObject().(Managed) //nolint:forcetypeassert // A copy has its original's type.
+}

@@ -1,0 +1,196 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+)
+
+// createSettles is how long a create that got no answer may still take effect.
+const createSettles = 15 * time.Second
+
+// run traces a step and notes its outcome.
+func run[R any](ctx context.Context, env *Env, s step, f func(context.Context) (R, error)) (R, error) {
+	ctx, span := env.Tracer.Start(ctx, string(s))
+	defer span.End()
+
+	result, err := f(ctx)
+	n := noteOf(ctx)
+	n.step, n.err = s, err
+	markSpan(span, err)
+	return result, err
+}
+
+func markSpan(span trace.Span, err error) {
+	if class := fault.Of(err).Class; class != "" {
+		span.SetAttributes(attribute.String("appstack.fault", string(class)))
+	}
+	if err != nil && !fault.Is(err, fault.Waiting) {
+		span.SetStatus(codes.Error, err.Error())
+	}
+}
+
+type connector[T Managed] struct {
+	connect Connect[T]
+	kube    *passClient
+	env     *Env
+}
+
+func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	return run(ctx, c.env, stepConnect, func(ctx context.Context) (managed.TypedExternalClient[T], error) {
+		e, err := c.decorate(ctx, mg)
+		if err != nil && meta.WasDeleted(mg) && unbound(mg) {
+			// There is nothing to delete, so a broken config need not be mended first.
+			return managed.TypedExternalClientFns[T]{
+				ObserveFn:    func(context.Context, T) (managed.ExternalObservation, error) { return managed.ExternalObservation{}, nil },
+				DisconnectFn: func(context.Context) error { return nil },
+			}, nil
+		}
+		return e, err
+	})
+}
+
+func (c *connector[T]) decorate(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	cfg, err := c.env.Configs.For(ctx, mg)
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.Claim(mg).CheckTakeOver(); err != nil && !meta.WasDeleted(mg) {
+		return nil, err
+	}
+	inner, err := c.connect(ctx, mg, cfg)
+	if err != nil {
+		return nil, err
+	}
+	e := &external[T]{TypedExternalClient: inner, kube: c.kube, env: c.env}
+	if accountable, ok := inner.(Accountable); ok {
+		if e.account, err = accountable.Account(ctx); err != nil {
+			return nil, err
+		}
+		if err := owner.CheckAccount(mg, e.account); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// unbound reports whether mg has never found an object or risked creating one.
+func unbound(mg Managed) bool {
+	annotations := mg.GetAnnotations()
+	return annotations[v1alpha1.AnnotationAccount] == "" && meta.GetExternalName(mg) == "" && annotations[meta.AnnotationKeyExternalCreatePending] == ""
+}
+
+// An external decorates a kind's ExternalClient with the rules for every kind.
+type external[T Managed] struct {
+	managed.TypedExternalClient[T]
+
+	account string
+	kube    *passClient
+	env     *Env
+}
+
+func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	o, err := run(ctx, e.env, stepObserve, func(ctx context.Context) (managed.ExternalObservation, error) {
+		if !meta.WasDeleted(mg) {
+			return e.TypedExternalClient.Observe(ctx, mg)
+		}
+		return e.observeDeleted(ctx, mg)
+	})
+	if err != nil && (!o.ResourceExists || meta.WasDeleted(mg)) {
+		return managed.ExternalObservation{}, err
+	}
+
+	n := noteOf(ctx)
+	n.observation, n.details = new(o), o.ConnectionDetails
+	if e.account != "" && !policy.ReadOnly(mg) && (o.ResourceExists || policy.Allows(mg, policy.Create) && !meta.WasDeleted(mg)) {
+		owner.RecordAccount(mg, e.account)
+	}
+	if !o.ResourceExists {
+		mg.SetConditions(xpv2.Unavailable().WithMessage(absence(mg)))
+	}
+	// With an error the runtime is to publish and do no more; the note has the rest.
+	o.ResourceUpToDate = o.ResourceUpToDate || err != nil
+	return o, nil
+}
+
+func (e *external[T]) observeDeleted(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	// The runtime would wait for these too, but without saying so.
+	if others := meta.NonGCFinalizers(mg); len(others) > 1 {
+		others = slices.DeleteFunc(slices.Clone(others), func(f string) bool { return f == managed.FinalizerName })
+		return managed.ExternalObservation{}, fault.Queuedf("waiting for these finalizers to be removed first: %s", strings.Join(others, ", "))
+	}
+	o, err := e.TypedExternalClient.Observe(ctx, mg)
+	if err == nil && !o.ResourceExists && createUncertain(mg, time.Now()) {
+		err = fault.Waitingf("waiting to be sure that a create that got no answer did not take effect")
+	}
+	return o, err
+}
+
+func absence(mg Managed) string {
+	if policy.Allows(mg, policy.Create) {
+		return "the external resource does not exist"
+	}
+	return "the external resource does not exist, and managementPolicies or --observe-only forbid creating it"
+}
+
+// createUncertain reports whether a recent Create may yet take effect.
+func createUncertain(mg Managed, now time.Time) bool {
+	tried := meta.GetExternalCreatePending(mg)
+	if tried.IsZero() || !meta.GetExternalCreateSucceeded(mg).Before(tried) {
+		return false
+	}
+	if failed := meta.GetExternalCreateFailed(mg); failed.After(tried) {
+		tried = failed
+	}
+	return now.Sub(tried).Abs() < createSettles
+}
+
+func (e *external[T]) Create(ctx context.Context, mg T) (managed.ExternalCreation, error) {
+	c, err := run(ctx, e.env, stepCreate, func(ctx context.Context) (managed.ExternalCreation, error) {
+		return e.TypedExternalClient.Create(ctx, mg)
+	})
+	n := noteOf(ctx)
+	n.details = c.ConnectionDetails
+	if fault.Of(err).Class != "" && !createUncertain(n.before, time.Now()) {
+		// A fault with a class is an answer, so this create is not in doubt.
+		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalCreatePending)
+	}
+	if fault.Is(err, fault.Invalid) && n.before.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
+		// The cure may be another account.
+		meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount)
+	}
+	return c, err
+}
+
+func (e *external[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate, error) {
+	u, err := run(ctx, e.env, stepUpdate, func(ctx context.Context) (managed.ExternalUpdate, error) {
+		if err := e.kube.saveMetadata(ctx, mg); err != nil {
+			return managed.ExternalUpdate{}, err
+		}
+		return e.TypedExternalClient.Update(ctx, mg)
+	})
+	noteOf(ctx).details = u.ConnectionDetails
+	return u, err
+}
+
+func (e *external[T]) Delete(ctx context.Context, mg T) (managed.ExternalDelete, error) {
+	return run(ctx, e.env, stepDelete, func(ctx context.Context) (managed.ExternalDelete, error) {
+		if err := e.kube.saveMetadata(ctx, mg); err != nil {
+			return managed.ExternalDelete{}, err
+		}
+		return e.TypedExternalClient.Delete(ctx, mg)
+	})
+}

@@ -1,0 +1,95 @@
+// Package lifecycle runs every kind the same way, on crossplane-runtime's managed
+// reconciler and three wrappers around it:
+//
+//   - an ExternalClient decorator (external.go), which notes what each pass found;
+//   - a client (client.go), which turns the note into conditions and writes only changes;
+//   - an outer reconciler (reconciler.go), which turns the note into the next delay.
+//
+// A kind's ExternalClient keeps to the runtime's contract, with these additions:
+//
+//   - Errors carry a class from package fault. A wait that can be foreseen is
+//     returned by Observe, since one returned by Create costs writes on every try.
+//   - Observe may return an error together with ResourceExists. The observation
+//     then stands, and the error says why nothing is done about its Diff.
+//   - Diff is shown to users, in the UpToDate condition.
+//   - Status and annotations set by any method are saved; annotations set by
+//     Observe are saved before Create, Update or Delete is called.
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"go.opentelemetry.io/otel/trace"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/reference"
+)
+
+// Managed is a managed resource of this provider.
+type Managed interface {
+	resource.ModernManaged
+
+	ManagedStatus() *xpv2.ManagedResourceStatus
+}
+
+// Connect returns the ExternalClient for one pass over mg. It runs on every
+// pass, so it takes SDK clients from a cache.
+type Connect[T Managed] func(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error)
+
+// An Accountable ExternalClient acts in an outside account. A resource is bound
+// to that account before anything is created, and is never looked for in another.
+type Accountable interface {
+	Account(ctx context.Context) (string, error)
+}
+
+// A Kind is all that differs between kinds.
+type Kind[T Managed] struct {
+	// Object is an empty resource of the kind.
+	Object      T
+	AddToScheme func(*runtime.Scheme) error
+	// Connector is called once, so that the kind can keep state between passes.
+	Connector func(*Env) Connect[T]
+	// References lists the fields of mg that other resources can fill. Optional.
+	References func(mg T) []reference.Field
+}
+
+// A Registration is a Kind of any type.
+type Registration interface {
+	// Install adds the kind's types to a scheme.
+	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
+	// Setup starts the kind's controller. Its CRD must be established.
+	Setup(mgr manager.Manager, env *Env) error
+}
+
+// Env is what all kinds share.
+type Env struct {
+	// Poll is the time between two looks at a resource at rest.
+	Poll time.Duration
+	// Workers is the number of passes at once, for each kind.
+	Workers int
+	// Selector picks the resources that this process reconciles.
+	Selector labels.Selector
+	// ObserveOnly treats every resource as if its policies were [Observe].
+	ObserveOnly bool
+	// Runtime holds crossplane-runtime's own options: logger, features, metrics,
+	// change logs and, if there is to be one, the global rate limiter.
+	Runtime controller.Options
+
+	Configs    *config.Resolver
+	References *reference.Resolver
+	Secrets    *kube.Secrets
+	Outbound   *outbound.Clients
+	Metrics    *Metrics
+	Tracer     trace.Tracer
+}

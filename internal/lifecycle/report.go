@@ -1,0 +1,101 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/providerappstack/provider-appstack/internal/text"
+)
+
+// maxEvent is the longest message that Kubernetes' newer events API accepts.
+const maxEvent = 1000
+
+// Metrics are the provider's own, beside the runtime's standard ones.
+type Metrics struct {
+	faults *prometheus.CounterVec
+}
+
+// NewMetrics registers the metrics.
+func NewMetrics(r prometheus.Registerer) *Metrics {
+	m := &Metrics{faults: prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "appstack_reconcile_faults_total",
+		Help: "Passes that ended in a fault or a wait, by the reason of the Synced condition.",
+	}, []string{"gvk", "reason"})}
+	r.MustRegister(m.faults)
+	return m
+}
+
+// report counts a pass's fault, and logs and records an event for each real
+// change. The runtime's own events, one for every failed pass, are off.
+func (r *reconciler) report(ctx context.Context, n *note) {
+	for _, e := range events(n) {
+		e.Message = text.Shorten(e.Message, maxEvent)
+		r.events.Event(n.before, e)
+		log.FromContext(ctx).Info(e.Message, "reason", e.Reason, "type", e.Type)
+	}
+	if n.after == nil {
+		return
+	}
+	if reason := n.after.GetCondition(xpv2.TypeSynced).Reason; reason != xpv2.ReasonReconcileSuccess && reason != xpv2.ReasonReconcilePaused {
+		r.env.Metrics.faults.WithLabelValues(r.gvk.String(), string(reason)).Inc()
+	}
+}
+
+// events uses the runtime's reasons where it has one, since users alert on them.
+func events(n *note) []event.Event {
+	var all []event.Event
+	if n.changed() {
+		all = append(all, changeEvent(n))
+	}
+	if n.after == nil {
+		return all
+	}
+	before, after := n.before.GetCondition(xpv2.TypeSynced), n.after.GetCondition(xpv2.TypeSynced)
+	switch {
+	case after.Status == corev1.ConditionTrue, after.Reason == before.Reason && after.Message == before.Message:
+	case after.Reason == xpv2.ReasonReconcilePaused:
+		all = append(all, event.Normal("ReconciliationPaused", "Reconciliation is paused"))
+	default:
+		all = append(all, event.Event{Type: event.TypeWarning, Reason: failureReason(n), Message: after.Message})
+	}
+	return all
+}
+
+func changeEvent(n *note) event.Event {
+	mg := n.after
+	if mg == nil {
+		mg = n.before
+	}
+	what := "the external resource"
+	if name := meta.GetExternalName(mg); name != "" {
+		what = fmt.Sprintf("%q", name)
+	}
+	switch n.step {
+	case stepCreate:
+		return event.Normal("CreatedExternalResource", "Requested creation of "+what)
+	case stepDelete:
+		return event.Normal("DeletedExternalResource", "Requested deletion of "+what)
+	default:
+		return event.Normal("UpdatedExternalResource", "Requested an update of "+what+": "+n.observation.Diff)
+	}
+}
+
+func failureReason(n *note) event.Reason {
+	switch {
+	case n.err == nil:
+		return "CannotReconcileManagedResource"
+	case n.step == stepResolve:
+		return "CannotResolveResourceReferences"
+	case n.step == stepConnect:
+		return "CannotConnectToProvider"
+	default:
+		return event.Reason("Cannot" + n.step + "ExternalResource")
+	}
+}

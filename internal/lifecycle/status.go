@@ -1,0 +1,113 @@
+package lifecycle
+
+import (
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+	"github.com/providerappstack/provider-appstack/internal/text"
+)
+
+// maxMessage keeps a large Diff from making the status too large to read.
+const maxMessage = 4096
+
+// completeStatus adds to the runtime's status what the note knows.
+func completeStatus(mg Managed, n *note) {
+	status := mg.ManagedStatus()
+	set := func(c xpv2.Condition) {
+		c.Message = text.Shorten(c.Message, maxMessage)
+		mg.SetConditions(c.WithObservedGeneration(mg.GetGeneration()))
+	}
+
+	synced := mg.GetCondition(xpv2.TypeSynced)
+	if synced.Reason == xpv2.ReasonReconcilePaused {
+		set(xpv2.PausedUnknown())
+		keepTransitionTimes(status, n.before)
+		return
+	}
+
+	status.ObservedGeneration = mg.GetGeneration()
+	if token, ok := meta.GetReconcileRequest(mg); ok {
+		status.LastHandledReconcileAt = token
+	}
+	synced = syncedCondition(synced, n)
+	set(synced)
+	if c, ok := readyCondition(mg, synced, n); ok {
+		set(c)
+	}
+	if c, ok := upToDateCondition(mg, n); ok {
+		set(c)
+	}
+	keepTransitionTimes(status, n.before)
+}
+
+// syncedCondition gives a fault's class as the reason. A wait is no failure.
+func syncedCondition(c xpv2.Condition, n *note) xpv2.Condition {
+	// The runtime can fail on its own after Observe's error, in publishing.
+	if n.err == nil || n.step == stepObserve && n.observation != nil && c.Status == corev1.ConditionFalse {
+		return c
+	}
+	c = xpv2.ReconcileError(n.err)
+	if class := fault.Of(n.err).Class; class != "" {
+		c.Reason = xpv2.ConditionReason(class)
+	}
+	if fault.Is(n.err, fault.Waiting) {
+		c.Status = corev1.ConditionTrue
+	}
+	return c
+}
+
+// readyCondition returns false if the pass learned nothing about readiness.
+func readyCondition(mg Managed, synced xpv2.Condition, n *note) (xpv2.Condition, bool) {
+	ready := mg.GetCondition(xpv2.TypeReady)
+	switch {
+	case meta.WasDeleted(mg):
+		return xpv2.Deleting().WithMessage(synced.Message), true
+	case n.exists() || n.observation != nil && n.err == nil:
+		return ready, true
+	case ready.Status == corev1.ConditionTrue:
+		// What cannot be reached is not gone.
+		return ready, false
+	}
+	c := xpv2.Unavailable().WithMessage(synced.Message)
+	if class := fault.Of(n.err).Class; class != "" {
+		c.Reason = xpv2.ConditionReason(class)
+	}
+	return c, true
+}
+
+// upToDateCondition returns false if the pass compared nothing.
+func upToDateCondition(mg Managed, n *note) (xpv2.Condition, bool) {
+	o := n.observation
+	if o == nil || meta.WasDeleted(mg) {
+		return xpv2.Condition{}, false
+	}
+	if o.ResourceExists && o.ResourceUpToDate || n.step == stepCreate && n.err == nil {
+		return xpv2.ObserveMatched(), true
+	}
+
+	diff, remedy := o.Diff, policy.Update
+	if !o.ResourceExists {
+		diff, remedy = "the external resource does not exist", policy.Create
+	}
+	switch {
+	case !policy.Allows(mg, remedy), n.step == stepObserve && fault.Is(n.err, fault.Invalid):
+		return xpv2.UpdateRestricted().WithMessage(diff), true
+	case n.err != nil && !fault.Is(n.err, fault.Waiting):
+		return xpv2.UpdateFailed().WithMessage(diff), true
+	default:
+		return xpv2.UpdateRequested().WithMessage(diff), true
+	}
+}
+
+// keepTransitionTimes undoes the effect of values that a condition held only
+// within the pass, which would make an unchanged status look new.
+func keepTransitionTimes(status *xpv2.ManagedResourceStatus, before Managed) {
+	for i, c := range status.Conditions {
+		if old := before.GetCondition(c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
+			status.Conditions[i].LastTransitionTime = old.LastTransitionTime
+		}
+	}
+}
