@@ -55,7 +55,9 @@ func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternal
 		if err != nil && meta.WasDeleted(mg) && unbound(mg) {
 			// There is nothing to delete, so a broken config need not be mended first.
 			return managed.TypedExternalClientFns[T]{
-				ObserveFn:    func(context.Context, T) (managed.ExternalObservation, error) { return managed.ExternalObservation{}, nil },
+				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
+					return managed.ExternalObservation{}, nil
+				},
 				DisconnectFn: func(context.Context) error { return nil },
 			}, nil
 		}

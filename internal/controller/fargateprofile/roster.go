@@ -1,0 +1,137 @@
+package fargateprofile
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/aws"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+)
+
+const (
+	maxRosters = 16384
+
+	// listLasts is how long siblings share one list of their cluster's profiles.
+	listLasts = 5 * time.Second
+	// markLasts is how long another owner's mark is believed without a new look.
+	markLasts = 10 * time.Minute
+	// deleteLags is how long EKS may go on calling a deleted profile ACTIVE.
+	deleteLags = 10 * time.Second
+)
+
+// rosters holds a roster for each client and cluster. Clients share none,
+// because what one identity may not describe another may own.
+type rosters struct {
+	mu  sync.Mutex
+	all *simplelru.LRU[rosterKey, *roster]
+}
+
+type rosterKey struct {
+	client  *aws.Client
+	cluster string
+}
+
+func newRosters() *rosters {
+	all, _ := simplelru.NewLRU[rosterKey, *roster](maxRosters, nil) // fails only for a size below 1
+	return &rosters{all: all}
+}
+
+func (r *rosters) of(client *aws.Client, cluster string) *roster {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := rosterKey{client, cluster}
+	found, ok := r.all.Get(key)
+	if !ok {
+		found = &roster{refreshing: make(chan struct{}, 1), entries: map[string]entry{}}
+		r.all.Add(key, found)
+	}
+	return found
+}
+
+// A roster remembers whose the profiles of a cluster are. EKS lists names only,
+// so without it, finding a profile by its mark would describe every sibling on
+// every pass. It only suggests names: what is acted on is always described anew.
+type roster struct {
+	// refreshing is a lock that a pass can give up on.
+	refreshing chan struct{}
+
+	mu      sync.Mutex
+	listed  time.Time
+	entries map[string]entry
+}
+
+type entry struct {
+	mark owner.Mark
+	seen time.Time
+	// deleted is when we last asked EKS to delete the profile.
+	deleted time.Time
+}
+
+func (r *roster) fresh(now time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return now.Sub(r.listed) < listLasts
+}
+
+// unknown returns those of a list's names that need describing, and drops the
+// entries that have aged. A list can lag, so it removes none by itself.
+func (r *roster) unknown(names []string, now time.Time) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name, e := range r.entries {
+		if now.Sub(e.seen) > markLasts {
+			delete(r.entries, name)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, known := r.entries[name]
+		return known
+	})
+}
+
+func (r *roster) refreshed(now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.listed = now
+}
+
+// claimed returns the sorted names of the profiles that may be claim's.
+func (r *roster) claimed(claim owner.Claim) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var names []string
+	for name, e := range r.entries {
+		if claim.Owns(e.mark) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// saw notes a profile's mark, and reports whether we have just deleted it.
+func (r *roster) saw(name string, mark owner.Mark, now time.Time) (deleted bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.entries[name]
+	e.mark, e.seen = mark, now
+	r.entries[name] = e
+	return now.Sub(e.deleted) < deleteLags
+}
+
+func (r *roster) deleting(name string, now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.entries[name]
+	e.deleted = now
+	r.entries[name] = e
+}
+
+func (r *roster) gone(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.entries, name)
+}

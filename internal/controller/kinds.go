@@ -1,0 +1,14 @@
+// Package controller lists the provider's kinds.
+package controller
+
+import (
+	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+)
+
+// Kinds returns every managed kind.
+func Kinds() []lifecycle.Registration {
+	return []lifecycle.Registration{
+		fargateprofile.Kind(),
+	}
+}

@@ -1,0 +1,103 @@
+// Package providerconfig keeps configs, and the Secrets that they name, for as
+// long as resources need them.
+package providerconfig
+
+import (
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/providerconfig"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlevent "sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+)
+
+// coalesce gathers the usage events of a bulk create into few passes, each of
+// which lists all of a config's usages.
+const coalesce = 500 * time.Millisecond
+
+// Kinds returns the kinds whose CRDs Setup needs.
+func Kinds() []schema.GroupVersionKind {
+	return []schema.GroupVersionKind{
+		v1alpha1.GroupVersion.WithKind(v1alpha1.ProviderConfigKind),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.ClusterProviderConfigKind),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.ProviderConfigUsageKind),
+	}
+}
+
+// Setup starts the controllers that count each config's users, and the one that
+// lets go of credentials Secrets.
+func Setup(mgr manager.Manager, log logging.Logger) error {
+	for kind, obj := range map[string]client.Object{
+		v1alpha1.ProviderConfigKind:        &v1alpha1.ProviderConfig{},
+		v1alpha1.ClusterProviderConfigKind: &v1alpha1.ClusterProviderConfig{},
+	} {
+		if err := setupCounter(mgr, log, kind, obj); err != nil {
+			return errors.Wrapf(err, "cannot start the %s controller", kind)
+		}
+	}
+	return errors.Wrap(setupRelease(mgr), "cannot start the credentials controller")
+}
+
+func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj client.Object) error {
+	gv := v1alpha1.GroupVersion
+	name := providerconfig.ControllerName(gv.WithKind(kind).GroupKind().String())
+	r := providerconfig.NewReconciler(lifecycle.WithClient(mgr, quietClient{mgr.GetClient()}),
+		resource.ProviderConfigKinds{
+			Config:    gv.WithKind(kind),
+			Usage:     gv.WithKind(v1alpha1.ProviderConfigUsageKind),
+			UsageList: gv.WithKind(v1alpha1.ProviderConfigUsageKind + "List"),
+		},
+		providerconfig.WithLogger(log.WithValues("controller", name)),
+		providerconfig.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))), //nolint:staticcheck // Crossplane grants no rights on events.k8s.io.
+	)
+	return builder.ControllerManagedBy(mgr).
+		Named(name).
+		For(obj, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
+		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(coalesce, func(_ context.Context, o client.Object) []reconcile.Request {
+			if usage, ok := o.(*v1alpha1.ProviderConfigUsage); ok && usage.ProviderConfigReference.Kind == kind {
+				return []reconcile.Request{{NamespacedName: configOf(usage)}}
+			}
+			return nil
+		})).
+		Complete(r)
+}
+
+// configOf returns the key of the config that a usage names.
+func configOf(usage *v1alpha1.ProviderConfigUsage) client.ObjectKey {
+	key := client.ObjectKey{Name: usage.ProviderConfigReference.Name}
+	if usage.ProviderConfigReference.Kind == v1alpha1.ProviderConfigKind {
+		key.Namespace = usage.Namespace
+	}
+	return key
+}
+
+// delayed enqueues after a delay, for both versions of an updated object.
+func delayed(delay time.Duration, requests handler.MapFunc) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	add := func(ctx context.Context, q queue, objects ...client.Object) {
+		for _, o := range objects {
+			for _, r := range requests(ctx, o) {
+				q.AddAfter(r, delay)
+			}
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e ctrlevent.CreateEvent, q queue) { add(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e ctrlevent.UpdateEvent, q queue) { add(ctx, q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(ctx context.Context, e ctrlevent.DeleteEvent, q queue) { add(ctx, q, e.Object) },
+	}
+}

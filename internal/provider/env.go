@@ -1,0 +1,72 @@
+package provider
+
+import (
+	changelogs "github.com/crossplane/crossplane-runtime/v2/apis/changelogs/proto/v1alpha1"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/feature"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
+	"github.com/pkg/errors"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/reference"
+	"github.com/providerappstack/provider-appstack/internal/version"
+	"github.com/providerappstack/provider-appstack/internal/watch"
+)
+
+// newEnv builds what the kinds share, and a function that closes it.
+func newEnv(mgr manager.Manager, o Options, selector labels.Selector, t Telemetry) (*lifecycle.Env, func(), error) {
+	options := controller.Options{
+		Logger:   logging.NewLogrLogger(t.Log),
+		Features: &feature.Flags{},
+		MetricOptions: &controller.MetricOptions{
+			PollStateMetricInterval: o.PollStateMetric,
+			MRMetrics:               managed.NewMRMetricRecorder(),
+			MRStateMetrics:          statemetrics.NewMRStateMetrics(),
+		},
+	}
+	t.Metrics.MustRegister(options.MetricOptions.MRMetrics, options.MetricOptions.MRStateMetrics)
+	if o.EnableManagementPolicies {
+		options.Features.Enable(feature.EnableBetaManagementPolicies)
+	}
+	if o.MaxReconcileRate > 0 {
+		options.GlobalRateLimiter = ratelimiter.NewGlobal(o.MaxReconcileRate)
+	}
+
+	closeEnv := func() {}
+	if o.EnableChangelogs {
+		conn, err := grpc.NewClient("unix:"+o.ChangelogsSocketPath, grpc.WithTransportCredentials(insecure.NewCredentials()))
+		if err != nil {
+			return nil, nil, errors.Wrap(err, "cannot use --changelogs-socket-path")
+		}
+		closeEnv = func() { _ = conn.Close() }
+		options.ChangeLogOptions = &controller.ChangeLogOptions{
+			ChangeLogger: managed.NewGRPCChangeLogger(changelogs.NewChangeLogServiceClient(conn), managed.WithProviderVersion(name+":"+version.Version)),
+		}
+	}
+
+	hub := watch.NewHub(mgr.GetCache(), mgr.GetScheme())
+	secrets := kube.NewSecrets(mgr.GetCache(), mgr.GetAPIReader(), hub)
+	return &lifecycle.Env{
+		Poll:        o.Poll,
+		Workers:     o.MaxConcurrentReconciles,
+		Selector:    selector,
+		ObserveOnly: o.ObserveOnly,
+		Runtime:     options,
+		Configs:     config.NewResolver(mgr.GetClient(), secrets, hub),
+		References:  reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),
+		Secrets:     secrets,
+		Outbound:    outbound.New(o.AllowLoopback, t.Metrics, t.Tracing),
+		Metrics:     lifecycle.NewMetrics(t.Metrics),
+		Tracer:      t.Tracing.Tracer(name),
+	}, closeEnv, nil
+}

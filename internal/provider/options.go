@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Options are the provider's flags.
+type Options struct {
+	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two looks at a resource at rest."`
+	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"Time between two resyncs of the informers."`
+	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"Time between two updates of the gauges that count resources."`
+	MaxConcurrentReconciles int           `default:"32" env:"MAX_CONCURRENT_RECONCILES"   help:"Passes at once, for each kind. One config gets at most half."`
+	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Passes a second, over all kinds. 0 sets no limit."`
+
+	LeaderElection          bool   `env:"LEADER_ELECTION" help:"Work only while holding a lease, so that several replicas can run." short:"l"`
+	LeaderElectionNamespace string `default:"crossplane-system" env:"LEADER_ELECTION_NAMESPACE,POD_NAMESPACE" help:"Namespace of the lease."`
+	Selector                string `env:"SELECTOR" help:"Reconcile only the resources that match this label selector. Each selector has its own lease."`
+
+	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
+	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay refused before a credential is revoked."`
+	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs name loopback addresses."`
+
+	EnableManagementPolicies bool   `default:"true" env:"ENABLE_MANAGEMENT_POLICIES" help:"Honour spec.managementPolicies." negatable:""`
+	EnableChangelogs         bool   `env:"ENABLE_CHANGE_LOGS,ENABLE_CHANGELOGS" help:"Send each outside change to Crossplane's change log sidecar."`
+	ChangelogsSocketPath     string `default:"/var/run/changelogs/changelogs.sock" env:"CHANGELOGS_SOCKET_PATH" help:"Socket of the change log sidecar."`
+
+	MetricsBindAddress     string `default:":8080" env:"METRICS_BIND_ADDRESS" help:"Address of /metrics. 0 turns it off."`
+	HealthProbeBindAddress string `default:":8081" env:"HEALTH_PROBE_BIND_ADDRESS" help:"Address of /healthz and /readyz. 0 turns them off."`
+}
+
+// DefaultOptions returns the flags' defaults, whatever the environment holds.
+func DefaultOptions() Options {
+	var o Options
+	parser := kong.Must(&o)
+	for _, flag := range parser.Model.Flags {
+		flag.Tag.Envs = nil
+	}
+	if _, err := parser.Parse(nil); err != nil {
+		panic(err) // The defaults are constants, and a test parses them.
+	}
+	return o
+}
+
+// Validate refuses flags that cannot work.
+func (o *Options) Validate() error {
+	switch {
+	case o.Poll <= 0, o.Sync <= 0, o.PollStateMetric <= 0:
+		return errors.New("--poll, --sync and --poll-state-metric must be longer than zero, as in 1m")
+	case o.RevocationDelay < 0:
+		return errors.New("--revocation-delay cannot be negative; use a duration such as 5m")
+	case o.MaxConcurrentReconciles < 1:
+		return errors.New("--max-concurrent-reconciles must be at least 1")
+	case o.MaxReconcileRate < 0:
+		return errors.New("--max-reconcile-rate cannot be negative; use 0 for no limit")
+	case o.ObserveOnly && !o.EnableManagementPolicies:
+		return errors.New("--observe-only works through management policies; leave those enabled")
+	}
+	_, err := o.selector()
+	return err
+}
+
+func (o *Options) selector() (labels.Selector, error) {
+	s, err := labels.Parse(o.Selector)
+	return s, errors.Wrap(err, "--selector must be a label selector, as in shard=a")
+}
