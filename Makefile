@@ -1,0 +1,39 @@
+MODULE  := github.com/providerappstack/provider-appstack
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X $(MODULE)/internal/version.Version=$(VERSION)
+
+.DEFAULT_GOAL := help
+.PHONY: help demo sandbox build test generate check-generated lint reviewable
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: bin/appstack ## Run the examples in the sandbox, and exit.
+	@bin/appstack sandbox --once
+
+sandbox: bin/appstack ## Run the sandbox until Ctrl-C.
+	@bin/appstack sandbox
+
+build: bin/appstack bin/provider ## Build both commands into bin/.
+
+# Go decides what is stale.
+bin/%: FORCE
+	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
+FORCE:
+
+test: ## Run the unit tests, and the lifecycles on a real API server.
+	go test -timeout 20m ./...
+
+generate: ## Write the deepcopy and managed-resource methods, and the CRDs.
+	find apis -name 'zz_generated.*.go' -delete
+	rm -f package/crds/*.yaml
+	go generate ./apis
+
+check-generated: ## Fail if generated files or go.mod are stale.
+	@.ci/check-generated
+
+lint: ## Run golangci-lint and go vet on all code.
+	$$(.ci/golangci-lint) run ./...
+	go vet ./...
+
+reviewable: generate lint test ## Do all that a change needs before review.

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/examples"
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+)
+
+type sandboxCommand struct {
+	Once    bool          `help:"Exit when the examples have settled: with 0 if all are Ready and Synced, and with 1 if not."`
+	Timeout time.Duration `default:"2m" help:"How long the examples may take."`
+	Debug   bool          `help:"Log every pass of the provider."`
+}
+
+func (c *sandboxCommand) Run(ctx context.Context) error {
+	err := sandbox.Run(ctx, sandbox.Options{Examples: examples.FS, Once: c.Once, Timeout: c.Timeout, Debug: c.Debug, Out: os.Stdout})
+	switch {
+	case ctx.Err() == nil || err == nil:
+		return err
+	case c.Once:
+		return errors.New("interrupted")
+	default:
+		return nil
+	}
+}

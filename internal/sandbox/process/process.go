@@ -1,0 +1,110 @@
+// Package process runs the sandbox's programs so that none outlives it.
+package process
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	tailLines    = 5
+)
+
+// A Process is a running program.
+type Process struct {
+	cmd    *exec.Cmd
+	log    string
+	exited chan struct{}
+}
+
+// Start runs cmd with its output in a file of dir.
+func Start(cmd *exec.Cmd, dir string) (*Process, error) {
+	p := &Process{cmd: cmd, log: filepath.Join(dir, filepath.Base(cmd.Path)+".log"), exited: make(chan struct{})}
+	log, err := os.Create(p.log)
+	if err != nil {
+		return nil, errors.Wrap(err, "cannot create a log file")
+	}
+	defer func() { _ = log.Close() }()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, log, log, attributes()
+
+	started := make(chan error)
+	go func() {
+		// Linux sends the parent-death signal when the starting thread ends.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(p.exited)
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, errors.Wrapf(err, "cannot start %s", cmd.Path)
+	}
+	return p, nil
+}
+
+// Await polls ready until it holds, and fails if the program exits first.
+func (p *Process) Await(ctx context.Context, ready func(context.Context) bool) error {
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+		select {
+		case <-p.exited:
+			return false, errors.New("it exited")
+		default:
+			return ready(ctx), nil
+		}
+	})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	lines := strings.Split(strings.TrimSpace(p.Output()), "\n")
+	return fmt.Errorf("%s did not start: %w; its last words were:\n%s", p.cmd.Path, err, strings.Join(lines[max(0, len(lines)-tailLines):], "\n"))
+}
+
+// Output returns what the program has written.
+func (p *Process) Output() string {
+	out, _ := os.ReadFile(p.log)
+	return string(out)
+}
+
+// Stop sends a signal, waits for the program to exit, and returns its exit code.
+func (p *Process) Stop(signal os.Signal) int {
+	_ = p.cmd.Process.Signal(signal) // It may have exited already.
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// FreeAddresses returns n loopback addresses that were free a moment ago.
+func FreeAddresses(ctx context.Context, n int) ([]string, error) {
+	addresses := make([]string, n)
+	for i := range addresses {
+		l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Wrap(err, "cannot find a free port")
+		}
+		// Held until all are chosen, so that they differ.
+		defer func() { _ = l.Close() }()
+		addresses[i] = l.Addr().String()
+	}
+	return addresses, nil
+}
+
+// Listening returns a readiness check that passes once address accepts connections.
+func Listening(address string) func(context.Context) bool {
+	return func(ctx context.Context) bool {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		return err == nil && conn.Close() == nil
+	}
+}

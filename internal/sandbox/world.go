@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
+)
+
+// What the examples assume to exist.
+const (
+	exampleAccount = "111122223333"
+	exampleRegion  = "eu-west-1"
+
+	// Long enough to watch, short enough for a first try.
+	operationTime = 2 * time.Second
+	latency       = 50 * time.Millisecond
+)
+
+// A world is the outside systems that the examples expect.
+type world struct {
+	aws *awssim.Server
+}
+
+func startWorld() *world {
+	w := &world{aws: awssim.Start()}
+	w.aws.SetLatency(latency)
+	for _, name := range []string{"demo", "staging"} {
+		w.aws.AddCluster(exampleAccount, exampleRegion, name, awssim.Conditions{
+			PrivateSubnets: []string{"subnet-0a", "subnet-0b"},
+			PublicSubnets:  []string{"subnet-0c"},
+			OperationTime:  operationTime,
+		})
+	}
+	return w
+}
+
+func (w *world) stop() { w.aws.Close() }
+
+// connect points an example config at the simulators, and creates the Secrets
+// that it names. It leaves other objects as they are.
+func (w *world) connect(ctx context.Context, c client.Client, u *unstructured.Unstructured) error {
+	if u.GroupVersionKind().Group != v1alpha1.Group {
+		return nil
+	}
+	ref, found, _ := unstructured.NestedStringMap(u.Object, "spec", "aws", "credentials", "secretRef")
+	if !found {
+		return nil
+	}
+	if err := unstructured.SetNestedField(u.Object, w.aws.URL, "spec", "aws", "endpoint", "url"); err != nil {
+		return errors.Wrap(err, "cannot set the endpoint")
+	}
+	return createSecret(ctx, c, u, ref, map[string]string{ref["key"]: w.aws.AddUser(exampleAccount).File()})
+}
+
+func createSecret(ctx context.Context, c client.Client, config *unstructured.Unstructured, ref, data map[string]string) error {
+	namespace := config.GetNamespace() + ref["namespace"]
+	if err := ensureNamespace(ctx, c, namespace); err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ref["name"]}, StringData: data}
+	return errors.Wrap(c.Create(ctx, secret), "cannot create a credentials Secret")
+}
