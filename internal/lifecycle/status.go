@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +20,13 @@ func completeStatus(mg Managed, n *note) {
 	status := mg.ManagedStatus()
 	set := func(c xpv2.Condition) {
 		c.Message = text.Shorten(c.Message, maxMessage)
-		mg.SetConditions(c.WithObservedGeneration(mg.GetGeneration()))
+		c.ObservedGeneration = mg.GetGeneration()
+		// SetConditions would keep an equal condition that has no generation.
+		if i := slices.IndexFunc(status.Conditions, func(old xpv2.Condition) bool { return old.Type == c.Type }); i >= 0 {
+			status.Conditions[i] = c
+		} else {
+			status.Conditions = append(status.Conditions, c)
+		}
 	}
 
 	synced := mg.GetCondition(xpv2.TypeSynced)

@@ -1,0 +1,209 @@
+// Package harness runs the provider against the sandbox for tests. The tests of a
+// package share one API server; each has its own namespace and its own provider,
+// which --selector keeps to that test's resources.
+package harness
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
+	"github.com/providerappstack/provider-appstack/internal/telemetry"
+)
+
+const (
+	// Label holds the test's namespace on the resources that its provider reconciles.
+	Label = "test"
+
+	// patience is long because tests share two cores; none passes by being slow.
+	patience = 60 * time.Second
+	interval = 25 * time.Millisecond
+)
+
+var (
+	shared     *sandbox.Cluster
+	kubernetes programs.Kubernetes
+	finder     *programs.Finder
+	scratch    string
+	serial     atomic.Int64
+	notInName  = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// Main runs a package's tests around a shared cluster, and returns the exit code.
+// prepare may add to the cluster before the first test.
+func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) int {
+	// The tests mostly wait, so more of them than cores can run at once.
+	_ = flag.Set("test.parallel", "8")
+	// No test may reach a metadata service, whatever the code under test tries.
+	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	telemetry.Capture(logr.Discard())
+
+	err := start(context.Background(), prepare)
+	if shared != nil {
+		defer shared.Stop()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return m.Run()
+}
+
+func start(ctx context.Context, prepare func(context.Context, *sandbox.Cluster) error) error {
+	var err error
+	if finder, err = programs.NewFinder(os.Stderr); err != nil {
+		return err
+	}
+	if kubernetes, err = finder.Kubernetes(ctx); err != nil {
+		return err
+	}
+	if shared, err = sandbox.StartCluster(ctx, kubernetes); err != nil {
+		return err
+	}
+	scratch = shared.Dir
+	return prepare(ctx, shared)
+}
+
+// Missing skips a test that needs what this machine lacks. In CI it fails instead.
+func Missing(tb testing.TB, reason string) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatal(reason)
+	}
+	tb.Skip(reason)
+}
+
+// Program returns the path of an optional program, installed from conda-forge if need be.
+func Program(tb testing.TB, name string, packages ...string) string {
+	tb.Helper()
+	path, err := finder.Program(tb.Context(), name, packages...)
+	if err != nil {
+		Missing(tb, err.Error())
+	}
+	return path
+}
+
+// An Env is one test's part of a cluster.
+type Env struct {
+	testing.TB
+	*sandbox.Cluster
+
+	Namespace string
+
+	secrets []string
+}
+
+// New returns an Env on the shared cluster.
+func New(tb testing.TB) *Env {
+	tb.Helper()
+	return newEnv(tb, shared)
+}
+
+// NewBare returns an Env on a cluster of its own, which has no CRDs yet.
+func NewBare(tb testing.TB) *Env {
+	tb.Helper()
+	c, err := sandbox.StartBareCluster(tb.Context(), kubernetes)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(c.Stop)
+	return newEnv(tb, c)
+}
+
+func newEnv(tb testing.TB, c *sandbox.Cluster) *Env {
+	tb.Helper()
+	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(tb.Name(), "Test")), "")
+	e := &Env{TB: tb, Cluster: c, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
+	e.AddNamespace(e.Namespace)
+	return e
+}
+
+// NeedGarbageCollection skips the test without kube-controller-manager.
+func (e *Env) NeedGarbageCollection() {
+	e.Helper()
+	if !e.Collects {
+		Missing(e, "kube-controller-manager is not installed")
+	}
+}
+
+// Must fails the test on an error.
+func (e *Env) Must(err error) {
+	e.Helper()
+	if err != nil {
+		e.Fatal(err)
+	}
+}
+
+// AddNamespace creates a namespace.
+func (e *Env) AddNamespace(name string) {
+	e.Helper()
+	e.Must(e.Client.Create(e.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+}
+
+// Meta returns the metadata of a resource that this test's provider reconciles.
+func (e *Env) Meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: e.Namespace, Name: name, Labels: map[string]string{Label: e.Namespace}}
+}
+
+// Create creates obj, and updates it from the reply.
+func (e *Env) Create(obj client.Object) {
+	e.Helper()
+	e.Must(e.Client.Create(e.Context(), obj))
+}
+
+// Delete starts deleting obj.
+func (e *Env) Delete(obj client.Object) {
+	e.Helper()
+	e.Must(e.Client.Delete(e.Context(), obj))
+}
+
+// Apply applies YAML, in which $NS stands for the test's namespace.
+func (e *Env) Apply(manifest string) error {
+	objects, err := sandbox.Decode([]byte(strings.ReplaceAll(manifest, "$NS", e.Namespace)))
+	if err != nil {
+		return err
+	}
+	return sandbox.Apply(e.Context(), e.Client, objects...)
+}
+
+// Secret creates a Secret in the test's namespace.
+func (e *Env) Secret(name string, data map[string]string) *corev1.Secret {
+	e.Helper()
+	s := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: name}, StringData: data}
+	e.Create(s)
+	return s
+}
+
+// Plant names a value that may appear in no log, event, status, trace or metric.
+// Each provider checks that when it stops.
+func (e *Env) Plant(secret string) { e.secrets = append(e.secrets, secret) }
+
+// Events returns the events about objects of the test's namespace.
+func (e *Env) Events() []corev1.Event {
+	e.Helper()
+	list := &corev1.EventList{}
+	e.Must(e.Client.List(context.WithoutCancel(e.Context()), list, client.InNamespace(e.Namespace)))
+	return list.Items
+}
+
+// Kubectl returns the path of kubectl.
+func Kubectl(tb testing.TB) string {
+	tb.Helper()
+	if kubernetes.Kubectl != "" {
+		return kubernetes.Kubectl
+	}
+	return Program(tb, "kubectl", "kubernetes-client")
+}

@@ -1,0 +1,228 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/provider"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
+	"github.com/providerappstack/provider-appstack/internal/telemetry"
+)
+
+// A Provider runs in the test's process.
+type Provider struct {
+	// Stop ends the provider, and waits for it. The test's end does too.
+	Stop func()
+
+	env     *Env
+	spans   *tracetest.SpanRecorder
+	metrics *prometheus.Registry
+
+	mu     sync.Mutex
+	log    bytes.Buffer
+	writes []string
+}
+
+// An Option changes the provider's flags.
+type Option func(*provider.Options)
+
+// Poll sets --poll. Without it a test's provider polls once an hour, so whatever
+// the test sees happen was brought about by a watch or a timer.
+func Poll(d time.Duration) Option { return func(o *provider.Options) { o.Poll = d } }
+
+// Start starts a provider for the test's resources.
+func (e *Env) Start(options ...Option) *Provider {
+	e.Helper()
+	o := provider.DefaultOptions()
+	o.Poll, o.AllowLoopback, o.Selector = time.Hour, true, Label+"="+e.Namespace
+	o.MetricsBindAddress, o.HealthProbeBindAddress = "0", "0"
+	for _, option := range options {
+		option(&o)
+	}
+
+	p := &Provider{env: e, spans: tracetest.NewSpanRecorder(), metrics: prometheus.NewRegistry()}
+	cfg := rest.CopyConfig(e.Provider)
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeLog{next, p} })
+	t := provider.Telemetry{
+		Log:     telemetry.NewLogger(p, true),
+		Metrics: p.metrics,
+		Tracing: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(p.spans)),
+	}
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(e.Context()))
+	stopped := make(chan error, 1)
+	go func() { stopped <- provider.Run(ctx, cfg, o, t) }()
+	p.Stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-stopped; err != nil {
+			e.Errorf("the provider failed: %v", err)
+		}
+		metrics, _ := p.metrics.Gather()
+		e.audit(p.output(), fmt.Sprint(metrics), fmt.Sprintf("%+v", tracetest.SpanStubsFromReadOnlySpans(p.spans.Ended())))
+	})
+	e.Cleanup(p.Stop)
+	return p
+}
+
+// Write takes the provider's log.
+func (p *Provider) Write(line []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.Write(line)
+}
+
+func (p *Provider) output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.String()
+}
+
+// Writes returns every request so far that could change something in the API server.
+func (p *Provider) Writes() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.writes)
+}
+
+// Passes returns how many passes over a resource have ended.
+func (p *Provider) Passes(name string) int {
+	n := 0
+	for _, span := range p.spans.Ended() {
+		for _, a := range span.Attributes() {
+			if a.Key == "appstack.resource.name" && a.Value.AsString() == name {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// AwaitPasses waits for n more passes over each of the resources.
+func (p *Provider) AwaitPasses(n int, names ...string) {
+	p.env.Helper()
+	goal := map[string]int{}
+	for _, name := range names {
+		goal[name] = p.Passes(name) + n
+	}
+	p.env.Eventually(func() string {
+		for name, want := range goal {
+			if have := p.Passes(name); have < want {
+				return fmt.Sprintf("%s has had %d passes, want %d", name, have, want)
+			}
+		}
+		return ""
+	})
+}
+
+type writeLog struct {
+	next     http.RoundTripper
+	provider *Provider
+}
+
+func (w writeLog) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method != http.MethodGet {
+		w.provider.mu.Lock()
+		w.provider.writes = append(w.provider.writes, r.Method+" "+r.URL.Path)
+		w.provider.mu.Unlock()
+	}
+	return w.next.RoundTrip(r)
+}
+
+// audit looks for planted secrets in all that a provider has said.
+func (e *Env) audit(log string, others ...string) {
+	said := slices.Concat(others, []string{log, fmt.Sprint(e.Events())})
+	for _, crd := range e.CRDs {
+		list := &unstructured.UnstructuredList{}
+		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
+		list.SetKind(crd.Spec.Names.ListKind)
+		// An error means that the test has not installed this CRD.
+		_ = e.Client.List(context.WithoutCancel(e.Context()), list, client.InNamespace(e.Namespace))
+		for _, u := range list.Items {
+			said = append(said, fmt.Sprint(u.Object["status"], u.GetAnnotations()))
+		}
+	}
+	for _, secret := range e.secrets {
+		for _, text := range said {
+			if at := strings.Index(text, secret); at >= 0 {
+				e.Errorf("a secret was disclosed: %s", text[max(0, at-200):at+len(secret)])
+			}
+		}
+	}
+	if strings.Contains(log, "Observed a panic") {
+		e.Error("the provider panicked")
+	}
+	if e.Failed() {
+		lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool {
+			return !strings.Contains(line, `"level":"ERROR"`) && !strings.Contains(line, `"reason":`)
+		})
+		e.Logf("the provider's last events and errors:\n%s", strings.Join(lines[max(0, len(lines)-15):], "\n"))
+	}
+}
+
+// build compiles both commands once for a package's tests.
+var build = sync.OnceValue(func() error {
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-o", scratch+"/", "github.com/providerappstack/provider-appstack/cmd/...").CombinedOutput() //nolint:gosec // Our own folder.
+	if err != nil {
+		return fmt.Errorf("cannot build the commands: %w\n%s", err, out)
+	}
+	return nil
+})
+
+// Command returns one of the project's commands, with no AWS or OTel settings
+// from the machine.
+func (e *Env) Command(name string, args ...string) *exec.Cmd {
+	e.Helper()
+	e.Must(build())
+	cmd := exec.Command(filepath.Join(scratch, name), args...) //nolint:gosec,noctx // Our own program, which the test ends.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "AWS_") || strings.HasPrefix(v, "OTEL_") })
+	cmd.Env = append(cmd.Env, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
+	return cmd
+}
+
+// Run starts a program, which the test's end kills if it still runs.
+func (e *Env) Run(cmd *exec.Cmd) *process.Process {
+	e.Helper()
+	p, err := process.Start(cmd, e.TempDir())
+	e.Must(err)
+	e.Cleanup(func() {
+		p.Stop(syscall.SIGKILL)
+		e.audit(p.Output())
+	})
+	return p
+}
+
+// StartBinary starts the real provider command for the test's resources. Each
+// setting is a flag, or else a variable for its environment.
+func (e *Env) StartBinary(settings ...string) *process.Process {
+	e.Helper()
+	kubeconfig := filepath.Join(e.TempDir(), "kubeconfig")
+	e.Must(controlplane.WriteKubeconfig(e.Provider, kubeconfig))
+	cmd := e.Command("provider", "--debug")
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig, "SELECTOR="+Label+"="+e.Namespace, "METRICS_BIND_ADDRESS=0", "HEALTH_PROBE_BIND_ADDRESS=0")
+	for _, s := range settings {
+		if strings.HasPrefix(s, "--") {
+			cmd.Args = append(cmd.Args, s)
+		} else {
+			cmd.Env = append(cmd.Env, s)
+		}
+	}
+	return e.Run(cmd)
+}

@@ -1,0 +1,36 @@
+// Package integration tests lifecycles on a real API server, with the real SDK
+// speaking HTTP to the simulators.
+package integration
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/cluster"
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+const (
+	ready    = xpv2.TypeReady
+	synced   = xpv2.TypeSynced
+	upToDate = xpv2.TypeUpToDate
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(harness.Main(m, func(ctx context.Context, c *sandbox.Cluster) error {
+		rbac, err := sandbox.Load(cluster.RBAC)
+		if err != nil {
+			return err
+		}
+		if err := c.Install(referentCRDs()...); err != nil {
+			return err
+		}
+		return sandbox.Apply(ctx, c.Client, rbac...)
+	}))
+}
+
+func policies(actions ...xpv2.ManagementAction) xpv2.ManagementPolicies { return actions }
