@@ -32,7 +32,6 @@ linters:
     - nilerr
     - noctx
     - nolintlint
-    - prealloc
     - predeclared
     - revive
     - thelper
@@ -68,6 +67,9 @@ linters:
       # Tests hold made-up credentials, and run the programs that they built.
       - path: _test\.go
         linters: [gosec]
+      # Crossplane grants no rights on the events API that replaces this one.
+      - text: "SA1019: .*GetEventRecorderFor"
+        linters: [staticcheck]
 
 issues:
   max-issues-per-linter: 0

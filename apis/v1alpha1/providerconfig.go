@@ -28,8 +28,8 @@ type Settings struct {
 }
 
 // ProviderConfigSpec is a tenant's own settings.
-// +kubebuilder:validation:XValidation:rule="self.?aws.credentials.source.orValue('') != 'InjectedIdentity' && self.?kubernetes.credentials.source.orValue('') != 'InjectedIdentity'",message="a ProviderConfig cannot use the provider's own identity; use a Secret, or a ClusterProviderConfig"
-// +kubebuilder:validation:XValidation:rule="!self.?aws.credentials.webIdentity.hasValue() || self.aws.credentials.webIdentity.?tokenConfig.source.orValue('') == 'Secret'",message="a ProviderConfig cannot read the provider's token files; set webIdentity.tokenConfig.source to Secret, or use a ClusterProviderConfig"
+// +kubebuilder:validation:XValidation:rule="self.?aws.credentials.source.orValue('None') != 'InjectedIdentity' && self.?kubernetes.credentials.source.orValue('None') != 'InjectedIdentity'",message="a ProviderConfig cannot use the provider's own identity; use a Secret, or a ClusterProviderConfig"
+// +kubebuilder:validation:XValidation:rule="!self.?aws.credentials.webIdentity.hasValue() || self.aws.credentials.webIdentity.?tokenConfig.source.orValue('None') == 'Secret'",message="a ProviderConfig cannot read the provider's token files; set webIdentity.tokenConfig.source to Secret, or use a ClusterProviderConfig"
 // +kubebuilder:validation:XValidation:rule="[self.?aws.credentials.secretRef.__namespace__, self.?aws.credentials.webIdentity.tokenConfig.secretRef.__namespace__, self.?serviceManager.credentials.secretRef.__namespace__, self.?kubernetes.credentials.secretRef.__namespace__].all(n, !n.hasValue())",message="a ProviderConfig reads Secrets of its own namespace only; remove secretRef.namespace"
 type ProviderConfigSpec struct {
 	Settings `json:",inline"`

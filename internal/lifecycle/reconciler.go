@@ -82,7 +82,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	result, err := r.inner.Reconcile(ctx, req)
 	if ctx.Err() != nil {
 		// The provider is stopping, and the next one will look again.
-		return reconcile.Result{}, nil //nolint:nilerr // See above.
+		return reconcile.Result{}, nil
 	}
 	r.report(ctx, n)
 	if err != nil {

@@ -49,7 +49,7 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 		env:      env,
 		bulkhead: newBulkhead(max(1, env.Workers/2)),
 		// Crossplane grants no rights on the newer events.k8s.io.
-		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)), //nolint:staticcheck // See above.
+		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)),
 		memories: map[client.ObjectKey]*memory{},
 	}
 	var r reconcile.Reconciler = outer

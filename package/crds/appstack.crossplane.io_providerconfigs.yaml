@@ -383,11 +383,11 @@ spec:
             x-kubernetes-validations:
             - message: a ProviderConfig cannot use the provider's own identity; use
                 a Secret, or a ClusterProviderConfig
-              rule: self.?aws.credentials.source.orValue('') != 'InjectedIdentity'
-                && self.?kubernetes.credentials.source.orValue('') != 'InjectedIdentity'
+              rule: self.?aws.credentials.source.orValue('None') != 'InjectedIdentity'
+                && self.?kubernetes.credentials.source.orValue('None') != 'InjectedIdentity'
             - message: a ProviderConfig cannot read the provider's token files; set
                 webIdentity.tokenConfig.source to Secret, or use a ClusterProviderConfig
-              rule: '!self.?aws.credentials.webIdentity.hasValue() || self.aws.credentials.webIdentity.?tokenConfig.source.orValue('''')
+              rule: '!self.?aws.credentials.webIdentity.hasValue() || self.aws.credentials.webIdentity.?tokenConfig.source.orValue(''None'')
                 == ''Secret'''
             - message: a ProviderConfig reads Secrets of its own namespace only; remove
                 secretRef.namespace

@@ -179,7 +179,7 @@ func (e *Env) audit(log string, others ...string) {
 
 // build compiles both commands once for a package's tests.
 var build = sync.OnceValue(func() error {
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-o", scratch+"/", "github.com/providerappstack/provider-appstack/cmd/...").CombinedOutput() //nolint:gosec // Our own folder.
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-o", scratch+"/", "github.com/providerappstack/provider-appstack/cmd/...").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("cannot build the commands: %w\n%s", err, out)
 	}

@@ -29,7 +29,7 @@ func TestCredentialFormsSignRequests(t *testing.T) {
 		e.Must(err)
 		return encoded
 	}
-	for name, save := range map[string]func(awssim.Keys) string{
+	for _, save := range map[string]func(awssim.Keys) string{
 		"Notepad": func(k awssim.Keys) string { return "\ufeff" + strings.ReplaceAll(k.File(), "\n", "\r\n") },
 		"Export": func(k awssim.Keys) string {
 			return "export AWS_ACCESS_KEY_ID=" + k.ID + "\nexport AWS_SECRET_ACCESS_KEY=" + k.Secret
@@ -38,7 +38,6 @@ func TestCredentialFormsSignRequests(t *testing.T) {
 			return utf16(fmt.Sprintf("{\"Version\": 1, \"AccessKeyId\": %q, \"SecretAccessKey\": %q}\r\n", k.ID, k.Secret))
 		},
 	} {
-		t.Log(name)
 		keys := e.user(account)
 		e.setCredentials(keys.Secret)
 		e.Await(p, harness.Invalid("line 1", "Secret "+e.Namespace+"/aws"), harness.Ready())

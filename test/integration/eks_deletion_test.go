@@ -27,7 +27,7 @@ func (e *eks) awaitFinalizers(secret *corev1.Secret, want ...string) {
 func TestWholeNamespaceAtOnce(t *testing.T) {
 	e := newEKS(t)
 	e.NeedGarbageCollection()
-	own := e.tenantConfig("own", e.settings("", "aws"))
+	own := e.tenantConfig("own", e.settings(""))
 	e.Start()
 	for i := range 3 {
 		e.settled(fmt.Sprint("p", i), own, publishing(fmt.Sprint("out", i)))

@@ -69,7 +69,7 @@ func eksIn(env *harness.Env) *eks {
 	e.config = &v1alpha1.ClusterProviderConfig{
 		ObjectMeta: metav1.ObjectMeta{Name: e.Namespace},
 		Spec: v1alpha1.ClusterProviderConfigSpec{
-			Settings:          e.settings(e.Namespace, "aws"),
+			Settings:          e.settings(e.Namespace),
 			TrustedNamespaces: []v1alpha1.NamespacePattern{v1alpha1.NamespacePattern(e.Namespace)},
 		},
 	}
@@ -83,11 +83,11 @@ func (e *eks) user(account string) awssim.Keys {
 	return keys
 }
 
-func (e *eks) settings(secretNamespace, secret string) v1alpha1.Settings {
+func (e *eks) settings(secretNamespace string) v1alpha1.Settings {
 	return v1alpha1.Settings{OwnerID: ownerID, AWS: &v1alpha1.AWS{
 		Credentials: v1alpha1.AWSCredentials{
 			Source:    v1alpha1.SourceSecret,
-			SecretRef: &v1alpha1.SecretRef{Namespace: secretNamespace, Name: secret, Key: "credentials"},
+			SecretRef: &v1alpha1.SecretRef{Namespace: secretNamespace, Name: "aws", Key: "credentials"},
 		},
 		Endpoint: &v1alpha1.AWSEndpoint{URL: e.aws.URL},
 	}}

@@ -228,7 +228,7 @@ func TestUntrustedNamespace(t *testing.T) {
 func TestTenantConfig(t *testing.T) {
 	e := newEKS(t)
 	e.seed("legacy", nil)
-	own := e.tenantConfig("own", e.settings("", "aws"))
+	own := e.tenantConfig("own", e.settings(""))
 	strict := e.Start(func(o *provider.Options) { o.AllowLoopback = false })
 
 	p := e.profile("apps", own, unnamed, adopting("legacy"))
@@ -250,13 +250,13 @@ func TestHangingEndpointHoldsOnlyItsShare(t *testing.T) {
 	e := newEKS(t)
 	hanging := awssim.Start()
 	t.Cleanup(hanging.Close)
-	settings := e.settings("", "aws")
+	settings := e.settings("")
 	settings.AWS.Endpoint.URL = hanging.URL
 	t.Cleanup(hanging.Inject(sim.Fault{Hang: true}))
 	e.Start(func(o *provider.Options) { o.MaxConcurrentReconciles = 4 })
 
 	var stuck []*profile
-	for _, name := range strings.Split("a b c d e f g h", " ") {
+	for name := range strings.SplitSeq("a b c d e f g h", " ") {
 		stuck = append(stuck, e.profile(name, e.tenantConfig(name, settings)))
 	}
 	e.settled("healthy")

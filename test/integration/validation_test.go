@@ -16,6 +16,7 @@ import (
 )
 
 // An admission is a merge patch in YAML, and the words of its refusal if it has one.
+// An ellipsis in them stands for what the API server adds.
 type admission struct{ patch, refusal string }
 
 func toJSON(e *harness.Env, document string) []byte {
@@ -27,7 +28,7 @@ func toJSON(e *harness.Env, document string) []byte {
 
 func (a admission) check(t *testing.T, err error) {
 	t.Helper()
-	if a.refusal == "" && err != nil || a.refusal != "" && !strings.Contains(fmt.Sprint(err), a.refusal) {
+	if a.refusal == "" && err != nil || lacks("", fmt.Sprint(err), strings.Split(a.refusal, "…")...) != "" {
 		t.Errorf("%s\nwant refusal %q, got %v", a.patch, a.refusal, err)
 	}
 }
@@ -95,7 +96,7 @@ func TestProfileAdmission(t *testing.T) {
 
 func TestProfileEdits(t *testing.T) {
 	t.Parallel()
-	const immutable = ": Invalid value: is immutable in EKS; set onImmutableChange: Replace"
+	const immutable = ": Invalid value…is immutable in EKS; set onImmutableChange: Replace"
 	checkEdits(t, profileYAML, map[string]admission{
 		"Tags":               {forProvider("tags: {a: b}"), ""},
 		"SubnetsReordered":   {forProvider("subnets: [subnet-0b, subnet-0a]"), ""},

@@ -90,7 +90,7 @@ func (e *external) search(ctx context.Context, mg *resource) ([]*fargate.Profile
 		}
 		if refusal := e.claim.Admit("Fargate profile", namesake.Name, namesake.Mark()); refusal != nil {
 			e.plan.Create, e.plan.Blocked = "", refusal
-			return owned, nil
+			return owned, nil //nolint:nilerr // The profiles that we do own are still observed.
 		}
 		owned = append(owned, namesake)
 	}

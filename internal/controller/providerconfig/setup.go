@@ -62,7 +62,7 @@ func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj clie
 			UsageList: gv.WithKind(v1alpha1.ProviderConfigUsageKind + "List"),
 		},
 		providerconfig.WithLogger(log.WithValues("controller", name)),
-		providerconfig.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))), //nolint:staticcheck // Crossplane grants no rights on events.k8s.io.
+		providerconfig.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))),
 	)
 	return builder.ControllerManagedBy(mgr).
 		Named(name).

@@ -49,7 +49,7 @@ func (s *Server) serveSTS(w http.ResponseWriter, r *http.Request) {
 				element("Code", refused.code), element("Message", refused.message), element("RequestId", rand.Text()))
 			return
 		}
-		_, _ = fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>", action, result) //nolint:gosec // One of three known actions.
+		_, _ = fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>", action, result)
 	})
 }
 
