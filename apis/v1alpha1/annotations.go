@@ -16,6 +16,10 @@ const (
 	// chose it, which tells it from one that a user set to adopt an object.
 	AnnotationAssignedExternalName = Group + "/assigned-external-name"
 
+	// AnnotationTakenOver repeats take-over-from once that is done, so that what the
+	// former owner makes afterwards is left alone.
+	AnnotationTakenOver = Group + "/taken-over"
+
 	// AnnotationResolvedReferences holds a digest of each reference as it was
 	// last resolved, so that an edited one is resolved again.
 	AnnotationResolvedReferences = Group + "/resolved-references"

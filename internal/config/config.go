@@ -33,8 +33,13 @@ type Config struct {
 	// Trusted says that the resource may adopt, observe and take over objects
 	// that it did not create.
 	Trusted bool
+	// Refusal is set for a namespace that may use the config only to delete what
+	// it created while it was allowed to.
+	Refusal error
 
 	resolver *Resolver
+	// tracked says that a usage keeps the config, and so its Secrets, from going.
+	tracked bool
 }
 
 // Tenant reports whether a tenant, and not an administrator, wrote the config.
@@ -74,15 +79,19 @@ func (r *Resolver) For(ctx context.Context, mg resource.ModernManaged) (*Config,
 	if err != nil {
 		return nil, err
 	}
-	if meta.WasDeleted(mg) {
-		// A terminating namespace accepts no new usage.
+	if cfg.Refusal != nil {
+		if !meta.WasDeleted(mg) || mg.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
+			return nil, cfg.Refusal
+		}
 		return cfg, nil
 	}
 	if meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0 {
 		return nil, fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
 	}
 	// The cache may not yet hold the usage that the last pass created.
-	if err := r.usages.Track(ctx, mg); err != nil && !kerrors.IsAlreadyExists(err) {
+	err = client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
+	// A terminating namespace accepts no new usage, and deletion must go on.
+	if cfg.tracked = err == nil; err != nil && !meta.WasDeleted(mg) {
 		return nil, errors.Wrapf(err, "cannot record the use of %s", cfg)
 	}
 	return cfg, nil
@@ -112,9 +121,8 @@ func (r *Resolver) find(ctx context.Context, mg resource.ModernManaged) (*Config
 			return nil, nil, err
 		}
 		allowed := pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, mg.GetNamespace())
-		// A namespace that has lost the config may still delete what it marked.
-		if !allowed && !meta.WasDeleted(mg) {
-			return nil, nil, fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", mg.GetNamespace(), cfg)
+		if !allowed {
+			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", mg.GetNamespace(), cfg)
 		}
 		cfg.Settings, cfg.Trusted = pc.Spec.Settings, allowed && matches(pc.Spec.TrustedNamespaces, mg.GetNamespace())
 		return cfg, pc, nil

@@ -37,7 +37,7 @@ func (c *Config) secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Se
 	if err != nil {
 		return nil, errors.Wrapf(err, "cannot get Secret %s", key)
 	}
-	if meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
+	if !c.tracked || meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
 		return secret, nil
 	}
 

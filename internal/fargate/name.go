@@ -39,7 +39,16 @@ func (d *Desired) SuccessorName() string {
 	return stem(d.Name) + "-" + owner.Hash(d.Region, d.Cluster, d.Role, asSet(d.Subnets), selectorSet(d.Selectors))
 }
 
-// InFamily reports whether name is base or one of its successors' names.
+// names reports whether p has d's name, or the name that a successor with p's
+// settings gets. A suffix alone proves nothing: a date looks like one.
+func (d *Desired) names(p *Profile) bool {
+	chosen := Desired{Name: d.Name, Settings: p.Settings}
+	leftToEKS := chosen
+	leftToEKS.Subnets = nil
+	return p.Name == d.Name || p.Name == chosen.SuccessorName() || p.Name == leftToEKS.SuccessorName()
+}
+
+// InFamily reports whether name is base, or has the form of its successors' names.
 func InFamily(name, base string) bool {
 	suffix, ok := strings.CutPrefix(name, stem(base))
 	return name == base || ok && successorSuffix.MatchString(suffix)

@@ -48,7 +48,7 @@ func Decide(want *Desired, owned []*Profile) Plan {
 		return plan
 	}
 	if !want.Replace {
-		plan.Blocked = fault.Invalidf("EKS cannot change a profile in place (%s); restore the spec, or set onImmutableChange: Replace with managementPolicies that allow Create and Delete", &plan.Drift)
+		plan.Blocked = fault.Invalidf("EKS cannot change a profile in place (%s); restore the spec, or set onImmutableChange: Replace with managementPolicies that allow Create, Update and Delete", &plan.Drift)
 		return plan
 	}
 
@@ -72,7 +72,7 @@ func successor(want *Desired, current *Profile, owned []*Profile) (string, error
 	}
 	// A new name that the user chose is used as it is.
 	name := want.Name
-	if !want.Named || first(owned, func(p *Profile) bool { return InFamily(p.Name, want.Name) }) != nil {
+	if !want.Named || first(owned, want.names) != nil {
 		name = want.SuccessorName()
 	}
 	if made := first(owned, func(p *Profile) bool { return p.Name == name && p.Location == want.Location }); made != nil {

@@ -96,7 +96,7 @@ type Desired struct {
 // Differences lists the immutable fields in which p is not what is desired.
 func (d *Desired) Differences(p *Profile) drift.Report {
 	var r drift.Report
-	if d.Named && !InFamily(p.Name, d.Name) {
+	if d.Named && !d.names(p) {
 		r.Add("name", d.Name, p.Name)
 	}
 	r.Compare("region", d.Region, p.Region)

@@ -8,12 +8,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
-// A bulkhead keeps one endpoint that hangs from holding every worker. A resource
-// that it turns away holds none, and is woken when there is room.
+// A bulkhead keeps endpoints that hang from holding every worker: a compartment
+// may run only as many passes as it leaves workers free. A resource that is
+// turned away holds none, and is woken when there is room.
 type bulkhead struct {
-	share int
-
 	mu           sync.Mutex
+	free         int
 	compartments map[string]*compartment
 }
 
@@ -22,8 +22,8 @@ type compartment struct {
 	waiting []*pass.Subject
 }
 
-func newBulkhead(share int) *bulkhead {
-	return &bulkhead{share: share, compartments: map[string]*compartment{}}
+func newBulkhead(workers int) *bulkhead {
+	return &bulkhead{free: workers, compartments: map[string]*compartment{}}
 }
 
 // compartmentOf groups resources by config. All of a tenant's configs count as
@@ -45,7 +45,7 @@ func (b *bulkhead) enter(name string, s *pass.Subject) bool {
 		b.compartments[name] = c
 	}
 	at := slices.Index(c.waiting, s)
-	if c.running >= b.share {
+	if b.room(c) == 0 {
 		if at < 0 {
 			c.waiting = append(c.waiting, s)
 		}
@@ -55,20 +55,24 @@ func (b *bulkhead) enter(name string, s *pass.Subject) bool {
 		c.waiting = slices.Delete(c.waiting, at, at+1)
 	}
 	c.running++
+	b.free--
 	return true
 }
+
+func (b *bulkhead) room(c *compartment) int { return max(0, (b.free-c.running+1)/2) }
 
 func (b *bulkhead) leave(name string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	c := b.compartments[name]
-	c.running--
-	woken := min(len(c.waiting), b.share-c.running)
-	for _, s := range c.waiting[:woken] {
-		s.Wake()
-	}
-	c.waiting = c.waiting[woken:]
-	if c.running == 0 && len(c.waiting) == 0 {
-		delete(b.compartments, name)
+	b.compartments[name].running--
+	b.free++
+	for name, c := range b.compartments {
+		woken := min(len(c.waiting), b.room(c))
+		for _, s := range c.waiting[:woken] {
+			s.Wake()
+		}
+		if c.waiting = c.waiting[woken:]; c.running == 0 && len(c.waiting) == 0 {
+			delete(b.compartments, name)
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/policy"
@@ -61,6 +62,9 @@ func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternal
 				DisconnectFn: func(context.Context) error { return nil },
 			}, nil
 		}
+		if meta.WasDeleted(mg) && fault.Is(err, fault.Invalid) {
+			err = fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
+		}
 		return e, err
 	})
 }
@@ -73,6 +77,15 @@ func (c *connector[T]) decorate(ctx context.Context, mg T) (managed.TypedExterna
 	if err := cfg.Claim(mg).CheckTakeOver(); err != nil && !meta.WasDeleted(mg) {
 		return nil, err
 	}
+	e, err := c.bind(ctx, mg, cfg)
+	if err != nil && cfg.Refusal != nil {
+		// A namespace that may only tidy up learns nothing about the config.
+		return nil, cfg.Refusal
+	}
+	return e, err
+}
+
+func (c *connector[T]) bind(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error) {
 	inner, err := c.connect(ctx, mg, cfg)
 	if err != nil {
 		return nil, err
@@ -111,11 +124,15 @@ func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		}
 		return e.observeDeleted(ctx, mg)
 	})
+	n := noteOf(ctx)
 	if err != nil && (!o.ResourceExists || meta.WasDeleted(mg)) {
+		if o.Diff == Absent().Diff {
+			n.observation = &o
+			mg.SetConditions(xpv2.Unavailable())
+		}
 		return managed.ExternalObservation{}, err
 	}
 
-	n := noteOf(ctx)
 	n.observation, n.details = new(o), o.ConnectionDetails
 	if e.account != "" && !policy.ReadOnly(mg) && (o.ResourceExists || policy.Allows(mg, policy.Create) && !meta.WasDeleted(mg)) {
 		owner.RecordAccount(mg, e.account)
@@ -184,7 +201,8 @@ func (e *external[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate,
 		}
 		return e.TypedExternalClient.Update(ctx, mg)
 	})
-	noteOf(ctx).details = u.ConnectionDetails
+	n := noteOf(ctx)
+	n.details, n.actions = u.ConnectionDetails, u.AdditionalDetails
 	return u, err
 }
 

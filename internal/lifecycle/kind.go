@@ -11,6 +11,7 @@
 //     returned by Observe, since one returned by Create costs writes on every try.
 //   - Observe may return an error together with ResourceExists. The observation
 //     then stands, and the error says why nothing is done about its Diff.
+//   - Observe returns Absent with an error that keeps it from creating the object.
 //   - Diff is shown to users, in the UpToDate condition.
 //   - Status and annotations set by any method are saved; annotations set by
 //     Observe are saved before Create, Update or Delete is called.
@@ -46,6 +47,11 @@ type Managed interface {
 // Connect returns the ExternalClient for one pass over mg. It runs on every
 // pass, so it takes SDK clients from a cache.
 type Connect[T Managed] func(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error)
+
+// Absent is the observation of an object that is proved not to exist.
+func Absent() managed.ExternalObservation {
+	return managed.ExternalObservation{Diff: "the external resource does not exist"}
+}
 
 // An Accountable ExternalClient acts in an outside account. A resource is bound
 // to that account before anything is created, and is never looked for in another.

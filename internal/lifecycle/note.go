@@ -54,6 +54,8 @@ type note struct {
 	observation *managed.ExternalObservation
 	// details are what the runtime is about to publish.
 	details managed.ConnectionDetails
+	// actions are what Update did: from a verb to what it applied to.
+	actions managed.AdditionalDetails
 }
 
 type noteKey struct{}

@@ -100,14 +100,14 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return result, nil
 	}
 	delay, atRest := n.memory.pacer.next(o, time.Now())
-	priority := 0
-	if atRest {
-		priority = handler.LowPriority
-	}
 	if atRest || fault.Is(o.err, fault.Throttled) {
 		delay = wait.Jitter(delay, jitter)
 	}
-	return reconcile.Result{RequeueAfter: p.Cap(delay), Priority: &priority}, nil
+	capped, priority := p.Cap(delay), 0
+	if atRest && capped == delay {
+		priority = handler.LowPriority
+	}
+	return reconcile.Result{RequeueAfter: capped, Priority: &priority}, nil
 }
 
 func (r *reconciler) outcome(n *note, result reconcile.Result) outcome {

@@ -3,6 +3,9 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -83,7 +86,11 @@ func changeEvent(n *note) event.Event {
 	case stepDelete:
 		return event.Normal("DeletedExternalResource", "Requested deletion of "+what)
 	default:
-		return event.Normal("UpdatedExternalResource", "Requested an update of "+what+": "+n.observation.Diff)
+		var actions []string
+		for _, verb := range slices.Sorted(maps.Keys(n.actions)) {
+			actions = append(actions, verb+" "+n.actions[verb])
+		}
+		return event.Normal("UpdatedExternalResource", fmt.Sprintf("Requested to %s, because of %s", strings.Join(actions, " and "), n.observation.Diff))
 	}
 }
 

@@ -47,7 +47,7 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 		object:   k.Object,
 		gvk:      gvk,
 		env:      env,
-		bulkhead: newBulkhead(max(1, env.Workers/2)),
+		bulkhead: newBulkhead(env.Workers),
 		// Crossplane grants no rights on the newer events.k8s.io.
 		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)),
 		memories: map[client.ObjectKey]*memory{},

@@ -54,7 +54,7 @@ func completeStatus(mg Managed, n *note) {
 // syncedCondition gives a fault's class as the reason. A wait is no failure.
 func syncedCondition(c xpv2.Condition, n *note) xpv2.Condition {
 	// The runtime can fail on its own after Observe's error, in publishing.
-	if n.err == nil || n.step == stepObserve && n.observation != nil && c.Status == corev1.ConditionFalse {
+	if n.err == nil || n.step == stepObserve && n.exists() && c.Status == corev1.ConditionFalse {
 		return c
 	}
 	c = xpv2.ReconcileError(n.err)
@@ -98,7 +98,7 @@ func upToDateCondition(mg Managed, n *note) (xpv2.Condition, bool) {
 
 	diff, remedy := o.Diff, policy.Update
 	if !o.ResourceExists {
-		diff, remedy = "the external resource does not exist", policy.Create
+		diff, remedy = Absent().Diff, policy.Create
 	}
 	switch {
 	case !policy.Allows(mg, remedy), n.step == stepObserve && fault.Is(n.err, fault.Invalid):

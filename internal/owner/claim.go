@@ -1,6 +1,8 @@
 package owner
 
 import (
+	"slices"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 
@@ -25,12 +27,23 @@ type Claim struct {
 
 // NewClaim returns mg's claim under a config.
 func NewClaim(mg resource.Managed, ownerID string, trusted bool) Claim {
-	return Claim{
+	c := Claim{
 		Mark:     NewMark(ownerID, mg.GetNamespace(), mg.GetName()),
 		TakeOver: ParseMark(mg.GetAnnotations()[v1alpha1.AnnotationTakeOverFrom]),
 		Adopt:    UserExternalName(mg),
 		Trusted:  trusted,
 		ReadOnly: policy.ReadOnly(mg),
+	}
+	if string(c.TakeOver) == mg.GetAnnotations()[v1alpha1.AnnotationTakenOver] {
+		c.TakeOver = ""
+	}
+	return c
+}
+
+// Settle ends a take-over once the resource has objects, and all carry its own mark.
+func (c Claim) Settle(mg resource.Managed, marks ...Mark) {
+	if c.TakeOver != "" && !c.ReadOnly && len(marks) > 0 && !slices.ContainsFunc(marks, func(m Mark) bool { return m != c.Mark }) {
+		meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTakenOver: string(c.TakeOver)})
 	}
 }
 

@@ -4,6 +4,7 @@ package pass
 
 import (
 	"context"
+	"reflect"
 	"time"
 )
 
@@ -12,10 +13,11 @@ import (
 type Subject struct {
 	wake func()
 	held map[string]func()
+	kept map[reflect.Type]any
 }
 
 // NewSubject returns a Subject that is woken by calling wake, which must not block.
-func NewSubject(wake func()) *Subject { return &Subject{wake: wake} }
+func NewSubject(wake func()) *Subject { return &Subject{wake: wake, kept: map[reflect.Type]any{}} }
 
 // Wake asks for a pass as soon as possible.
 func (s *Subject) Wake() { s.wake() }
@@ -32,6 +34,7 @@ type Pass struct {
 
 	held   map[string]func()
 	within time.Duration
+	wakeAt time.Time
 }
 
 type contextKey struct{}
@@ -58,12 +61,35 @@ func (p *Pass) RecheckWithin(d time.Duration) {
 	}
 }
 
-// Cap returns delay, or less if RecheckWithin asked for that.
-func (p *Pass) Cap(delay time.Duration) time.Duration {
-	if p.within == 0 {
-		return delay
+// WakeAt asks for a pass no later than t. The zero time asks for none.
+func (p *Pass) WakeAt(t time.Time) {
+	if !t.IsZero() && (p.wakeAt.IsZero() || t.Before(p.wakeAt)) {
+		p.wakeAt = t
 	}
-	return min(delay, p.within)
+}
+
+// Cap returns delay, or less if RecheckWithin or WakeAt asked for that.
+func (p *Pass) Cap(delay time.Duration) time.Duration {
+	if p.within != 0 {
+		delay = min(delay, p.within)
+	}
+	if !p.wakeAt.IsZero() {
+		// A delay of zero would mean no pass at all.
+		delay = min(delay, max(time.Until(p.wakeAt), time.Millisecond))
+	}
+	return delay
+}
+
+// Recall returns the one T that ctx's resource keeps between passes. A restart
+// resets it, so it may only save calls or set a pace.
+func Recall[T any](ctx context.Context) *T {
+	kept, key := From(ctx).Subject.kept, reflect.TypeFor[T]()
+	value, ok := kept[key].(*T)
+	if !ok {
+		value = new(T)
+		kept[key] = value
+	}
+	return value
 }
 
 // End releases what the previous pass held and this one did not.

@@ -466,39 +466,6 @@ spec:
                 x-kubernetes-validations:
                 - message: set clusterName, clusterNameRef or clusterNameSelector
                   rule: has(self.clusterName) || has(self.clusterNameRef) || has(self.clusterNameSelector)
-                - fieldPath: .name
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: 'self.onImmutableChange == ''Replace'' || (has(self.name)
-                    ? has(oldSelf.name) && self.name == oldSelf.name : !has(oldSelf.name))'
-                - fieldPath: .region
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: self.onImmutableChange == 'Replace' || self.region == oldSelf.region
-                - fieldPath: .clusterName
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: self.onImmutableChange == 'Replace' || !has(self.clusterName)
-                    || !has(oldSelf.clusterName) || self.clusterName == oldSelf.clusterName
-                - fieldPath: .podExecutionRoleArn
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: self.onImmutableChange == 'Replace' || !has(self.podExecutionRoleArn)
-                    || !has(oldSelf.podExecutionRoleArn) || self.podExecutionRoleArn
-                    == oldSelf.podExecutionRoleArn
-                - fieldPath: .subnets
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: self.onImmutableChange == 'Replace' || !has(self.subnets)
-                    || !has(oldSelf.subnets) || size(self.subnets) == 0 || size(oldSelf.subnets)
-                    == 0 || sets.equivalent(self.subnets, oldSelf.subnets)
-                - fieldPath: .selectors
-                  message: 'is immutable in EKS; set onImmutableChange: Replace to
-                    replace the profile'
-                  rule: 'self.onImmutableChange == ''Replace'' || !has(self.selectors)
-                    || !has(oldSelf.selectors) || sets.equivalent(self.selectors.map(s,
-                    {s.__namespace__: s.?labels.orValue({})}), oldSelf.selectors.map(s,
-                    {s.__namespace__: s.?labels.orValue({})}))'
               managementPolicies:
                 default:
                 - '*'
@@ -711,6 +678,57 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.forProvider.name
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: 'self.spec.forProvider.onImmutableChange == ''Replace'' || (has(self.spec.forProvider.name)
+            ? has(oldSelf.spec.forProvider.name) && self.spec.forProvider.name ==
+            oldSelf.spec.forProvider.name : !has(oldSelf.spec.forProvider.name)) ||
+            oldSelf.?status.conditions.hasValue() && oldSelf.status.conditions.exists(c,
+            c.type == ''UpToDate'' && c.status == ''False'' && (c.reason == ''UpdateRestricted''
+            || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))'
+        - fieldPath: .spec.forProvider.region
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: self.spec.forProvider.onImmutableChange == 'Replace' || self.spec.forProvider.region
+            == oldSelf.spec.forProvider.region || oldSelf.?status.conditions.hasValue()
+            && oldSelf.status.conditions.exists(c, c.type == 'UpToDate' && c.status
+            == 'False' && (c.reason == 'UpdateRestricted' || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))
+        - fieldPath: .spec.forProvider.clusterName
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: self.spec.forProvider.onImmutableChange == 'Replace' || !has(self.spec.forProvider.clusterName)
+            || !has(oldSelf.spec.forProvider.clusterName) || self.spec.forProvider.clusterName
+            == oldSelf.spec.forProvider.clusterName || oldSelf.?status.conditions.hasValue()
+            && oldSelf.status.conditions.exists(c, c.type == 'UpToDate' && c.status
+            == 'False' && (c.reason == 'UpdateRestricted' || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))
+        - fieldPath: .spec.forProvider.podExecutionRoleArn
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: self.spec.forProvider.onImmutableChange == 'Replace' || !has(self.spec.forProvider.podExecutionRoleArn)
+            || !has(oldSelf.spec.forProvider.podExecutionRoleArn) || self.spec.forProvider.podExecutionRoleArn
+            == oldSelf.spec.forProvider.podExecutionRoleArn || oldSelf.?status.conditions.hasValue()
+            && oldSelf.status.conditions.exists(c, c.type == 'UpToDate' && c.status
+            == 'False' && (c.reason == 'UpdateRestricted' || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))
+        - fieldPath: .spec.forProvider.subnets
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: self.spec.forProvider.onImmutableChange == 'Replace' || !has(self.spec.forProvider.subnets)
+            || !has(oldSelf.spec.forProvider.subnets) || size(self.spec.forProvider.subnets)
+            == 0 || size(oldSelf.spec.forProvider.subnets) == 0 || sets.equivalent(self.spec.forProvider.subnets,
+            oldSelf.spec.forProvider.subnets) || oldSelf.?status.conditions.hasValue()
+            && oldSelf.status.conditions.exists(c, c.type == 'UpToDate' && c.status
+            == 'False' && (c.reason == 'UpdateRestricted' || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))
+        - fieldPath: .spec.forProvider.selectors
+          message: 'is immutable in EKS; set onImmutableChange: Replace to replace
+            the profile'
+          rule: 'self.spec.forProvider.onImmutableChange == ''Replace'' || !has(self.spec.forProvider.selectors)
+            || !has(oldSelf.spec.forProvider.selectors) || sets.equivalent(self.spec.forProvider.selectors.map(s,
+            {s.__namespace__: s.?labels.orValue({})}), oldSelf.spec.forProvider.selectors.map(s,
+            {s.__namespace__: s.?labels.orValue({})})) || oldSelf.?status.conditions.hasValue()
+            && oldSelf.status.conditions.exists(c, c.type == ''UpToDate'' && c.status
+            == ''False'' && (c.reason == ''UpdateRestricted'' || !oldSelf.status.?atProvider.fargateProfileArn.hasValue()))'
     served: true
     storage: true
     subresources:

@@ -108,6 +108,8 @@ func TestFailedDeleteIsRetried(t *testing.T) {
 		c.Failure = &awssim.Issue{Code: "ClusterUnreachable", Message: "Try later."}
 	})
 	e.Delete(p)
+	e.Await(p, harness.Invalid("EKS could not delete", "Try later."))
+	e.checkCalls(1, sim.Call{Op: opDelete})
 	e.awaitCalls(2, sim.Call{Op: opDelete, Status: http.StatusOK})
 	e.demo.Set(func(c *awssim.Conditions) { c.Failure = nil })
 	e.AwaitGone(p)

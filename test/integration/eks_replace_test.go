@@ -174,7 +174,7 @@ func TestReplaceNeedsCreateAndDelete(t *testing.T) {
 	e.Start()
 	p := e.settled("apps", replaceable, allowing("Observe", "Create", "Update"))
 	e.reselect(p, "batch")
-	e.Await(p, harness.Ready(), harness.Invalid("allow Create and Delete"), harness.Not(upToDate, xpv2.ReasonUpdateRestricted))
+	e.Await(p, harness.Ready(), harness.Invalid("allow Create, Update and Delete"), harness.Not(upToDate, xpv2.ReasonUpdateRestricted))
 	e.checkHistory(e.demo, "apps CREATING", "apps ACTIVE")
 }
 

@@ -26,6 +26,8 @@ type cluster struct {
 	described map[string]*fargate.Profile
 	// missing says that EKS knows no such cluster, and so no profile of it.
 	missing bool
+	// hasTurn says that this pass may make a change, and has not yet asked for it.
+	hasTurn bool
 }
 
 // describe returns nil if the profile does not exist.
@@ -55,7 +57,7 @@ func (c *cluster) describe(ctx context.Context, name string) (*fargate.Profile, 
 
 // owned returns the profiles that carry claim's mark. The likely names are
 // described whatever the list says, since absence from a list proves nothing.
-func (c *cluster) owned(ctx context.Context, claim owner.Claim, likely ...string) ([]*fargate.Profile, error) {
+func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, likely []string) ([]*fargate.Profile, error) {
 	found := false
 	for _, name := range likely {
 		p, err := c.describe(ctx, name)
@@ -72,7 +74,7 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, likely ...string
 	}
 
 	var owned []*fargate.Profile
-	for _, name := range c.roster.claimed(claim) {
+	for _, name := range c.roster.claimed(claim, base) {
 		p, err := c.describe(ctx, name)
 		if err != nil {
 			return nil, err
@@ -110,8 +112,7 @@ func (c *cluster) refresh(ctx context.Context) error {
 	for _, name := range c.roster.unknown(names, time.Now()) {
 		_, err := c.describe(ctx, name)
 		if errors.Is(err, aws.ErrDenied) {
-			// IAM keeps this identity from the profile, so it is someone else's.
-			c.roster.saw(name, "", time.Now())
+			c.roster.saw(name, unreadable, time.Now())
 		} else if err != nil {
 			return err
 		}
@@ -130,21 +131,20 @@ func (c *cluster) awaitTurn(ctx context.Context, name string) error {
 		return fault.Queuedf("%s", c.behind(ahead))
 	}
 	blocker := c.queue.blocker()
-	if blocker == "" {
-		return nil
-	}
 	// Whatever else is wrong, the change itself will report it.
 	if other, _ := c.describe(ctx, blocker); other != nil && other.InTransition() {
 		p.RecheckWithin(followWithin)
 		return fault.Waitingf("%s", c.behind(blocker))
 	}
 	c.queue.block("")
+	c.hasTurn = true
 	return nil
 }
 
 // started handles EKS's answer to a request to create or delete a profile.
 func (c *cluster) started(ctx context.Context, name string, err error) error {
 	p := pass.From(ctx)
+	c.hasTurn = false
 	busy := new(aws.BusyError)
 	switch {
 	case err == nil:
@@ -190,6 +190,7 @@ func (c *cluster) create(ctx context.Context, name string, want *fargate.Desired
 }
 
 func (c *cluster) delete(ctx context.Context, name string) error {
+	pass.Recall[pass.Retry](ctx).Trying(name)
 	err := c.client.DeleteProfile(ctx, c.Cluster, name)
 	if errors.Is(err, aws.ErrNoProfile) || errors.Is(err, aws.ErrNoCluster) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -11,6 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fargate"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 	"github.com/providerappstack/provider-appstack/internal/policy"
@@ -50,12 +52,17 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 
 	current := e.plan.Current
 	if current == nil {
-		return managed.ExternalObservation{}, e.observeAbsent(ctx, mg)
+		return lifecycle.Absent(), e.observeAbsent(ctx, mg)
 	}
 	show(mg, current)
 	if !e.claim.ReadOnly {
 		recordLocations(mg, e.want.Location, owned)
 	}
+	marks := make([]owner.Mark, len(owned))
+	for i, p := range owned {
+		marks[i] = p.Mark()
+	}
+	e.claim.Settle(mg, marks...)
 
 	e.tagPlan = fargate.PlanTags(e.tags, e.claim.Mark, current.Tags)
 	diff := slices.Concat(e.plan.Drift, e.tagPlan.Drift)
@@ -77,6 +84,12 @@ func (e *external) search(ctx context.Context, mg *resource) ([]*fargate.Profile
 	if err != nil {
 		return nil, err
 	}
+	if len(owned) == 0 {
+		// A successor that has lost our mark must not be joined by a second profile.
+		if owned, err = e.admit(ctx, e.formerNames(mg)...); err != nil || e.plan.Blocked != nil {
+			return nil, err
+		}
+	}
 	// A name that is about to be used may be taken: by ours that no list shows
 	// yet, by one that the user asked to adopt, or by someone else's.
 	for {
@@ -84,22 +97,50 @@ func (e *external) search(ctx context.Context, mg *resource) ([]*fargate.Profile
 		if len(owned) == 0 {
 			e.plan.Create = cmp.Or(e.claim.Adopt, e.plan.Create)
 		}
-		namesake, err := e.in(e.want.Location).describe(ctx, e.plan.Create)
-		if err != nil || namesake == nil {
+		namesake, err := e.admit(ctx, e.plan.Create)
+		if len(namesake) == 0 {
 			return owned, err
 		}
-		if refusal := e.claim.Admit("Fargate profile", namesake.Name, namesake.Mark()); refusal != nil {
-			e.plan.Create, e.plan.Blocked = "", refusal
-			return owned, nil //nolint:nilerr // The profiles that we do own are still observed.
-		}
-		owned = append(owned, namesake)
+		owned = append(owned, namesake...)
 	}
+}
+
+// formerNames returns the names, other than the first, that the resource's profile may have.
+func (e *external) formerNames(mg *resource) []string {
+	var names []string
+	if last := meta.GetExternalName(mg); last != e.want.Name && fargate.InFamily(last, e.want.Name) {
+		names = append(names, last)
+	}
+	if e.want.Replace {
+		names = append(names, e.want.SuccessorName())
+	}
+	return names
+}
+
+// admit returns the first of the named profiles that exists, if the resource may
+// treat it as its own. If not, the plan is blocked.
+func (e *external) admit(ctx context.Context, names ...string) ([]*fargate.Profile, error) {
+	for _, name := range names {
+		p, err := e.in(e.want.Location).describe(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if p == nil {
+			continue
+		}
+		if e.plan.Blocked = e.claim.Admit("Fargate profile", p.Name, p.Mark()); e.plan.Blocked == nil {
+			return []*fargate.Profile{p}, nil
+		}
+		e.plan.Create = ""
+		break
+	}
+	return nil, nil
 }
 
 func (e *external) owned(ctx context.Context, likely ...string) ([]*fargate.Profile, error) {
 	var all []*fargate.Profile
 	for _, c := range e.clusters {
-		owned, err := c.owned(ctx, e.claim, likely...)
+		owned, err := c.owned(ctx, e.claim, e.want.Name, likely)
 		if err != nil {
 			return nil, err
 		}
@@ -139,7 +180,7 @@ func (e *external) obstacle(ctx context.Context, mg *resource, differs bool) err
 	case plan.Create != "":
 		return e.in(e.want.Location).awaitTurn(ctx, plan.Create)
 	case plan.Delete != nil:
-		return e.in(plan.Delete.Location).awaitTurn(ctx, plan.Delete.Name)
+		return e.awaitDelete(ctx, plan.Delete)
 	case plan.Blocked != nil:
 		return plan.Blocked
 	default:
@@ -169,13 +210,20 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 
 	next := fargate.NextToDelete(owned)
 	show(mg, next)
-	c := e.in(next.Location)
 	if next.InTransition() {
-		c.queue.occupy(pass.From(ctx), next.Name)
+		e.in(next.Location).queue.occupy(pass.From(ctx), next.Name)
 		return managed.ExternalObservation{}, inTransition(next)
 	}
 	e.plan.Delete = next
-	return managed.ExternalObservation{ResourceExists: true}, c.awaitTurn(ctx, next.Name)
+	return managed.ExternalObservation{ResourceExists: true}, e.awaitDelete(ctx, next)
+}
+
+// awaitDelete returns what keeps p from being deleted now, if anything does.
+func (e *external) awaitDelete(ctx context.Context, p *fargate.Profile) error {
+	if p.Status == fargate.DeleteFailed && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), p.Name, time.Now()) {
+		return fault.Invalidf("EKS could not delete profile %q (%s); mend the cause, and the delete is tried again", p.Name, cmp.Or(p.Health(), "it gives no reason"))
+	}
+	return e.in(p.Location).awaitTurn(ctx, p.Name)
 }
 
 func inTransition(p *fargate.Profile) error {
@@ -219,7 +267,16 @@ func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDel
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": p.Name}}, e.in(p.Location).delete(ctx, p.Name)
 }
 
-func (e *external) Disconnect(context.Context) error { return nil }
+// Disconnect gives up a turn that the pass did not use, as when the connection
+// Secret cannot be written, so that siblings are not held up.
+func (e *external) Disconnect(ctx context.Context) error {
+	for _, c := range e.clusters {
+		if c.hasTurn {
+			c.queue.leave(pass.From(ctx).Subject)
+		}
+	}
+	return nil
+}
 
 func (e *external) create(ctx context.Context) (*fargate.Profile, error) {
 	return e.in(e.want.Location).create(ctx, e.plan.Create, e.want, fargate.AllTags(e.tags, e.claim.Mark))

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/aws"
+	"github.com/providerappstack/provider-appstack/internal/fargate"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
@@ -20,6 +21,9 @@ const (
 	markLasts = 10 * time.Minute
 	// deleteLags is how long EKS may go on calling a deleted profile ACTIVE.
 	deleteLags = 10 * time.Second
+
+	// unreadable stands for the mark of a profile that IAM hides from the client.
+	unreadable owner.Mark = "\x00"
 )
 
 // rosters holds a roster for each client and cluster. Clients share none,
@@ -98,13 +102,14 @@ func (r *roster) refreshed(now time.Time) {
 	r.listed = now
 }
 
-// claimed returns the sorted names of the profiles that may be claim's.
-func (r *roster) claimed(claim owner.Claim) []string {
+// claimed returns the sorted names of the profiles that may be claim's. One that
+// is unreadable may be, if it is named like a successor of base.
+func (r *roster) claimed(claim owner.Claim, base string) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var names []string
 	for name, e := range r.entries {
-		if claim.Owns(e.mark) {
+		if claim.Owns(e.mark) || e.mark == unreadable && fargate.InFamily(name, base) {
 			names = append(names, name)
 		}
 	}

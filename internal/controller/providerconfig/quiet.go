@@ -4,9 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/api/equality"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // A quietClient serves the runtime's config reconciler, which writes a config and
@@ -26,6 +31,21 @@ func (c quietClient) Update(ctx context.Context, obj client.Object, _ ...client.
 	before := copyOf(obj)
 	before.SetFinalizers(stored.GetFinalizers())
 	return c.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// Delete is asked for a usage that a restore or an orphaning has left without an
+// owner. Crossplane grants no delete, so this restores the owner, whose UID is
+// the usage's name, and leaves the rest to garbage collection.
+func (c quietClient) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	usage, ok := obj.(*v1alpha1.ProviderConfigUsage)
+	if !ok {
+		return c.Client.Delete(ctx, obj, opts...)
+	}
+	before, user := usage.DeepCopy(), usage.ResourceReference
+	user.UID = types.UID(usage.Name)
+	meta.AddOwnerReference(usage, meta.AsController(&user))
+	// A usage that names no valid owner must not stop the count of the others.
+	return resource.Ignore(kerrors.IsInvalid, c.Patch(ctx, usage, client.MergeFrom(before)))
 }
 
 func (c quietClient) Status() client.SubResourceWriter {
