@@ -5,6 +5,15 @@ const (
 	// AnnotationTakeOverFrom names, as <ownerID>/<namespace>/<name>, the owner
 	// whose external object this resource may take.
 	AnnotationTakeOverFrom = Group + "/take-over-from"
+
+	// AnnotationRotate replaces a credential once for each new value.
+	AnnotationRotate = Group + "/rotate"
+
+	// AnnotationRevoke does the same, and ends all older credentials at once.
+	AnnotationRevoke = Group + "/revoke"
+
+	// AnnotationAdoptSecret, when "true", lets a credential take over an existing Secret.
+	AnnotationAdoptSecret = Group + "/adopt-secret"
 )
 
 // Annotations that the provider keeps on a managed resource.
@@ -23,6 +32,10 @@ const (
 	// AnnotationResolvedReferences holds a digest of each reference as it was
 	// last resolved, so that an edited one is resolved again.
 	AnnotationResolvedReferences = Group + "/resolved-references"
+
+	// AnnotationTargetConfig is the config of the resource that this one acts
+	// through, as <kind>/<name>, so that deletion does not need that resource.
+	AnnotationTargetConfig = Group + "/target-config"
 )
 
 // FinalizerCredentials keeps a credentials Secret while resources need it to

@@ -1,6 +1,7 @@
-# The config that resources use unless they name another. Create its Secret with:
+# The config that resources use unless they name another. Create its Secrets with:
 #   kubectl -n crossplane-system create secret generic aws --from-file=credentials=$HOME/.aws/credentials
-# The sandbox creates the Secret itself, and adds its simulator as aws.endpoint.
+#   kubectl -n crossplane-system create secret generic service-manager --from-file=service-key.json
+# The sandbox creates the Secrets itself, and adds its simulator as aws.endpoint.
 apiVersion: appstack.crossplane.io/v1alpha1
 kind: ClusterProviderConfig
 metadata:
@@ -15,3 +16,7 @@ spec:
       secretRef: {namespace: crossplane-system, name: aws, key: credentials}
     defaultTags:
       cost-center: platform
+  serviceManager:
+    credentials:
+      source: Secret
+      secretRef: {namespace: crossplane-system, name: service-manager}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,8 +37,13 @@ type Config struct {
 	// Refusal is set for a namespace that may use the config only to delete what
 	// it created while it was allowed to.
 	Refusal error
+	// Target is the resource whose config this is, for one that acts through
+	// another. It is nil once that is gone.
+	Target resource.ModernManaged
 
 	resolver *Resolver
+	// holderTrusted is Trusted for the namespace that names the config.
+	holderTrusted bool
 	// tracked says that a usage keeps the config, and so its Secrets, from going.
 	tracked bool
 }
@@ -75,30 +81,36 @@ func NewResolver(c client.Client, secrets *kube.Secrets, hub *watch.Hub) *Resolv
 
 // For returns the config that mg names, if mg may use it, and records the usage.
 func (r *Resolver) For(ctx context.Context, mg resource.ModernManaged) (*Config, error) {
-	cfg, obj, err := r.find(ctx, mg)
+	cfg, obj, err := r.find(ctx, mg.GetProviderConfigReference(), mg.GetNamespace(), mg.GetNamespace())
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Refusal != nil {
-		if !meta.WasDeleted(mg) || mg.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
-			return nil, cfg.Refusal
-		}
-		return cfg, nil
-	}
-	if meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0 {
-		return nil, fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
-	}
-	// The cache may not yet hold the usage that the last pass created.
-	err = client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
-	// A terminating namespace accepts no new usage, and deletion must go on.
-	if cfg.tracked = err == nil; err != nil && !meta.WasDeleted(mg) {
-		return nil, errors.Wrapf(err, "cannot record the use of %s", cfg)
-	}
-	return cfg, nil
+	return cfg, r.use(ctx, mg, cfg, obj)
 }
 
-func (r *Resolver) find(ctx context.Context, mg resource.ModernManaged) (*Config, client.Object, error) {
-	ref := mg.GetProviderConfigReference()
+func (r *Resolver) use(ctx context.Context, mg resource.ModernManaged, cfg *Config, obj client.Object) error {
+	switch deleted := meta.WasDeleted(mg); {
+	case cfg.Refusal != nil && (!deleted || mg.GetAnnotations()[v1alpha1.AnnotationAccount] == ""):
+		return cfg.Refusal
+	case meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0:
+		return fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
+	case cfg.Refusal != nil, cfg.Tenant() && cfg.Namespace != mg.GetNamespace():
+		// A usage cannot name another namespace's config; the target's keeps that.
+		return nil
+	default:
+		// The cache may not yet hold the usage that the last pass created.
+		err := client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
+		// A terminating namespace accepts no new usage, and deletion must go on.
+		if cfg.tracked = err == nil; deleted {
+			return nil
+		}
+		return errors.Wrapf(err, "cannot record the use of %s", cfg)
+	}
+}
+
+// find returns the config that ref means in the namespace holder, for a resource
+// in the namespace user. They differ for a reference across namespaces.
+func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, holder, user string) (*Config, client.Object, error) {
 	if ref == nil {
 		return nil, nil, fault.Invalidf("spec.providerConfigRef is not set; name a config in it")
 	}
@@ -106,13 +118,13 @@ func (r *Resolver) find(ctx context.Context, mg resource.ModernManaged) (*Config
 
 	switch ref.Kind {
 	case v1alpha1.ProviderConfigKind:
-		cfg.Namespace = mg.GetNamespace()
+		cfg.Namespace = holder
 		pc := &v1alpha1.ProviderConfig{}
 		if err := r.get(ctx, cfg, pc); err != nil {
 			return nil, nil, err
 		}
-		// The credentials are the tenant's own, so there is nothing to lend.
-		cfg.Settings, cfg.Trusted = pc.Spec.Settings, true
+		// The credentials are the holder's own, so there is nothing to lend to it.
+		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, true, user == holder
 		return cfg, pc, nil
 
 	case v1alpha1.ClusterProviderConfigKind:
@@ -120,11 +132,16 @@ func (r *Resolver) find(ctx context.Context, mg resource.ModernManaged) (*Config
 		if err := r.get(ctx, cfg, pc); err != nil {
 			return nil, nil, err
 		}
-		allowed := pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, mg.GetNamespace())
-		if !allowed {
-			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", mg.GetNamespace(), cfg)
+		allowed := func(namespace string) bool {
+			return pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, namespace)
 		}
-		cfg.Settings, cfg.Trusted = pc.Spec.Settings, allowed && matches(pc.Spec.TrustedNamespaces, mg.GetNamespace())
+		trusted := func(namespace string) bool {
+			return allowed(namespace) && matches(pc.Spec.TrustedNamespaces, namespace)
+		}
+		if !allowed(holder) {
+			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", holder, cfg)
+		}
+		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, trusted(holder), trusted(user)
 		return cfg, pc, nil
 
 	default:

@@ -3,6 +3,8 @@ package controller
 
 import (
 	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
+	"github.com/providerappstack/provider-appstack/internal/controller/servicebinding"
+	"github.com/providerappstack/provider-appstack/internal/controller/serviceinstance"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 )
 
@@ -10,5 +12,7 @@ import (
 func Kinds() []lifecycle.Registration {
 	return []lifecycle.Registration{
 		fargateprofile.Kind(),
+		serviceinstance.Kind(),
+		servicebinding.Kind(),
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
@@ -28,7 +30,7 @@ func newBulkhead(workers int) *bulkhead {
 
 // compartmentOf groups resources by config. All of a tenant's configs count as
 // one, since a tenant can make any number of them.
-func compartmentOf(mg Managed) string {
+func compartmentOf(mg resource.ModernManaged) string {
 	if ref := mg.GetProviderConfigReference(); ref != nil && ref.Kind == v1alpha1.ClusterProviderConfigKind {
 		return "config/" + ref.Name
 	}

@@ -28,6 +28,8 @@ type passClient struct {
 	live client.Reader
 	env  *Env
 	gvk  schema.GroupVersionKind
+	// target is nil for a kind that has none.
+	target func(Managed) *Target
 }
 
 func (c *passClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -63,6 +65,9 @@ func (c *passClient) getManaged(ctx context.Context, key client.ObjectKey, mg Ma
 	mg.GetObjectKind().SetGroupVersionKind(c.gvk)
 	if c.env.ObserveOnly && len(mg.GetManagementPolicies()) > 0 {
 		mg.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionObserve})
+	}
+	if c.target != nil {
+		n.verdict = review(ctx, c.env, mg, c.target(mg))
 	}
 
 	var err error

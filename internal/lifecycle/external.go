@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/policy"
@@ -42,70 +41,6 @@ func markSpan(span trace.Span, err error) {
 	if err != nil && !fault.Is(err, fault.Waiting) {
 		span.SetStatus(codes.Error, err.Error())
 	}
-}
-
-type connector[T Managed] struct {
-	connect Connect[T]
-	kube    *passClient
-	env     *Env
-}
-
-func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
-	return run(ctx, c.env, stepConnect, func(ctx context.Context) (managed.TypedExternalClient[T], error) {
-		e, err := c.decorate(ctx, mg)
-		if err != nil && meta.WasDeleted(mg) && unbound(mg) {
-			// There is nothing to delete, so a broken config need not be mended first.
-			return managed.TypedExternalClientFns[T]{
-				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
-					return managed.ExternalObservation{}, nil
-				},
-				DisconnectFn: func(context.Context) error { return nil },
-			}, nil
-		}
-		if meta.WasDeleted(mg) && fault.Is(err, fault.Invalid) {
-			err = fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
-		}
-		return e, err
-	})
-}
-
-func (c *connector[T]) decorate(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
-	cfg, err := c.env.Configs.For(ctx, mg)
-	if err != nil {
-		return nil, err
-	}
-	if err := cfg.Claim(mg).CheckTakeOver(); err != nil && !meta.WasDeleted(mg) {
-		return nil, err
-	}
-	e, err := c.bind(ctx, mg, cfg)
-	if err != nil && cfg.Refusal != nil {
-		// A namespace that may only tidy up learns nothing about the config.
-		return nil, cfg.Refusal
-	}
-	return e, err
-}
-
-func (c *connector[T]) bind(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error) {
-	inner, err := c.connect(ctx, mg, cfg)
-	if err != nil {
-		return nil, err
-	}
-	e := &external[T]{TypedExternalClient: inner, kube: c.kube, env: c.env}
-	if accountable, ok := inner.(Accountable); ok {
-		if e.account, err = accountable.Account(ctx); err != nil {
-			return nil, err
-		}
-		if err := owner.CheckAccount(mg, e.account); err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
-}
-
-// unbound reports whether mg has never found an object or risked creating one.
-func unbound(mg Managed) bool {
-	annotations := mg.GetAnnotations()
-	return annotations[v1alpha1.AnnotationAccount] == "" && meta.GetExternalName(mg) == "" && annotations[meta.AnnotationKeyExternalCreatePending] == ""
 }
 
 // An external decorates a kind's ExternalClient with the rules for every kind.

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -31,10 +32,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/providerappstack/provider-appstack/internal/access"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/reference"
+	"github.com/providerappstack/provider-appstack/internal/secret"
 )
 
 // Managed is a managed resource of this provider.
@@ -59,6 +63,27 @@ type Accountable interface {
 	Account(ctx context.Context) (string, error)
 }
 
+// A Recognizer's account is only the name of a login, and several can lead to one
+// place. Under a new name, the resource goes on if it recognises what it sees.
+type Recognizer interface {
+	Recognizes(ctx context.Context) (bool, error)
+}
+
+// A Withdrawer ends a resource's credentials when its access has lapsed. It
+// returns nil only when none is left.
+type Withdrawer[T Managed] interface {
+	Withdraw(ctx context.Context, mg T) error
+}
+
+// A Target is the resource that another acts through, and whose config it uses.
+type Target struct {
+	// Object is empty but for its kind, namespace and name.
+	Object   Managed
+	Resource schema.GroupResource
+	// ServiceAccount is whose rights are reviewed if Object is in another namespace.
+	ServiceAccount string
+}
+
 // A Kind is all that differs between kinds.
 type Kind[T Managed] struct {
 	// Object is an empty resource of the kind.
@@ -68,6 +93,9 @@ type Kind[T Managed] struct {
 	Connector func(*Env) Connect[T]
 	// References lists the fields of mg that other resources can fill. Optional.
 	References func(mg T) []reference.Field
+	// Target is set for a kind that acts through another resource. It returns nil
+	// while mg names none.
+	Target func(mg T) *Target
 }
 
 // A Registration is a Kind of any type.
@@ -88,6 +116,8 @@ type Env struct {
 	Selector labels.Selector
 	// ObserveOnly treats every resource as if its policies were [Observe].
 	ObserveOnly bool
+	// RevocationDelay is how long access may be refused before credentials end.
+	RevocationDelay time.Duration
 	// Runtime holds crossplane-runtime's own options: logger, features, metrics,
 	// change logs and, if there is to be one, the global rate limiter.
 	Runtime controller.Options
@@ -95,7 +125,28 @@ type Env struct {
 	Configs    *config.Resolver
 	References *reference.Resolver
 	Secrets    *kube.Secrets
+	Writer     *secret.Writer
+	Access     *access.Reviewer
 	Outbound   *outbound.Clients
-	Metrics    *Metrics
-	Tracer     trace.Tracer
+	// ServiceManager is here because two kinds share its tokens, lists and limits.
+	ServiceManager *servicemanager.Cache
+	Metrics        *Metrics
+	Tracer         trace.Tracer
+}
+
+// PollOf returns the time between two looks at mg while it is at rest.
+func (e *Env) PollOf(mg Managed) time.Duration {
+	if poll, ok := meta.GetPollInterval(mg); ok {
+		return max(poll, minPoll)
+	}
+	return e.Poll
+}
+
+// MaxAge returns how old shared knowledge of mg's object may be: one poll, or
+// nothing if a user has asked for a pass.
+func (e *Env) MaxAge(mg Managed) time.Duration {
+	if token, ok := meta.GetReconcileRequest(mg); ok && token != mg.ManagedStatus().LastHandledReconcileAt {
+		return 0
+	}
+	return e.PollOf(mg)
 }

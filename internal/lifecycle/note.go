@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,13 @@ type memory struct {
 	written string
 	// stale says that the API server refused a write based on the cache.
 	stale bool
+	// compartment is that of the target's config, for a resource that has a target.
+	compartment string
+
+	// refusedSince is when access to the target was first refused, and withdrawn
+	// says that nothing has been left of the credentials since.
+	refusedSince time.Time
+	withdrawn    bool
 }
 
 // A step is one of the things that a pass does for a kind.
@@ -46,6 +54,9 @@ type note struct {
 	before, after Managed
 	// stored is what the API server holds now.
 	stored *unstructured.Unstructured
+
+	// verdict is nil unless the resource's target is in another namespace.
+	verdict *verdict
 
 	// step is the last step that ran, and err its error.
 	step step

@@ -1,12 +1,12 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	"go.opentelemetry.io/otel/attribute"
@@ -42,6 +42,8 @@ type reconciler struct {
 	env      *Env
 	bulkhead *bulkhead
 	events   event.Recorder
+	// dependent says that resources use their target's config, and not their own.
+	dependent bool
 
 	mu       sync.Mutex
 	queue    workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -66,6 +68,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	n := &note{memory: r.remember(ctx, req, mg)}
 
 	compartment := compartmentOf(mg)
+	if r.dependent {
+		compartment = cmp.Or(n.memory.compartment, "namespace/"+mg.GetNamespace())
+	}
 	if !r.bulkhead.enter(compartment, n.memory.subject) {
 		return reconcile.Result{RequeueAfter: wait.Jitter(turnedAwayDelay, jitter)}, nil
 	}
@@ -95,6 +100,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	switch {
 	case n.memory.stale:
 		return reconcile.Result{RequeueAfter: conflictDelay}, nil
+	case result.IsZero() && n.verdict != nil:
+		// Access is reviewed even while a resource is paused.
+		return reconcile.Result{RequeueAfter: p.Cap(r.env.Poll)}, nil
 	case result.IsZero():
 		// Paused or gone: only an event starts the next pass.
 		return result, nil
@@ -121,10 +129,7 @@ func (r *reconciler) outcome(n *note, result reconcile.Result) outcome {
 		return o
 	}
 
-	o.generation = mg.GetGeneration()
-	if poll, ok := meta.GetPollInterval(mg); ok {
-		o.poll = max(poll, minPoll)
-	}
+	o.generation, o.poll = mg.GetGeneration(), r.env.PollOf(mg)
 	// RequeueAfter is the runtime's poll. Otherwise it met a failure of its own.
 	if synced := mg.GetCondition(xpv2.TypeSynced); o.err == nil && synced.Status == corev1.ConditionFalse && result.RequeueAfter == 0 && synced.Reason != xpv2.ReasonReconcilePaused {
 		o.err = errors.New(synced.Message)

@@ -23,7 +23,7 @@ type resolver[T Managed] struct {
 
 func (r *resolver[T]) ResolveReferences(ctx context.Context, obj resource.Managed) error {
 	mg, ok := obj.(T)
-	if !ok || r.fields == nil {
+	if !ok || r.fields == nil || noteOf(ctx).verdict.hasLapsed() {
 		return nil
 	}
 	_, err := run(ctx, r.env, stepResolve, func(ctx context.Context) (struct{}, error) {

@@ -40,14 +40,18 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 	}
 	name := managed.ControllerName(gvk.GroupKind().String())
 	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk}
+	if k.Target != nil {
+		kube.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
+	}
 
 	outer := &reconciler{
-		inner:    managed.NewReconciler(WithClient(mgr, kube), resource.ManagedKind(gvk), k.options(kube, env, name)...),
-		cache:    mgr.GetClient(),
-		object:   k.Object,
-		gvk:      gvk,
-		env:      env,
-		bulkhead: newBulkhead(env.Workers),
+		inner:     managed.NewReconciler(WithClient(mgr, kube), resource.ManagedKind(gvk), k.options(kube, env, name)...),
+		cache:     mgr.GetClient(),
+		object:    k.Object,
+		gvk:       gvk,
+		dependent: k.Target != nil,
+		env:       env,
+		bulkhead:  newBulkhead(env.Workers),
 		// Crossplane grants no rights on the newer events.k8s.io.
 		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)),
 		memories: map[client.ObjectKey]*memory{},
@@ -70,7 +74,7 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 
 func (k Kind[T]) options(kube *passClient, env *Env, name string) []managed.ReconcilerOption {
 	options := []managed.ReconcilerOption{
-		managed.WithTypedExternalConnector[T](&connector[T]{connect: k.Connector(env), kube: kube, env: env}),
+		managed.WithTypedExternalConnector[T](&connector[T]{connect: k.Connector(env), target: k.Target, kube: kube, env: env}),
 		managed.WithReferenceResolver(&resolver[T]{fields: k.References, kube: kube, env: env}),
 		// Observe finds objects by their mark, so an interrupted Create needs no person.
 		managed.WithDeterministicExternalName(true),

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -29,6 +30,9 @@ func completeStatus(mg Managed, n *note) {
 		}
 	}
 
+	if c, ok := n.verdict.condition(); ok {
+		set(c)
+	}
 	synced := mg.GetCondition(xpv2.TypeSynced)
 	if synced.Reason == xpv2.ReasonReconcilePaused {
 		set(xpv2.PausedUnknown())
@@ -64,7 +68,23 @@ func syncedCondition(c xpv2.Condition, n *note) xpv2.Condition {
 	if fault.Is(n.err, fault.Waiting) {
 		c.Status = corev1.ConditionTrue
 	}
+	if fault.Is(n.err, fault.Throttled) {
+		c.Message += hiddenFailure(n.before.GetCondition(xpv2.TypeSynced))
+	}
 	return c
+}
+
+// hiddenFailure keeps in view the failure that throttling has interrupted.
+func hiddenFailure(last xpv2.Condition) string {
+	const lead = "; the failure before that: "
+	switch _, kept, found := strings.Cut(last.Message, lead); {
+	case last.Reason == xpv2.ConditionReason(fault.Throttled) && found:
+		return lead + kept
+	case last.Reason == xpv2.ConditionReason(fault.Invalid), last.Reason == xpv2.ReasonReconcileError:
+		return lead + last.Message
+	default:
+		return ""
+	}
 }
 
 // readyCondition returns false if the pass learned nothing about readiness.

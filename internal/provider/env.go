@@ -14,11 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/providerappstack/provider-appstack/internal/access"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/reference"
+	"github.com/providerappstack/provider-appstack/internal/secret"
 	"github.com/providerappstack/provider-appstack/internal/version"
 	"github.com/providerappstack/provider-appstack/internal/watch"
 )
@@ -56,17 +59,22 @@ func newEnv(mgr manager.Manager, o Options, selector labels.Selector, t Telemetr
 
 	hub := watch.NewHub(mgr.GetCache(), mgr.GetScheme())
 	secrets := kube.NewSecrets(mgr.GetCache(), mgr.GetAPIReader(), hub)
+	clients := outbound.New(o.AllowLoopback, t.Metrics, t.Tracing)
 	return &lifecycle.Env{
-		Poll:        o.Poll,
-		Workers:     o.MaxConcurrentReconciles,
-		Selector:    selector,
-		ObserveOnly: o.ObserveOnly,
-		Runtime:     options,
-		Configs:     config.NewResolver(mgr.GetClient(), secrets, hub),
-		References:  reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),
-		Secrets:     secrets,
-		Outbound:    outbound.New(o.AllowLoopback, t.Metrics, t.Tracing),
-		Metrics:     lifecycle.NewMetrics(t.Metrics),
-		Tracer:      t.Tracing.Tracer(name),
+		Poll:            o.Poll,
+		Workers:         o.MaxConcurrentReconciles,
+		Selector:        selector,
+		ObserveOnly:     o.ObserveOnly,
+		RevocationDelay: o.RevocationDelay,
+		Runtime:         options,
+		Configs:         config.NewResolver(mgr.GetClient(), secrets, hub),
+		References:      reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),
+		Secrets:         secrets,
+		Writer:          secret.NewWriter(mgr.GetClient(), secrets),
+		Access:          access.NewReviewer(mgr.GetClient()),
+		Outbound:        clients,
+		ServiceManager:  servicemanager.NewCache(clients),
+		Metrics:         lifecycle.NewMetrics(t.Metrics),
+		Tracer:          t.Tracing.Tracer(name),
 	}, closeEnv, nil
 }

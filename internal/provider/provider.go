@@ -12,6 +12,7 @@ import (
 	"github.com/pkg/errors"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -50,7 +51,7 @@ type Telemetry struct {
 // Scheme returns the types that the provider works with.
 func Scheme() (*runtime.Scheme, error) {
 	s := runtime.NewScheme()
-	others := runtime.NewSchemeBuilder(corev1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	others := runtime.NewSchemeBuilder(corev1.AddToScheme, authorizationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := others.AddToScheme(s); err != nil {
 		return nil, errors.Wrap(err, "cannot build the scheme")
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/pkg/errors"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace/noop"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
@@ -110,6 +112,8 @@ func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
 		if err != nil {
 			return err
 		}
+		// Configs and rights go first, so that no resource begins with a complaint.
+		slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return rank(a) - rank(b) })
 		for _, u := range objects {
 			if err := w.connect(ctx, c.Client, u); err != nil {
 				return err
@@ -137,6 +141,13 @@ func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
 		}
 	}
 	return errors.Errorf("not everything is Ready and Synced after %s:\n%s", o.Timeout, strings.Join(conditions, "\n"))
+}
+
+func rank(u *unstructured.Unstructured) int {
+	if strings.HasSuffix(u.GroupVersionKind().Group, "."+v1alpha1.Group) {
+		return 1
+	}
+	return 0
 }
 
 // follow prints each change of state, and returns the resources that did not
@@ -180,6 +191,10 @@ func printHints(out io.Writer, c *Cluster, k programs.Kubernetes) {
   # Replace a profile, and watch the new one become ACTIVE before the old one goes:
   kubectl -n team-a patch fargateprofile batch --type merge -p '{"spec":{"forProvider":{"selectors":[{"namespace":"jobs"}]}}}'
   kubectl -n team-a get fargateprofile batch -o wide --watch
+
+  # Rotate a binding, and see the old credential in its overlap:
+  kubectl -n team-a annotate servicebinding auth appstack.crossplane.io/rotate=1
+  kubectl -n team-a get servicebinding auth -o jsonpath='{.status.atProvider}'
 
 The provider's log is %s.`, setUp, filepath.Join(c.Dir, "provider.log"))
 	if !c.Collects {

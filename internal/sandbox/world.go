@@ -12,6 +12,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
 
 // What the examples assume to exist.
@@ -26,12 +27,23 @@ const (
 
 // A world is the outside systems that the examples expect.
 type world struct {
-	aws *awssim.Server
+	aws            *awssim.Server
+	serviceManager *smsim.Server
+	subaccount     *smsim.Subaccount
 }
 
 func startWorld() *world {
-	w := &world{aws: awssim.Start()}
+	w := &world{aws: awssim.Start(), serviceManager: smsim.Start()}
 	w.aws.SetLatency(latency)
+	w.serviceManager.SetLatency(latency)
+	w.subaccount = w.serviceManager.AddSubaccount(smsim.Conditions{
+		Offerings: []smsim.Offering{
+			{Name: "xsuaa", Tags: []string{"xsuaa"}, Plans: []string{"application", "broker"}, Shareable: true},
+			{Name: "destination", Tags: []string{"destination", "conn"}, Plans: []string{"lite"}},
+		},
+		Limits:        smsim.PublishedLimits(),
+		OperationTime: operationTime,
+	})
 	for _, name := range []string{"demo", "staging"} {
 		w.aws.AddCluster(exampleAccount, exampleRegion, name, awssim.Conditions{
 			PrivateSubnets: []string{"subnet-0a", "subnet-0b"},
@@ -42,13 +54,21 @@ func startWorld() *world {
 	return w
 }
 
-func (w *world) stop() { w.aws.Close() }
+func (w *world) stop() {
+	w.aws.Close()
+	w.serviceManager.Close()
+}
 
 // connect points an example config at the simulators, and creates the Secrets
 // that it names. It leaves other objects as they are.
 func (w *world) connect(ctx context.Context, c client.Client, u *unstructured.Unstructured) error {
 	if u.GroupVersionKind().Group != v1alpha1.Group {
 		return nil
+	}
+	if ref, found, _ := unstructured.NestedStringMap(u.Object, "spec", "serviceManager", "credentials", "secretRef"); found {
+		if err := createSecret(ctx, c, u, ref, w.subaccount.AddClient().Data()); err != nil {
+			return err
+		}
 	}
 	ref, found, _ := unstructured.NestedStringMap(u.Object, "spec", "aws", "credentials", "secretRef")
 	if !found {

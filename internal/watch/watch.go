@@ -4,6 +4,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"github.com/pkg/errors"
@@ -26,10 +27,16 @@ type Hub struct {
 	scheme    *runtime.Scheme
 
 	starting sync.Mutex
-	started  sets.Set[schema.GroupVersionKind]
+	started  sets.Set[informerKey]
 
 	mu       sync.Mutex
 	watchers map[target]sets.Set[*pass.Subject]
+}
+
+// One kind has an informer for each Go type that it is cached as.
+type informerKey struct {
+	kind schema.GroupVersionKind
+	as   reflect.Type
 }
 
 // A target with no name stands for every object of the kind in its namespace.
@@ -43,7 +50,7 @@ func NewHub(informers cache.Informers, scheme *runtime.Scheme) *Hub {
 	return &Hub{
 		informers: informers,
 		scheme:    scheme,
-		started:   sets.New[schema.GroupVersionKind](),
+		started:   sets.New[informerKey](),
 		watchers:  map[target]sets.Set[*pass.Subject]{},
 	}
 }
@@ -53,24 +60,29 @@ func NewHub(informers cache.Informers, scheme *runtime.Scheme) *Hub {
 func (h *Hub) Metadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) error {
 	obj := &metav1.PartialObjectMetadata{}
 	obj.SetGroupVersionKind(kind)
-	return h.watch(ctx, obj, target{kind, key}, func(before, after client.Object) bool {
+	return h.Object(ctx, obj, key)
+}
+
+// Object watches any change to an object of obj's type.
+func (h *Hub) Object(ctx context.Context, obj client.Object, key client.ObjectKey) error {
+	return h.watch(ctx, obj, key, func(before, after client.Object) bool {
 		return before.GetResourceVersion() != after.GetResourceVersion()
 	})
 }
 
 // Spec watches the spec of an object of obj's type, and ignores its status.
 func (h *Hub) Spec(ctx context.Context, obj client.Object, key client.ObjectKey) error {
-	kind, err := apiutil.GVKForObject(obj, h.scheme)
-	if err != nil {
-		return errors.Wrap(err, "cannot tell the kind to watch")
-	}
-	return h.watch(ctx, obj, target{kind, key}, func(before, after client.Object) bool {
+	return h.watch(ctx, obj, key, func(before, after client.Object) bool {
 		return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
 	})
 }
 
-func (h *Hub) watch(ctx context.Context, obj client.Object, t target, changed func(before, after client.Object) bool) error {
-	p := pass.From(ctx)
+func (h *Hub) watch(ctx context.Context, obj client.Object, key client.ObjectKey, changed func(before, after client.Object) bool) error {
+	kind, err := apiutil.GVKForObject(obj, h.scheme)
+	if err != nil {
+		return errors.Wrap(err, "cannot tell the kind to watch")
+	}
+	p, t := pass.From(ctx), target{kind, key}
 	subject := p.Subject
 
 	h.mu.Lock()
@@ -93,7 +105,8 @@ func (h *Hub) watch(ctx context.Context, obj client.Object, t target, changed fu
 func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVersionKind, changed func(before, after client.Object) bool) error {
 	h.starting.Lock()
 	defer h.starting.Unlock()
-	if h.started.Has(kind) {
+	id := informerKey{kind, reflect.TypeOf(obj)}
+	if h.started.Has(id) {
 		return nil
 	}
 	informer, err := h.informers.GetInformer(ctx, obj, cache.BlockUntilSynced(false))
@@ -119,7 +132,7 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 	if err != nil {
 		return err
 	}
-	h.started.Insert(kind)
+	h.started.Insert(id)
 	return nil
 }
 

@@ -90,6 +90,13 @@ func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret
 	return s.Fresh(ctx, key)
 }
 
+// In returns Get for the Secrets of one namespace.
+func (s *Secrets) In(ctx context.Context, namespace string) func(name string) (*corev1.Secret, error) {
+	return func(name string) (*corev1.Secret, error) {
+		return s.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name})
+	}
+}
+
 // Fresh returns a Secret as the API server has it now.
 func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}

@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
@@ -20,7 +21,7 @@ type guard struct {
 	direct, proxied http.RoundTripper
 }
 
-func newGuard(allowLoopback bool, proxy proxyFunc) *guard {
+func newGuard(allowLoopback bool, proxy proxyFunc, settings *tls.Config) *guard {
 	checked := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		addr, err := netip.ParseAddrPort(address)
 		if err != nil {
@@ -31,8 +32,8 @@ func newGuard(allowLoopback bool, proxy proxyFunc) *guard {
 	return &guard{
 		allowLoopback: allowLoopback,
 		proxy:         proxy,
-		direct:        newTransport(checked, nil),
-		proxied:       newTransport(&net.Dialer{}, proxy),
+		direct:        newTransport(checked, nil, settings),
+		proxied:       newTransport(&net.Dialer{}, proxy, settings),
 	}
 }
 

@@ -4,6 +4,7 @@ package outbound
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"time"
@@ -29,6 +30,7 @@ const (
 // Clients makes HTTP clients that share connections and metrics.
 type Clients struct {
 	admin, tenant http.RoundTripper
+	allowLoopback bool
 
 	tracing  trace.TracerProvider
 	requests *prometheus.CounterVec
@@ -38,9 +40,10 @@ type Clients struct {
 // New returns Clients that report to metrics and tracing.
 func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.TracerProvider) *Clients {
 	c := &Clients{
-		admin:   newTransport(&net.Dialer{}, http.ProxyFromEnvironment),
-		tenant:  newGuard(allowLoopback, http.ProxyFromEnvironment),
-		tracing: tracing,
+		admin:         newTransport(&net.Dialer{}, http.ProxyFromEnvironment, nil),
+		tenant:        newGuard(allowLoopback, http.ProxyFromEnvironment, nil),
+		allowLoopback: allowLoopback,
+		tracing:       tracing,
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "appstack_outside_requests_total",
 			Help: "Replies from outside systems, by HTTP status.",
@@ -57,9 +60,19 @@ func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.Tracer
 // For returns a client for a system, such as "aws". If a tenant supplied the
 // address, it is checked as it is dialled. operation names a request's span.
 func (c *Clients) For(system string, tenant bool, operation func(context.Context) string) *http.Client {
+	return c.WithTLS(system, tenant, nil, operation)
+}
+
+// WithTLS is For with a certificate or authorities, and so with connections, of its own.
+func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, operation func(context.Context) string) *http.Client {
 	transport := c.admin
-	if tenant {
+	switch {
+	case tenant && settings != nil:
+		transport = newGuard(c.allowLoopback, http.ProxyFromEnvironment, settings)
+	case tenant:
 		transport = c.tenant
+	case settings != nil:
+		transport = newTransport(&net.Dialer{}, http.ProxyFromEnvironment, settings)
 	}
 	labels := prometheus.Labels{"system": system}
 	transport = bounded{transport}
@@ -79,10 +92,11 @@ func (c *Clients) For(system string, tenant bool, operation func(context.Context
 	}
 }
 
-func newTransport(dialer *net.Dialer, proxy proxyFunc) *http.Transport {
+func newTransport(dialer *net.Dialer, proxy proxyFunc, settings *tls.Config) *http.Transport {
 	dialer.Timeout = dialTimeout
 	return &http.Transport{
 		Proxy:               proxy,
+		TLSClientConfig:     settings.Clone(),
 		DialContext:         dialer.DialContext,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: idlePerHost,

@@ -1,0 +1,65 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+// Annotations that the provider keeps on a ServiceInstance.
+const (
+	// AnnotationProvisioned is the ID of the last instance that was seen ready. It
+	// tells the loss of an instance from a create that failed.
+	AnnotationProvisioned = Group + "/provisioned"
+
+	// AnnotationLastUpdate is a keyed digest of the last update that was sent. It
+	// tells whether a failed update was an attempt at the current spec.
+	AnnotationLastUpdate = Group + "/last-update"
+)
+
+// BrokerInput is what is passed on to the service's broker.
+type BrokerInput struct {
+	// Parameters for the service, as its documentation lists them.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Parameters *runtime.RawExtension `json:"parameters,omitempty"`
+
+	// ParametersFrom adds parameters from Secrets of this namespace. A top-level key
+	// may appear in one source only. A changed Secret counts as an edit.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	ParametersFrom []ParametersSource `json:"parametersFrom,omitempty"`
+}
+
+// A ParametersSource holds a JSON object of parameters.
+type ParametersSource struct {
+	// SecretKeyRef names the Secret and its key.
+	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
+}
+
+// A SecretKeyRef names a key of a Secret in the resource's namespace.
+type SecretKeyRef struct {
+	// Name of the Secret.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+
+	// Key within the Secret.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key"`
+}
+
+// Labels are labels in Service Manager, where a key has several values.
+// +kubebuilder:validation:MaxProperties=64
+// +kubebuilder:validation:XValidation:rule="self.all(k, k.matches('^[A-Za-z0-9._-]{1,100}$'))",message="a label's key has 1 to 100 letters, digits, dots, dashes and underscores"
+// +kubebuilder:validation:XValidation:rule="self.all(k, !k.matches('^(?i)(appstack_|(_clusterid|_namespace|_k8sname|subaccount_id)$)'))",message="the keys appstack_*, _clusterid, _namespace, _k8sname and subaccount_id are set by the provider or by SAP; leave them out"
+type Labels map[string]LabelValues
+
+// LabelValues are the values of one label.
+// +kubebuilder:validation:MinItems=1
+// +kubebuilder:validation:MaxItems=64
+// +kubebuilder:validation:items:MaxLength=255
+// +kubebuilder:validation:items:Pattern=`^[^\r\n]+$`
+type LabelValues []string
+
+// A Name is an object's name in Service Manager.
+// +kubebuilder:validation:MaxLength=100
+// +kubebuilder:validation:Pattern=`^[^\r\n]+$`
+type Name string

@@ -1,0 +1,76 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Conditions that kinds with a credential add.
+const (
+	// TypeAuthorized is the outcome of the access review of a reference across namespaces.
+	TypeAuthorized xpv2.ConditionType = "Authorized"
+	// TypeRotated says whether the last rotation brought a new secret.
+	TypeRotated xpv2.ConditionType = "Rotated"
+)
+
+// A Duration is a Go duration that may also count days, as in 90m, 30d or 1d12h.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')",message="must be a duration such as 90m, 72h or 30d"
+type Duration string
+
+// Rotation says when a credential is replaced.
+type Rotation struct {
+	// Every is the time from one switch of the Secret to the next, at least 10s.
+	// Omitted, the credential is replaced only on request or on an edit.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(h|m|s|ms|us|ns))+)$') || duration(self) >= duration('10s')",message="must be at least 10s"
+	Every Duration `json:"every,omitempty"`
+
+	// Overlap is how long a replaced credential stays valid, counted from the
+	// switch. The default is 1h.
+	// +optional
+	Overlap Duration `json:"overlap,omitempty"`
+}
+
+// CredentialObservation is the state of a published credential.
+type CredentialObservation struct {
+	// ID of the credential that the Secret holds.
+	ID string `json:"id,omitempty"`
+
+	// SecretName is the Secret that was last written.
+	SecretName string `json:"secretName,omitempty"`
+
+	// SecretHash changes after the Secret's credentials do. Put it in a pod
+	// template to roll the pods then.
+	SecretHash string `json:"secretHash,omitempty"`
+
+	// Rotation says when the credential was replaced, and will be.
+	Rotation *RotationStatus `json:"rotation,omitempty"`
+}
+
+// RotationStatus repeats the record on the Secret.
+type RotationStatus struct {
+	// Last is when the Secret switched to its credential.
+	Last *metav1.Time `json:"last,omitempty"`
+
+	// Next is when the schedule replaces it.
+	Next *metav1.Time `json:"next,omitempty"`
+
+	// Retired are the replaced credentials that are still valid.
+	Retired []RetiredCredential `json:"retired,omitempty"`
+
+	// HandledRotate is the last value of the rotate annotation that was carried out.
+	HandledRotate string `json:"handledRotate,omitempty"`
+
+	// HandledRevoke is the last value of the revoke annotation that was carried out.
+	HandledRevoke string `json:"handledRevoke,omitempty"`
+}
+
+// A RetiredCredential is in its overlap.
+type RetiredCredential struct {
+	// ID of the credential.
+	ID string `json:"id"`
+
+	// RevokeAt is when the overlap ends.
+	RevokeAt metav1.Time `json:"revokeAt"`
+}

@@ -1,0 +1,95 @@
+package bounded
+
+import (
+	"reflect"
+	"time"
+)
+
+const (
+	maxSteps = 100_000
+	// maxWork is the size of all values that functions take and give, in bytes.
+	maxWork = 32 << 20
+	// maxTime is a backstop for what is not charged, such as comparing long strings.
+	maxTime = 2 * time.Second
+	// itemSize is the charge for each item of a list or a map.
+	itemSize = 32
+)
+
+// A limitError completes the sentence "the template ...".
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+// A shownError holds no data, so users may see it.
+type shownError string
+
+func (e shownError) Error() string { return string(e) }
+
+type budget struct {
+	steps, depth int
+	work         float64
+	deadline     time.Time
+}
+
+func (b *budget) reset() { *b = budget{deadline: time.Now().Add(maxTime)} }
+
+func (b *budget) step() (string, error) {
+	if b.steps++; b.steps > maxSteps {
+		return "", limitError("takes more than the limit of 100,000 steps")
+	}
+	if time.Now().After(b.deadline) {
+		return "", limitError("takes longer than the limit of 2 seconds")
+	}
+	return "", nil
+}
+
+func (b *budget) enter() (string, error) {
+	if b.depth++; b.depth > maxNesting {
+		return "", limitError("calls itself deeper than the limit of 100")
+	}
+	return b.step()
+}
+
+func (b *budget) leave() string {
+	b.depth--
+	return ""
+}
+
+// print charges a value before the executor formats it.
+func (b *budget) print(value any) (any, error) {
+	return value, b.chargeValue(reflect.ValueOf(value), 0)
+}
+
+// charge takes a float, so that a product of sizes cannot overflow.
+func (b *budget) charge(work float64) error {
+	if b.work += max(work, 0); b.work > maxWork {
+		return limitError("works on more than the limit of 32 MiB of values")
+	}
+	return nil
+}
+
+func (b *budget) chargeValue(v reflect.Value, depth int) error {
+	if depth > maxNesting {
+		return limitError("builds a value nested deeper than the limit of 100")
+	}
+	var err error
+	switch v.Kind() {
+	case reflect.Interface:
+		return b.chargeValue(v.Elem(), depth)
+	case reflect.String:
+		return b.charge(float64(v.Len()))
+	case reflect.Slice:
+		err = b.charge(float64(v.Len() * itemSize))
+		for i := 0; err == nil && i < v.Len(); i++ {
+			err = b.chargeValue(v.Index(i), depth+1)
+		}
+	case reflect.Map:
+		for entries := v.MapRange(); err == nil && entries.Next(); {
+			if err = b.charge(float64(entries.Key().Len() + itemSize)); err == nil {
+				err = b.chargeValue(entries.Value(), depth+1)
+			}
+		}
+	default:
+	}
+	return err
+}

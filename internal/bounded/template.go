@@ -1,0 +1,170 @@
+// Package bounded runs Go templates that tenants wrote. text/template cannot be
+// cancelled, so every step and every value is charged to a budget. A template
+// gives the same output each time, and its errors quote none of its data.
+package bounded
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/text"
+)
+
+const (
+	maxSource = 64 << 10
+	maxOutput = 1 << 20
+	// maxNesting also keeps the parser and the executor from exhausting the stack.
+	maxNesting = 100
+	maxQuoted  = 200
+
+	// The functions that Parse inserts. A template cannot name them itself.
+	funcStep  = "_step"
+	funcEnter = "_enter"
+	funcLeave = "_leave"
+	funcPrint = "_print"
+)
+
+var (
+	undefined  = regexp.MustCompile(`function "(\w+)" not defined`)
+	execution  = regexp.MustCompile(`(?s)^template: (\S+): executing ".*?" at <(.*?)>: (.*)$`)
+	missingKey = regexp.MustCompile(`^map has no entry for key "\w+"$`)
+)
+
+// A Template is parsed and instrumented. It is not safe for concurrent use.
+type Template struct {
+	parsed *template.Template
+	budget *budget
+	fields [][]string
+}
+
+// A Failure is an error in executing a template.
+type Failure struct {
+	// Limit says that the template went past one.
+	Limit bool
+	// MissingField is the field, such as .a.b, that the data lacks, if that is the cause.
+	MissingField string
+
+	message string
+}
+
+func (f *Failure) Error() string { return f.message }
+
+// Parse refuses a template that is too large, or that names a function it may not use.
+func Parse(name, source string) (*Template, error) {
+	if len(source) > maxSource {
+		return nil, errors.New("the template is larger than the limit of 64 KiB")
+	}
+	t := &Template{budget: &budget{}}
+	var err error
+	if t.parsed, err = template.New(name).Option("missingkey=error").Funcs(functions(t.budget, source)).Parse(source); err != nil {
+		if m := undefined.FindStringSubmatch(err.Error()); m != nil && slices.Contains(varying, m[1]) {
+			return nil, errors.Errorf("the function %s gives another result on each render, so the Secret would never settle", m[1])
+		}
+		return nil, errors.New(text.Shorten(strings.TrimPrefix(err.Error(), "template: "), maxQuoted))
+	}
+	t.parsed.Funcs(template.FuncMap{funcStep: t.budget.step, funcEnter: t.budget.enter, funcLeave: t.budget.leave, funcPrint: t.budget.print})
+	for _, defined := range t.parsed.Templates() {
+		if !t.instrument(defined.Root, 0) {
+			return nil, errors.Errorf("the template is nested deeper than the limit of %d", maxNesting)
+		}
+		defined.Root.Nodes = slices.Concat([]parse.Node{action(funcEnter)}, defined.Root.Nodes, []parse.Node{action(funcLeave)})
+	}
+	return t, nil
+}
+
+// Fields returns the paths of the fields that the template names, as in {a, b} for .a.b.
+func (t *Template) Fields() [][]string { return t.fields }
+
+func command(function string) *parse.CommandNode {
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(function)}}
+}
+
+func action(function string) parse.Node {
+	return &parse.ActionNode{NodeType: parse.NodeAction, Pipe: &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(function)}}}
+}
+
+// instrument reports false if node is nested too deeply.
+func (t *Template) instrument(node parse.Node, depth int) bool {
+	var children []parse.Node
+	branch := func(b *parse.BranchNode) {
+		children, depth = []parse.Node{b.Pipe, b.List}, depth+1
+		if b.ElseList != nil {
+			children = append(children, b.ElseList)
+		}
+	}
+	switch n := node.(type) {
+	case *parse.ListNode:
+		children = n.Nodes
+	case *parse.IfNode:
+		branch(&n.BranchNode)
+	case *parse.WithNode:
+		branch(&n.BranchNode)
+	case *parse.RangeNode:
+		branch(&n.BranchNode)
+		defer func() { n.List.Nodes = slices.Insert(n.List.Nodes, 0, action(funcStep)) }()
+	case *parse.ActionNode:
+		if children = []parse.Node{n.Pipe}; len(n.Pipe.Decl) == 0 {
+			n.Pipe.Cmds = append(n.Pipe.Cmds, command(funcPrint))
+		}
+	case *parse.TemplateNode:
+		if n.Pipe != nil {
+			children = []parse.Node{n.Pipe}
+		}
+	case *parse.PipeNode:
+		for _, c := range n.Cmds {
+			children = append(children, c.Args...)
+		}
+		depth++
+	case *parse.ChainNode:
+		children = []parse.Node{n.Node}
+	case *parse.FieldNode:
+		t.fields = append(t.fields, n.Ident)
+	case *parse.VariableNode:
+		if n.Ident[0] == "$" && len(n.Ident) > 1 {
+			t.fields = append(t.fields, n.Ident[1:])
+		}
+	}
+	return depth <= maxNesting && !slices.ContainsFunc(children, func(child parse.Node) bool { return !t.instrument(child, depth) })
+}
+
+// Execute returns a *Failure as its error.
+func (t *Template) Execute(data map[string]any) (string, error) {
+	t.budget.reset()
+	var out limitedOutput
+	err := t.parsed.Execute(&out, data)
+	if err == nil {
+		return out.String(), nil
+	}
+	if limit := new(limitError); errors.As(err, limit) {
+		return "", &Failure{Limit: true, message: "the template " + limit.Error()}
+	}
+
+	m := execution.FindStringSubmatch(err.Error())
+	if m == nil {
+		return "", &Failure{message: "the template cannot be rendered"}
+	}
+	f, cause := &Failure{}, "a value is not of the type or form that this needs"
+	switch shown := new(shownError); {
+	case missingKey.MatchString(m[3]):
+		cause, f.MissingField = m[3], m[2]
+	case errors.As(err, shown):
+		cause = shown.Error()
+	}
+	f.message = fmt.Sprintf("%s: at <%s>: %s", m[1], text.Shorten(m[2], maxQuoted), text.Shorten(cause, maxQuoted))
+	return "", f
+}
+
+type limitedOutput struct{ strings.Builder }
+
+func (o *limitedOutput) Write(p []byte) (int, error) {
+	if o.Len()+len(p) > maxOutput {
+		return 0, limitError("writes more than the limit of 1 MiB")
+	}
+	return o.Builder.Write(p)
+}

@@ -1,0 +1,109 @@
+// Package btp decides what is sent to SAP BTP's Service Manager, and what a
+// binding's Secret holds. It makes no calls.
+package btp
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/text"
+)
+
+const maxParameters = 1 << 20
+
+// A Source is a JSON object of parameters.
+type Source struct {
+	// Name words the source in messages.
+	Name   string
+	JSON   []byte
+	Secret bool
+}
+
+// Parameters are merged sources.
+type Parameters struct {
+	// JSON is nil if there are none. Equal parameters have equal JSON.
+	JSON json.RawMessage
+	// Secrets are the values that came from Secrets, which no message may quote.
+	Secrets []string
+	// FromSecrets are the top-level keys that did.
+	FromSecrets []string
+}
+
+// ReadParameters merges a spec's parameters with those of the Secrets that it names.
+func ReadParameters(in btpv1alpha1.BrokerInput, getSecret func(name string) (*corev1.Secret, error)) (Parameters, error) {
+	var sources []Source
+	if in.Parameters != nil && len(in.Parameters.Raw) > 0 {
+		sources = append(sources, Source{Name: "forProvider.parameters", JSON: in.Parameters.Raw})
+	}
+	for _, from := range in.ParametersFrom {
+		ref := from.SecretKeyRef
+		secret, err := getSecret(ref.Name)
+		if kerrors.IsNotFound(err) {
+			return Parameters{}, fault.Invalidf("Secret %q, which parametersFrom names, does not exist; create it", ref.Name)
+		}
+		if err != nil {
+			return Parameters{}, errors.Wrapf(err, "cannot get Secret %q", ref.Name)
+		}
+		value, ok := secret.Data[ref.Key]
+		if !ok {
+			return Parameters{}, fault.Invalidf("Secret %q has no key %q, only %v; add the key, or correct parametersFrom", ref.Name, ref.Key, slices.Sorted(maps.Keys(secret.Data)))
+		}
+		sources = append(sources, Source{Name: fmt.Sprintf("key %q of Secret %q", ref.Key, ref.Name), JSON: value, Secret: true})
+	}
+	return Merge(sources...)
+}
+
+// Merge joins sources at the top level, where no key may appear twice.
+func Merge(sources ...Source) (Parameters, error) {
+	var p Parameters
+	merged, origin, size := object{}, map[string]string{}, 0
+	for _, s := range sources {
+		if size += len(s.JSON); size > maxParameters {
+			return p, fault.Invalidf("the parameters are larger than the limit of 1 MiB; pass less")
+		}
+		o, err := decodeObject([]byte(text.Decode(s.JSON)))
+		if err != nil {
+			return p, fault.Invalidf("cannot use %s: %w; correct it", s.Name, err)
+		}
+		for _, key := range slices.Sorted(maps.Keys(o)) {
+			if first, twice := origin[key]; twice {
+				return p, fault.Invalidf("the parameter %q is in both %s and %s; keep it in one", key, first, s.Name)
+			}
+			if merged[key], origin[key] = o[key], s.Name; s.Secret {
+				p.Secrets, p.FromSecrets = append(p.Secrets, texts(o[key])...), append(p.FromSecrets, key)
+			}
+		}
+	}
+	if len(merged) > 0 {
+		p.JSON = encode(merged)
+	}
+	return p, nil
+}
+
+// Within reports whether a broker's parameters, which may include defaults, hold these.
+func (p Parameters) Within(reported []byte) bool {
+	want, _ := decodeObject(p.JSON)
+	have, err := decodeObject(reported)
+	return err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(want)), func(key string) bool { return !bytes.Equal(encode(want[key]), encode(have[key])) })
+}
+
+// Digest is stored in Service Manager, which keeps no parameters. It is "" if
+// there are none.
+func (p Parameters) Digest() string {
+	if p.JSON == nil {
+		return ""
+	}
+	sum := sha256.Sum256(p.JSON)
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,93 @@
+package servicemanager
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+const (
+	minPause = time.Second
+	// defaultPause is for a Retry-After that is absent, unreadable or past.
+	defaultPause = 5 * time.Second
+	// maxPause costs one call in ten minutes if a longer one was meant.
+	maxPause = 10 * time.Minute
+
+	// SAP allows 50 instance creates a minute. A refused one would pause all calls.
+	maxCreates   = 50
+	createWindow = 61 * time.Second
+)
+
+var errPaused = errors.New("Service Manager is limiting the rate of calls") //nolint:staticcheck // A proper name.
+
+// An allowance is the state of one OAuth client's rate limits.
+type allowance struct {
+	mu          sync.Mutex
+	pausedUntil time.Time
+	creates     []time.Time
+}
+
+func (a *allowance) pause(d time.Duration, now time.Time) error {
+	a.mu.Lock()
+	if until := now.Add(d); until.After(a.pausedUntil) {
+		a.pausedUntil = until
+	}
+	a.mu.Unlock()
+	return a.check(now)
+}
+
+func (a *allowance) check(now time.Time) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if now.Before(a.pausedUntil) {
+		return fault.Throttledf(a.pausedUntil.Sub(now), "%w", errPaused)
+	}
+	return nil
+}
+
+func (a *allowance) reserveCreate(now time.Time) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.creates = slices.DeleteFunc(a.creates, func(t time.Time) bool { return now.Sub(t) >= createWindow })
+	if len(a.creates) >= maxCreates {
+		return fault.Throttledf(a.creates[0].Add(createWindow).Sub(now), "Service Manager allows %d new instances a minute", maxCreates)
+	}
+	a.creates = append(a.creates, now)
+	return nil
+}
+
+// Paused returns a Throttled fault while a 429 keeps the client from calling.
+func (c *Client) Paused() error { return c.allowance.check(time.Now()) }
+
+// ReserveInstance takes one of this minute's instance creates, if one is left.
+func (c *Client) ReserveInstance() error {
+	if err := c.Paused(); err != nil {
+		return err
+	}
+	return c.allowance.reserveCreate(time.Now())
+}
+
+// retryAfter reads seconds, an HTTP date, or the Go time that hosted Service Manager sends.
+func retryAfter(header string, now time.Time) time.Duration {
+	header = strings.TrimSpace(header)
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		return max(time.Duration(min(seconds, maxPause.Seconds())*float64(time.Second)), minPause)
+	}
+	at, err := http.ParseTime(header)
+	for _, layout := range []string{"2006-01-02 15:04:05 -0700 MST", time.RFC3339, time.DateTime} {
+		if err != nil {
+			at, err = time.Parse(layout, header)
+		}
+	}
+	if err != nil || at.Before(now.Add(-minPause)) {
+		return defaultPause
+	}
+	return min(max(at.Sub(now), minPause), maxPause)
+}

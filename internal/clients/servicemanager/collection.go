@@ -1,0 +1,232 @@
+package servicemanager
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/owner"
+)
+
+// validID keeps a user's text from changing the meaning of a path.
+var validID = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
+
+// A Collection is a client's instances or its bindings. Resources share its looks:
+// one list for all of an ownerID's objects at rest, and batches for those that are
+// busy. Only a GET proves that an object which was known is gone.
+type Collection struct {
+	client *Client
+	// noun is instance or binding.
+	noun, path string
+	looks      *sharedCall
+
+	mu    sync.Mutex
+	index *index
+}
+
+func newCollection(c *Client, noun string) *Collection {
+	return &Collection{client: c, noun: noun, path: "service_" + noun + "s", looks: newSharedCall(), index: newIndex(noun == "binding")}
+}
+
+func (c *Collection) locked(f func(*index)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f(c.index)
+}
+
+// A Freshness says how old an answer may be.
+type Freshness struct {
+	// Poll is met by the list for all, which may stretch it to save calls.
+	Poll time.Duration
+	// Within is met exactly. It counts if it is set, or if Poll is not.
+	Within time.Duration
+}
+
+// Owned returns the objects that claim owns, oldest first.
+func (c *Collection) Owned(ctx context.Context, claim owner.Claim, f Freshness) ([]*Object, error) {
+	var all []*Object
+	for _, mark := range slices.Compact([]owner.Mark{claim.Mark, claim.TakeOver}) {
+		if !claim.Owns(mark) || !queryable(string(mark)) || !queryable(topic{mark: string(mark)}.ownerID()) {
+			continue
+		}
+		found, err := c.look(ctx, topic{mark: string(mark)}, f)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, slices.DeleteFunc(found, func(o *Object) bool { return !claim.Owns(o.Mark(claim)) })...)
+	}
+	slices.SortFunc(all, func(a, b *Object) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt.Time), cmp.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(all, func(a, b *Object) bool { return a.ID == b.ID }), nil
+}
+
+// Get returns an object, or nil if it does not exist.
+func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, error) {
+	var known, gone bool
+	c.locked(func(x *index) { known, gone = x.entries[id] != nil, x.gone.Contains(id) })
+	if gone || !validID.MatchString(id) {
+		return nil, nil
+	}
+	if !known {
+		return c.fetch(ctx, id)
+	}
+	found, err := c.look(ctx, topic{id: id}, f)
+	return cmp.Or(found...), err
+}
+
+// Unsettled reports whether a create for a mark lately got no answer, so that its
+// object may exist though no list shows it.
+func (c *Collection) Unsettled(mark owner.Mark) (unsettled bool) {
+	c.locked(func(x *index) {
+		unsettled = time.Since(cmp.Or(x.interests[topic{mark: string(mark)}], &interest{}).uncertain) < lags
+	})
+	return unsettled
+}
+
+func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object, error) {
+	now := time.Now()
+	if f.Within > 0 || f.Poll == 0 {
+		f.Poll = cmp.Or(f.Poll, time.Hour)
+		c.locked(func(x *index) {
+			if oldest := now.Add(-f.Within); x.asOf(t).Before(oldest) {
+				x.interest(t, now).expired = oldest
+			}
+		})
+	}
+	var n need
+	err := c.looks.do(ctx, func() bool {
+		c.locked(func(x *index) { n = x.need(t, f.Poll, now) })
+		return n != needNothing
+	}, func() error {
+		if t.mark != "" && n != needBatch {
+			return c.listWhole(ctx, t.ownerID())
+		}
+		return c.listBatch(ctx, t)
+	})
+	if err != nil && (n != needRoutine || !errors.Is(err, errPaused)) {
+		return nil, errors.WithMessagef(err, "cannot list service %ss", c.noun)
+	}
+
+	var sure []*Object
+	var doubted []string
+	c.locked(func(x *index) {
+		for _, e := range x.members(t) {
+			if e.doubted {
+				doubted = append(doubted, e.object.ID)
+			} else {
+				sure = append(sure, e.object)
+			}
+		}
+	})
+	for _, id := range doubted {
+		o, err := c.fetch(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if o != nil {
+			sure = append(sure, o)
+		}
+	}
+	return sure, nil
+}
+
+func (c *Collection) list(ctx context.Context, query, term string) ([]*Object, int, error) {
+	filter := url.Values{"attach_last_operations": {"true"}}
+	if term != "" {
+		filter.Set(query, term)
+	}
+	objects, pages, err := list[Object](ctx, c.client, c.path, filter)
+	return slices.DeleteFunc(objects, func(o *Object) bool { return !validID.MatchString(o.ID) }), pages, err
+}
+
+func (c *Collection) listWhole(ctx context.Context, ownerID string) error {
+	start := time.Now()
+	objects, pages, err := c.list(ctx, "labelQuery", oneOf(LabelOwnerID, ownerID))
+	if err == nil {
+		c.locked(func(x *index) {
+			x.listed(objects, x.sweep(ownerID), start)
+			x.listings.Add(ownerID, listing{at: start, pages: pages})
+		})
+	}
+	return err
+}
+
+func (c *Collection) listBatch(ctx context.Context, t topic) error {
+	start := time.Now()
+	var topics []topic
+	c.locked(func(x *index) { topics = x.batch(t, start) })
+	values := make([]string, len(topics))
+	for i, t := range topics {
+		values[i] = t.mark + t.id
+	}
+	query, term := "labelQuery", oneOf(LabelOwner, values...)
+	if t.id != "" {
+		query, term = "fieldQuery", oneOf("id", values...)
+	}
+	objects, _, err := c.list(ctx, query, term)
+	if err != nil {
+		return err
+	}
+	c.locked(func(x *index) {
+		var expected []*entry
+		for _, t := range topics {
+			if expected = append(expected, x.members(t)...); x.interests[t] != nil {
+				x.interests[t].looked = start
+			}
+		}
+		x.listed(objects, expected, start)
+	})
+	return nil
+}
+
+// fetch asks for one object, and returns nil if it does not exist.
+func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
+	start := time.Now()
+	o, err := get[Object](ctx, c.client, "Get "+c.path, c.path+"/"+id, nil)
+	if errors.Is(err, errNotFound) {
+		o, err = c.unborn(ctx, id)
+	}
+	if err == nil && o != nil && o.ID != id {
+		err = errFormat
+	}
+	if err != nil {
+		return nil, errors.WithMessagef(err, "cannot get service %s %s", c.noun, id)
+	}
+	c.locked(func(x *index) {
+		switch e := x.entries[id]; {
+		case o == nil:
+			x.bury(id)
+		case e != nil && e.wrote.After(start), x.gone.Contains(id):
+			// Another pass has changed it meanwhile.
+		default:
+			x.put(o, start)
+		}
+	})
+	return o, nil
+}
+
+// unborn stands in for an object whose asynchronous create was accepted and has
+// made no record: not yet, or never, as after a clash of names.
+func (c *Collection) unborn(ctx context.Context, id string) (*Object, error) {
+	var e entry
+	c.locked(func(x *index) { e = *cmp.Or(x.entries[id], &e) })
+	if !e.created || e.awaited == "" || e.object.Ready {
+		return nil, nil
+	}
+	op, err := get[Operation](ctx, c.client, "Get operation", c.path+"/"+id+"/operations/"+e.awaited, nil)
+	if err != nil && !errors.Is(err, errNotFound) {
+		return nil, err
+	}
+	o := *e.object
+	if op.Running() || op.Failed() {
+		o.LastOperation = op
+	} else if time.Since(e.wrote) > lags {
+		return nil, nil
+	}
+	return &o, nil
+}

@@ -1,0 +1,179 @@
+package servicemanager
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"golang.org/x/oauth2"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/version"
+)
+
+const (
+	readTimeout = 15 * time.Second
+	// writeTimeout leaves a pass of one minute the time to record the outcome.
+	writeTimeout = 45 * time.Second
+
+	pageSize = 200
+	// maxPages ends a list that an endpoint never would.
+	maxPages = 1000
+)
+
+type request struct {
+	// span names the request in traces.
+	span   string
+	method string
+	path   string
+	query  url.Values
+	body   []byte
+	// hide are secrets that an error might echo.
+	hide []string
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// do returns a reply only if it is a success.
+func (c *Client) do(ctx context.Context, r request) (reply, error) {
+	if err := c.Paused(); err != nil {
+		return reply{}, err
+	}
+	var (
+		answer   reply
+		rejected *oauth2.Token
+	)
+	// A token can be revoked before it expires, and a 401 means that nothing was done.
+	for range 2 {
+		token, err := c.tokens.get(ctx, rejected)
+		if err != nil {
+			return reply{}, err
+		}
+		if answer, err = c.send(ctx, r, token); err != nil {
+			return reply{}, outbound.Explain(err)
+		}
+		if rejected = token; answer.status != http.StatusUnauthorized {
+			break
+		}
+	}
+	switch {
+	case answer.status == http.StatusTooManyRequests:
+		return reply{}, c.allowance.pause(retryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
+	case answer.status >= http.StatusMultipleChoices:
+		return reply{}, explain(answer, slices.Concat(r.hide, []string{c.access.Secret, rejected.AccessToken}))
+	default:
+		return answer, nil
+	}
+}
+
+func (c *Client) send(ctx context.Context, r request, token *oauth2.Token) (reply, error) {
+	timeout := writeTimeout
+	if r.method == http.MethodGet {
+		timeout = readTimeout
+	}
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, spanKey{}, r.span), timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, r.method, c.access.URL+"/v1/"+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return reply{}, err
+	}
+	req.URL.RawQuery = r.query.Encode()
+	req.Header.Set("Authorization", "Bearer "+token.AccessToken)
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Client-Name", "provider-appstack")
+	req.Header.Set("Client-Version", version.Version)
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return reply{}, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	body, err := io.ReadAll(resp.Body)
+	return reply{status: resp.StatusCode, header: resp.Header, body: body}, err
+}
+
+var errFormat = errors.New("the reply is not in Service Manager's format; check sm_url")
+
+func get[T any](ctx context.Context, c *Client, span, path string, query url.Values) (*T, error) {
+	answer, err := c.do(ctx, request{span: span, method: http.MethodGet, path: path, query: query})
+	if err != nil {
+		return nil, err
+	}
+	value := new(T)
+	if json.Unmarshal(answer.body, value) != nil {
+		return nil, errFormat
+	}
+	return value, nil
+}
+
+type page[T any] struct {
+	Total *int   `json:"num_items"`
+	Items []*T   `json:"items"`
+	Token string `json:"token"`
+}
+
+func getPage[T any](ctx context.Context, c *Client, path string, query url.Values) (*page[T], error) {
+	p, err := get[page[T]](ctx, c, "List "+path, path, query)
+	switch {
+	case errors.Is(err, errNotFound):
+		// A list always exists, so this must not read as an object's absence.
+		return nil, errors.New("the list was not found; check sm_url")
+	case err != nil:
+		return nil, err
+	case p.Total == nil && p.Items == nil || slices.Contains(p.Items, nil):
+		return nil, errFormat
+	default:
+		return p, nil
+	}
+}
+
+// list returns every item, and the number of calls that it took.
+func list[T any](ctx context.Context, c *Client, path string, filter url.Values) ([]*T, int, error) {
+	query := url.Values{"max_items": {strconv.Itoa(pageSize)}}
+	maps.Copy(query, filter)
+	var all []*T
+	for calls := 1; calls <= maxPages; calls++ {
+		p, err := getPage[T](ctx, c, path, query)
+		if err != nil {
+			return nil, 0, err
+		}
+		if all = append(all, p.Items...); p.Token == "" {
+			return all, calls, nil
+		}
+		if p.Token == query.Get("token") {
+			return nil, 0, errFormat
+		}
+		query.Set("token", p.Token)
+	}
+	return nil, 0, errors.Errorf("the list is longer than the limit of %d pages", maxPages)
+}
+
+// queryable reports whether a value survives Service Manager's query parser, which
+// loses quotes at either end and mangles backslashes.
+func queryable(value string) bool {
+	return value != "" && strings.Trim(value, "'") == value && !strings.ContainsAny(value, "\\\r\n")
+}
+
+// oneOf returns a term that matches any of the queryable values.
+func oneOf(key string, values ...string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	}
+	if len(quoted) == 1 {
+		return key + " eq " + quoted[0]
+	}
+	return key + " in (" + strings.Join(quoted, ",") + ")"
+}

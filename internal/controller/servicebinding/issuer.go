@@ -1,0 +1,223 @@
+package servicebinding
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/credential"
+	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+	"github.com/providerappstack/provider-appstack/internal/rotation"
+)
+
+const noun = "service binding"
+
+// An issuer makes one resource's bindings, for one pass.
+type issuer struct {
+	client  *sm.Client
+	mg      *resource
+	cfg     *config.Config
+	claim   owner.Claim
+	secrets *kube.Secrets
+	poll    time.Duration
+
+	// instance is nil with unbound, and the template with untemplated.
+	instance                         *instance
+	template                         *btp.Template
+	parameters                       btp.Parameters
+	unbound, untemplated, unreadable error
+
+	objects map[string]*sm.Object
+	mends   map[string][]sm.LabelChange
+}
+
+func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
+	spec := i.mg.Spec.ForProvider
+	i.template, i.untemplated = btp.ParseTemplate(spec.SecretTemplate)
+	i.parameters, i.unreadable = btp.ReadParameters(spec.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))
+	inputs := credential.Inputs{Rebind: spec.RebindOnInstanceUpdate}
+	if i.instance, i.unbound = i.findInstance(ctx); i.unbound != nil {
+		return inputs
+	}
+	if inputs.Revision = i.instance.revision(); i.unreadable == nil {
+		inputs.Digest = owner.Hash(i.instance.object.ID, string(spec.Name), i.parameters.Digest())
+	}
+	return inputs
+}
+
+func (i *issuer) Obstacle() error { return cmp.Or(i.untemplated, i.unreadable, i.unbound) }
+
+func (i *issuer) List(ctx context.Context, known []string, look credential.Look) ([]rotation.Credential, error) {
+	fresh := sm.Freshness{Poll: i.poll, Within: look.Within}
+	owned, err := i.client.Bindings.Owned(ctx, i.claim, fresh)
+	if err != nil {
+		return nil, err
+	}
+	i.objects = map[string]*sm.Object{}
+	for _, o := range owned {
+		i.objects[o.ID] = o
+	}
+	named := meta.GetExternalName(i.mg)
+	for _, id := range append(known, named) {
+		if i.objects[id] != nil {
+			continue
+		}
+		o, err := i.client.Bindings.Get(ctx, id, fresh)
+		if err != nil {
+			return nil, err
+		}
+		if o == nil {
+			continue
+		}
+		// A record is only a hint, since whoever can edit the Secret can write one.
+		if refusal := i.admit(o); refusal == nil {
+			i.objects[id] = o
+		} else if id == named && !look.Final {
+			return nil, refusal
+		}
+	}
+	if look.Final && len(i.objects) == 0 && i.client.Bindings.Unsettled(i.claim.Mark) {
+		return nil, fault.Waitingf("waiting to be sure that a create that got no answer did not take effect")
+	}
+
+	var all []rotation.Credential
+	for _, id := range slices.Sorted(maps.Keys(i.objects)) {
+		all = append(all, i.asCredential(i.objects[id]))
+	}
+	return all, nil
+}
+
+func (i *issuer) admit(o *sm.Object) error {
+	if err := i.claim.Admit(noun, o.ID, o.Mark(i.claim)); err != nil {
+		return err
+	}
+	if i.instance != nil && o.InstanceID != i.instance.object.ID {
+		return fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName)
+	}
+	return nil
+}
+
+func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
+	c := rotation.Credential{ID: o.ID, State: rotation.Pending, Stamp: stampOf(o), CreatedAt: o.CreatedAt.Time}
+	op := o.LastOperation
+	switch {
+	case op.Is(sm.Delete) && op.Running():
+		c.State = rotation.Revoking
+	case o.Ready:
+		c.State = rotation.Ready
+	case op.Failed():
+		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+op.Reason(i.parameters.Secrets)
+	}
+	if c.Unrevoked = op.Is(sm.Delete) && op.Failed(); c.Unrevoked {
+		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(i.parameters.Secrets)
+	}
+	return c
+}
+
+func stampOf(o *sm.Object) rotation.Stamp {
+	return rotation.ParseStamp(cmp.Or(o.Labels[btp.LabelStamp]...))
+}
+
+func (i *issuer) Render(id string) (credential.Rendering, error) {
+	if err := cmp.Or(i.untemplated, i.unbound); err != nil {
+		return credential.Rendering{}, err
+	}
+	o, spec := i.objects[id], i.mg.Spec.ForProvider
+	if mark := o.Mark(i.claim); mark != "" && !i.claim.Owns(mark) {
+		return credential.Rendering{}, fault.Invalidf("%s %s belongs to %s, so its credentials are not published; take it over, or use that resource's Secret", noun, id, mark)
+	}
+	shape := btp.Shape{Key: string(spec.SecretKey), RootKey: string(spec.SecretRootKey), Template: i.template}
+	shaped, err := shape.Apply(o.Credentials, i.instance.about(spec.InstanceNameFrom))
+	return credential.Rendering(shaped), err
+}
+
+func (i *issuer) Show(id string) {
+	if o, shown := i.objects[id], &i.mg.Status.AtProvider; o != nil {
+		shown.Name, shown.InstanceID, shown.SubaccountID = o.Name, o.InstanceID, o.Subaccount()
+	}
+}
+
+func (i *issuer) draft(stamp rotation.Stamp) sm.Draft {
+	mg := i.mg
+	labels := btp.ForOperatorPlan(btp.Labels(mg.Spec.ForProvider.Labels, i.claim.Mark), i.cfg.ClusterID(), mg.Namespace, mg.Name)
+	labels[btp.LabelStamp] = []string{stamp.String()}
+	return sm.Draft{
+		Name:       btp.BindingName(cmp.Or(string(mg.Spec.ForProvider.Name), btp.DefaultName(mg.Namespace, mg.Name)), i.claim.Mark, stamp.Serial),
+		InstanceID: i.instance.object.ID,
+		Parameters: i.parameters.JSON,
+		Labels:     labels,
+	}
+}
+
+func (i *issuer) Admit(ctx context.Context, stamp rotation.Stamp) error {
+	if i.claim.Adopt != "" && len(i.objects) == 0 && i.mg.Status.AtProvider.InstanceID == "" && stamp.Serial == 1 {
+		return fault.Invalidf("no %s has the ID %q; correct the annotation %s, or remove it to have one made", noun, i.claim.Adopt, meta.AnnotationKeyExternalName)
+	}
+	if err := cmp.Or(i.template.Try(i.instance.about(i.mg.Spec.ForProvider.InstanceNameFrom)), i.admitBinding(), i.client.Paused()); err != nil {
+		return err
+	}
+	return i.client.Bindings.CheckName(ctx, i.claim, i.draft(stamp))
+}
+
+func (i *issuer) Mint(ctx context.Context, stamp rotation.Stamp) (string, error) {
+	o, err := i.client.Bindings.Create(ctx, i.claim, i.draft(stamp), i.parameters.Secrets)
+	if err != nil {
+		return "", err
+	}
+	// The request to reconcile has been met, and the reply is as current as a list.
+	i.poll = cmp.Or(i.poll, time.Second)
+	return o.ID, nil
+}
+
+func (i *issuer) Revoke(ctx context.Context, id string) error {
+	return i.client.Bindings.Delete(ctx, i.objects[id])
+}
+
+// Compare looks at the labels of the published binding, and at the marks of all.
+func (i *issuer) Compare(published rotation.Record) drift.Report {
+	var report drift.Report
+	var marks []owner.Mark
+	i.mends = map[string][]sm.LabelChange{}
+	for _, id := range slices.Sorted(maps.Keys(i.objects)) {
+		o := i.objects[id]
+		if marks = append(marks, o.Mark(i.claim)); o.Busy() || !o.Ready || id != published.Published && o.Mark(i.claim) == i.claim.Mark {
+			continue
+		}
+		want := btp.Labels(i.mg.Spec.ForProvider.Labels, i.claim.Mark)
+		switch {
+		case o.Labels[btp.LabelStamp] != nil:
+			want[btp.LabelStamp] = o.Labels[btp.LabelStamp]
+		case id == published.Published && i.instance != nil && published.Key != "":
+			want[btp.LabelStamp] = []string{rotation.Stamp{Serial: 1, Inputs: published.Inputs, Revision: i.instance.revision(), Key: published.Key}.String()}
+		}
+		plan := btp.PlanLabels(want, o.Labels)
+		if report = append(report, plan.Drift...); policy.Allows(i.mg, policy.Update) && len(plan.Changes) > 0 {
+			report, i.mends[id] = append(report, plan.Upkeep...), plan.Changes
+		}
+	}
+	i.claim.Settle(i.mg, marks...)
+	return slices.Compact(report)
+}
+
+func (i *issuer) Mend(ctx context.Context, except []string) error {
+	for _, id := range slices.Sorted(maps.Keys(i.mends)) {
+		if slices.Contains(except, id) {
+			continue
+		}
+		if err := i.client.Bindings.Patch(ctx, i.objects[id], sm.Patch{Labels: i.mends[id]}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

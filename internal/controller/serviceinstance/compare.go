@@ -1,0 +1,183 @@
+package serviceinstance
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/btp"
+	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+)
+
+func (e *external) planQuery() sm.PlanQuery {
+	spec := e.mg.Spec.ForProvider
+	return sm.PlanQuery{Offering: spec.ServiceOfferingName, Plan: spec.ServicePlanName, PlanID: spec.ServicePlanID, DataCenter: spec.DataCenter}
+}
+
+func (e *external) labels() sm.Labels {
+	return btp.WithParameters(btp.Labels(e.mg.Spec.ForProvider.Labels, e.claim.Mark), e.parameters.Digest())
+}
+
+// attempt tells tries with different settings apart.
+func (e *external) attempt() string {
+	q := e.planQuery()
+	return e.client.Digest(strings.Join([]string{string(e.mg.Spec.ForProvider.Name), q.Offering, q.Plan, q.PlanID, e.parameters.Digest()}, "\n"))
+}
+
+// currentPlan returns the instance's plan. Its names are empty if the plan has
+// left the catalogue, and the status does not remember them.
+func (e *external) currentPlan(ctx context.Context) (*sm.Plan, error) {
+	id, last := e.current.PlanID, e.mg.Status.AtProvider
+	plan, err := e.client.Plan(ctx, sm.PlanQuery{PlanID: cmp.Or(id, drift.None), DataCenter: e.mg.Spec.ForProvider.DataCenter})
+	switch {
+	case err == nil:
+		return plan, nil
+	case last.ServicePlanID == id && last.ServicePlanName != "":
+		return &sm.Plan{ID: id, Name: last.ServicePlanName, Offering: &sm.Offering{Name: last.ServiceOfferingName, Tags: last.OfferingTags}}, nil
+	case fault.Is(err, fault.Invalid):
+		return &sm.Plan{ID: id, Offering: &sm.Offering{}}, nil
+	default:
+		return nil, err
+	}
+}
+
+// compare returns the differences, and what keeps Update from acting on them.
+func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error) (drift.Report, error) {
+	o, op := e.current, e.current.LastOperation
+	switch {
+	case o.Busy() && (op.Is(sm.Create) || !op.Running()):
+		return nil, nil
+	case o.Busy():
+		return drift.Report{"an operation is running"}, fault.Waitingf("waiting for Service Manager to %s instance %q", strings.ToLower(op.Type), o.Name)
+	case unreadable != nil:
+		return drift.Report{"parameters: they cannot be read"}, unreadable
+	case !o.Ready:
+		return drift.Report{"the instance is not ready"}, e.admitDiscard(ctx)
+	}
+
+	e.patch = &sm.Patch{}
+	diff, err := e.comparePlan(ctx, plan)
+	if err != nil {
+		return diff, err
+	}
+	if name := string(e.mg.Spec.ForProvider.Name); name != "" && name != o.Name {
+		e.patch.Name = name
+		diff.Add("name", strconv.Quote(name), strconv.Quote(o.Name))
+	}
+	// Labels may have been applied by an update that failed, so its digest proves nothing.
+	unapplied := op.Is(sm.Update) && op.Failed() && e.mg.Annotations[btpv1alpha1.AnnotationLastUpdate] == e.attempt()
+	parameters, err := e.compareParameters(ctx, unapplied)
+	if err != nil {
+		return drift.Report{"parameters: they cannot be compared"}, err
+	}
+	labels := btp.PlanLabels(e.labels(), o.Labels)
+	e.patch.Labels, diff = labels.Changes, slices.Concat(diff, parameters, labels.Drift)
+	if policy.Allows(e.mg, policy.Update) {
+		diff = append(diff, labels.Upkeep...)
+	}
+	if shared := e.mg.Spec.ForProvider.Shared; shared != nil && *shared != o.Shared {
+		if len(diff) == 0 {
+			e.patch = &sm.Patch{Shared: shared}
+		}
+		diff.Add("shared", strconv.FormatBool(*shared), strconv.FormatBool(o.Shared))
+	}
+	return diff, e.admitPatch(ctx, diff, unapplied)
+}
+
+func (e *external) admitPatch(ctx context.Context, diff drift.Report, unapplied bool) error {
+	switch {
+	case len(diff) == 0 || !policy.Allows(e.mg, policy.Update):
+		return nil
+	case unapplied && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), e.attempt(), time.Now()):
+		return failed(e.current.LastOperation, e.parameters.Secrets)
+	case e.patch.Parameters != nil || e.patch.PlanID != "" || e.patch.Name != "" || e.patch.Labels != nil:
+		meta.AddAnnotations(e.mg, map[string]string{btpv1alpha1.AnnotationLastUpdate: e.attempt()})
+	}
+	return e.client.Paused()
+}
+
+// admitDiscard allows deleting an instance only if this resource's create never made it.
+func (e *external) admitDiscard(ctx context.Context) error {
+	o := e.current
+	if o.Mark(e.claim) != e.claim.Mark || e.mg.Annotations[btpv1alpha1.AnnotationProvisioned] == o.ID || o.LastOperation.Is(sm.Update) || !policy.Allows(e.mg, policy.Create, policy.Update) {
+		return fault.Invalidf("Service Manager could not %s the instance: %s; mend or delete it there", strings.ToLower(o.LastOperation.Type), o.LastOperation.Reason(e.parameters.Secrets))
+	}
+	retry, inputs := pass.Recall[pass.Retry](ctx), e.attempt()
+	if retry.HoldOff(pass.From(ctx), inputs, time.Now()) {
+		return failed(o.LastOperation, e.parameters.Secrets)
+	}
+	if o.LastOperation.Is(sm.Delete) {
+		retry.Trying(inputs)
+	}
+	return nil
+}
+
+func failed(op *sm.Operation, hide []string) error {
+	return fault.Invalidf("Service Manager could not %s the instance: %s; this is tried again, less and less often", strings.ToLower(op.Type), op.Reason(hide))
+}
+
+func (e *external) comparePlan(ctx context.Context, current *sm.Plan) (drift.Report, error) {
+	var diff drift.Report
+	q := e.planQuery()
+	if q.Matches(current) {
+		return nil, nil
+	}
+	if have := current.Offering.Name; have != "" && have != cmp.Or(q.Offering, have) {
+		diff.Add("serviceOfferingName", q.Offering, have)
+		return diff, fault.Invalidf("an instance cannot change its offering; set serviceOfferingName back to %s, and create another ServiceInstance", have)
+	}
+	q.Offering = cmp.Or(q.Offering, current.Offering.Name)
+	diff.Add("plan", cmp.Or(q.PlanID, q.Plan), cmp.Or(current.Name, current.ID))
+	want, err := e.client.Plan(ctx, q)
+	if err == nil {
+		e.patch.PlanID = want.ID
+	}
+	return diff, err
+}
+
+// adoptedAs remembers a broker's answer for an instance that has no digest of ours.
+type adoptedAs struct {
+	question string
+	matches  bool
+}
+
+func (e *external) compareParameters(ctx context.Context, unapplied bool) (drift.Report, error) {
+	o, want := e.current, e.parameters.Digest()
+	sent := btp.ParametersOf(o.Labels)
+	diff := drift.Report{"parameters: they differ from those last sent"}
+	switch {
+	case unapplied:
+		diff = drift.Report{"the last update failed"}
+	case sent == want:
+		return nil, nil
+	case sent == "" && o.Mark(e.claim) == "":
+		// An update of a working instance is a risk, so an adoption avoids one if it can.
+		last, question := pass.Recall[adoptedAs](ctx), o.ID+want+cmp.Or(o.LastOperation, &sm.Operation{}).ID
+		if last.question != question {
+			reported, err := e.client.Parameters(ctx, o.ID)
+			if fault.Is(err, fault.Throttled) {
+				return nil, err
+			}
+			*last = adoptedAs{question: question, matches: err == nil && e.parameters.Within(reported)}
+		}
+		if last.matches {
+			return nil, nil
+		}
+		diff = drift.Report{"parameters: the broker reports others, or none"}
+	}
+	if e.patch.Parameters = e.parameters.JSON; e.patch.Parameters == nil {
+		e.patch.Parameters = json.RawMessage("{}")
+	}
+	return diff, nil
+}

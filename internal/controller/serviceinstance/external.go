@@ -1,0 +1,190 @@
+package serviceinstance
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+)
+
+const noun = "service instance"
+
+// An external serves one pass. Observe decides, and the other methods carry out
+// what it decided.
+type external struct {
+	client    *sm.Client
+	mg        *resource
+	claim     owner.Claim
+	clusterID string
+	secrets   *kube.Secrets
+	fresh     sm.Freshness
+
+	parameters btp.Parameters
+	current    *sm.Object
+	draft      sm.Draft
+	// patch is nil if Update is to discard the record of a failed create.
+	patch *sm.Patch
+}
+
+func (e *external) Account(ctx context.Context) (string, error) { return e.client.Account(ctx) }
+
+func (e *external) Recognizes(ctx context.Context) (bool, error) {
+	found, err := e.find(ctx)
+	id := meta.GetExternalName(e.mg)
+	return slices.ContainsFunc(found, func(o *sm.Object) bool { return id == "" || o.ID == id }), err
+}
+
+// find returns the resource's instances, with the one that its external name means first.
+func (e *external) find(ctx context.Context) ([]*sm.Object, error) {
+	owned, err := e.client.Instances.Owned(ctx, e.claim, e.fresh)
+	if err != nil {
+		return nil, err
+	}
+	id := meta.GetExternalName(e.mg)
+	if i := slices.IndexFunc(owned, func(o *sm.Object) bool { return o.ID == id }); i >= 0 {
+		owned[0], owned[i] = owned[i], owned[0]
+		return owned, nil
+	}
+	named, err := e.client.Instances.Get(ctx, id, e.fresh)
+	if named == nil {
+		return owned, err
+	}
+	refusal := e.claim.Admit(noun, id, named.Mark(e.claim))
+	switch {
+	case refusal == nil:
+		return append([]*sm.Object{named}, owned...), nil
+	case meta.WasDeleted(e.mg):
+		return owned, nil
+	default:
+		return nil, refusal
+	}
+}
+
+func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+	if meta.WasDeleted(mg) {
+		return e.observeDeleted(ctx, mg)
+	}
+	found, err := e.find(ctx)
+	if err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	var unreadable error
+	if e.parameters, unreadable = btp.ReadParameters(mg.Spec.ForProvider.BrokerInput, e.secrets.In(ctx, mg.Namespace)); slices.Contains(e.parameters.FromSecrets, "shared") {
+		// SAP's operator drops this key, so sending it would change a migrated instance.
+		unreadable = fault.Invalidf("a Secret in parametersFrom has the parameter \"shared\"; remove it, and use forProvider.shared")
+	}
+	if len(found) == 0 {
+		mg.Status.AtProvider = btpv1alpha1.ServiceInstanceObservation{}
+		return lifecycle.Absent(), e.admitCreate(ctx, unreadable)
+	}
+
+	e.current = found[0]
+	plan, err := e.currentPlan(ctx)
+	if err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	e.show(plan)
+	e.claim.Settle(mg, e.current.Mark(e.claim))
+
+	diff, obstacle := e.compare(ctx, plan, unreadable)
+	if len(found) > 1 && len(diff) == 0 {
+		diff.Add(noun+" "+found[1].ID, "none", "a second one with this resource's mark")
+		obstacle = fault.Invalidf("%s %s also carries this resource's mark; delete it, or remove its label %s", noun, found[1].ID, sm.LabelOwner)
+	}
+	return managed.ExternalObservation{
+		ResourceExists:    true,
+		ResourceUpToDate:  len(diff) == 0,
+		Diff:              diff.String(),
+		ConnectionDetails: managed.ConnectionDetails{"id": []byte(e.current.ID), "name": []byte(e.current.Name)},
+	}, obstacle
+}
+
+// admitCreate returns what keeps an instance from being created, if anything does.
+func (e *external) admitCreate(ctx context.Context, unreadable error) error {
+	spec, lost := e.mg.Spec.ForProvider, e.mg.Annotations[btpv1alpha1.AnnotationProvisioned]
+	switch {
+	case lost != "" && spec.OnExternalLoss != btpv1alpha1.ExternalLossRecreate:
+		return fault.Invalidf("%s %s has been deleted outside; set onExternalLoss: Recreate to have a new, empty one made", noun, lost)
+	case lost == "" && e.claim.Adopt != "":
+		return fault.Invalidf("no %s has the ID %q; correct the annotation %s, or remove it to have one made", noun, e.claim.Adopt, meta.AnnotationKeyExternalName)
+	case !policy.Allows(e.mg, policy.Create):
+		return nil
+	case unreadable != nil:
+		return unreadable
+	}
+	plan, err := e.client.Plan(ctx, e.planQuery())
+	if err != nil {
+		return err
+	}
+	e.draft = sm.Draft{
+		Name:       cmp.Or(string(spec.Name), btp.DefaultName(e.mg.Namespace, e.mg.Name)),
+		PlanID:     plan.ID,
+		Parameters: e.parameters.JSON,
+		Labels:     btp.ForOperatorPlan(e.labels(), e.clusterID, e.mg.Namespace, e.mg.Name),
+	}
+	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft); err != nil {
+		return err
+	}
+	return e.client.ReserveInstance()
+}
+
+func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
+	pass.Recall[pass.Retry](ctx).Trying(e.attempt())
+	o, err := e.client.Instances.Create(ctx, e.claim, e.draft, e.parameters.Secrets)
+	if err == nil {
+		owner.FollowExternalName(mg, o.ID)
+	}
+	if err == nil && o.Ready {
+		meta.AddAnnotations(mg, map[string]string{btpv1alpha1.AnnotationProvisioned: o.ID})
+	}
+	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": e.draft.Name}}, err
+}
+
+func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
+	if e.patch == nil {
+		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"discard": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
+	}
+	pass.Recall[pass.Retry](ctx).Trying(e.attempt())
+	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.current.ID}}, e.client.Instances.Patch(ctx, e.current, *e.patch, e.parameters.Secrets)
+}
+
+func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+	e.fresh.Within = 2 * time.Second
+	found, err := e.find(ctx)
+	if err != nil || len(found) == 0 {
+		return managed.ExternalObservation{}, err
+	}
+	e.current = found[0]
+	mg.SetConditions(xpv2.Deleting())
+
+	switch op := e.current.LastOperation; {
+	case op.Is(sm.Delete) && op.Running():
+		err = fault.Waitingf("waiting for Service Manager to delete instance %q", e.current.Name)
+	case op.Is(sm.Delete) && op.Failed() && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), sm.Delete, time.Now()):
+		err = failed(op, nil)
+	default:
+		err = e.awaitBindings(ctx)
+	}
+	return managed.ExternalObservation{ResourceExists: true}, err
+}
+
+func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
+	pass.Recall[pass.Retry](ctx).Trying(sm.Delete)
+	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
+}
+
+func (e *external) Disconnect(context.Context) error { return nil }

@@ -1,0 +1,200 @@
+package credential
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+	"github.com/providerappstack/provider-appstack/internal/rotation"
+	"github.com/providerappstack/provider-appstack/internal/secret"
+)
+
+// checkedWithin is how lately a credential must have been seen to be switched to.
+const checkedWithin = 10 * time.Second
+
+// An External serves one pass. Observe decides and publishes, and the other
+// methods carry out what it decided.
+type External[T Resource] struct {
+	Issuer
+
+	writer *secret.Writer
+	claim  owner.Claim
+	spread *Spread
+
+	want        rotation.Want
+	slot        *secret.Slot
+	record      rotation.Record
+	credentials []rotation.Credential
+	plan        rotation.Plan
+
+	// drift and trouble say what stays wrong, whatever the steps do.
+	drift   drift.Report
+	trouble error
+	steps   steps
+}
+
+// steps are the changes that this pass can make.
+type steps struct {
+	revoke []string
+	mint   *rotation.Stamp
+	mend   bool
+}
+
+// NewExternal returns the ExternalClient for one pass.
+func NewExternal[T Resource](issuer Issuer, writer *secret.Writer, claim owner.Claim, spread *Spread) *External[T] {
+	return &External[T]{Issuer: issuer, writer: writer, claim: claim, spread: spread}
+}
+
+// Observe implements the ExternalClient.
+func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	if err := e.open(ctx, mg); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if meta.WasDeleted(mg) {
+		return e.observeDeleted(ctx, mg)
+	}
+
+	inputs := e.Prepare(ctx)
+	schedule, invalid := rotation.ParsePolicy(mg.RotationPolicy())
+	e.want = rotation.Want{
+		Policy: schedule,
+		Inputs: inputs.Digest, Revision: inputs.Revision, Rebind: inputs.Rebind,
+		Rotate: strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRotate]),
+		Revoke: strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRevoke]),
+		Key:    rand.Text(),
+		Born:   mg.GetCreationTimestamp().Time,
+	}
+	if !policy.Allows(mg, policy.Update) {
+		// A request that may not be carried out is drift, and dooms nothing.
+		if e.want.Revoke != "" && e.want.Revoke != e.record.Revoke && e.record.Published != "" {
+			e.drift.Add("credential", "a revocation", "managementPolicies that forbid Update")
+		}
+		e.want.Revoke = e.record.Revoke
+	}
+	if err := e.decide(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	unpublished := e.publish(ctx, mg)
+	e.trouble = cmp.Or(unpublished, e.Obstacle(), invalid, e.trouble)
+	e.chooseRevocations(ctx)
+	e.chooseMint(ctx, mg, cmp.Or(unpublished, e.slot.Obstacle(), e.Obstacle(), invalid))
+	return e.observation(mg)
+}
+
+func (e *External[T]) open(ctx context.Context, mg T) error {
+	var err error
+	if e.slot, err = e.writer.Open(ctx, mg, e.claim, mg.SecretName()); err != nil {
+		return err
+	}
+	var recorded bool
+	if e.record, recorded = rotation.ParseRecord(e.slot.Record()); !recorded {
+		e.record = recordFromStatus(mg)
+	}
+	return nil
+}
+
+// decide lists the credentials and plans from them.
+func (e *External[T]) decide(ctx context.Context) error {
+	for _, look := range []Look{{}, {Within: checkedWithin}} {
+		var err error
+		if e.credentials, err = e.List(ctx, e.record.IDs(), look); err != nil {
+			return err
+		}
+		e.replan(ctx)
+		if e.plan.Publish == nil || e.plan.Publish.Published == e.record.Published {
+			break
+		}
+	}
+	return nil
+}
+
+func (e *External[T]) replan(ctx context.Context) {
+	e.plan = rotation.Decide(e.want, e.record, e.credentials, time.Now())
+	pass.From(ctx).WakeAt(e.plan.WakeAt)
+}
+
+type (
+	mintRetry   struct{ pass.Retry }
+	revokeRetry struct{ pass.Retry }
+)
+
+// attempt is the same for tries that differ only in their serial.
+func (e *External[T]) attempt() string {
+	return owner.Hash(e.want.Inputs, e.want.Revision, e.want.Rotate, e.want.Revoke)
+}
+
+// chooseRevocations holds back those whose failure is still to be shown.
+func (e *External[T]) chooseRevocations(ctx context.Context) {
+	p, now := pass.From(ctx), time.Now()
+	for _, c := range e.plan.Revoke {
+		switch await := e.plan.Await; {
+		case await != nil && await.ID == c.ID && !c.Unrevoked && pass.Recall[mintRetry](ctx).HoldOff(p, e.attempt(), now),
+			c.Unrevoked && pass.Recall[revokeRetry](ctx).HoldOff(p, e.want.Revoke, now):
+			e.trouble = cmp.Or(e.trouble, fault.Invalidf("%s; this is tried again, less and less often", c.Trouble))
+		default:
+			e.steps.revoke = append(e.steps.revoke, c.ID)
+		}
+		e.drift.Add("credential "+c.ID, drift.None, "one that is to be revoked")
+	}
+}
+
+func (e *External[T]) chooseMint(ctx context.Context, mg T, obstacle error) {
+	plan := e.plan
+	if plan.Reason == "" || plan.Reason == rotation.Scheduled && plan.Mint != nil && e.spread.defers(ctx, plan.Publish.Published) {
+		return
+	}
+	e.drift = append(e.drift, "credential: "+string(plan.Reason))
+	switch {
+	case plan.Await != nil && plan.Await.State == rotation.Pending:
+		// Other trouble would back off, and leave the new credential unpublished.
+		if e.trouble != nil || len(e.steps.revoke) > 0 {
+			pass.From(ctx).RecheckWithin(checkedWithin)
+		}
+		e.trouble = cmp.Or(e.trouble, fault.Waitingf("waiting for credential %s to be created", plan.Await.ID))
+	case plan.Mint == nil:
+	case plan.Reason == rotation.Missing && !policy.Allows(mg, policy.Create), len(e.credentials) > 0 && !policy.Allows(mg, policy.Update):
+	default:
+		if obstacle == nil {
+			obstacle = e.Admit(ctx, *plan.Mint)
+		}
+		if e.trouble = cmp.Or(obstacle, e.trouble); obstacle == nil {
+			e.steps.mint = plan.Mint
+		}
+	}
+}
+
+func (e *External[T]) observation(mg T) (managed.ExternalObservation, error) {
+	if len(e.credentials) == 0 {
+		if e.steps.mint != nil {
+			return lifecycle.Absent(), nil
+		}
+		return lifecycle.Absent(), e.trouble
+	}
+	e.show(mg)
+	if e.plan.Publish != nil {
+		mendable := e.Compare(e.record)
+		e.drift, e.steps.mend = slices.Concat(e.drift, mendable), len(mendable) > 0
+	}
+	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(e.drift) == 0, Diff: e.drift.String()}
+	if s := e.steps; policy.Allows(mg, policy.Update) && (len(s.revoke) > 0 || s.mint != nil || s.mend) {
+		// Update reports the trouble, after it has done what it can.
+		return o, nil
+	}
+	if e.trouble == nil && !o.ResourceUpToDate && policy.Allows(mg, policy.Update) {
+		return o, fault.Invalidf("no credential can be used, and managementPolicies forbid creating one; allow Create")
+	}
+	return o, e.trouble
+}

@@ -1,0 +1,108 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+)
+
+// A connector finds a resource's config and account, and decorates its kind's client.
+type connector[T Managed] struct {
+	connect Connect[T]
+	target  func(T) *Target
+	kube    *passClient
+	env     *Env
+}
+
+func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	return run(ctx, c.env, stepConnect, func(ctx context.Context) (managed.TypedExternalClient[T], error) {
+		e, err := c.decorate(ctx, mg)
+		if err != nil && meta.WasDeleted(mg) && unbound(mg) {
+			// There is nothing to delete, so a broken config need not be mended first.
+			return managed.TypedExternalClientFns[T]{
+				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
+					return managed.ExternalObservation{}, nil
+				},
+				DisconnectFn: func(context.Context) error { return nil },
+			}, nil
+		}
+		if meta.WasDeleted(mg) && fault.Is(err, fault.Invalid) {
+			err = fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
+		}
+		return e, err
+	})
+}
+
+func (c *connector[T]) decorate(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+	if noteOf(ctx).verdict.hasLapsed() {
+		if refusal := c.withdraw(ctx, mg); !meta.WasDeleted(mg) {
+			return nil, refusal
+		}
+	}
+	cfg, err := c.config(ctx, mg)
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.Claim(mg).CheckTakeOver(); err != nil && !meta.WasDeleted(mg) {
+		return nil, err
+	}
+	e, err := c.bind(ctx, mg, cfg)
+	if err != nil && cfg.Refusal != nil {
+		// A namespace that may only tidy up learns nothing about the config.
+		return nil, cfg.Refusal
+	}
+	return e, err
+}
+
+func (c *connector[T]) config(ctx context.Context, mg T) (*config.Config, error) {
+	if c.target == nil {
+		return c.env.Configs.For(ctx, mg)
+	}
+	n, target := noteOf(ctx), c.target(mg)
+	if target == nil {
+		return nil, fault.Waitingf("waiting for the optional selector to find a match")
+	}
+	// Deletion needs no review.
+	if err := n.verdict.failure(); err != nil && !meta.WasDeleted(mg) {
+		return nil, err
+	}
+	cfg, err := c.env.Configs.Through(ctx, mg, target.Object, n.verdict.failure())
+	if err == nil && cfg.Target != nil {
+		n.memory.compartment = compartmentOf(cfg.Target)
+	}
+	return cfg, err
+}
+
+func (c *connector[T]) bind(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error) {
+	inner, err := c.connect(ctx, mg, cfg)
+	if err != nil {
+		return nil, err
+	}
+	e := &external[T]{TypedExternalClient: inner, kube: c.kube, env: c.env}
+	accountable, ok := inner.(Accountable)
+	if !ok {
+		return e, nil
+	}
+	if e.account, err = accountable.Account(ctx); err != nil {
+		return nil, err
+	}
+	elsewhere := owner.CheckAccount(mg, e.account)
+	if r, ok := inner.(Recognizer); ok && elsewhere != nil {
+		if same, err := r.Recognizes(ctx); same || err != nil {
+			return e, err
+		}
+	}
+	return e, elsewhere
+}
+
+// unbound reports whether mg has never found an object or risked creating one.
+func unbound(mg Managed) bool {
+	annotations := mg.GetAnnotations()
+	return annotations[v1alpha1.AnnotationAccount] == "" && meta.GetExternalName(mg) == "" && annotations[meta.AnnotationKeyExternalCreatePending] == ""
+}

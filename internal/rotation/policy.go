@@ -1,0 +1,46 @@
+package rotation
+
+import (
+	"time"
+
+	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+const (
+	minEvery       = 10 * time.Second
+	defaultOverlap = time.Hour
+)
+
+// A Policy is a schedule. With a zero Every, there is none.
+type Policy struct {
+	Every   time.Duration
+	Overlap time.Duration
+}
+
+// ParsePolicy reads a spec's rotation, which may be nil. With an error it returns
+// a policy that is safe to go on with.
+func ParsePolicy(spec *v1alpha1.Rotation) (Policy, error) {
+	p := Policy{Overlap: defaultOverlap}
+	if spec == nil {
+		return p, nil
+	}
+	if spec.Overlap != "" {
+		overlap, err := str2duration.ParseDuration(string(spec.Overlap))
+		if err != nil || overlap < 0 {
+			// Whatever was meant, revoking sooner would be the greater harm.
+			return Policy{Overlap: 365 * 24 * time.Hour}, fault.Invalidf("rotation.overlap is %q; set it to a duration such as 90m, 48h or 2d", spec.Overlap)
+		}
+		p.Overlap = overlap
+	}
+	if spec.Every != "" {
+		every, err := str2duration.ParseDuration(string(spec.Every))
+		if err != nil || every < minEvery {
+			return p, fault.Invalidf("rotation.every is %q; set it to a duration of at least %s, such as 72h or 30d", spec.Every, minEvery)
+		}
+		p.Every = every
+	}
+	return p, nil
+}

@@ -1,0 +1,109 @@
+package rotation
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const recordVersion = 1
+
+// A Record is written with a Secret's data. Its JSON is a stored format.
+type Record struct {
+	Version int `json:"v"`
+	// Published is the ID of the credential in the Secret.
+	Published  string    `json:"published"`
+	Serial     int       `json:"serial"`
+	SwitchedAt time.Time `json:"switchedAt"`
+	// Inputs stands in for the stamp of a credential that was adopted without one.
+	Inputs string `json:"inputs,omitempty"`
+	// Rotate and Revoke are the last requests that were carried out.
+	Rotate  string    `json:"rotate,omitempty"`
+	Revoke  string    `json:"revoke,omitempty"`
+	Retired []Retired `json:"retired,omitempty"`
+
+	// Key keys the digests of the Secret's credentials.
+	Key string `json:"key"`
+	// Fingerprint and Former are digests of the secret in this credential and in the
+	// one before. The planner only moves the first to the second at a switch.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Former      string `json:"former,omitempty"`
+}
+
+// A Retired credential has been replaced, and is revoked when its overlap ends.
+type Retired struct {
+	ID    string    `json:"id"`
+	Since time.Time `json:"since"`
+	// AtOnce waives the overlap.
+	AtOnce bool `json:"atOnce,omitempty"`
+}
+
+// Until returns when the credential is to be revoked.
+func (r Retired) Until(overlap time.Duration) time.Time {
+	if r.AtOnce {
+		return r.Since
+	}
+	return r.Since.Add(overlap)
+}
+
+// ParseRecord reports false for text that is no record.
+func ParseRecord(text string) (Record, bool) {
+	var r Record
+	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Version != recordVersion || r.Published == "" {
+		return Record{}, false
+	}
+	return r, true
+}
+
+func (r Record) String() string {
+	r.Version = recordVersion
+	encoded, _ := json.Marshal(r) //nolint:errchkjson // Fails only for a year past 9999.
+	return string(encoded)
+}
+
+// IDs returns the credentials that the record names.
+func (r Record) IDs() []string {
+	var ids []string
+	if r.Published != "" {
+		ids = append(ids, r.Published)
+	}
+	for _, retired := range r.Retired {
+		ids = append(ids, retired.ID)
+	}
+	return ids
+}
+
+func (r Record) retired(id string) (Retired, bool) {
+	if i := slices.IndexFunc(r.Retired, func(r Retired) bool { return r.ID == id }); i >= 0 {
+		return r.Retired[i], true
+	}
+	return Retired{}, false
+}
+
+// A Stamp is stored outside with a credential, and says what it was minted for.
+// So a lost record costs no rotation, and repeats no revocation.
+type Stamp struct {
+	// Serial counts a resource's credentials from 1, and gives each its name.
+	Serial int
+	// Inputs, Revision, Rotate and Revoke are digests of what was wanted.
+	Inputs, Revision, Rotate, Revoke string
+	// Key is handed down from one credential to the next. It is empty without a stamp.
+	Key string
+}
+
+// ParseStamp takes a credential with no valid stamp for the first.
+func ParseStamp(text string) Stamp {
+	parts := strings.Split(text, ".")
+	serial, err := strconv.Atoi(parts[0])
+	if err != nil || serial < 1 || len(parts) < 6 {
+		return Stamp{Serial: 1}
+	}
+	return Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: parts[4], Key: parts[5]}
+}
+
+// String is a stored format.
+func (s Stamp) String() string {
+	return strings.Join([]string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, s.Revoke, s.Key}, ".")
+}
