@@ -22,15 +22,19 @@ const (
 
 func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, func(ctx context.Context, c *sandbox.Cluster) error {
-		rbac, err := sandbox.Load(cluster.RBAC)
-		if err != nil {
-			return err
-		}
 		if err := c.Install(referentCRDs()...); err != nil {
 			return err
 		}
-		return sandbox.Apply(ctx, c.Client, rbac...)
+		return applyRBAC(ctx, c)
 	}))
+}
+
+func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
+	rbac, err := sandbox.Load(cluster.RBAC)
+	if err != nil {
+		return err
+	}
+	return sandbox.Apply(ctx, c.Client, rbac...)
 }
 
 func policies(actions ...xpv2.ManagementAction) xpv2.ManagementPolicies { return actions }

@@ -36,7 +36,7 @@ func TestSandboxOnce(t *testing.T) {
 	e := harness.New(t)
 	sandbox, _ := startSandbox(e, "--once")
 	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
-	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`} {
+	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`} {
 		if !regexp.MustCompile(`(?m)^` + row + ` +True +True `).MatchString(sandbox.Output()) {
 			t.Errorf("the table lacks %s:\n%s", row, sandbox.Output())
 		}

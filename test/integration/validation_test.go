@@ -196,3 +196,34 @@ func TestKubectlCanExplainEveryField(t *testing.T) {
 		walk(crd.Spec.Names.Singular, crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}
 }
+
+const bindingYAML = `
+apiVersion: btp.appstack.crossplane.io/v1alpha1
+kind: ServiceBinding
+metadata: {name: app, namespace: $NS}
+spec:
+  forProvider: {serviceInstanceRef: {name: db}}
+  writeConnectionSecretToRef: {name: app}
+`
+
+func TestBindingAdmission(t *testing.T) {
+	t.Parallel()
+	checkCreates(t, bindingYAML, map[string]admission{
+		"Days":              {forProvider(`rotation: {every: 1d12h, overlap: "0"}`), ""},
+		"TenSeconds":        {forProvider("rotation: {every: 10s}"), ""},
+		"TooOften":          {forProvider("rotation: {every: 9s}"), "at least 10s"},
+		"NoDuration":        {forProvider("rotation: {overlap: 2 days}"), "such as 90m"},
+		"NoInstance":        {forProvider("serviceInstanceRef: null"), "set serviceInstanceRef or"},
+		"NoSecret":          {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
+		"ForgedMark":        {forProvider("labels: {AppStack_owner: [x]}"), "set by the provider"},
+		"LabelWithASlash":   {forProvider("labels: {a/b: [x]}"), "a label's key"},
+		"LongName":          {forProvider("name: " + strings.Repeat("a", 101)), "100"},
+		"KeyOfTheInstance":  {forProvider("secretKey: plan"), "would overwrite the credentials"},
+		"ParametersAsAList": {forProvider("parameters: [a]"), "must be of type object"},
+	})
+	checkEdits(t, bindingYAML, map[string]admission{
+		"Instance":  {forProvider("serviceInstanceRef: {name: other}"), "is immutable"},
+		"Namespace": {forProvider("serviceInstanceRef: {namespace: other}"), "is immutable"},
+		"Dropped":   {forProvider("serviceInstanceRef: null, serviceInstanceSelector: {}"), "is immutable"},
+	})
+}

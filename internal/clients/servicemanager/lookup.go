@@ -17,12 +17,20 @@ import (
 )
 
 // A clash is the name that a resource's last create was refused for.
-type clash struct{ name string }
+type clash struct {
+	name string
+	// known is false until this process has tried or looked.
+	known bool
+}
 
 // CheckName says whose a name is, if a create has been refused for it and it is
-// still taken. Otherwise it makes no call.
-func (c *Collection) CheckName(ctx context.Context, claim owner.Claim, d Draft) error {
+// still taken. Otherwise it makes no call. failedBefore says that some create has
+// failed, which after a restart is all that is known.
+func (c *Collection) CheckName(ctx context.Context, claim owner.Claim, d Draft, failedBefore bool) error {
 	last := pass.Recall[clash](ctx)
+	if !last.known && failedBefore {
+		*last = clash{name: d.Name, known: true}
+	}
 	if last.name != d.Name {
 		return nil
 	}

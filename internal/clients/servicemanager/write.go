@@ -63,7 +63,6 @@ func (c *Collection) Create(ctx context.Context, claim owner.Claim, d Draft, hid
 		i := x.interest(topic{mark: string(claim.Mark)}, now)
 		switch {
 		case err == nil:
-			*pass.Recall[clash](ctx) = clash{}
 			e := x.put(o, now)
 			e.wrote, e.created, i.uncertain = now, true, time.Time{}
 			if answer.status == http.StatusAccepted {
@@ -73,9 +72,10 @@ func (c *Collection) Create(ctx context.Context, claim owner.Claim, d Draft, hid
 			i.expired, i.uncertain = now, now
 		}
 	})
-	if errors.Is(err, errNameTaken) {
-		pass.Recall[clash](ctx).name = d.Name
-		return nil, cmp.Or(c.CheckName(ctx, claim, d), fault.Invalidf("the name %q is taken by a service %s that these credentials do not see; choose another name", d.Name, c.noun))
+	last := pass.Recall[clash](ctx)
+	if *last = (clash{known: true}); errors.Is(err, errNameTaken) {
+		last.name = d.Name
+		return nil, cmp.Or(c.CheckName(ctx, claim, d, true), fault.Invalidf("the name %q is taken by a service %s that these credentials do not see; choose another name", d.Name, c.noun))
 	}
 	if err != nil {
 		return nil, errors.WithMessagef(err, "cannot create service %s %q", c.noun, d.Name)

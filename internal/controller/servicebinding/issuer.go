@@ -167,7 +167,7 @@ func (i *issuer) Admit(ctx context.Context, stamp rotation.Stamp) error {
 	if err := cmp.Or(i.template.Try(i.instance.about(i.mg.Spec.ForProvider.InstanceNameFrom)), i.admitBinding(), i.client.Paused()); err != nil {
 		return err
 	}
-	return i.client.Bindings.CheckName(ctx, i.claim, i.draft(stamp))
+	return i.client.Bindings.CheckName(ctx, i.claim, i.draft(stamp), !meta.GetExternalCreateFailed(i.mg).IsZero())
 }
 
 func (i *issuer) Mint(ctx context.Context, stamp rotation.Stamp) (string, error) {

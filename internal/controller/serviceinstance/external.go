@@ -136,7 +136,7 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 		Parameters: e.parameters.JSON,
 		Labels:     btp.ForOperatorPlan(e.labels(), e.clusterID, e.mg.Namespace, e.mg.Name),
 	}
-	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft); err != nil {
+	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft, !meta.GetExternalCreateFailed(e.mg).IsZero()); err != nil {
 		return err
 	}
 	return e.client.ReserveInstance()

@@ -1,0 +1,135 @@
+package rotation
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func hours(n float64) time.Time { return epoch.Add(time.Duration(n * float64(time.Hour))) }
+
+// A summary is a Plan in brief, with times in hours.
+type summary struct {
+	Publish string
+	Retired []string
+	Revoke  []string
+	Reason  Reason
+	Mint    int
+	Await   string
+	Wake    float64
+}
+
+func summarise(p Plan) summary {
+	s := summary{Reason: p.Reason}
+	if p.Publish != nil {
+		s.Publish = p.Publish.Published
+		for _, r := range p.Publish.Retired {
+			s.Retired = append(s.Retired, fmt.Sprint(r.ID, " until ", r.Until(time.Hour).Sub(epoch).Hours()))
+		}
+	}
+	for _, c := range p.Revoke {
+		s.Revoke = append(s.Revoke, c.ID)
+	}
+	if p.Mint != nil {
+		s.Mint = p.Mint.Serial
+	}
+	if p.Await != nil {
+		s.Await = p.Await.ID
+	}
+	if !p.WakeAt.IsZero() {
+		s.Wake = p.WakeAt.Sub(epoch).Hours()
+	}
+	return s
+}
+
+func TestDecide(t *testing.T) {
+	made := func(id string, serial int, state State) Credential {
+		return Credential{ID: id, State: state, CreatedAt: epoch, Stamp: Stamp{Serial: serial, Inputs: "in", Revision: "rev", Key: "key"}}
+	}
+	type all = []Credential
+	a, b := made("a", 1, Ready), made("b", 2, Ready)
+	leakFree, adopted := b, Credential{ID: "a", State: Ready, Stamp: ParseStamp(""), CreatedAt: hours(-9)}
+	leakFree.Stamp.Revoke = digest("leak")
+	onA := Record{Published: "a", Serial: 1, SwitchedAt: epoch}
+	onB := Record{Published: "b", Serial: 2, SwitchedAt: epoch, Retired: []Retired{{ID: "a", Since: epoch}}}
+
+	cases := map[string]struct {
+		reason string
+		edit   func(*Want)
+		stored Record
+		have   all
+		now    float64
+		want   summary
+	}{
+		"First":          {"The first has serial 1.", nil, Record{}, nil, 0, summary{Reason: Missing, Mint: 1}},
+		"Pending":        {"One attempt at a time.", nil, Record{}, all{made("a", 1, Pending)}, 0, summary{Reason: Missing, Await: "a"}},
+		"AtRest":         {"A timer is set for the schedule.", nil, onA, all{a}, 9, summary{Publish: "a", Wake: 10}},
+		"Due":            {"It is due at the very moment.", nil, onA, all{a}, 10, summary{Publish: "a", Reason: Scheduled, Mint: 2}},
+		"Switch":         {"The overlap counts from the switch.", nil, onA, all{a, b}, 12, summary{Publish: "b", Retired: []string{"a until 13"}, Wake: 13}},
+		"OverlapEnds":    {"Then the old one goes.", nil, onB, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 1"}, Revoke: []string{"a"}, Wake: 10}},
+		"NoOverlap":      {"Even then, not before the switch is stored.", func(w *Want) { w.Overlap = 0 }, onA, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 2"}, Wake: 11}},
+		"FailedRotation": {"The old one stays.", nil, onA, all{a, made("b", 2, Failed)}, 10, summary{Publish: "a", Reason: Scheduled, Await: "b", Revoke: []string{"b"}}},
+		"Edited":         {"New inputs rotate.", func(w *Want) { w.Inputs = "new" }, onA, all{a}, 1, summary{Publish: "a", Reason: Edited, Mint: 2, Wake: 10}},
+		"InputsUnknown":  {"What cannot be read changes nothing.", func(w *Want) { w.Inputs = "" }, onA, all{a}, 1, summary{Publish: "a", Wake: 10}},
+		"TargetUpdated":  {"That rotates only where asked.", func(w *Want) { w.Revision = "new" }, onA, all{a}, 1, summary{Publish: "a", Wake: 10}},
+		"Rebind":         {"Here it is asked.", func(w *Want) { w.Revision, w.Rebind = "new", true }, onA, all{a}, 1, summary{Publish: "a", Reason: Rebound, Mint: 2, Wake: 10}},
+		"Rotate":         {"A new value rotates.", func(w *Want) { w.Rotate = "now" }, onA, all{a}, 1, summary{Publish: "a", Reason: Requested, Mint: 2, Wake: 10}},
+		"Revoke":         {"All older ones go, before any is minted.", func(w *Want) { w.Revoke = "leak" }, onB, all{a, b}, 0, summary{Revoke: []string{"a", "b"}, Reason: Missing, Mint: 3, Wake: 1}},
+		"RevokeOnce":     {"Losing the record repeats no revocation.", func(w *Want) { w.Revoke = "leak" }, Record{}, all{leakFree}, 1, summary{Publish: "b", Wake: 11}},
+		"Lost":           {"A retired one does not come back.", nil, onB, all{a}, 0, summary{Reason: Missing, Mint: 3, Wake: 1}},
+		"Restored":       {"A dead record gives way to what exists.", nil, onA, all{b}, 5, summary{Publish: "b", Wake: 15}},
+		"Unexplained":    {"It gets a full overlap.", nil, Record{Published: "b", SwitchedAt: epoch}, all{a, b}, 5, summary{Publish: "b", Retired: []string{"a until 6"}, Wake: 6}},
+		"Adopted":        {"It is kept, and keeps its age.", nil, Record{}, all{adopted}, 0, summary{Publish: "a", Wake: 1}},
+		"ClockSetBack":   {"No deadline is put off.", nil, onB, all{a, b}, -100, summary{Publish: "b", Retired: []string{"a until -99"}, Wake: -99}},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			want := Want{Policy: Policy{Every: 10 * time.Hour, Overlap: time.Hour}, Inputs: "in", Revision: "rev", Born: epoch}
+			if tc.edit != nil {
+				tc.edit(&want)
+			}
+			if diff := cmp.Diff(tc.want, summarise(Decide(want, tc.stored, tc.have, hours(tc.now)))); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", tc.reason, diff)
+			}
+		})
+	}
+}
+
+// Secrets and outside systems hold these, so they must always be readable.
+func TestStoredFormats(t *testing.T) {
+	const text = `{"v":1,"published":"b","serial":2,"switchedAt":"2030-01-01T00:00:00Z","inputs":"in","rotate":"r","revoke":"k",` +
+		`"retired":[{"id":"a","since":"2030-01-01T00:00:00Z","atOnce":true}],"key":"key","fingerprint":"f2","former":"f1"}`
+	record := Record{Version: 1, Published: "b", Serial: 2, SwitchedAt: epoch, Inputs: "in", Rotate: "r", Revoke: "k", Retired: []Retired{{"a", epoch, true}}, Key: "key", Fingerprint: "f2", Former: "f1"}
+	if got, _ := ParseRecord(text); !cmp.Equal(record, got) || record.String() != text {
+		t.Errorf("read %+v, wrote %s", got, record)
+	}
+	stamp := Stamp{Serial: 2, Inputs: "in", Revision: "rev", Revoke: digest("abc"), Key: "key"}
+	if text := "2.in.rev..ba7816bf.key"; ParseStamp(text) != stamp || stamp.String() != text {
+		t.Errorf("read %+v, wrote %s", ParseStamp(text), stamp)
+	}
+}
+
+func TestParsePolicy(t *testing.T) {
+	const day = 24 * time.Hour
+	for spec, want := range map[v1alpha1.Rotation]Policy{
+		{}:                               {Overlap: time.Hour},
+		{Every: "10s", Overlap: "0"}:     {Every: 10 * time.Second},
+		{Every: "30d", Overlap: "1d12h"}: {Every: 30 * day, Overlap: 36 * time.Hour},
+		{Every: "1.5d", Overlap: "90m"}:  {Every: 36 * time.Hour, Overlap: 90 * time.Minute},
+	} {
+		if got, err := ParsePolicy(&spec); got != want || err != nil {
+			t.Errorf("%+v: want %+v, got %+v, %v", spec, want, got, err)
+		}
+	}
+	for _, spec := range []v1alpha1.Rotation{{Every: "0d9s"}, {Every: "999999d"}, {Overlap: "999999d"}} {
+		if got, err := ParsePolicy(&spec); err == nil || got.Every != 0 || got.Overlap < time.Hour {
+			t.Errorf("%+v: want an error and a cautious policy, got %+v, %v", spec, got, err)
+		}
+	}
+}

@@ -1,0 +1,224 @@
+package integration
+
+import (
+	"encoding/json"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+func xsuaa(i *instance) {
+	i.Spec.ForProvider.ServiceOfferingName, i.Spec.ForProvider.ServicePlanName = "xsuaa", "application"
+}
+
+func TestInstanceLifecycle(t *testing.T) {
+	withBothBrokers(t, func(e *btp) {
+		e.Start()
+		e.Plant("hunter2")
+		e.Secret("more", map[string]string{"json": "\ufeff{\"password\": \"hunter2\", \"big\": 9007199254740993}\r\n"})
+		i := e.instance("db", parameters(`{"memory":32}`), func(i *instance) {
+			i.Spec.ForProvider.ParametersFrom, i.Spec.ForProvider.Labels = fromSecret("more"), btpv1alpha1.Labels{"team": {"a"}, "env": {"prod"}}
+		})
+		e.AwaitSettled(i)
+		made := e.outside(meta.GetExternalName(i))
+		e.Check(harness.Diff("parameters", `{"big":9007199254740993,"memory":32,"password":"hunter2"}`, string(made.Parameters)))
+		e.Check(harness.Diff("status", btpv1alpha1.ServiceInstanceObservation{
+			ID: made.ID, Name: "db", SubaccountID: e.account.ID, ServiceOfferingName: "postgres", ServicePlanName: "small", ServicePlanID: "postgres-small",
+			OfferingTags: []string{"sql"}, LastOperation: &btpv1alpha1.Operation{ID: made.LastOperation.ID, Type: "create", State: "succeeded"},
+			Labels: smsim.Labels{"team": {"a"}, "env": {"prod"}, "subaccount_id": {e.account.ID}, "_clusterid": {ownerID}, "_namespace": {e.Namespace}, "_k8sname": {"db"}},
+		}, i.Status.AtProvider))
+
+		e.account.Edit(made.ID, func(o *smsim.Object) { o.Labels["foreign"] = []string{"stays"} })
+		e.Edit(i, func() {
+			p := &i.Spec.ForProvider
+			p.Name, p.ServicePlanName, p.Labels = "renamed", "large", btpv1alpha1.Labels{"team": {"b", "c"}}
+		})
+		e.AwaitSettled(i)
+		now := e.outside(made.ID)
+		e.Check(harness.Diff("name, plan and labels", [][]string{{"renamed", "postgres-large"}, {"b", "c"}, nil, {"stays"}},
+			[][]string{{now.Name, now.PlanID}, now.Labels["team"], now.Labels["env"], now.Labels["foreign"]}))
+
+		e.Delete(i)
+		e.AwaitGone(i)
+		e.awaitIDs(smsim.Instances)
+		e.checkCalls(1, createInstance)
+		e.checkCalls(1, sim.Call{Op: "Token"})
+	})
+}
+
+func TestInstanceMistakes(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	e.Secret("twice", map[string]string{"json": `{"memory": 32}`})
+	e.Secret("sharing", map[string]string{"json": `{"shared": true}`})
+	from := func(name string) func(*instance) {
+		return func(i *instance) { i.Spec.ForProvider.ParametersFrom = fromSecret(name) }
+	}
+	e.Await(e.instance("typo", func(i *instance) { i.Spec.ForProvider.ServiceOfferingName = "postgress" }), harness.Invalid("closest: postgres"))
+	e.Await(e.instance("twice", parameters(`{"memory":32}`), from("twice")), harness.Invalid(`"memory" is in both forProvider.parameters and key "json" of Secret "twice"`))
+	e.Await(e.instance("sharing", from("sharing")), harness.Invalid("use forProvider.shared"))
+	e.Await(e.instance("wrong-id", noted[*instance](meta.AnnotationKeyExternalName, "nothing")), harness.Invalid(`no service instance has the ID "nothing"`))
+	late := e.instance("late", from("late"))
+	e.Await(late, harness.Invalid(`Secret "late"`, "does not exist"))
+	e.checkCalls(0, createInstance)
+
+	e.Secret("late", map[string]string{"json": "{}"})
+	e.AwaitSettled(late)
+	e.Edit(late, func() { xsuaa(late) })
+	e.Await(late, harness.Ready(), harness.Invalid("cannot change its offering"), harness.Not(upToDate, "", "want xsuaa, have postgres"))
+}
+
+func TestSharing(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	share := func(i *instance) { i.Spec.ForProvider.Shared = new(true) }
+	e.Await(e.instance("private", share), harness.Ready(), harness.Invalid("does not support instance sharing"))
+	i := e.instance("auth", xsuaa, share)
+	e.AwaitSettled(i)
+	e.Check(harness.Diff("shared", true, e.outside(i.Status.AtProvider.ID).Shared))
+	e.Edit(i, func() { i.Spec.ForProvider.Shared, i.Spec.ForProvider.Parameters = new(false), raw(`{"a":1}`) })
+	e.AwaitSettled(i)
+	e.Check(harness.Diff("shared", false, e.outside(i.Status.AtProvider.ID).Shared))
+}
+
+func TestExternalLoss(t *testing.T) {
+	e := newBTP(t)
+	e.Start(harness.Poll(time.Second))
+	i, b := e.bound()
+	lost, old := i.Status.AtProvider.ID, b.Status.AtProvider.ID
+	e.account.Remove(lost)
+	e.Await(i, harness.Not(ready, ""), harness.Invalid(lost, "onExternalLoss: Recreate"))
+	e.Await(b, harness.Not(ready, ""), harness.Waiting("ServiceInstance"))
+	e.checkCalls(1, createInstance)
+
+	e.Edit(i, func() { i.Spec.ForProvider.OnExternalLoss = btpv1alpha1.ExternalLossRecreate })
+	e.awaitRotation(b, old)
+	e.AwaitSettled(i)
+	e.Check(harness.Diff("instance", []string{meta.GetExternalName(i)}, e.ids(smsim.Instances)))
+	e.Check(harness.Diff("instance_guid", meta.GetExternalName(i), string(e.secretOf(b).Data["instance_guid"])))
+}
+
+func TestFailedCreateIsClearedAndTriedAgain(t *testing.T) {
+	for name, status := range map[string]int{"Refused": http.StatusBadRequest, "OrphanMitigation": http.StatusInternalServerError} {
+		t.Run(name, func(t *testing.T) {
+			e := newBTP(t)
+			e.account.Set(refusing("create", status, "No room for hunter2."))
+			e.account.Set(func(c *smsim.Conditions) { c.MitigationTime = 7 * time.Second })
+			e.Plant("hunter2")
+			e.Secret("more", map[string]string{"json": `{"password": "hunter2"}`})
+			e.Start()
+			i := e.instance("db", func(i *instance) { i.Spec.ForProvider.ParametersFrom = fromSecret("more") })
+			e.Await(i, harness.Not(ready, ""), harness.Invalid("could not create", "No room for [redacted]"))
+			e.checkCalls(1, createInstance)
+
+			e.account.Set(accepting)
+			e.AwaitSettled(i)
+			e.Check(harness.Diff("instances", []string{meta.GetExternalName(i)}, e.ids(smsim.Instances)))
+			e.checkCalls(2, createInstance)
+		})
+	}
+}
+
+func TestFailedDeletesAreReportedAndRetried(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	i, b := e.bound()
+	for _, mg := range []resource.Managed{b, i} {
+		e.account.Set(refusing("delete", http.StatusBadRequest, "Still in use."))
+		e.Delete(mg)
+		e.Await(mg, harness.Invalid("could not delete", "Still in use"))
+		e.account.Set(accepting)
+		e.AwaitGone(mg)
+	}
+	e.checkCalls(4, sim.Call{Op: "Delete"})
+}
+
+func TestImportInstance(t *testing.T) {
+	e := newBTP(t)
+	seed := func(name, plan string) string {
+		return e.account.Seed(smsim.Instances, smsim.Object{Name: name, PlanID: plan, Parameters: json.RawMessage(`{"a":1,"default":2}`)}).ID
+	}
+	readable, opaque := seed("auth", "xsuaa-application"), seed("db", "postgres-small")
+	e.Start()
+	observe := func(i *instance) { i.Spec.ManagementPolicies = policies(xpv2.ManagementActionObserve) }
+	auth := e.instance("auth", xsuaa, observe, parameters(`{"a":1}`), noted[*instance](meta.AnnotationKeyExternalName, readable))
+	db := e.instance("db", observe, parameters(`{"a":1}`), noted[*instance](meta.AnnotationKeyExternalName, opaque))
+	e.AwaitSettled(auth)
+	e.Await(db, harness.Ready(), harness.Not(upToDate, "", "parameters"))
+	e.checkCalls(0, updateInstance)
+
+	for _, i := range []*instance{auth, db} {
+		e.Edit(i, func() { i.Spec.ManagementPolicies = policies(xpv2.ManagementActionAll) })
+		e.AwaitSettled(i)
+		e.Check(harness.Diff("mark", []string{ownerID + "/" + e.Namespace + "/" + i.Name}, e.outside(i.Status.AtProvider.ID).Labels["appstack_owner"]))
+	}
+	e.Check(harness.Diff("parameters that already matched", `{"a":1,"default":2}`, string(e.outside(readable).Parameters)))
+	e.Check(harness.Diff("parameters that could not be read", `{"a":1}`, string(e.outside(opaque).Parameters)))
+	e.checkCalls(0, createInstance)
+}
+
+func TestInstanceAndBindingAreTakenOver(t *testing.T) {
+	e := newBTP(t)
+	e.Start(harness.Poll(time.Second))
+	old, oldBinding := e.bound()
+	from := ownerID + "/" + e.Namespace + "/"
+	heir := e.instance("heir", func(i *instance) { i.Spec.ForProvider.Name = "db" })
+	e.Await(heir, harness.Invalid("belongs to "+from+"db"))
+	e.Annotate(heir, v1alpha1.AnnotationTakeOverFrom, from+"db")
+	heirBinding := e.binding("heir", noted[*binding](v1alpha1.AnnotationTakeOverFrom, from+"app"), func(b *binding) { b.Spec.ForProvider.ServiceInstanceRef.Name = "heir" })
+	e.AwaitSettled(heir, heirBinding)
+	e.Await(old, harness.Invalid("belongs to "+from+"heir"))
+	e.Await(oldBinding, harness.Invalid("belongs to "+from+"heir"))
+
+	e.Delete(oldBinding)
+	e.Delete(old)
+	e.AwaitGone(oldBinding)
+	e.AwaitGone(old)
+	e.awaitIDs(smsim.Bindings, e.published(heirBinding))
+	e.checkCalls(2, sim.Call{Op: "Create", Status: http.StatusAccepted})
+	e.checkCalls(0, sim.Call{Op: "Delete"})
+}
+
+func TestAnotherLogin(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	i, b := e.bound()
+	switchTo := func(account *smsim.Subaccount) {
+		e.Edit(e.credentials, func() { e.credentials.StringData = e.login(account) })
+	}
+	switchTo(e.subaccount())
+	e.Await(i, harness.Ready(), harness.Invalid("belongs to account"))
+	e.Delete(b)
+	e.Await(b, harness.Invalid("belongs to account"))
+
+	switchTo(e.account)
+	e.AwaitGone(b)
+	e.AwaitSettled(i)
+	e.awaitIDs(smsim.Bindings)
+	e.checkCalls(1, createInstance)
+}
+
+func TestServiceKeyAndMutualTLS(t *testing.T) {
+	e := newBTP(t)
+	e.sm = smsim.StartTLS()
+	t.Cleanup(e.sm.Close)
+	c, err := e.subaccount().AddCertificateClient()
+	e.Must(err)
+	key, err := json.Marshal(map[string]string{"clientid": c.ClientID, "certificate": c.Certificate, "key": c.Key, "certurl": c.URL, "sm_url": c.URL, "ca.crt": c.CA})
+	e.Must(err)
+	e.Edit(e.credentials, func() { e.credentials.Data["key.json"] = key })
+	e.Edit(e.config, func() { e.config.Spec.ServiceManager.Credentials.SecretRef.Key = "key.json" })
+	e.Start()
+	e.bound()
+	e.checkCalls(1, createBinding)
+}
