@@ -96,7 +96,7 @@ func (r *Resolver) use(ctx context.Context, mg resource.ModernManaged, cfg *Conf
 		return fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
 	case cfg.Refusal != nil, cfg.Tenant() && cfg.Namespace != mg.GetNamespace():
 		// A usage cannot name another namespace's config; the target's keeps that.
-		return nil
+		return nil //nolint:nilerr // A refusal does not stop a deletion.
 	default:
 		// The cache may not yet hold the usage that the last pass created.
 		err := client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))

@@ -35,7 +35,7 @@ func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManage
 	}
 	if refusal != nil {
 		cfg.Refusal = refusal
-		return cfg, nil
+		return cfg, nil //nolint:nilerr // The caller may still end what mg made.
 	}
 	if err := r.use(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
 		return nil, err

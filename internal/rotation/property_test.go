@@ -196,8 +196,8 @@ func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 			w.checkPublished()
 			w.now = w.now.Add(time.Hour)
 		}
-		last := w.outside[w.secret().Published]
-		w.require(last != nil && len(w.outside) == 1, "seed %d: in the end %v exist, and the Secret holds %s", seed, w.ids(), w.secret().Published)
+		last := cmp.Or(w.outside[w.secret().Published], &Credential{})
+		w.require(last.State == Ready && len(w.outside) == 1, "seed %d: in the end %v exist, and the Secret holds %s", seed, w.ids(), w.secret().Published)
 		w.require(!w.leaked[last.ID] && last.Stamp.Inputs == w.want.Inputs && w.secret().Rotate == w.want.Rotate, "seed %d: %+v is not what was last asked for", seed, last)
 	}
 	if rotations < 30_000 {

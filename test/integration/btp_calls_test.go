@@ -100,7 +100,7 @@ func BenchmarkBindingPromptness(b *testing.B) {
 		e.AwaitSecret("app", harness.Strings(secret))
 		since("repair-s", start)
 
-		// The status has whole seconds, so this can overstate by up to one.
+		// The repair took the schedule from the status, so Next is exact.
 		e.awaitCalls(2, createBinding)
 		since("due-to-mint-s", app.Status.AtProvider.Rotation.Next.Time)
 		running.Stop()

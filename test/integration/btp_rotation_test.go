@@ -1,11 +1,11 @@
 package integration
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -199,28 +199,30 @@ func TestObserverRotatesNothing(t *testing.T) {
 // readAlong checks b's Secret against the simulator, as an application would, until
 // the function that it returns is called. That gives the number of credentials seen.
 func (e *btp) readAlong(b *binding) (stop func() int) {
-	ctx, cancel := context.WithCancel(e.Context())
+	var stopped atomic.Bool
 	b, seen, done := b.DeepCopy(), map[string]bool{}, make(chan struct{})
 	go func() {
 		defer close(done)
-		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		for ; !stopped.Load(); time.Sleep(10 * time.Millisecond) {
 			data := harness.Strings(e.secretOf(b))
 			var issued struct{ ClientSecret string }
 			o := e.outside(data["clientid"])
 			valid := json.Unmarshal(o.Credentials, &issued) == nil && o.Works() && issued.ClientSecret == data["clientsecret"] && data[".metadata"] != ""
 			// A slow reader may hold a Secret that has been replaced since.
-			if !valid && data["clientid"] == e.published(b) && ctx.Err() == nil {
+			if !valid && data["clientid"] == e.published(b) && e.Context().Err() == nil {
 				e.Errorf("the Secret held %q, which is not valid", data["clientid"])
 				return
 			}
 			seen[data["clientid"]] = true
 		}
 	}()
-	return func() int {
-		cancel()
+	stop = func() int {
+		stopped.Store(true)
 		<-done
 		return len(seen)
 	}
+	e.Cleanup(func() { stop() })
+	return stop
 }
 
 func TestSecretStaysValidThroughRotationsAndKills(t *testing.T) {

@@ -25,7 +25,7 @@ const (
 	createWindow = 61 * time.Second
 )
 
-var errPaused = errors.New("Service Manager is limiting the rate of calls") //nolint:staticcheck // A proper name.
+var errPaused = errors.New("Service Manager is limiting the rate of calls")
 
 // An allowance is the state of one OAuth client's rate limits.
 type allowance struct {

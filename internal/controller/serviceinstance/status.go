@@ -65,12 +65,13 @@ func (e *external) awaitBindings(ctx context.Context) error {
 	if len(bindings) == 0 {
 		return err
 	}
-	names := make([]string, len(bindings))
-	for i, b := range bindings {
-		names[i] = fmt.Sprintf("%q (made elsewhere)", b.Name)
+	var names []string
+	for _, b := range bindings {
+		name := fmt.Sprintf("%q (made elsewhere)", b.Name)
 		if _, resource, marked := strings.Cut(cmp.Or(b.Labels[sm.LabelOwner]...), "/"); marked {
-			names[i] = "ServiceBinding " + resource
+			name = "ServiceBinding " + resource
 		}
+		names = append(names, name)
 	}
 	if names = slices.Compact(slices.Sorted(slices.Values(names))); total > len(bindings) {
 		names = append(names, "and more")

@@ -46,7 +46,7 @@ type Credentials struct {
 
 // Data returns the credentials as the data of the Secret that SAP's operator reads.
 func (c Credentials) Data() map[string]string {
-	data := map[string]string{"clientid": c.ClientID, "sm_url": c.URL, "tokenurl": c.URL, "tokenurlsuffix": "/oauth/token", "clientsecret": c.Secret}
+	data := map[string]string{"clientid": c.ClientID, "sm_url": c.URL, "tokenurl": c.URL, "tokenurlsuffix": "/oauth/token", "clientsecret": c.Secret} //nolint:gosec // Only the keys are fixed.
 	if c.Certificate != "" {
 		delete(data, "clientsecret")
 		data["tls.crt"], data["tls.key"], data["ca.crt"] = c.Certificate, c.Key, c.CA
