@@ -1,6 +1,7 @@
 package bounded
 
 import (
+	"cmp"
 	"reflect"
 	"time"
 )
@@ -37,10 +38,7 @@ func (b *budget) step() (string, error) {
 	if b.steps++; b.steps > maxSteps {
 		return "", limitError("takes more than the limit of 100,000 steps")
 	}
-	if time.Now().After(b.deadline) {
-		return "", limitError("takes longer than the limit of 2 seconds")
-	}
-	return "", nil
+	return "", b.onTime()
 }
 
 func (b *budget) enter() (string, error) {
@@ -55,9 +53,16 @@ func (b *budget) leave() string {
 	return ""
 }
 
-// print charges a value before the executor formats it.
-func (b *budget) print(value any) (any, error) {
-	return value, b.chargeValue(reflect.ValueOf(value), 0)
+// value charges a result, and passes it on.
+func (b *budget) value(v any) (any, error) {
+	return v, cmp.Or(b.onTime(), b.chargeValue(reflect.ValueOf(v), 0))
+}
+
+func (b *budget) onTime() error {
+	if time.Now().After(b.deadline) {
+		return limitError("takes longer than the limit of 2 seconds")
+	}
+	return nil
 }
 
 // charge takes a float, so that a product of sizes cannot overflow.

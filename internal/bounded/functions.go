@@ -1,7 +1,6 @@
 package bounded
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -113,7 +112,8 @@ func charged(b *budget, name string, f reflect.Value) any {
 				args[i] = copyValue(arg, false)
 			}
 		}
-		must(cmp.Or(needsTime(name, args), b.charge(growth(name, args, b.work-before))))
+		must(refusal(name, args))
+		must(b.charge(growth(name, args, b.work-before)))
 
 		call := f.Call
 		if f.Type().IsVariadic() {

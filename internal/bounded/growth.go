@@ -10,10 +10,17 @@ import (
 	"time"
 )
 
-// maxFormatWidth is the widest that package fmt pads.
-const maxFormatWidth = 1e6
+const (
+	// maxFormatWidth is the widest that package fmt pads.
+	maxFormatWidth = 1e6
+	// maxPattern bounds parsing, which can take a millisecond for each byte.
+	maxPattern = 512
+)
 
-var formatVerb = regexp.MustCompile(`%[-+# 0]*(?:\[\d+\])?(\d*|\*)\.?(?:\[\d+\])?(\d*|\*)`)
+var (
+	formatVerb  = regexp.MustCompile(`%[-+# 0]*(?:\[\d+\])?(\*|\d*)\.?(?:\[\d+\])?(\*|\d*)`)
+	pointerVerb = regexp.MustCompile(`%[^a-zA-Z]*p`)
+)
 
 // growth bounds what a call allocates, or the work that it does, where that can
 // be far more than the size of its arguments.
@@ -125,6 +132,18 @@ func formatted(format string, size float64) float64 {
 		}
 	}
 	return total
+}
+
+// refusal returns why a call may not be made at all.
+func refusal(name string, args []reflect.Value) error {
+	switch {
+	case strings.HasPrefix(name, "regex") && name != "regexQuoteMeta" && args[0].Len() > maxPattern:
+		return limitError("has a regular expression longer than the limit of 512 bytes")
+	case name == "printf" && pointerVerb.MatchString(strings.ReplaceAll(args[0].String(), "%%", "")):
+		return shownError("the verb %p gives another result on each render, so the Secret would never settle")
+	default:
+		return needsTime(name, args)
+	}
 }
 
 // needsTime refuses the arguments for which Sprig's date functions read the clock.

@@ -20,14 +20,15 @@ const (
 	maxSource = 64 << 10
 	maxOutput = 1 << 20
 	// maxNesting also keeps the parser and the executor from exhausting the stack.
-	maxNesting = 100
-	maxQuoted  = 200
+	maxNesting   = 100
+	maxArguments = 256
+	maxQuoted    = 200
 
 	// The functions that Parse inserts. A template cannot name them itself.
 	funcStep  = "_step"
 	funcEnter = "_enter"
 	funcLeave = "_leave"
-	funcPrint = "_print"
+	funcValue = "_value"
 )
 
 var (
@@ -68,10 +69,10 @@ func Parse(name, source string) (*Template, error) {
 		}
 		return nil, errors.New(text.Shorten(strings.TrimPrefix(err.Error(), "template: "), maxQuoted))
 	}
-	t.parsed.Funcs(template.FuncMap{funcStep: t.budget.step, funcEnter: t.budget.enter, funcLeave: t.budget.leave, funcPrint: t.budget.print})
+	t.parsed.Funcs(template.FuncMap{funcStep: t.budget.step, funcEnter: t.budget.enter, funcLeave: t.budget.leave, funcValue: t.budget.value})
 	for _, defined := range t.parsed.Templates() {
 		if !t.instrument(defined.Root, 0) {
-			return nil, errors.Errorf("the template is nested deeper than the limit of %d", maxNesting)
+			return nil, errors.Errorf("the template is nested deeper than the limit of %d, or has a call with more than %d arguments", maxNesting, maxArguments)
 		}
 		defined.Root.Nodes = slices.Concat([]parse.Node{action(funcEnter)}, defined.Root.Nodes, []parse.Node{action(funcLeave)})
 	}
@@ -89,7 +90,7 @@ func action(function string) parse.Node {
 	return &parse.ActionNode{NodeType: parse.NodeAction, Pipe: &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(function)}}}
 }
 
-// instrument reports false if node is nested too deeply.
+// instrument reports false if node is nested too deeply, or has too many arguments.
 func (t *Template) instrument(node parse.Node, depth int) bool {
 	var children []parse.Node
 	branch := func(b *parse.BranchNode) {
@@ -110,17 +111,24 @@ func (t *Template) instrument(node parse.Node, depth int) bool {
 		defer func() { n.List.Nodes = slices.Insert(n.List.Nodes, 0, action(funcStep)) }()
 	case *parse.ActionNode:
 		if children = []parse.Node{n.Pipe}; len(n.Pipe.Decl) == 0 {
-			n.Pipe.Cmds = append(n.Pipe.Cmds, command(funcPrint))
+			defer func() { n.Pipe.Cmds = append(n.Pipe.Cmds, command(funcValue)) }()
 		}
 	case *parse.TemplateNode:
 		if n.Pipe != nil {
 			children = []parse.Node{n.Pipe}
 		}
 	case *parse.PipeNode:
-		for _, c := range n.Cmds {
-			children = append(children, c.Args...)
+		var commands []*parse.CommandNode
+		for i, c := range n.Cmds {
+			if len(c.Args) > maxArguments {
+				return false
+			}
+			// Methods and Go's own functions are charged only by what they give.
+			if children, commands = append(children, c.Args...), append(commands, c); i > 0 || len(c.Args) > 1 {
+				commands = append(commands, command(funcValue))
+			}
 		}
-		depth++
+		n.Cmds, depth = commands, depth+1
 	case *parse.ChainNode:
 		children = []parse.Node{n.Node}
 	case *parse.FieldNode:

@@ -44,6 +44,8 @@ type Shaped struct {
 	Hashed []byte
 	// Confidential is the secret part of the credentials, as far as names tell.
 	Confidential []byte
+	// PrivateKeys says that the keys' names may hold credentials.
+	PrivateKeys bool
 }
 
 // A property describes a key to SAP's client libraries. The fields' order is the operator's.
@@ -72,7 +74,7 @@ func (s Shape) Apply(credentials []byte, instance Instance) (Shaped, error) {
 		}
 	}
 	if len(shaped.Data) > 0 {
-		shaped.Hashed = encode(shaped.Data)
+		shaped.Hashed, shaped.PrivateKeys = encode(shaped.Data), true
 		return shaped, nil
 	}
 	shaped.Hashed = slices.Concat(encode([]string{s.Key, s.RootKey}), encode(decoded))

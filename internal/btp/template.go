@@ -1,18 +1,12 @@
 package btp
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pkg/errors"
-	"go.yaml.in/yaml/v3"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/providerappstack/provider-appstack/internal/bounded"
 	"github.com/providerappstack/provider-appstack/internal/fault"
@@ -20,12 +14,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
-var (
-	yamlLine = regexp.MustCompile(`line \d+`)
-
-	// errDependent marks the failures that other credentials might not cause.
-	errDependent = errors.New("correct secretTemplate")
-)
+// errDependent marks the failures that other credentials might not cause.
+var errDependent = errors.New("correct secretTemplate")
 
 // A Template is a secretTemplate.
 type Template struct{ parsed *bounded.Template }
@@ -56,7 +46,12 @@ func (t *Template) Try(instance Instance) error {
 				plant(credentials, path[1:], value)
 			}
 		}
-		if _, err = t.render(credentials, instance); err == nil || errors.Is(err, errDependent) {
+		var output string
+		if output, err = t.execute(credentials, instance); err == nil {
+			// This is what index gives for a key that was not planted.
+			_, err = parseSecret(strings.ReplaceAll(output, "<no value>", value))
+		}
+		if err == nil || errors.Is(err, errDependent) {
 			return nil
 		}
 	}
@@ -78,6 +73,14 @@ func plant(into object, path []string, value string) {
 }
 
 func (t *Template) render(credentials object, instance Instance) (secret.Content, error) {
+	output, err := t.execute(credentials, instance)
+	if err != nil {
+		return secret.Content{}, err
+	}
+	return parseSecret(output)
+}
+
+func (t *Template) execute(credentials object, instance Instance) (string, error) {
 	about := object{}
 	for _, key := range instance.keys() {
 		about[key[0]] = key[1]
@@ -88,11 +91,11 @@ func (t *Template) render(credentials object, instance Instance) (secret.Content
 	output, err := t.parsed.Execute(object{"credentials": forTemplate(credentials), "instance": about})
 	switch failure := new(bounded.Failure); {
 	case err == nil:
-		return parseSecret(output)
+		return output, nil
 	case errors.As(err, &failure) && !failure.Limit && !wrongField(failure.MissingField):
-		return secret.Content{}, fault.Invalidf("%w; %w", err, errDependent)
+		return "", fault.Invalidf("%w; %w", err, errDependent)
 	default:
-		return secret.Content{}, fault.Invalidf("%w; correct secretTemplate", err)
+		return "", fault.Invalidf("%w; correct secretTemplate", err)
 	}
 }
 
@@ -124,55 +127,4 @@ func forTemplate(value any) any {
 		}
 	}
 	return value
-}
-
-// A manifest keeps scalars as they are spelt, so that 0123 and yes stay text.
-type manifest struct {
-	APIVersion string `yaml:"apiVersion"`
-	Kind       string `yaml:"kind"`
-	Metadata   struct {
-		Labels            map[string]string    `yaml:"labels"`
-		Annotations       map[string]string    `yaml:"annotations"`
-		CreationTimestamp yaml.Node            `yaml:"creationTimestamp"`
-		Others            map[string]yaml.Node `yaml:",inline"`
-	} `yaml:"metadata"`
-	Type       corev1.SecretType    `yaml:"type"`
-	Data       map[string]string    `yaml:"data"`
-	StringData map[string]string    `yaml:"stringData"`
-	Others     map[string]yaml.Node `yaml:",inline"`
-}
-
-// parseSecret's errors quote none of the output.
-func parseSecret(output string) (secret.Content, error) {
-	refuse := func(format string, args ...any) (secret.Content, error) {
-		return secret.Content{}, fault.Invalidf("the template's output "+format, args...)
-	}
-	var m manifest
-	decoder := yaml.NewDecoder(strings.NewReader(output))
-	err := decoder.Decode(&m)
-	switch misplaced := new(yaml.TypeError); {
-	case errors.As(err, &misplaced):
-		return refuse("has a repeated key, or a value of the wrong type, at its %s; quote each value, and %w", yamlLine.FindString(err.Error()), errDependent)
-	case err != nil && !errors.Is(err, io.EOF):
-		return refuse("is not valid YAML (%s); indent it evenly and quote each value in secretTemplate", cmp.Or(yamlLine.FindString(err.Error()), "line 1"))
-	case err == nil && decoder.Decode(&manifest{}) == nil:
-		return refuse("has several documents; give secretTemplate one Secret")
-	case m.APIVersion+"/"+m.Kind != "/" && m.APIVersion+"/"+m.Kind != "v1/Secret":
-		return refuse("is not a Secret; leave apiVersion and kind out of secretTemplate")
-	case len(m.Metadata.Others) > 0:
-		return refuse("sets more in metadata than labels and annotations; remove the rest, such as name and namespace, from secretTemplate")
-	case len(m.Others) > 0:
-		return refuse("has other fields than metadata, type, data and stringData; remove them from secretTemplate")
-	}
-
-	c := secret.Content{Type: m.Type, Labels: m.Metadata.Labels, Annotations: m.Metadata.Annotations, Data: map[string][]byte{}}
-	for key, value := range m.Data {
-		if c.Data[key], err = base64.StdEncoding.DecodeString(value); err != nil {
-			return refuse("has a value in data that is not base64; use stringData or b64enc to %w", errDependent)
-		}
-	}
-	for key, value := range m.StringData {
-		c.Data[key] = []byte(value)
-	}
-	return c, c.Check()
 }

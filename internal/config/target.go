@@ -20,7 +20,7 @@ import (
 
 // Through returns the config of the target that mg acts through, which it reads
 // into target. Once the target is gone, it is the config that was last recorded.
-// With a refusal, mg may use it only to end what it made, and learns nothing.
+// With a refusal, mg may use it only to end what carries its own mark, and learns nothing.
 func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, refusal error) (*Config, error) {
 	ref, found, err := r.targetConfig(ctx, mg, target)
 	if err != nil {
@@ -34,7 +34,7 @@ func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManage
 		cfg.Target = target
 	}
 	if refusal != nil {
-		cfg.Refusal = refusal
+		cfg.Refusal, cfg.Trusted = refusal, false
 		return cfg, nil //nolint:nilerr // The caller may still end what mg made.
 	}
 	if err := r.use(ctx, withConfig{mg, ref}, cfg, obj); err != nil {

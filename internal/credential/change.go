@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
 	"github.com/providerappstack/provider-appstack/internal/rotation"
 )
 
@@ -139,6 +141,27 @@ func (e *External[T]) Withdraw(ctx context.Context, mg T) error {
 	}
 	*mg.CredentialStatus() = v1alpha1.CredentialObservation{}
 	return nil
+}
+
+// EndLeak implements lifecycle.Withdrawer.
+func (e *External[T]) EndLeak(ctx context.Context, mg T) error {
+	if err := e.open(ctx, mg); err != nil || !policy.Allows(mg, policy.Update) {
+		return err
+	}
+	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
+	if e.want = (rotation.Want{Policy: schedule, Revoke: revokeRequest(mg)}); e.want.Revoke == "" || e.want.Revoke == e.record.Revoke {
+		return nil
+	}
+	if err := e.decide(ctx); err != nil {
+		return err
+	}
+	if e.chooseRevocations(ctx); len(e.steps.revoke) == 0 {
+		return nil
+	}
+	if e.plan.Publish == nil {
+		mg.SetConditions(xpv2.Unavailable())
+	}
+	return e.revoke(ctx, e.steps.revoke)
 }
 
 // Disconnect implements the ExternalClient.

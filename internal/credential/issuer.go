@@ -73,4 +73,6 @@ type Rendering struct {
 	Hashed []byte
 	// Confidential is the part of the credential that a rotation ought to change.
 	Confidential []byte
+	// PrivateKeys says that the keys' names may hold credentials.
+	PrivateKeys bool
 }

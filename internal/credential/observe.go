@@ -10,6 +10,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/drift"
@@ -34,6 +35,8 @@ type External[T Resource] struct {
 	claim  owner.Claim
 	spread *Spread
 
+	// restricted says that the policies forbid Update.
+	restricted  bool
 	want        rotation.Want
 	slot        *secret.Slot
 	record      rotation.Record
@@ -73,25 +76,37 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		Policy: schedule,
 		Inputs: inputs.Digest, Revision: inputs.Revision, Rebind: inputs.Rebind,
 		Rotate: strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRotate]),
-		Revoke: strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRevoke]),
+		Revoke: revokeRequest(mg),
 		Key:    rand.Text(),
 		Born:   mg.GetCreationTimestamp().Time,
 	}
-	if !policy.Allows(mg, policy.Update) {
+	asked := e.want
+	if e.restricted = !policy.Allows(mg, policy.Update); e.restricted {
 		// A request that may not be carried out is drift, and dooms nothing.
-		if e.want.Revoke != "" && e.want.Revoke != e.record.Revoke && e.record.Published != "" {
-			e.drift.Add("credential", "a revocation", "managementPolicies that forbid Update")
-		}
 		e.want.Revoke = e.record.Revoke
 	}
 	if err := e.decide(ctx); err != nil {
+		if e.slot.Record() == "" {
+			mg.SetConditions(xpv2.Unavailable())
+		}
 		return managed.ExternalObservation{}, err
+	}
+	if e.restricted && len(rotation.Decide(asked, e.record, e.credentials, time.Now()).Revoke) > len(e.plan.Revoke) {
+		e.drift.Add("credential", "a revocation", "managementPolicies that forbid Update")
 	}
 	unpublished := e.publish(ctx, mg)
 	e.trouble = cmp.Or(unpublished, e.Obstacle(), invalid, e.trouble)
 	e.chooseRevocations(ctx)
+	if e.plan.Reason != rotation.Scheduled {
+		// An edited template may suit only the credential that the same edit asks for.
+		unpublished = nil
+	}
 	e.chooseMint(ctx, mg, cmp.Or(unpublished, e.slot.Obstacle(), e.Obstacle(), invalid))
 	return e.observation(mg)
+}
+
+func revokeRequest(mg Resource) string {
+	return strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRevoke])
 }
 
 func (e *External[T]) open(ctx context.Context, mg T) error {
@@ -141,6 +156,8 @@ func (e *External[T]) chooseRevocations(ctx context.Context) {
 	p, now := pass.From(ctx), time.Now()
 	for _, c := range e.plan.Revoke {
 		switch await := e.plan.Await; {
+		case e.restricted && c.Trouble != "":
+			e.trouble = cmp.Or(e.trouble, fault.Invalidf("%s; allow Update in managementPolicies to have that tried again", c.Trouble))
 		case await != nil && await.ID == c.ID && !c.Unrevoked && pass.Recall[mintRetry](ctx).HoldOff(p, e.attempt(), now),
 			c.Unrevoked && pass.Recall[revokeRetry](ctx).HoldOff(p, e.want.Revoke, now):
 			e.trouble = cmp.Or(e.trouble, fault.Invalidf("%s; this is tried again, less and less often", c.Trouble))
@@ -165,7 +182,7 @@ func (e *External[T]) chooseMint(ctx context.Context, mg T, obstacle error) {
 		}
 		e.trouble = cmp.Or(e.trouble, fault.Waitingf("waiting for credential %s to be created", plan.Await.ID))
 	case plan.Mint == nil:
-	case plan.Reason == rotation.Missing && !policy.Allows(mg, policy.Create), len(e.credentials) > 0 && !policy.Allows(mg, policy.Update):
+	case plan.Reason == rotation.Missing && !policy.Allows(mg, policy.Create), len(e.credentials) > 0 && e.restricted:
 	default:
 		if obstacle == nil {
 			obstacle = e.Admit(ctx, *plan.Mint)
@@ -189,11 +206,11 @@ func (e *External[T]) observation(mg T) (managed.ExternalObservation, error) {
 		e.drift, e.steps.mend = slices.Concat(e.drift, mendable), len(mendable) > 0
 	}
 	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(e.drift) == 0, Diff: e.drift.String()}
-	if s := e.steps; policy.Allows(mg, policy.Update) && (len(s.revoke) > 0 || s.mint != nil || s.mend) {
+	if s := e.steps; !e.restricted && (len(s.revoke) > 0 || s.mint != nil || s.mend) {
 		// Update reports the trouble, after it has done what it can.
 		return o, nil
 	}
-	if e.trouble == nil && !o.ResourceUpToDate && policy.Allows(mg, policy.Update) {
+	if e.trouble == nil && !o.ResourceUpToDate && !e.restricted {
 		return o, fault.Invalidf("no credential can be used, and managementPolicies forbid creating one; allow Create")
 	}
 	return o, e.trouble

@@ -5,8 +5,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -22,20 +24,15 @@ func (e *External[T]) publish(ctx context.Context, mg T) error {
 	if e.plan.Publish == nil {
 		return nil
 	}
-	record := *e.plan.Publish
-	rendering, err := e.Render(record.Published)
-	if err == nil {
-		record.Fingerprint = keyed(record.Key, rendering.Confidential)
-		err = e.slot.Write(ctx, rendering.Content, record.String())
-	}
+	rendering, err := e.write(ctx, *e.plan.Publish)
 	if err != nil {
+		e.keepFormer(ctx)
 		return e.unpublished(rendering, err)
 	}
-	e.record = record
 	e.replan(ctx)
 
 	status := mg.CredentialStatus()
-	status.SecretHash = keyed(record.Key, rendering.Hashed)
+	status.SecretHash = keyed(e.record.Key, rendering.Hashed)
 	if former := status.SecretName; former != "" && former != mg.SecretName() {
 		if err := e.removeSecret(ctx, mg, former); err != nil {
 			return err
@@ -46,11 +43,37 @@ func (e *External[T]) publish(ctx context.Context, mg T) error {
 	return nil
 }
 
+func (e *External[T]) write(ctx context.Context, record rotation.Record) (Rendering, error) {
+	rendering, err := e.Render(record.Published)
+	if err != nil {
+		return rendering, err
+	}
+	record.Fingerprint = keyed(record.Key, rendering.Confidential)
+	if err = e.slot.Write(ctx, rendering.Content, record.String()); err == nil {
+		e.record = record
+	}
+	return rendering, err
+}
+
+// keepFormer keeps the Secret whole while a successor cannot be published.
+func (e *External[T]) keepFormer(ctx context.Context) {
+	newer := func(c rotation.Credential) bool {
+		return c.ID != e.record.Published && c.ID == e.plan.Publish.Published
+	}
+	former := rotation.Decide(e.want, e.record, slices.DeleteFunc(slices.Clone(e.credentials), newer), time.Now()).Publish
+	if former != nil && former.Published == e.record.Published && former.Published != e.plan.Publish.Published {
+		// The successor's failure is the one to report.
+		_, _ = e.write(ctx, *former)
+	}
+}
+
 // unpublished notes, for UpToDate, what kept the Secret from being written.
 func (e *External[T]) unpublished(rendering Rendering, err error) error {
 	switch keys := e.slot.DifferingKeys(rendering.Content); {
 	case len(rendering.Data) == 0:
 		e.drift = append(e.drift, "Secret: its content cannot be worked out")
+	case len(keys) > 0 && rendering.PrivateKeys:
+		e.drift = append(e.drift, fmt.Sprintf("Secret: %d of its keys differ", len(keys)))
 	case len(keys) > 0:
 		e.drift = append(e.drift, "Secret: these keys differ: "+strings.Join(keys, ", "))
 	default:

@@ -22,8 +22,11 @@ type connector[T Managed] struct {
 
 func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
 	return run(ctx, c.env, stepConnect, func(ctx context.Context) (managed.TypedExternalClient[T], error) {
+		if err := c.enforce(ctx, mg); err != nil {
+			return nil, err
+		}
 		e, err := c.decorate(ctx, mg)
-		if err != nil && meta.WasDeleted(mg) && unbound(mg) {
+		if v := noteOf(ctx).verdict; err != nil && meta.WasDeleted(mg) && (unbound(mg) || v.hasLapsed() && v.orphaning && !c.reachable(ctx, mg)) {
 			// There is nothing to delete, so a broken config need not be mended first.
 			return managed.TypedExternalClientFns[T]{
 				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
@@ -40,11 +43,6 @@ func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternal
 }
 
 func (c *connector[T]) decorate(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
-	if noteOf(ctx).verdict.hasLapsed() {
-		if refusal := c.withdraw(ctx, mg); !meta.WasDeleted(mg) {
-			return nil, refusal
-		}
-	}
 	cfg, err := c.config(ctx, mg)
 	if err != nil {
 		return nil, err
@@ -67,10 +65,6 @@ func (c *connector[T]) config(ctx context.Context, mg T) (*config.Config, error)
 	n, target := noteOf(ctx), c.target(mg)
 	if target == nil {
 		return nil, fault.Waitingf("waiting for the optional selector to find a match")
-	}
-	// Deletion needs no review.
-	if err := n.verdict.failure(); err != nil && !meta.WasDeleted(mg) {
-		return nil, err
 	}
 	cfg, err := c.env.Configs.Through(ctx, mg, target.Object, n.verdict.failure())
 	if err == nil && cfg.Target != nil {
@@ -99,6 +93,23 @@ func (c *connector[T]) bind(ctx context.Context, mg T, cfg *config.Config) (mana
 		}
 	}
 	return e, elsewhere
+}
+
+// reachable reports whether the target's config still exists, with its credentials.
+func (c *connector[T]) reachable(ctx context.Context, mg T) bool {
+	cfg, err := c.config(ctx, mg)
+	if err == nil {
+		_, err = c.connect(ctx, mg, cfg)
+	}
+	return err == nil
+}
+
+// unbind records that nothing of mg's is left outside.
+func unbind(mg Managed) {
+	if owner.UserExternalName(mg) == "" {
+		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalName, v1alpha1.AnnotationAssignedExternalName)
+	}
+	meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, meta.AnnotationKeyExternalCreatePending)
 }
 
 // unbound reports whether mg has never found an object or risked creating one.

@@ -69,10 +69,12 @@ type Recognizer interface {
 	Recognizes(ctx context.Context) (bool, error)
 }
 
-// A Withdrawer ends a resource's credentials when its access has lapsed. It
-// returns nil only when none is left.
+// A Withdrawer ends the credentials of a resource that may not use its target.
 type Withdrawer[T Managed] interface {
+	// Withdraw ends all, and returns nil only when none is left.
 	Withdraw(ctx context.Context, mg T) error
+	// EndLeak ends those that the user asks to have revoked.
+	EndLeak(ctx context.Context, mg T) error
 }
 
 // A Target is the resource that another acts through, and whose config it uses.

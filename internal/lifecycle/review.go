@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +14,9 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/access"
-	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
 )
 
 // withdrawWithin is the poll while credentials are being withdrawn.
@@ -29,6 +30,8 @@ type verdict struct {
 	refused bool
 	// lapsed says that the refusal has outlasted --revocation-delay.
 	lapsed bool
+	// orphaning says that the resource is deleted, and asks to leave its credentials.
+	orphaning bool
 }
 
 // review runs as a pass reads mg, so that neither a pause nor a policy evades it.
@@ -61,13 +64,16 @@ func review(ctx context.Context, env *Env, mg Managed, target *Target) *verdict 
 		}
 	}
 	v := &verdict{err: request.Refusal(), refused: true}
-	switch deadline := m.refusedSince.Add(env.RevocationDelay); {
-	case env.ObserveOnly:
-	case time.Now().Before(deadline):
+	if env.ObserveOnly {
+		return v
+	}
+	deadline := m.refusedSince.Add(env.RevocationDelay)
+	v.orphaning = meta.WasDeleted(mg) && !policy.Allows(mg, policy.Delete)
+	if v.lapsed = !time.Now().Before(deadline); !v.lapsed {
 		p.WakeAt(deadline)
-	default:
-		v.lapsed = true
-		// For this pass only; neither change is saved.
+	}
+	if v.lapsed || v.orphaning {
+		// These keep the runtime from ending the pass early. Neither is saved.
 		meta.RemoveAnnotations(mg, meta.AnnotationKeyReconciliationPaused)
 		mg.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionAll})
 	}
@@ -92,32 +98,46 @@ func (v *verdict) condition() (xpv2.Condition, bool) {
 	return c, v != nil && (v.err == nil || v.refused)
 }
 
-// withdraw ends the credentials of a resource whose access has lapsed. It skips
-// the checks of other passes, which annotations that the referrer writes can fail.
-func (c *connector[T]) withdraw(ctx context.Context, mg T) error {
+// enforce acts on a review that granted nothing. It returns nil if the pass may go
+// on, which it may only to delete.
+func (c *connector[T]) enforce(ctx context.Context, mg T) error {
 	n := noteOf(ctx)
-	mg.SetConditions(xpv2.Unavailable())
-	if n.memory.withdrawn {
-		return n.verdict.err
-	}
-	cfg, err := c.env.Configs.Through(ctx, mg, c.target(mg).Object, n.verdict.err)
-	if err == nil {
-		err = c.withdrawWith(ctx, mg, cfg)
-	}
-	if n.memory.withdrawn = err == nil; err != nil {
-		// Not in a condition, since it may describe the other namespace.
-		log.FromContext(ctx).V(1).Info("The credentials are not withdrawn yet", "cause", err.Error())
-		if fault.Is(err, fault.Waiting) {
-			pass.From(ctx).RecheckWithin(withdrawWithin)
+	switch v := n.verdict; {
+	case v.failure() == nil:
+		return nil
+	case v.lapsed:
+		mg.SetConditions(xpv2.Unavailable())
+		if !n.memory.withdrawn && c.despiteRefusal(ctx, mg, Withdrawer[T].Withdraw) {
+			n.memory.withdrawn = true
+			unbind(mg)
 		}
+	case v.orphaning && !unbound(mg):
+		return fault.Queuedf("waiting for access to return before the credentials are left behind; otherwise they are revoked")
+	case !meta.WasDeleted(mg) && !unbound(mg):
+		c.despiteRefusal(ctx, mg, Withdrawer[T].EndLeak)
+	}
+	if meta.WasDeleted(mg) {
+		return nil
 	}
 	return n.verdict.err
 }
 
-func (c *connector[T]) withdrawWith(ctx context.Context, mg T, cfg *config.Config) error {
-	inner, err := c.connect(ctx, mg, cfg)
-	if w, ok := inner.(Withdrawer[T]); ok && err == nil {
-		return w.Withdraw(ctx, mg)
+// despiteRefusal reports whether end succeeded. It skips the checks of other passes,
+// which annotations that the referrer writes can fail.
+func (c *connector[T]) despiteRefusal(ctx context.Context, mg T, end func(Withdrawer[T], context.Context, T) error) bool {
+	cfg, err := c.env.Configs.Through(ctx, mg, c.target(mg).Object, noteOf(ctx).verdict.err)
+	if err == nil {
+		var inner managed.TypedExternalClient[T]
+		inner, err = c.connect(ctx, mg, cfg)
+		if w, ok := inner.(Withdrawer[T]); ok && err == nil {
+			err = end(w, ctx, mg)
+		}
 	}
-	return err
+	if fault.Is(err, fault.Waiting) {
+		pass.From(ctx).RecheckWithin(withdrawWithin)
+	} else if err != nil {
+		// Not in a condition, since it may describe the other namespace.
+		log.FromContext(ctx).Info("Cannot end the credentials of a resource without access", "cause", err.Error())
+	}
+	return err == nil
 }

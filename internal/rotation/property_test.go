@@ -24,12 +24,16 @@ type world struct {
 	versions []Record
 	outside  map[string]*Credential
 	minted   int
+	// worked are the credentials that became ready, to which a failed revocation returns.
+	worked map[string]bool
 	// restored says that the Secret has been put back, or deleted, since our last write.
 	restored bool
 	// leaked are the credentials that existed when revoke was last set, and replaced
 	// says when each other left the Secret.
 	leaked   map[string]bool
 	replaced map[string]time.Time
+	// forgetful says that a leak was handled while a list hid a leaked credential.
+	forgetful bool
 	// calm ends all trouble.
 	calm bool
 }
@@ -69,12 +73,16 @@ func (w *world) pass() {
 		if version != len(w.versions) || w.happens(15) {
 			return
 		}
+		w.forgetful = w.forgetful || len(seen) < len(w.outside) && plan.Publish.Revoke != stored.Revoke
 		w.publish(*plan.Publish)
 		version, plan = version+1, Decide(w.want, w.secret(), seen, w.now)
 	}
 	// This is the uncached read.
 	if version != len(w.versions) {
 		return
+	}
+	for _, c := range seen {
+		w.require(!w.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c) || w.forgetful, "%s has leaked, and is not revoked at once", c.ID)
 	}
 	for _, c := range plan.Revoke {
 		if w.happens(15) {
@@ -128,6 +136,8 @@ func (w *world) progress() {
 		case c.State == Pending && w.happens(20):
 			c.State = Failed
 		case c.State == Pending:
+			c.State, w.worked[id] = Ready, true
+		case c.State == Revoking && w.happens(20) && w.worked[id]:
 			c.State = Ready
 		case c.State == Revoking:
 			delete(w.outside, id)
@@ -178,7 +188,7 @@ func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 	for seed := range uint64(3000) {
 		w := &world{
 			T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
-			versions: []Record{{}}, outside: map[string]*Credential{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
+			versions: []Record{{}}, outside: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
 		}
 		w.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(w.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", Born: epoch}
 		for range 100 {

@@ -352,6 +352,11 @@ spec:
             - message: set writeConnectionSecretToRef to the Secret that is to hold
                 the credentials
               rule: has(self.writeConnectionSecretToRef)
+            - fieldPath: .writeConnectionSecretToRef.name
+              message: a Secret's name consists of up to 253 small letters, digits,
+                dashes and dots
+              rule: '!has(self.writeConnectionSecretToRef) || size(self.writeConnectionSecretToRef.name)
+                <= 253 && self.writeConnectionSecretToRef.name.matches(''^[a-z0-9](-*[a-z0-9]|[.][a-z0-9])*$'')'
           status:
             description: ServiceBindingStatus is the observed state of a ServiceBinding.
             properties:

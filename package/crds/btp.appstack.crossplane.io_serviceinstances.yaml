@@ -84,8 +84,9 @@ spec:
                     maxItems: 64
                     type: array
                   dataCenter:
-                    description: DataCenter picks the offering when several data centres
-                      have it.
+                    description: |-
+                      DataCenter picks the offering when several data centres have it. It cannot
+                      change once the instance exists.
                     maxLength: 100
                     pattern: ^[A-Za-z0-9._-]*$
                     type: string
@@ -376,6 +377,12 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.forProvider.dataCenter
+          message: cannot change once the instance exists; create another ServiceInstance
+          rule: '!oldSelf.?status.atProvider.servicePlanName.hasValue() || (has(self.spec.forProvider.dataCenter)
+            ? has(oldSelf.spec.forProvider.dataCenter) && self.spec.forProvider.dataCenter
+            == oldSelf.spec.forProvider.dataCenter : !has(oldSelf.spec.forProvider.dataCenter))'
     served: true
     storage: true
     subresources:

@@ -46,7 +46,7 @@ var (
 // prepare may add to the cluster before the first test.
 func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) int {
 	// The tests mostly wait, so more of them than cores can run at once.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "12")
 	// No test may reach a metadata service, whatever the code under test tries.
 	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	telemetry.Capture(logr.Discard())

@@ -199,3 +199,63 @@ func TestWholeNamespaceWithBindings(t *testing.T) {
 	e.AwaitGone(namespace)
 	e.Check(harness.Diff("left in Service Manager", nil, append(e.ids(smsim.Instances), e.ids(smsim.Bindings)...)))
 }
+
+func TestRefusedObserverDeletesNothing(t *testing.T) {
+	e := newBTP(t)
+	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = []v1alpha1.NamespacePattern{"*"} })
+	running := e.Start(harness.Poll(fastPoll), revokingAfter(0))
+	i := e.instance("db")
+	e.AwaitSettled(i)
+	theirs := e.account.Seed(smsim.Bindings, smsim.Object{Name: "theirs", InstanceID: i.Status.AtProvider.ID})
+	e.Await(e.binding("app", e.guest(), noted[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), refused())
+	running.AwaitPasses(3, "app")
+	e.checkCalls(0, deleteBinding)
+}
+
+func TestRefusedGuest(t *testing.T) {
+	begin := func(t *testing.T, delay time.Duration) (*btp, *instance, *binding) {
+		t.Helper()
+		e := newBTP(t)
+		e.Start(harness.Poll(fastPoll), revokingAfter(delay))
+		role := e.grant(e.guestAccount("default"))
+		i, b := e.instance("db", e.ownConfig()), e.binding("app", e.guest())
+		e.AwaitSettled(i, b)
+		e.Delete(role)
+		e.Await(b, refused())
+		return e, i, b
+	}
+	t.Run("CanEndALeak", func(t *testing.T) {
+		e, _, b := begin(t, time.Hour)
+		e.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
+		e.awaitIDs(smsim.Bindings)
+		e.Await(b, harness.Not(ready, ""))
+	})
+	t.Run("CanDelete", func(t *testing.T) {
+		e, _, b := begin(t, time.Hour)
+		e.Delete(b)
+		e.AwaitGone(b)
+		e.awaitIDs(smsim.Bindings)
+	})
+	t.Run("CannotOrphan", func(t *testing.T) {
+		e, _, b := begin(t, 8*time.Second)
+		e.Edit(b, func() { b.Spec.ManagementPolicies = policies("Observe") })
+		e.Delete(b)
+		e.AwaitGone(b)
+		e.Check(harness.Diff("bindings", nil, e.ids(smsim.Bindings)))
+	})
+	t.Run("OutlivesItsHost", func(t *testing.T) {
+		e, i, b := begin(t, 0)
+		e.Eventually(func() string {
+			e.Must(e.Reload(b))
+			return harness.Diff("account", "", b.Annotations[v1alpha1.AnnotationAccount])
+		})
+		config := &v1alpha1.ProviderConfig{ObjectMeta: e.Meta("own")}
+		e.Delete(i)
+		e.AwaitGone(i)
+		e.NeedGarbageCollection()
+		e.Delete(config)
+		e.AwaitGone(config)
+		e.Delete(b)
+		e.AwaitGone(b)
+	})
+}

@@ -215,6 +215,8 @@ func TestBindingAdmission(t *testing.T) {
 		"NoDuration":        {forProvider("rotation: {overlap: 2 days}"), "such as 90m"},
 		"NoInstance":        {forProvider("serviceInstanceRef: null"), "set serviceInstanceRef or"},
 		"NoSecret":          {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
+		"EmptySecretName":   {`spec: {writeConnectionSecretToRef: {name: ""}}`, "a Secret's name"},
+		"IllegalSecretName": {"spec: {writeConnectionSecretToRef: {name: My_Secret}}", "a Secret's name"},
 		"ForgedMark":        {forProvider("labels: {AppStack_owner: [x]}"), "set by the provider"},
 		"LabelWithASlash":   {forProvider("labels: {a/b: [x]}"), "a label's key"},
 		"LongName":          {forProvider("name: " + strings.Repeat("a", 101)), "100"},

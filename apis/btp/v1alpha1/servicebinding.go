@@ -116,6 +116,7 @@ type ServiceBindingObservation struct {
 
 // ServiceBindingSpec is the desired state of a ServiceBinding.
 // +kubebuilder:validation:XValidation:rule="has(self.writeConnectionSecretToRef)",message="set writeConnectionSecretToRef to the Secret that is to hold the credentials"
+// +kubebuilder:validation:XValidation:rule="!has(self.writeConnectionSecretToRef) || size(self.writeConnectionSecretToRef.name) <= 253 && self.writeConnectionSecretToRef.name.matches('^[a-z0-9](-*[a-z0-9]|[.][a-z0-9])*$')",fieldPath=".writeConnectionSecretToRef.name",message="a Secret's name consists of up to 253 small letters, digits, dashes and dots"
 type ServiceBindingSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 

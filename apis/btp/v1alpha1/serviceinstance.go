@@ -45,7 +45,8 @@ type ServiceInstanceParameters struct {
 	// +kubebuilder:validation:MaxLength=100
 	ServicePlanID string `json:"servicePlanID,omitempty"`
 
-	// DataCenter picks the offering when several data centres have it.
+	// DataCenter picks the offering when several data centres have it. It cannot
+	// change once the instance exists.
 	// +optional
 	// +kubebuilder:validation:MaxLength=100
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._-]*$`
@@ -154,6 +155,7 @@ type ServiceInstanceStatus struct {
 // +kubebuilder:printcolumn:name="UP-TO-DATE",type="string",JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
 // +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].message",priority=1
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.atProvider.servicePlanName.hasValue() || (has(self.spec.forProvider.dataCenter) ? has(oldSelf.spec.forProvider.dataCenter) && self.spec.forProvider.dataCenter == oldSelf.spec.forProvider.dataCenter : !has(oldSelf.spec.forProvider.dataCenter))",fieldPath=".spec.forProvider.dataCenter",message="cannot change once the instance exists; create another ServiceInstance"
 type ServiceInstance struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

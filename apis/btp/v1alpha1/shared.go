@@ -8,9 +8,9 @@ const (
 	// tells the loss of an instance from a create that failed.
 	AnnotationProvisioned = Group + "/provisioned"
 
-	// AnnotationLastUpdate is a keyed digest of the last update that was sent. It
-	// tells whether a failed update was an attempt at the current spec.
-	AnnotationLastUpdate = Group + "/last-update"
+	// AnnotationUnconfirmed says which parameters the last update sent, until an
+	// update is seen to have succeeded.
+	AnnotationUnconfirmed = Group + "/unconfirmed"
 )
 
 // BrokerInput is what is passed on to the service's broker.

@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/pkg/errors"
+	"golang.org/x/time/rate"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/text"
@@ -20,9 +21,10 @@ import (
 
 const (
 	catalogLasts = 30 * time.Minute
-	// missLasts, for each page, is short because entitlements arrive late, and long
-	// enough for SAP's 1,000 calls an hour.
+	// missLasts is short because entitlements arrive late. It also spaces a client's
+	// reloads, for each page, to stay within SAP's 1,000 calls an hour.
 	missLasts      = 5 * time.Second
+	reloadBurst    = 10
 	maxDataCenters = 16
 	maxSuggested   = 5
 )
@@ -49,14 +51,19 @@ type Plan struct {
 // A PlanQuery names a plan. Its empty fields match any.
 type PlanQuery struct {
 	Offering, Plan, PlanID, DataCenter string
+	// Optional says that a miss is no reason to read the catalogue again.
+	Optional bool
 }
 
 type catalogs struct {
-	mu  sync.Mutex
-	all *simplelru.LRU[string, *catalog]
+	mu      sync.Mutex
+	all     *simplelru.LRU[string, *catalog]
+	reloads *rate.Limiter
 }
 
-func newCatalogs() *catalogs { return &catalogs{all: newLRU[string, *catalog](maxDataCenters)} }
+func newCatalogs() *catalogs {
+	return &catalogs{all: newLRU[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missLasts), reloadBurst)}
+}
 
 // A catalog is all that one data centre offers to a client.
 type catalog struct {
@@ -82,8 +89,18 @@ func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
 		if s == nil || time.Since(s.at) > catalogLasts {
 			return true
 		}
-		return len(s.matches(q)) == 0 && time.Since(s.at) > time.Duration(s.pages)*missLasts
-	}, func() error { return cat.load(ctx, c, q.DataCenter) })
+		return !q.Optional && len(s.matches(q)) == 0 && time.Since(s.at) > missLasts
+	}, func() error {
+		last := cat.current.Load()
+		switch {
+		case c.catalogs.reloads.AllowN(time.Now(), min(max(cmp.Or(last, &snapshot{}).pages, 1), reloadBurst)):
+			return cat.load(ctx, c, q.DataCenter)
+		case last == nil:
+			return fault.Throttledf(missLasts, "%w", errPaused)
+		default:
+			return nil
+		}
+	})
 
 	// An old catalogue is better than none.
 	s := cat.current.Load()
@@ -129,9 +146,9 @@ func (q PlanQuery) Matches(p *Plan) bool {
 
 func (s *snapshot) matches(q PlanQuery) []*Plan {
 	all := slices.DeleteFunc(slices.Clone(s.plans), func(p *Plan) bool { return !q.Matches(p) })
-	// With no data centre asked for, SAP means the offering that has none.
-	if here := slices.DeleteFunc(slices.Clone(all), func(p *Plan) bool { return p.Offering.DataCenter != q.DataCenter }); len(here) > 0 {
-		return here
+	// With no data centre asked for, SAP means the offering that has none, if there is one.
+	if q.PlanID == "" && slices.ContainsFunc(s.offerings, func(o *Offering) bool { return o.Name == q.Offering && o.DataCenter == q.DataCenter }) {
+		return slices.DeleteFunc(all, func(p *Plan) bool { return p.Offering.DataCenter != q.DataCenter })
 	}
 	return all
 }
@@ -151,7 +168,7 @@ func (s *snapshot) find(q PlanQuery) (*Plan, error) {
 	for _, p := range s.matches(PlanQuery{Offering: q.Offering, DataCenter: q.DataCenter}) {
 		plans = append(plans, p.Name)
 	}
-	const remedy = "correct the name, or entitle the subaccount to it"
+	const remedy = "correct the name or dataCenter, or entitle the subaccount to it"
 	switch {
 	case len(matches) > 1:
 		return nil, fault.Invalidf("several plans match; set servicePlanID to one of %s, or set dataCenter", closest("", ids))

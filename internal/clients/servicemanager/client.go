@@ -4,9 +4,6 @@ package servicemanager
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"net/url"
 	"sync"
@@ -93,14 +90,6 @@ func (c *Client) Account(context.Context) (string, error) {
 		return "", fault.Invalidf("sm_url is not a URL; correct it")
 	}
 	return u.Host + "/" + owner.Hash(c.access.ClientID), nil
-}
-
-// Digest returns a digest of secret text that is safe to show to those who cannot
-// read the client's credentials.
-func (c *Client) Digest(text string) string {
-	mac := hmac.New(sha256.New, []byte(c.access.Secret+c.access.Key))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil)[:8])
 }
 
 type spanKey struct{}

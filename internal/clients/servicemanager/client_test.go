@@ -137,6 +137,42 @@ func TestOnlyAGetProvesAbsence(t *testing.T) {
 	f.owned(0)
 }
 
+func TestOne404IsNotBelievedForEver(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	for _, labels := range []Labels{marks, nil} {
+		id := f.account.Seed(smsim.Instances, smsim.Object{Labels: labels}).ID
+		f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Times: 1, Reply: smsim.Error(http.StatusNotFound, "NotFound", "")})
+		first, _ := f.Instances.Get(t.Context(), id, now)
+		if second, err := f.Instances.Get(t.Context(), id, now); first != nil || second == nil {
+			t.Errorf("got %v, then %v, %v", first, second, err)
+		}
+	}
+}
+
+func TestOurWritesOutrankAStaleOrBareList(t *testing.T) {
+	for name, bare := range map[string]bool{"Stale": false, "Bare": true} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, smsim.Conditions{OperationTime: time.Nanosecond, Frozen: true, BareLists: bare})
+			f.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "db-small", Labels: marks})
+			if !bare {
+				f.account.FreezeLists()
+			}
+			f.must(f.Instances.Patch(t.Context(), f.owned(1)[0], Patch{PlanID: "db-large"}, nil))
+			if bare {
+				// As if the write were long ago.
+				f.Instances.locked(func(x *index) { x.members(topic{mark: string(claim.Mark)})[0].wrote = time.Time{} })
+			}
+			if o := f.owned(1)[0]; !o.Busy() {
+				t.Errorf("the update is running, but got %+v", o)
+			}
+			f.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
+			if o := f.owned(1)[0]; o.Busy() || o.PlanID != "db-large" {
+				t.Errorf("the update is done, but got %+v", o)
+			}
+		})
+	}
+}
+
 func TestA429PausesEveryUserOfTheOAuthClient(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{})
 	f.owned(0)
@@ -194,13 +230,14 @@ func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 func TestCatalogue(t *testing.T) {
 	plans := []string{"lite"}
 	f := newFixture(t, smsim.Conditions{Offerings: []smsim.Offering{
-		{Name: "xsuaa", Plans: plans}, {Name: "xsuaa", DataCenter: "eu", Plans: plans},
+		{Name: "xsuaa", Plans: plans}, {Name: "xsuaa", DataCenter: "eu", Plans: []string{"lite", "broker"}},
 		{Name: "hana", DataCenter: "eu", Plans: plans}, {Name: "hana", DataCenter: "us", Plans: plans},
 	}})
 	for q, want := range map[PlanQuery]string{
 		{Offering: "xsuaa", Plan: "lite"}:                       "xsuaa-lite",
 		{Offering: "xsuaa", Plan: "lite", DataCenter: "eu"}:     "xsuaaeu-lite",
 		{Offering: "hana", Plan: "lite", PlanID: "hanaus-lite"}: "hanaus-lite",
+		{Offering: "xsuaa", Plan: "broker"}:                     "correct the name or dataCenter",
 		{PlanID: "db-large"}:                                    "db-large",
 		{Offering: "hana", Plan: "lite"}:                        "set servicePlanID to one of hanaeu-lite, hanaus-lite",
 		{Offering: "XSUAA", Plan: "lite"}:                       `no offering "XSUAA" (closest: xsuaa, `,

@@ -9,9 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
 // validID keeps a user's text from changing the meaning of a path.
@@ -46,6 +50,9 @@ type Freshness struct {
 	Poll time.Duration
 	// Within is met exactly. It counts if it is set, or if Poll is not.
 	Within time.Duration
+	// Outdated, if it is not nil, takes the failure of a mere poll, and the last
+	// answer is given again.
+	Outdated *error
 }
 
 // Owned returns the objects that claim owns, oldest first.
@@ -67,11 +74,11 @@ func (c *Collection) Owned(ctx context.Context, claim owner.Claim, f Freshness) 
 
 // Get returns an object, or nil if it does not exist.
 func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, error) {
-	var known, gone bool
-	c.locked(func(x *index) { known, gone = x.entries[id] != nil, x.gone.Contains(id) })
-	if gone || !validID.MatchString(id) {
+	if !validID.MatchString(id) {
 		return nil, nil
 	}
+	var known bool
+	c.locked(func(x *index) { known = x.entries[id] != nil || x.gone.Contains(id) })
 	if !known {
 		return c.fetch(ctx, id)
 	}
@@ -79,13 +86,20 @@ func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, 
 	return cmp.Or(found...), err
 }
 
-// Unsettled reports whether a create for a mark lately got no answer, so that its
-// object may exist though no list shows it.
-func (c *Collection) Unsettled(mark owner.Mark) (unsettled bool) {
+// AwaitSettled returns a wait while a recent create for mg may yet show an object:
+// one that got no answer, or one that was accepted before a restart.
+func (c *Collection) AwaitSettled(mg metav1.Object, mark owner.Mark) error {
+	var tried time.Time
 	c.locked(func(x *index) {
-		unsettled = time.Since(cmp.Or(x.interests[topic{mark: string(mark)}], &interest{}).uncertain) < lags
+		tried = cmp.Or(x.interests[topic{mark: string(mark)}], &interest{}).uncertain
+		if buried, _ := x.gone.Peek(meta.GetExternalName(mg)); buried.unseen && tried.IsZero() {
+			tried = meta.GetExternalCreateSucceeded(mg)
+		}
 	})
-	return unsettled
+	if time.Since(tried).Abs() < lags {
+		return fault.Waitingf("waiting to be sure that a recent create made no service %s", c.noun)
+	}
+	return nil
 }
 
 func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object, error) {
@@ -108,8 +122,12 @@ func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object,
 		}
 		return c.listBatch(ctx, t)
 	})
-	if err != nil && (n != needRoutine || !errors.Is(err, errPaused)) {
-		return nil, errors.WithMessagef(err, "cannot list service %ss", c.noun)
+	switch err = errors.WithMessagef(err, "cannot list service %ss", c.noun); {
+	case err == nil, n == needRoutine && errors.Is(err, errPaused):
+	case n == needRoutine && f.Outdated != nil:
+		*f.Outdated = err
+	default:
+		return nil, err
 	}
 
 	var sure []*Object
@@ -198,11 +216,12 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 		return nil, errors.WithMessagef(err, "cannot get service %s %s", c.noun, id)
 	}
 	c.locked(func(x *index) {
+		buried, _ := x.gone.Peek(id)
 		switch e := x.entries[id]; {
-		case o == nil:
-			x.bury(id)
-		case e != nil && e.wrote.After(start), x.gone.Contains(id):
+		case e != nil && e.wrote.After(start), buried.at.After(start):
 			// Another pass has changed it meanwhile.
+		case o == nil:
+			x.bury(id, start)
 		default:
 			x.put(o, start)
 		}
@@ -223,6 +242,9 @@ func (c *Collection) unborn(ctx context.Context, id string) (*Object, error) {
 		return nil, err
 	}
 	o := *e.object
+	if op.Failed() {
+		*pass.Recall[clash](ctx) = clash{name: o.Name, known: true}
+	}
 	if op.Running() || op.Failed() {
 		o.LastOperation = op
 	} else if time.Since(e.wrote) > lags {

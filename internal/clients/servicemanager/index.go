@@ -29,6 +29,9 @@ const (
 	// maxBatch keeps a batch's query well within the 8 KiB that proxies accept.
 	maxBatch = 4096
 
+	// goneLasts is how long a 404 is believed before a batch asks again.
+	goneLasts = 15 * time.Minute
+
 	maxGone   = 1 << 16
 	maxOwners = 256
 )
@@ -66,6 +69,13 @@ type interest struct {
 	uncertain time.Time
 }
 
+// A grave is an ID that was not found. A list that shows it brings it back.
+type grave struct {
+	at time.Time
+	// unseen says that this process never saw the object, which may be yet to come.
+	unseen bool
+}
+
 type listing struct {
 	at    time.Time
 	pages int
@@ -80,8 +90,7 @@ type index struct {
 	byMark    map[string]sets.Set[string]
 	interests map[topic]*interest
 	listings  *simplelru.LRU[string, listing]
-	// gone holds IDs that a GET did not find. An ID is never used again.
-	gone *simplelru.LRU[string, struct{}]
+	gone      *simplelru.LRU[string, grave]
 }
 
 func newIndex(credentialed bool) *index {
@@ -91,7 +100,7 @@ func newIndex(credentialed bool) *index {
 		byMark:       map[string]sets.Set[string]{},
 		interests:    map[topic]*interest{},
 		listings:     newLRU[string, listing](maxOwners),
-		gone:         newLRU[string, struct{}](maxGone),
+		gone:         newLRU[string, grave](maxGone),
 	}
 }
 
@@ -117,7 +126,8 @@ func (x *index) interest(t topic, now time.Time) *interest {
 // asOf returns the time at which what is known about t was true.
 func (x *index) asOf(t topic) time.Time {
 	whole, _ := x.listings.Peek(t.ownerID())
-	times := []time.Time{whole.at, cmp.Or(x.interests[t], &interest{}).looked}
+	buried, _ := x.gone.Peek(t.id)
+	times := []time.Time{whole.at, buried.at, cmp.Or(x.interests[t], &interest{}).looked}
 	if e := x.entries[t.id]; e != nil {
 		times = append(times, e.seen)
 	}
@@ -152,6 +162,11 @@ func (x *index) need(t topic, maxAge time.Duration, now time.Time) need {
 	}
 	if t.id != "" {
 		x.interest(t, now)
+	}
+	if buried, gone := x.gone.Get(t.id); gone {
+		if maxAge = goneLasts; buried.unseen {
+			maxAge = min(max(asOf.Sub(buried.at), minBusyLasts), goneLasts)
+		}
 	}
 	if whole.pages > 1 {
 		maxAge = max(maxAge, time.Duration(whole.pages)*pageLasts)
@@ -201,8 +216,11 @@ func (x *index) listed(objects []*Object, expected []*entry, start time.Time) {
 	shown := sets.New[string]()
 	for _, o := range objects {
 		shown.Insert(o.ID)
+		buried, gone := x.gone.Peek(o.ID)
 		switch e := x.entries[o.ID]; {
-		case x.gone.Contains(o.ID), e != nil && (e.wrote.After(start) || e.seen.After(start)):
+		case buried.at.After(start), e != nil && (e.wrote.After(start) || e.seen.After(start)):
+		case gone:
+			x.put(o, start).doubted = true
 		case e != nil && e.contradicts(o, start):
 			e.doubted = true
 		default:
@@ -225,9 +243,14 @@ func (e *entry) contradicts(o *Object, start time.Time) bool {
 
 // take accepts a listed object, and doubts one from which the list left out too much.
 func (x *index) take(o *Object, old *entry, start time.Time) {
-	thin := !o.Ready && o.LastOperation == nil
+	// The specification does not promise that a list has the last operation.
+	sure := old != nil && !old.doubted && old.object.Ready
+	thin := o.LastOperation == nil && (!o.Ready || old != nil && old.object.Busy() || !sure && !x.credentialed)
+	if o.LastOperation == nil && old != nil {
+		o.LastOperation = old.object.LastOperation
+	}
 	if x.credentialed && o.Ready && len(o.Credentials) == 0 {
-		if thin = old == nil || !old.object.Ready || old.doubted; !thin {
+		if thin = thin || !sure; sure {
 			o.Credentials = old.object.Credentials
 		}
 	}
@@ -237,6 +260,7 @@ func (x *index) take(o *Object, old *entry, start time.Time) {
 func (x *index) put(o *Object, seen time.Time) *entry {
 	e := cmp.Or(x.entries[o.ID], &entry{})
 	x.remove(o.ID)
+	x.gone.Remove(o.ID)
 	e.object, e.seen, e.doubted = o, seen, false
 	switch {
 	case !o.Busy():
@@ -267,9 +291,9 @@ func (x *index) remove(id string) {
 	delete(x.entries, id)
 }
 
-func (x *index) bury(id string) {
+func (x *index) bury(id string, now time.Time) {
+	x.gone.Add(id, grave{at: now, unseen: x.entries[id] == nil})
 	x.remove(id)
-	x.gone.Add(id, struct{}{})
 }
 
 // sweep drops what lists have left out for an hour with no resource asking about it,

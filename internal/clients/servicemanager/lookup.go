@@ -16,6 +16,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
+const maxStrangersLast = 5 * time.Minute
+
 // A clash is the name that a resource's last create was refused for.
 type clash struct {
 	name string
@@ -63,14 +65,39 @@ func (c *Collection) named(ctx context.Context, name, instanceID string) (*Objec
 	return cmp.Or(objects...), nil
 }
 
-// BindingsOf returns the first few of an instance's bindings, whoever owns them,
-// and the number of all.
-func (c *Client) BindingsOf(ctx context.Context, instanceID string) ([]*Object, int, error) {
-	p, err := getPage[Object](ctx, c, c.Bindings.path, url.Values{"max_items": {"5"}, "fieldQuery": {oneOf("service_instance_id", instanceID)}})
-	if err != nil {
-		return nil, 0, errors.WithMessage(err, "cannot list the instance's bindings")
+// strangers are the bindings of a resource's instance that no shared list shows.
+type strangers struct {
+	bindings     []*Object
+	first, asked time.Time
+}
+
+// BindingsOf returns an instance's bindings: all of one ownerID's, and some of the
+// rest. It is asked again and again, so it spends few of the calls for bindings.
+func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.Mark, f Freshness) ([]*Object, error) {
+	// This keeps the shared list current even if no binding is asking for it.
+	if _, err := c.Bindings.look(ctx, topic{mark: string(mark)}, Freshness{Poll: f.Poll}); err != nil {
+		return nil, err
 	}
-	return p.Items, max(len(p.Items), *cmp.Or(p.Total, new(0))), nil
+	var listed []*Object
+	c.Bindings.locked(func(x *index) {
+		for _, e := range x.entries {
+			if e.object.InstanceID == instanceID && !e.doubted && slices.Contains(e.object.Labels[LabelOwnerID], topic{mark: string(mark)}.ownerID()) {
+				listed = append(listed, e.object)
+			}
+		}
+	})
+
+	last, now := pass.Recall[strangers](ctx), time.Now()
+	due := now.Sub(last.asked) > min(max(last.asked.Sub(last.first)/2, missLasts), maxStrangersLast) || f.Poll == 0
+	if last.asked.IsZero() || len(listed) == 0 && (due || len(last.bindings) == 0) {
+		p, err := getPage[Object](ctx, c, c.Bindings.path, url.Values{"max_items": {"10"}, "fieldQuery": {oneOf("service_instance_id", instanceID)}})
+		if err != nil {
+			return nil, errors.WithMessage(err, "cannot list the instance's bindings")
+		}
+		last.bindings = slices.DeleteFunc(p.Items, func(o *Object) bool { return slices.ContainsFunc(listed, func(l *Object) bool { return l.ID == o.ID }) })
+		last.first, last.asked = cmp.Or(last.first, now), now
+	}
+	return append(listed, last.bindings...), nil
 }
 
 // Parameters asks an instance's broker for them. Many brokers cannot say.

@@ -106,6 +106,9 @@ func (o *Operation) Running() bool {
 // Failed reports whether the operation ended in failure.
 func (o *Operation) Failed() bool { return o != nil && strings.EqualFold(o.State, "failed") }
 
+// Withheld stands for the reason of a failure that may quote secrets no longer known.
+const Withheld = "its reason is withheld, since it may quote earlier parameters"
+
 // Reason words a failure, without the secrets in hide.
 func (o *Operation) Reason(hide []string) string {
 	// The specification has an array where the open-source server has one object.

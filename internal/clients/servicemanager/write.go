@@ -97,8 +97,15 @@ func (c *Collection) Patch(ctx context.Context, o *Object, p Patch, hide []strin
 func (c *Collection) Delete(ctx context.Context, o *Object) error {
 	answer, err := write[struct{}](ctx, c, http.MethodDelete, o.ID, nil, nil)
 	if errors.Is(err, errNotFound) || err == nil && answer.status != http.StatusAccepted {
-		c.locked(func(x *index) { x.bury(o.ID) })
-		return nil
+		var wait error
+		c.locked(func(x *index) {
+			if e := x.entries[o.ID]; err != nil && e != nil && e.created && e.object.Busy() {
+				e.doubted, wait = true, fault.Waitingf("waiting for Service Manager to make a record of %s %q, which can then be deleted", c.noun, o.Name)
+			} else {
+				x.bury(o.ID, time.Now())
+			}
+		})
+		return wait
 	}
 	c.changed(o, Delete, answer, err)
 	return errors.WithMessagef(err, "cannot delete service %s %q", c.noun, o.Name)

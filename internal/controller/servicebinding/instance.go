@@ -39,7 +39,7 @@ func (i *issuer) findInstance(ctx context.Context) (*instance, error) {
 	}
 	id, claim := si.Status.AtProvider.ID, i.cfg.TargetClaim()
 	// A request to reconcile the binding is not one for its instance.
-	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute)}
+	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute), Outdated: &i.outdated}
 	if id == "" || si.Annotations[btpv1alpha1.AnnotationProvisioned] != id && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
 		return nil, i.waitFor("be Ready")
 	}

@@ -38,6 +38,10 @@ type issuer struct {
 	parameters                       btp.Parameters
 	unbound, untemplated, unreadable error
 
+	// unadopted is the refusal of the external name, and outdated the failure of a poll.
+	unadopted, outdated error
+	digest              string
+
 	objects map[string]*sm.Object
 	mends   map[string][]sm.LabelChange
 }
@@ -51,15 +55,22 @@ func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
 		return inputs
 	}
 	if inputs.Revision = i.instance.revision(); i.unreadable == nil {
-		inputs.Digest = owner.Hash(i.instance.object.ID, string(spec.Name), i.parameters.Digest())
+		i.digest = owner.Hash(i.instance.object.ID, string(spec.Name), i.parameters.Digest())
+		inputs.Digest = i.digest
 	}
 	return inputs
 }
 
-func (i *issuer) Obstacle() error { return cmp.Or(i.untemplated, i.unreadable, i.unbound) }
+func (i *issuer) Obstacle() error {
+	return cmp.Or(i.unadopted, i.untemplated, i.unreadable, i.unbound, i.outdated)
+}
 
 func (i *issuer) List(ctx context.Context, known []string, look credential.Look) ([]rotation.Credential, error) {
 	fresh := sm.Freshness{Poll: i.poll, Within: look.Within}
+	if look == (credential.Look{}) {
+		// The Secret can be repaired from the last answer.
+		fresh.Outdated = &i.outdated
+	}
 	owned, err := i.client.Bindings.Owned(ctx, i.claim, fresh)
 	if err != nil {
 		return nil, err
@@ -81,14 +92,14 @@ func (i *issuer) List(ctx context.Context, known []string, look credential.Look)
 			continue
 		}
 		// A record is only a hint, since whoever can edit the Secret can write one.
-		if refusal := i.admit(o); refusal == nil {
+		if refusal := i.admit(o, len(owned) > 0 && !slices.Contains(known, id)); refusal == nil {
 			i.objects[id] = o
-		} else if id == named && !look.Final {
-			return nil, refusal
+		} else if id == named {
+			i.unadopted = refusal
 		}
 	}
-	if look.Final && len(i.objects) == 0 && i.client.Bindings.Unsettled(i.claim.Mark) {
-		return nil, fault.Waitingf("waiting to be sure that a create that got no answer did not take effect")
+	if look.Final && len(i.objects) == 0 {
+		return nil, i.client.Bindings.AwaitSettled(i.mg, i.claim.Mark)
 	}
 
 	var all []rotation.Credential
@@ -98,14 +109,21 @@ func (i *issuer) List(ctx context.Context, known []string, look credential.Look)
 	return all, nil
 }
 
-func (i *issuer) admit(o *sm.Object) error {
-	if err := i.claim.Admit(noun, o.ID, o.Mark(i.claim)); err != nil {
+// admit decides on a binding that no list of ours showed. late says that the
+// resource has made others, and has no record of this one.
+func (i *issuer) admit(o *sm.Object, late bool) error {
+	mark := o.Mark(i.claim)
+	if err := i.claim.Admit(noun, o.ID, mark); err != nil || i.claim.Owns(mark) {
 		return err
 	}
-	if i.instance != nil && o.InstanceID != i.instance.object.ID {
-		return fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName)
+	switch shown := i.mg.Status.AtProvider; {
+	case late:
+		return fault.Invalidf("this resource has a binding already, so it cannot adopt %s; remove the annotation %s, or adopt with a new resource", o.ID, meta.AnnotationKeyExternalName)
+	case i.instance != nil && o.InstanceID == i.instance.object.ID, i.instance == nil && o.ID == shown.ID:
+		return nil
+	default:
+		return cmp.Or(i.unbound, fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName))
 	}
-	return nil
 }
 
 func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
@@ -117,12 +135,21 @@ func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
 	case o.Ready:
 		c.State = rotation.Ready
 	case op.Failed():
-		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+op.Reason(i.parameters.Secrets)
+		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+i.reason(o)
 	}
 	if c.Unrevoked = op.Is(sm.Delete) && op.Failed(); c.Unrevoked {
-		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(i.parameters.Secrets)
+		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + i.reason(o)
 	}
 	return c
+}
+
+// reason quotes the broker only if the secrets that it was sent can be taken out.
+func (i *issuer) reason(o *sm.Object) string {
+	in := i.mg.Spec.ForProvider.BrokerInput
+	if stamp := stampOf(o); len(in.ParametersFrom) > 0 && stamp.Inputs != "" && stamp.Inputs != i.digest {
+		return sm.Withheld
+	}
+	return o.LastOperation.Reason(i.parameters.Secrets)
 }
 
 func stampOf(o *sm.Object) rotation.Stamp {
@@ -136,6 +163,9 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 	o, spec := i.objects[id], i.mg.Spec.ForProvider
 	if mark := o.Mark(i.claim); mark != "" && !i.claim.Owns(mark) {
 		return credential.Rendering{}, fault.Invalidf("%s %s belongs to %s, so its credentials are not published; take it over, or use that resource's Secret", noun, id, mark)
+	}
+	if o.InstanceID != i.instance.object.ID {
+		return credential.Rendering{}, fault.Waitingf("waiting to replace %s %s, which is of another instance", noun, id)
 	}
 	shape := btp.Shape{Key: string(spec.SecretKey), RootKey: string(spec.SecretRootKey), Template: i.template}
 	shaped, err := shape.Apply(o.Credentials, i.instance.about(spec.InstanceNameFrom))

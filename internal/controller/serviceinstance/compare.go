@@ -3,13 +3,11 @@ package serviceinstance
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
@@ -32,18 +30,19 @@ func (e *external) labels() sm.Labels {
 // attempt tells tries with different settings apart.
 func (e *external) attempt() string {
 	q := e.planQuery()
-	return e.client.Digest(strings.Join([]string{string(e.mg.Spec.ForProvider.Name), q.Offering, q.Plan, q.PlanID, e.parameters.Digest()}, "\n"))
+	return fmt.Sprint(e.mg.Spec.ForProvider.Name, q, e.labels())
 }
 
 // currentPlan returns the instance's plan. Its names are empty if the plan has
 // left the catalogue, and the status does not remember them.
 func (e *external) currentPlan(ctx context.Context) (*sm.Plan, error) {
 	id, last := e.current.PlanID, e.mg.Status.AtProvider
-	plan, err := e.client.Plan(ctx, sm.PlanQuery{PlanID: cmp.Or(id, drift.None), DataCenter: e.mg.Spec.ForProvider.DataCenter})
+	remembered := last.ServicePlanID == id && last.ServicePlanName != ""
+	plan, err := e.client.Plan(ctx, sm.PlanQuery{PlanID: cmp.Or(id, drift.None), DataCenter: e.mg.Spec.ForProvider.DataCenter, Optional: remembered})
 	switch {
 	case err == nil:
 		return plan, nil
-	case last.ServicePlanID == id && last.ServicePlanName != "":
+	case remembered:
 		return &sm.Plan{ID: id, Name: last.ServicePlanName, Offering: &sm.Offering{Name: last.ServiceOfferingName, Tags: last.OfferingTags}}, nil
 	case fault.Is(err, fault.Invalid):
 		return &sm.Plan{ID: id, Offering: &sm.Offering{}}, nil
@@ -75,9 +74,7 @@ func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error)
 		e.patch.Name = name
 		diff.Add("name", strconv.Quote(name), strconv.Quote(o.Name))
 	}
-	// Labels may have been applied by an update that failed, so its digest proves nothing.
-	unapplied := op.Is(sm.Update) && op.Failed() && e.mg.Annotations[btpv1alpha1.AnnotationLastUpdate] == e.attempt()
-	parameters, err := e.compareParameters(ctx, unapplied)
+	parameters, err := e.compareParameters(ctx)
 	if err != nil {
 		return drift.Report{"parameters: they cannot be compared"}, err
 	}
@@ -92,39 +89,34 @@ func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error)
 		}
 		diff.Add("shared", strconv.FormatBool(*shared), strconv.FormatBool(o.Shared))
 	}
-	return diff, e.admitPatch(ctx, diff, unapplied)
+	return diff, e.admitPatch(ctx, diff)
 }
 
-func (e *external) admitPatch(ctx context.Context, diff drift.Report, unapplied bool) error {
-	switch {
-	case len(diff) == 0 || !policy.Allows(e.mg, policy.Update):
-		return nil
-	case unapplied && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), e.attempt(), time.Now()):
-		return failed(e.current.LastOperation, e.parameters.Secrets)
-	case e.patch.Parameters != nil || e.patch.PlanID != "" || e.patch.Name != "" || e.patch.Labels != nil:
-		meta.AddAnnotations(e.mg, map[string]string{btpv1alpha1.AnnotationLastUpdate: e.attempt()})
+func (e *external) admitPatch(ctx context.Context, diff drift.Report) error {
+	sending := len(diff) > 0 && policy.Allows(e.mg, policy.Update)
+	if sending && e.updateFailed() && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), e.attempt(), time.Now()) {
+		return e.failure(retried)
 	}
-	return e.client.Paused()
+	if e.noteUnconfirmed(sending); sending {
+		return e.client.Paused()
+	}
+	return nil
 }
 
 // admitDiscard allows deleting an instance only if this resource's create never made it.
 func (e *external) admitDiscard(ctx context.Context) error {
 	o := e.current
 	if o.Mark(e.claim) != e.claim.Mark || e.mg.Annotations[btpv1alpha1.AnnotationProvisioned] == o.ID || o.LastOperation.Is(sm.Update) || !policy.Allows(e.mg, policy.Create, policy.Update) {
-		return fault.Invalidf("Service Manager could not %s the instance: %s; mend or delete it there", strings.ToLower(o.LastOperation.Type), o.LastOperation.Reason(e.parameters.Secrets))
+		return e.failure("mend or delete it there")
 	}
 	retry, inputs := pass.Recall[pass.Retry](ctx), e.attempt()
 	if retry.HoldOff(pass.From(ctx), inputs, time.Now()) {
-		return failed(o.LastOperation, e.parameters.Secrets)
+		return e.failure(retried)
 	}
 	if o.LastOperation.Is(sm.Delete) {
 		retry.Trying(inputs)
 	}
 	return nil
-}
-
-func failed(op *sm.Operation, hide []string) error {
-	return fault.Invalidf("Service Manager could not %s the instance: %s; this is tried again, less and less often", strings.ToLower(op.Type), op.Reason(hide))
 }
 
 func (e *external) comparePlan(ctx context.Context, current *sm.Plan) (drift.Report, error) {
@@ -144,40 +136,4 @@ func (e *external) comparePlan(ctx context.Context, current *sm.Plan) (drift.Rep
 		e.patch.PlanID = want.ID
 	}
 	return diff, err
-}
-
-// adoptedAs remembers a broker's answer for an instance that has no digest of ours.
-type adoptedAs struct {
-	question string
-	matches  bool
-}
-
-func (e *external) compareParameters(ctx context.Context, unapplied bool) (drift.Report, error) {
-	o, want := e.current, e.parameters.Digest()
-	sent := btp.ParametersOf(o.Labels)
-	diff := drift.Report{"parameters: they differ from those last sent"}
-	switch {
-	case unapplied:
-		diff = drift.Report{"the last update failed"}
-	case sent == want:
-		return nil, nil
-	case sent == "" && o.Mark(e.claim) == "":
-		// An update of a working instance is a risk, so an adoption avoids one if it can.
-		last, question := pass.Recall[adoptedAs](ctx), o.ID+want+cmp.Or(o.LastOperation, &sm.Operation{}).ID
-		if last.question != question {
-			reported, err := e.client.Parameters(ctx, o.ID)
-			if fault.Is(err, fault.Throttled) {
-				return nil, err
-			}
-			*last = adoptedAs{question: question, matches: err == nil && e.parameters.Within(reported)}
-		}
-		if last.matches {
-			return nil, nil
-		}
-		diff = drift.Report{"parameters: the broker reports others, or none"}
-	}
-	if e.patch.Parameters = e.parameters.JSON; e.patch.Parameters == nil {
-		e.patch.Parameters = json.RawMessage("{}")
-	}
-	return diff, nil
 }

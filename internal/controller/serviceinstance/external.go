@@ -8,7 +8,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
@@ -126,6 +125,11 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 	case unreadable != nil:
 		return unreadable
 	}
+	if id := meta.GetExternalName(e.mg); id != "" && id != lost {
+		if err := e.client.Instances.AwaitSettled(e.mg, e.claim.Mark); err != nil {
+			return err
+		}
+	}
 	plan, err := e.client.Plan(ctx, e.planQuery())
 	if err != nil {
 		return err
@@ -165,17 +169,21 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
 	e.fresh.Within = 2 * time.Second
 	found, err := e.find(ctx)
-	if err != nil || len(found) == 0 {
+	if err == nil && len(found) == 0 {
+		err = e.client.Instances.AwaitSettled(mg, e.claim.Mark)
+	}
+	if len(found) == 0 {
 		return managed.ExternalObservation{}, err
 	}
 	e.current = found[0]
-	mg.SetConditions(xpv2.Deleting())
 
 	switch op := e.current.LastOperation; {
 	case op.Is(sm.Delete) && op.Running():
 		err = fault.Waitingf("waiting for Service Manager to delete instance %q", e.current.Name)
 	case op.Is(sm.Delete) && op.Failed() && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), sm.Delete, time.Now()):
-		err = failed(op, nil)
+		// Read only to be kept out of the message.
+		e.parameters, _ = btp.ReadParameters(mg.Spec.ForProvider.BrokerInput, e.secrets.In(ctx, mg.Namespace))
+		err = e.failure(retried)
 	default:
 		err = e.awaitBindings(ctx)
 	}

@@ -17,6 +17,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
+const (
+	maxNamed = 8
+	retried  = "this is tried again, less and less often"
+)
+
 // show makes the resource stand for the current instance.
 func (e *external) show(plan *sm.Plan) {
 	o, mg := e.current, e.mg
@@ -61,7 +66,7 @@ func readiness(o *sm.Object) xpv2.Condition {
 // awaitBindings returns a wait that names the instance's bindings, if it has any.
 // It asks Service Manager, so a ServiceBinding that was never bound holds nothing up.
 func (e *external) awaitBindings(ctx context.Context) error {
-	bindings, total, err := e.client.BindingsOf(ctx, e.current.ID)
+	bindings, err := e.client.BindingsOf(ctx, e.current.ID, e.claim.Mark, e.fresh)
 	if len(bindings) == 0 {
 		return err
 	}
@@ -73,8 +78,22 @@ func (e *external) awaitBindings(ctx context.Context) error {
 		}
 		names = append(names, name)
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); total > len(bindings) {
-		names = append(names, "and more")
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > maxNamed {
+		names = append(names[:maxNamed], "and more")
 	}
 	return fault.Waitingf("waiting for the instance's bindings to be deleted: %s", strings.Join(names, ", "))
+}
+
+// failure words the failed last operation. It quotes the broker only if that had the
+// current parameters, whose secrets can be taken out.
+func (e *external) failure(remedy string) error {
+	op, reason, want := e.current.LastOperation, sm.Withheld, e.parameters.Digest()
+	sent := e.mg.Annotations[btpv1alpha1.AnnotationUnconfirmed]
+	if sent == "" || sent == noParameters {
+		sent = tag(btp.ParametersOf(e.current.Labels))
+	}
+	if sent == tag(want) || sent == tag("") {
+		reason = op.Reason(e.parameters.Secrets)
+	}
+	return fault.Invalidf("Service Manager could not %s the instance: %s; %s", strings.ToLower(op.Type), reason, remedy)
 }

@@ -60,8 +60,12 @@ func (a *Subaccount) items(r request) (all []item, fields []string) {
 		return all, []string{"id", "name", "catalog_name", "service_offering_id"}
 	}
 
-	attach := r.URL.Query().Get("attach_last_operations") == "true"
-	for _, o := range a.where(func(o *Object) bool {
+	attach := r.URL.Query().Get("attach_last_operations") == "true" && !a.conditions.BareLists
+	listed := a.objects
+	if a.stale != nil {
+		listed = a.stale
+	}
+	for _, o := range where(listed, func(o *Object) bool {
 		return o.collection == r.collection && time.Since(o.CreatedAt) >= a.conditions.ListLag
 	}) {
 		all = append(all, item{

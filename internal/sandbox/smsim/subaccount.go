@@ -31,6 +31,7 @@ type Object struct {
 	Shared        bool            `json:"shared,omitempty"`
 	Credentials   json.RawMessage `json:"credentials,omitempty"`
 	Ready         bool            `json:"ready"`
+	Usable        *bool           `json:"usable,omitempty"`
 	Labels        Labels          `json:"labels"`
 	LastOperation *Operation      `json:"last_operation,omitempty"`
 	CreatedAt     time.Time       `json:"created_at"`
@@ -79,6 +80,12 @@ type Conditions struct {
 	ListLag time.Duration
 	// RecordLag is how long after an accepted create there is no record, as with async=true.
 	RecordLag time.Duration
+	// BareLists leaves last operations out of lists, as the specification has it.
+	BareLists bool
+	// BrokeredLabels puts every update of an instance but sharing to the broker.
+	BrokeredLabels bool
+	// PlainErrors leaves broker_error out, as the open-source server does.
+	PlainErrors bool
 	// PageSize caps a page below the server's 200.
 	PageSize int
 	// OperatorPlan demands the labels that SAP's operator sends.
@@ -106,6 +113,8 @@ type Subaccount struct {
 	operations map[string]*Operation
 	running    []work
 	sequence   int
+	// stale is what lists show instead of objects, if it is not nil.
+	stale map[string]*Object
 }
 
 type work struct {
@@ -146,6 +155,19 @@ func (a *Subaccount) Set(change func(*Conditions)) {
 	change(&a.conditions)
 }
 
+// FreezeLists makes lists show the objects as they are now, until thaw is called.
+func (a *Subaccount) FreezeLists() (thaw func()) {
+	defer a.lock()()
+	a.stale = map[string]*Object{}
+	for id, o := range a.objects {
+		a.stale[id] = new(o.clone())
+	}
+	return func() {
+		defer a.lock()()
+		a.stale = nil
+	}
+}
+
 // Seed adds a ready object without validation, and returns it.
 func (a *Subaccount) Seed(collection string, o Object) Object {
 	defer a.lock()()
@@ -176,7 +198,7 @@ func (a *Subaccount) Remove(id string) {
 func (a *Subaccount) Objects(collection string) []Object {
 	defer a.lock()()
 	var all []Object
-	for _, o := range a.where(func(o *Object) bool { return o.collection == collection }) {
+	for _, o := range where(a.objects, func(o *Object) bool { return o.collection == collection }) {
 		all = append(all, o.clone())
 	}
 	return all
@@ -187,9 +209,9 @@ func (o Object) Works() bool {
 	return o.Ready && (o.LastOperation == nil || o.LastOperation.Type != "delete" || o.LastOperation.State != InProgress)
 }
 
-func (a *Subaccount) where(match func(*Object) bool) []*Object {
+func where(objects map[string]*Object, match func(*Object) bool) []*Object {
 	var found []*Object
-	for _, o := range a.objects {
+	for _, o := range objects {
 		if match(o) {
 			found = append(found, o)
 		}

@@ -131,9 +131,11 @@ func (a *Subaccount) operate(o *Object, kind string, after Object, success int, 
 		}
 		// The description embeds the request, as a real one can.
 		op.State, op.Errors = Failed, &Problem{Type: "BrokerError", Broker: refusal, Description: fmt.Sprintf(`Failed %s request {"parameters":%s,"context":{"signature":"simulated-signature"}}`, kind, after.Parameters)}
+		if a.conditions.PlainErrors {
+			op.Errors.Broker, op.Errors.Description = nil, refusal.Description+" "+op.Errors.Description
+		}
 		if kind == "create" && refusal.StatusCode >= http.StatusInternalServerError {
-			op.DeletionScheduled = time.Now()
-			a.running = append(a.running, work{due: time.Now().Add(a.conditions.MitigationTime), finish: func() { op.DeletionScheduled = time.Time{} }})
+			a.mitigate(o, op)
 		}
 	}
 	if a.conditions.OperationTime > 0 {
@@ -150,9 +152,21 @@ func (a *Subaccount) operate(o *Object, kind string, after Object, success int, 
 	}
 }
 
+// mitigate keeps a record while the broker is told to delete what it may have made.
+// Only an asynchronous create's record outlasts that.
+func (a *Subaccount) mitigate(o *Object, op *Operation) {
+	recorded := a.objects[o.ID] != nil
+	a.objects[o.ID], op.DeletionScheduled = o, time.Now()
+	a.running = append(a.running, work{due: time.Now().Add(a.conditions.MitigationTime), finish: func() {
+		if op.DeletionScheduled = (time.Time{}); !recorded {
+			delete(a.objects, o.ID)
+		}
+	}})
+}
+
 func (a *Subaccount) ask(kind string, o Object) *BrokerError {
 	if limit := a.conditions.MaxBindings; kind == "create" && o.collection == Bindings && limit > 0 &&
-		len(a.where(func(other *Object) bool { return other.InstanceID == o.InstanceID && other.Ready })) >= limit {
+		len(where(a.objects, func(other *Object) bool { return other.InstanceID == o.InstanceID && other.Ready })) >= limit {
 		return &BrokerError{StatusCode: http.StatusBadRequest, ErrorMessage: "LimitExceeded", Description: fmt.Sprintf("An instance can have at most %d bindings.", limit)}
 	}
 	if a.conditions.Broker == nil {
@@ -209,7 +223,7 @@ func update(r request) reply {
 	apply := func() {
 		o.Name, o.PlanID, o.Parameters, o.Labels, o.Shared = after.Name, after.PlanID, after.Parameters, after.Labels, *cmp.Or(in.Shared, &o.Shared)
 	}
-	if !brokered {
+	if !brokered && (!a.conditions.BrokeredLabels || o.collection == Bindings || in.Shared != nil) {
 		apply()
 		a.begin(o, "update").State = Succeeded
 		return respond(http.StatusOK, o)
@@ -248,7 +262,7 @@ func remove(r request) reply {
 	if op := o.LastOperation; op != nil && (op.Type == "delete" && op.State == InProgress || !op.DeletionScheduled.IsZero()) {
 		return concurrent()
 	}
-	if o.collection == Instances && len(a.where(func(b *Object) bool { return b.InstanceID == o.ID })) > 0 {
+	if o.collection == Instances && len(where(a.objects, func(b *Object) bool { return b.InstanceID == o.ID })) > 0 {
 		return badRequest("could not delete the instance, because it has bindings")
 	}
 	return a.operate(o, "delete", o.clone(), http.StatusOK, func() { delete(a.objects, o.ID) })

@@ -1,0 +1,215 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// The contract leaves each of these open, so a lifecycle must survive them all.
+func TestEveryKindOfServer(t *testing.T) {
+	for name, vary := range map[string]func(*smsim.Conditions){
+		"BareLists":      func(c *smsim.Conditions) { c.BareLists = true },
+		"BrokeredLabels": func(c *smsim.Conditions) { c.BrokeredLabels = true },
+		"LateRecords":    func(c *smsim.Conditions) { c.RecordLag = 4 * time.Second },
+		"SmallPages":     func(c *smsim.Conditions) { c.PageSize = 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newBTP(t)
+			e.account.Set(vary)
+			e.Start()
+			i, b := e.bound(rotating("", "0"))
+			e.Edit(i, func() { i.Spec.ForProvider.Name = "renamed" })
+			e.Annotate(b, v1alpha1.AnnotationRotate, "1")
+			e.awaitIDs(smsim.Bindings, e.awaitRotation(b, b.Status.AtProvider.ID))
+			e.AwaitSettled(i)
+			e.Delete(i)
+			e.Delete(b)
+			e.AwaitGone(i)
+			e.awaitIDs(smsim.Instances)
+			e.checkCalls(3, sim.Call{Op: "Create"})
+			e.checkCalls(1, updateInstance)
+		})
+	}
+}
+
+func TestAcceptedCreateThatHasNoRecordYet(t *testing.T) {
+	begin := func(t *testing.T) (*btp, *harness.Provider, *instance) {
+		t.Helper()
+		e := newBTP(t)
+		e.account.Set(func(c *smsim.Conditions) { c.RecordLag = 6 * time.Second })
+		running, i := e.Start(), e.instance("db")
+		e.Await(i, harness.Not(ready, xpv2.ReasonCreating))
+		return e, running, i
+	}
+	t.Run("Restart", func(t *testing.T) {
+		e, first, i := begin(t)
+		first.Stop()
+		e.Start()
+		e.AwaitSettled(i)
+		e.checkCalls(1, createInstance)
+	})
+	t.Run("Deletion", func(t *testing.T) {
+		e, _, i := begin(t)
+		e.Delete(i)
+		e.AwaitGone(i)
+		e.checkCalls(1, sim.Call{Op: "Delete", Status: http.StatusAccepted})
+		e.awaitIDs(smsim.Instances)
+	})
+	t.Run("Clash", func(t *testing.T) {
+		e, _, i := begin(t)
+		foreign := e.account.Seed(smsim.Instances, smsim.Object{Name: "db"})
+		e.Await(i, harness.Invalid("crossplane.io/external-name: "+foreign.ID))
+		e.checkCalls(1, createInstance)
+	})
+}
+
+func TestSynchronousFailureOfTheOpenSourceServer(t *testing.T) {
+	e := newBTP(t)
+	e.account.Set(func(c *smsim.Conditions) { c.OperationTime, c.PlainErrors, c.MitigationTime = 0, true, 3*time.Second })
+	e.account.Set(refusing("create", http.StatusInternalServerError, "The broker fell over."))
+	e.Plant("hunter2")
+	e.Secret("more", map[string]string{"json": `{"password": "hunter2"}`})
+	e.Start()
+	i := e.instance("db", func(i *instance) { i.Spec.ForProvider.ParametersFrom = fromSecret("more") })
+	e.Await(i, harness.Invalid("The broker fell over", `"password":"[redacted]"`, "clearing up"))
+	e.account.Set(accepting)
+	e.AwaitSettled(i)
+	e.awaitIDs(smsim.Instances, i.Status.AtProvider.ID)
+}
+
+func TestRefusedParametersNeverCountAsApplied(t *testing.T) {
+	e := newBTP(t)
+	e.account.Set(func(c *smsim.Conditions) { c.EagerLabels = true })
+	e.Start()
+	i := e.instance("db", parameters(`{"memory":32}`))
+	e.AwaitSettled(i)
+	e.account.Set(refusing("update", http.StatusBadRequest, "Not now."))
+	e.Edit(i, func() { parameters(`{"memory":35}`)(i) })
+	e.Await(i, harness.Invalid("Not now"))
+
+	e.account.Set(accepting)
+	e.Edit(e.credentials, func() { e.credentials.StringData = e.login(e.account) })
+	e.Edit(i, func() { i.Spec.ForProvider.ServicePlanName = "large" })
+	e.AwaitSettled(i)
+	e.Check(harness.Diff("parameters", `{"memory":35}`, string(e.outside(i.Status.AtProvider.ID).Parameters)))
+	if err := e.TryEdit(i, func() { i.Spec.ForProvider.DataCenter = "us" }); !strings.Contains(fmt.Sprint(err), "cannot change once") {
+		t.Errorf("want a refusal of the new data centre, got %v", err)
+	}
+}
+
+func TestSomeoneElsesFailedUpdateSendsNothing(t *testing.T) {
+	e := newBTP(t)
+	theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "postgres-small", Parameters: []byte(`{"memory":64}`)})
+	running := e.Start(harness.Poll(fastPoll))
+	i := e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID))
+	e.AwaitSettled(i)
+	e.account.Edit(theirs.ID, func(o *smsim.Object) {
+		o.LastOperation = &smsim.Operation{ID: "theirs", Type: "update", State: smsim.Failed}
+	})
+	running.AwaitPasses(5, "db")
+	e.AwaitSettled(i)
+	e.checkCalls(1, updateInstance)
+
+	e.account.Edit(theirs.ID, func(o *smsim.Object) { o.Usable = new(false) })
+	e.Await(i, harness.Not(ready, "", "not usable"))
+}
+
+func TestWaitingInstancesSpendFewBindingCalls(t *testing.T) {
+	e := newBTP(t)
+	running := e.Start()
+	i, _ := e.bound()
+	e.Delete(i)
+	e.Await(i, harness.Waiting("/app"))
+	before := e.sm.Count(bindingCalls)
+	running.AwaitPasses(6, "db")
+	e.checkCalls(before, bindingCalls)
+}
+
+func TestTemplateForTheNextCredential(t *testing.T) {
+	e := newBTP(t)
+	issue := func(credentials string) {
+		e.account.Set(func(c *smsim.Conditions) { c.Credentials = func(smsim.Object) string { return credentials } })
+	}
+	e.Start()
+	_, b := e.bound()
+	issue(`{"certificate":"first"}`)
+	e.Edit(b, func() {
+		b.Spec.ForProvider.Parameters, b.Spec.ForProvider.SecretTemplate = raw(`{"credential-type":"x509"}`), "stringData: {tls.crt: {{.credentials.certificate}} }"
+	})
+	secret := e.AwaitSecret("app", map[string]string{"tls.crt": "first"})
+
+	issue(`{"renamed":"second"}`)
+	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
+	e.Await(b, harness.Ready(), harness.Invalid(`no entry for key "certificate"`))
+	e.Delete(secret)
+	e.AwaitSecret("app", map[string]string{"tls.crt": "first"})
+}
+
+func TestSecretIsRepairedInAnOutage(t *testing.T) {
+	e := newBTP(t)
+	first := e.Start(harness.Poll(fastPoll))
+	_, b := e.bound()
+	secret := e.secretOf(b)
+	e.inject(sim.Fault{Reply: smsim.Error(http.StatusServiceUnavailable, "ServiceUnavailable", "")})
+	e.Await(b, harness.Ready(), harness.Not(synced, "", "ServiceUnavailable"))
+	e.Delete(secret)
+	e.AwaitSecret("app", harness.Strings(secret))
+
+	first.Stop()
+	e.Delete(secret)
+	e.Start()
+	e.Await(b, harness.Not(ready, ""))
+}
+
+func TestLeakEndsThoughTheFirstDeleteFails(t *testing.T) {
+	withBothBrokers(t, func(e *btp) {
+		e.Start()
+		_, b := e.bound()
+		e.account.Set(refusing("delete", http.StatusBadRequest, "Not now."))
+		e.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
+		e.Eventually(func() string { return harness.Diff("rotated", true, e.published(b) != b.Status.AtProvider.ID) })
+		e.Await(b, harness.Ready(), harness.Invalid("Not now"))
+		e.account.Set(accepting)
+		e.awaitIDs(smsim.Bindings, e.published(b))
+	})
+}
+
+func TestAWrongExternalNameCostsNoOneABinding(t *testing.T) {
+	e := newBTP(t)
+	elsewhere := e.account.Seed(smsim.Bindings, smsim.Object{Name: "elsewhere", InstanceID: "another"})
+	e.Start()
+	early := e.binding("early", noted[*binding](meta.AnnotationKeyExternalName, elsewhere.ID))
+	i, b := e.bound()
+	e.Await(early, harness.Invalid("of another instance"))
+
+	sibling := e.account.Seed(smsim.Bindings, smsim.Object{Name: "sibling", InstanceID: i.Status.AtProvider.ID})
+	e.Annotate(b, meta.AnnotationKeyExternalName, sibling.ID)
+	e.Await(b, harness.Ready(), harness.Invalid("has a binding already"))
+	e.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
+	e.awaitIDs(smsim.Bindings, elsewhere.ID, sibling.ID)
+	for _, gone := range []*binding{early, b} {
+		e.Delete(gone)
+		e.AwaitGone(gone)
+	}
+	e.checkCalls(1, deleteBinding)
+	e.checkCalls(0, sim.Call{Op: "Update"})
+}
+
+func TestFailedMintWithoutUpdateStaysInView(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	e.AwaitSettled(e.instance("db"))
+	e.account.Set(refusing("create", http.StatusBadRequest, "Not now."))
+	e.Await(e.binding("app", func(b *binding) { b.Spec.ManagementPolicies = policies("Observe", "Create", "Delete") }), harness.Invalid("Not now", "allow Update"))
+}
