@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
 const maxDepth = 100
@@ -23,7 +25,7 @@ func decodeObject(data []byte) (object, error) {
 	decoder.UseNumber()
 	var o object
 	if err := decoder.Decode(&o); err != nil {
-		return nil, errors.New("it is not a JSON object")
+		return nil, errors.New("it " + text.JSONFault(string(data), err))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("it has more text after its JSON object")

@@ -24,11 +24,12 @@ func TestMerge(t *testing.T) {
 		t.Errorf("want no parameters, got %s, %v", p.JSON, err)
 	}
 	for file, want := range map[string]string{
-		`{"a": 9007199254740993}`: `"a" is in both inline and file`,
-		`["hunter2"]`:             "not a JSON object",
-		`password: hunter2`:       "not a JSON object",
-		`{} hunter2`:              "more text after",
-		`{"b":"` + strings.Repeat("x", 1<<20) + `"}`:                        "limit of 1 MiB",
+		`{"a": 9007199254740993}`:                    `"a" is in both inline and file`,
+		`["hunter2"]`:                                "not a JSON object",
+		`password: hunter2`:                          "not a JSON object",
+		"{\n\"b\": \"hunter2\",\n}":                  "at line 3",
+		`{} hunter2`:                                 "more text after",
+		`{"b":"` + strings.Repeat("x", 1<<20) + `"}`: "limit of 1 MiB",
 		`{"b":` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}": "limit of 100",
 	} {
 		if _, err := Merge(inline, Source{Name: "file", JSON: []byte(file)}); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter") {

@@ -2,6 +2,9 @@
 package text
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -26,6 +29,16 @@ func Decode(file []byte) string {
 		file = decoded
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file))
+}
+
+// JSONFault says, without quoting it, why a document did not decode as an object.
+func JSONFault(document string, err error) string {
+	syntax := new(json.SyntaxError)
+	if !errors.As(err, &syntax) {
+		return "is not a JSON object of the expected form"
+	}
+	line := 1 + strings.Count(document[:min(max(int(syntax.Offset)-1, 0), len(document))], "\n")
+	return fmt.Sprintf("is not a JSON object at line %d (JSON allows no comments or trailing commas)", line)
 }
 
 // Shorten returns s on one line, without control characters, and cut to limit runes.

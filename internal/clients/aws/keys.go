@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +32,9 @@ var (
 	// shellPrefix is how sh, cmd, fish and PowerShell begin an assignment.
 	shellPrefix = regexp.MustCompile(`(?i)^(export\s+|setx?\s+(-\w+\s+)*|\$env:)`)
 	assignment  = regexp.MustCompile(`^[\w.-]+\s*[=:]`)
-	keyText     = regexp.MustCompile(`^[!-~]*$`)
+	// csvHeader captures the separator, which a spreadsheet may have changed.
+	csvHeader = regexp.MustCompile(`(?i)^(?:[\w"][^=\n]*)?access key id"? *([,;\t])`)
+	keyText   = regexp.MustCompile(`^[!-~]*$`)
 )
 
 // ParseKeys reads access keys from a credentials file, lines of shell, the JSON
@@ -42,13 +45,13 @@ func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
 		found keyFile
 		err   error
 	)
-	switch {
+	switch header := csvHeader.FindStringSubmatch(content); {
 	case content == "":
 		err = errors.New("it is empty; put an AWS credentials file there")
 	case content[0] == '{':
 		found, err = parseJSON(content)
-	case isCSV(content):
-		found, err = parseCSV(content)
+	case header != nil:
+		found, err = parseCSV(content, rune(header[1][0]))
 	default:
 		found, err = parseINI(text.Decode(file), profile)
 	}
@@ -87,7 +90,7 @@ func parseJSON(content string) (keyFile, error) {
 		AccessKey   *keyFile // aws iam create-access-key
 	}
 	if err := json.Unmarshal([]byte(content), &doc); err != nil {
-		return keyFile{}, errors.New("it starts like JSON but is not an object of strings; use the output of aws configure export-credentials")
+		return keyFile{}, errors.Errorf("it starts like JSON but %s; use the output of aws configure export-credentials", text.JSONFault(content, err))
 	}
 	switch {
 	case doc.Credentials != nil:
@@ -99,13 +102,11 @@ func parseJSON(content string) (keyFile, error) {
 	}
 }
 
-func isCSV(content string) bool {
-	header, _, _ := strings.Cut(strings.ToLower(content), "\n")
-	return strings.Contains(header, "access key id") && strings.Contains(header, ",") && !strings.ContainsAny(header, "#;=")
-}
-
-func parseCSV(content string) (keyFile, error) {
-	rows, err := csv.NewReader(strings.NewReader(content)).ReadAll()
+func parseCSV(content string, separator rune) (keyFile, error) {
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.Comma = separator
+	rows, err := reader.ReadAll()
+	rows = slices.DeleteFunc(rows, func(row []string) bool { return strings.TrimSpace(strings.Join(row, "")) == "" })
 	if err != nil || len(rows) != 2 {
 		return keyFile{}, errors.New("it starts like the console's CSV but is not a header and one row; use the file as it was downloaded")
 	}

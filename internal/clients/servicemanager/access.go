@@ -68,8 +68,8 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 
 func serviceKey(document string) (map[string]string, error) {
 	var object map[string]json.RawMessage
-	if json.Unmarshal([]byte(document), &object) != nil {
-		return nil, errors.New("it is not a JSON service key; put one there, or use a Secret with the keys clientid, clientsecret, sm_url and tokenurl")
+	if err := json.Unmarshal([]byte(document), &object); err != nil {
+		return nil, errors.Errorf("it %s; put a service key there, or use the keys clientid, clientsecret, sm_url and tokenurl", text.JSONFault(document, err))
 	}
 	// SAP's command-line tools wrap the key.
 	var inner map[string]json.RawMessage

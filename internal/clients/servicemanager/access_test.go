@@ -46,11 +46,11 @@ func TestParseAccess(t *testing.T) {
 		}
 	}
 	for want, data := range map[string]fields{
-		"not a JSON service key": {"key": `{"clientsecret": hunter2}`},
-		"clientid is missing":    {"clientsecret": "hunter2", "url": host},
-		"neither clientsecret":   {"clientid": "id", "tls.key": "hunter2"},
-		"sm_url is missing":      {"clientid": "id", "clientsecret": "s", "sm_url": "https://u:hunter2@sm.example.test"},
-		"tokenurl (":             {"clientid": "id", "clientsecret": "s", "sm_url": sm, "url": "hunter2"},
+		"not a JSON object at line 1": {"key": `{"clientsecret": hunter2}`},
+		"clientid is missing":         {"clientsecret": "hunter2", "url": host},
+		"neither clientsecret":        {"clientid": "id", "tls.key": "hunter2"},
+		"sm_url is missing":           {"clientid": "id", "clientsecret": "s", "sm_url": "https://u:hunter2@sm.example.test"},
+		"tokenurl (":                  {"clientid": "id", "clientsecret": "s", "sm_url": sm, "url": "hunter2"},
 	} {
 		if _, err := parse(data); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("want an error that says %q and holds no secret, got %v", want, err)
