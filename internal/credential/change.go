@@ -62,9 +62,8 @@ func (e *External[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate,
 
 // mint also publishes the credential, if it is ready at once.
 func (e *External[T]) mint(ctx context.Context, mg T) (string, error) {
-	pass.Recall[mintRetry](ctx).Trying(e.attempt())
 	id, err := e.Mint(ctx, *e.steps.mint)
-	if err != nil {
+	if pass.Recall[mintRetry](ctx).Tried(e.attempt, err); err != nil {
 		return "", err
 	}
 	// Whatever goes wrong from here on, the next pass meets it again and reports it.
@@ -79,7 +78,7 @@ func (e *External[T]) mint(ctx context.Context, mg T) (string, error) {
 
 // revoke tries each credential, and returns the first failure.
 func (e *External[T]) revoke(ctx context.Context, ids []string) error {
-	pass.Recall[revokeRetry](ctx).Trying(e.want.Revoke)
+	pass.Recall[revokeRetry](ctx).Tried(e.want.Revoke, nil)
 	var failure error
 	for i, c := range e.credentials {
 		if !slices.Contains(ids, c.ID) {
@@ -132,7 +131,7 @@ func (e *External[T]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, 
 // Withdraw implements lifecycle.Withdrawer. The Secret goes even while the
 // outside system cannot be reached.
 func (e *External[T]) Withdraw(ctx context.Context, mg T) error {
-	if err := e.open(ctx, mg); err != nil {
+	if err := e.open(ctx, mg, false); err != nil {
 		return err
 	}
 	unremoved := e.removeSecrets(ctx, mg)
@@ -145,7 +144,7 @@ func (e *External[T]) Withdraw(ctx context.Context, mg T) error {
 
 // EndLeak implements lifecycle.Withdrawer.
 func (e *External[T]) EndLeak(ctx context.Context, mg T) error {
-	if err := e.open(ctx, mg); err != nil || !policy.Allows(mg, policy.Update) {
+	if err := e.open(ctx, mg, false); err != nil || !policy.Allows(mg, policy.Update) {
 		return err
 	}
 	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
@@ -158,10 +157,11 @@ func (e *External[T]) EndLeak(ctx context.Context, mg T) error {
 	if e.chooseRevocations(ctx); len(e.steps.revoke) == 0 {
 		return nil
 	}
-	if e.plan.Publish == nil {
+	err := e.revoke(ctx, e.steps.revoke)
+	if err == nil && e.plan.Publish == nil {
 		mg.SetConditions(xpv2.Unavailable())
 	}
-	return e.revoke(ctx, e.steps.revoke)
+	return err
 }
 
 // Disconnect implements the ExternalClient.

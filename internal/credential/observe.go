@@ -36,7 +36,9 @@ type External[T Resource] struct {
 	spread *Spread
 
 	// restricted says that the policies forbid Update.
-	restricted  bool
+	restricted bool
+	// attempt is the same for tries to mint that differ only in their serial.
+	attempt     string
 	want        rotation.Want
 	slot        *secret.Slot
 	record      rotation.Record
@@ -63,7 +65,7 @@ func NewExternal[T Resource](issuer Issuer, writer *secret.Writer, claim owner.C
 
 // Observe implements the ExternalClient.
 func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
-	if err := e.open(ctx, mg); err != nil {
+	if err := e.open(ctx, mg, !meta.WasDeleted(mg)); err != nil {
 		return managed.ExternalObservation{}, err
 	}
 	if meta.WasDeleted(mg) {
@@ -80,6 +82,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		Key:    rand.Text(),
 		Born:   mg.GetCreationTimestamp().Time,
 	}
+	e.attempt = lifecycle.Attempt(mg, e.want.Inputs, e.want.Revision, e.want.Rotate, e.want.Revoke)
 	asked := e.want
 	if e.restricted = !policy.Allows(mg, policy.Update); e.restricted {
 		// A request that may not be carried out is drift, and dooms nothing.
@@ -109,10 +112,14 @@ func revokeRequest(mg Resource) string {
 	return strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRevoke])
 }
 
-func (e *External[T]) open(ctx context.Context, mg T) error {
+func (e *External[T]) open(ctx context.Context, mg T, repair bool) error {
 	var err error
 	if e.slot, err = e.writer.Open(ctx, mg, e.claim, mg.SecretName()); err != nil {
 		return err
+	}
+	if repair {
+		// Whatever keeps this from working keeps the pass from publishing, which reports it.
+		_ = e.slot.Repair(ctx)
 	}
 	var recorded bool
 	if e.record, recorded = rotation.ParseRecord(e.slot.Record()); !recorded {
@@ -146,11 +153,6 @@ type (
 	revokeRetry struct{ pass.Retry }
 )
 
-// attempt is the same for tries that differ only in their serial.
-func (e *External[T]) attempt() string {
-	return owner.Hash(e.want.Inputs, e.want.Revision, e.want.Rotate, e.want.Revoke)
-}
-
 // chooseRevocations holds back those whose failure is still to be shown.
 func (e *External[T]) chooseRevocations(ctx context.Context) {
 	p, now := pass.From(ctx), time.Now()
@@ -158,7 +160,7 @@ func (e *External[T]) chooseRevocations(ctx context.Context) {
 		switch await := e.plan.Await; {
 		case e.restricted && c.Trouble != "":
 			e.trouble = cmp.Or(e.trouble, fault.Invalidf("%s; allow Update in managementPolicies to have that tried again", c.Trouble))
-		case await != nil && await.ID == c.ID && !c.Unrevoked && pass.Recall[mintRetry](ctx).HoldOff(p, e.attempt(), now),
+		case await != nil && await.ID == c.ID && !c.Unrevoked && pass.Recall[mintRetry](ctx).HoldOff(p, e.attempt, now),
 			c.Unrevoked && pass.Recall[revokeRetry](ctx).HoldOff(p, e.want.Revoke, now):
 			e.trouble = cmp.Or(e.trouble, fault.Invalidf("%s; this is tried again, less and less often", c.Trouble))
 		default:
@@ -186,6 +188,9 @@ func (e *External[T]) chooseMint(ctx context.Context, mg T, obstacle error) {
 	default:
 		if obstacle == nil {
 			obstacle = e.Admit(ctx, *plan.Mint)
+		}
+		if obstacle == nil {
+			obstacle = pass.Recall[mintRetry](ctx).Refusal(pass.From(ctx), e.attempt, time.Now())
 		}
 		if e.trouble = cmp.Or(obstacle, e.trouble); obstacle == nil {
 			e.steps.mint = plan.Mint

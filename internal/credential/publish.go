@@ -24,15 +24,16 @@ func (e *External[T]) publish(ctx context.Context, mg T) error {
 	if e.plan.Publish == nil {
 		return nil
 	}
-	rendering, err := e.write(ctx, *e.plan.Publish)
+	rendering, err := e.write(ctx, mg, *e.plan.Publish)
 	if err != nil {
-		e.keepFormer(ctx)
+		if len(rendering.Data) == 0 {
+			e.fallBack(ctx, mg)
+		}
 		return e.unpublished(rendering, err)
 	}
 	e.replan(ctx)
 
 	status := mg.CredentialStatus()
-	status.SecretHash = keyed(e.record.Key, rendering.Hashed)
 	if former := status.SecretName; former != "" && former != mg.SecretName() {
 		if err := e.removeSecret(ctx, mg, former); err != nil {
 			return err
@@ -43,27 +44,28 @@ func (e *External[T]) publish(ctx context.Context, mg T) error {
 	return nil
 }
 
-func (e *External[T]) write(ctx context.Context, record rotation.Record) (Rendering, error) {
+func (e *External[T]) write(ctx context.Context, mg T, record rotation.Record) (Rendering, error) {
 	rendering, err := e.Render(record.Published)
 	if err != nil {
 		return rendering, err
 	}
 	record.Fingerprint = keyed(record.Key, rendering.Confidential)
 	if err = e.slot.Write(ctx, rendering.Content, record.String()); err == nil {
-		e.record = record
+		e.record, mg.CredentialStatus().SecretHash = record, keyed(record.Key, rendering.Hashed)
 	}
 	return rendering, err
 }
 
-// keepFormer keeps the Secret whole while a successor cannot be published.
-func (e *External[T]) keepFormer(ctx context.Context) {
-	newer := func(c rotation.Credential) bool {
-		return c.ID != e.record.Published && c.ID == e.plan.Publish.Published
-	}
-	former := rotation.Decide(e.want, e.record, slices.DeleteFunc(slices.Clone(e.credentials), newer), time.Now()).Publish
-	if former != nil && former.Published == e.record.Published && former.Published != e.plan.Publish.Published {
-		// The successor's failure is the one to report.
-		_, _ = e.write(ctx, *former)
+// fallBack publishes the next best credential, while the best cannot be rendered.
+func (e *External[T]) fallBack(ctx context.Context, mg T) {
+	rest := slices.Clone(e.credentials)
+	for tried := e.plan.Publish; tried != nil; {
+		rest = slices.DeleteFunc(rest, func(c rotation.Credential) bool { return c.ID == tried.Published })
+		if tried = rotation.Decide(e.want, e.record, rest, time.Now()).Publish; tried != nil {
+			if _, err := e.write(ctx, mg, *tried); err == nil {
+				return
+			}
+		}
 	}
 }
 

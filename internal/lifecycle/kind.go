@@ -19,6 +19,7 @@ package lifecycle
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
@@ -37,6 +38,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
 	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/reference"
 	"github.com/providerappstack/provider-appstack/internal/secret"
 )
@@ -55,6 +57,13 @@ type Connect[T Managed] func(ctx context.Context, mg T, cfg *config.Config) (man
 // Absent is the observation of an object that is proved not to exist.
 func Absent() managed.ExternalObservation {
 	return managed.ExternalObservation{Diff: "the external resource does not exist"}
+}
+
+// Attempt returns the inputs of a pass.Retry. They change with an edit to mg, with a
+// request to reconcile it, and with what else the try depends on.
+func Attempt(mg Managed, others ...string) string {
+	request, _ := meta.GetReconcileRequest(mg)
+	return owner.Hash(append(others, request, strconv.FormatInt(mg.GetGeneration(), 10))...)
 }
 
 // An Accountable ExternalClient acts in an outside account. A resource is bound

@@ -60,6 +60,10 @@ func events(n *note) []event.Event {
 	if n.after == nil {
 		return all
 	}
+	ready := func(mg Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
+	if n.verdict.failure() != nil && ready(n.before) && !ready(n.after) && !meta.WasDeleted(n.after) {
+		all = append(all, event.Event{Type: event.TypeWarning, Reason: "RevokingCredentials", Message: "Revoking the credentials: " + n.verdict.err.Error()})
+	}
 	before, after := n.before.GetCondition(xpv2.TypeSynced), n.after.GetCondition(xpv2.TypeSynced)
 	switch {
 	case after.Status == corev1.ConditionTrue, after.Reason == before.Reason && after.Message == before.Message:

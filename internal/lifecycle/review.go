@@ -67,6 +67,7 @@ func review(ctx context.Context, env *Env, mg Managed, target *Target) *verdict 
 	if env.ObserveOnly {
 		return v
 	}
+	v.err = fault.Invalidf("%w (any credentials are revoked when this has lasted %s)", v.err, env.RevocationDelay)
 	deadline := m.refusedSince.Add(env.RevocationDelay)
 	v.orphaning = meta.WasDeleted(mg) && !policy.Allows(mg, policy.Delete)
 	if v.lapsed = !time.Now().Before(deadline); !v.lapsed {

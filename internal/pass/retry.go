@@ -1,6 +1,10 @@
 package pass
 
-import "time"
+import (
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
 
 const (
 	firstHoldOff = 5 * time.Second
@@ -8,14 +12,15 @@ const (
 	maxDoublings = 10
 )
 
-// A Retry spaces the tries of an operation that is accepted and then fails. The
-// pacer cannot, since it sees each acceptance as a success.
+// A Retry spaces the tries of an operation that is refused, or that is accepted and
+// then fails. The pacer takes an acceptance for a success, and stops at the poll.
 type Retry struct {
 	inputs   string
 	failures int
 	// holding says that the latest failure has been counted.
 	holding bool
 	until   time.Time
+	refusal error
 }
 
 // HoldOff is called while the last try stands as failed. It reports whether the
@@ -39,10 +44,21 @@ func (r *Retry) HoldOff(p *Pass, inputs string, now time.Time) bool {
 	return true
 }
 
-// Trying says that a try with these inputs is being sent.
-func (r *Retry) Trying(inputs string) {
+// Tried notes a try with these inputs, and the answer to it.
+func (r *Retry) Tried(inputs string, answer error) {
 	if r.inputs != inputs {
 		r.failures = 0
 	}
-	r.inputs, r.holding = inputs, false
+	if r.inputs, r.holding, r.refusal = inputs, false, nil; fault.Is(answer, fault.Invalid) {
+		r.refusal = answer
+	}
+}
+
+// Refusal returns the answer that refused the last try, for as long as the next
+// must wait. Returned by Observe, it costs no writes.
+func (r *Retry) Refusal(p *Pass, inputs string, now time.Time) error {
+	if r.refusal != nil && r.HoldOff(p, inputs, now) {
+		return r.refusal
+	}
+	return nil
 }

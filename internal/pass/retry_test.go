@@ -19,12 +19,12 @@ func TestRetry(t *testing.T) {
 	}
 	var got []float64
 	for range 12 {
-		r.Trying("a")
+		r.Tried("a", nil)
 		got = append(got, wait("a"))
 	}
-	r.Trying("a")
+	r.Tried("a", nil)
 	got = append(got, wait("edited"))
-	r.Trying("edited")
+	r.Tried("edited", nil)
 	got = append(got, wait("edited"))
 	if diff := cmp.Diff([]float64{5, 10, 20, 40, 80, 160, 320, 640, 1280, 2560, 3600, 3600, 0, 5}, got); diff != "" {
 		t.Errorf("seconds between tries (-want +got):\n%s", diff)

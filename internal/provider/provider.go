@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -111,6 +112,8 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 	cfg.UserAgent = name + "/" + version.Version
 	// The API server's priority and fairness does the throttling.
 	cfg.QPS = -1
+	// The API server warns of the runtime's finalizer names for every resource.
+	cfg.WarningHandlerWithContext = ctrllog.NewKubeAPIWarningLogger(ctrllog.KubeAPIWarningLoggerOptions{Deduplicate: true})
 
 	lease := "crossplane-leader-election-" + name
 	if !selector.Empty() {

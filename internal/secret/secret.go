@@ -5,6 +5,7 @@ package secret
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -59,8 +60,13 @@ type Slot struct {
 	ours   bool
 }
 
-// lastOwned recognises a Secret from which an edit has stripped all metadata.
-type lastOwned struct{ uid types.UID }
+// lastOwned recognises a Secret from which an edit has stripped all metadata, and
+// remembers what was last written to it.
+type lastOwned struct {
+	uid          types.UID
+	name, record string
+	content      Content
+}
 
 // Open reads a Secret of mg's namespace, and wakes mg when that changes.
 func (w *Writer) Open(ctx context.Context, mg resource.Managed, claim owner.Claim, name string) (*Slot, error) {
@@ -144,7 +150,8 @@ func (s *Slot) Write(ctx context.Context, c Content, record string) error {
 	switch {
 	case err == nil:
 		s.writer.secrets.Saw(want)
-		s.stored, s.ours, pass.Recall[lastOwned](ctx).uid = want, true, want.UID
+		s.stored, s.ours = want, true
+		*pass.Recall[lastOwned](ctx) = lastOwned{uid: want.UID, name: want.Name, record: record, content: c}
 		return nil
 	case kerrors.IsConflict(err), kerrors.IsAlreadyExists(err), kerrors.IsNotFound(err):
 		return cmp.Or(s.Confirm(ctx), s.changed())
@@ -155,6 +162,16 @@ func (s *Slot) Write(ctx context.Context, c Content, record string) error {
 	default:
 		return errors.Wrapf(err, "cannot write Secret %q", s.key.Name)
 	}
+}
+
+// Repair undoes an edit or a deletion from memory, so that it needs no outside
+// system. A Secret with another record, such as a restored one, is left to be checked.
+func (s *Slot) Repair(ctx context.Context) error {
+	last := *pass.Recall[lastOwned](ctx)
+	if last.name != s.key.Name || s.stored != nil && (!s.ours || s.Record() != last.record && json.Valid([]byte(s.Record()))) {
+		return nil
+	}
+	return s.Write(ctx, last.content, last.record)
 }
 
 func (s *Slot) build(c Content, record string) *corev1.Secret {
@@ -200,6 +217,9 @@ func (s *Slot) changed() error {
 
 // Remove deletes the Secret if it is ours.
 func (s *Slot) Remove(ctx context.Context) error {
+	if last := pass.Recall[lastOwned](ctx); last.name == s.key.Name {
+		last.name = ""
+	}
 	if !s.ours || meta.WasDeleted(s.stored) {
 		return nil
 	}

@@ -288,6 +288,10 @@ spec:
                         description: Type is create, update or delete.
                         type: string
                     type: object
+                  lostID:
+                    description: LostID is the ID of the instance that was deleted
+                      outside, while there is no other.
+                    type: string
                   name:
                     description: Name of the instance in Service Manager.
                     type: string

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/rotation"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -100,9 +101,9 @@ func BenchmarkBindingPromptness(b *testing.B) {
 		e.AwaitSecret("app", harness.Strings(secret))
 		since("repair-s", start)
 
-		// The repair took the schedule from the status, so Next is exact.
+		record, _ := rotation.ParseRecord(secret.Annotations["appstack.crossplane.io/rotation"])
 		e.awaitCalls(2, createBinding)
-		since("due-to-mint-s", app.Status.AtProvider.Rotation.Next.Time)
+		since("due-to-mint-s", record.SwitchedAt.Add(10*time.Second))
 		running.Stop()
 	}
 	for metric, d := range slowest {

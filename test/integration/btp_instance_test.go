@@ -93,12 +93,15 @@ func TestSharing(t *testing.T) {
 
 func TestExternalLoss(t *testing.T) {
 	e := newBTP(t)
-	e.Start(harness.Poll(time.Second))
+	running := e.Start(harness.Poll(time.Second))
 	i, b := e.bound()
 	lost, old := i.Status.AtProvider.ID, b.Status.AtProvider.ID
 	e.account.Remove(lost)
 	e.Await(i, harness.Not(ready, ""), harness.Invalid(lost, "onExternalLoss: Recreate"))
 	e.Await(b, harness.Not(ready, ""), harness.Waiting("ServiceInstance"))
+	// This is what kubectl replace does.
+	e.Edit(i, func() { i.Annotations = nil })
+	running.AwaitPasses(3, "db")
 	e.checkCalls(1, createInstance)
 
 	e.Edit(i, func() { i.Spec.ForProvider.OnExternalLoss = btpv1alpha1.ExternalLossRecreate })

@@ -184,7 +184,7 @@ func TestReportThrottlingHidesTheFirstError(t *testing.T) {
 	i := e.instance("db")
 	e.Await(i, harness.Invalid("Quota exceeded"))
 
-	until := time.Now().Add(6 * time.Second).UTC().Truncate(time.Second)
+	until := time.Now().Add(12 * time.Second).UTC().Truncate(time.Second)
 	e.inject(sim.Fault{On: createInstance, Times: 1, Reply: smsim.Error(http.StatusTooManyRequests, "", "", "Retry-After", until.Format(http.TimeFormat))})
 	e.Await(i, harness.Not(synced, "Throttled", "limiting the rate", "Quota exceeded"))
 	e.account.Set(accepting)

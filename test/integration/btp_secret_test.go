@@ -63,12 +63,17 @@ func TestInstanceSelector(t *testing.T) {
 
 func TestSecretIsRepaired(t *testing.T) {
 	e := newBTP(t)
-	e.Start()
+	running := e.Start()
 	_, b := e.bound(rotating("30d", "1h"), noted[*binding](v1alpha1.AnnotationRevoke, "old-leak"), templated("metadata: {labels: {app: shop}}"))
 	secret, before := e.secretOf(b), b.Status.AtProvider
 	want, labels := harness.Strings(secret), maps.Clone(secret.Labels)
 	for _, damage := range []func(){
 		func() { e.Delete(secret) },
+		func() {
+			running.Stop()
+			e.Delete(secret)
+			e.Start()
+		},
 		func() {
 			e.Edit(secret, func() { secret.Data["clientsecret"], secret.Data["extra"] = []byte("x"), []byte("y") })
 		},

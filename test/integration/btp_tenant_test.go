@@ -134,6 +134,11 @@ func TestAccessComesBack(t *testing.T) {
 	old := b.Status.AtProvider.ID
 	e.Delete(role)
 	e.awaitIDs(smsim.Bindings)
+	e.Eventually(func() string {
+		events := &corev1.EventList{}
+		e.Must(e.Client.List(t.Context(), events, client.InNamespace(b.Namespace), client.MatchingFields{"reason": "RevokingCredentials"}))
+		return harness.Diff("events", 1, len(events.Items))
+	})
 	e.grant(e.guestAccount("default"))
 	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, old))
 }

@@ -112,13 +112,14 @@ func TestSomeoneElsesFailedUpdateSendsNothing(t *testing.T) {
 	e := newBTP(t)
 	theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "postgres-small", Parameters: []byte(`{"memory":64}`)})
 	running := e.Start(harness.Poll(fastPoll))
-	i := e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID))
-	e.AwaitSettled(i)
+	i, own := e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID)), e.instance("own", parameters(`{"memory":32}`))
+	e.AwaitSettled(i, own)
+	e.account.Edit(own.Status.AtProvider.ID, func(o *smsim.Object) { o.LastOperation = &smsim.Operation{Type: "update", State: smsim.Failed} })
 	e.account.Edit(theirs.ID, func(o *smsim.Object) {
 		o.LastOperation = &smsim.Operation{ID: "theirs", Type: "update", State: smsim.Failed}
 	})
-	running.AwaitPasses(5, "db")
-	e.AwaitSettled(i)
+	running.AwaitPasses(5, "db", "own")
+	e.AwaitSettled(i, own)
 	e.checkCalls(1, updateInstance)
 
 	e.account.Edit(theirs.ID, func(o *smsim.Object) { o.Usable = new(false) })
@@ -141,18 +142,21 @@ func TestTemplateForTheNextCredential(t *testing.T) {
 	issue := func(credentials string) {
 		e.account.Set(func(c *smsim.Conditions) { c.Credentials = func(smsim.Object) string { return credentials } })
 	}
-	e.Start()
+	first := e.Start()
 	_, b := e.bound()
 	issue(`{"certificate":"first"}`)
 	e.Edit(b, func() {
 		b.Spec.ForProvider.Parameters, b.Spec.ForProvider.SecretTemplate = raw(`{"credential-type":"x509"}`), "stringData: {tls.crt: {{.credentials.certificate}} }"
 	})
 	secret := e.AwaitSecret("app", map[string]string{"tls.crt": "first"})
+	e.AwaitSettled(b)
 
 	issue(`{"renamed":"second"}`)
 	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 	e.Await(b, harness.Ready(), harness.Invalid(`no entry for key "certificate"`))
+	first.Stop()
 	e.Delete(secret)
+	e.Start()
 	e.AwaitSecret("app", map[string]string{"tls.crt": "first"})
 }
 
@@ -162,6 +166,7 @@ func TestSecretIsRepairedInAnOutage(t *testing.T) {
 	_, b := e.bound()
 	secret := e.secretOf(b)
 	e.inject(sim.Fault{Reply: smsim.Error(http.StatusServiceUnavailable, "ServiceUnavailable", "")})
+	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 	e.Await(b, harness.Ready(), harness.Not(synced, "", "ServiceUnavailable"))
 	e.Delete(secret)
 	e.AwaitSecret("app", harness.Strings(secret))
@@ -210,6 +215,29 @@ func TestFailedMintWithoutUpdateStaysInView(t *testing.T) {
 	e := newBTP(t)
 	e.Start()
 	e.AwaitSettled(e.instance("db"))
+	e.account.Set(refusing("create", http.StatusBadRequest, "Bad password hunter2."))
+	e.Plant("hunter2")
+	e.Secret("more", map[string]string{"json": `{"password": "hunter2"}`})
+	b := e.binding("app", func(b *binding) {
+		b.Spec.ManagementPolicies, b.Spec.ForProvider.ParametersFrom = policies("Observe", "Create", "Delete"), fromSecret("more")
+	})
+	e.Await(b, harness.Invalid("Bad password [redacted]", "allow Update"))
+	e.Edit(b, func() { b.Spec.ForProvider.ParametersFrom = nil })
+	e.Await(b, harness.Invalid("withheld"))
+}
+
+func TestRefusalsAreNotRetriedAtEveryPoll(t *testing.T) {
+	e := newBTP(t)
+	e.account.Set(synchronous)
+	running := e.Start(harness.Poll(fastPoll))
+	e.AwaitSettled(e.instance("db"))
 	e.account.Set(refusing("create", http.StatusBadRequest, "Not now."))
-	e.Await(e.binding("app", func(b *binding) { b.Spec.ManagementPolicies = policies("Observe", "Create", "Delete") }), harness.Invalid("Not now", "allow Update"))
+	start := time.Now()
+	e.instance("other")
+	b := e.binding("app")
+	running.AwaitPasses(10, "other", "app")
+	e.Await(b, harness.Invalid("Not now"))
+	if tries := e.sm.Count(sim.Call{Op: "Create", Status: http.StatusBadGateway}); tries > 2+2*int(time.Since(start)/(5*time.Second)) {
+		t.Errorf("%d tries in %s", tries, time.Since(start))
+	}
 }

@@ -93,6 +93,9 @@ type ServiceInstanceObservation struct {
 	// ID of the instance.
 	ID string `json:"id,omitempty"`
 
+	// LostID is the ID of the instance that was deleted outside, while there is no other.
+	LostID string `json:"lostID,omitempty"`
+
 	// Name of the instance in Service Manager.
 	Name string `json:"name,omitempty"`
 

@@ -8,8 +8,8 @@ const (
 	// tells the loss of an instance from a create that failed.
 	AnnotationProvisioned = Group + "/provisioned"
 
-	// AnnotationUnconfirmed says which parameters the last update sent, until an
-	// update is seen to have succeeded.
+	// AnnotationUnconfirmed says which parameters an update sent, until an update
+	// is seen to have succeeded. Then it is "none".
 	AnnotationUnconfirmed = Group + "/unconfirmed"
 )
 

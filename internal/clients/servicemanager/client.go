@@ -5,7 +5,7 @@ package servicemanager
 import (
 	"context"
 	"net/http"
-	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -82,14 +82,12 @@ func (c *Cache) Client(access Access) (*Client, error) {
 	return client, nil
 }
 
-// Account names the login. Service Manager does not say whose subaccount a token
-// is for, and some logins see only what they created.
-func (c *Client) Account(context.Context) (string, error) {
-	u, err := url.Parse(c.access.URL)
-	if err != nil {
-		return "", fault.Invalidf("sm_url is not a URL; correct it")
-	}
-	return u.Host + "/" + owner.Hash(c.access.ClientID), nil
+// Login stands for an account. Service Manager does not say whose subaccount a
+// token is for, and some logins see only what they created.
+func (c *Client) Login() string {
+	_, address, _ := strings.Cut(c.access.URL, "://")
+	host, _, _ := strings.Cut(address, "/")
+	return host + "/" + owner.Hash(c.access.ClientID)
 }
 
 type spanKey struct{}

@@ -50,9 +50,6 @@ type Freshness struct {
 	Poll time.Duration
 	// Within is met exactly. It counts if it is set, or if Poll is not.
 	Within time.Duration
-	// Outdated, if it is not nil, takes the failure of a mere poll, and the last
-	// answer is given again.
-	Outdated *error
 }
 
 // Owned returns the objects that claim owns, oldest first.
@@ -122,12 +119,8 @@ func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object,
 		}
 		return c.listBatch(ctx, t)
 	})
-	switch err = errors.WithMessagef(err, "cannot list service %ss", c.noun); {
-	case err == nil, n == needRoutine && errors.Is(err, errPaused):
-	case n == needRoutine && f.Outdated != nil:
-		*f.Outdated = err
-	default:
-		return nil, err
+	if err != nil && (n != needRoutine || !errors.Is(err, errPaused)) {
+		return nil, errors.WithMessagef(err, "cannot list service %ss", c.noun)
 	}
 
 	var sure []*Object

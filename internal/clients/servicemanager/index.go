@@ -28,6 +28,8 @@ const (
 	activeFor = 3 * time.Minute
 	// maxBatch keeps a batch's query well within the 8 KiB that proxies accept.
 	maxBatch = 4096
+	// idsPerBatch is a little less than what fits.
+	idsPerBatch = 64
 
 	// goneLasts is how long a 404 is believed before a batch asks again.
 	goneLasts = 15 * time.Minute
@@ -168,8 +170,12 @@ func (x *index) need(t topic, maxAge time.Duration, now time.Time) need {
 			maxAge = min(max(asOf.Sub(buried.at), minBusyLasts), goneLasts)
 		}
 	}
-	if whole.pages > 1 {
-		maxAge = max(maxAge, time.Duration(whole.pages)*pageLasts)
+	calls := whole.pages
+	if t.id != "" {
+		calls = len(x.interests) / idsPerBatch
+	}
+	if calls > 1 {
+		maxAge = max(maxAge, time.Duration(calls)*pageLasts)
 	}
 	if now.Sub(asOf) > maxAge {
 		return needRoutine

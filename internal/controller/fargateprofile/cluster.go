@@ -190,7 +190,7 @@ func (c *cluster) create(ctx context.Context, name string, want *fargate.Desired
 }
 
 func (c *cluster) delete(ctx context.Context, name string) error {
-	pass.Recall[pass.Retry](ctx).Trying(name)
+	pass.Recall[pass.Retry](ctx).Tried(name, nil)
 	err := c.client.DeleteProfile(ctx, c.Cluster, name)
 	if errors.Is(err, aws.ErrNoProfile) || errors.Is(err, aws.ErrNoCluster) {
 		return nil

@@ -53,7 +53,7 @@ func setupRelease(mgr manager.Manager) error {
 		Watches(kube.SecretMetadata(), delayed(usageLags, itself), builder.WithPredicates(protected)).
 		Watches(&v1alpha1.ProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
 		Watches(&v1alpha1.ClusterProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
-		Complete(r)
+		Complete(untilStopped(r))
 }
 
 func secretsOf(_ context.Context, o client.Object) []reconcile.Request {

@@ -73,7 +73,18 @@ func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj clie
 			}
 			return nil
 		})).
-		Complete(r)
+		Complete(untilStopped(r))
+}
+
+// untilStopped keeps a pass that a shutdown cuts short out of the error log.
+func untilStopped(r reconcile.Reconciler) reconcile.Func {
+	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		result, err := r.Reconcile(ctx, req)
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return reconcile.Result{}, nil
+		}
+		return result, err
+	}
 }
 
 // configOf returns the key of the config that a usage names.

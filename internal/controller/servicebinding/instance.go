@@ -39,7 +39,7 @@ func (i *issuer) findInstance(ctx context.Context) (*instance, error) {
 	}
 	id, claim := si.Status.AtProvider.ID, i.cfg.TargetClaim()
 	// A request to reconcile the binding is not one for its instance.
-	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute), Outdated: &i.outdated}
+	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute)}
 	if id == "" || si.Annotations[btpv1alpha1.AnnotationProvisioned] != id && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
 		return nil, i.waitFor("be Ready")
 	}
@@ -98,12 +98,11 @@ func (in *instance) about(nameFrom btpv1alpha1.InstanceNameSource) btp.Instance 
 	return about
 }
 
-func (i *issuer) Account(ctx context.Context) (string, error) { return i.client.Account(ctx) }
+func (i *issuer) Account(context.Context) (string, error) { return i.client.Login(), nil }
 
 // Recognizes holds if the binding is in sight, or its instance has moved to this login.
 func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
-	account, err := i.Account(ctx)
-	if si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance); exists && err == nil && si.Annotations[v1alpha1.AnnotationAccount] == account {
+	if si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance); exists && si.Annotations[v1alpha1.AnnotationAccount] == i.client.Login() {
 		if bound := i.mg.Status.AtProvider.InstanceID; bound == si.Status.AtProvider.ID || bound == "" && meta.GetExternalName(i.mg) == "" {
 			return true, nil
 		}

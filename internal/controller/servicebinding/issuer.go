@@ -38,9 +38,9 @@ type issuer struct {
 	parameters                       btp.Parameters
 	unbound, untemplated, unreadable error
 
-	// unadopted is the refusal of the external name, and outdated the failure of a poll.
-	unadopted, outdated error
-	digest              string
+	// unadopted is the refusal of the external name.
+	unadopted error
+	digest    string
 
 	objects map[string]*sm.Object
 	mends   map[string][]sm.LabelChange
@@ -62,14 +62,14 @@ func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
 }
 
 func (i *issuer) Obstacle() error {
-	return cmp.Or(i.unadopted, i.untemplated, i.unreadable, i.unbound, i.outdated)
+	return cmp.Or(i.unadopted, i.untemplated, i.unreadable, i.unbound)
 }
 
 func (i *issuer) List(ctx context.Context, known []string, look credential.Look) ([]rotation.Credential, error) {
 	fresh := sm.Freshness{Poll: i.poll, Within: look.Within}
-	if look == (credential.Look{}) {
-		// The Secret can be repaired from the last answer.
-		fresh.Outdated = &i.outdated
+	if look.Final {
+		// Read only to be kept out of messages.
+		i.parameters, _ = btp.ReadParameters(i.mg.Spec.ForProvider.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))
 	}
 	owned, err := i.client.Bindings.Owned(ctx, i.claim, fresh)
 	if err != nil {
@@ -135,21 +135,17 @@ func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
 	case o.Ready:
 		c.State = rotation.Ready
 	case op.Failed():
-		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+i.reason(o)
+		// The broker is quoted only if the secrets that it was sent can be taken out.
+		reason := sm.Withheld
+		if c.Stamp.Inputs == i.digest {
+			reason = op.Reason(i.parameters.Secrets)
+		}
+		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+reason
 	}
 	if c.Unrevoked = op.Is(sm.Delete) && op.Failed(); c.Unrevoked {
-		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + i.reason(o)
+		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(i.parameters.Secrets)
 	}
 	return c
-}
-
-// reason quotes the broker only if the secrets that it was sent can be taken out.
-func (i *issuer) reason(o *sm.Object) string {
-	in := i.mg.Spec.ForProvider.BrokerInput
-	if stamp := stampOf(o); len(in.ParametersFrom) > 0 && stamp.Inputs != "" && stamp.Inputs != i.digest {
-		return sm.Withheld
-	}
-	return o.LastOperation.Reason(i.parameters.Secrets)
 }
 
 func stampOf(o *sm.Object) rotation.Stamp {

@@ -14,6 +14,7 @@ import (
 	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/drift"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 	"github.com/providerappstack/provider-appstack/internal/policy"
 )
@@ -27,10 +28,9 @@ func (e *external) labels() sm.Labels {
 	return btp.WithParameters(btp.Labels(e.mg.Spec.ForProvider.Labels, e.claim.Mark), e.parameters.Digest())
 }
 
-// attempt tells tries with different settings apart.
+// attempt changes with whatever calls for a new try at once.
 func (e *external) attempt() string {
-	q := e.planQuery()
-	return fmt.Sprint(e.mg.Spec.ForProvider.Name, q, e.labels())
+	return lifecycle.Attempt(e.mg, e.client.Login(), fmt.Sprint(e.labels()))
 }
 
 // currentPlan returns the instance's plan. Its names are empty if the plan has
@@ -94,7 +94,11 @@ func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error)
 
 func (e *external) admitPatch(ctx context.Context, diff drift.Report) error {
 	sending := len(diff) > 0 && policy.Allows(e.mg, policy.Update)
-	if sending && e.updateFailed() && pass.Recall[pass.Retry](ctx).HoldOff(pass.From(ctx), e.attempt(), time.Now()) {
+	retry, p, now := pass.Recall[pass.Retry](ctx), pass.From(ctx), time.Now()
+	if refusal := retry.Refusal(p, e.attempt(), now); sending && refusal != nil {
+		return refusal
+	}
+	if sending && e.updateFailed() && retry.HoldOff(p, e.attempt(), now) {
 		return e.failure(retried)
 	}
 	if e.noteUnconfirmed(sending); sending {
@@ -114,7 +118,7 @@ func (e *external) admitDiscard(ctx context.Context) error {
 		return e.failure(retried)
 	}
 	if o.LastOperation.Is(sm.Delete) {
-		retry.Trying(inputs)
+		retry.Tried(inputs, nil)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ type external struct {
 	patch *sm.Patch
 }
 
-func (e *external) Account(ctx context.Context) (string, error) { return e.client.Account(ctx) }
+func (e *external) Account(context.Context) (string, error) { return e.client.Login(), nil }
 
 func (e *external) Recognizes(ctx context.Context) (bool, error) {
 	found, err := e.find(ctx)
@@ -87,7 +87,8 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		unreadable = fault.Invalidf("a Secret in parametersFrom has the parameter \"shared\"; remove it, and use forProvider.shared")
 	}
 	if len(found) == 0 {
-		mg.Status.AtProvider = btpv1alpha1.ServiceInstanceObservation{}
+		// In both places, since kubectl replace drops annotations and a restore drops the status.
+		mg.Status.AtProvider = btpv1alpha1.ServiceInstanceObservation{LostID: cmp.Or(mg.Annotations[btpv1alpha1.AnnotationProvisioned], mg.Status.AtProvider.LostID)}
 		return lifecycle.Absent(), e.admitCreate(ctx, unreadable)
 	}
 
@@ -114,7 +115,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 
 // admitCreate returns what keeps an instance from being created, if anything does.
 func (e *external) admitCreate(ctx context.Context, unreadable error) error {
-	spec, lost := e.mg.Spec.ForProvider, e.mg.Annotations[btpv1alpha1.AnnotationProvisioned]
+	spec, lost := e.mg.Spec.ForProvider, e.mg.Status.AtProvider.LostID
 	switch {
 	case lost != "" && spec.OnExternalLoss != btpv1alpha1.ExternalLossRecreate:
 		return fault.Invalidf("%s %s has been deleted outside; set onExternalLoss: Recreate to have a new, empty one made", noun, lost)
@@ -143,12 +144,15 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft, !meta.GetExternalCreateFailed(e.mg).IsZero()); err != nil {
 		return err
 	}
+	if err := pass.Recall[pass.Retry](ctx).Refusal(pass.From(ctx), e.attempt(), time.Now()); err != nil {
+		return err
+	}
 	return e.client.ReserveInstance()
 }
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
-	pass.Recall[pass.Retry](ctx).Trying(e.attempt())
 	o, err := e.client.Instances.Create(ctx, e.claim, e.draft, e.parameters.Secrets)
+	pass.Recall[pass.Retry](ctx).Tried(e.attempt(), err)
 	if err == nil {
 		owner.FollowExternalName(mg, o.ID)
 	}
@@ -162,8 +166,9 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 	if e.patch == nil {
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"discard": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 	}
-	pass.Recall[pass.Retry](ctx).Trying(e.attempt())
-	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.current.ID}}, e.client.Instances.Patch(ctx, e.current, *e.patch, e.parameters.Secrets)
+	err := e.client.Instances.Patch(ctx, e.current, *e.patch, e.parameters.Secrets)
+	pass.Recall[pass.Retry](ctx).Tried(e.attempt(), err)
+	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.current.ID}}, err
 }
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
@@ -191,7 +196,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 }
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
-	pass.Recall[pass.Retry](ctx).Trying(sm.Delete)
+	pass.Recall[pass.Retry](ctx).Tried(sm.Delete, nil)
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
-// noParameters is the unconfirmed annotation of an update that sent none.
+// noParameters is the unconfirmed annotation while no parameters are in doubt.
 const noParameters = "none"
 
 // tag is one byte of a digest: enough to tell two apart, too little to test a guess.
@@ -27,12 +27,13 @@ func (e *external) updateFailed() bool {
 
 // digestLies reports whether the digest label may have come with an update that
 // then failed. Service Manager does not say that labels fail with their update.
+// With the annotation lost, as in a restore, the failed update may have been ours.
 func (e *external) digestLies() bool {
 	label, unconfirmed := btp.ParametersOf(e.current.Labels), e.mg.Annotations[btpv1alpha1.AnnotationUnconfirmed]
 	return e.updateFailed() && (unconfirmed == tag(label) || unconfirmed == "" && label != "")
 }
 
-// noteUnconfirmed keeps the annotation while an update is about to be sent, or has failed.
+// noteUnconfirmed records the parameters that are about to be sent, until that succeeds.
 func (e *external) noteUnconfirmed(sending bool) {
 	switch last := e.mg.Annotations[btpv1alpha1.AnnotationUnconfirmed]; {
 	case sending && e.patch.Parameters != nil:
@@ -40,7 +41,7 @@ func (e *external) noteUnconfirmed(sending bool) {
 	case sending:
 		meta.AddAnnotations(e.mg, map[string]string{btpv1alpha1.AnnotationUnconfirmed: cmp.Or(last, noParameters)})
 	case !e.updateFailed():
-		meta.RemoveAnnotations(e.mg, btpv1alpha1.AnnotationUnconfirmed)
+		meta.AddAnnotations(e.mg, map[string]string{btpv1alpha1.AnnotationUnconfirmed: noParameters})
 	}
 }
 
