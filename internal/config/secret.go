@@ -3,6 +3,8 @@ package config
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -13,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 )
 
@@ -62,7 +63,7 @@ func (c *Config) secretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]by
 	value, ok := secret.Data[ref.Key]
 	if !ok {
 		return nil, fault.Invalidf("Secret %s has no key %q, only [%s]; add the key, or correct secretRef.key in %s",
-			client.ObjectKeyFromObject(secret), ref.Key, strings.Join(kube.Keys(secret), ", "), c)
+			client.ObjectKeyFromObject(secret), ref.Key, strings.Join(slices.Sorted(maps.Keys(secret.Data)), ", "), c)
 	}
 	return value, nil
 }

@@ -238,9 +238,7 @@ func inCluster(name string) func(*profile) {
 	return func(p *profile) { p.Spec.ForProvider.ClusterName = name }
 }
 
-func annotated(key, value string) func(*profile) {
-	return func(p *profile) { meta.AddAnnotations(p, map[string]string{key: value}) }
-}
+func annotated(key, value string) func(*profile) { return noted[*profile](key, value) }
 
 func adopting(name string) func(*profile) { return annotated(meta.AnnotationKeyExternalName, name) }
 

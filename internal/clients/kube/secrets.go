@@ -3,7 +3,6 @@ package kube
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
@@ -139,14 +138,4 @@ func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) *corev1.Secret {
 		}
 	})
 	return held.secret
-}
-
-// Keys returns the sorted names of a Secret's keys.
-func Keys(secret *corev1.Secret) []string {
-	keys := make([]string, 0, len(secret.Data))
-	for key := range secret.Data {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return keys
 }
