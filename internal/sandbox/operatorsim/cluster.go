@@ -1,0 +1,160 @@
+package operatorsim
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+)
+
+const httpPort = 9200
+
+// A cluster is what an operator knows of one object between passes.
+type cluster struct {
+	uid types.UID
+
+	// The Operators' mutex guards these.
+	server    *searchsim.Server
+	addresses []string
+	secrets   map[string]bool
+	starting  time.Time
+
+	// Only the object's current pass uses these.
+	started   searchsim.Options
+	version   string
+	settled   int64
+	authority *searchsim.Authority
+	// foreign is set while the server has a user's certificate.
+	foreign bool
+}
+
+func (o *Operators) track(k key, uid types.UID) *cluster {
+	o.mu.Lock()
+	c := o.clusters[k]
+	o.mu.Unlock()
+	if c != nil && c.uid == uid {
+		return c
+	}
+	o.forget(k)
+	c = &cluster{uid: uid, secrets: map[string]bool{}}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.clusters[k] = c
+	return c
+}
+
+func (o *Operators) forget(k key) {
+	o.mu.Lock()
+	c := o.clusters[k]
+	delete(o.clusters, k)
+	o.mu.Unlock()
+	if c != nil && c.server != nil {
+		c.server.Close()
+	}
+}
+
+// Server returns a cluster's server, or nil until the cluster is seen. Turning TLS on
+// or off replaces the server with an empty one.
+func (o *Operators) Server(namespace, name string) *searchsim.Server {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, k := range o.kinds {
+		if c := o.clusters[key{client.ObjectKey{Namespace: namespace, Name: name}, k}]; c != nil && c.server != nil {
+			return c.server
+		}
+	}
+	return nil
+}
+
+// Resolve maps the host and port of a cluster's Service to those of its server, and
+// returns any other address unchanged.
+func (o *Operators) Resolve(address string) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, c := range o.clusters {
+		if slices.Contains(c.addresses, address) {
+			_, local, _ := strings.Cut(c.server.URL, "://")
+			return local
+		}
+	}
+	return address
+}
+
+// Hold stops a cluster's nodes, or keeps them from starting, until release is called.
+// Meanwhile its server drops every connection. The object need not exist yet.
+func (o *Operators) Hold(namespace, name string) (release func()) {
+	held := client.ObjectKey{Namespace: namespace, Name: name}
+	change := func(by int) {
+		defer o.Sync(namespace, name)
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.holds[held] += by
+		for k, c := range o.clusters {
+			if k.ObjectKey == held && o.holds[held] > 0 {
+				c.starting = time.Time{}
+				c.setDown(true)
+			}
+		}
+	}
+	change(1)
+	return sync.OnceFunc(func() { change(-1) })
+}
+
+func (c *cluster) setDown(down bool) {
+	if c.server != nil {
+		c.server.SetDown(down)
+	}
+}
+
+// serve puts a server behind a Service. It answers once the nodes run.
+func (p *pass) serve(service string, port int, want searchsim.Options) {
+	old, server := p.server, p.server
+	if old == nil || p.started.Flavor != want.Flavor || p.started.PlainHTTP != want.PlainHTTP || !slices.Equal(p.started.Names, want.Names) {
+		want.Observe = p.operators.options.Observe
+		server, p.started = searchsim.Start(want), want
+		server.SetDown(true)
+	}
+	var addresses []string
+	for _, suffix := range []string{"", ".svc", ".svc.cluster.local"} {
+		addresses = append(addresses, net.JoinHostPort(service+"."+p.Namespace+suffix, strconv.Itoa(port)))
+	}
+	p.operators.mu.Lock()
+	p.server, p.addresses = server, addresses
+	p.operators.mu.Unlock()
+	if old != nil && old != server {
+		old.Close()
+	}
+}
+
+// run reports whether the nodes run, and if so brings them to a version. able says
+// whether they have all that they need.
+func (p *pass) run(able bool, version string) bool {
+	o := p.operators
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !able || o.holds[p.ObjectKey] > 0 {
+		p.starting = time.Time{}
+		p.setDown(true)
+		return false
+	}
+	if p.starting.IsZero() {
+		p.starting = time.Now()
+	}
+	if wait := o.options.StartTime - time.Since(p.starting); wait > 0 {
+		o.queue.AddAfter(p.key, wait)
+		return false
+	}
+	if p.server != nil && version != p.version {
+		p.server.SetVersion(version)
+	}
+	p.version = version
+	p.setDown(false)
+	return true
+}

@@ -1,0 +1,185 @@
+package operatorsim
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+)
+
+const (
+	eckPrefix    = "elasticsearch.k8s.elastic.co/"
+	eckDataClaim = "elasticsearch-data"
+	eckMaxName   = 36
+)
+
+type eckSpec struct {
+	Version                 string
+	VolumeClaimDeletePolicy string
+	Auth                    struct{ DisableElasticUser bool }
+	HTTP                    struct{ TLS eckTLS }
+	NodeSets                []eckNodeSet
+}
+
+type eckNodeSet struct {
+	Name   string
+	Count  int64
+	Config struct {
+		Flat   []string `json:"node.roles"`
+		Nested struct {
+			Roles []string
+		} `json:"node"`
+	}
+	PodTemplate          corev1.PodTemplateSpec
+	VolumeClaimTemplates []corev1.PersistentVolumeClaim
+}
+
+func (n eckNodeSet) hasMaster() bool {
+	everyRole := n.Config.Flat == nil && n.Config.Nested.Roles == nil
+	return n.Count > 0 && (everyRole || slices.Contains(slices.Concat(n.Config.Flat, n.Config.Nested.Roles), "master"))
+}
+
+type eckTLS struct {
+	Certificate           struct{ SecretName string }
+	SelfSignedCertificate struct{ Disabled bool }
+}
+
+func (t eckTLS) off() bool { return t.SelfSignedCertificate.Disabled && t.Certificate.SecretName == "" }
+
+type eckStatus struct {
+	Phase              string      `json:"phase,omitempty"`
+	Health             string      `json:"health"`
+	AvailableNodes     int64       `json:"availableNodes,omitempty"`
+	Version            string      `json:"version,omitempty"`
+	ObservedGeneration int64       `json:"observedGeneration"`
+	Conditions         []condition `json:"conditions,omitempty"`
+}
+
+func reconcileECK(ctx context.Context, p *pass) error {
+	err := p.writeBack(ctx, map[string]string{
+		eckPrefix + "cluster-uuid":               string(p.uid),
+		"eck.k8s.elastic.co/orchestration-hints": `{"no_transient_settings":true,"service_accounts":true}`,
+	}, rewriteECK)
+	spec, specErr := read[eckSpec](p, "spec")
+	old, statusErr := read[eckStatus](p, "status")
+	if err := errors.Join(err, specErr, statusErr); err != nil {
+		return err
+	}
+	status := eckStatus{Phase: "ApplyingChanges", Health: "unknown", Version: old.Version, ObservedGeneration: p.object.GetGeneration()}
+	if len(p.Name) > eckMaxName || !slices.ContainsFunc(spec.NodeSets, eckNodeSet.hasMaster) {
+		status.Phase = "Invalid"
+		return report(ctx, p, status)
+	}
+
+	service := p.Name + "-es-http"
+	p.serve(service, httpPort, searchsim.Options{
+		Flavor: searchsim.Elasticsearch, Version: spec.Version, Names: serviceNames(service, p.Namespace), PlainHTTP: spec.HTTP.TLS.off(),
+	})
+	// Elasticsearch gets its certificates even with TLS off.
+	certified, err := p.eckCertificates(ctx, service, p.server.Authority(), spec.HTTP.TLS)
+	if err := errors.Join(err, p.eckAdmin(ctx, spec), p.eckClaims(ctx, spec)); err != nil {
+		return err
+	}
+
+	running := p.run(certified, spec.Version)
+	if running {
+		status.Phase, status.Health, status.Version = "Ready", "green", spec.Version
+		for _, set := range spec.NodeSets {
+			status.AvailableNodes += set.Count
+		}
+	}
+	for _, name := range []string{"ReconciliationComplete", "RunningDesiredVersion", "ElasticsearchIsReachable"} {
+		status.Conditions = append(status.Conditions, newCondition(old.Conditions, name, running))
+	}
+	return report(ctx, p, status)
+}
+
+func rewriteECK(spec tree) {
+	spec.ensure("auth", "monitoring.logs", "monitoring.metrics", "updateStrategy.changeBudget", "transport.tls.certificateAuthorities")
+	for _, layer := range []string{"http", "transport"} {
+		spec.ensure(layer).ensure("service.metadata", "service.spec", "tls.certificate")
+	}
+	spec.omitEmpty("image", "serviceAccountName", "secureSettings", "volumeClaimDeletePolicy")
+	spec.at("auth").omitEmpty("disableElasticUser", "roles", "fileRealm")
+	spec.at("http.tls.selfSignedCertificate").omitEmpty("disabled", "subjectAltNames")
+	for _, set := range spec.items("nodeSets") {
+		set.fill("count", int64(0))
+		set.omitEmpty("volumeClaimTemplates")
+		if set.at("resources") != nil {
+			set.resources("resources")
+		}
+		through[corev1.PodTemplateSpec](set.ensure("podTemplate"))
+		for _, claim := range set.items("volumeClaimTemplates") {
+			through[corev1.PersistentVolumeClaim](claim)
+			delete(claim, "status")
+		}
+	}
+}
+
+// serviceNames leaves out the .cluster.local form, as ECK and OpenShift do.
+func serviceNames(service, namespace string) []string {
+	return []string{service, service + "." + namespace, service + "." + namespace + ".svc"}
+}
+
+// eckCertificates reports false while a user's certificate is missing.
+func (p *pass) eckCertificates(ctx context.Context, service string, ca *searchsim.Authority, tls eckTLS) (bool, error) {
+	var certificate data
+	var err error
+	name := tls.Certificate.SecretName
+	if name != "" {
+		certificate, err = p.secret(ctx, name)
+	} else if err = p.publish(ctx, service+"-ca-internal", data{certKey: []byte(ca.CertPEM), keyKey: []byte(ca.KeyPEM)}); err == nil {
+		certificate, err = p.publishLeaves(ctx, service+"-certs-internal", ca, caKey, leaf{certKey, keyKey, service, serviceNames(service, p.Namespace)})
+	}
+	if err != nil || len(certificate[certKey]) == 0 {
+		return false, err
+	}
+	p.present(certificate, name != "")
+	public := data{certKey: certificate[certKey]}
+	if len(certificate[caKey]) > 0 {
+		public[caKey] = certificate[caKey]
+	}
+	return true, p.publish(ctx, service+"-certs-public", public)
+}
+
+func (p *pass) eckAdmin(ctx context.Context, spec eckSpec) error {
+	name := p.Name + "-es-elastic-user"
+	if spec.Auth.DisableElasticUser {
+		return p.withdraw(ctx, name)
+	}
+	user, password := p.server.Admin()
+	return p.publish(ctx, name, data{user: []byte(password)})
+}
+
+func (p *pass) eckClaims(ctx context.Context, spec eckSpec) error {
+	owners := p.owner()
+	if spec.VolumeClaimDeletePolicy == "DeleteOnScaledownOnly" {
+		owners = nil
+	}
+	var wanted []string
+	for _, set := range spec.NodeSets {
+		claim, storage := eckDataClaim, volume(resource.MustParse("1Gi"), nil)
+		ownVolume := slices.ContainsFunc(set.PodTemplate.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == eckDataClaim })
+		if set.Count == 0 || ownVolume && len(set.VolumeClaimTemplates) == 0 {
+			continue
+		}
+		if len(set.VolumeClaimTemplates) > 0 {
+			claim, storage = set.VolumeClaimTemplates[0].Name, set.VolumeClaimTemplates[0].Spec
+		}
+		statefulSet := p.Name + "-es-" + set.Name
+		name := claim + "-" + statefulSet + "-0"
+		wanted = append(wanted, name)
+		labels := map[string]string{
+			eckPrefix + "cluster-name": p.Name, eckPrefix + "statefulset-name": statefulSet, "common.k8s.elastic.co/type": "elasticsearch",
+		}
+		if _, err := p.claim(ctx, name, labels, owners, storage); err != nil {
+			return err
+		}
+	}
+	// Scaling down removes claims under either policy.
+	return p.prune(ctx, &corev1.PersistentVolumeClaimList{}, map[string]string{eckPrefix + "cluster-name": p.Name}, wanted)
+}

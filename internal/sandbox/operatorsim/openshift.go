@@ -1,0 +1,188 @@
+package operatorsim
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+)
+
+const (
+	certManagement   = "logging.openshift.io/elasticsearch-cert-management"
+	clientCertPrefix = "logging.openshift.io/elasticsearch-cert."
+	openShiftVersion = "6.8.1"
+	maxMasters       = 3
+)
+
+type openShiftSpec struct {
+	ManagementState, RedundancyPolicy string
+	NodeSpec                          struct{ Image string }
+	Nodes                             []openShiftPool
+}
+
+type openShiftPool struct {
+	Roles     []string
+	NodeCount int32
+	GenUUID   string
+	Storage   struct {
+		Size             *resource.Quantity
+		StorageClassName *string
+	}
+}
+
+type openShiftStatus struct {
+	Cluster struct {
+		Status              string `json:"status"`
+		NumNodes            int32  `json:"numNodes"`
+		NumDataNodes        int32  `json:"numDataNodes"`
+		ActivePrimaryShards int32  `json:"activePrimaryShards"`
+		ActiveShards        int32  `json:"activeShards"`
+		InitializingShards  int32  `json:"initializingShards"`
+		RelocatingShards    int32  `json:"relocatingShards"`
+		UnassignedShards    int32  `json:"unassignedShards"`
+		PendingTasks        int32  `json:"pendingTasks"`
+	} `json:"cluster"`
+	Nodes      []openShiftNode                `json:"nodes,omitempty"`
+	Pods       map[string]map[string][]string `json:"pods"`
+	Conditions []condition                    `json:"conditions,omitempty"`
+}
+
+type openShiftNode struct {
+	DeploymentName  string   `json:"deploymentName,omitempty"`
+	StatefulSetName string   `json:"statefulSetName,omitempty"`
+	UpgradeStatus   struct{} `json:"upgradeStatus"`
+}
+
+// problems maps the types of the conditions that hold to their messages.
+type problems map[string]string
+
+func reconcileOpenShift(ctx context.Context, p *pass) error {
+	if tree(p.object.Object).at("spec")["managementState"] == "Unmanaged" {
+		return nil
+	}
+	err := p.writeBack(ctx, nil, rewriteOpenShift)
+	spec, specErr := read[openShiftSpec](p, "spec")
+	old, statusErr := read[openShiftStatus](p, "status")
+	if err := errors.Join(err, specErr, statusErr); err != nil {
+		return err
+	}
+	p.serve(p.Name, httpPort, searchsim.Options{Flavor: searchsim.OpenShift, Names: serviceNames(p.Name, p.Namespace)})
+	certified, err := p.openShiftCertificates(ctx)
+	if err != nil {
+		return err
+	}
+
+	// An invalid spec stops changes to the nodes, and leaves those that exist running.
+	found := spec.validate(p.Name, old.Nodes)
+	if len(found) == 0 {
+		if err := errors.Join(p.openShiftWorkloads(ctx, spec), p.openShiftClaims(ctx, spec, found)); err != nil {
+			return err
+		}
+	}
+	if spec.NodeSpec.Image != "" {
+		found["CustomImageIgnored"] = "Specifying a custom image from the custom resource is not supported"
+	}
+	status, err := p.runWorkloads(ctx, certified)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		c := newCondition(old.Conditions, name, true)
+		c.Reason, c.Message = "Invalid Settings", found[name]
+		status.Conditions = append(status.Conditions, c)
+	}
+	return report(ctx, p, status)
+}
+
+func rewriteOpenShift(spec tree) {
+	pools := spec.items("nodes")
+	for _, pool := range pools {
+		pool.fill("genUUID", strings.ToLower(rand.Text()[:8]))
+		pool.fill("nodeCount", int64(0))
+		pool.ensure("storage").quantity("size")
+	}
+	for _, node := range append(pools, spec.ensure("nodeSpec")) {
+		node.resources("resources", "proxyResources")
+		node.omitEmpty("image", "nodeSelector", "tolerations")
+	}
+}
+
+func (s openShiftSpec) count(role string) (nodes int32) {
+	for _, pool := range s.Nodes {
+		if slices.Contains(pool.Roles, role) {
+			nodes += pool.NodeCount
+		}
+	}
+	return nodes
+}
+
+func (s openShiftSpec) validate(cluster string, known []openShiftNode) problems {
+	found := problems{}
+	if masters := s.count("master"); masters < 1 || masters > maxMasters {
+		found["InvalidMasters"] = "Invalid master nodes count. Please ensure there are no more than 3 total nodes with master roles"
+	}
+	if s.count("data") < 1 {
+		found["InvalidData"] = "No data nodes requested. Please ensure there is at least 1 node with data roles"
+	}
+	if s.RedundancyPolicy != "ZeroRedundancy" && s.count("data") < 2 {
+		found["InvalidRedundancy"] = "Wrong RedundancyPolicy selected. Choose different RedundancyPolicy or add more nodes with data roles"
+	}
+	for _, node := range known {
+		// The operator splits names on hyphens, so it loses an ID that has one.
+		parts := strings.Split(strings.TrimPrefix(node.DeploymentName+node.StatefulSetName, cluster+"-"), "-")
+		if len(parts) > 1 && !slices.ContainsFunc(s.Nodes, func(pool openShiftPool) bool { return pool.GenUUID == parts[1] }) {
+			found["InvalidUUID"] = "Previously used GenUUID \"" + parts[1] + "\" is no longer found in Spec.Nodes"
+		}
+	}
+	return found
+}
+
+// openShiftCertificates reports false while the Secret that the nodes mount is missing.
+func (p *pass) openShiftCertificates(ctx context.Context) (bool, error) {
+	annotations := p.object.GetAnnotations()
+	if annotations[certManagement] != "true" {
+		given, err := p.secret(ctx, p.Name)
+		return given != nil, err
+	}
+	ca := p.server.Authority()
+	_, err := p.publishLeaves(ctx, p.Name, ca, "admin-ca",
+		leaf{"admin-cert", "admin-key", "system.admin", nil},
+		leaf{"elasticsearch.crt", "elasticsearch.key", "elasticsearch", nil},
+		leaf{"logging-es.crt", "logging-es.key", "logging-es", serviceNames(p.Name, p.Namespace)},
+	)
+	failures := []error{err, p.publish(ctx, "signing-"+p.Name, data{"cert": []byte(ca.CertPEM), "key": []byte(ca.KeyPEM)})}
+	for annotation, cn := range annotations {
+		if secret, asked := strings.CutPrefix(annotation, clientCertPrefix); asked {
+			_, err := p.publishLeaves(ctx, secret, ca, "ca-bundle.crt", leaf{certKey, keyKey, cn, nil})
+			failures = append(failures, err)
+		}
+	}
+	return true, errors.Join(failures...)
+}
+
+func (p *pass) openShiftClaims(ctx context.Context, spec openShiftSpec, found problems) error {
+	for _, pool := range spec.Nodes {
+		workloads, storage := pool.workloads(p.Name), pool.Storage
+		if storage.Size == nil || len(workloads) == 0 {
+			continue
+		}
+		claim, err := p.claim(ctx, p.Name+"-"+workloads[0], map[string]string{"logging-cluster": p.Name}, nil, volume(*storage.Size, storage.StorageClassName))
+		if err != nil {
+			return err
+		}
+		if !claim.Spec.Resources.Requests.Storage().Equal(*storage.Size) {
+			found["StorageSizeChangeIgnored"] = "Resizing the storage for a custom resource is not supported"
+		}
+		if class := storage.StorageClassName; class != nil && !reflect.DeepEqual(class, claim.Spec.StorageClassName) {
+			found["StorageClassNameChangeIgnored"] = "Changing the storage class name for a custom resource is not supported"
+		}
+	}
+	return nil
+}
