@@ -20,3 +20,7 @@ spec:
     credentials:
       source: Secret
       secretRef: {namespace: crossplane-system, name: service-manager}
+  # Search clusters go in the provider's own cluster. This needs cluster/rbac-search.yaml.
+  kubernetes:
+    credentials:
+      source: InjectedIdentity

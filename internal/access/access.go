@@ -16,8 +16,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/fault"
 )
 
-// Use is the verb that a reference across namespaces needs.
-const Use = "use"
+// The verbs of a reference across namespaces.
+const (
+	// Use is needed by every one.
+	Use = "use"
+	// Escalate is needed for rights beyond the referrer's own share of the target.
+	Escalate = "escalate"
+)
 
 // A Request is a ServiceAccount's wish to do something to a target.
 type Request struct {

@@ -38,17 +38,21 @@ func (c *Config) secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Se
 	if err != nil {
 		return nil, errors.Wrapf(err, "cannot get Secret %s", key)
 	}
-	if !c.tracked || meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
-		return secret, nil
-	}
+	return secret, c.Protect(ctx, secret)
+}
 
+// Protect keeps a Secret that a resource needs for its own deletion from going first.
+func (c *Config) Protect(ctx context.Context, secret *corev1.Secret) error {
+	if !c.tracked || meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
+		return nil
+	}
 	// A strategic merge adds to the list, so resources that race here do not conflict.
 	patch := fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, v1alpha1.FinalizerCredentials)
 	if err := c.resolver.client.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, patch)); err != nil {
-		return nil, errors.Wrapf(err, "cannot add a finalizer to Secret %s", key)
+		return errors.Wrapf(err, "cannot add a finalizer to Secret %s", client.ObjectKeyFromObject(secret))
 	}
 	c.resolver.secrets.Saw(secret)
-	return secret, nil
+	return nil
 }
 
 // secretValue reads one key of a credentials Secret.

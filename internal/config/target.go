@@ -20,28 +20,50 @@ import (
 
 // Through returns the config of the target that mg acts through, which it reads
 // into target. Once the target is gone, it is the config that was last recorded.
+// With hosts, a blank one stands in if that is gone too.
 // With a refusal, mg may use it only to end what carries its own mark, and learns nothing.
-func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, refusal error) (*Config, error) {
+func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, hosts bool, refusal error) (*Config, error) {
 	ref, found, err := r.targetConfig(ctx, mg, target)
-	if err != nil {
-		return nil, cmp.Or(refusal, err)
+	var (
+		cfg *Config
+		obj client.Object
+	)
+	if err == nil {
+		cfg, obj, err = r.find(ctx, ref, target.GetNamespace(), mg.GetNamespace())
 	}
-	cfg, obj, err := r.find(ctx, ref, target.GetNamespace(), mg.GetNamespace())
-	if err != nil {
+	switch {
+	case hosts && !found && fault.Of(err).Class != "":
+		return &Config{Refusal: refusal}, nil
+	case err != nil:
 		return nil, cmp.Or(refusal, err)
-	}
-	if found {
+	case found:
 		cfg.Target = target
 	}
 	if refusal != nil {
-		cfg.Refusal, cfg.Trusted = refusal, false
-		return cfg, nil //nolint:nilerr // The caller may still end what mg made.
+		return cfg.refused(refusal), nil
 	}
 	if err := r.use(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
 		return nil, err
 	}
 	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTargetConfig: ref.Kind + "/" + ref.Name})
 	return cfg, nil
+}
+
+// Own is Through for a target that has no config, and returns mg's own.
+func (r *Resolver) Own(ctx context.Context, mg resource.ModernManaged, refusal error) (*Config, error) {
+	if refusal == nil {
+		return r.For(ctx, mg)
+	}
+	cfg, _, err := r.find(ctx, mg.GetProviderConfigReference(), mg.GetNamespace(), mg.GetNamespace())
+	if err != nil {
+		return nil, refusal
+	}
+	return cfg.refused(refusal), nil
+}
+
+func (c *Config) refused(refusal error) *Config {
+	c.Refusal, c.Trusted = refusal, false
+	return c
 }
 
 func (r *Resolver) targetConfig(ctx context.Context, mg, target resource.ModernManaged) (*xpv2.ProviderConfigReference, bool, error) {

@@ -2,7 +2,9 @@
 package controller
 
 import (
+	"github.com/providerappstack/provider-appstack/internal/controller/association"
 	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
+	"github.com/providerappstack/provider-appstack/internal/controller/searchcluster"
 	"github.com/providerappstack/provider-appstack/internal/controller/servicebinding"
 	"github.com/providerappstack/provider-appstack/internal/controller/serviceinstance"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
@@ -14,5 +16,7 @@ func Kinds() []lifecycle.Registration {
 		fargateprofile.Kind(),
 		serviceinstance.Kind(),
 		servicebinding.Kind(),
+		searchcluster.Kind(),
+		association.Kind(),
 	}
 }

@@ -8,13 +8,10 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/pass"
-	"github.com/providerappstack/provider-appstack/internal/policy"
 	"github.com/providerappstack/provider-appstack/internal/rotation"
 )
 
@@ -47,7 +44,7 @@ func (e *External[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate,
 		unrevoked = e.revoke(ctx, e.steps.revoke)
 	}
 	if e.steps.mend {
-		done.AdditionalDetails["label"] = e.plan.Publish.Published
+		done.AdditionalDetails["repair"] = e.plan.Publish.Published
 		unmended = e.Mend(ctx, e.steps.revoke)
 	}
 	if e.steps.mint != nil {
@@ -104,7 +101,7 @@ func (e *External[T]) observeDeleted(ctx context.Context, mg T) (managed.Externa
 // some, and none can be revoked now.
 func (e *External[T]) chooseAll(ctx context.Context) error {
 	var err error
-	if e.credentials, err = e.List(ctx, e.record.IDs(), Look{Within: finalWithin, Final: true}); err != nil {
+	if e.credentials, err = e.List(ctx, e.held(), Look{Within: finalWithin, Final: true}); err != nil {
 		return err
 	}
 	e.plan.Revoke = slices.DeleteFunc(slices.Clone(e.credentials), func(c rotation.Credential) bool { return c.State == rotation.Revoking })
@@ -126,42 +123,6 @@ func (e *External[T]) removeSecrets(ctx context.Context, mg T) error {
 // Delete revokes every credential.
 func (e *External[T]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, error) {
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"revoke": strings.Join(e.steps.revoke, ", ")}}, e.revoke(ctx, e.steps.revoke)
-}
-
-// Withdraw implements lifecycle.Withdrawer. The Secret goes even while the
-// outside system cannot be reached.
-func (e *External[T]) Withdraw(ctx context.Context, mg T) error {
-	if err := e.open(ctx, mg, false); err != nil {
-		return err
-	}
-	unremoved := e.removeSecrets(ctx, mg)
-	if err := cmp.Or(e.chooseAll(ctx), unremoved); len(e.credentials) > 0 || err != nil {
-		return cmp.Or(e.revoke(ctx, e.steps.revoke), err, fault.Waitingf("waiting for the credentials to be deleted"))
-	}
-	*mg.CredentialStatus() = v1alpha1.CredentialObservation{}
-	return nil
-}
-
-// EndLeak implements lifecycle.Withdrawer.
-func (e *External[T]) EndLeak(ctx context.Context, mg T) error {
-	if err := e.open(ctx, mg, false); err != nil || !policy.Allows(mg, policy.Update) {
-		return err
-	}
-	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
-	if e.want = (rotation.Want{Policy: schedule, Revoke: revokeRequest(mg)}); e.want.Revoke == "" || e.want.Revoke == e.record.Revoke {
-		return nil
-	}
-	if err := e.decide(ctx); err != nil {
-		return err
-	}
-	if e.chooseRevocations(ctx); len(e.steps.revoke) == 0 {
-		return nil
-	}
-	err := e.revoke(ctx, e.steps.revoke)
-	if err == nil && e.plan.Publish == nil {
-		mg.SetConditions(xpv2.Unavailable())
-	}
-	return err
 }
 
 // Disconnect implements the ExternalClient.

@@ -31,11 +31,15 @@ type Issuer interface {
 	// Prepare reads what minting and rendering need. What it cannot read is reported
 	// by Admit and Render, so that revocation goes on. Deletion does not call it.
 	Prepare(ctx context.Context) Inputs
-	// List returns the resource's credentials. It proves the absence of the known IDs.
-	List(ctx context.Context, known []string, look Look) ([]rotation.Credential, error)
+	// ShowsOnce says that a credential cannot be read back. Deleting its Secret then
+	// replaces it, and is not undone.
+	ShowsOnce() bool
+	// List returns the resource's credentials. It proves the absence of the record's IDs.
+	List(ctx context.Context, held Held, look Look) ([]rotation.Credential, error)
 	// Render returns the Secret for a credential that List called Ready.
 	Render(id string) (Rendering, error)
-	// Show puts the kind's own facts about the published credential in the status.
+	// Show puts the kind's own facts about the published credential in the status. With
+	// no ID it takes them out.
 	Show(id string)
 
 	// Obstacle returns what is wrong with the spec or the target, if anything is.
@@ -55,7 +59,24 @@ type Issuer interface {
 type Inputs struct {
 	Digest, Revision string
 	Rebind           bool
+
+	// Unready is a wait that makes the resource not Ready, whatever its Secret holds.
+	Unready error
+	// Gone is a wait for a target that has vanished. When that has lasted the revocation
+	// delay, or at once with ForGood, the credentials are withdrawn.
+	Gone    error
+	ForGood bool
 }
+
+// Held is what the Secret holds. Whoever can edit the Secret can have written it.
+type Held struct {
+	rotation.Record
+
+	Data map[string][]byte
+}
+
+// Intact reports whether a Rendering's Confidential is the one that was published.
+func (h Held) Intact(confidential []byte) bool { return h.Fingerprint == keyed(h.Key, confidential) }
 
 // A Look says how current a list must be.
 type Look struct {

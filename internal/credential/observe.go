@@ -31,7 +31,7 @@ const checkedWithin = 10 * time.Second
 type External[T Resource] struct {
 	Issuer
 
-	writer *secret.Writer
+	env    *lifecycle.Env
 	claim  owner.Claim
 	spread *Spread
 
@@ -48,6 +48,7 @@ type External[T Resource] struct {
 	// drift and trouble say what stays wrong, whatever the steps do.
 	drift   drift.Report
 	trouble error
+	unready error
 	steps   steps
 }
 
@@ -59,8 +60,8 @@ type steps struct {
 }
 
 // NewExternal returns the ExternalClient for one pass.
-func NewExternal[T Resource](issuer Issuer, writer *secret.Writer, claim owner.Claim, spread *Spread) *External[T] {
-	return &External[T]{Issuer: issuer, writer: writer, claim: claim, spread: spread}
+func NewExternal[T Resource](issuer Issuer, env *lifecycle.Env, claim owner.Claim, spread *Spread) *External[T] {
+	return &External[T]{Issuer: issuer, env: env, claim: claim, spread: spread}
 }
 
 // Observe implements the ExternalClient.
@@ -73,6 +74,10 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 	}
 
 	inputs := e.Prepare(ctx)
+	if inputs.Gone != nil {
+		return lifecycle.Absent(), e.outlive(ctx, mg, inputs)
+	}
+	*pass.Recall[goneSince](ctx), e.unready = goneSince{}, inputs.Unready
 	schedule, invalid := rotation.ParsePolicy(mg.RotationPolicy())
 	e.want = rotation.Want{
 		Policy: schedule,
@@ -89,7 +94,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		e.want.Revoke = e.record.Revoke
 	}
 	if err := e.decide(ctx); err != nil {
-		if e.slot.Record() == "" {
+		if e.slot.Record() == "" || e.unready != nil {
 			mg.SetConditions(xpv2.Unavailable())
 		}
 		return managed.ExternalObservation{}, err
@@ -114,10 +119,10 @@ func revokeRequest(mg Resource) string {
 
 func (e *External[T]) open(ctx context.Context, mg T, repair bool) error {
 	var err error
-	if e.slot, err = e.writer.Open(ctx, mg, e.claim, mg.SecretName()); err != nil {
+	if e.slot, err = e.env.Writer.Open(ctx, mg, e.claim, mg.SecretName()); err != nil {
 		return err
 	}
-	if repair {
+	if repair && (e.slot.Exists() || !e.ShowsOnce()) {
 		// Whatever keeps this from working keeps the pass from publishing, which reports it.
 		_ = e.slot.Repair(ctx)
 	}
@@ -128,11 +133,13 @@ func (e *External[T]) open(ctx context.Context, mg T, repair bool) error {
 	return nil
 }
 
+func (e *External[T]) held() Held { return Held{Record: e.record, Data: e.slot.Data()} }
+
 // decide lists the credentials and plans from them.
 func (e *External[T]) decide(ctx context.Context) error {
 	for _, look := range []Look{{}, {Within: checkedWithin}} {
 		var err error
-		if e.credentials, err = e.List(ctx, e.record.IDs(), look); err != nil {
+		if e.credentials, err = e.List(ctx, e.held(), look); err != nil {
 			return err
 		}
 		e.replan(ctx)

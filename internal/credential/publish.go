@@ -85,7 +85,7 @@ func (e *External[T]) unpublished(rendering Rendering, err error) error {
 }
 
 func (e *External[T]) removeSecret(ctx context.Context, mg T, name string) error {
-	slot, err := e.writer.Open(ctx, mg, e.claim, name)
+	slot, err := e.env.Writer.Open(ctx, mg, e.claim, name)
 	if err != nil {
 		return err
 	}
@@ -101,13 +101,15 @@ func keyed(key string, data []byte) string {
 // show sets the status from the record, and Ready from what the Secret holds.
 func (e *External[T]) show(mg T) {
 	held, _ := rotation.ParseRecord(e.slot.Record())
-	is := func(state rotation.State, id string) bool {
-		return slices.ContainsFunc(e.credentials, func(c rotation.Credential) bool { return c.State == state && (id == "" || c.ID == id) })
-	}
+	i := slices.IndexFunc(e.credentials, func(c rotation.Credential) bool { return c.ID == held.Published && c.State == rotation.Ready })
 	switch {
-	case held.Published != "" && is(rotation.Ready, held.Published):
+	case e.unready != nil:
+		mg.SetConditions(xpv2.Unavailable().WithMessage(e.unready.Error()))
+	case i >= 0 && e.credentials[i].Trouble != "" && !e.credentials[i].Unrevoked:
+		mg.SetConditions(xpv2.Unavailable().WithMessage(e.credentials[i].Trouble))
+	case i >= 0:
 		mg.SetConditions(xpv2.Available())
-	case is(rotation.Pending, ""):
+	case slices.ContainsFunc(e.credentials, func(c rotation.Credential) bool { return c.State == rotation.Pending }):
 		mg.SetConditions(xpv2.Creating())
 	default:
 		mg.SetConditions(xpv2.Unavailable().WithMessage("the Secret holds no valid credential from this resource"))

@@ -2,6 +2,7 @@ package credential
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,6 +22,15 @@ type Spread struct{ limiter *rate.Limiter }
 
 // NewSpread returns a Spread for the credentials of one account.
 func NewSpread() *Spread { return &Spread{limiter: rate.NewLimiter(spreadPerSecond, spreadBurst)} }
+
+// Spreads keeps a Spread for each account. The zero value is ready.
+type Spreads struct{ byAccount sync.Map }
+
+// For returns an account's Spread.
+func (s *Spreads) For(account string) *Spread {
+	spread, _ := s.byAccount.LoadOrStore(account, NewSpread())
+	return spread.(*Spread) //nolint:forcetypeassert // Nothing else is stored.
+}
 
 type turn struct {
 	credential string

@@ -29,7 +29,8 @@ type passClient struct {
 	env  *Env
 	gvk  schema.GroupVersionKind
 	// target is nil for a kind that has none.
-	target func(Managed) *Target
+	target  func(Managed) *Target
+	reasons *Reasons
 }
 
 func (c *passClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -147,7 +148,8 @@ func (c *passClient) Create(ctx context.Context, obj client.Object, opts ...clie
 	if !ok {
 		return c.Client.Create(ctx, obj, opts...)
 	}
-	if len(secret.Data) == 0 {
+	secret.Data = maps.Clone(secret.Data)
+	if maps.DeleteFunc(secret.Data, func(_ string, value []byte) bool { return value == nil }); len(secret.Data) == 0 {
 		return nil
 	}
 	return c.sawSecret(secret, c.Client.Create(ctx, secret, opts...))
@@ -161,7 +163,7 @@ func (c *passClient) Patch(ctx context.Context, obj client.Object, patch client.
 		return c.Client.Patch(ctx, obj, patch, opts...)
 	}
 	for key, value := range noteOf(ctx).details {
-		if stored, ok := secret.Data[key]; !ok || !bytes.Equal(stored, value) {
+		if stored, ok := secret.Data[key]; ok != (value != nil) || !bytes.Equal(stored, value) {
 			return c.sawSecret(secret, c.Client.Patch(ctx, secret, patch, opts...))
 		}
 	}
@@ -200,6 +202,7 @@ func (w statusWriter) Update(ctx context.Context, obj client.Object, opts ...cli
 		return client.IgnoreNotFound(err)
 	}
 	completeStatus(mg, n)
+	w.kube.reasons.apply(mg, n)
 
 	current, err := toUnstructured(mg)
 	if err != nil {

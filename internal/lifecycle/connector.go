@@ -26,7 +26,7 @@ func (c *connector[T]) Connect(ctx context.Context, mg T) (managed.TypedExternal
 			return nil, err
 		}
 		e, err := c.decorate(ctx, mg)
-		if v := noteOf(ctx).verdict; err != nil && meta.WasDeleted(mg) && (unbound(mg) || v.hasLapsed() && v.orphaning && !c.reachable(ctx, mg)) {
+		if v := noteOf(ctx).verdict; err != nil && meta.WasDeleted(mg) && (Unbound(mg) || v.hasLapsed() && v.orphaning && !c.reachable(ctx, mg)) {
 			// There is nothing to delete, so a broken config need not be mended first.
 			return managed.TypedExternalClientFns[T]{
 				ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
@@ -66,11 +66,23 @@ func (c *connector[T]) config(ctx context.Context, mg T) (*config.Config, error)
 	if target == nil {
 		return nil, fault.Waitingf("waiting for the optional selector to find a match")
 	}
-	cfg, err := c.env.Configs.Through(ctx, mg, target.Object, n.verdict.failure())
-	if err == nil && cfg.Target != nil {
+	cfg, err := c.through(ctx, mg, target)
+	switch {
+	case err != nil || cfg.Target == nil:
+	case target.Hosts:
+		n.memory.compartment = "namespace/" + cfg.Target.GetNamespace()
+	default:
 		n.memory.compartment = compartmentOf(cfg.Target)
 	}
 	return cfg, err
+}
+
+func (c *connector[T]) through(ctx context.Context, mg T, target *Target) (*config.Config, error) {
+	refusal := noteOf(ctx).verdict.failure()
+	if target.Object == nil {
+		return c.env.Configs.Own(ctx, mg, refusal)
+	}
+	return c.env.Configs.Through(ctx, mg, target.Object, target.Hosts, refusal)
 }
 
 func (c *connector[T]) bind(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error) {
@@ -112,8 +124,8 @@ func unbind(mg Managed) {
 	meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, meta.AnnotationKeyExternalCreatePending)
 }
 
-// unbound reports whether mg has never found an object or risked creating one.
-func unbound(mg Managed) bool {
+// Unbound reports whether mg has never found an object or risked creating one.
+func Unbound(mg Managed) bool {
 	annotations := mg.GetAnnotations()
 	return annotations[v1alpha1.AnnotationAccount] == "" && meta.GetExternalName(mg) == "" && annotations[meta.AnnotationKeyExternalCreatePending] == ""
 }

@@ -12,6 +12,7 @@
 //   - Observe may return an error together with ResourceExists. The observation
 //     then stands, and the error says why nothing is done about its Diff.
 //   - Observe returns Absent with an error that keeps it from creating the object.
+//   - A connection detail that is nil is removed from the Secret.
 //   - Diff is shown to users, in the UpToDate condition.
 //   - Status and annotations set by any method are saved; annotations set by
 //     Observe are saved before Create, Update or Delete is called.
@@ -31,6 +32,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/providerappstack/provider-appstack/internal/access"
@@ -41,6 +43,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/reference"
 	"github.com/providerappstack/provider-appstack/internal/secret"
+	"github.com/providerappstack/provider-appstack/internal/watch"
 )
 
 // Managed is a managed resource of this provider.
@@ -86,14 +89,34 @@ type Withdrawer[T Managed] interface {
 	EndLeak(ctx context.Context, mg T) error
 }
 
-// A Target is the resource that another acts through, and whose config it uses.
+// A Target is what a resource acts through.
 type Target struct {
-	// Object is empty but for its kind, namespace and name.
-	Object   Managed
-	Resource schema.GroupResource
-	// ServiceAccount is whose rights are reviewed if Object is in another namespace.
+	// Object is empty but for its kind, namespace and name, and lends its config. It is
+	// nil for a target that has none, and the resource then uses its own.
+	Object Managed
+	// Hosts says that the target itself holds what the resource makes, at an address that
+	// its namespace chose. So the resource needs no config once the target is gone.
+	Hosts bool
+
+	// ServiceAccount is whose rights are reviewed for links into other namespaces.
 	ServiceAccount string
+	Links          []Link
+	// Chain returns the links beyond Links. It is called only if those are granted. Optional.
+	Chain func(context.Context, *Env) ([]Link, error)
 }
+
+// A Link is a right that a resource needs on an object, if that is in another namespace.
+type Link struct {
+	Verb     string
+	Resource schema.GroupResource
+	Key      client.ObjectKey
+	// Lingering marks a right that only what was made earlier needs. Its refusal stops
+	// nothing until it has lapsed, so that the resource can do away with that.
+	Lingering bool
+}
+
+// Reasons replace the usual reasons of Ready, in a kind whose users know others.
+type Reasons struct{ Ready, Pending, Failed xpv2.ConditionReason }
 
 // A Kind is all that differs between kinds.
 type Kind[T Managed] struct {
@@ -107,6 +130,8 @@ type Kind[T Managed] struct {
 	// Target is set for a kind that acts through another resource. It returns nil
 	// while mg names none.
 	Target func(mg T) *Target
+	// Reasons is optional.
+	Reasons *Reasons
 }
 
 // A Registration is a Kind of any type.
@@ -133,6 +158,10 @@ type Env struct {
 	// change logs and, if there is to be one, the global rate limiter.
 	Runtime controller.Options
 
+	// Cache reads the provider's own kinds, and Hub watches them.
+	Cache      client.Reader
+	Hub        *watch.Hub
+	Clusters   *kube.Clusters
 	Configs    *config.Resolver
 	References *reference.Resolver
 	Secrets    *kube.Secrets

@@ -90,6 +90,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, nil
 	}
 	r.report(ctx, n)
+	// A withdrawal is complete only once the status says so too.
+	n.memory.withdrawn = n.memory.withdrawn && n.after != nil
 	if err != nil {
 		markSpan(span, err)
 		return reconcile.Result{}, err

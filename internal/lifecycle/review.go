@@ -2,15 +2,14 @@ package lifecycle
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/access"
@@ -18,9 +17,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/pass"
 	"github.com/providerappstack/provider-appstack/internal/policy"
 )
-
-// withdrawWithin is the poll while credentials are being withdrawn.
-const withdrawWithin = 5 * time.Second
 
 // A verdict is the outcome of reviewing a reference across namespaces.
 type verdict struct {
@@ -32,30 +28,87 @@ type verdict struct {
 	lapsed bool
 	// orphaning says that the resource is deleted, and asks to leave its credentials.
 	orphaning bool
+	// granted are the links into other namespaces that were reviewed and allowed.
+	granted []Link
+}
+
+// Granted reports whether this pass's review covers a link. A kind that follows a chain
+// asks, since the chain may have changed after the review read it.
+func Granted(ctx context.Context, mg Managed, link Link) bool {
+	v := noteOf(ctx).verdict
+	return link.Key.Namespace == mg.GetNamespace() || v != nil && slices.Contains(v.granted, link)
+}
+
+// A reviewer goes through the links of one resource.
+type reviewer struct {
+	env            *Env
+	serviceAccount client.ObjectKey
+
+	// crossed says that a link leads into another namespace.
+	crossed bool
+	granted []Link
+	// refused is the first link that was, or else the first lingering one.
+	refused *Link
+}
+
+func (r *reviewer) request(link Link) access.Request {
+	return access.Request{ServiceAccount: r.serviceAccount, Verb: link.Verb, Resource: link.Resource, Target: link.Key}
+}
+
+func (r *reviewer) stopped() bool { return r.refused != nil && !r.refused.Lingering }
+
+func (r *reviewer) check(ctx context.Context, links []Link) error {
+	for _, link := range links {
+		right := Link{Verb: link.Verb, Resource: link.Resource, Key: link.Key}
+		if r.stopped() || link.Key.Namespace == r.serviceAccount.Namespace || slices.Contains(r.granted, right) {
+			continue
+		}
+		r.crossed = true
+		switch allowed, err := r.env.Access.Allowed(ctx, r.request(link)); {
+		case err != nil:
+			return err
+		case allowed:
+			r.granted = append(r.granted, right)
+		case r.refused == nil || !link.Lingering:
+			r.refused = &link
+		}
+	}
+	return nil
 }
 
 // review runs as a pass reads mg, so that neither a pause nor a policy evades it.
 func review(ctx context.Context, env *Env, mg Managed, target *Target) *verdict {
-	if target == nil || target.Object.GetNamespace() == mg.GetNamespace() {
+	if target == nil {
 		return nil
 	}
-	p, m := pass.From(ctx), noteOf(ctx).memory
-	p.RecheckWithin(env.Poll)
-	request := access.Request{
-		ServiceAccount: client.ObjectKey{Namespace: mg.GetNamespace(), Name: target.ServiceAccount},
-		Verb:           access.Use,
-		Resource:       target.Resource,
-		Target:         client.ObjectKeyFromObject(target.Object),
+	r := &reviewer{env: env, serviceAccount: client.ObjectKey{Namespace: mg.GetNamespace(), Name: target.ServiceAccount}}
+	err := r.check(ctx, target.Links)
+	if err == nil && !r.stopped() && target.Chain != nil {
+		var chain []Link
+		if chain, err = target.Chain(ctx, env); err == nil {
+			err = r.check(ctx, chain)
+		}
 	}
-	allowed, err := env.Access.Allowed(ctx, request)
-	if err != nil {
+	p, m := pass.From(ctx), noteOf(ctx).memory
+	if r.crossed {
+		p.RecheckWithin(env.Poll)
+	}
+	switch {
+	case r.refused != nil:
+		return r.refuse(ctx, mg, err)
+	case err != nil:
 		return &verdict{err: err}
 	}
-	if allowed {
-		m.refusedSince, m.withdrawn = time.Time{}, false
-		return &verdict{}
+	m.refusedSince, m.withdrawn = time.Time{}, false
+	if !r.crossed && mg.GetCondition(v1alpha1.TypeAuthorized).Status != corev1.ConditionFalse {
+		return nil
 	}
+	return &verdict{granted: r.granted}
+}
 
+// refuse times a refusal. unreviewed is what kept other links from being reviewed.
+func (r *reviewer) refuse(ctx context.Context, mg Managed, unreviewed error) *verdict {
+	env, p, m := r.env, pass.From(ctx), noteOf(ctx).memory
 	if m.refusedSince.IsZero() {
 		m.refusedSince = time.Now()
 		// The condition carries the time through a restart. It has whole seconds only.
@@ -63,16 +116,20 @@ func review(ctx context.Context, env *Env, mg Managed, target *Target) *verdict 
 			m.refusedSince = c.LastTransitionTime.Add(time.Second)
 		}
 	}
-	v := &verdict{err: request.Refusal(), refused: true}
+	deadline := m.refusedSince.Add(env.RevocationDelay)
+	lapsed := !time.Now().Before(deadline) && !env.ObserveOnly
+	if time.Now().Before(deadline) {
+		p.WakeAt(deadline)
+	}
+	if r.refused.Lingering && !lapsed && !meta.WasDeleted(mg) {
+		return &verdict{err: unreviewed, granted: r.granted}
+	}
+	v := &verdict{err: r.request(*r.refused).Refusal(), refused: true, lapsed: lapsed}
 	if env.ObserveOnly {
 		return v
 	}
 	v.err = fault.Invalidf("%w (any credentials are revoked when this has lasted %s)", v.err, env.RevocationDelay)
-	deadline := m.refusedSince.Add(env.RevocationDelay)
 	v.orphaning = meta.WasDeleted(mg) && !policy.Allows(mg, policy.Delete)
-	if v.lapsed = !time.Now().Before(deadline); !v.lapsed {
-		p.WakeAt(deadline)
-	}
 	if v.lapsed || v.orphaning {
 		// These keep the runtime from ending the pass early. Neither is saved.
 		meta.RemoveAnnotations(mg, meta.AnnotationKeyReconciliationPaused)
@@ -97,48 +154,4 @@ func (v *verdict) condition() (xpv2.Condition, bool) {
 		c.Status, c.Reason, c.Message = corev1.ConditionFalse, "Refused", v.err.Error()
 	}
 	return c, v != nil && (v.err == nil || v.refused)
-}
-
-// enforce acts on a review that granted nothing. It returns nil if the pass may go
-// on, which it may only to delete.
-func (c *connector[T]) enforce(ctx context.Context, mg T) error {
-	n := noteOf(ctx)
-	switch v := n.verdict; {
-	case v.failure() == nil:
-		return nil
-	case v.lapsed:
-		mg.SetConditions(xpv2.Unavailable())
-		if !n.memory.withdrawn && c.despiteRefusal(ctx, mg, Withdrawer[T].Withdraw) {
-			n.memory.withdrawn = true
-			unbind(mg)
-		}
-	case v.orphaning && !unbound(mg):
-		return fault.Queuedf("waiting for access to return before the credentials are left behind; otherwise they are revoked")
-	case !meta.WasDeleted(mg) && !unbound(mg):
-		c.despiteRefusal(ctx, mg, Withdrawer[T].EndLeak)
-	}
-	if meta.WasDeleted(mg) {
-		return nil
-	}
-	return n.verdict.err
-}
-
-// despiteRefusal reports whether end succeeded. It skips the checks of other passes,
-// which annotations that the referrer writes can fail.
-func (c *connector[T]) despiteRefusal(ctx context.Context, mg T, end func(Withdrawer[T], context.Context, T) error) bool {
-	cfg, err := c.env.Configs.Through(ctx, mg, c.target(mg).Object, noteOf(ctx).verdict.err)
-	if err == nil {
-		var inner managed.TypedExternalClient[T]
-		inner, err = c.connect(ctx, mg, cfg)
-		if w, ok := inner.(Withdrawer[T]); ok && err == nil {
-			err = end(w, ctx, mg)
-		}
-	}
-	if fault.Is(err, fault.Waiting) {
-		pass.From(ctx).RecheckWithin(withdrawWithin)
-	} else if err != nil {
-		// Not in a condition, since it may describe the other namespace.
-		log.FromContext(ctx).Info("Cannot end the credentials of a resource without access", "cause", err.Error())
-	}
-	return err == nil
 }

@@ -39,7 +39,7 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 		return errors.Wrapf(err, "cannot tell the kind of %T", k.Object)
 	}
 	name := managed.ControllerName(gvk.GroupKind().String())
-	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk}
+	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons}
 	if k.Target != nil {
 		kube.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
 	}

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -137,5 +138,25 @@ func keepTransitionTimes(status *xpv2.ManagedResourceStatus, before Managed) {
 		if old := before.GetCondition(c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
 			status.Conditions[i].LastTransitionTime = old.LastTransitionTime
 		}
+	}
+}
+
+// apply renames the reason of Ready. Only what a person must mend counts as failed, and
+// a refused review does not, since a grant may be on its way.
+func (r *Reasons) apply(mg Managed, n *note) {
+	conditions := mg.ManagedStatus().Conditions
+	i := slices.IndexFunc(conditions, func(c xpv2.Condition) bool { return c.Type == xpv2.TypeReady })
+	synced := mg.GetCondition(xpv2.TypeSynced)
+	if r == nil || i < 0 || meta.WasDeleted(mg) || synced.Reason == xpv2.ReasonReconcilePaused {
+		return
+	}
+	ready := &conditions[i]
+	if ready.Status == corev1.ConditionTrue {
+		ready.Reason = r.Ready
+		return
+	}
+	ready.Reason, ready.Message = r.Pending, cmp.Or(synced.Message, ready.Message)
+	if fault.Is(n.err, fault.Invalid) && (n.verdict == nil || !n.verdict.refused) {
+		ready.Reason = r.Failed
 	}
 }

@@ -52,6 +52,11 @@ func (c Claim) Owns(mark Mark) bool {
 	return mark != "" && (mark == c.Mark || c.Trusted && mark == c.TakeOver)
 }
 
+// Marks returns the marks that the resource Owns, with its own first.
+func (c Claim) Marks() []Mark {
+	return slices.Compact(slices.DeleteFunc([]Mark{c.Mark, c.TakeOver}, func(m Mark) bool { return !c.Owns(m) }))
+}
+
 // Admit decides whether the resource may treat as its own an object that it
 // found by name. The noun, such as "Fargate profile", words the refusal.
 func (c Claim) Admit(noun, name string, mark Mark) error {

@@ -37,13 +37,20 @@ func ParseMark(s string) Mark {
 
 // Hash returns a short digest of parts, for use in names. Names are stored
 // outside, so its result may never change.
-func Hash(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:])[:HashLength]
-}
+func Hash(parts ...string) string { return Digest(parts...)[:HashLength] }
 
 // Suffixed returns stem-suffix, with stem cut so that the whole fits in limit bytes.
 func Suffixed(stem, suffix string, limit int) string {
 	stem = stem[:min(len(stem), limit-len(suffix)-1)]
 	return strings.TrimRight(stem, "-_.") + "-" + suffix
 }
+
+// Digest is Hash where a tenant must not be able to find other parts with the same
+// result. That may never change either.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Digest stands for the mark in a label or a name.
+func (m Mark) Digest() string { return Digest(string(m)) }

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"context"
+
 	changelogs "github.com/crossplane/crossplane-runtime/v2/apis/changelogs/proto/v1alpha1"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/feature"
@@ -27,7 +29,7 @@ import (
 )
 
 // newEnv builds what the kinds share, and a function that closes it.
-func newEnv(mgr manager.Manager, o Options, selector labels.Selector, t Telemetry) (*lifecycle.Env, func(), error) {
+func newEnv(ctx context.Context, mgr manager.Manager, o Options, selector labels.Selector, t Telemetry) (*lifecycle.Env, func(), error) {
 	options := controller.Options{
 		Logger:   logging.NewLogrLogger(t.Log),
 		Features: &feature.Flags{},
@@ -60,6 +62,12 @@ func newEnv(mgr manager.Manager, o Options, selector labels.Selector, t Telemetr
 	hub := watch.NewHub(mgr.GetCache(), mgr.GetScheme())
 	secrets := kube.NewSecrets(mgr.GetCache(), mgr.GetAPIReader(), hub)
 	clients := outbound.New(o.AllowLoopback, t.Metrics, t.Tracing)
+	clients.Resolve = o.Resolve
+	clusters, err := kube.NewClusters(ctx, mgr.GetConfig(), mgr.GetHTTPClient(), secrets, clients)
+	if err != nil {
+		closeEnv()
+		return nil, nil, err
+	}
 	return &lifecycle.Env{
 		Poll:            o.Poll,
 		Workers:         o.MaxConcurrentReconciles,
@@ -70,6 +78,9 @@ func newEnv(mgr manager.Manager, o Options, selector labels.Selector, t Telemetr
 		Configs:         config.NewResolver(mgr.GetClient(), secrets, hub),
 		References:      reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),
 		Secrets:         secrets,
+		Cache:           mgr.GetCache(),
+		Hub:             hub,
+		Clusters:        clusters,
 		Writer:          secret.NewWriter(mgr.GetClient(), secrets),
 		Access:          access.NewReviewer(mgr.GetClient()),
 		Outbound:        clients,

@@ -77,15 +77,14 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 	if err != nil {
 		return err
 	}
-	env, closeEnv, err := newEnv(mgr, o, selector, t)
+	// A gate's callback cannot return an error, so it ends the run with one.
+	running, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	env, closeEnv, err := newEnv(running, mgr, o, selector, t)
 	if err != nil {
 		return err
 	}
 	defer closeEnv()
-
-	// A gate's callback cannot return an error, so it ends the run with one.
-	running, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
 	if err := setupGated(mgr, env, fail); err != nil {
 		return err
 	}

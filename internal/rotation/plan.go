@@ -20,6 +20,8 @@ type State string
 const (
 	Pending State = "Pending"
 	Ready   State = "Ready"
+	// Lost may be in use, but its value was shown only once, so it cannot be published.
+	Lost State = "Lost"
 	// Failed never became usable, and has to be cleared away.
 	Failed   State = "Failed"
 	Revoking State = "Revoking"
@@ -31,9 +33,12 @@ type Credential struct {
 	State     State
 	Stamp     Stamp
 	CreatedAt time.Time
-	// Trouble says why minting it failed or, with Unrevoked, why revoking it did.
+	// Trouble says why minting it failed, or why it is Ready and does not work, or,
+	// with Unrevoked, why revoking it failed.
 	Trouble   string
 	Unrevoked bool
+	// Fixed marks what was not minted, and so can be neither replaced nor revoked.
+	Fixed bool
 }
 
 // Want is what a resource asks for.
@@ -144,13 +149,15 @@ func unmet(request, handled, stamped string) bool {
 }
 
 func (p *planner) doomed(c Credential) bool {
-	return unmet(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
+	return !c.Fixed && unmet(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
 }
 
 // outdated returns why c is not what is wanted, or "" if it is.
 func (p *planner) outdated(c Credential) Reason {
 	inputs := p.inputs(c)
 	switch {
+	case c.Fixed:
+		return ""
 	case unmet(p.want.Rotate, p.stored.Rotate, c.Stamp.Rotate):
 		return Requested
 	case p.want.Inputs != "" && inputs != "" && inputs != p.want.Inputs:
@@ -209,7 +216,7 @@ func (p *planner) record(c Credential) Record {
 	default:
 		r.SwitchedAt, r.Former, r.Fingerprint = p.now, p.stored.Fingerprint, ""
 	}
-	if !unmet(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
+	if c.Fixed || !unmet(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
 		r.Rotate = cmp.Or(p.want.Rotate, r.Rotate)
 	}
 	r.Revoke = cmp.Or(p.want.Revoke, r.Revoke)
@@ -218,7 +225,7 @@ func (p *planner) record(c Credential) Record {
 	for _, other := range p.all {
 		// An entry stays until its credential is gone, since a revocation can fail.
 		retired, known := p.stored.retired(other.ID)
-		if other.ID == c.ID || other.State != Ready && !known && !p.doomed(other) {
+		if other.ID == c.ID || other.State != Ready && other.State != Lost && !known && !p.doomed(other) {
 			continue
 		}
 		// One that the record does not explain may be in use, so its overlap starts now.

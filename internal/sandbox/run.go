@@ -56,9 +56,12 @@ func Run(ctx context.Context, o Options) error {
 	defer c.Stop()
 
 	say(o.Out, "Starting the simulators and the provider")
-	w := startWorld()
+	w, err := startWorld(c)
+	if err != nil {
+		return err
+	}
 	defer w.stop()
-	running, stop, err := startProvider(ctx, c, o.Debug)
+	running, stop, err := startProvider(ctx, c, w, o.Debug)
 	if err != nil {
 		return err
 	}
@@ -75,13 +78,13 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		say(o.Out, "%v\n", err)
 	}
-	printHints(o.Out, c, k)
+	printHints(o.Out, c, w, k)
 	<-running.Done()
 	return context.Cause(running)
 }
 
 // startProvider returns a context that ends, with the reason, if the provider does.
-func startProvider(ctx context.Context, c *Cluster, debug bool) (context.Context, func(), error) {
+func startProvider(ctx context.Context, c *Cluster, w *world, debug bool) (context.Context, func(), error) {
 	file, err := os.Create(filepath.Join(c.Dir, "provider.log"))
 	if err != nil {
 		return nil, nil, errors.Wrap(err, "cannot create the provider's log")
@@ -91,6 +94,7 @@ func startProvider(ctx context.Context, c *Cluster, debug bool) (context.Context
 
 	o := provider.DefaultOptions()
 	o.AllowLoopback, o.MetricsBindAddress, o.HealthProbeBindAddress = true, "0", "0"
+	o.Resolve = w.operators.Resolve
 	running, cancel := context.WithCancelCause(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -176,7 +180,7 @@ func follow(ctx context.Context, c *Cluster, o Options) ([]state, error) {
 	}
 }
 
-func printHints(out io.Writer, c *Cluster, k programs.Kubernetes) {
+func printHints(out io.Writer, c *Cluster, w *world, k programs.Kubernetes) {
 	setUp := "export KUBECONFIG=" + quote(c.Kubeconfig)
 	if _, err := exec.LookPath("kubectl"); err != nil && k.Kubectl != "" {
 		setUp += " PATH=" + quote(filepath.Dir(k.Kubectl)) + `:"$PATH"`
@@ -196,7 +200,12 @@ func printHints(out io.Writer, c *Cluster, k programs.Kubernetes) {
   kubectl -n team-a annotate servicebinding auth appstack.crossplane.io/rotate=1
   kubectl -n team-a get servicebinding auth -o jsonpath='{.status.atProvider}'
 
-The provider's log is %s.`, setUp, filepath.Join(c.Dir, "provider.log"))
+  # Use a search credential: its own indices answer, and another team's do not:
+  key() { kubectl -n team-a get secret shop-logs -o go-template="{{index .data \"$1\" | base64decode}}"; }
+  search() { curl --connect-to ::%s --cacert <(key ca.crt) -u "$(key username):$(key password)" "$(key url)/$1/_search"; }
+  search team-a.orders; search team-b.orders
+
+The provider's log is %s.`, setUp, w.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
 	if !c.Collects {
 		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources.")
 	}

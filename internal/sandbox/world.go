@@ -12,6 +12,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
 
@@ -30,10 +31,18 @@ type world struct {
 	aws            *awssim.Server
 	serviceManager *smsim.Server
 	subaccount     *smsim.Subaccount
+	operators      *operatorsim.Operators
 }
 
-func startWorld() *world {
-	w := &world{aws: awssim.Start(), serviceManager: smsim.Start()}
+func startWorld(c *Cluster) (*world, error) {
+	if err := c.Install(operatorsim.CRDs()...); err != nil {
+		return nil, err
+	}
+	operators, err := operatorsim.Start(c.Admin, operatorsim.Options{StartTime: operationTime})
+	if err != nil {
+		return nil, err
+	}
+	w := &world{aws: awssim.Start(), serviceManager: smsim.Start(), operators: operators}
 	w.aws.SetLatency(latency)
 	w.serviceManager.SetLatency(latency)
 	w.subaccount = w.serviceManager.AddSubaccount(smsim.Conditions{
@@ -51,10 +60,11 @@ func startWorld() *world {
 			OperationTime:  operationTime,
 		})
 	}
-	return w
+	return w, nil
 }
 
 func (w *world) stop() {
+	w.operators.Stop()
 	w.aws.Close()
 	w.serviceManager.Close()
 }

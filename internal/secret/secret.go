@@ -96,6 +96,17 @@ func (s *Slot) Record() string {
 	return s.stored.Annotations[annotationRecord]
 }
 
+// Data returns what the Secret holds, or nil if it is not ours or does not exist.
+func (s *Slot) Data() map[string][]byte {
+	if !s.ours {
+		return nil
+	}
+	return s.stored.Data
+}
+
+// Exists reports whether there is a Secret, whoever's.
+func (s *Slot) Exists() bool { return s.stored != nil }
+
 // Obstacle returns why the Secret may not be written, or nil if it may.
 func (s *Slot) Obstacle() error {
 	if s.stored == nil || s.ours {

@@ -3,7 +3,6 @@ package watch
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"sync"
 
@@ -16,8 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-
-	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
 // A Hub starts an informer for a kind when a pass first depends on one, so kinds
@@ -29,8 +26,7 @@ type Hub struct {
 	starting sync.Mutex
 	started  sets.Set[informerKey]
 
-	mu       sync.Mutex
-	watchers map[target]sets.Set[*pass.Subject]
+	watchers registry[target]
 }
 
 // One kind has an informer for each Go type that it is cached as.
@@ -47,12 +43,7 @@ type target struct {
 
 // NewHub returns a Hub that takes its events from informers.
 func NewHub(informers cache.Informers, scheme *runtime.Scheme) *Hub {
-	return &Hub{
-		informers: informers,
-		scheme:    scheme,
-		started:   sets.New[informerKey](),
-		watchers:  map[target]sets.Set[*pass.Subject]{},
-	}
+	return &Hub{informers: informers, scheme: scheme, started: sets.New[informerKey]()}
 }
 
 // Metadata watches any change to an object, while caching only metadata. Call
@@ -82,24 +73,8 @@ func (h *Hub) watch(ctx context.Context, obj client.Object, key client.ObjectKey
 	if err != nil {
 		return errors.Wrap(err, "cannot tell the kind to watch")
 	}
-	p, t := pass.From(ctx), target{kind, key}
-	subject := p.Subject
-
-	h.mu.Lock()
-	if h.watchers[t] == nil {
-		h.watchers[t] = sets.New[*pass.Subject]()
-	}
-	h.watchers[t].Insert(subject)
-	h.mu.Unlock()
-
-	p.Hold(fmt.Sprint("watch ", t.kind, " ", t.key), func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if h.watchers[t].Delete(subject).Len() == 0 {
-			delete(h.watchers, t)
-		}
-	})
-	return errors.Wrapf(h.start(ctx, obj, t.kind, changed), "cannot watch %s", t.kind.Kind)
+	h.watchers.add(ctx, target{kind, key}, nil)
+	return errors.Wrapf(h.start(ctx, obj, kind, changed), "cannot watch %s", kind.Kind)
 }
 
 func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVersionKind, changed func(before, after client.Object) bool) error {
@@ -115,7 +90,7 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 	}
 	notify := func(obj any) {
 		if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
-			h.wake(kind, name)
+			h.watchers.wake(target{kind, name.AsNamespacedName()}, target{kind, client.ObjectKey{Namespace: name.Namespace}})
 		}
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
@@ -134,14 +109,4 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 	}
 	h.started.Insert(id)
 	return nil
-}
-
-func (h *Hub) wake(kind schema.GroupVersionKind, name toolscache.ObjectName) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, key := range []client.ObjectKey{name.AsNamespacedName(), {Namespace: name.Namespace}} {
-		for subject := range h.watchers[target{kind, key}] {
-			subject.Wake()
-		}
-	}
 }

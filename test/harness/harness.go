@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -84,6 +85,14 @@ func Missing(tb testing.TB, reason string) {
 		tb.Fatal(reason)
 	}
 	tb.Skip(reason)
+}
+
+// Data returns the path of other projects' files, which are kept beside the checkout.
+// It reports false if they are not there.
+func Data(name string) (string, bool) {
+	path := filepath.Join("..", "..", "..", "shared", "data", name)
+	_, err := os.Stat(path)
+	return path, err == nil
 }
 
 // Program returns the path of an optional program, installed from conda-forge if need be.

@@ -22,7 +22,11 @@ const (
 
 func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, func(ctx context.Context, c *sandbox.Cluster) error {
-		if err := c.Install(referentCRDs()...); err != nil {
+		operators, err := operatorCRDs()
+		if err == nil {
+			err = c.Install(append(operators, referentCRDs()...)...)
+		}
+		if err != nil {
 			return err
 		}
 		return applyRBAC(ctx, c)

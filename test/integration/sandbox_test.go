@@ -36,7 +36,8 @@ func TestSandboxOnce(t *testing.T) {
 	e := harness.New(t)
 	sandbox, _ := startSandbox(e, "--once")
 	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
-	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`} {
+	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`,
+		`platform +searchcluster\S*logs`, `team-a +association\S*shop-logs`, `team-b +association\S*reports`} {
 		if !regexp.MustCompile(`(?m)^` + row + ` +True +True `).MatchString(sandbox.Output()) {
 			t.Errorf("the table lacks %s:\n%s", row, sandbox.Output())
 		}

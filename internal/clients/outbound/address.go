@@ -14,10 +14,10 @@ func CheckAddress(addr netip.Addr, allowLoopback bool) error {
 	addr = embeddedIPv4(addr.WithZone("").Unmap())
 	switch {
 	case addr.IsLinkLocalUnicast() || addr.IsMulticast() || isMetadata(addr):
-		return fault.Invalidf("%s is a link-local, multicast or metadata address, which a ProviderConfig may not use; correct the URL", addr)
+		return fault.Invalidf("%s is a link-local, multicast or metadata address, which a namespaced resource may not use; correct the URL", addr)
 	// The unspecified address reaches the local host.
 	case (addr.IsLoopback() || addr.IsUnspecified()) && !allowLoopback:
-		return fault.Invalidf("a ProviderConfig may use a loopback address only when the provider runs with --allow-loopback; correct the URL")
+		return fault.Invalidf("a namespaced resource may use a loopback address only when the provider runs with --allow-loopback; correct the URL")
 	default:
 		return nil
 	}

@@ -5,40 +5,35 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"syscall"
 
 	"github.com/pkg/errors"
 )
 
-type proxyFunc = func(*http.Request) (*url.URL, error)
-
 // A guard applies CheckAddress to the address that is really dialled, so a name
 // that resolves differently the second time gains nothing.
 type guard struct {
 	allowLoopback   bool
-	proxy           proxyFunc
 	direct, proxied http.RoundTripper
 }
 
-func newGuard(allowLoopback bool, proxy proxyFunc, settings *tls.Config) *guard {
+func (c *Clients) guard(settings *tls.Config) *guard {
 	checked := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		addr, err := netip.ParseAddrPort(address)
 		if err != nil {
 			return errors.Wrap(err, "cannot check the address")
 		}
-		return CheckAddress(addr.Addr(), allowLoopback)
+		return CheckAddress(addr.Addr(), c.allowLoopback)
 	}}
 	return &guard{
-		allowLoopback: allowLoopback,
-		proxy:         proxy,
-		direct:        newTransport(checked, nil, settings),
-		proxied:       newTransport(&net.Dialer{}, proxy, settings),
+		allowLoopback: c.allowLoopback,
+		direct:        c.transport(checked, nil, settings),
+		proxied:       c.transport(&net.Dialer{}, proxyFor, settings),
 	}
 }
 
 func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
-	if proxy, err := g.proxy(r); err == nil && proxy == nil {
+	if proxy, err := proxyFor(r); err == nil && proxy == nil {
 		return g.direct.RoundTrip(r)
 	}
 	// The proxy does the dialling, so the best check is what the name means here.

@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,6 +31,10 @@ const (
 
 // Clients makes HTTP clients that share connections and metrics.
 type Clients struct {
+	// Resolve, if set before the first request, rewrites each address that is dialled.
+	// It stands in for a cluster's DNS where there is none.
+	Resolve func(address string) string
+
 	admin, tenant http.RoundTripper
 	allowLoopback bool
 
@@ -40,8 +46,6 @@ type Clients struct {
 // New returns Clients that report to metrics and tracing.
 func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.TracerProvider) *Clients {
 	c := &Clients{
-		admin:         newTransport(&net.Dialer{}, http.ProxyFromEnvironment, nil),
-		tenant:        newGuard(allowLoopback, http.ProxyFromEnvironment, nil),
 		allowLoopback: allowLoopback,
 		tracing:       tracing,
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -53,6 +57,7 @@ func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.Tracer
 			Help: "Time until an outside system's reply began.",
 		}, []string{"system"}),
 	}
+	c.admin, c.tenant = c.transport(&net.Dialer{}, proxyFor, nil), c.guard(nil)
 	metrics.MustRegister(c.requests, c.seconds)
 	return c
 }
@@ -68,11 +73,11 @@ func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, oper
 	transport := c.admin
 	switch {
 	case tenant && settings != nil:
-		transport = newGuard(c.allowLoopback, http.ProxyFromEnvironment, settings)
+		transport = c.guard(settings)
 	case tenant:
 		transport = c.tenant
 	case settings != nil:
-		transport = newTransport(&net.Dialer{}, http.ProxyFromEnvironment, settings)
+		transport = c.transport(&net.Dialer{}, proxyFor, settings)
 	}
 	labels := prometheus.Labels{"system": system}
 	transport = bounded{transport}
@@ -92,12 +97,27 @@ func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, oper
 	}
 }
 
-func newTransport(dialer *net.Dialer, proxy proxyFunc, settings *tls.Config) *http.Transport {
+// proxyFor follows the environment, except for a Service, which no proxy outside
+// the cluster can reach.
+func proxyFor(r *http.Request) (*url.URL, error) {
+	if strings.HasSuffix(r.URL.Hostname(), ".svc") {
+		return nil, nil
+	}
+	return http.ProxyFromEnvironment(r)
+}
+
+func (c *Clients) transport(dialer *net.Dialer, proxy func(*http.Request) (*url.URL, error), settings *tls.Config) *http.Transport {
 	dialer.Timeout = dialTimeout
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if c.Resolve != nil {
+			address = c.Resolve(address)
+		}
+		return dialer.DialContext(ctx, network, address)
+	}
 	return &http.Transport{
 		Proxy:               proxy,
 		TLSClientConfig:     settings.Clone(),
-		DialContext:         dialer.DialContext,
+		DialContext:         dial,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: idlePerHost,
 		IdleConnTimeout:     90 * time.Second,

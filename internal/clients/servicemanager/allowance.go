@@ -1,10 +1,7 @@
 package servicemanager
 
 import (
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,12 +11,6 @@ import (
 )
 
 const (
-	minPause = time.Second
-	// defaultPause is for a Retry-After that is absent, unreadable or past.
-	defaultPause = 5 * time.Second
-	// maxPause costs one call in ten minutes if a longer one was meant.
-	maxPause = 10 * time.Minute
-
 	// SAP allows 50 instance creates a minute. A refused one would pause all calls.
 	maxCreates   = 50
 	createWindow = 61 * time.Second
@@ -72,22 +63,4 @@ func (c *Client) ReserveInstance() error {
 		return err
 	}
 	return c.allowance.reserveCreate(time.Now())
-}
-
-// retryAfter reads seconds, an HTTP date, or the Go time that hosted Service Manager sends.
-func retryAfter(header string, now time.Time) time.Duration {
-	header = strings.TrimSpace(header)
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
-		return max(time.Duration(min(seconds, maxPause.Seconds())*float64(time.Second)), minPause)
-	}
-	at, err := http.ParseTime(header)
-	for _, layout := range []string{"2006-01-02 15:04:05 -0700 MST", time.RFC3339, time.DateTime} {
-		if err != nil {
-			at, err = time.Parse(layout, header)
-		}
-	}
-	if err != nil || at.Before(now.Add(-minPause)) {
-		return defaultPause
-	}
-	return min(max(at.Sub(now), minPause), maxPause)
 }

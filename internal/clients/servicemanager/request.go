@@ -71,7 +71,7 @@ func (c *Client) do(ctx context.Context, r request) (reply, error) {
 	}
 	switch {
 	case answer.status == http.StatusTooManyRequests:
-		return reply{}, c.allowance.pause(retryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
+		return reply{}, c.allowance.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
 	case answer.status >= http.StatusMultipleChoices:
 		return reply{}, explain(answer, slices.Concat(r.hide, []string{c.access.Secret, rejected.AccessToken}))
 	default:

@@ -57,7 +57,7 @@ func explainToken(err error) error {
 	}
 	switch status := refusal.Response.StatusCode; {
 	case status == http.StatusTooManyRequests:
-		return fault.Throttledf(retryAfter(refusal.Response.Header.Get("Retry-After"), time.Now()), "the token service is limiting the rate of calls")
+		return fault.Throttledf(outbound.RetryAfter(refusal.Response.Header.Get("Retry-After"), time.Now()), "the token service is limiting the rate of calls")
 	case status >= http.StatusInternalServerError:
 		return errors.Errorf("the token service answered with HTTP status %d", status)
 	case oauthCode.MatchString(refusal.ErrorCode):

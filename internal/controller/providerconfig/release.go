@@ -11,14 +11,17 @@ import (
 	"github.com/pkg/errors"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/config"
@@ -47,13 +50,35 @@ func setupRelease(mgr manager.Manager) error {
 	itself := func(_ context.Context, o client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(o)}}
 	}
+	deletions := predicate.Funcs{
+		CreateFunc: func(event.CreateEvent) bool { return false },
+		UpdateFunc: func(event.UpdateEvent) bool { return false },
+	}
 	// A config's status counts its users, so it also changes when the last one goes.
 	return builder.ControllerManagedBy(mgr).
 		Named("credentials").
 		Watches(kube.SecretMetadata(), delayed(usageLags, itself), builder.WithPredicates(protected)).
 		Watches(&v1alpha1.ProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
 		Watches(&v1alpha1.ClusterProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
+		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(usageLags, r.describing), builder.WithPredicates(deletions)).
 		Complete(untilStopped(r))
+}
+
+// describing returns the Secrets that the Association behind a usage may have held.
+func (r *releaser) describing(ctx context.Context, o client.Object) []reconcile.Request {
+	usage, ok := o.(*v1alpha1.ProviderConfigUsage)
+	secrets := &metav1.PartialObjectMetadataList{}
+	secrets.SetGroupVersionKind(kube.SecretKind())
+	if !ok || usage.ResourceReference.Kind != searchv1alpha1.AssociationKind || r.client.List(ctx, secrets, client.InNamespace(usage.Namespace), client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	var requests []reconcile.Request
+	for _, secret := range secrets.Items {
+		if meta.FinalizerExists(&secret, v1alpha1.FinalizerCredentials) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&secret)})
+		}
+	}
+	return requests
 }
 
 func secretsOf(_ context.Context, o client.Object) []reconcile.Request {
@@ -93,6 +118,9 @@ func (r *releaser) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 // users reports whether any resource uses the Secret and, if asked, whether any
 // of them, or its config, is being deleted.
 func (r *releaser) users(ctx context.Context, secret reconcile.Request, askLeaving bool) (used, leaving bool, err error) {
+	if used, leaving, err = r.associations(ctx, secret); leaving || err != nil {
+		return used, leaving, err
+	}
 	configs, err := r.configs(ctx, secret)
 	if err != nil {
 		return false, false, err
@@ -113,6 +141,20 @@ func (r *releaser) users(ctx context.Context, secret reconcile.Request, askLeavi
 		}
 	}
 	return used, false, nil
+}
+
+// associations is users for a Secret that describes a search cluster.
+func (r *releaser) associations(ctx context.Context, secret reconcile.Request) (used, leaving bool, err error) {
+	all := &searchv1alpha1.AssociationList{}
+	if err := r.client.List(ctx, all, client.InNamespace(secret.Namespace), client.UnsafeDisableDeepCopy); err != nil && !apimeta.IsNoMatchError(err) {
+		return false, false, errors.Wrap(err, "cannot list Associations")
+	}
+	for i := range all.Items {
+		if ref := all.Items[i].Spec.ForProvider.TargetRef; ref != nil && ref.Kind == searchv1alpha1.TargetSecret && ref.Name == secret.Name {
+			used, leaving = true, leaving || meta.WasDeleted(&all.Items[i])
+		}
+	}
+	return used, leaving, nil
 }
 
 // configs returns the configs that name a Secret.

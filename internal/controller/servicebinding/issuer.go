@@ -65,8 +65,10 @@ func (i *issuer) Obstacle() error {
 	return cmp.Or(i.unadopted, i.untemplated, i.unreadable, i.unbound)
 }
 
-func (i *issuer) List(ctx context.Context, known []string, look credential.Look) ([]rotation.Credential, error) {
-	fresh := sm.Freshness{Poll: i.poll, Within: look.Within}
+func (i *issuer) ShowsOnce() bool { return false }
+
+func (i *issuer) List(ctx context.Context, held credential.Held, look credential.Look) ([]rotation.Credential, error) {
+	known, fresh := held.IDs(), sm.Freshness{Poll: i.poll, Within: look.Within}
 	if look.Final {
 		// Read only to be kept out of messages.
 		i.parameters, _ = btp.ReadParameters(i.mg.Spec.ForProvider.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))

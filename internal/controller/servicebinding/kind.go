@@ -4,13 +4,14 @@ package servicebinding
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/access"
 	"github.com/providerappstack/provider-appstack/internal/config"
 	"github.com/providerappstack/provider-appstack/internal/credential"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
@@ -27,7 +28,7 @@ func Kind() lifecycle.Kind[*resource] {
 		References:  references,
 		Target:      target,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			return (&connector{env: env, spreads: map[string]*credential.Spread{}}).connect
+			return (&connector{env: env}).connect
 		},
 	}
 }
@@ -54,31 +55,21 @@ func target(mg *resource) *lifecycle.Target {
 	instance := &btpv1alpha1.ServiceInstance{}
 	instance.SetGroupVersionKind(btpv1alpha1.GroupVersion.WithKind(btpv1alpha1.ServiceInstanceKind))
 	instance.Namespace, instance.Name = cmp.Or(p.ServiceInstanceRef.Namespace, mg.Namespace), p.ServiceInstanceRef.Name
-	return &lifecycle.Target{Object: instance, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), ServiceAccount: p.ServiceAccountName}
+	link := lifecycle.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: client.ObjectKeyFromObject(instance)}
+	return &lifecycle.Target{Object: instance, ServiceAccount: p.ServiceAccountName, Links: []lifecycle.Link{link}}
 }
 
 type connector struct {
 	env *lifecycle.Env
-
-	mu sync.Mutex
 	// spreads has one for each config, since rate limits go by credentials.
-	spreads map[string]*credential.Spread
+	spreads credential.Spreads
 }
 
 func (c *connector) connect(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
-	client, err := cfg.ServiceManagerClient(ctx, c.env.ServiceManager)
+	manager, err := cfg.ServiceManagerClient(ctx, c.env.ServiceManager)
 	if err != nil {
 		return nil, err
 	}
-	i := &issuer{client: client, mg: mg, cfg: cfg, claim: cfg.Claim(mg), secrets: c.env.Secrets, poll: c.env.MaxAge(mg)}
-	return credential.NewExternal[*resource](i, c.env.Writer, i.claim, c.spread(cfg.Namespace+"/"+cfg.Name)), nil
-}
-
-func (c *connector) spread(config string) *credential.Spread {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.spreads[config] == nil {
-		c.spreads[config] = credential.NewSpread()
-	}
-	return c.spreads[config]
+	i := &issuer{client: manager, mg: mg, cfg: cfg, claim: cfg.Claim(mg), secrets: c.env.Secrets, poll: c.env.MaxAge(mg)}
+	return credential.NewExternal[*resource](i, c.env, i.claim, c.spreads.For(cfg.Namespace+"/"+cfg.Name)), nil
 }

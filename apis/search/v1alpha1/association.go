@@ -1,0 +1,204 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+)
+
+// The reasons of an Association's Ready condition.
+const (
+	ReasonEstablished xpv2.ConditionReason = "Established"
+	ReasonPending     xpv2.ConditionReason = "Pending"
+	ReasonFailed      xpv2.ConditionReason = "Failed"
+)
+
+// AnnotationElasticsearch is kept by the provider, and repeats status.atProvider.elasticsearch.
+const AnnotationElasticsearch = Group + "/elasticsearch"
+
+// A TargetKind is what an Association can point to.
+// +kubebuilder:validation:Enum=SearchCluster;Elasticsearch;Kibana;Secret
+type TargetKind string
+
+// The kinds of target.
+const (
+	TargetSearchCluster TargetKind = SearchClusterKind
+	TargetElasticsearch TargetKind = "Elasticsearch"
+	TargetKibana        TargetKind = "Kibana"
+	TargetSecret        TargetKind = "Secret"
+)
+
+// A TargetReference names what an Association connects to.
+// +kubebuilder:validation:XValidation:rule="self.kind != 'Secret' || !has(self.__namespace__) && !has(self.serviceName)",message="a Secret is read from the Association's own namespace, and has no Service; remove namespace and serviceName"
+type TargetReference struct {
+	// Kind is SearchCluster, ECK's Elasticsearch or Kibana, or a Secret that describes a
+	// cluster run elsewhere with url, ca.crt, and username and password or api-key.
+	// +optional
+	// +kubebuilder:default=SearchCluster
+	Kind TargetKind `json:"kind,omitempty"`
+
+	// Name of the target.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+
+	// Namespace of the target, if it is not the Association's. The Association's
+	// ServiceAccount then needs the verb use on it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace,omitempty"`
+
+	// ServiceName is another Service of the target's namespace, whose address is to be
+	// published. The provider itself never connects to it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	ServiceName string `json:"serviceName,omitempty"`
+}
+
+// AssociationParameters are the desired settings of an Association.
+// +kubebuilder:validation:XValidation:rule="has(self.targetRef) || has(self.targetSelector)",message="set targetRef or targetSelector"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.targetRef) || has(self.targetRef) && self.targetRef == oldSelf.targetRef",fieldPath=".targetRef",message="is immutable; create another Association for another target"
+// +kubebuilder:validation:XValidation:rule="!has(self.rotation) || !(self.credential.type in ['None', 'PassThrough'])",fieldPath=".rotation",message="None and PassThrough have nothing to rotate; remove it"
+type AssociationParameters struct {
+	// TargetRef names the target. For a SearchCluster the Association uses that cluster's
+	// config, and not its own providerConfigRef. Immutable.
+	// +optional
+	TargetRef *TargetReference `json:"targetRef,omitempty"`
+
+	// TargetSelector fills targetRef from the first matching SearchCluster of this
+	// namespace by name.
+	// +optional
+	TargetSelector *xpv2.Selector `json:"targetSelector,omitempty"`
+
+	// ServiceAccountName is whose rights are reviewed when the target is in another
+	// namespace. The default is default.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+
+	// MinVersion keeps the Association Pending until the target has reached it.
+	// Serverless has every version.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){0,2}$')",message="must be a version such as 9, 9.1 or 9.1.2"
+	MinVersion string `json:"minVersion,omitempty"`
+
+	// Credential says how the application logs in, and what it may do.
+	// +optional
+	// +kubebuilder:default={type: User}
+	Credential Credential `json:"credential,omitzero"`
+
+	// Rotation says when the credential is replaced. The annotations
+	// appstack.crossplane.io/rotate and revoke replace it too.
+	// +optional
+	Rotation *appstack.Rotation `json:"rotation,omitempty"`
+}
+
+// AssociationObservation is what the Secret holds.
+type AssociationObservation struct {
+	appstack.CredentialObservation `json:",inline"`
+
+	// URL of the target.
+	URL string `json:"url,omitempty"`
+
+	// Version of the target.
+	Version string `json:"version,omitempty"`
+
+	// Serverless is true for Elastic's serverless projects, whose version means nothing.
+	Serverless bool `json:"serverless,omitempty"`
+
+	// Elasticsearch is the cluster behind a Kibana that holds the credentials, as
+	// <namespace>/<name>.
+	Elasticsearch string `json:"elasticsearch,omitempty"`
+
+	// Privileged is true while a credential has rights that would need the verb
+	// escalate across namespaces.
+	Privileged bool `json:"privileged,omitempty"`
+}
+
+// AssociationSpec is the desired state of an Association.
+// +kubebuilder:validation:XValidation:rule="has(self.writeConnectionSecretToRef)",message="set writeConnectionSecretToRef to the Secret that is to hold the credentials"
+// +kubebuilder:validation:XValidation:rule="!has(self.writeConnectionSecretToRef) || size(self.writeConnectionSecretToRef.name) <= 253 && self.writeConnectionSecretToRef.name.matches('^[a-z0-9](-*[a-z0-9]|[.][a-z0-9])*$')",fieldPath=".writeConnectionSecretToRef.name",message="a Secret's name consists of up to 253 small letters, digits, dashes and dots"
+// +kubebuilder:validation:XValidation:rule="!has(self.writeConnectionSecretToRef) || !has(self.forProvider.targetRef) || self.forProvider.targetRef.kind != 'Secret' || self.forProvider.targetRef.name != self.writeConnectionSecretToRef.name",fieldPath=".writeConnectionSecretToRef.name",message="is the target's own Secret; choose another name"
+type AssociationSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ForProvider is the desired credential.
+	ForProvider AssociationParameters `json:"forProvider"`
+}
+
+// AssociationStatus is the observed state of an Association.
+type AssociationStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is what the Secret holds.
+	AtProvider AssociationObservation `json:"atProvider,omitempty"`
+}
+
+// AssociationKind is the name of the kind.
+const AssociationKind = "Association"
+
+// +kubebuilder:object:root=true
+
+// An Association keeps in a Secret all that an application needs to use a search
+// cluster: its address, its CA, and a rotating credential of the application's own.
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="TARGET",type="string",JSONPath=".spec.forProvider.targetRef.name"
+// +kubebuilder:printcolumn:name="TYPE",type="string",JSONPath=".spec.forProvider.credential.type"
+// +kubebuilder:printcolumn:name="SECRET",type="string",JSONPath=".spec.writeConnectionSecretToRef.name"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
+// +kubebuilder:printcolumn:name="NEXT-ROTATION",type="string",JSONPath=".status.atProvider.rotation.next",priority=1
+// +kubebuilder:printcolumn:name="UP-TO-DATE",type="string",JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].message",priority=1
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.atProvider.id.hasValue() || !has(self.spec.forProvider.targetRef) || self.spec.forProvider.targetRef.kind == 'SearchCluster' || self.spec.providerConfigRef == oldSelf.spec.providerConfigRef",fieldPath=".spec.providerConfigRef",message="cannot change while there is a credential, since only this config can revoke it; create another Association"
+type Association struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   AssociationSpec   `json:"spec"`
+	Status AssociationStatus `json:"status,omitempty"`
+}
+
+// ManagedStatus returns the part of the status that every kind has.
+func (a *Association) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &a.Status.ManagedResourceStatus
+}
+
+// GetWriteConnectionSecretToReference returns nil, which idles the runtime's
+// publisher: it cannot write the record of a rotation with the data.
+func (a *Association) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference { return nil }
+
+// SecretName returns the name of the Secret that holds the credential.
+func (a *Association) SecretName() string {
+	if ref := a.Spec.WriteConnectionSecretToReference; ref != nil {
+		return ref.Name
+	}
+	return ""
+}
+
+// RotationPolicy returns the schedule, if there is one.
+func (a *Association) RotationPolicy() *appstack.Rotation { return a.Spec.ForProvider.Rotation }
+
+// CredentialStatus returns the part of the status that every kind with a credential has.
+func (a *Association) CredentialStatus() *appstack.CredentialObservation {
+	return &a.Status.AtProvider.CredentialObservation
+}
+
+// +kubebuilder:object:root=true
+
+// AssociationList is a list of Associations.
+type AssociationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Association `json:"items"`
+}

@@ -1,0 +1,108 @@
+package v1alpha1
+
+// A CredentialType says how an application logs in.
+// +kubebuilder:validation:Enum=User;APIKey;ServiceToken;ClientCertificate;PassThrough;None
+type CredentialType string
+
+// The types of credential.
+const (
+	CredentialUser              CredentialType = "User"
+	CredentialAPIKey            CredentialType = "APIKey"
+	CredentialServiceToken      CredentialType = "ServiceToken"
+	CredentialClientCertificate CredentialType = "ClientCertificate"
+	CredentialPassThrough       CredentialType = "PassThrough"
+	CredentialNone              CredentialType = "None"
+)
+
+// An IndexPrivilege is a right on indices, which is translated for each engine.
+// +kubebuilder:validation:Enum=read;write;createIndex;manage
+type IndexPrivilege string
+
+// The rights on indices.
+const (
+	PrivilegeRead        IndexPrivilege = "read"
+	PrivilegeWrite       IndexPrivilege = "write"
+	PrivilegeCreateIndex IndexPrivilege = "createIndex"
+	PrivilegeManage      IndexPrivilege = "manage"
+)
+
+// PrivilegeMonitor is the one cluster privilege that is translated, and needs no escalate.
+const PrivilegeMonitor = "monitor"
+
+// Names are patterns, or the names of privileges or roles.
+// +kubebuilder:validation:MaxItems=64
+// +kubebuilder:validation:items:MinLength=1
+// +kubebuilder:validation:items:MaxLength=255
+type Names []string
+
+// IndexRights are rights on some indices.
+// +kubebuilder:validation:XValidation:rule="size(self.patterns) > 0",fieldPath=".patterns",message="name at least one index or pattern"
+type IndexRights struct {
+	// Patterns name the indices. A * matches any run of characters.
+	Patterns Names `json:"patterns"`
+
+	// Privileges on those indices.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=4
+	Privileges []IndexPrivilege `json:"privileges"`
+}
+
+// ApplicationRights are rights within Kibana.
+// +kubebuilder:validation:XValidation:rule="size(self.privileges) > 0",fieldPath=".privileges",message="name at least one privilege"
+type ApplicationRights struct {
+	// Application is kibana-.kibana by default.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Application string `json:"application,omitempty"`
+
+	// Privileges such as feature_discover.read.
+	Privileges Names `json:"privileges"`
+
+	// Resources such as space:default. The default is all.
+	// +optional
+	Resources Names `json:"resources,omitempty"`
+}
+
+// A Credential says how an application logs in, and what it may do. A User or an
+// APIKey that asks for nothing gets monitor.
+// +kubebuilder:validation:XValidation:rule="self.type in ['User', 'APIKey'] || !(has(self.indices) && size(self.indices) > 0 || has(self.cluster) && size(self.cluster) > 0 || has(self.applications) && size(self.applications) > 0)",message="only a User or an APIKey can be limited by indices, cluster or applications; remove them, or change the type"
+// +kubebuilder:validation:XValidation:rule="self.type == 'User' || !has(self.roles) || size(self.roles) == 0",fieldPath=".roles",message="only a User can have roles; remove them, or change the type"
+// +kubebuilder:validation:XValidation:rule="(self.type == 'ServiceToken') == has(self.serviceAccount)",message="a ServiceToken needs serviceAccount, such as elastic/kibana, and no other type takes it"
+// +kubebuilder:validation:XValidation:rule="self.type == 'ClientCertificate' || !has(self.commonName)",fieldPath=".commonName",message="only a ClientCertificate takes it"
+type Credential struct {
+	// Type of the credential. PassThrough hands on the login of a cluster that is run
+	// elsewhere, and None publishes only how to reach the cluster. An edit rotates.
+	// +optional
+	// +kubebuilder:default=User
+	Type CredentialType `json:"type,omitempty"`
+
+	// Indices that it may use.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	Indices []IndexRights `json:"indices,omitempty"`
+
+	// Cluster privileges: monitor, or the engine's own names.
+	// +optional
+	Cluster Names `json:"cluster,omitempty"`
+
+	// Roles that the cluster already has.
+	// +optional
+	Roles Names `json:"roles,omitempty"`
+
+	// Applications are rights within Kibana.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	Applications []ApplicationRights `json:"applications,omitempty"`
+
+	// ServiceAccount of a ServiceToken, such as elastic/kibana.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9_]*/[a-z0-9][-a-z0-9_]*$`
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+
+	// CommonName of a ClientCertificate, which OpenShift's image maps to rights. The
+	// default is user.jaeger.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][-A-Za-z0-9._]{0,63}$`
+	CommonName string `json:"commonName,omitempty"`
+}

@@ -1,0 +1,195 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// An Operator runs search clusters.
+// +kubebuilder:validation:Enum=ECK;OpenSearch;OpenShift
+type Operator string
+
+// The operators.
+const (
+	OperatorECK        Operator = "ECK"
+	OperatorOpenSearch Operator = "OpenSearch"
+	OperatorOpenShift  Operator = "OpenShift"
+)
+
+// A VolumePolicy says what becomes of a deleted cluster's volumes.
+// +kubebuilder:validation:Enum=Retain;Delete
+type VolumePolicy string
+
+// The volume policies.
+const (
+	VolumesRetain VolumePolicy = "Retain"
+	VolumesDelete VolumePolicy = "Delete"
+)
+
+// A Redundancy says how many replicas OpenShift's operator keeps of each shard.
+// +kubebuilder:validation:Enum=Zero;Single;Multiple;Full;ZeroRedundancy;SingleRedundancy;MultipleRedundancy;FullRedundancy
+type Redundancy string
+
+// A SharedSecret names keys that every Association receives.
+type SharedSecret struct {
+	// Name of a Secret in the SearchCluster's namespace.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+
+	// Keys to copy. No other is.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[-._a-zA-Z0-9]+$`
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !(k in ['url', 'ca.crt', 'version', 'username', 'password', 'api-key', 'token', 'tls.crt', 'tls.key']))",message="url, ca.crt, version, username, password, api-key, token, tls.crt and tls.key are an Association's own keys; share the value under another key"
+	Keys []string `json:"keys"`
+}
+
+// ObjectMetadata is metadata for the operator's object.
+type ObjectMetadata struct {
+	// Labels of the object. One removed here is removed there; others' labels stay.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations of the object, likewise.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// SearchClusterParameters are the desired settings of a search cluster.
+// +kubebuilder:validation:XValidation:rule="self.operator == 'OpenShift' || has(self.version)",message="set version, as in 9.1.0"
+// +kubebuilder:validation:XValidation:rule="self.operator != 'OpenShift' || !has(self.version)",fieldPath=".version",message="OpenShift's operator chooses the version itself; leave it out"
+// +kubebuilder:validation:XValidation:rule="self.operator == 'OpenShift' || !has(self.redundancy)",fieldPath=".redundancy",message="only OpenShift's operator takes it; set the number of replicas on each index instead"
+type SearchClusterParameters struct {
+	// Operator that runs the cluster. It must be installed separately. Immutable.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable; create another SearchCluster for another operator"
+	Operator Operator `json:"operator"`
+
+	// Version of Elasticsearch or OpenSearch. It can rise by one major at a time, and
+	// never fall. Not for OpenShift.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')",message="must have three parts, as in 9.1.0"
+	Version string `json:"version,omitempty"`
+
+	// Redundancy is for OpenShift only. The default is Zero with one data node, and
+	// Single with more.
+	// +optional
+	Redundancy Redundancy `json:"redundancy,omitempty"`
+
+	// NodePools are the cluster's nodes. At least one node must be a master.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	NodePools []NodePool `json:"nodePools"`
+
+	// VolumePolicy says whether the volumes go with the cluster. The default is Retain.
+	// +optional
+	VolumePolicy VolumePolicy `json:"volumePolicy,omitempty"`
+
+	// SharedSecrets' keys are added to the Secret of every Association.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	SharedSecrets []SharedSecret `json:"sharedSecrets,omitempty"`
+
+	// Overrides are merged into the spec of the operator's object, for what is not
+	// modelled here. Lists of named items are merged by name, and null removes a field.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Overrides *runtime.RawExtension `json:"overrides,omitempty"`
+
+	// ObjectMetadata holds labels and annotations for the operator's object.
+	// +optional
+	ObjectMetadata *ObjectMetadata `json:"objectMetadata,omitempty"`
+
+	// URL of the cluster, where its Service cannot be reached. The provider sends the
+	// administrator's password there, and Associations publish it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$')",message="must be a URL with no user, query or fragment, as in https://logs.example.com:9200"
+	URL string `json:"url,omitempty"`
+}
+
+// SearchClusterObservation is the state of a search cluster.
+type SearchClusterObservation struct {
+	// URL that clients use.
+	URL string `json:"url,omitempty"`
+
+	// Version is the lowest that a node runs.
+	Version string `json:"version,omitempty"`
+
+	// Health is green, yellow, red or unknown.
+	Health string `json:"health,omitempty"`
+
+	// AvailableNodes is how many nodes run.
+	// +optional
+	AvailableNodes int32 `json:"availableNodes"`
+
+	// DesiredNodes is how many the operator's object asks for.
+	// +optional
+	DesiredNodes int32 `json:"desiredNodes"`
+}
+
+// SearchClusterSpec is the desired state of a SearchCluster.
+type SearchClusterSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ForProvider is the desired cluster.
+	ForProvider SearchClusterParameters `json:"forProvider"`
+}
+
+// SearchClusterStatus is the observed state of a SearchCluster.
+type SearchClusterStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is the cluster as its operator reports it.
+	AtProvider SearchClusterObservation `json:"atProvider,omitempty"`
+}
+
+// SearchClusterKind is the name of the kind.
+const SearchClusterKind = "SearchCluster"
+
+// +kubebuilder:object:root=true
+
+// A SearchCluster is an Elasticsearch or OpenSearch cluster that ECK, the OpenSearch
+// operator or OpenShift's Elasticsearch operator runs.
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="OPERATOR",type="string",JSONPath=".spec.forProvider.operator"
+// +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.version"
+// +kubebuilder:printcolumn:name="HEALTH",type="string",JSONPath=".status.atProvider.health"
+// +kubebuilder:printcolumn:name="NODES",type="integer",JSONPath=".status.atProvider.availableNodes"
+// +kubebuilder:printcolumn:name="DESIRED",type="integer",JSONPath=".status.atProvider.desiredNodes"
+// +kubebuilder:printcolumn:name="UP-TO-DATE",type="string",JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].message",priority=1
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type SearchCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   SearchClusterSpec   `json:"spec"`
+	Status SearchClusterStatus `json:"status,omitempty"`
+}
+
+// ManagedStatus returns the part of the status that every kind has.
+func (c *SearchCluster) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &c.Status.ManagedResourceStatus
+}
+
+// +kubebuilder:object:root=true
+
+// SearchClusterList is a list of SearchClusters.
+type SearchClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []SearchCluster `json:"items"`
+}

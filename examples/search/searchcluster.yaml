@@ -1,0 +1,17 @@
+# A cluster for every team. ECK must be installed.
+apiVersion: search.appstack.crossplane.io/v1alpha1
+kind: SearchCluster
+metadata:
+  name: logs
+  namespace: platform
+spec:
+  forProvider:
+    operator: ECK
+    version: 9.1.0
+    nodePools:
+    - name: hot
+      count: 3
+      roles: [master, data, ingest]
+      storage: {size: 10Gi}
+      resources:
+        limits: {memory: 2Gi}

@@ -1,0 +1,34 @@
+package outbound
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	minPause = time.Second
+	// defaultPause is for a Retry-After that is absent, unreadable or past.
+	defaultPause = 5 * time.Second
+	// maxPause costs one call in ten minutes if a longer one was meant.
+	maxPause = 10 * time.Minute
+)
+
+// RetryAfter reads seconds, an HTTP date, or the Go time that hosted Service Manager sends.
+func RetryAfter(header string, now time.Time) time.Duration {
+	header = strings.TrimSpace(header)
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		return max(time.Duration(min(seconds, maxPause.Seconds())*float64(time.Second)), minPause)
+	}
+	at, err := http.ParseTime(header)
+	for _, layout := range []string{"2006-01-02 15:04:05 -0700 MST", time.RFC3339, time.DateTime} {
+		if err != nil {
+			at, err = time.Parse(layout, header)
+		}
+	}
+	if err != nil || at.Before(now.Add(-minPause)) {
+		return defaultPause
+	}
+	return min(max(at.Sub(now), minPause), maxPause)
+}

@@ -1,0 +1,257 @@
+package association
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	api "github.com/providerappstack/provider-appstack/internal/clients/search"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/search"
+	"github.com/providerappstack/provider-appstack/internal/search/locate"
+)
+
+// A finder reads an Association's target. It believes no status of the provider's own
+// kinds, since a tenant may be able to write one.
+type finder struct {
+	env     *lifecycle.Env
+	servers *api.Cache
+	mg      *resource
+	cfg     *config.Config
+}
+
+// gone is a wait for a target that is proved not to exist.
+type gone struct{ error }
+
+func (g gone) Unwrap() error { return g.error }
+
+func missing(kind string, key client.ObjectKey) error {
+	return gone{fault.Queuedf("waiting for %s %s to exist", kind, key)}
+}
+
+func isGone(err error) bool { return errors.As(err, new(gone)) }
+
+// A cluster is one that an operator runs.
+type cluster struct {
+	*locate.Cluster
+
+	view *search.View
+	// what names it in messages, and ownersURL is where its owner says that it is.
+	what, ownersURL string
+}
+
+func open(ctx context.Context, found *locate.Cluster, kind string, key client.ObjectKey) (*cluster, error) {
+	if err := found.Uninstalled(); err != nil {
+		return nil, gone{err}
+	}
+	if found.Object == nil || meta.WasDeleted(found.Object) {
+		return nil, missing(kind, key)
+	}
+	view, err := found.View(ctx)
+	return &cluster{Cluster: found, view: view, what: kind + " " + key.String()}, err
+}
+
+func (f *finder) searchCluster(ctx context.Context) (*cluster, error) {
+	key := targetKey(f.mg)
+	sc, exists := f.cfg.Target.(*v1alpha1.SearchCluster)
+	if !exists {
+		return nil, missing(v1alpha1.SearchClusterKind, key)
+	}
+	kubernetes, err := f.cfg.Cluster(ctx, f.env.Clusters)
+	if err != nil {
+		return nil, err
+	}
+	if err := owner.CheckAccount(sc, kubernetes.Account); err != nil {
+		return nil, fault.Queuedf("waiting for %s %s, whose config now leads to another Kubernetes cluster", v1alpha1.SearchClusterKind, key)
+	}
+	operator, claim := search.For(sc.Spec.ForProvider.Operator), f.cfg.TargetClaim()
+	found, err := locate.Find(ctx, locate.In(kubernetes, key.Namespace), operator, locate.Name(operator, sc), claim)
+	if err != nil {
+		return nil, err
+	}
+	if u := found.Object; u != nil {
+		switch mark := search.MarkOf(u); {
+		case claim.Admit("", u.GetName(), mark) != nil:
+			found.Object = nil
+		case mark != "" && !claim.Owns(mark):
+			return nil, fault.Invalidf("%s %s only observes a cluster that another resource owns; point to that resource instead", v1alpha1.SearchClusterKind, key)
+		}
+	}
+	c, err := open(ctx, found, "the cluster of "+v1alpha1.SearchClusterKind, key)
+	if err == nil {
+		c.what, c.ownersURL = v1alpha1.SearchClusterKind+" "+key.String(), sc.Spec.ForProvider.URL
+	}
+	return c, err
+}
+
+// orphan looks for the cluster that a SearchCluster has left behind. What cannot be
+// found counts as gone, since nothing says any more where it should be.
+func (f *finder) orphan(ctx context.Context) (*cluster, error) {
+	key := targetKey(f.mg)
+	if kubernetes, err := f.cfg.Cluster(ctx, f.env.Clusters); err == nil {
+		claim := owner.Claim{Mark: owner.NewMark(f.cfg.OwnerID, key.Namespace, key.Name)}
+		for _, name := range []v1alpha1.Operator{v1alpha1.OperatorECK, v1alpha1.OperatorOpenSearch, v1alpha1.OperatorOpenShift} {
+			operator := search.For(name)
+			found, err := locate.Find(ctx, locate.In(kubernetes, key.Namespace), operator, operator.Traits().ObjectName(key.Name), claim)
+			if err != nil || found.Object == nil || !claim.Owns(search.MarkOf(found.Object)) {
+				continue
+			}
+			c, err := open(ctx, found, found.Object.GetKind(), key)
+			if err == nil {
+				c.ownersURL = search.OwnersURL(found.Object)
+			}
+			return c, err
+		}
+	}
+	return nil, missing(v1alpha1.SearchClusterKind, key)
+}
+
+// eck returns a namespace in which ECK's own objects are to be found.
+func (f *finder) eck(ctx context.Context, namespace string) (kube.Namespace, error) {
+	kubernetes, err := f.cfg.Cluster(ctx, f.env.Clusters)
+	if err != nil {
+		return kube.Namespace{}, err
+	}
+	// In this cluster, edit in a namespace reaches its Secrets anyway; in another it does not.
+	if !kubernetes.Local() && !f.cfg.Trusted && f.cfg.Refusal == nil && !meta.WasDeleted(f.mg) {
+		return kube.Namespace{}, fault.Invalidf("ECK's own objects in another Kubernetes cluster need this namespace in the trustedNamespaces of %s; ask for that, or point to a SearchCluster", f.cfg)
+	}
+	return locate.In(kubernetes, namespace), nil
+}
+
+func (f *finder) elasticsearch(ctx context.Context, key client.ObjectKey) (*cluster, error) {
+	ns, err := f.eck(ctx, key.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	found, err := locate.Find(ctx, ns, search.For(v1alpha1.OperatorECK), key.Name, owner.Claim{})
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, found, string(v1alpha1.TargetElasticsearch), key)
+}
+
+func (f *finder) kibana(ctx context.Context) (*search.Kibana, error) {
+	key := targetKey(f.mg)
+	ns, err := f.eck(ctx, key.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	switch u, err := ns.Get(ctx, search.KibanaResource(), key.Name); {
+	case errors.Is(err, kube.ErrUnserved):
+		return nil, gone{fault.Waitingf("waiting for ECK to be installed: there is no CRD %s", search.KibanaResource().GroupResource())}
+	case err != nil:
+		return nil, err
+	case u == nil || meta.WasDeleted(u):
+		return nil, missing(string(v1alpha1.TargetKibana), key)
+	default:
+		return search.ReadKibana(u)
+	}
+}
+
+// described reads a Secret that describes a cluster.
+func described(ctx context.Context, ns kube.Namespace, name string) (search.Described, *corev1.Secret, error) {
+	key := client.ObjectKey{Namespace: ns.Name, Name: name}
+	secret, err := ns.Secret(ctx, name)
+	if secret == nil {
+		return search.Described{}, nil, cmp.Or(err, missing("Secret", key))
+	}
+	d, err := search.ParseDescribed(secret.Data)
+	if err != nil {
+		return d, nil, fault.Invalidf("cannot use Secret %s: %w", key, err)
+	}
+	return d, secret, nil
+}
+
+// A server is where credentials are made.
+type server struct {
+	offer  search.Offer
+	client *api.Client
+	// cluster is nil for one that a Secret describes.
+	cluster *cluster
+}
+
+func (s *server) realm() api.Realm {
+	if s.offer.Engine == search.OpenSearch {
+		return api.OpenSearch{Client: s.client}
+	}
+	return api.Elastic{Client: s.client}
+}
+
+func (c *cluster) url() string {
+	return strings.TrimRight(cmp.Or(c.ownersURL, c.view.Service.URL()), "/")
+}
+
+// administer logs in at the address that the cluster's owner gave, and at no other.
+func (f *finder) administer(ctx context.Context, c *cluster) (*server, error) {
+	s, admin := &server{offer: search.Offer{Engine: c.Operator.Traits().Engine}, cluster: c}, c.view.Admin
+	switch {
+	case s.offer.Engine == search.OpenShift:
+		return s, nil
+	case admin.Secret == "":
+		return nil, fault.Invalidf("%s has disabled the user elastic, so no credential can be made; enable it, or point to a Secret with another administrator's login", c.what)
+	case !c.view.Serving():
+		return nil, c.starting()
+	}
+	ca, err := locate.CA(ctx, c.Namespace, c.view.Service)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := c.Secret(ctx, admin.Secret)
+	if secret == nil {
+		return nil, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which holds the administrator's login", c.Name, admin.Secret))
+	}
+	login := api.Login{Username: cmp.Or(admin.User, string(secret.Data[search.KeyUsername])), Password: string(secret.Data[admin.PasswordKey])}
+	s.client = f.servers.Client(api.Endpoint{URL: c.url(), CA: string(ca), Public: c.ownersURL != ""}, login)
+	return s, nil
+}
+
+func (c *cluster) starting() error {
+	return fault.Queuedf("waiting for %s to have a node that runs", c.what)
+}
+
+// discover asks a described cluster what it is.
+func (f *finder) discover(ctx context.Context, d search.Described) (*server, api.Info, error) {
+	// A user can do more than a key, which cannot make other keys.
+	s := &server{client: f.servers.Client(api.Endpoint{URL: d.URL, CA: string(d.CA)}, api.Login{Username: d.Username, Password: d.Password, APIKey: d.APIKey})}
+	info, err := s.client.Info(ctx)
+	s.offer = search.Offer{Engine: search.Elasticsearch, Described: true, KeyOnly: d.Username == "" && d.APIKey != ""}
+	switch {
+	case info.OpenSearch:
+		s.offer.Engine = search.OpenSearch
+	case info.Serverless:
+		s.offer.Engine = search.Serverless
+	}
+	return s, info, err
+}
+
+// throughService returns the address of the Service that the referrer names.
+func throughService(ctx context.Context, ns kube.Namespace, own search.Service, name string) (string, error) {
+	service, err := kube.Read[corev1.Service](ctx, ns, corev1.SchemeGroupVersion.WithResource("services"), name)
+	if service == nil {
+		return "", cmp.Or(err, fault.Queuedf("waiting for Service %s/%s to exist", ns.Name, name))
+	}
+	// The OpenSearch operator calls its port http even under TLS.
+	for _, suits := range []func(corev1.ServicePort) bool{
+		func(p corev1.ServicePort) bool { return p.Name == own.Scheme },
+		func(p corev1.ServicePort) bool { return p.Port == own.Port || len(service.Spec.Ports) == 1 },
+	} {
+		for _, port := range service.Spec.Ports {
+			if suits(port) {
+				own.Name, own.Port = name, port.Port
+				return own.URL(), nil
+			}
+		}
+	}
+	return "", fault.Invalidf("Service %s/%s has no port named %s; name one so", ns.Name, name, own.Scheme)
+}

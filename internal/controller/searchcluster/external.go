@@ -1,0 +1,185 @@
+package searchcluster
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/policy"
+	"github.com/providerappstack/provider-appstack/internal/search"
+	"github.com/providerappstack/provider-appstack/internal/search/locate"
+)
+
+// maxUndone is how often in a row an update may be undone before the next must wait.
+const maxUndone = 3
+
+// An external serves one pass. Observe decides, and the other methods carry out
+// what it decided.
+type external struct {
+	env      *lifecycle.Env
+	ns       kube.Namespace
+	operator search.Operator
+	mg       *resource
+	claim    owner.Claim
+
+	found *locate.Cluster
+	plan  search.Plan
+	// volumes are the claims that are to go, once the object has.
+	volumes []unstructured.Unstructured
+}
+
+// writes spaces out those that are refused, or that someone keeps undoing.
+type writes struct {
+	pass.Retry
+
+	last    string
+	repeats int
+}
+
+func (e *external) Account(context.Context) (string, error) { return e.ns.Account, nil }
+
+// Recognizes holds if the API server under its new address has our object.
+func (e *external) Recognizes(ctx context.Context) (bool, error) {
+	err := e.find(ctx)
+	return err == nil && e.found.Object != nil && e.claim.Owns(search.MarkOf(e.found.Object)), err
+}
+
+func (e *external) find(ctx context.Context) (err error) {
+	e.found, err = locate.Find(ctx, e.ns, e.operator, locate.Name(e.operator, e.mg), e.claim)
+	return err
+}
+
+func (e *external) admit() error {
+	return e.claim.Admit(e.operator.Traits().Kind, e.found.Object.GetName(), search.MarkOf(e.found.Object))
+}
+
+func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+	if err := e.find(ctx); err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	if meta.WasDeleted(mg) {
+		return e.observeDeleted(ctx, mg)
+	}
+	live, request := e.found.Object, search.Request{Spec: mg.Spec.ForProvider, Mark: e.claim.Mark}
+	if live == nil {
+		mg.Status.AtProvider = v1alpha1.SearchClusterObservation{}
+		if !policy.Allows(mg, policy.Create) {
+			return lifecycle.Absent(), e.found.Uninstalled()
+		}
+		e.plan = request.Create(e.found.Resource, mg.Namespace, locate.Name(e.operator, mg))
+		return lifecycle.Absent(), cmp.Or(e.plan.Refusal, e.found.Uninstalled(), e.holdOff(ctx))
+	}
+	if err := e.admit(); err != nil {
+		mg.SetConditions(xpv2.Unavailable())
+		return managed.ExternalObservation{}, err
+	}
+	owner.FollowExternalName(mg, live.GetName())
+	e.claim.Settle(mg, search.MarkOf(live))
+
+	details, err := e.show(ctx, mg)
+	if err != nil {
+		return managed.ExternalObservation{}, err
+	}
+	e.plan = request.Update(live)
+	diff := e.plan.Drift
+	if policy.Allows(mg, policy.Update) && len(diff) == 0 {
+		diff = e.plan.Upkeep
+	}
+	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details}
+	switch {
+	case meta.WasDeleted(live):
+		wait := fault.Queuedf("waiting for %s %q, which someone has deleted, to go", live.GetKind(), live.GetName())
+		mg.SetConditions(xpv2.Unavailable().WithMessage(wait.Error()))
+		return o, wait
+	case e.claim.Adopt != "" && e.claim.Adopt != live.GetName():
+		return o, fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
+	case o.ResourceUpToDate:
+		*pass.Recall[writes](ctx) = writes{}
+		return o, nil
+	default:
+		return o, cmp.Or(e.plan.Refusal, e.holdOff(ctx))
+	}
+}
+
+// show sets the status, and returns the connection details once there are any.
+func (e *external) show(ctx context.Context, mg *resource) (managed.ConnectionDetails, error) {
+	v, err := e.found.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	url, unready := cmp.Or(mg.Spec.ForProvider.URL, v.Service.URL()), v.Unready()
+	mg.Status.AtProvider = v1alpha1.SearchClusterObservation{URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired()}
+
+	var details managed.ConnectionDetails
+	if mg.Spec.WriteConnectionSecretToReference != nil && v.Running != "" {
+		switch ca, err := locate.CA(ctx, e.ns, v.Service); {
+		case fault.Is(err, fault.Waiting):
+			unready = cmp.Or(unready, err.Error())
+		case err != nil:
+			return nil, err
+		default:
+			details = managed.ConnectionDetails{search.KeyURL: []byte(url), search.KeyVersion: []byte(v.Running), search.KeyCA: ca}
+		}
+	}
+	switch {
+	case unready == "":
+		mg.SetConditions(xpv2.Available())
+	case mg.GetCondition(xpv2.TypeReady).Reason == xpv2.ReasonCreating:
+		mg.SetConditions(xpv2.Creating().WithMessage(unready))
+	default:
+		mg.SetConditions(xpv2.Unavailable().WithMessage(unready))
+	}
+	return details, nil
+}
+
+func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drift.String()) }
+
+// holdOff returns why the planned write must wait, if it must.
+func (e *external) holdOff(ctx context.Context) error {
+	w, p := pass.Recall[writes](ctx), pass.From(ctx)
+	if err := w.Refusal(p, e.attempt(), time.Now()); err != nil {
+		return err
+	}
+	if w.last == e.attempt() && w.repeats >= maxUndone && w.HoldOff(p, e.attempt(), time.Now()) {
+		return fault.Invalidf("the operator, a webhook or a default keeps undoing this change, which is tried less and less often; make the spec agree with it")
+	}
+	return nil
+}
+
+func (e *external) wrote(ctx context.Context, err error) error {
+	w := pass.Recall[writes](ctx)
+	if w.Tried(e.attempt(), err); w.last != e.attempt() {
+		w.last, w.repeats = e.attempt(), 0
+	}
+	if err == nil {
+		w.repeats++
+	}
+	return err
+}
+
+func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
+	name := e.plan.Object.GetName()
+	err := e.wrote(ctx, e.ns.Create(ctx, e.found.Resource, e.plan.Object))
+	if err == nil {
+		owner.FollowExternalName(mg, name)
+	}
+	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": name}}, err
+}
+
+func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
+	done := managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.plan.Object.GetName()}}
+	return done, e.wrote(ctx, e.ns.Update(ctx, e.found.Resource, e.plan.Object))
+}
+
+func (e *external) Disconnect(context.Context) error { return nil }

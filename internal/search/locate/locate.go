@@ -1,0 +1,133 @@
+// Package locate reads an operator's object, and what belongs to it, from Kubernetes.
+package locate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/search"
+)
+
+// In returns a namespace, for the calls that the search kinds make.
+func In(cluster *kube.Cluster, namespace string) kube.Namespace {
+	return kube.Namespace{Cluster: cluster, Name: namespace, RBAC: "cluster/rbac-search.yaml"}
+}
+
+// Name returns the name that a SearchCluster's object has, or is to get.
+func Name(operator search.Operator, searchCluster metav1.Object) string {
+	if name := meta.GetExternalName(searchCluster); name != "" {
+		return name
+	}
+	return operator.Traits().ObjectName(searchCluster.GetName())
+}
+
+// A Cluster is an operator's object, or the place for one.
+type Cluster struct {
+	kube.Namespace
+
+	Operator search.Operator
+	// Resource is the object's, or the one to create it as. It is zero if the operator is not installed.
+	Resource kube.Resource
+	// Object is nil if there is none.
+	Object *unstructured.Unstructured
+}
+
+// Find returns the object that a claim owns, whatever its name, or else the one of the
+// given name, whoever's. With a zero claim it goes by the name alone.
+func Find(ctx context.Context, ns kube.Namespace, operator search.Operator, name string, claim owner.Claim) (*Cluster, error) {
+	found := &Cluster{Namespace: ns, Operator: operator}
+	for _, r := range operator.Traits().Resources {
+		named, err := ns.Get(ctx, r, name)
+		if errors.Is(err, kube.ErrUnserved) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		owned := named
+		if named == nil || !claim.Owns(search.MarkOf(named)) {
+			if owned, err = byMark(ctx, ns, r, claim); err != nil {
+				return nil, err
+			}
+		}
+		switch {
+		case owned != nil:
+			found.Resource, found.Object = r, owned
+			return found, nil
+		case found.Resource.Empty(), found.Object == nil && named != nil:
+			found.Resource, found.Object = r, named
+		}
+	}
+	return found, nil
+}
+
+func byMark(ctx context.Context, ns kube.Namespace, r kube.Resource, claim owner.Claim) (*unstructured.Unstructured, error) {
+	for _, mark := range claim.Marks() {
+		marked, err := ns.List(ctx, r, search.MarkLabel(mark))
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(marked, func(u unstructured.Unstructured) bool { return search.MarkOf(&u) == mark }); i >= 0 {
+			return &marked[i], nil
+		}
+	}
+	return nil, nil
+}
+
+// Uninstalled returns a wait if the operator is not installed.
+func (c *Cluster) Uninstalled() error {
+	if !c.Resource.Empty() {
+		return nil
+	}
+	traits := c.Operator.Traits()
+	var names []string
+	for _, r := range traits.Resources {
+		names = append(names, r.GroupResource().String())
+	}
+	return fault.Waitingf("waiting for %s to be installed: there is no CRD %s", traits.Title, strings.Join(names, " or "))
+}
+
+// View reads the object, and counts its nodes if its operator does not.
+func (c *Cluster) View(ctx context.Context) (*search.View, error) {
+	v, err := c.Operator.Read(c.Object)
+	if err != nil || v.Workloads == "" {
+		return v, err
+	}
+	var workloads []unstructured.Unstructured
+	for _, resource := range []string{"deployments", "statefulsets"} {
+		some, err := c.List(ctx, kube.Resource{Group: "apps", Version: "v1", Resource: resource}, v.Workloads)
+		if err != nil {
+			return nil, err
+		}
+		workloads = append(workloads, some...)
+	}
+	v.CountNodes(workloads)
+	return v, nil
+}
+
+// CA returns the certificates that vouch for a Service, or nil if it has no TLS, or a
+// certificate that the system's authorities are to vouch for.
+func CA(ctx context.Context, ns kube.Namespace, s search.Service) ([]byte, error) {
+	for _, name := range s.CASecrets {
+		secret, err := ns.Secret(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if secret != nil {
+			return search.Certificates(secret.Data[s.CAKey]), nil
+		}
+	}
+	if len(s.CASecrets) == 0 {
+		return nil, nil
+	}
+	return nil, fault.Queuedf("waiting for Secret %s/%s, which holds the CA", ns.Name, s.CASecrets[0])
+}

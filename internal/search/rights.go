@@ -1,0 +1,119 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	api "github.com/providerappstack/provider-appstack/internal/clients/search"
+	"github.com/providerappstack/provider-appstack/internal/fault"
+)
+
+// Privileged reports whether a credential would reach beyond monitoring and the
+// indices that belong to a namespace.
+func Privileged(c v1alpha1.Credential, namespace string) bool {
+	if c.Type != v1alpha1.CredentialUser && c.Type != v1alpha1.CredentialAPIKey {
+		return c.Type != v1alpha1.CredentialNone
+	}
+	foreign := func(pattern string) bool {
+		// These characters join patterns, name other clusters, or start a substitution.
+		return !strings.HasPrefix(pattern, namespace+".") && !strings.HasPrefix(pattern, namespace+"_") ||
+			strings.ContainsAny(pattern, `,:|\/$`) || strings.ContainsFunc(pattern, unicode.IsSpace)
+	}
+	return len(c.Roles) > 0 || len(c.Applications) > 0 ||
+		slices.ContainsFunc(c.Cluster, func(p string) bool { return p != v1alpha1.PrivilegeMonitor }) ||
+		slices.ContainsFunc(c.Indices, func(i v1alpha1.IndexRights) bool { return slices.ContainsFunc(i.Patterns, foreign) })
+}
+
+// Translate returns a User's or an APIKey's rights in an engine's own words. They are
+// never empty, since Elasticsearch gives a key without rights all of its creator's.
+func Translate(c v1alpha1.Credential, engine Engine) api.Rights {
+	monitor := v1alpha1.PrivilegeMonitor
+	// OpenSearch checks bulk and multi-index requests at the cluster's level first.
+	composite := map[v1alpha1.IndexPrivilege]string{}
+	if engine == OpenSearch {
+		monitor = "cluster_monitor"
+		composite[v1alpha1.PrivilegeRead], composite[v1alpha1.PrivilegeWrite] = "cluster_composite_ops_ro", "cluster_composite_ops"
+	}
+
+	var r api.Rights
+	for _, p := range c.Cluster {
+		if p == v1alpha1.PrivilegeMonitor {
+			p = monitor
+		}
+		r.Cluster = append(r.Cluster, p)
+	}
+	for _, i := range c.Indices {
+		rights := api.IndexRights{Patterns: set(i.Patterns)}
+		for _, p := range i.Privileges {
+			rights.Privileges = append(rights.Privileges, strings.Replace(string(p), "createIndex", "create_index", 1))
+			if composite[p] != "" {
+				r.Cluster = append(r.Cluster, composite[p])
+			}
+		}
+		rights.Privileges = set(rights.Privileges)
+		r.Indices = append(r.Indices, rights)
+	}
+	for _, a := range c.Applications {
+		if len(a.Resources) == 0 {
+			a.Resources = []string{"*"}
+		}
+		r.Applications = append(r.Applications, api.ApplicationRights{Application: cmp.Or(a.Application, "kibana-.kibana"), Privileges: set(a.Privileges), Resources: set(a.Resources)})
+	}
+	if len(r.Cluster)+len(r.Indices)+len(r.Applications)+len(c.Roles) == 0 {
+		r.Cluster = []string{monitor}
+	}
+	r.Cluster = set(r.Cluster)
+	return r
+}
+
+func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// An Offer is what a target can give.
+type Offer struct {
+	Engine Engine
+	// Described says that a Secret describes the cluster, and KeyOnly that its login is an API key.
+	Described, KeyOnly bool
+}
+
+// Types returns the types of credential on offer.
+func (o Offer) Types() []v1alpha1.CredentialType {
+	var types []v1alpha1.CredentialType
+	add := func(t v1alpha1.CredentialType, offered bool) {
+		if offered {
+			types = append(types, t)
+		}
+	}
+	add(v1alpha1.CredentialUser, o.Engine == Elasticsearch || o.Engine == OpenSearch)
+	add(v1alpha1.CredentialAPIKey, (o.Engine == Elasticsearch || o.Engine == Serverless) && !o.KeyOnly)
+	add(v1alpha1.CredentialServiceToken, o.Engine == Elasticsearch)
+	add(v1alpha1.CredentialClientCertificate, o.Engine == OpenShift)
+	add(v1alpha1.CredentialPassThrough, o.Described)
+	add(v1alpha1.CredentialNone, true)
+	return types
+}
+
+// Check refuses a credential that is not on offer, and names those that are.
+func (o Offer) Check(c v1alpha1.Credential) error {
+	types := o.Types()
+	if slices.Contains(types, c.Type) {
+		if len(c.Applications) > 0 && o.Engine == OpenSearch {
+			return fault.Invalidf("OpenSearch has no application privileges; remove credential.applications")
+		}
+		return nil
+	}
+	why := string(o.Engine) + " has no " + string(c.Type)
+	switch {
+	case c.Type == v1alpha1.CredentialPassThrough:
+		why = "PassThrough is for a cluster that a Secret describes, and never hands on an operator's login"
+	case c.Type == v1alpha1.CredentialAPIKey && o.KeyOnly && o.Engine != OpenSearch:
+		why = "an API key cannot make an APIKey that has rights, and the target's Secret has no username and password"
+	}
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = string(t)
+	}
+	return fault.Invalidf("%s; set credential.type to one of %s", why, strings.Join(names, ", "))
+}
