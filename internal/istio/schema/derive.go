@@ -1,0 +1,89 @@
+package schema
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+)
+
+// For returns the shape of what decodes into a T, which must not contain itself.
+func For[T any]() Shape { return ofType(reflect.TypeFor[T]()) }
+
+func ofType(t reflect.Type) Shape {
+	decoded := func(want string) Shape {
+		return Shape{want: want, accepts: func(v any) bool { return tree.Convert(v, reflect.New(t).Interface()) == nil }}
+	}
+	switch {
+	case t == reflect.TypeFor[resource.Quantity]():
+		return decoded("a quantity, such as 500m or 1Gi")
+	case t == reflect.TypeFor[intstr.IntOrString]():
+		return decoded("a whole number or text")
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return Anything
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return ofType(t.Elem())
+	case reflect.Slice:
+		return ListOf(ofType(t.Elem()))
+	case reflect.Map:
+		return MapOf(ofType(t.Elem()))
+	case reflect.Struct:
+		return ofStruct(t)
+	case reflect.String:
+		return String
+	case reflect.Bool:
+		return Bool
+	case reflect.Interface:
+		return Anything
+	case reflect.Uint32:
+		return decoded("a whole number from 0, with no quotes")
+	default:
+		return decoded("a whole number, with no quotes")
+	}
+}
+
+func ofStruct(t reflect.Type) Shape {
+	s := Object(nil)
+	for field := range t.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case name != "":
+			s.fields[name] = ofType(field.Type)
+		case field.Anonymous:
+			maps.Copy(s.fields, ofType(field.Type).fields)
+		}
+	}
+	return s
+}
+
+// Like returns the shape of a chart's default for a key. A map takes any keys if it
+// is empty, or if its own key is open.
+func Like(key string, example any, open func(key string) bool) Shape {
+	switch e := example.(type) {
+	case bool:
+		return Bool
+	case string:
+		return Scalar
+	case int64, float64:
+		return Number
+	case []any:
+		return AnyList
+	case tree.Map:
+		if len(e) == 0 || open(key) {
+			return AnyMap
+		}
+		s := Object(nil)
+		for key, child := range e {
+			s.fields[key] = Like(key, child, open)
+		}
+		return s
+	default:
+		return Anything
+	}
+}

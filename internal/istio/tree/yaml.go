@@ -1,0 +1,199 @@
+package tree
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/pkg/errors"
+	"go.yaml.in/yaml/v3"
+)
+
+// Kubernetes and istioctl read YAML 1.1, in which these words are booleans.
+var (
+	oldTrue  = regexp.MustCompile(`^(y|Y|yes|Yes|YES|on|On|ON)$`)
+	oldFalse = regexp.MustCompile(`^(n|N|no|No|NO|off|Off|OFF)$`)
+)
+
+// A LineError is a fault at a line of a YAML text.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Err) }
+func (e *LineError) Unwrap() error { return e.Err }
+
+// A Document is one of a YAML text's.
+type Document struct {
+	Value any
+	// Lines has the line of each path. The root's path is empty.
+	Lines map[string]int
+	// Repeated has the paths of keys that are given twice. The last one counts.
+	Repeated []string
+}
+
+// A Parser reads YAML. Aliases let a small text stand for a huge tree, so the zero
+// Parser allows them to add little.
+type Parser struct {
+	// Roomy lets aliases add MaxSize.
+	Roomy bool
+	// Verbatim matches the paths of numbers that are kept as the text that was written.
+	Verbatim *regexp.Regexp
+}
+
+// Parse reads the documents of a text, leaving out empty ones.
+func (p Parser) Parse(source string) ([]Document, error) {
+	var documents []Document
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	budget := 3 * len(source)
+	if p.Roomy {
+		budget += MaxSize
+	}
+	for {
+		var root yaml.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, syntaxError(err)
+		}
+		r := reader{Document: Document{Lines: map[string]int{"": root.Content[0].Line}}, verbatim: p.Verbatim, budget: &budget}
+		var err error
+		if r.Value, err = r.read(root.Content[0], "", 0); err != nil {
+			return nil, err
+		}
+		if r.Value != nil {
+			documents = append(documents, r.Document)
+		}
+	}
+}
+
+// syntaxError rewords the parser's error, which is only text. It names no line for a
+// bad character, a bad alias or a fault in the first line.
+func syntaxError(err error) error {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	switch {
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
+		return errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)
+	case strings.Contains(cause, "anchor"):
+		return errors.Errorf("not valid YAML: %s; quote a value that begins with *", cause)
+	default:
+		return &LineError{line, errors.Errorf("not valid YAML: %s; check the quotes and the indentation (spaces, not tabs) from here on", cause)}
+	}
+}
+
+type reader struct {
+	Document
+	verbatim *regexp.Regexp
+	budget   *int
+}
+
+func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
+	// Each node's path is kept too, so long ones count.
+	if *r.budget -= len(node.Value) + len(path)/32 + 1; *r.budget < 0 {
+		return nil, &LineError{node.Line, errors.Wrap(errTooLarge, "with its aliases expanded")}
+	}
+	if depth > MaxDepth {
+		return nil, &LineError{node.Line, errTooDeep}
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return r.read(node.Alias, path, depth)
+	case yaml.MappingNode:
+		return r.readMap(node, path, depth)
+	case yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			var err error
+			r.Lines[Item(path, i)] = item.Line
+			if list[i], err = r.read(item, Item(path, i), depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	default:
+		return r.readScalar(node, path)
+	}
+}
+
+func (r *reader) readMap(node *yaml.Node, path string, depth int) (Map, error) {
+	m, given := Map{}, map[string]bool{}
+	for i := 0; i < len(node.Content); i += 2 {
+		key, child := node.Content[i], node.Content[i+1]
+		if key.Kind != yaml.ScalarNode {
+			return nil, &LineError{key.Line, errors.New("a key must be plain text; if this is a {{ placeholder }}, fill it in or quote it")}
+		}
+		if key.Tag == "!!merge" {
+			if err := r.inherit(m, child, path, depth); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		field := Field(path, key.Value)
+		if given[key.Value] {
+			r.Repeated = append(r.Repeated, field)
+		}
+		given[key.Value], r.Lines[field] = true, key.Line
+		*r.budget -= len(key.Value)
+		var err error
+		if m[key.Value], err = r.read(child, field, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// inherit adds to m what it lacks of the maps that the key << names.
+func (r *reader) inherit(m Map, node *yaml.Node, path string, depth int) error {
+	parents := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		parents = node.Content
+	}
+	for _, parent := range parents {
+		value, err := r.read(parent, path, depth+1)
+		if err != nil {
+			return err
+		}
+		inherited, ok := value.(Map)
+		if !ok {
+			return &LineError{parent.Line, errors.New("the key << needs a map, or a list of maps")}
+		}
+		for key, value := range inherited {
+			if _, set := m[key]; !set {
+				m[key] = value
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) readScalar(node *yaml.Node, path string) (any, error) {
+	switch plain := node.Style == 0; {
+	case plain && oldTrue.MatchString(node.Value):
+		return true, nil
+	case plain && oldFalse.MatchString(node.Value):
+		return false, nil
+	case node.Tag == "!!timestamp", (node.Tag == "!!int" || node.Tag == "!!float") && r.verbatim != nil && r.verbatim.MatchString(path):
+		return node.Value, nil
+	}
+	var value any
+	if err := node.Decode(&value); err != nil {
+		return nil, &LineError{node.Line, errors.Errorf("the value is no %s; remove that tag", node.Tag)}
+	}
+	switch number := value.(type) {
+	case int:
+		return int64(number), nil
+	case uint64:
+		return float64(number), nil
+	case float64:
+		if math.IsInf(number, 0) || math.IsNaN(number) {
+			return nil, &LineError{node.Line, errors.Errorf("Kubernetes has no number %s; quote it", node.Value)}
+		}
+	}
+	return value, nil
+}
