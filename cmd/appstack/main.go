@@ -15,6 +15,7 @@ import (
 func main() {
 	var cli struct {
 		Sandbox sandboxCommand `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
+		Render  renderCommand  `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
 
 		Version kong.VersionFlag `help:"Print the version."`
 	}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"github.com/pkg/errors"
+	"sigs.k8s.io/yaml"
+
+	"github.com/providerappstack/provider-appstack/internal/istio"
+	"github.com/providerappstack/provider-appstack/internal/istio/manifest"
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
+)
+
+// fallbackVersion is downloaded for an IstioOperator, which names no version.
+const fallbackVersion = "1.30.3"
+
+type renderCommand struct {
+	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator; - is standard input. Further files are laid over the first."`
+	Release      string   `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release. In a URL, {version} stands for its version. By default it is downloaded from GitHub, once."`
+	IstioVersion string   `placeholder:"VERSION" help:"The Istio version, in place of a ControlPlane's own."`
+	KubeVersion  string   `placeholder:"VERSION" help:"The cluster's version, such as v1.34.1-gke.100. GKE gets settings of its own."`
+	Force        bool     `help:"Turn validation errors into warnings."`
+}
+
+// A console is where a command reads and writes.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func (c console) notef(format string, args ...any) {
+	_, _ = fmt.Fprintf(c.err, "appstack: "+format+"\n", args...)
+}
+
+func (*renderCommand) Help() string {
+	return `Objects go to standard output in the order to apply them, and warnings to standard error.
+
+Examples:
+
+	# A ControlPlane, with the release that it names
+	appstack render -f mesh.yaml
+
+	# An IstioOperator and a layer over it, with no network
+	appstack render -f iop.yaml -f prod.yaml --release istio-1.30.3
+
+	# What an upgrade would change
+	appstack render -f mesh.yaml > now.yaml
+	appstack render -f mesh.yaml --istio-version 1.31.0 | diff now.yaml -`
+}
+
+func (c *renderCommand) Run(ctx context.Context) error {
+	// Nothing here needs cleaning up, so Ctrl-C and a closed pipe may end the program at once.
+	signal.Reset()
+	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
+}
+
+func (c *renderCommand) run(ctx context.Context, con console) error {
+	installs, err := c.readInstalls(con.in)
+	if err != nil {
+		return err
+	}
+	// Nothing is printed unless all of it renders, so a pipe never applies half a mesh.
+	var out bytes.Buffer
+	downloads := &release.Cache{Folder: c.cacheFolder()}
+	for _, install := range installs {
+		for _, warning := range install.Warnings {
+			con.notef("warning: %s", warning)
+		}
+		rel, err := c.findRelease(ctx, con, downloads, install.Pin())
+		if err != nil {
+			return err
+		}
+		mesh, err := c.render(ctx, install, rel)
+		if err != nil {
+			return err
+		}
+		for _, warning := range mesh.Warnings {
+			con.notef("warning: %s: %s", install.Locate(warning.Path), warning)
+		}
+		if len(mesh.Components) == 0 {
+			con.notef("warning: %s: no component is enabled, so there is nothing to print", install.Locate(""))
+		}
+		if err := writeMesh(&out, mesh); err != nil {
+			return err
+		}
+	}
+	_, err = out.WriteTo(con.out)
+	return err
+}
+
+func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, error) {
+	var installs []*manifest.Install
+	for _, name := range c.Filename {
+		found, err := readFile(name, stdin)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(c.Filename) > 1 && len(found) > 1:
+			return nil, errors.Errorf("%s: a file that is a layer must hold one ControlPlane or IstioOperator, not %d; render it alone", name, len(found))
+		case installs == nil:
+			installs = found
+		default:
+			installs[0].Lay(found[0])
+		}
+	}
+	return installs, nil
+}
+
+func readFile(name string, stdin io.Reader) ([]*manifest.Install, error) {
+	if name == "-" {
+		return manifest.Read("standard input", stdin)
+	}
+	file, err := os.Open(filepath.Clean(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	return manifest.Read(name, file)
+}
+
+// versioned reports whether the release comes from a URL that is made of its version.
+func (c *renderCommand) versioned() bool {
+	return c.Release == "" || strings.Contains(c.Release, release.Placeholder)
+}
+
+// cacheFolder is empty for a fixed URL, whose archive may change.
+func (c *renderCommand) cacheFolder() string {
+	folder, err := os.UserCacheDir()
+	if err != nil || !c.versioned() {
+		return ""
+	}
+	return filepath.Join(folder, "appstack", "istio")
+}
+
+func (c *renderCommand) findRelease(ctx context.Context, con console, downloads *release.Cache, pin release.Pin) (*release.Release, error) {
+	if c.IstioVersion != "" && c.IstioVersion != pin.Version {
+		if pin.SHA256 != "" {
+			con.notef("warning: releaseSHA256 is not checked, since it is that of Istio %s", pin.Version)
+		}
+		pin = release.Pin{Version: c.IstioVersion}
+	}
+	if err := pin.Validate(); err != nil {
+		return nil, errors.Wrap(err, "--istio-version")
+	}
+
+	if c.Release == "" || strings.Contains(c.Release, "://") {
+		if pin.Version == "" && c.versioned() {
+			pin.Version = fallbackVersion
+			con.notef("using Istio %s; choose another with --istio-version or --release", pin.Version)
+		}
+		rel, err := downloads.Wait(ctx, c.Release, pin)
+		if err != nil && c.Release == "" {
+			return nil, fmt.Errorf("%w\nWith no way to GitHub, give the release's folder, archive or mirror as --release", err)
+		}
+		return rel, err
+	}
+
+	rel, err := release.Open(c.Release)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.Errorf("--release %s does not exist; give a folder, an archive or a URL, or a version as --istio-version", c.Release)
+	}
+	if err == nil {
+		rel, err = rel.Satisfy(pin)
+	}
+	if err == nil && pin.SHA256 != "" && rel.SHA256 == "" {
+		con.notef("warning: releaseSHA256 is not checked, since %s is a folder", c.Release)
+	}
+	return rel, errors.Wrapf(err, "cannot use %s", c.Release)
+}
+
+// render words each fault of the spec on a line of its own, with its place.
+func (c *renderCommand) render(ctx context.Context, install *manifest.Install, rel *release.Release) (*istio.Mesh, error) {
+	spec, err := install.Spec()
+	if err != nil {
+		return nil, err
+	}
+	spec.Force = spec.Force || c.Force
+	mesh, err := istio.Render(ctx, spec, rel, istio.Cluster{Version: c.KubeVersion})
+	var findings istio.Findings
+	if !errors.As(err, &findings) {
+		return mesh, errors.Wrap(err, install.Locate(""))
+	}
+	var lines []string
+	forcible := true
+	for _, f := range findings {
+		lines, forcible = append(lines, install.Locate(f.Path)+": "+f.String()), forcible && f.Forcible
+	}
+	if forcible {
+		lines = append(lines, "To render it as it is, add --force.")
+	}
+	return nil, errors.New(strings.Join(lines, "\n"))
+}
+
+func writeMesh(out *bytes.Buffer, mesh *istio.Mesh) error {
+	for _, component := range mesh.Components {
+		for _, object := range component.Objects {
+			document, err := yaml.Marshal(object.Object)
+			if err != nil {
+				return errors.Wrapf(err, "cannot print %s %s", object.GetKind(), object.GetName())
+			}
+			fmt.Fprintf(out, "---\n# Component: %s\n%s", cmp.Or(component.Gateway, component.Label), document)
+		}
+	}
+	return nil
+}
