@@ -2,6 +2,10 @@ MODULE  := github.com/providerappstack/provider-appstack
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X $(MODULE)/internal/version.Version=$(VERSION)
 
+# A release beside the checkout spares the sandbox a download.
+ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
+SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
+
 .DEFAULT_GOAL := help
 .PHONY: help demo sandbox build test generate check-generated lint reviewable
 
@@ -9,10 +13,10 @@ help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: bin/appstack ## Run the examples in the sandbox, and exit.
-	@bin/appstack sandbox --once
+	@$(SANDBOX) --once
 
 sandbox: bin/appstack ## Run the sandbox until Ctrl-C.
-	@bin/appstack sandbox
+	@$(SANDBOX)
 
 build: bin/appstack bin/provider ## Build both commands into bin/.
 

@@ -134,11 +134,10 @@ func (c *renderCommand) versioned() bool {
 
 // cacheFolder is empty for a fixed URL, whose archive may change.
 func (c *renderCommand) cacheFolder() string {
-	folder, err := os.UserCacheDir()
-	if err != nil || !c.versioned() {
+	if !c.versioned() {
 		return ""
 	}
-	return filepath.Join(folder, "appstack", "istio")
+	return release.UserFolder()
 }
 
 func (c *renderCommand) findRelease(ctx context.Context, con console, downloads *release.Cache, pin release.Pin) (*release.Release, error) {

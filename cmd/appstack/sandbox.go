@@ -12,13 +12,14 @@ import (
 )
 
 type sandboxCommand struct {
-	Once    bool          `help:"Exit when the examples have settled: with 0 if all are Ready and Synced, and with 1 if not."`
-	Timeout time.Duration `default:"2m" help:"How long the examples may take."`
-	Debug   bool          `help:"Log every pass of the provider."`
+	Once         bool          `help:"Exit when the examples have settled: with 0 if all are Ready and Synced, and with 1 if not."`
+	Timeout      time.Duration `default:"2m" help:"How long the examples may take."`
+	IstioRelease string        `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release for the example mesh. By default it is downloaded from GitHub, once; if that fails, the mesh is left out."`
+	Debug        bool          `help:"Log every pass of the provider."`
 }
 
 func (c *sandboxCommand) Run(ctx context.Context) error {
-	err := sandbox.Run(ctx, sandbox.Options{Examples: examples.FS, Once: c.Once, Timeout: c.Timeout, Debug: c.Debug, Out: os.Stdout})
+	err := sandbox.Run(ctx, sandbox.Options{Examples: examples.FS, IstioRelease: c.IstioRelease, Once: c.Once, Timeout: c.Timeout, Debug: c.Debug, Out: os.Stdout})
 	switch {
 	case ctx.Err() == nil || err == nil:
 		return err

@@ -20,7 +20,8 @@ spec:
     credentials:
       source: Secret
       secretRef: {namespace: crossplane-system, name: service-manager}
-  # Search clusters go in the provider's own cluster. This needs cluster/rbac-search.yaml.
+  # Search clusters and meshes go in the provider's own cluster. This needs
+  # cluster/rbac-search.yaml and cluster/rbac-mesh.yaml.
   kubernetes:
     credentials:
       source: InjectedIdentity

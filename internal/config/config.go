@@ -31,6 +31,8 @@ type Config struct {
 	// ClusterProviderConfig.
 	Namespace string
 	Name      string
+	// ReleaseURL is where Istio's releases come from. A tenant's config has none.
+	ReleaseURL string
 	// Trusted says that the resource may adopt, observe and take over objects
 	// that it did not create.
 	Trusted bool
@@ -142,6 +144,9 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", holder, cfg)
 		}
 		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, trusted(holder), trusted(user)
+		if pc.Spec.Istio != nil {
+			cfg.ReleaseURL = pc.Spec.Istio.ReleaseURL
+		}
 		return cfg, pc, nil
 
 	default:

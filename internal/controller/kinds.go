@@ -3,6 +3,7 @@ package controller
 
 import (
 	"github.com/providerappstack/provider-appstack/internal/controller/association"
+	"github.com/providerappstack/provider-appstack/internal/controller/controlplane"
 	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
 	"github.com/providerappstack/provider-appstack/internal/controller/searchcluster"
 	"github.com/providerappstack/provider-appstack/internal/controller/servicebinding"
@@ -18,5 +19,6 @@ func Kinds() []lifecycle.Registration {
 		servicebinding.Kind(),
 		searchcluster.Kind(),
 		association.Kind(),
+		controlplane.Kind(),
 	}
 }

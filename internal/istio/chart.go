@@ -30,6 +30,7 @@ const (
 	service            = "Service"
 	autoscaler         = "HorizontalPodAutoscaler"
 	disruptionBudget   = "PodDisruptionBudget"
+	mutatingWebhooks   = "MutatingWebhookConfiguration"
 	validatingWebhooks = "ValidatingWebhookConfiguration"
 )
 
@@ -38,7 +39,7 @@ const (
 var applyOrder = []string{
 	"CustomResourceDefinition", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "ConfigMap", "Secret", "",
 	service, deployment, daemonSet, autoscaler, disruptionBudget,
-	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", validatingWebhooks,
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", mutatingWebhooks, validatingWebhooks,
 }
 
 // runChart returns a part's objects as its chart gives them, in the order to apply them.

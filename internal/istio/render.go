@@ -41,6 +41,9 @@ type Mesh struct {
 	Namespace, Network string
 	// Revision is empty for the default one.
 	Revision string
+	// PinsFailurePolicy says that the user chose the validators' failurePolicy, which
+	// is otherwise istiod's to change.
+	PinsFailurePolicy bool
 	// Components are in the order to apply them.
 	Components []Component
 	Warnings   Findings
@@ -70,12 +73,14 @@ func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluste
 	}
 
 	mesh := &Mesh{Namespace: r.namespace(), Network: r.text("global.network"), Revision: r.text("revision")}
+	mesh.PinsFailurePolicy = r.text("base.validationFailurePolicy") != ""
 	// Base comes last, since its webhook depends on what istiod turns out to serve.
 	for _, p := range r.parts {
 		if p.role != base {
 			mesh.Components = append(mesh.Components, r.build(ctx, p))
 		}
 	}
+	r.giveUpDefault(spec.DefaultRevision, mesh.Components)
 	if p := r.part(base); p != nil {
 		r.addDefaultValidator(p, spec.DefaultRevision, mesh.Components)
 		mesh.Components = slices.Insert(mesh.Components, 0, r.build(ctx, p))

@@ -9,6 +9,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 )
 
+// Istio's own labels.
+const (
+	LabelRevision    = "istio.io/rev"
+	LabelTag         = "istio.io/tag"
+	labelDeactivated = "istio.io/deactivated"
+)
+
 // revised returns a name with the revision's suffix, if there is one.
 func (r *render) revised(name string) string {
 	if revision := r.text("revision"); revision != "" {
@@ -44,5 +51,40 @@ func (r *render) addDefaultValidator(p *part, asked *bool, others []Component) {
 	})
 	if wanted && validates && r.text("defaultRevision") == "" {
 		p.extraValues = tree.Map{"defaultRevision": cmp.Or(r.text("revision"), defaultName)}
+	}
+}
+
+// giveUpDefault turns off the injector of an istiod that has no revision and is not the
+// default, since it answers for the same pods as the tag default.
+func (r *render) giveUpDefault(asked *bool, components []Component) {
+	if asked == nil || *asked || r.text("revision") != "" {
+		return
+	}
+	for _, c := range components {
+		for _, o := range c.Objects {
+			if IsDefaultInjector(o) {
+				Deactivate(o)
+				r.warnf("", "with no revision and defaultRevision false, this istiod injects no new pods")
+			}
+		}
+	}
+}
+
+// IsDefaultInjector reports whether o is an active injector for pods that name no
+// revision: the tag default, or that of an istiod with no revision.
+func IsDefaultInjector(o *unstructured.Unstructured) bool {
+	labels := o.GetLabels()
+	return o.GetKind() == mutatingWebhooks && cmp.Or(labels[LabelTag], labels[LabelRevision]) == defaultName &&
+		slices.ContainsFunc(tree.Maps(o.Object, "webhooks"), func(hook tree.Map) bool {
+			return tree.Get[tree.Map](hook, "objectSelector.matchLabels")[labelDeactivated] == nil
+		})
+}
+
+// Deactivate makes an injector match no pod, in istioctl's way.
+func Deactivate(injector *unstructured.Unstructured) {
+	for _, hook := range tree.Maps(injector.Object, "webhooks") {
+		for _, selector := range []string{"namespaceSelector", "objectSelector"} {
+			hook[selector] = tree.Map{"matchLabels": tree.Map{labelDeactivated: "never-match"}}
+		}
 	}
 }

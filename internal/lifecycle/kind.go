@@ -40,6 +40,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
 	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/reference"
 	"github.com/providerappstack/provider-appstack/internal/secret"
@@ -170,6 +171,7 @@ type Env struct {
 	Outbound   *outbound.Clients
 	// ServiceManager is here because two kinds share its tokens, lists and limits.
 	ServiceManager *servicemanager.Cache
+	Releases       *release.Cache
 	Metrics        *Metrics
 	Tracer         trace.Tracer
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 
 	changelogs "github.com/crossplane/crossplane-runtime/v2/apis/changelogs/proto/v1alpha1"
@@ -21,6 +22,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
 	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/reference"
 	"github.com/providerappstack/provider-appstack/internal/secret"
@@ -84,6 +86,7 @@ func newEnv(ctx context.Context, mgr manager.Manager, o Options, selector labels
 		Writer:          secret.NewWriter(mgr.GetClient(), secrets),
 		Access:          access.NewReviewer(mgr.GetClient()),
 		Outbound:        clients,
+		Releases:        cmp.Or(o.Releases, &release.Cache{}),
 		ServiceManager:  servicemanager.NewCache(clients),
 		Metrics:         lifecycle.NewMetrics(t.Metrics),
 		Tracer:          t.Tracing.Tracer(name),

@@ -6,6 +6,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
 )
 
 // Options are the provider's flags.
@@ -33,6 +35,8 @@ type Options struct {
 
 	// Resolve is no flag. With it the sandbox stands in for a cluster's DNS.
 	Resolve func(address string) string `kong:"-"`
+	// Releases, if set, is a cache of Istio's releases that the caller shares.
+	Releases *release.Cache `kong:"-"`
 }
 
 // DefaultOptions returns the flags' defaults, whatever the environment holds.

@@ -31,6 +31,8 @@ const progressEvery = 200 * time.Millisecond
 type Options struct {
 	// Examples holds the manifests to apply.
 	Examples fs.FS
+	// IstioRelease is a folder, an archive or a URL. The default is Istio's own URL.
+	IstioRelease string
 	// Once ends the run when the examples are Ready, or Timeout has passed.
 	Once    bool
 	Timeout time.Duration
@@ -40,6 +42,11 @@ type Options struct {
 
 // Run runs the sandbox until ctx ends, and leaves no process or file behind.
 func Run(ctx context.Context, o Options) error {
+	istio, err := findIstio(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer istio.stop()
 	finder, err := programs.NewFinder(o.Out)
 	if err != nil {
 		return err
@@ -56,7 +63,7 @@ func Run(ctx context.Context, o Options) error {
 	defer c.Stop()
 
 	say(o.Out, "Starting the simulators and the provider")
-	w, err := startWorld(c)
+	w, err := startWorld(c, istio)
 	if err != nil {
 		return err
 	}
@@ -94,7 +101,7 @@ func startProvider(ctx context.Context, c *Cluster, w *world, debug bool) (conte
 
 	o := provider.DefaultOptions()
 	o.AllowLoopback, o.MetricsBindAddress, o.HealthProbeBindAddress = true, "0", "0"
-	o.Resolve = w.operators.Resolve
+	o.Resolve, o.Releases = w.operators.Resolve, w.istio.releases
 	running, cancel := context.WithCancelCause(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -118,7 +125,7 @@ func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
 		}
 		// Configs and rights go first, so that no resource begins with a complaint.
 		slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return rank(a) - rank(b) })
-		for _, u := range objects {
+		for _, u := range slices.DeleteFunc(objects, w.istio.leavesOut) {
 			if err := w.connect(ctx, c.Client, u); err != nil {
 				return err
 			}
@@ -206,6 +213,9 @@ func printHints(out io.Writer, c *Cluster, w *world, k programs.Kubernetes) {
   search team-a.orders; search team-b.orders
 
 The provider's log is %s.`, setUp, w.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
+	if w.istio.missing == nil {
+		say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
+	}
 	if !c.Collects {
 		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources.")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/meshsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
@@ -32,9 +33,11 @@ type world struct {
 	serviceManager *smsim.Server
 	subaccount     *smsim.Subaccount
 	operators      *operatorsim.Operators
+	mesh           *meshsim.Cluster
+	istio          *istioSource
 }
 
-func startWorld(c *Cluster) (*world, error) {
+func startWorld(c *Cluster, istio *istioSource) (*world, error) {
 	if err := c.Install(operatorsim.CRDs()...); err != nil {
 		return nil, err
 	}
@@ -42,7 +45,12 @@ func startWorld(c *Cluster) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &world{aws: awssim.Start(), serviceManager: smsim.Start(), operators: operators}
+	mesh, err := meshsim.Start(c.Admin, operationTime)
+	if err != nil {
+		operators.Stop()
+		return nil, err
+	}
+	w := &world{aws: awssim.Start(), serviceManager: smsim.Start(), operators: operators, mesh: mesh, istio: istio}
 	w.aws.SetLatency(latency)
 	w.serviceManager.SetLatency(latency)
 	w.subaccount = w.serviceManager.AddSubaccount(smsim.Conditions{
@@ -64,6 +72,7 @@ func startWorld(c *Cluster) (*world, error) {
 }
 
 func (w *world) stop() {
+	w.mesh.Stop()
 	w.operators.Stop()
 	w.aws.Close()
 	w.serviceManager.Close()
@@ -72,6 +81,9 @@ func (w *world) stop() {
 // connect points an example config at the simulators, and creates the Secrets
 // that it names. It leaves other objects as they are.
 func (w *world) connect(ctx context.Context, c client.Client, u *unstructured.Unstructured) error {
+	if err := w.istio.connect(u); err != nil {
+		return errors.Wrap(err, "cannot set Istio's release")
+	}
 	if u.GroupVersionKind().Group != v1alpha1.Group {
 		return nil
 	}

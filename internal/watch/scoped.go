@@ -12,11 +12,16 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
-// A Scope is the objects of one resource in one namespace.
+// A Scope is the objects of one resource in one namespace, or with none in all.
 type Scope struct {
 	Resource  schema.GroupVersionResource
 	Namespace string
+	// Selector narrows the scope by label. Optional.
+	Selector string
 }
+
+// Anything is an interest in every object of a scope.
+const Anything = "*"
 
 // An interest is in a name or, with an equals sign, in the objects with a label.
 type interest struct {
@@ -69,13 +74,14 @@ func (s *Scoped) Start(ctx context.Context, scope Scope) {
 }
 
 func (s *Scoped) run(ctx context.Context, stop func(), scope Scope) {
-	informer := metadatainformer.NewFilteredMetadataInformer(s.client, scope.Resource, scope.Namespace, 0, nil, nil).Informer()
+	narrow := func(o *metav1.ListOptions) { o.LabelSelector = scope.Selector }
+	informer := metadatainformer.NewFilteredMetadataInformer(s.client, scope.Resource, scope.Namespace, 0, nil, narrow).Informer()
 	notify := func(obj any) {
 		if gone, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
 			obj = gone.Obj
 		}
 		if o, ok := obj.(metav1.Object); ok {
-			s.interests.wake(interest{scope, o.GetName()})
+			s.interests.wake(interest{scope, o.GetName()}, interest{scope, Anything})
 			for key, value := range o.GetLabels() {
 				s.interests.wake(interest{scope, key + "=" + value})
 			}

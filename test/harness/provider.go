@@ -115,6 +115,11 @@ func (p *Provider) Passes(name string) int {
 	return n
 }
 
+// Spans returns how many spans of a name have ended.
+func (p *Provider) Spans(name string) int {
+	return len(slices.DeleteFunc(p.spans.Ended(), func(span sdktrace.ReadOnlySpan) bool { return span.Name() != name }))
+}
+
 // AwaitPasses waits for n more passes over each of the resources.
 func (p *Provider) AwaitPasses(n int, names ...string) {
 	p.env.Helper()

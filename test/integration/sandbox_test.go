@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -29,31 +31,48 @@ func startSandbox(e *harness.Env, args ...string) (*process.Process, *exec.Cmd) 
 	return e.Run(cmd), cmd
 }
 
+// noRelease is a URL at which nothing listens any more.
+func noRelease() string {
+	server := httptest.NewServer(nil)
+	server.Close()
+	return "--istio-release=" + server.URL + "/istio.tar.gz"
+}
+
 // exitCode waits for the exit; signal 0 is never delivered.
 func exitCode(p *process.Process) int { return p.Stop(syscall.Signal(0)) }
 
 func TestSandboxOnce(t *testing.T) {
 	e := harness.New(t)
-	sandbox, _ := startSandbox(e, "--once")
+	sandbox, _ := startSandbox(e, "--once", "--istio-release", istiotest.Folder(t, "1.30.3"))
 	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
 	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`,
-		`platform +searchcluster\S*logs`, `team-a +association\S*shop-logs`, `team-b +association\S*reports`} {
+		`platform +searchcluster\S*logs`, `team-a +association\S*shop-logs`, `team-b +association\S*reports`, `platform +controlplane\S*mesh`} {
 		if !regexp.MustCompile(`(?m)^` + row + ` +True +True `).MatchString(sandbox.Output()) {
 			t.Errorf("the table lacks %s:\n%s", row, sandbox.Output())
 		}
 	}
 }
 
+func TestSandboxLeavesTheMeshOut(t *testing.T) {
+	e := harness.New(t)
+	sandbox, _ := startSandbox(e, "--once", noRelease())
+	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
+	e.Check(lacks("the output", sandbox.Output(), "Leaving the mesh out", "--istio-release", "searchcluster"))
+	if strings.Contains(sandbox.Output(), "ControlPlane") {
+		t.Errorf("the mesh was applied:\n%s", sandbox.Output())
+	}
+}
+
 func TestSandboxOnceFailsWithTheConditions(t *testing.T) {
 	e := harness.New(t)
-	sandbox, _ := startSandbox(e, "--once", "--timeout=1ms")
+	sandbox, _ := startSandbox(e, "--once", "--timeout=1ms", noRelease())
 	e.Check(harness.Diff("exit code", 1, exitCode(sandbox)))
 	e.Check(lacks("the output", sandbox.Output(), "not everything is Ready and Synced after 1ms", "FargateProfile team-a/batch: Ready="))
 }
 
 func TestSandboxInterrupted(t *testing.T) {
 	e := harness.New(t)
-	sandbox, cmd := startSandbox(e)
+	sandbox, cmd := startSandbox(e, noRelease())
 	e.Must(sandbox.Await(t.Context(), func(context.Context) bool { return strings.Contains(sandbox.Output(), "Ctrl-C stops") }))
 	kubeconfig := regexp.MustCompile(`KUBECONFIG=(\S+)`).FindStringSubmatch(sandbox.Output())[1]
 	table, err := exec.CommandContext(t.Context(), harness.Kubectl(t), "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir(), "get", "managed", "-A").CombinedOutput()

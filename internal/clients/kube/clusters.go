@@ -30,7 +30,9 @@ type Cluster struct {
 	Account string
 
 	objects   dynamic.Interface
+	metadata  metadata.Interface
 	discovery *discovery.DiscoveryClient
+	mappings  mappings
 	watches   *watch.Scoped
 	// secrets is nil for another cluster than the provider's own.
 	secrets *Secrets
@@ -108,6 +110,10 @@ func (c *Clusters) connect(cfg *rest.Config, calls, watches *http.Client) (*Clus
 	if err != nil {
 		return nil, err
 	}
+	lists, err := metadata.NewForConfigAndClient(cfg, calls)
+	if err != nil {
+		return nil, err
+	}
 	names, err := metadata.NewForConfigAndClient(cfg, watches)
-	return &Cluster{objects: objects, discovery: kinds, watches: watch.NewScoped(names, c.done)}, err
+	return &Cluster{objects: objects, metadata: lists, discovery: kinds, watches: watch.NewScoped(names, c.done)}, err
 }

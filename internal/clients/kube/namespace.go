@@ -2,8 +2,6 @@ package kube
 
 import (
 	"context"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -23,8 +21,12 @@ import (
 )
 
 const (
-	fieldManager = "provider-appstack"
-	maxQuote     = 600
+	// FieldManager owns the fields that the provider sets. It is a stored format.
+	FieldManager = "provider-appstack"
+
+	maxQuote = 600
+	// misshapen begins the HTTP 500 that answers an apply with an unknown or mistyped field.
+	misshapen = "failed to create typed patch object"
 )
 
 // ErrUnserved says that a cluster does not have a kind's CRD.
@@ -38,6 +40,7 @@ type Resource = schema.GroupVersionResource
 type Namespace struct {
 	*Cluster
 
+	// Name is empty for cluster-scoped objects, and for lists across namespaces.
 	Name string
 	// RBAC is the file that grants the rights that the caller needs.
 	RBAC string
@@ -100,7 +103,7 @@ func As[T any](u *unstructured.Unstructured) (*T, error) {
 
 // Create refuses unknown fields, which the API server would otherwise drop.
 func (n Namespace) Create(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
-	_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+	_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if absent(err, n.Name) {
 		return fault.Waitingf("waiting for namespace %q to exist in the cluster %s", n.Name, n.Account)
 	}
@@ -109,14 +112,18 @@ func (n Namespace) Create(ctx context.Context, r Resource, u *unstructured.Unstr
 
 // Update is a wait if the object has changed since it was read.
 func (n Namespace) Update(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
-	_, err := n.client(r).Update(ctx, u, metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+	_, err := n.client(r).Update(ctx, u, metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	return n.explain(err, "update", r)
 }
 
 // Delete deletes the object that was read, and no later namesake.
 func (n Namespace) Delete(ctx context.Context, r Resource, o metav1.Object) error {
-	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(o.GetUID())), PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	if err := n.client(r).Delete(ctx, o.GetName(), options); !absent(err, o.GetName()) {
+	return n.delete(ctx, r, o.GetName(), metav1.NewUIDPreconditions(string(o.GetUID())))
+}
+
+func (n Namespace) delete(ctx context.Context, r Resource, name string, only *metav1.Preconditions) error {
+	options := metav1.DeleteOptions{Preconditions: only, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	if err := n.client(r).Delete(ctx, name, options); !absent(err, name) {
 		return n.explain(err, "delete", r)
 	}
 	return nil
@@ -133,14 +140,7 @@ func (n Namespace) explainRead(ctx context.Context, err error, r Resource) error
 	if r.Group == "" || !kerrors.IsNotFound(err) && !kerrors.IsForbidden(err) {
 		return n.explain(err, "read", r)
 	}
-	var kinds metav1.APIResourceList
-	rest := n.discovery.RESTClient()
-	unknown := rest.Get().AbsPath(path.Join("/apis", r.Group, r.Version)).Do(ctx).Into(&kinds)
-	if kerrors.IsNotFound(unknown) {
-		// Only an API server's "not found" proves anything.
-		unknown = rest.Get().AbsPath("/api/v1").Do(ctx).Into(&metav1.APIResourceList{})
-	}
-	if unknown == nil && !slices.ContainsFunc(kinds.APIResources, func(served metav1.APIResource) bool { return served.Name == r.Resource }) {
+	if served, unknown := n.Serves(ctx, r); unknown == nil && !served {
 		return ErrUnserved
 	}
 	return n.explain(err, "read", r)
@@ -166,11 +166,14 @@ func (n Namespace) explain(err error, verb string, r Resource) error {
 		return errors.Errorf("cannot %s %s: the cluster %s answered with HTTP %d", verb, what, n.Account, status.ErrStatus.Code)
 	case unauthorised && n.Local():
 		return fault.Invalidf("the provider may not %s %s; apply %s", verb, what, n.RBAC)
+	case unauthorised && n.Name == "":
+		return fault.Invalidf("the kubeconfig's user may not %s %s across the cluster; grant it the rules of %s", verb, what, n.RBAC)
 	case unauthorised:
 		return fault.Invalidf("the kubeconfig's user may not %s %s in namespace %q; grant it the rules of %s", verb, what, n.Name, n.RBAC)
 	case kerrors.IsConflict(err), kerrors.IsAlreadyExists(err), kerrors.IsNotFound(err):
 		return fault.Waitingf("waiting to read %s again, since they have just changed", what)
-	case kerrors.IsInvalid(err), kerrors.IsBadRequest(err), kerrors.IsForbidden(err), kerrors.IsRequestEntityTooLargeError(err):
+	case kerrors.IsInvalid(err), kerrors.IsBadRequest(err), kerrors.IsForbidden(err), kerrors.IsRequestEntityTooLargeError(err),
+		strings.HasPrefix(said, misshapen):
 		return fault.Invalidf("the cluster refuses to %s the object: %s; correct the spec", verb, said)
 	default:
 		return errors.Errorf("cannot %s %s: %s", verb, what, said)

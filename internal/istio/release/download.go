@@ -93,6 +93,15 @@ func (w *watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// UserFolder is where commands keep archives. It is empty for a user with no cache folder.
+func UserFolder() string {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "appstack", "istio")
+}
+
 // fetch goes through the cache's folder, if it has one that can be written.
 func (c *Cache) fetch(ctx context.Context, address *url.URL, pin Pin) (*Release, error) {
 	if c.Folder == "" {

@@ -111,3 +111,14 @@ func depth(value any) int {
 	}
 	return deepest + 1
 }
+
+// Maps returns the maps in the list at a dotted path.
+func Maps(m Map, path string) []Map {
+	var all []Map
+	for _, item := range Get[[]any](m, path) {
+		if item, ok := item.(Map); ok {
+			all = append(all, item)
+		}
+	}
+	return all
+}

@@ -117,6 +117,8 @@ func (c *ControlPlane) start(ctx context.Context) error {
 		"--service-account-key-file=accounts.key",
 		"--service-account-signing-key-file=accounts.key",
 		"--service-cluster-ip-range=10.0.0.0/24",
+		// A webhook's Service then has no endpoints, where its cluster IP would be dialled.
+		"--enable-aggregator-routing=true",
 		"--disable-admission-plugins=ServiceAccount",
 	)
 }

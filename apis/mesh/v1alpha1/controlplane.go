@@ -1,0 +1,169 @@
+package v1alpha1
+
+import (
+	"bytes"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// An IstioOperator is the spec of one, whose fields depend on Istio's version.
+// +kubebuilder:pruning:PreserveUnknownFields
+type IstioOperator struct {
+	// Revision names this control plane among those of a cluster. Immutable: a canary is
+	// a second ControlPlane.
+	// +optional
+	Revision *intstr.IntOrString `json:"revision,omitempty"`
+
+	// Raw is the whole spec, and all that is encoded. Revision only shapes the schema.
+	Raw []byte `json:"-"`
+}
+
+// UnmarshalJSON keeps the spec as it is, so it never fails.
+func (o *IstioOperator) UnmarshalJSON(encoded []byte) error {
+	o.Raw = bytes.Clone(encoded)
+	return nil
+}
+
+// MarshalJSON returns Raw.
+func (o IstioOperator) MarshalJSON() ([]byte, error) {
+	if len(o.Raw) == 0 {
+		return []byte("{}"), nil
+	}
+	return o.Raw, nil
+}
+
+// ControlPlaneParameters are the desired settings of an Istio installation.
+// +kubebuilder:validation:XValidation:rule="has(self.istioOperator) && has(self.istioOperator.revision) ? has(oldSelf.istioOperator) && has(oldSelf.istioOperator.revision) && self.istioOperator.revision == oldSelf.istioOperator.revision : !has(oldSelf.istioOperator) || !has(oldSelf.istioOperator.revision)",message="istioOperator.revision is immutable; create a second ControlPlane for another revision"
+type ControlPlaneParameters struct {
+	// Version of Istio, from 1.24. Changing it upgrades in place.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[1-9][0-9]{0,3}([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z][0-9A-Za-z.-]*)?$')",message="must have three parts and no v, as in 1.30.3"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^1[.](1?[0-9]|2[0-3])[.]')",message="is too old; use 1.24 or later"
+	Version string `json:"version"`
+
+	// ReleaseSHA256 is the digest that the release's archive must have.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F]{64}$')",message="must be 64 hexadecimal digits, as sha256sum prints them"
+	ReleaseSHA256 string `json:"releaseSHA256,omitempty"`
+
+	// DefaultRevision makes this control plane serve the namespaces and the config that
+	// name no revision, once no other does. The default is true when there is no revision.
+	// +optional
+	DefaultRevision *bool `json:"defaultRevision,omitempty"`
+
+	// Force turns validation errors into warnings, and lets deletion go ahead while
+	// proxies are attached.
+	// +optional
+	Force bool `json:"force,omitempty"`
+
+	// IstioOperator is an IstioOperator's spec, word for word. Omitted, it is the
+	// profile default.
+	// +optional
+	IstioOperator *IstioOperator `json:"istioOperator,omitempty"`
+}
+
+// A ComponentState sums up a component.
+type ComponentState string
+
+// The states of a component.
+const (
+	// ComponentHealthy has all its objects, and its pods are ready.
+	ComponentHealthy ComponentState = "Healthy"
+	// ComponentWaiting has changes that wait for an earlier component.
+	ComponentWaiting ComponentState = "Waiting"
+	// ComponentUpdating has changes that are being written.
+	ComponentUpdating ComponentState = "Updating"
+	// ComponentUnready lacks an object, or pods that are ready.
+	ComponentUnready ComponentState = "Unready"
+)
+
+// A Component is the state of one part of a mesh.
+type Component struct {
+	// Name is Base, Pilot, Cni, Ztunnel, IngressGateways/<name> or EgressGateways/<name>.
+	Name string `json:"name"`
+
+	// Status is Healthy, Waiting, Updating or Unready.
+	Status ComponentState `json:"status"`
+
+	// Message says what is amiss, or which other ControlPlane writes the component.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ControlPlaneObservation is the state of an Istio installation.
+type ControlPlaneObservation struct {
+	// Version is the last one that was applied in full and seen healthy.
+	Version string `json:"version,omitempty"`
+
+	// Revision is default for a control plane that has none.
+	Revision string `json:"revision,omitempty"`
+
+	// AttachedProxies is how many pods depend on this control plane, apart from its own.
+	// It is counted once a poll.
+	// +optional
+	AttachedProxies int32 `json:"attachedProxies"`
+
+	// Components are in the order that they are applied.
+	// +listType=atomic
+	Components []Component `json:"components,omitempty"`
+
+	// Warnings are about the spec, such as an overlay that matches nothing.
+	// +listType=atomic
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// ControlPlaneSpec is the desired state of a ControlPlane.
+type ControlPlaneSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ForProvider is the desired installation.
+	ForProvider ControlPlaneParameters `json:"forProvider"`
+}
+
+// ControlPlaneStatus is the observed state of a ControlPlane.
+type ControlPlaneStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is the installation as it runs.
+	AtProvider ControlPlaneObservation `json:"atProvider,omitempty"`
+}
+
+// +kubebuilder:object:root=true
+
+// A ControlPlane is an Istio installation, or one revision of it, made from an
+// IstioOperator's spec.
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.version"
+// +kubebuilder:printcolumn:name="PROXIES",type="integer",JSONPath=".status.atProvider.attachedProxies"
+// +kubebuilder:printcolumn:name="UP-TO-DATE",type="string",JSONPath=".status.conditions[?(@.type=='UpToDate')].status",priority=1
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].message",priority=1
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type ControlPlane struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   ControlPlaneSpec   `json:"spec"`
+	Status ControlPlaneStatus `json:"status,omitempty"`
+}
+
+// ManagedStatus returns the part of the status that every kind has.
+func (c *ControlPlane) ManagedStatus() *xpv2.ManagedResourceStatus {
+	return &c.Status.ManagedResourceStatus
+}
+
+// +kubebuilder:object:root=true
+
+// ControlPlaneList is a list of ControlPlanes.
+type ControlPlaneList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ControlPlane `json:"items"`
+}

@@ -1,0 +1,57 @@
+package install
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// The field managers of what is not written by an apply. They are stored formats.
+const (
+	MarkManager   = "provider-appstack-marks"
+	RepairManager = "provider-appstack-repair"
+)
+
+// Inherit returns o's managedFields with those of earlier installers moved to manager,
+// or nil if there are none. Otherwise what they set, and we do not, would stay for good.
+func Inherit(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
+	predecessors := []string{"istio-operator", "helm", RepairManager}
+	entries := o.GetManagedFields()
+	inherited := func(e metav1.ManagedFieldsEntry) bool {
+		return e.Subresource == "" && e.FieldsV1 != nil && slices.Contains(predecessors, e.Manager)
+	}
+	if !slices.ContainsFunc(entries, inherited) {
+		return nil, nil
+	}
+	var others []metav1.ManagedFieldsEntry
+	all := &fieldpath.Set{}
+	for _, e := range entries {
+		if ours := e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.FieldsV1 != nil; !ours && !inherited(e) {
+			others = append(others, e)
+			continue
+		}
+		fields := &fieldpath.Set{}
+		if err := fields.FromJSON(bytes.NewReader(e.FieldsV1.GetRawBytes())); err != nil {
+			return nil, errors.Wrapf(err, "cannot read the fields of %s", e.Manager)
+		}
+		all = all.Union(fields)
+	}
+	encoded, err := all.ToJSON()
+	return append(others, metav1.ManagedFieldsEntry{
+		Manager: manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.GetAPIVersion(),
+		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(encoded)),
+	}), errors.Wrap(err, "cannot encode the inherited fields")
+}
+
+// helmReleaseOf reports false for an object that is not Helm's, or is ours already.
+func helmReleaseOf(o *object) (HelmRelease, bool) {
+	if o == nil || Marked(o) {
+		return HelmRelease{}, false
+	}
+	annotations := o.GetAnnotations()
+	r := HelmRelease{Namespace: annotations["meta.helm.sh/release-namespace"], Name: annotations["meta.helm.sh/release-name"]}
+	return r, r.Namespace != "" && r.Name != ""
+}

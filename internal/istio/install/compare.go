@@ -1,0 +1,147 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/text"
+)
+
+const maxShown = 120
+
+var (
+	// mergeKeys names the lists whose items an apply merges, so that others may add theirs.
+	// It replaces every other list whole.
+	mergeKeys = map[string][]string{
+		"containers": {"name"}, "initContainers": {"name"}, "env": {"name"}, "volumes": {"name"}, "volumeMounts": {"mountPath"},
+		"imagePullSecrets": {"name"}, "ports": {"port", "containerPort"}, "hostAliases": {"ip"}, "webhooks": {"name"},
+	}
+	// wholeMaps are those that an apply replaces whole.
+	wholeMaps = []string{"selector", "nodeSelector", "namespaceSelector", "objectSelector"}
+	// defaulted are the fields that the API server adds within what is replaced whole.
+	defaulted = []string{"scope", "apiGroup", "protocol"}
+
+	quantityPath = regexp.MustCompile(`\.(limits|requests|hard)\.|\.(divisor|sizeLimit|averageValue)$`)
+	// Users put credentials in values, and the charts copy values to these.
+	secretPath = regexp.MustCompile(`^(data|binaryData|stringData)\b|\.(env|args|command|annotations|httpHeaders|url)\b`)
+)
+
+// A Difference is a field that does not have the value that we set.
+type Difference struct {
+	Path       string
+	Want, Have any
+}
+
+// Compare returns the differences in the fields that want sets, in a stable order.
+func Compare(want, have tree.Map) []Difference {
+	var c comparison
+	c.maps("", want, have, false)
+	return c
+}
+
+type comparison []Difference
+
+// values compares a field. Within a whole, what only have sets is a difference too.
+func (c *comparison) values(path, field string, want, have any, whole bool) {
+	wantMap, isMap := want.(tree.Map)
+	haveMap, hasMap := have.(tree.Map)
+	wantList, isList := want.([]any)
+	haveList, _ := have.([]any)
+	switch {
+	case blank(want) && have == nil:
+	case isMap && (hasMap || have == nil):
+		c.maps(path, wantMap, haveMap, whole || slices.Contains(wholeMaps, field))
+	case isList && !whole && mergeKeys[field] != nil:
+		c.merged(path, mergeKeys[field], wantList, haveList)
+	case isList && len(wantList) == len(haveList):
+		for i := range wantList {
+			c.values(tree.Item(path, i), "", wantList[i], haveList[i], true)
+		}
+	case isList, isMap, !sameScalar(path, want, have):
+		*c = append(*c, Difference{path, want, have})
+	}
+}
+
+func (c *comparison) maps(path string, want, have tree.Map, whole bool) {
+	for _, key := range tree.Keys(want) {
+		c.values(tree.Field(path, key), key, want[key], have[key], whole)
+	}
+	if !whole {
+		return
+	}
+	for _, key := range tree.Keys(have) {
+		if want[key] == nil && !slices.Contains(defaulted, key) {
+			*c = append(*c, Difference{tree.Field(path, key), nil, have[key]})
+		}
+	}
+}
+
+func (c *comparison) merged(path string, keys []string, want, have []any) {
+	identify := func(item any) string {
+		m, _ := item.(tree.Map)
+		var id string
+		for _, key := range keys {
+			if m[key] != nil {
+				id += fmt.Sprint(m[key])
+			}
+		}
+		if protocol := cmp.Or(tree.Get[string](m, "protocol"), "TCP"); protocol != "TCP" {
+			id += "/" + protocol
+		}
+		return id
+	}
+	for _, item := range want {
+		id := identify(item)
+		at := path + "[" + id + "]"
+		if i := slices.IndexFunc(have, func(other any) bool { return identify(other) == id }); i >= 0 {
+			c.values(at, "", item, have[i], false)
+		} else {
+			*c = append(*c, Difference{at, item, nil})
+		}
+	}
+}
+
+// blank holds for what the API server does not store.
+func blank(value any) bool {
+	v := reflect.ValueOf(value)
+	return value == nil || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0
+}
+
+func sameScalar(path string, want, have any) bool {
+	if want == have {
+		return true
+	}
+	if !quantityPath.MatchString(path) {
+		// A number can be an integer on one side only.
+		return encode(want) == encode(have)
+	}
+	a, errA := resource.ParseQuantity(fmt.Sprint(want))
+	b, errB := resource.ParseQuantity(fmt.Sprint(have))
+	return errA == nil && errB == nil && a.Cmp(b) == 0
+}
+
+// report adds d, with its values unless they may be secret.
+func (d Difference) report(r *drift.Report, ref Ref) {
+	show := func(value any, hidden string) string {
+		switch value := value.(type) {
+		case nil:
+			return drift.None
+		case tree.Map:
+			return "an entry"
+		case []any:
+			return fmt.Sprintf("a list of %d", len(value))
+		}
+		if secretPath.MatchString(d.Path) {
+			return hidden
+		}
+		return text.Shorten(fmt.Sprint(value), maxShown)
+	}
+	r.Add(ref.String()+" "+d.Path, show(d.Want, "the rendered value"), show(d.Have, "another"))
+}

@@ -1,0 +1,307 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: controlplanes.mesh.appstack.crossplane.io
+spec:
+  group: mesh.appstack.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - appstack
+    kind: ControlPlane
+    listKind: ControlPlaneList
+    plural: controlplanes
+    singular: controlplane
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.atProvider.version
+      name: VERSION
+      type: string
+    - jsonPath: .status.atProvider.attachedProxies
+      name: PROXIES
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='UpToDate')].status
+      name: UP-TO-DATE
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].message
+      name: MESSAGE
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          A ControlPlane is an Istio installation, or one revision of it, made from an
+          IstioOperator's spec.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ControlPlaneSpec is the desired state of a ControlPlane.
+            properties:
+              forProvider:
+                description: ForProvider is the desired installation.
+                properties:
+                  defaultRevision:
+                    description: |-
+                      DefaultRevision makes this control plane serve the namespaces and the config that
+                      name no revision, once no other does. The default is true when there is no revision.
+                    type: boolean
+                  force:
+                    description: |-
+                      Force turns validation errors into warnings, and lets deletion go ahead while
+                      proxies are attached.
+                    type: boolean
+                  istioOperator:
+                    description: |-
+                      IstioOperator is an IstioOperator's spec, word for word. Omitted, it is the
+                      profile default.
+                    properties:
+                      revision:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: |-
+                          Revision names this control plane among those of a cluster. Immutable: a canary is
+                          a second ControlPlane.
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  releaseSHA256:
+                    description: ReleaseSHA256 is the digest that the release's archive
+                      must have.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be 64 hexadecimal digits, as sha256sum prints
+                        them
+                      rule: self.matches('^[0-9a-fA-F]{64}$')
+                  version:
+                    description: Version of Istio, from 1.24. Changing it upgrades
+                      in place.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must have three parts and no v, as in 1.30.3
+                      rule: self.matches('^[1-9][0-9]{0,3}([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z][0-9A-Za-z.-]*)?$')
+                    - message: is too old; use 1.24 or later
+                      rule: '!self.matches(''^1[.](1?[0-9]|2[0-3])[.]'')'
+                required:
+                - version
+                type: object
+                x-kubernetes-validations:
+                - message: istioOperator.revision is immutable; create a second ControlPlane
+                    for another revision
+                  rule: 'has(self.istioOperator) && has(self.istioOperator.revision)
+                    ? has(oldSelf.istioOperator) && has(oldSelf.istioOperator.revision)
+                    && self.istioOperator.revision == oldSelf.istioOperator.revision
+                    : !has(oldSelf.istioOperator) || !has(oldSelf.istioOperator.revision)'
+              managementPolicies:
+                default:
+                - '*'
+                description: |-
+                  THIS IS A BETA FIELD. It is on by default but can be opted out
+                  through a Crossplane feature flag.
+                  ManagementPolicies specify the array of actions Crossplane is allowed to
+                  take on the managed and external resources.
+                  See the design doc for more information: https://github.com/crossplane/crossplane/blob/499895a25d1a1a0ba1604944ef98ac7a1a71f197/design/design-doc-observe-only-resources.md?plain=1#L223
+                  and this one: https://github.com/crossplane/crossplane/blob/444267e84783136daa93568b364a5f01228cacbe/design/one-pager-ignore-changes.md
+                items:
+                  description: |-
+                    A ManagementAction represents an action that the Crossplane controllers
+                    can take on an external resource.
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - '*'
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: |-
+                  ProviderConfigReference specifies how the provider that will be used to
+                  create, observe, update, and delete this managed resource should be
+                  configured.
+                properties:
+                  kind:
+                    description: Kind of the referenced object.
+                    type: string
+                  name:
+                    description: Name of the referenced object.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: |-
+                  WriteConnectionSecretToReference specifies the namespace and name of a
+                  Secret to which any connection details for this managed resource should
+                  be written. Connection details frequently include the endpoint, username,
+                  and password required to connect to the managed resource.
+                properties:
+                  name:
+                    description: Name of the secret.
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: ControlPlaneStatus is the observed state of a ControlPlane.
+            properties:
+              atProvider:
+                description: AtProvider is the installation as it runs.
+                properties:
+                  attachedProxies:
+                    description: |-
+                      AttachedProxies is how many pods depend on this control plane, apart from its own.
+                      It is counted once a poll.
+                    format: int32
+                    type: integer
+                  components:
+                    description: Components are in the order that they are applied.
+                    items:
+                      description: A Component is the state of one part of a mesh.
+                      properties:
+                        message:
+                          description: Message says what is amiss, or which other
+                            ControlPlane writes the component.
+                          type: string
+                        name:
+                          description: Name is Base, Pilot, Cni, Ztunnel, IngressGateways/<name>
+                            or EgressGateways/<name>.
+                          type: string
+                        status:
+                          description: Status is Healthy, Waiting, Updating or Unready.
+                          type: string
+                      required:
+                      - name
+                      - status
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  revision:
+                    description: Revision is default for a control plane that has
+                      none.
+                    type: string
+                  version:
+                    description: Version is the last one that was applied in full
+                      and seen healthy.
+                    type: string
+                  warnings:
+                    description: Warnings are about the spec, such as an overlay that
+                      matches nothing.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              conditions:
+                description: Conditions of the resource.
+                items:
+                  description: A Condition that may apply to a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time this condition transitioned from one
+                        status to another.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A Message containing details about this condition's last transition from
+                        one status to another, if any.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        ObservedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: A Reason for this condition's last transition from
+                        one status to another.
+                      type: string
+                    status:
+                      description: Status of this condition; is it currently True,
+                        False, or Unknown?
+                      type: string
+                    type:
+                      description: |-
+                        Type of this condition. At most one of each condition type may apply to
+                        a resource at any point in time.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt holds the value of the most recent
+                  reconcile-requested-at annotation token that the controller has
+                  processed. Users can compare this to the annotation to determine
+                  whether a reconcile request has been handled.
+                type: string
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the latest metadata.generation
+                  which resulted in either a ready state, or stalled due to error
+                  it can not recover from without human intervention.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
