@@ -1,0 +1,68 @@
+package install
+
+import (
+	"testing"
+
+	"github.com/providerappstack/provider-appstack/internal/drift"
+)
+
+func TestCompare(t *testing.T) {
+	for name, tc := range map[string]struct{ want, have, says string }{
+		"OthersFields":     {`{a: {b: 1}}`, `{a: {b: 1, c: 2}, d: 3}`, ""},
+		"Blanks":           {`{a: "", b: false, c: [], d: {}, e: {f: 0}}`, `{}`, ""},
+		"ZeroIsAValue":     {`{replicas: 0}`, `{replicas: 1}`, "replicas: want 0, have 1"},
+		"Missing":          {`{a: {b: x}}`, `{}`, "a.b: want x, have none"},
+		"WrongType":        {`{a: {b: x}}`, `{a: x}`, "a: want an entry, have x"},
+		"Quantities":       {`{r: {limits: {memory: 2048Mi, cpu: 2}}}`, `{r: {limits: {memory: 2Gi, cpu: "2"}}}`, ""},
+		"TextIsNoQuantity": {`{tag: "1.0"}`, `{tag: "1"}`, "tag: want 1.0, have 1"},
+		"AddedContainer":   {`{containers: [{name: a}]}`, `{containers: [{name: b}, {name: a, image: x}]}`, ""},
+		"PortByProtocol":   {`{ports: [{port: 53}, {port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: TCP}]}`, "ports[53/UDP]: want an entry, have none"},
+		"AddedRule":        {`{rules: [{a: 1}]}`, `{rules: [{a: 1}, {a: 2}]}`, "rules: want a list of 1, have a list of 2"},
+		"NarrowedRule":     {`{rules: [{a: 1}]}`, `{rules: [{a: 1, scope: "*", resourceNames: [x]}]}`, "rules[0].resourceNames: want none, have a list of 1"},
+		"NarrowedSelector": {`{selector: {a: b}}`, `{selector: {a: b, c: d}}`, "selector.c: want none, have d"},
+		"HiddenData":       {`{data: {k: secret}}`, `{data: {k: other}}`, "data.k: want the rendered value, have another"},
+		"HiddenVariable":   {`{c: {env: [{name: A, value: secret}]}}`, `{c: {env: [{name: A}]}}`, "c.env[A].value: want the rendered value, have none"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var report drift.Report
+			for _, d := range Compare(parse(tc.want), parse(tc.have)) {
+				d.report(&report, Ref{Kind: "K", Name: "n"})
+			}
+			if tc.says != "" {
+				tc.says = "K n " + tc.says
+			}
+			check(t, "the report", tc.says, report.String())
+		})
+	}
+}
+
+func TestTailor(t *testing.T) {
+	const validator = `kind: ValidatingWebhookConfiguration, webhooks: `
+	for name, tc := range map[string]struct {
+		rendered, live, want string
+		sent                 []string
+		pinned               bool
+	}{
+		"IstiodsPolicy": {rendered: validator + `[{name: w, failurePolicy: Ignore}]`, live: `webhooks: [{name: w, failurePolicy: Fail}]`, want: validator + `[{name: w, failurePolicy: Fail}]`},
+		"PinnedPolicy":  {rendered: validator + `[{name: w, failurePolicy: Ignore}]`, live: `webhooks: [{name: w, failurePolicy: Fail}]`, want: validator + `[{name: w, failurePolicy: Ignore}]`, pinned: true},
+		"Expressions": {
+			rendered: `kind: MutatingWebhookConfiguration, webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: In}]}}]`,
+			live:     `webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: NotIn}, {key: dropped}, {key: aks}]}}]`,
+			want:     `kind: MutatingWebhookConfiguration, webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: In}, {key: aks}]}}]`,
+			sent:     []string{"dropped", "ours"},
+		},
+		"PrependedSecret": {rendered: `kind: ServiceAccount, imagePullSecrets: [{name: a}]`, live: `imagePullSecrets: [{name: b}, {name: a}]`, want: `kind: ServiceAccount, imagePullSecrets: [{name: b}, {name: a}]`},
+		"LiveCountAndSelector": {
+			rendered: `kind: Deployment, spec: {selector: {matchLabels: {a: b, c: d}}}`, live: `spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,
+			want: `kind: Deployment, spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rendered := &object{Object: parse("{" + tc.rendered + "}")}
+			d := Desired{Entry: entryOf(rendered, ""), Object: rendered}
+			p := &planner{World: &World{Objects: map[Ref]*object{d.Ref: {Object: parse("{" + tc.live + "}")}}}, target: &Target{pinsFailurePolicy: tc.pinned}}
+			check(t, "the body", parse("{"+tc.want+"}"), p.tailor(d, tc.sent).Object)
+			check(t, "the render, which passes share", parse("{"+tc.rendered+"}"), rendered.Object)
+		})
+	}
+}

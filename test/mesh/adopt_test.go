@@ -1,0 +1,118 @@
+package mesh
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/istio"
+	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// rendered returns a spec's objects without the CRDs, which the shared cluster keeps.
+func (f *fixture) rendered(spec string, force bool) []*unstructured.Unstructured {
+	f.Helper()
+	rel, err := release.Open(istiotest.Folder(f, newer))
+	f.Must(err)
+	mesh, err := istio.Render(f.Context(), istio.Spec{Operator: operator(spec).Raw, Force: force}, rel, istio.Cluster{})
+	f.Must(err)
+	f.Must(client.IgnoreAlreadyExists(f.Client.Create(f.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home}})))
+	var all []*unstructured.Unstructured
+	for _, c := range mesh.Components {
+		all = append(all, c.Objects...)
+	}
+	return slices.DeleteFunc(all, func(o *unstructured.Unstructured) bool { return o.GetKind() == "CustomResourceDefinition" })
+}
+
+func (f *fixture) awaitRunning(names ...string) {
+	f.Helper()
+	for _, name := range names {
+		await(f, deployment(name), 1, func(d *appsv1.Deployment) int32 { return d.Status.ReadyReplicas })
+	}
+	f.Eventually(func() string { return harness.Diff("pods", len(names), len(f.pods())) })
+}
+
+// TestAdoptFromIstioctl installs as istioctl does: by forced applies with its labels, and
+// with the tag default in place of istiod's own injector.
+func TestAdoptFromIstioctl(t *testing.T) {
+	t.Parallel()
+	f := shared(t)
+	apply := func(o *unstructured.Unstructured) {
+		meta.AddLabels(o, map[string]string{"operator.istio.io/managed": "Reconcile"})
+		f.Must(f.Client.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("istio-operator"), client.ForceOwnership))
+	}
+	for _, o := range f.rendered(`{}`, false) {
+		if o.GetName() == "istio-sidecar-injector" {
+			istio.Deactivate(o)
+		}
+		apply(o)
+	}
+	for _, o := range f.rendered(`{values: {revisionTags: [default]}}`, true) {
+		if strings.HasSuffix(o.GetName(), "-tag-default") {
+			apply(o)
+		}
+	}
+	f.awaitRunning("istiod", ingress)
+	pods, balancer := f.pods(), get(f, service(ingress))
+
+	cp := f.create("mesh", newer, `{}`)
+	f.Await(cp, harness.Invalid("has no owner mark", "crossplane.io/external-name: istio-system/default"))
+	f.Edit(cp, func() {
+		cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+		cp.Spec.ForProvider.IstioOperator = operator(`{values: {pilot: {autoscaleMax: 9}}}`)
+		meta.SetExternalName(cp, "istio-system/default")
+	})
+	f.Await(cp, harness.Not(upToDate, "", "HorizontalPodAutoscaler istio-system/istiod spec.maxReplicas: want 9, have 5"))
+	for _, write := range f.provider.Writes() {
+		if !strings.Contains(write, f.Namespace) {
+			t.Errorf("before it may adopt, the provider sent %s", write)
+		}
+	}
+
+	f.Edit(cp, func() {
+		cp.Spec.ManagementPolicies, cp.Spec.ForProvider.IstioOperator = xpv2.ManagementPolicies{"*"}, nil
+	})
+	f.AwaitSettled(cp)
+	f.Check(harness.Diff("pods", pods, f.pods()))
+	now := get(f, service(ingress))
+	f.Check(harness.Diff("the gateway's Service", balancer.Spec, now.Spec))
+	f.Check(harness.Diff("istioctl's label", "", now.Labels["operator.istio.io/managed"]))
+	f.checkAbsent(injector(defaultTag), service("istiod-revision-tag-default"))
+	f.Check(harness.Diff("the injector's selector", nil, get(f, injector("istio-sidecar-injector")).Webhooks[0].ObjectSelector.MatchLabels))
+}
+
+// TestAdoptFromHelm installs as Helm 3 does: by creating, with its annotations and its Secrets.
+func TestAdoptFromHelm(t *testing.T) {
+	t.Parallel()
+	f := shared(t)
+	for _, o := range f.rendered(`{profile: minimal, components: {pilot: {k8s: {serviceAnnotations: {old: setting}}}}}`, false) {
+		meta.AddAnnotations(o, map[string]string{"meta.helm.sh/release-name": "istio", "meta.helm.sh/release-namespace": home})
+		f.Must(f.Client.Create(f.Context(), o, client.FieldOwner("helm")))
+	}
+	history := func(name string) *corev1.Secret {
+		s := &corev1.Secret{ObjectMeta: in("sh.helm.release.v1." + name + ".v1"), Type: "helm.sh/release.v1"}
+		s.Labels = map[string]string{"owner": "helm", "name": name}
+		f.Create(s)
+		return s
+	}
+	ours, another := history("istio"), history(f.Namespace)
+	f.awaitRunning("istiod")
+	pods := f.pods()
+
+	f.install("mesh", newer, `{profile: minimal}`, func(cp *v1alpha1.ControlPlane) { meta.SetExternalName(cp, "istio-system/default") })
+	f.Check(harness.Diff("pods", pods, f.pods()))
+	f.Check(harness.Diff("the Service's annotations, which are the mark alone", 1, len(get(f, service("istiod")).Annotations)))
+	f.checkAbsent(ours)
+	get(f, another)
+}
