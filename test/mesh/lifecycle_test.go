@@ -22,7 +22,8 @@ import (
 const planted = "planted-in-values"
 
 // TestLife follows one mesh from an empty cluster. Its provider never polls, so each
-// repair is a watch's doing. It covers reports 5 and 12, and the first half of 10.
+// repair is a watch's doing. It includes the reported cases of a fight with istiod over
+// failurePolicy, unseen drift and rollouts, a gateway that starts too early, and a deletion that hangs.
 func TestLife(t *testing.T) {
 	t.Parallel()
 	f := pristine(t)

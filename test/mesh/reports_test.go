@@ -57,7 +57,8 @@ func (f *fixture) mirrorImages() {
 	})
 }
 
-// TestOthersFields covers reports 6 and 7, and an admission policy that rewrites a field.
+// TestOthersFields covers the reported loops over AKS's selectors and OpenShift's pull
+// secrets, and an admission webhook that rewrites a field.
 func TestOthersFields(t *testing.T) {
 	t.Parallel()
 	f := shared(t, polling())
@@ -108,7 +109,8 @@ func TestOthersFields(t *testing.T) {
 
 func replicas(d *appsv1.Deployment) int32 { return *d.Spec.Replicas }
 
-// TestGateway covers reports 8 and 9, and the second half of 10.
+// TestGateway covers the reports of replicas lost to an HPA, of a label that breaks the
+// selector, and of pods left on the image auto.
 func TestGateway(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
@@ -139,7 +141,7 @@ func TestGateway(t *testing.T) {
 	f.respecify(cp, edge(`label: {app: other, istio: edge}`, ``))
 	f.Await(cp, harness.Invalid("selects its pods by app=edge,istio=edge, which cannot change"), harness.Ready())
 	f.respecify(cp, edge(labels+`, k8s: {imagePullPolicy: Sometimes, serviceAnnotations: {a: b}}`, ``))
-	f.Await(cp, harness.Invalid("Deployment istio-system/edge", "Sometimes"))
+	f.Await(cp, harness.Invalid("Deployment istio-system/edge", "Sometimes"), harness.Ready())
 	f.Check(harness.Diff("the Service, after two refusals", before.ResourceVersion, get(f, service("edge")).ResourceVersion))
 	f.Delete(service("edge"))
 	await(f, service("edge"), selector, func(s *corev1.Service) map[string]string { return s.Spec.Selector })
@@ -151,7 +153,8 @@ func TestGateway(t *testing.T) {
 	f.Await(injected, harness.Not(ready, "", "pod auto-", "left on the image auto"))
 }
 
-// TestOverlayWithARevision covers report 11, and the last case of report 4.
+// TestOverlayWithARevision covers the reports of an overlay that misses, and of a
+// deletion that hangs once the namespace is gone.
 func TestOverlayWithARevision(t *testing.T) {
 	t.Parallel()
 	f := shared(t)

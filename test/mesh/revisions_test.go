@@ -27,7 +27,8 @@ func validatedBy(c *admissionv1.ValidatingWebhookConfiguration) string {
 
 func cniImage(d *appsv1.DaemonSet) string { return d.Spec.Template.Spec.Containers[0].Image }
 
-// TestCanary follows the manual's steps. It covers report 2, and the move of report 3.
+// TestCanary follows the manual's steps. Other installers were reported to remove the CNI
+// with the old revision, and to leave the default validator pointing at it.
 func TestCanary(t *testing.T) {
 	t.Parallel()
 	f := shared(t, polling())
@@ -74,7 +75,8 @@ func TestCanary(t *testing.T) {
 	get(f, &corev1.ServiceAccount{ObjectMeta: in("istio-reader-service-account")})
 }
 
-// TestDefaultRevision starts from an istiod with no revision. It covers report 3.
+// TestDefaultRevision starts from an istiod with no revision. A validator that outlives its
+// revision was reported to block all Istio config.
 func TestDefaultRevision(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
@@ -105,7 +107,7 @@ func TestDefaultRevision(t *testing.T) {
 	})
 }
 
-// TestRivals covers report 1, a race, and a take-over.
+// TestRivals covers a race, a take-over, and the report of one spec pruning another's objects.
 func TestRivals(t *testing.T) {
 	t.Parallel()
 	f := shared(t)

@@ -19,12 +19,15 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
+	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/istio/install"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -163,6 +166,31 @@ func TestCrashes(t *testing.T) {
 	}
 }
 
+// TestWritesAreConditional shows that of two ControlPlanes that read the same, one writes.
+func TestWritesAreConditional(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	httpClient, err := rest.HTTPClientFor(e.Provider)
+	e.Must(err)
+	clusters, err := kube.NewClusters(t.Context(), e.Provider, httpClient, nil, nil)
+	e.Must(err)
+	ns, resource := kube.Namespace{Cluster: clusters.Local, Name: e.Namespace}, corev1.SchemeGroupVersion.WithResource("configmaps")
+	apply := func(value string, read *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return ns.Apply(t.Context(), resource, &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "shared"}, "data": map[string]any{"by": value},
+		}}, read)
+	}
+	first, err := apply("first", nil)
+	e.Must(err)
+	_, err = apply("second", nil)
+	e.Check(harness.Diff("a second creation", fault.Waiting, fault.Of(err).Class))
+	_, err = apply("second", first)
+	e.Must(err)
+	_, err = apply("third", first)
+	e.Check(harness.Diff("a stale apply", fault.Waiting, fault.Of(err).Class))
+	e.Check(harness.Diff("a stale deletion", fault.Waiting, fault.Of(ns.DeleteUnchanged(t.Context(), resource, first)).Class))
+}
+
 func TestTrust(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
@@ -170,10 +198,10 @@ func TestTrust(t *testing.T) {
 		f.Edit(f.config, func() { f.config.Spec.TrustedNamespaces = namespaces })
 	}
 	// A remote cluster has no workload, and must still become Ready, even with no Update.
-	remote := f.create("remote", newer, `{profile: remote, values: {global: {remotePilotAddress: 192.0.2.1}}}`, func(cp *v1alpha1.ControlPlane) {
+	remote := f.create("remote", newer, `{profile: remote}`, func(cp *v1alpha1.ControlPlane) {
 		cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{"Observe", "Create", "Delete"}
 	})
-	f.Await(remote, harness.Ready())
+	f.AwaitSettled(remote)
 	get(f, injector("istio-sidecar-injector"))
 
 	trust()

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
@@ -19,9 +20,12 @@ func (e *external) observeDeleted(ctx context.Context) (managed.ExternalObservat
 			return managed.ExternalObservation{}, err
 		}
 		if e.mg.Status.AtProvider.AttachedProxies = proxies.count; proxies.count > 0 {
+			count := strconv.Itoa(int(proxies.count))
+			if len(proxies.some) > 0 {
+				count += " (" + few(proxies.some, int(proxies.count)) + ")"
+			}
 			return managed.ExternalObservation{ResourceExists: true}, fault.Waitingf(
-				"waiting for the attached proxies, of which there are %d (%s); restart their pods under another revision or outside the mesh, or set spec.forProvider.force",
-				proxies.count, few(proxies.some, int(proxies.count)))
+				"waiting for the attached proxies, of which there are %s; restart their pods under another revision or outside the mesh, or set spec.forProvider.force", count)
 		}
 	}
 	var wait error

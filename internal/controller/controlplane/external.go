@@ -8,6 +8,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
@@ -61,7 +62,9 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	if err := e.readPods(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	mg.Status.AtProvider.Warnings = lines(warnings)
+	if !fault.Is(unusable, fault.Waiting) {
+		mg.Status.AtProvider.Warnings = lines(warnings)
+	}
 	if unusable != nil {
 		return e.observeInstalled(ctx, unusable)
 	}
@@ -107,7 +110,7 @@ func (e *external) decide(ctx context.Context) error {
 func (e *external) exists() bool {
 	if policy.Allows(e.mg, policy.Create) && !policy.Allows(e.mg, policy.Update) {
 		e.plan.Writes = slices.DeleteFunc(e.plan.Writes, func(w *install.Write) bool { return w.Live != nil && w.Body != nil })
-		if e.plan.Removals, e.plan.Forget = nil, nil; len(e.plan.Writes) > 0 {
+		if e.plan.Removals, e.plan.Forget = nil, nil; !e.plan.Idle() {
 			return false
 		}
 	}
@@ -161,7 +164,10 @@ func (e *external) observeInstalled(ctx context.Context, unusable error) (manage
 	if err := e.show(ctx, cmp.Or(e.world.Inventory().Completed, e.mg.Status.AtProvider.Version), e.world.Health()); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	return managed.ExternalObservation{ResourceExists: true, Diff: "the spec cannot be compared until it is rendered", ConnectionDetails: e.details()}, unusable
+	// The download after a restart is no reason to doubt the last comparison.
+	last := e.mg.GetCondition(xpv2.TypeUpToDate)
+	stands := fault.Is(unusable, fault.Waiting) && last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
+	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: stands, Diff: "the spec cannot be compared until it is rendered", ConnectionDetails: e.details()}, unusable
 }
 
 func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCreation, error) {
@@ -171,6 +177,10 @@ func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCre
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
 	err := e.step(ctx)
+	if fault.Is(err, fault.Invalid) {
+		// The changes are not coming after all, and Ready must not flicker with each try.
+		err = cmp.Or(e.show(ctx, e.plan.Completed, e.plan.Live), err)
+	}
 	return managed.ExternalUpdate{AdditionalDetails: e.actions()}, err
 }
 

@@ -63,7 +63,7 @@ func (e *external) details() managed.ConnectionDetails {
 type census struct {
 	taken time.Time
 	count int32
-	// some are the first few, by name.
+	// some are the first few by name, which only a trusted namespace may learn.
 	some []string
 }
 
@@ -81,7 +81,7 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 		if !attached(pod) {
 			return
 		}
-		if c.count++; len(c.some) < maxNamed {
+		if c.count++; len(c.some) < maxNamed && e.claim.Trusted {
 			c.some = append(c.some, pod.Namespace+"/"+pod.Name)
 		}
 	})

@@ -190,7 +190,7 @@ func (e *external) write(ctx context.Context, w *install.Write) error {
 	if fault.Is(err, fault.Invalid) && w.Repair && w.Live != nil && e.merge(ctx, w, install.RepairManager, w.Body.Object) == nil {
 		// An edit can make an item that ours cannot stand beside, such as a port with our
 		// name and another number. A merge patch replaces the list.
-		stored, err = w.Live, nil
+		return nil
 	}
 	if err == nil {
 		e.world.Excused[w.Ref] = w.Excuse(stored)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -107,7 +108,7 @@ func (p *planner) schedule(items []*item) (unfinished *item) {
 	for _, it := range items {
 		state, message := v1alpha1.ComponentHealthy, it.note
 		if trouble := p.troubleOf(it); trouble != "" {
-			state, message = v1alpha1.ComponentUnready, trouble
+			state, message = v1alpha1.ComponentUnready, strings.TrimSuffix(trouble+" ("+it.note+")", " ()")
 		}
 		live.note(it.Component, state, message)
 		components.note(it.Component, state, message)
@@ -179,7 +180,7 @@ func (p *planner) describe(items []*item) {
 // prune plans the removal of what is no longer rendered, if all else is complete.
 func (p *planner) prune(items []*item, complete bool) {
 	surplus := slices.DeleteFunc(p.Held(), func(e Entry) bool { return p.renders(e.Ref) })
-	removals, _ := p.removals(surplus)
+	removals, _ := p.removals(surplus, p.renders)
 	for _, o := range p.ownInventories() {
 		if RefOf(o) != inventoryRef(p.target.Namespace, p.holder.Mark) {
 			removals = append(removals, Removal{Live: o})
@@ -188,11 +189,13 @@ func (p *planner) prune(items []*item, complete bool) {
 	for _, r := range removals {
 		p.plan.Drift.Add(RefOf(r.Live).String(), drift.None, "it")
 	}
-	if complete {
-		p.plan.Removals = removals
-	}
+	// A revision that is broken must still be able to hand a tag to one that waits for it.
+	p.plan.Removals = slices.DeleteFunc(removals, func(r Removal) bool { return !complete && (r.Leave == nil || !RefOf(r.Live).isPointer()) })
+	p.supersede(items)
+}
 
-	// The old tag goes in the step that turns our injector on, so that pods always have one.
+// supersede removes istioctl's tag in the step that turns our injector on, so that pods always have one.
+func (p *planner) supersede(items []*item) {
 	if !slices.ContainsFunc(items, func(it *item) bool {
 		return istio.IsDefaultInjector(it.Object) && it.yields == "" && (it.write == nil || slices.Contains(p.plan.Writes, it.write))
 	}) {
@@ -210,17 +213,20 @@ func (p *planner) renders(ref Ref) bool {
 	return slices.ContainsFunc(p.target.Objects, func(d Desired) bool { return d.Ref == ref })
 }
 
-// takeStock plans the inventory: what is held, and what this step will write.
+// takeStock plans the inventory: what is held, and what this step will write. What is
+// only reserved stays out, or it would be restored before its turn.
 func (p *planner) takeStock(complete bool) {
 	next := Inventory{Holder: p.holder, Completed: p.plan.Completed, HelmReleases: p.Inventory().HelmReleases}
 	entries := map[Ref]Entry{}
 	for _, e := range p.Held() {
-		if p.Objects[e.Ref] != nil || p.renders(e.Ref) {
+		if r, _ := recordOf(p.Objects[e.Ref]); (p.Objects[e.Ref] != nil || p.renders(e.Ref)) && !r.reservedBy(p.Claim) {
 			entries[e.Ref] = e
 		}
 	}
 	for _, w := range p.plan.Writes {
-		entries[w.Ref] = w.Entry
+		if !w.Record.reservedBy(p.Claim) {
+			entries[w.Ref] = w.Entry
+		}
 		// The apply removes Helm's annotations, so they are noted first.
 		if release, ok := helmReleaseOf(w.Live); ok && !slices.Contains(next.HelmReleases, release) {
 			next.HelmReleases = append(next.HelmReleases, release)

@@ -12,8 +12,8 @@ var (
 	edge = Ref{Kind: kindService, Namespace: "ns", Name: "edge"}
 )
 
-func withoutGateway(t *Target) *Target {
-	t.Objects = slices.DeleteFunc(t.Objects, func(d Desired) bool { return d.Ref == edge })
+func without(t *Target, ref Ref) *Target {
+	t.Objects = slices.DeleteFunc(t.Objects, func(d Desired) bool { return d.Ref == ref })
 	return t
 }
 
@@ -50,11 +50,11 @@ func TestSteps(t *testing.T) {
 			steps:  [][]string{{"apply edge"}},
 		},
 		"NoPruneWhileUnhealthy": {
-			reason: "What is no longer rendered may be all that works.", who: "a", target: withoutGateway(small("a", older)),
+			reason: "What is no longer rendered may be all that works.", who: "a", target: without(small("a", older), edge),
 			before: func(c *cluster) { installed(c); c.stuck = "istiod-a" }, wait: "waiting for Pilot to be healthy",
 		},
 		"PruneWithNoInventory": {
-			reason: "Marks are enough.", who: "a", target: withoutGateway(small("a", older)),
+			reason: "Marks are enough.", who: "a", target: without(small("a", older), edge),
 			before: func(c *cluster) { installed(c); delete(c.objects, inventoryRef("ns", "id/platform/a")) },
 			steps:  [][]string{{"delete Service edge"}},
 		},
@@ -70,6 +70,24 @@ func TestSteps(t *testing.T) {
 		"OlderDoesNotRestore": {
 			reason: "It would bring back its own version.", who: "a", target: small("a", older),
 			before: func(c *cluster) { both(c); delete(c.objects, edge) }, wait: "waiting for IngressGateways/edge to be healthy",
+		},
+		"UnreadyCanaryDoesNotRestore": {
+			reason: "The gateway would depend on an istiod that does not run.", who: "b", target: small("b", newest), wait: "waiting for Pilot to be healthy",
+			before: func(c *cluster) {
+				installed(c)
+				c.stuck = "istiod-b"
+				c.converge("b", small("b", newest))
+				delete(c.objects, edge)
+			},
+		},
+		"BrokenDefaultLetsGo": {
+			reason: "That is when the other is needed most.", who: "a", target: without(small("a", older), Ref{Kind: kindValidating, Name: defaultValidator}),
+			before: func(c *cluster) { both(c); c.stuck = "istiod-a" },
+			steps:  [][]string{{"release istiod-default-validator"}}, wait: "waiting for Pilot to be healthy",
+		},
+		"RenderedWebhookOutlivesItsService": {
+			reason: "Removing and restoring it would never end.", before: installed, who: "a",
+			target: without(small("a", older), Ref{Kind: kindService, Namespace: "ns", Name: "istiod-a"}), steps: [][]string{{"delete Service istiod-a"}},
 		},
 		"Rollback": {
 			reason: "The gateway goes back, and the CRDs do not.", who: "a", target: small("a", older),

@@ -22,7 +22,7 @@ type Removal struct {
 // Teardown returns the next step of a deletion, or what that waits for. With neither,
 // nothing is left.
 func (w *World) Teardown() ([]Removal, error) {
-	removals, lingering := w.removals(w.Held())
+	removals, lingering := w.removals(w.Held(), func(Ref) bool { return false })
 	if len(removals) > 0 {
 		return removals, nil
 	}
@@ -30,16 +30,14 @@ func (w *World) Teardown() ([]Removal, error) {
 		return nil, fault.Waitingf("waiting for %s to go, which has the finalizers %s", RefOf(lingering[0]), strings.Join(lingering[0].GetFinalizers(), ", "))
 	}
 	for _, o := range w.ownInventories() {
-		if o.GetDeletionTimestamp() == nil {
-			removals = append(removals, Removal{Live: o})
-		}
+		removals = append(removals, Removal{Live: o})
 	}
 	return removals, nil
 }
 
 // removals gives gateways, then webhooks, and the rest only once no webhook is left: one
 // whose Service is gone blocks new pods or config. It also returns what is slow to go.
-func (w *World) removals(entries []Entry) (next []Removal, lingering []*object) {
+func (w *World) removals(entries []Entry, wanted func(Ref) bool) (next []Removal, lingering []*object) {
 	var gateways, webhooks, rest []Removal
 	var doomed []Ref
 	for _, e := range entries {
@@ -67,7 +65,7 @@ func (w *World) removals(entries []Entry) (next []Removal, lingering []*object) 
 	// Tags that istioctl made, or that a successor has yet to turn, would lead nowhere too.
 	for _, o := range w.sorted(Ref.isWebhook) {
 		switch {
-		case !w.Claim.Trusted, slices.Contains(doomed, RefOf(o)), !slices.ContainsFunc(services(o), func(s Ref) bool { return slices.Contains(doomed, s) }):
+		case !w.Claim.Trusted, wanted(RefOf(o)), slices.Contains(doomed, RefOf(o)), !slices.ContainsFunc(services(o), func(s Ref) bool { return slices.Contains(doomed, s) }):
 		case o.GetDeletionTimestamp() != nil:
 			lingering = append(lingering, o)
 		default:

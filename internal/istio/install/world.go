@@ -109,8 +109,9 @@ func (w *World) ownInventories() []*object {
 		names.Insert(inventoryRef("", mark))
 	}
 	return w.sorted(func(ref Ref) bool {
+		going := w.Objects[ref].GetDeletionTimestamp() != nil
 		ref.Namespace = ""
-		return names.Has(ref)
+		return names.Has(ref) && !going
 	})
 }
 
