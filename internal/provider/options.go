@@ -21,8 +21,8 @@ type Options struct {
 	Selector                string `env:"SELECTOR" help:"Reconcile only the resources that match this label selector. Each selector has its own lease."`
 
 	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
-	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay refused before a credential is revoked."`
-	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs name loopback addresses."`
+	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay refused, or a search cluster gone, before a credential is revoked."`
+	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs and search clusters have loopback addresses."`
 
 	EnableManagementPolicies bool   `default:"true" env:"ENABLE_MANAGEMENT_POLICIES" help:"Honour spec.managementPolicies." negatable:""`
 	EnableChangelogs         bool   `env:"ENABLE_CHANGE_LOGS,ENABLE_CHANGELOGS" help:"Send each outside change to Crossplane's change log sidecar."`
