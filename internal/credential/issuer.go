@@ -62,6 +62,8 @@ type Inputs struct {
 
 	// Unready is a wait that makes the resource not Ready, whatever its Secret holds.
 	Unready error
+	// Unreached keeps all from being done but what List and Revoke can do alone.
+	Unreached error
 	// Gone is a wait for a target that has vanished. When that has lasted the revocation
 	// delay, or at once with ForGood, the credentials are withdrawn.
 	Gone    error

@@ -77,7 +77,9 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 	if inputs.Gone != nil {
 		return lifecycle.Absent(), e.outlive(ctx, mg, inputs)
 	}
-	*pass.Recall[goneSince](ctx), e.unready = goneSince{}, inputs.Unready
+	if *pass.Recall[goneSince](ctx), e.unready = (goneSince{}), inputs.Unready; inputs.Unreached != nil {
+		return e.unreached(mg, cmp.Or(e.endDue(ctx, mg), inputs.Unreached))
+	}
 	schedule, invalid := rotation.ParsePolicy(mg.RotationPolicy())
 	e.want = rotation.Want{
 		Policy: schedule,
@@ -94,10 +96,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		e.want.Revoke = e.record.Revoke
 	}
 	if err := e.decide(ctx); err != nil {
-		if e.slot.Record() == "" || e.unready != nil {
-			mg.SetConditions(xpv2.Unavailable())
-		}
-		return managed.ExternalObservation{}, err
+		return e.unreached(mg, err)
 	}
 	if e.restricted && len(rotation.Decide(asked, e.record, e.credentials, time.Now()).Revoke) > len(e.plan.Revoke) {
 		e.drift.Add("credential", "a revocation", "managementPolicies that forbid Update")
@@ -111,6 +110,14 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 	}
 	e.chooseMint(ctx, mg, cmp.Or(unpublished, e.slot.Obstacle(), e.Obstacle(), invalid))
 	return e.observation(mg)
+}
+
+// unreached leaves Ready alone while there is a Secret, which may well still work.
+func (e *External[T]) unreached(mg T, err error) (managed.ExternalObservation, error) {
+	if e.slot.Record() == "" || e.unready != nil {
+		mg.SetConditions(xpv2.Unavailable())
+	}
+	return managed.ExternalObservation{}, err
 }
 
 func revokeRequest(mg Resource) string {

@@ -30,7 +30,7 @@ func (e *External[T]) outlive(ctx context.Context, mg T, inputs Inputs) error {
 		return inputs.Gone
 	case time.Now().Before(deadline) && !inputs.ForGood:
 		p.WakeAt(deadline)
-		return fault.Queuedf("%w (the Secret is withdrawn when this has lasted %s)", inputs.Gone, e.env.RevocationDelay)
+		return cmp.Or(e.endDue(ctx, mg), fault.Queuedf("%w (the Secret is withdrawn when this has lasted %s)", inputs.Gone, e.env.RevocationDelay))
 	}
 	err := e.Withdraw(ctx, mg)
 	if err == nil && inputs.ForGood {
@@ -56,13 +56,23 @@ func (e *External[T]) Withdraw(ctx context.Context, mg T) error {
 
 // EndLeak implements lifecycle.Withdrawer.
 func (e *External[T]) EndLeak(ctx context.Context, mg T) error {
-	if err := e.open(ctx, mg, false); err != nil || !policy.Allows(mg, policy.Update) {
+	if err := e.open(ctx, mg, false); err != nil || !e.leaked(mg) {
 		return err
 	}
-	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
-	if e.want = (rotation.Want{Policy: schedule, Revoke: revokeRequest(mg)}); e.want.Revoke == "" || e.want.Revoke == e.record.Revoke {
+	return e.endDue(ctx, mg)
+}
+
+func (e *External[T]) leaked(mg T) bool {
+	return revokeRequest(mg) != "" && revokeRequest(mg) != e.record.Revoke
+}
+
+// endDue revokes what has leaked or is past its overlap, while nothing can be published.
+func (e *External[T]) endDue(ctx context.Context, mg T) error {
+	if !policy.Allows(mg, policy.Update) || !e.leaked(mg) && len(e.record.Retired) == 0 {
 		return nil
 	}
+	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
+	e.want = rotation.Want{Policy: schedule, Revoke: revokeRequest(mg)}
 	if err := e.decide(ctx); err != nil {
 		return err
 	}

@@ -30,6 +30,16 @@ type verdict struct {
 	orphaning bool
 	// granted are the links into other namespaces that were reviewed and allowed.
 	granted []Link
+	// lingering is the refusal of a lingering link, and lapsing says that half its time is up.
+	lingering error
+	lapsing   bool
+}
+
+// Lapsing reports whether a lingering link is about to cost the resource all that it has
+// made, unless it first does away with what needs that link.
+func Lapsing(ctx context.Context) bool {
+	v := noteOf(ctx).verdict
+	return v != nil && v.lapsing
 }
 
 // Granted reports whether this pass's review covers a link. A kind that follows a chain
@@ -122,7 +132,12 @@ func (r *reviewer) refuse(ctx context.Context, mg Managed, unreviewed error) *ve
 		p.WakeAt(deadline)
 	}
 	if r.refused.Lingering && !lapsed && !meta.WasDeleted(mg) {
-		return &verdict{err: unreviewed, granted: r.granted}
+		half := m.refusedSince.Add(env.RevocationDelay / 2)
+		v := &verdict{err: unreviewed, granted: r.granted, lingering: r.request(*r.refused).Refusal(), lapsing: !time.Now().Before(half)}
+		if !v.lapsing {
+			p.WakeAt(half)
+		}
+		return v
 	}
 	v := &verdict{err: r.request(*r.refused).Refusal(), refused: true, lapsed: lapsed}
 	if env.ObserveOnly {
@@ -153,5 +168,8 @@ func (v *verdict) condition() (xpv2.Condition, bool) {
 	if v != nil && v.refused {
 		c.Status, c.Reason, c.Message = corev1.ConditionFalse, "Refused", v.err.Error()
 	}
-	return c, v != nil && (v.err == nil || v.refused)
+	if v != nil && v.lingering != nil {
+		c.Status, c.Reason, c.Message = corev1.ConditionFalse, "Lingering", "an earlier credential is about to be revoked: "+v.lingering.Error()
+	}
+	return c, v != nil && (v.err == nil || v.refused || v.lingering != nil)
 }

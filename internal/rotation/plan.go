@@ -179,7 +179,7 @@ func (p *planner) inputs(c Credential) string {
 func (p *planner) stays(c Credential) bool {
 	retired, isRetired := p.stored.retired(c.ID)
 	switch {
-	case c.State == Revoking:
+	case c.State == Revoking, c.Fixed:
 		return true
 	case p.doomed(c):
 		return false
@@ -194,7 +194,7 @@ func (p *planner) stays(c Credential) bool {
 func (p *planner) choose() *Credential {
 	usable := func(c Credential) bool {
 		_, retired := p.stored.retired(c.ID)
-		return c.State == Ready && !p.doomed(c) && (!retired || c.ID == p.stored.Published)
+		return c.State == Ready && !p.doomed(c) && (!retired || c.Fixed || c.ID == p.stored.Published)
 	}
 	published := p.last(func(c Credential) bool { return usable(c) && c.ID == p.stored.Published })
 	successor := p.last(func(c Credential) bool {

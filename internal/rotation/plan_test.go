@@ -71,6 +71,7 @@ func TestDecide(t *testing.T) {
 		"LostValue":      {"What cannot be read back is replaced, and stays meanwhile.", nil, onA, all{made("a", 1, Lost)}, 0, summary{Reason: Missing, Mint: 2, Wake: 10}},
 		"LostReplaced":   {"Pods may still hold it, so it gets an overlap.", nil, onA, all{made("a", 1, Lost), b}, 2, summary{Publish: "b", Retired: []string{"a until 3"}, Wake: 3}},
 		"Fixed":          {"What was not minted is neither replaced nor revoked.", func(w *Want) { w.Rotate, w.Revoke = "1", "1" }, onA, all{{ID: "a", State: Ready, Fixed: true}}, 0, summary{Publish: "a", Wake: 10}},
+		"FixedRetired":   {"A forged record cannot have it revoked.", nil, onB, all{{ID: "a", State: Ready, Fixed: true}}, 2, summary{Publish: "a", Wake: 12}},
 		"Pending":        {"One attempt at a time.", nil, Record{}, all{made("a", 1, Pending)}, 0, summary{Reason: Missing, Await: "a"}},
 		"AtRest":         {"A timer is set for the schedule.", nil, onA, all{a}, 9, summary{Publish: "a", Wake: 10}},
 		"Due":            {"It is due at the very moment.", nil, onA, all{a}, 10, summary{Publish: "a", Reason: Scheduled, Mint: 2}},

@@ -56,11 +56,11 @@ func Run(ctx context.Context, o Options) error {
 	defer c.Stop()
 
 	say(o.Out, "Starting the simulators and the provider")
-	w, err := startWorld(c)
+	w, err := startWorld(c) //nolint:contextcheck // The simulators run until they are stopped.
 	if err != nil {
 		return err
 	}
-	defer w.stop()
+	defer w.stop() //nolint:contextcheck // It runs after ctx has ended.
 	running, stop, err := startProvider(ctx, c, w, o.Debug)
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (v *View) pool(p Pool) (Pool, bool) {
 
 // refusal returns what an operator would admit and then break on, or drop in silence.
 // It judges the object and not the spec, so that overrides are judged too.
-func refusal(operator Operator, object, live *unstructured.Unstructured) error {
+func refusal(operator Operator, object, live *unstructured.Unstructured, allowDowngrade bool) error {
 	want, err := operator.Read(object)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func refusal(operator Operator, object, live *unstructured.Unstructured) error {
 			return err
 		}
 	}
-	return cmp.Or(checkRoles(operator.Traits(), want), checkVersion(want, have), operator.check(want, have), checkVolumes(want, have))
+	return cmp.Or(checkRoles(operator.Traits(), want), checkVersion(want, have, allowDowngrade), operator.check(want, have), checkVolumes(want, have), checkHandover(operator.Traits(), want, have))
 }
 
 func checkRoles(traits Traits, want *View) error {
@@ -68,7 +68,7 @@ func checkRoles(traits Traits, want *View) error {
 	return nil
 }
 
-func checkVersion(want, have *View) error {
+func checkVersion(want, have *View, allowDowngrade bool) error {
 	to, err := version.ParseSemantic(want.Version)
 	if err != nil {
 		return fault.Invalidf("the version %q is none; give three parts, as in 9.1.0", want.Version)
@@ -80,8 +80,8 @@ func checkVersion(want, have *View) error {
 	for _, current := range []string{have.Version, have.Running} {
 		switch from, err := version.ParseSemantic(current); {
 		case err != nil:
-		case to.LessThan(from) && !want.unguarded:
-			return fault.Invalidf("the version cannot fall from %s to %s, since nodes do not start on newer data; set it back, or restore a snapshot into a new cluster", current, want.Version)
+		case to.LessThan(from) && !allowDowngrade:
+			return fault.Invalidf("the version cannot fall from %s to %s, since nodes do not start on newer data; set it back, restore a snapshot into a new cluster, or set allowDowngrade if no node ever ran it", current, want.Version)
 		case to.Major() > from.Major()+1:
 			return fault.Invalidf("the version cannot rise from %s to %s at once; go to the last %d.x first, and wait until it runs", current, want.Version, from.Major()+1)
 		}
@@ -98,6 +98,20 @@ func checkVolumes(want, have *View) error {
 			return fault.Invalidf("the volumes of pool %q cannot shrink from %s to %s; set the size back, or %s", p.Name, before.Size, p.Size, newPool)
 		case p.Class != before.Class:
 			return fault.Invalidf("the storage class of pool %q cannot change from %s to %s; set it back, or %s", p.Name, cmp.Or(before.Class, drift.None), cmp.Or(p.Class, drift.None), newPool)
+		}
+	}
+	return nil
+}
+
+// checkHandover keeps a renamed pool from taking the cluster's state or data with it.
+func checkHandover(traits Traits, want, have *View) error {
+	for _, role := range []string{roleMaster, roleData} {
+		carriesOn := func(p Pool) bool {
+			before, existed := have.pool(p)
+			return existed && p.Count > 0 && before.Count > 0 && p.has(role) && before.has(role)
+		}
+		if have != nil && !traits.migrates && have.count(role) > 0 && !slices.ContainsFunc(want.Pools, carriesOn) {
+			return fault.Invalidf("every %s node would go at once, and %s does not hand over first; add the new pool beside the old one, and remove that when the cluster is Ready", role, traits.Title)
 		}
 	}
 	return nil

@@ -85,6 +85,7 @@ func (eck) Traits() Traits {
 		VolumeLabels: []string{"elasticsearch.k8s.elastic.co/cluster-name"},
 		roles:        []string{roleMaster, roleData, "data_content", "data_hot", "data_warm", "data_cold", "data_frozen", "ingest", "ml", "remote_cluster_client", "transform", "voting_only"},
 		maxName:      36,
+		migrates:     true,
 	}
 }
 
@@ -110,11 +111,18 @@ func (eck) render(_ string, spec v1alpha1.SearchClusterParameters, _ *unstructur
 		}
 		return p, nil
 	})
-	policy := eckRetain
-	if spec.VolumePolicy == v1alpha1.VolumesDelete {
-		policy = eckDelete
+	wanted := tree{"version": spec.Version, "nodeSets": pools}
+	switch spec.VolumePolicy {
+	case v1alpha1.VolumesRetain:
+		wanted[eckPolicy] = eckRetain
+	case v1alpha1.VolumesDelete:
+		wanted[eckPolicy] = eckDelete
 	}
-	return draft{spec: tree{"version": spec.Version, eckPolicy: policy, "nodeSets": pools}}, err
+	d := draft{object: tree{"spec": wanted}, defaults: tree{"spec": tree{eckPolicy: eckRetain}}}
+	if spec.AllowDowngrade {
+		d.object["metadata"] = tree{"annotations": tree{"eck.k8s.elastic.co/disable-downgrade-validation": "true"}}
+	}
+	return d, err
 }
 
 // withMaster puts OpenSearch's word for a master in Elastic's.
@@ -136,7 +144,6 @@ func (eck) Read(u *unstructured.Unstructured) (*View, error) {
 	v := &View{
 		Name: o.Name, Version: o.Spec.Version, Service: o.Spec.HTTP.service(o.Namespace, o.Name+"-es-http", 9200),
 		Running: o.Status.Version, Health: o.Status.Health, Available: o.Status.AvailableNodes,
-		unguarded: o.Annotations["eck.k8s.elastic.co/disable-downgrade-validation"] == "true",
 	}
 	if !o.Spec.Auth.DisableElasticUser {
 		v.Admin = Admin{Secret: o.Name + "-es-elastic-user", User: "elastic", PasswordKey: "elastic"}

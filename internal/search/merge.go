@@ -73,6 +73,9 @@ type merger struct {
 	drift   drift.Report
 }
 
+// keepsZero matches where a zero differs from no value, and so survives a rewrite.
+var keepsZero = regexp.MustCompile(`\.(config|securityContext|podSecurityContext)\.|\.(automountServiceAccountToken|emptyDir|setVMMaxMapCount|(http|transport)\.enabled)$`)
+
 func overlay(base, overrides tree) tree {
 	return (&merger{overlay: true}).trees("", overrides, base, nil)
 }
@@ -91,8 +94,8 @@ func (m *merger) trees(path string, want, live tree, last fields) tree {
 			m.note(at, nil, have)
 			delete(merged, key)
 		case want[key] == nil:
-		case !present && wasSet && empty(want[key]) && !strings.Contains(at, ".config."):
-			// The operator's rewrite has dropped a zero, as it does everywhere but in config.
+		case !present && wasSet && empty(want[key]) && !keepsZero.MatchString(at):
+			// The operator's rewrite has dropped it.
 		default:
 			merged[key] = m.values(at, want[key], have, ours)
 		}
@@ -134,7 +137,7 @@ func (m *merger) values(path string, want, live any, last fields) any {
 	switch {
 	case isTree && (hasTree || len(wantTree) > 0):
 		return m.trees(path, wantTree, liveTree, last)
-	case isList && keyed(wantList):
+	case isList && keyed(wantList) && last["0"] == nil:
 		return m.items(path, wantList, liveList, last)
 	case isList && len(wantList) == len(liveList) && slices.ContainsFunc(wantList, composite):
 		merged := make([]any, len(wantList))
@@ -150,7 +153,7 @@ func (m *merger) values(path string, want, live any, last fields) any {
 	}
 }
 
-// items keeps live's order, and the items that were never ours.
+// items keeps the items that were never ours, and live's order where that means nothing.
 func (m *merger) items(path string, want, live []any, last fields) []any {
 	wanted := map[string]any{}
 	for _, item := range want {
@@ -175,7 +178,31 @@ func (m *merger) items(path string, want, live []any, last fields) []any {
 			merged = append(merged, (&merger{overlay: m.overlay}).values("", item, nil, nil))
 		}
 	}
+	if strings.HasSuffix(path, ".env") || strings.HasSuffix(path, ".initContainers") {
+		m.order(path, want, merged)
+	}
 	return merged
+}
+
+// order puts our items in the wanted order, among the places that they have.
+func (m *merger) order(path string, want, merged []any) {
+	places := map[string]int{}
+	for i, item := range want {
+		places[identity(item)] = i + 1
+	}
+	rank := func(item any) int { return places[identity(item)] - 1 }
+	ours := slices.DeleteFunc(slices.Clone(merged), func(item any) bool { return rank(item) < 0 })
+	byRank := func(a, b any) int { return rank(a) - rank(b) }
+	if slices.IsSortedFunc(ours, byRank) {
+		return
+	}
+	m.drift.Add(path, "the order of the spec", "another")
+	slices.SortStableFunc(ours, byRank)
+	for i, item := range merged {
+		if rank(item) >= 0 {
+			merged[i], ours = ours[0], ours[1:]
+		}
+	}
 }
 
 var confidential = regexp.MustCompile(`(?i)(password|secret|token|key|\.value)$`)

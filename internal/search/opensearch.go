@@ -67,6 +67,8 @@ type openSearchPool struct {
 			StorageClass string   `json:"storageClass"`
 			AccessModes  []string `json:"accessModes"`
 		} `json:"pvc"`
+		EmptyDir *struct{} `json:"emptyDir,omitempty"`
+		HostPath *struct{} `json:"hostPath,omitempty"`
 	} `json:"persistence,omitzero"`
 }
 
@@ -102,14 +104,16 @@ func (openSearch) render(name string, spec v1alpha1.SearchClusterParameters, _ *
 		}
 		return p, nil
 	})
-	return draft{spec: tree{
-		// The generated certificate covers the Service only if it has the cluster's name.
-		"general": tree{"serviceName": name, "version": spec.Version},
-		// Without this, nodes are removed before their shards have moved.
-		"confMgmt":  tree{"smartScaler": true},
-		"security":  tree{"tls": tree{"transport": tree{"generate": true, "perNode": true}, "http": tree{"generate": true}}},
-		"nodePools": pools,
-	}}, err
+	return draft{
+		object: tree{"spec": tree{"general": tree{"version": spec.Version}, "nodePools": pools}},
+		defaults: tree{"spec": tree{
+			// The generated certificate covers the Service only if it has the cluster's name.
+			"general": tree{"serviceName": name},
+			// Without this, nodes are removed before their shards have moved.
+			"confMgmt": tree{"smartScaler": true},
+			"security": tree{"tls": tree{"transport": tree{"generate": true, "perNode": true}, "http": tree{"generate": true}}},
+		}},
+	}, err
 }
 
 func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
@@ -132,7 +136,13 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 		if size == "" || size == "0" {
 			size = openSearchDefaultSize
 		}
-		v.Pools = append(v.Pools, Pool{Name: p.Component, Count: p.Replicas, Roles: append([]string{}, p.Roles...), Size: size, Class: p.Persistence.PVC.StorageClass})
+		class := p.Persistence.PVC.StorageClass
+		if p.Persistence.EmptyDir != nil {
+			class = "an emptyDir"
+		} else if p.Persistence.HostPath != nil {
+			class = "a hostPath"
+		}
+		v.Pools = append(v.Pools, Pool{Name: p.Component, Count: p.Replicas, Roles: append([]string{}, p.Roles...), Size: size, Class: class})
 	}
 	// The phase is RUNNING, and the version is set, before any pod exists.
 	if v.Behind = "the cluster has not formed yet"; o.Status.Initialized {

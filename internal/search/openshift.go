@@ -2,9 +2,7 @@ package search
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
-	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
 const (
@@ -80,14 +77,15 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 	if slices.ContainsFunc(o.Spec.Nodes, func(p openShiftPool) bool { return p.ID == "" }) {
 		return draft{}, fault.Queuedf("waiting for %s to give each pool its genUUID", s.Traits().Title)
 	}
-	known, ids, data := o.poolIDs(), map[string]string{}, int32(0)
+	ids, err := o.assignIDs(spec.NodePools)
+	if err != nil {
+		return draft{}, err
+	}
+	var data int32
 	pools, err := renderPools(spec.NodePools, func(pool v1alpha1.NodePool, config tree) (openShiftPool, error) {
-		p := openShiftPool{Count: pool.Count, Roles: s.Traits().roles, Resources: pool.Resources}
+		p := openShiftPool{ID: ids[pool.Name], Count: pool.Count, Roles: openShiftRoles(pool), Resources: pool.Resources}
 		if len(config) > 0 {
 			return p, fault.Invalidf("pool %q has config, which %s does not take; remove it", pool.Name, s.Traits().Title)
-		}
-		if pool.Roles != nil {
-			p.Roles = withMaster(pool.Roles)
 		}
 		if pool.Storage != nil {
 			p.Storage.Size, p.Storage.Class = pool.Storage.Size, pool.Storage.ClassName
@@ -95,20 +93,12 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 		if slices.Contains(p.Roles, roleData) {
 			data += p.Count
 		}
-		// The ID names the pool's volumes, so it is never random, and never changes.
-		p.ID = cmp.Or(known[pool.Name], o.adoptable(p, known, ids), owner.Hash(pool.Name))
-		ids[pool.Name] = p.ID
 		return p, nil
 	})
 	if err != nil {
 		return draft{}, err
 	}
-	for i, pool := range spec.NodePools {
-		if ids[pool.Name] = identity(pools[i]); cmp.Or(known[pool.Name], ids[pool.Name]) != ids[pool.Name] {
-			return draft{}, fault.Invalidf("the genUUID of pool %q cannot change from %s, which names its volumes; set it back", pool.Name, known[pool.Name])
-		}
-	}
-	pools = append(pools, o.draining(known, ids)...)
+	pools = append(pools, o.draining(ids)...)
 
 	redundancy := zeroRedundancy
 	if spec.Redundancy != "" {
@@ -117,52 +107,17 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 		redundancy = "SingleRedundancy"
 	}
 	return draft{
-		spec:        tree{"managementState": "Managed", "redundancyPolicy": redundancy, "nodes": pools},
-		annotations: map[string]string{CertManagement: "true", annotationPools: asText(ids)},
+		object:   tree{"spec": tree{"managementState": "Managed", "redundancyPolicy": redundancy, "nodes": pools}},
+		defaults: tree{"metadata": tree{"annotations": tree{CertManagement: "true"}}},
+		records:  map[string]string{annotationPools: asText(ids)},
 	}, nil
 }
 
-func (o *openShiftObject) poolIDs() map[string]string {
-	var ids map[string]string
-	// A damaged record is as good as none.
-	_ = json.Unmarshal([]byte(o.Annotations[annotationPools]), &ids)
-	return ids
-}
-
-// adoptable returns the ID of a live pool with p's roles that no name has claimed yet.
-func (o *openShiftObject) adoptable(p openShiftPool, known, taken map[string]string) string {
-	for _, live := range o.Spec.Nodes {
-		if known == nil && sameRoles(live.Roles, p.Roles) && !slices.Contains(slices.Collect(maps.Values(taken)), live.ID) {
-			return live.ID
-		}
+func openShiftRoles(pool v1alpha1.NodePool) []string {
+	if pool.Roles == nil {
+		return openShift{}.Traits().roles
 	}
-	return ""
-}
-
-// draining returns the removed pools that must stay with no nodes, since the operator
-// stops all changes if an ID in its status is not in the spec. It adds them to ids.
-func (o *openShiftObject) draining(known, ids map[string]string) []any {
-	var pools []any
-	for _, name := range slices.Sorted(maps.Keys(known)) {
-		id := known[name]
-		i := slices.IndexFunc(o.Spec.Nodes, func(p openShiftPool) bool { return p.ID == id })
-		if i < 0 || slices.Contains(slices.Collect(maps.Values(ids)), id) {
-			continue
-		}
-		p := o.Spec.Nodes[i]
-		inUse := p.Count > 0
-		for _, node := range o.Status.Nodes {
-			inUse = inUse || strings.Contains(node.Deployment+node.StatefulSet+"-", "-"+id+"-")
-		}
-		if p.Count = 0; inUse {
-			ids[name], pools = id, append(pools, toTree(p))
-		}
-	}
-	return pools
-}
-
-func sameRoles(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	return withMaster(pool.Roles)
 }
 
 func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
@@ -197,14 +152,19 @@ func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
 // Deployment for each data node, and a StatefulSet for each other pool.
 func (v *View) CountNodes(workloads []unstructured.Unstructured) {
 	v.Available = 0
-	for _, u := range workloads {
-		field := "readyReplicas"
-		if u.GetKind() == "Deployment" {
-			field = "availableReplicas"
+	for _, p := range v.Pools {
+		var running int64
+		for _, u := range workloads {
+			field := "readyReplicas"
+			if u.GetKind() == "Deployment" {
+				field = "availableReplicas"
+			}
+			if n, _, _ := unstructured.NestedInt64(u.Object, "status", field); ofPool(strings.TrimPrefix(u.GetName(), v.Name), p.id) && u.GetDeletionTimestamp() == nil {
+				running += n
+			}
 		}
-		if n, _, _ := unstructured.NestedInt64(u.Object, "status", field); u.GetLabels()["component"] == "elasticsearch" && u.GetDeletionTimestamp() == nil {
-			v.Available += int32(n) //nolint:gosec // An int32 in Kubernetes.
-		}
+		// Nodes that are on their way out do not stand in for another pool's.
+		v.Available += int32(min(running, int64(p.Count))) //nolint:gosec // At most Count.
 	}
 }
 

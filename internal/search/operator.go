@@ -51,6 +51,8 @@ type Traits struct {
 
 	roles   []string
 	maxName int
+	// migrates says that it moves data and votes off a pool before removing it.
+	migrates bool
 }
 
 // For returns an operator's dialect.
@@ -101,8 +103,6 @@ type View struct {
 	// Behind says why the operator is not done, and Objection what it refuses.
 	Behind, Objection string
 
-	// unguarded says that the user has waived the check for a downgrade.
-	unguarded  bool
 	redundancy string
 }
 

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -26,6 +27,8 @@ const (
 	// keyOwner holds the mark as an annotation, and its digest as a label.
 	keyOwner         = appstack.Group + "/owner"
 	annotationFields = v1alpha1.Group + "/fields"
+	// annotationCreated tells an object that we made from one that was adopted.
+	annotationCreated = v1alpha1.Group + "/created"
 	// annotationURL lets credentials be revoked after the SearchCluster has gone.
 	annotationURL = v1alpha1.Group + "/url"
 )
@@ -41,8 +44,11 @@ func OwnersURL(o metav1.Object) string { return o.GetAnnotations()[annotationURL
 
 // A draft is an operator's form of a spec, before the user's overrides for the whole.
 type draft struct {
-	spec        tree
-	annotations map[string]string
+	// object has the keys spec and, if need be, metadata. So has defaults, which a cluster
+	// that was adopted does not get, since they would change how it is reached or run.
+	object, defaults tree
+	// records are annotations for our own use.
+	records map[string]string
 }
 
 // A Plan is the write that makes an operator's object what a spec asks for.
@@ -59,6 +65,8 @@ type Plan struct {
 type Request struct {
 	Spec v1alpha1.SearchClusterParameters
 	Mark owner.Mark
+	// Trusted allows overrides that point into other namespaces.
+	Trusted bool
 }
 
 // Create plans a new object, as a resource of the operator's.
@@ -79,40 +87,65 @@ func (r Request) Update(live *unstructured.Unstructured) Plan { return r.plan(li
 
 func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	operator := For(r.Spec.Operator)
-	want, err := r.render(operator, base.GetName(), live)
-	if err != nil {
-		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Refusal: err}
-	}
 	var last fields
 	// A damaged record is as good as none.
 	_ = json.Unmarshal([]byte(base.GetAnnotations()[annotationFields]), &last)
+	d, err := operator.render(base.GetName(), r.Spec, live)
+	records := map[string]string{annotationURL: r.Spec.URL, annotationCreated: "true"}
+	if live != nil && live.GetAnnotations()[annotationCreated] == "" {
+		d.defaults, records[annotationCreated] = nil, ""
+	}
+	var want tree
+	if err == nil {
+		want, err = r.override(overlay(d.defaults, d.object), base.GetNamespace())
+	}
+	if err != nil {
+		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Refusal: err}
+	}
+
 	m := &merger{}
 	p := Plan{Object: (&unstructured.Unstructured{Object: m.trees("", want, base.Object, last)}).DeepCopy()}
-	p.Drift, p.Upkeep = m.drift, r.mark(p.Object, fieldsOf(want))
-	if len(p.Drift) > 0 {
-		p.Refusal = refusal(operator, p.Object, live)
+	records[annotationFields] = asText(fieldsOf(want))
+	maps.Copy(records, d.records)
+	if p.Drift, p.Upkeep = m.drift, r.mark(p.Object, records); len(p.Drift) > 0 {
+		p.Refusal = refusal(operator, p.Object, live, r.Spec.AllowDowngrade)
 	}
 	return p
 }
 
-func (r Request) render(operator Operator, name string, live *unstructured.Unstructured) (tree, error) {
-	var user v1alpha1.ObjectMetadata
-	if r.Spec.ObjectMetadata != nil {
-		user = *r.Spec.ObjectMetadata
-	}
-	if err := checkMetadata(user); err != nil {
+// override lays the user's metadata and overrides over an object.
+func (r Request) override(object tree, namespace string) (tree, error) {
+	user := cmp.Or(r.Spec.ObjectMetadata, &v1alpha1.ObjectMetadata{})
+	if err := checkMetadata(*user); err != nil {
 		return nil, err
 	}
 	overrides, err := parseTree("overrides", r.Spec.Overrides)
 	if err != nil {
 		return nil, err
 	}
-	d, err := operator.render(name, r.Spec, live)
-	if err != nil {
-		return nil, err
+	// ECK would make a credential on the cluster that these point to, and by default reviews nothing.
+	for _, key := range []string{"monitoring", "remoteClusters"} {
+		if other := otherNamespace(overrides[key], namespace); other != "" && !r.Trusted {
+			return nil, fault.Invalidf("overrides.%s points into namespace %q, which needs this namespace in the ClusterProviderConfig's trustedNamespaces; ask for that, or use secretName with an Association's Secret", key, other)
+		}
 	}
-	ours := toTree(v1alpha1.ObjectMetadata{Annotations: d.annotations})
-	return tree{"metadata": overlay(ours, toTree(user)), "spec": overlay(d.spec, overrides)}, nil
+	return overlay(object, tree{"metadata": toTree(user), "spec": overrides}), nil
+}
+
+// otherNamespace returns a namespace that value names, other than own.
+func otherNamespace(value any, own string) string {
+	children, _ := value.([]any)
+	if t, ok := value.(tree); ok {
+		if name, _ := t["namespace"].(string); name != "" && name != own {
+			return name
+		}
+		children = slices.Collect(maps.Values(t))
+	}
+	found := ""
+	for _, child := range children {
+		found = max(found, otherNamespace(child, own))
+	}
+	return found
 }
 
 func checkMetadata(m v1alpha1.ObjectMetadata) error {
@@ -133,19 +166,21 @@ func checkMetadata(m v1alpha1.ObjectMetadata) error {
 }
 
 // mark puts our records on an object, and returns those that were not there.
-func (r Request) mark(u *unstructured.Unstructured, ours fields) drift.Report {
+func (r Request) mark(u *unstructured.Unstructured, records map[string]string) drift.Report {
 	var upkeep drift.Report
-	record, before := asText(ours), u.GetAnnotations()
+	for key, value := range records {
+		if u.GetAnnotations()[key] != value {
+			upkeep = drift.Report{"the record of our settings is out of date"}
+		}
+		if meta.AddAnnotations(u, map[string]string{key: value}); value == "" {
+			meta.RemoveAnnotations(u, key)
+		}
+	}
 	if MarkOf(u) != r.Mark || u.GetLabels()[keyOwner] != r.Mark.Digest() {
-		upkeep = append(upkeep, "owner mark: want "+string(r.Mark))
-	} else if before[annotationFields] != record || before[annotationURL] != r.Spec.URL {
-		upkeep = append(upkeep, "the record of our settings is out of date")
+		upkeep = drift.Report{"owner mark: want " + string(r.Mark)}
 	}
 	meta.AddLabels(u, map[string]string{keyOwner: r.Mark.Digest()})
-	meta.AddAnnotations(u, map[string]string{keyOwner: string(r.Mark), annotationFields: record, annotationURL: r.Spec.URL})
-	if r.Spec.URL == "" {
-		meta.RemoveAnnotations(u, annotationURL)
-	}
+	meta.AddAnnotations(u, map[string]string{keyOwner: string(r.Mark)})
 	return upkeep
 }
 

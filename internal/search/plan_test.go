@@ -90,6 +90,8 @@ func TestRefusedAtOnce(t *testing.T) {
 		"OpenShiftConfig":   {openShiftSpec, "nodePools: [{name: a, count: 1, config: {a: b}}]", "does not take"},
 		"ForgedMark":        {eckSpec, "objectMetadata: {annotations: {AppStack.crossplane.io/owner: x}}", "reserved"},
 		"BadLabel":          {eckSpec, "objectMetadata: {labels: {a: b c}}", "objectMetadata.labels"},
+		"OtherNamespace":    {eckSpec, "overrides: {remoteClusters: [{name: x, elasticsearchRef: {name: logs, namespace: team-b}}]}", "trustedNamespaces"},
+		"OwnNamespace":      {eckSpec, "overrides: {monitoring: {logs: {elasticsearchRefs: [{name: x, namespace: team-a}]}}}", ""},
 		"WrongType":         {eckSpec, "overrides: {nodeSets: [{name: hot, count: many}]}", "wrong type"},
 		"TooDeep":           {eckSpec, "overrides: " + strings.Repeat("{a: ", 101) + "1" + strings.Repeat("}", 101), "limit of 100"},
 	} {
@@ -101,7 +103,7 @@ func TestRefusedEdits(t *testing.T) {
 	pool := func(fields string) string { return "nodePools: [{name: hot, count: 3, " + fields + "}]" }
 	for name, tc := range map[string]struct{ spec, theirs, edit, want string }{
 		"Downgrade":         {eckSpec, "", "version: 8.16.9", "cannot fall from 8.17.0"},
-		"WaivedDowngrade":   {eckSpec, "", `version: 8.16.9, objectMetadata: {annotations: {eck.k8s.elastic.co/disable-downgrade-validation: "true"}}`, ""},
+		"WaivedDowngrade":   {eckSpec, "", "version: 8.16.9, allowDowngrade: true", ""},
 		"MinorByNumber":     {openSearchSpec, "", "version: 2.100.0", ""},
 		"OneMajor":          {openSearchSpec, "", "version: 3.0.0", ""},
 		"TwoMajors":         {openSearchSpec, "", "version: 4.0.0", "last 3.x first"},
@@ -115,6 +117,9 @@ func TestRefusedEdits(t *testing.T) {
 		"ShrinkFromDefault": {openSearchSpec, "", pool("storage: {size: 10Gi}"), "from 30Gi to 10Gi"},
 		"Class":             {eckSpec, "", pool("storage: {size: 10Gi}"), "from fast to none"},
 		"NewPool":           {eckSpec, "", "nodePools: [{name: small, count: 3, storage: {size: 1Gi}}]", ""},
+		"RenamedPool":       {openSearchSpec, "", "nodePools: [{name: warm, count: 3}]", "every master node would go at once"},
+		"RenamedDataPool":   {openShiftSpec, "", "nodePools: [{name: hot, count: 0, storage: {size: 10Gi}}, {name: b, count: 3}]", "would go at once"},
+		"ToEmptyDir":        {openSearchSpec, "", pool("overrides: {persistence: {emptyDir: {}}}"), "from none to an emptyDir"},
 		"OpenShiftGrowth":   {openShiftSpec, "", pool("storage: {size: 20Gi}"), "ignores a change to the storage"},
 		"OpenShiftRoles":    {openShiftSpec, "", pool("storage: {size: 10Gi}, roles: [master, data]"), "cannot change"},
 	} {
@@ -162,6 +167,61 @@ func TestDrift(t *testing.T) {
 	}
 }
 
+func TestEditedLists(t *testing.T) {
+	for name, tc := range map[string]struct{ before, after, want string }{
+		"NoLongerRepeated": {"[{name: v, path: a}, {name: v, path: b}]", "[{name: v, path: a}]", `[{"name":"v","path":"a"}]`},
+		"Reordered":        {"[{name: a}, {name: b}]", "[{name: b}, {name: a}]", `[{"name":"b"},{"name":"a"}]`},
+	} {
+		p := request(t, eckSpec, "overrides: {env: "+tc.after+"}").Update(live(t, request(t, eckSpec, "overrides: {env: "+tc.before+"}"), ""))
+		if got, _, _ := unstructured.NestedSlice(p.Object.Object, "spec", "env"); asText(got) != tc.want || len(p.Drift) != 1 {
+			t.Errorf("%s: want %s, got %s with the drift %q", name, tc.want, asText(got), p.Drift)
+		}
+	}
+}
+
+func TestAdoptionChangesNoSpec(t *testing.T) {
+	const pools = "[{genUUID: big1, nodeCount: 6, roles: [data]}, {genUUID: small1, nodeCount: 2, roles: [data]}, {genUUID: m1, nodeCount: 3, roles: [master]}]"
+	shift := func(small, big string) string {
+		return "{operator: OpenShift, nodePools: [{name: small, roles: [data], count: " + small + "}, {name: big, roles: [data], count: " + big + "}, {name: m, count: 3, roles: [master]}]}"
+	}
+	for name, tc := range map[string]struct{ spec, theirs, refusal string }{
+		"ECK":        {"{operator: ECK, version: 9.1.0, nodePools: [{name: a, count: 1}]}", "{version: 9.1.0, nodeSets: [{name: a, count: 1}]}", ""},
+		"OpenSearch": {"{operator: OpenSearch, version: 2.1.0, nodePools: [{name: a, count: 1, roles: [master]}]}", "{general: {version: 2.1.0, serviceName: other}, nodePools: [{component: a, replicas: 1, roles: [master]}]}", ""},
+		"OpenShift":  {shift("2", "6"), "{managementState: Managed, redundancyPolicy: SingleRedundancy, nodes: " + pools + "}", ""},
+		"Ambiguous":  {shift("3", "7"), "{nodes: " + pools + "}", "genUUID: big1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := &unstructured.Unstructured{}
+			if err := u.UnmarshalJSON(patched(t, "{apiVersion: a/v1, kind: K, metadata: {name: logs}}", "spec: "+tc.theirs)); err != nil {
+				t.Fatal(err)
+			}
+			for range 2 {
+				p := request(t, tc.spec, "").Update(u)
+				if checkError(t, p.Refusal, tc.refusal); p.Refusal != nil {
+					return
+				}
+				if u = p.Object; len(p.Drift) > 0 {
+					t.Errorf("drift: %q", p.Drift)
+				}
+			}
+		})
+	}
+}
+
+func TestOldNodesDoNotCountForNewOnes(t *testing.T) {
+	workload := func(kind, name, field string, n int64) unstructured.Unstructured {
+		return unstructured.Unstructured{Object: tree{"kind": kind, "metadata": tree{"name": name}, "status": tree{field: n}}}
+	}
+	v := &View{Name: "logs", Pools: []Pool{{id: "old"}, {id: "new", Count: 2}, {id: "m", Count: 3}}}
+	v.CountNodes([]unstructured.Unstructured{
+		workload("Deployment", "logs-d-old-1", "availableReplicas", 1), workload("Deployment", "logs-d-new-1", "availableReplicas", 1),
+		workload("Deployment", "logs-d-new-2", "replicas", 0), workload("StatefulSet", "logs-c-m", "readyReplicas", 3),
+	})
+	if want := "4 of 5 nodes are available"; v.Unready() != want {
+		t.Errorf("want %q, got %q", want, v.Unready())
+	}
+}
+
 func TestNullRemovesAField(t *testing.T) {
 	r := request(t, openSearchSpec, "")
 	before := live(t, r, "spec: {security: {tls: {http: {duration: 8760h}}}}")
@@ -179,8 +239,9 @@ func TestStoredFormats(t *testing.T) {
 		"appstack.crossplane.io/owner":                       "prod/team-a/logs",
 		"logging.openshift.io/elasticsearch-cert-management": "true",
 		"search.appstack.crossplane.io/pools":                `{"hot":"7f5d1618"}`,
+		"search.appstack.crossplane.io/created":              "true",
 		"search.appstack.crossplane.io/url":                  "https://logs.example.com",
-		"search.appstack.crossplane.io/fields": `{"metadata":{"annotations":{"logging.openshift.io/elasticsearch-cert-management":{},"search.appstack.crossplane.io/pools":{}}},` +
+		"search.appstack.crossplane.io/fields": `{"metadata":{"annotations":{"logging.openshift.io/elasticsearch-cert-management":{}}},` +
 			`"spec":{"managementState":{},"nodes":{"=7f5d1618":{"genUUID":{},"nodeCount":{},"roles":{},"storage":{"size":{}}}},"redundancyPolicy":{}}}`,
 	}
 	if diff := cmp.Diff(want, object.GetAnnotations()); diff != "" {

@@ -84,6 +84,11 @@ spec:
               forProvider:
                 description: ForProvider is the desired cluster.
                 properties:
+                  allowDowngrade:
+                    description: |-
+                      AllowDowngrade waives the check for a lower version, to take back one that no node
+                      ever ran. Nodes do not start on the data of a newer version.
+                    type: boolean
                   nodePools:
                     description: NodePools are the cluster's nodes. At least one node
                       must be a master.
@@ -102,8 +107,7 @@ spec:
                           minimum: 0
                           type: integer
                         name:
-                          description: Name of the pool. Another name is another pool,
-                            to which the data moves.
+                          description: Name of the pool. Another name is another pool.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string

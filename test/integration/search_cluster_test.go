@@ -90,7 +90,7 @@ func TestOperatorsRewritesStartNoFight(t *testing.T) {
 		"OpenShift": `{operator: OpenShift, redundancy: Full, ` + rest + `, overrides: {nodeSpec: {nodeSelector: {disk: ssd}}}, nodePools: [
 			{` + pool + `, roles: [master, data]}, {name: front, count: 1, roles: [client]}]}`,
 	}, func(e *search, spec string) {
-		if _, real := harness.Data("search/crds"); !real {
+		if _, found := harness.Data("search/crds"); !found {
 			harness.Missing(e, "the operators' real CRDs are not beside the checkout")
 		}
 		running := e.start(harness.Poll(fastPoll))
@@ -134,6 +134,7 @@ func TestRefusedEditsLeaveTheClusterAlone(t *testing.T) {
 		{"version: 3.1.0", "cannot fall from 3.2.0 to 3.1.0"},
 		{"version: 5.0.0", "go to the last 4.x first"},
 		{"version: 3.2.0, nodePools: [" + hot + ", {name: more, count: 1, roles: [dta]}]", `the role "dta"`},
+		{"nodePools: [{name: renamed, count: 3}]", "would go at once"},
 		{"nodePools: [{name: more, count: 1, roles: [data]}]", "no node is a master"},
 		{"nodePools: [" + hot + ", {name: " + strings.Repeat("x", 50) + ", count: 1}]", "room for 47 characters"},
 	} {
@@ -142,7 +143,7 @@ func TestRefusedEditsLeaveTheClusterAlone(t *testing.T) {
 	}
 	e.Check(harness.Diff("the object's generation", generation, e.object(openSearch, "logs").GetGeneration()))
 
-	if _, real := harness.Data("search/crds"); real {
+	if _, found := harness.Data("search/crds"); found {
 		e.patch(c, forProvider("nodePools: ["+hot+"], overrides: {general: {imag: x}}"))
 		e.Await(c, harness.Invalid(`unknown field "spec.general.imag"`))
 	}
@@ -178,6 +179,36 @@ func TestVolumePolicy(t *testing.T) {
 			return harness.Diff("volumes", 0, len(claims.Items))
 		})
 	})
+}
+
+func TestVolumesGoByTheObjectsName(t *testing.T) {
+	e := newSearch(t)
+	e.start()
+	old := e.cluster("old", openSearch.spec)
+	c, _ := e.logs(openSearch, func(c *searchCluster) { c.Spec.ForProvider.VolumePolicy = searchv1alpha1.VolumesDelete })
+	e.AwaitSettled(old)
+	e.Delete(old)
+	e.AwaitGone(old)
+	e.Annotate(c, meta.AnnotationKeyExternalName, "old")
+	e.Await(c, harness.Invalid("cannot be renamed"))
+	e.Delete(c)
+	e.AwaitGone(c)
+	e.Must(e.Reload(&corev1.PersistentVolumeClaim{ObjectMeta: e.Meta("data-old-hot-0")}))
+	e.AwaitGone(&corev1.PersistentVolumeClaim{ObjectMeta: e.Meta("data-logs-hot-0")})
+}
+
+func TestAFightIsReported(t *testing.T) {
+	e := newSearch(t)
+	e.start()
+	c, _ := e.logs(eck)
+	for range 3 {
+		e.patch(e.object(eck, "logs"), "{spec: {version: 9.0.0}}")
+		e.awaitFields(eck, map[string]string{"spec.version": "9.1.0"})
+		e.AwaitSettled(c)
+	}
+	e.patch(e.object(eck, "logs"), "{spec: {version: 9.0.0}}")
+	e.Await(c, harness.Invalid("keeps undoing this change"))
+	e.awaitFields(eck, map[string]string{"spec.version": "9.1.0"})
 }
 
 func TestAdoptingASearchCluster(t *testing.T) {

@@ -226,6 +226,21 @@ func TestRestoredAssociation(t *testing.T) {
 	})
 }
 
+func TestOldSecretDoesNotReviveADeletedUser(t *testing.T) {
+	e := newSearch(t)
+	e.start()
+	e.elsewhere(searchsim.OpenSearch)
+	const fields = toExt + "credential: {" + ownIndices + "}"
+	a := e.established("app", fields)
+	secret, old := e.secretOf(a), e.login(a)
+	e.Delete(a)
+	e.AwaitGone(a)
+	secret.ResourceVersion, secret.OwnerReferences = "", nil
+	e.Create(secret)
+	e.awaitRead(e.awaitNew(e.associate("app", fields), old), "$NS.x", 200)
+	e.awaitRead(old, "$NS.x", 401)
+}
+
 func TestEditingACredential(t *testing.T) {
 	e := newSearch(t)
 	e.start()
@@ -276,11 +291,11 @@ func TestClientCertificate(t *testing.T) {
 	e.AwaitSettled(c)
 	secrets := &corev1.SecretList{}
 	e.Must(e.Client.List(t.Context(), secrets, client.InNamespace(e.Namespace)))
-	left := fmt.Sprint(e.object(openShift, "logs").GetAnnotations())
+	left := []string{fmt.Sprint(e.object(openShift, "logs").GetAnnotations())}
 	for _, secret := range secrets.Items {
-		left += " " + secret.Name
+		left = append(left, secret.Name)
 	}
-	if strings.Contains(left, "as-") {
+	if strings.Contains(fmt.Sprint(left), "as-") {
 		t.Errorf("a certificate is left: %s", left)
 	}
 }

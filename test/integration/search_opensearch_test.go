@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"context"
 	"net"
 	"net/http"
 	"os"
@@ -38,7 +37,10 @@ func startOpenSearch(e *search) string {
 	cmd := exec.CommandContext(e.Context(), command[0], command[1:]...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "OPENSEARCH_JAVA_HOME=" + filepath.Join(prefix, "lib", "jvm"), "OPENSEARCH_TMPDIR=" + e.TempDir(), "OPENSEARCH_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"}
 	url := "http://" + addresses[0]
-	e.Must(e.Run(cmd).Await(e.Context(), func(context.Context) bool { return e.try(login{"url": url}, http.MethodGet, "/") == http.StatusOK }))
+	e.Must(e.Run(cmd).Await(e.Context(), process.Listening(addresses[0])))
+	e.Eventually(func() string {
+		return harness.Diff("status", 200, e.try(login{"url": url}, http.MethodGet, "/_cluster/health"))
+	})
 	return url
 }
 

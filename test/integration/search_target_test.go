@@ -113,6 +113,8 @@ func TestKibanaTarget(t *testing.T) {
 
 	e.Delete(e.object(kibana, "kb"))
 	e.Await(a, pending("Kibana "+e.Namespace+"/kb to exist"))
+	e.Annotate(a, v1alpha1.AnnotationRevoke, "leak")
+	e.awaitRead(e.login(a).at(second), "$NS.x", 401)
 	e.Delete(a)
 	e.AwaitGone(a)
 	e.Check(harness.Diff("left after Kibana", nil, second.Left()))

@@ -112,28 +112,43 @@ func TestWithdrawnGrantEndsTheCredential(t *testing.T) {
 	})
 }
 
-func TestNarrowingDoesNotKeepAWideCredential(t *testing.T) {
-	type narrowing struct{ kind, evasion string }
-	each(t, map[string]narrowing{
-		"PausedUser":   {"User", "{metadata: {annotations: {" + meta.AnnotationKeyReconciliationPaused + ": 'true'}}}"},
-		"OverlappyKey": {"APIKey", forProvider("rotation: {overlap: 999d}")},
-	}, func(e *search, tc narrowing) {
-		e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
-		e.logs(eck)
-		e.grant(e.Namespace, "use", "searchclusters")
-		escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-		a := e.established("app", "credential: {type: "+tc.kind+", "+allIndices+"}", e.guest())
-		wide := e.login(a)
-		e.patch(a, tc.evasion)
-		e.patch(a, forProvider("credential: {"+guestIndices+"}"))
-		e.Delete(escalate)
-		e.awaitRead(wide, "$NS.x", 401)
+func TestPausingDoesNotKeepAWideCredential(t *testing.T) {
+	e := newSearch(t)
+	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+	_, server := e.logs(eck)
+	e.grant(e.Namespace, "use", "searchclusters")
+	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
+	a := e.established("app", "credential: {"+guestIndices+"}", e.guest())
+	user, widen := e.login(a), sim.Call{Op: "PUT", Scope: searchsim.Roles}
 
-		e.Annotate(a, meta.AnnotationKeyReconciliationPaused, "")
-		e.Eventually(func() string {
-			return harness.Diff("status with the narrow credential", 200, e.try(e.login(a), "GET", "/$NS-guest.x/_search"))
-		})
-	})
+	// The guest narrows and pauses while the role is being widened, so that pass saves no status.
+	e.Cleanup(server.Inject(sim.Fault{On: widen, Times: 1, Delay: time.Second}))
+	e.patch(a, forProvider("credential: {"+allIndices+"}"))
+	e.Eventually(func() string { return harness.Diff("writes of the role", 2, server.Count(widen)) })
+	e.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, "+forProvider("credential: {"+guestIndices+"}")+"}")
+	e.awaitRead(user, "$NS.x", 200)
+	e.Delete(escalate)
+	e.awaitRead(user, "$NS.x", 401)
+
+	e.Annotate(a, meta.AnnotationKeyReconciliationPaused, "")
+	e.awaitRead(e.awaitNew(a, user), "$NS-guest.x", 200)
+}
+
+func TestWideKeyEndsWithoutItsSuccessor(t *testing.T) {
+	e := newSearch(t)
+	e.start(harness.Poll(fastPoll), revokingAfter(12*time.Second))
+	e.logs(eck)
+	e.grant(e.Namespace, "use", "searchclusters")
+	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
+	a := e.established("app", "credential: {type: APIKey, "+allIndices+"}, rotation: {overlap: 999d}", e.guest())
+	wide := e.login(a)
+	e.patch(a, forProvider("credential: {"+guestIndices+"}"))
+	narrow := e.awaitNew(a, wide)
+	e.Delete(escalate)
+	e.Await(a, harness.Not(v1alpha1.TypeAuthorized, "Lingering", "may not escalate"))
+	e.awaitRead(wide, "$NS.x", 401)
+	e.Await(a, harness.Is(v1alpha1.TypeAuthorized, "Granted"))
+	e.awaitRead(narrow, "$NS-guest.x", 200)
 }
 
 func TestNarrowingInTimeKeepsTheUser(t *testing.T) {
@@ -165,6 +180,11 @@ func TestOwnKibanaDoesNotEscapeTheReview(t *testing.T) {
 	e.kibana(own, "elasticsearchRef: {namespace: $NS, name: logs}")
 	a := e.associate("app", "targetRef: {kind: Kibana, namespace: $NS-guest, name: kb}", guest)
 	e.Await(a, refused("elasticsearches"))
+	forger := e.associate("forger", "targetRef: {kind: Kibana, namespace: $NS-guest, name: none}, credential: {type: None}", guest,
+		noted[*association](searchv1alpha1.AnnotationElasticsearch, e.Namespace+"/logs"))
+	e.Await(forger, refused("elasticsearches"), pending("may not use"))
+	e.Delete(forger)
+	e.AwaitGone(forger)
 	use := e.grant(e.Namespace, "use", "elasticsearches")
 	e.Await(a, harness.Is(ready, "Established"))
 	e.Check(lacks("the refusal", fmt.Sprint(e.TryEdit(a, func() { a.Spec.ProviderConfigReference.Name = "broken" })), "only this config can revoke it"))

@@ -21,7 +21,7 @@ func (q *Quantity) UnmarshalJSON(value []byte) error {
 
 // A NodePool is a group of like nodes.
 type NodePool struct {
-	// Name of the pool. Another name is another pool, to which the data moves.
+	// Name of the pool. Another name is another pool.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`

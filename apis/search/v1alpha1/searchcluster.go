@@ -6,6 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
+// AnnotationObject is kept by the provider, and names the operator's object. Volumes are
+// found by it once the object has gone; the external name is the user's to edit.
+const AnnotationObject = Group + "/object"
+
 // An Operator runs search clusters.
 // +kubebuilder:validation:Enum=ECK;OpenSearch;OpenShift
 type Operator string
@@ -75,6 +79,11 @@ type SearchClusterParameters struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')",message="must have three parts, as in 9.1.0"
 	Version string `json:"version,omitempty"`
+
+	// AllowDowngrade waives the check for a lower version, to take back one that no node
+	// ever ran. Nodes do not start on the data of a newer version.
+	// +optional
+	AllowDowngrade bool `json:"allowDowngrade,omitempty"`
 
 	// Redundancy is for OpenShift only. The default is Zero with one data node, and
 	// Single with more.

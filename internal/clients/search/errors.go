@@ -111,8 +111,10 @@ func (c *Client) failure(r request, status int, header http.Header, body []byte)
 	case status == http.StatusConflict:
 		// The reason has sequence numbers, which change with every try.
 		return as(status, "cannot %s, since others keep writing at the same time", r.what)
+	case status/100 == 4 && reason != "" && (r.method == http.MethodPut || r.method == http.MethodPost):
+		return fault.Invalidf("%w", as(status, "the cluster refuses to %s (%s); correct spec.forProvider.credential", r.what, said))
 	case status/100 == 4 && reason != "":
-		return fault.Invalidf("%w", as(status, "the cluster refuses to %s (%s); correct credential", r.what, said))
+		return fault.Invalidf("%w", as(status, "%s refuses to %s (%s); see its log", c.url, r.what, said))
 	default:
 		return errors.Errorf("cannot %s at %s: %s", r.what, c.url, said)
 	}

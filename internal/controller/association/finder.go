@@ -94,18 +94,22 @@ func (f *finder) searchCluster(ctx context.Context) (*cluster, error) {
 	return c, err
 }
 
-// orphan looks for the cluster that a SearchCluster has left behind. What cannot be
-// found counts as gone, since nothing says any more where it should be.
+// orphan looks for the cluster that a SearchCluster has left behind. Where the config no
+// longer leads or allows, it counts as gone, since nothing says where it should be.
 func (f *finder) orphan(ctx context.Context) (*cluster, error) {
 	key := targetKey(f.mg)
-	if kubernetes, err := f.cfg.Cluster(ctx, f.env.Clusters); err == nil {
-		claim := owner.Claim{Mark: owner.NewMark(f.cfg.OwnerID, key.Namespace, key.Name)}
-		for _, name := range []v1alpha1.Operator{v1alpha1.OperatorECK, v1alpha1.OperatorOpenSearch, v1alpha1.OperatorOpenShift} {
-			operator := search.For(name)
-			found, err := locate.Find(ctx, locate.In(kubernetes, key.Namespace), operator, operator.Traits().ObjectName(key.Name), claim)
-			if err != nil || found.Object == nil || !claim.Owns(search.MarkOf(found.Object)) {
-				continue
-			}
+	claim := owner.Claim{Mark: owner.NewMark(f.cfg.OwnerID, key.Namespace, key.Name)}
+	for _, name := range []v1alpha1.Operator{v1alpha1.OperatorECK, v1alpha1.OperatorOpenSearch, v1alpha1.OperatorOpenShift} {
+		var found *locate.Cluster
+		kubernetes, err := f.cfg.Cluster(ctx, f.env.Clusters)
+		if operator := search.For(name); err == nil {
+			found, err = locate.Find(ctx, locate.In(kubernetes, key.Namespace), operator, operator.Traits().ObjectName(key.Name), claim)
+		}
+		switch {
+		case fault.Is(err, fault.Invalid):
+		case err != nil:
+			return nil, err
+		case found.Object != nil && claim.Owns(search.MarkOf(found.Object)):
 			c, err := open(ctx, found, found.Object.GetKind(), key)
 			if err == nil {
 				c.ownersURL = search.OwnersURL(found.Object)

@@ -34,10 +34,11 @@ type issuer struct {
 
 	claim owner.Claim
 	want  v1alpha1.Credential
+	// stored is the status as the API server has it.
+	stored v1alpha1.AssociationObservation
 
-	// target is nil with unreached, and in a pass that only ends credentials.
-	target    *target
-	unreached error
+	// target is nil in a pass that only ends credentials.
+	target *target
 	// refusal says that the target does not offer what is wanted, and young that it is too old.
 	refusal, young error
 	digest         string
@@ -82,8 +83,8 @@ func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
 	if isGone(err) {
 		return credential.Inputs{Gone: err, ForGood: errors.As(err, new(moved))}
 	}
-	if i.unreached = err; err != nil {
-		return credential.Inputs{}
+	if err != nil {
+		return credential.Inputs{Unreached: err}
 	}
 	i.target, i.refusal = t, t.offer.Check(i.want)
 	if least := i.mg.Spec.ForProvider.MinVersion; least != "" && !t.serverless && !search.Reached(t.version, least) {
@@ -109,8 +110,19 @@ func (i *issuer) Obstacle() error {
 	case i.want.Type == v1alpha1.CredentialPassThrough && annotations[appstack.AnnotationRevoke]+annotations[appstack.AnnotationRotate] != "":
 		return fault.Invalidf("a login that is passed through cannot be rotated or revoked here; change it in the target's Secret, and remove the annotations %s and %s", appstack.AnnotationRotate, appstack.AnnotationRevoke)
 	default:
-		return cmp.Or(i.young, i.target.incomplete)
+		return cmp.Or(i.young, i.target.incomplete, i.unrecorded())
 	}
+}
+
+// unrecorded is a wait while the stored status lacks what later reviews will go by.
+// Otherwise the referrer could make that write fail, and keep what is minted meanwhile.
+func (i *issuer) unrecorded() error {
+	shown := i.mg.Status.AtProvider
+	crosses := targetKey(i.mg).Namespace != i.mg.Namespace || shown.Elasticsearch != ""
+	if crosses && minted(i.want.Type) && (shown.Privileged && !i.stored.Privileged || shown.Elasticsearch != i.stored.Elasticsearch) {
+		return fault.Waitingf("waiting for the status to be saved before the credential is made")
+	}
+	return nil
 }
 
 func (i *issuer) Render(id string) (credential.Rendering, error) {
@@ -186,7 +198,7 @@ func (i *issuer) Compare(rotation.Record) drift.Report {
 	for _, e := range i.entries {
 		marks = append(marks, e.mark)
 	}
-	if i.claim.Settle(i.mg, marks...); i.users() == nil {
+	if i.claim.Settle(i.mg, marks...); i.users() == nil || i.unrecorded() != nil {
 		return nil
 	}
 	return i.users().compare()

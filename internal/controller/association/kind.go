@@ -31,7 +31,7 @@ func Kind() lifecycle.Kind[*resource] {
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
 			servers, spreads := api.NewCache(env.Outbound), &credential.Spreads{}
 			return func(_ context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
-				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential}
+				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
 				return credential.NewExternal[*resource](i, env, i.claim, spreads.For(targetKey(mg).Namespace)), nil
 			}
 		},

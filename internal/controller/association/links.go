@@ -35,7 +35,8 @@ func links(mg *resource) *lifecycle.Target {
 		// The Kibana's owner can point it elsewhere, and what was minted stays under review.
 		if home, ok := home(mg); ok {
 			for _, link := range lastLink(mg, elasticsearches(), home) {
-				link.Lingering = true
+				// The annotation alone is the referrer's word, which must lead nowhere unreviewed.
+				link.Lingering = mg.Status.AtProvider.Elasticsearch != ""
 				t.Links = append(t.Links, link)
 			}
 		}

@@ -64,9 +64,6 @@ func (i *issuer) expected(t v1alpha1.CredentialType) bool {
 func (i *issuer) expectsAny() bool { return slices.ContainsFunc(mintedTypes(), i.expected) }
 
 func (i *issuer) list(ctx context.Context) error {
-	if i.unreached != nil {
-		return i.unreached
-	}
 	shown, asked := &i.mg.Status.AtProvider, search.Privileged(i.want, i.mg.Namespace)
 	// The record is the referrer's to edit, so it cannot prove that the wide ones are gone.
 	narrowed := shown.Privileged && !asked
@@ -86,8 +83,21 @@ func (i *issuer) list(ctx context.Context) error {
 	if i.target == nil {
 		return nil
 	}
-	dated := slices.ContainsFunc(i.entries, func(e entry) bool { return e.Stamp.Inputs != i.digest })
+	dated := false
+	for at, e := range i.entries {
+		if e.Stamp.Inputs == i.digest {
+			continue
+		}
+		// Cutting its overlap short spares the narrow successor from being withdrawn with it.
+		if dated = true; narrowed && lifecycle.Lapsing(ctx) && e.ID != i.held.Published && e.State != rotation.Revoking {
+			i.entries[at].State = rotation.Failed
+		}
+	}
 	shown.Privileged = asked || narrowed && (dated || i.users() != nil && len(i.users().compare()) > 0)
+	if shown.Privileged != i.stored.Privileged || i.unrecorded() != nil {
+		// The next pass goes on from the saved status, which wakes no one.
+		pass.From(ctx).RecheckWithin(time.Millisecond)
+	}
 	if !minted(i.want.Type) && i.refusal == nil {
 		i.entries = append(i.entries, i.unminted())
 	}

@@ -117,7 +117,7 @@ func (i *issuer) minter(s slot, sweep, final bool) minter {
 		u := &users{realm: i.server.realm(), mark: s.mark, held: i.held, keepRole: wanted && !final, final: final}
 		// Without a target, the spec's rights have not been reviewed.
 		if u.keepRole && i.target != nil && i.refusal == nil {
-			u.want = &userWant{rights: search.Translate(i.want, i.server.offer.Engine), roles: i.want.Roles, inputs: i.digest, value: i.heldValue()}
+			u.want = &userWant{rights: search.Translate(i.want, i.server.offer.Engine), roles: i.want.Roles, inputs: i.digest, value: i.heldValue(), shown: i.stored.ID == i.held.Published}
 		}
 		return u
 	}

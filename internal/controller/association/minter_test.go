@@ -43,6 +43,7 @@ func TestNextUser(t *testing.T) {
 		"AfterARevocation":  {span{5, 4}, nil, 4, span{5, 5}},
 		"PublishedVanished": {span{4, 4}, nil, 4, span{5, 5}},
 		"RoleVanishedToo":   {span{}, nil, 4, span{5, 5}},
+		"ForgedBeforeARole": {span{}, nil, maxNumber - 2, span{1, 1}},
 		"ForgedRecord":      {span{4, 4}, []int{4}, 900000, span{4, 5}},
 	} {
 		u := &users{mark: mark, span: tc.span, live: map[int]api.User{}}

@@ -59,8 +59,10 @@ type userWant struct {
 	rights api.Rights
 	roles  []string
 	inputs string
-	// value is the published credential, if it is in hand.
+	// value is the published credential, if it is in hand, and shown says that the status
+	// names it too.
 	value value
+	shown bool
 }
 
 func (u *users) name(number int) string { return stem(u.mark) + "-" + strconv.Itoa(number) }
@@ -97,10 +99,10 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 		}
 	}
 
-	// A Secret from an old backup must not bring back a user that was replaced.
+	// A Secret from an old backup must not bring back a user that was revoked.
 	n := u.published()
-	current := n > 0 && slices.Max(append(u.numbers(), n-1)) < n && (!noted || u.span.from <= n && n <= u.span.to)
-	if current && u.want != nil && u.want.value != nil {
+	current := n > 0 && slices.Max(append(u.numbers(), n-1)) < n && u.want != nil && u.want.value != nil
+	if current && (noted && u.span.from <= n && n <= u.span.to || !noted && u.want.shown) {
 		stamp := rotation.Stamp{Serial: u.held.Serial, Inputs: u.want.inputs}.String()
 		u.vanished, u.live[n], entries = n, api.User{Marks: api.Marks{Stamp: api.Text(stamp)}}, append(entries, lost(u.name(n), stamp))
 	}
@@ -142,7 +144,7 @@ func (u *users) next() span {
 	// The record would take a namesake for the user that it names. It is the referrer's
 	// to edit, so it may move the span by one at most.
 	for _, name := range namesOf(v1alpha1.CredentialUser, u.held.IDs()) {
-		if known := u.number(name); known >= n && (known <= u.span.to || u.span == span{}) {
+		if known := u.number(name); known >= n && (known <= u.span.to || u.span == span{} && known < maxNumber/2) {
 			n = known + 1
 		}
 	}
@@ -150,7 +152,7 @@ func (u *users) next() span {
 }
 
 func (u *users) admit() error {
-	if s := u.next(); s.to-s.from >= maxLive {
+	if s := u.next(); s.to-s.from >= maxLive || s.to >= maxNumber {
 		return tooMany()
 	}
 	return nil
@@ -209,7 +211,7 @@ func (u *users) roleDrift() drift.Report {
 	case u.role == nil:
 		report.Add(field, u.want.rights.String(), drift.None)
 	default:
-		report.Compare(field, u.want.rights.String(), u.role.Rights.String())
+		report.Compare(field, u.want.rights.String(), u.role.String())
 		report.Compare("the note on "+field, fmt.Sprintf(spanNote, u.span.from, u.span.to), text.Shorten(u.role.Note, len(spanNote)*2))
 	}
 	return report

@@ -17,10 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
-	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/search"
 )
 
@@ -29,27 +27,21 @@ const maxNamed = 10
 func claims() kube.Resource { return corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims") }
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
-	exists := managed.ExternalObservation{ResourceExists: true}
+	exists, name := managed.ExternalObservation{ResourceExists: true}, mg.Annotations[v1alpha1.AnnotationObject]
 	switch live := e.found.Object; {
 	case live != nil && e.admit() != nil:
-		return managed.ExternalObservation{}, nil
+		return managed.ExternalObservation{}, nil //nolint:nilerr // It is someone else's, and so are its volumes.
 	case live != nil && meta.WasDeleted(live):
 		return exists, fault.Queuedf("waiting for %s to let go of %s %q", e.operator.Traits().Title, live.GetKind(), live.GetName())
 	case live != nil:
-		// The name is the only way to the volumes once the object has gone.
-		owner.FollowExternalName(mg, live.GetName())
+		follow(mg, live.GetName())
 		return exists, e.awaitAssociations(ctx, mg)
-	case mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || !everExisted(mg):
+	case mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || name == "":
 		return managed.ExternalObservation{}, nil
 	}
 	var err error
-	e.volumes, err = e.volumesOf(ctx, meta.GetExternalName(mg))
+	e.volumes, err = e.volumesOf(ctx, name)
 	return managed.ExternalObservation{ResourceExists: len(e.volumes) > 0}, err
-}
-
-// everExisted keeps a resource that never had a cluster from the volumes of an earlier one.
-func everExisted(mg *resource) bool {
-	return meta.GetExternalName(mg) != "" && mg.Annotations[appstack.AnnotationAccount] != ""
 }
 
 // volumesOf returns a cluster's claims, but not those that are already on their way out.

@@ -21,8 +21,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 )
 
-// maxUndone is how often in a row an update may be undone before the next must wait.
-const maxUndone = 3
+// A write that has been undone maxUndone times, each within quietFor of the last, must wait.
+const (
+	maxUndone = 3
+	quietFor  = 2 * time.Minute
+)
 
 // An external serves one pass. Observe decides, and the other methods carry out
 // what it decided.
@@ -45,6 +48,9 @@ type writes struct {
 
 	last    string
 	repeats int
+	// since is when a write was last allowed, and held says that the next is waiting.
+	since time.Time
+	held  bool
 }
 
 func (e *external) Account(context.Context) (string, error) { return e.ns.Account, nil }
@@ -64,6 +70,11 @@ func (e *external) admit() error {
 	return e.claim.Admit(e.operator.Traits().Kind, e.found.Object.GetName(), search.MarkOf(e.found.Object))
 }
 
+func follow(mg *resource, object string) {
+	owner.FollowExternalName(mg, object)
+	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationObject: object})
+}
+
 func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
 	if err := e.find(ctx); err != nil {
 		return managed.ExternalObservation{}, err
@@ -71,7 +82,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx, mg)
 	}
-	live, request := e.found.Object, search.Request{Spec: mg.Spec.ForProvider, Mark: e.claim.Mark}
+	live, request := e.found.Object, search.Request{Spec: mg.Spec.ForProvider, Mark: e.claim.Mark, Trusted: e.claim.Trusted}
 	if live == nil {
 		mg.Status.AtProvider = v1alpha1.SearchClusterObservation{}
 		if !policy.Allows(mg, policy.Create) {
@@ -84,7 +95,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		mg.SetConditions(xpv2.Unavailable())
 		return managed.ExternalObservation{}, err
 	}
-	owner.FollowExternalName(mg, live.GetName())
+	follow(mg, live.GetName())
 	e.claim.Settle(mg, search.MarkOf(live))
 
 	details, err := e.show(ctx, mg)
@@ -105,7 +116,6 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	case e.claim.Adopt != "" && e.claim.Adopt != live.GetName():
 		return o, fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
 	case o.ResourceUpToDate:
-		*pass.Recall[writes](ctx) = writes{}
 		return o, nil
 	default:
 		return o, cmp.Or(e.plan.Refusal, e.holdOff(ctx))
@@ -151,18 +161,19 @@ func (e *external) holdOff(ctx context.Context) error {
 	if err := w.Refusal(p, e.attempt(), time.Now()); err != nil {
 		return err
 	}
-	if w.last == e.attempt() && w.repeats >= maxUndone && w.HoldOff(p, e.attempt(), time.Now()) {
-		return fault.Invalidf("the operator, a webhook or a default keeps undoing this change, which is tried less and less often; make the spec agree with it")
+	if w.last != e.attempt() || w.repeats > 0 && !w.held && time.Since(w.since) > quietFor {
+		*w = writes{last: e.attempt()}
 	}
+	if w.held = w.repeats >= maxUndone && w.HoldOff(p, w.last, time.Now()); w.held {
+		return fault.Invalidf("another controller, a webhook or a default keeps undoing this change, which is tried less and less often; stop that, or make the spec agree with it")
+	}
+	w.since = time.Now()
 	return nil
 }
 
 func (e *external) wrote(ctx context.Context, err error) error {
 	w := pass.Recall[writes](ctx)
-	if w.Tried(e.attempt(), err); w.last != e.attempt() {
-		w.last, w.repeats = e.attempt(), 0
-	}
-	if err == nil {
+	if w.Tried(e.attempt(), err); err == nil {
 		w.repeats++
 	}
 	return err
@@ -172,7 +183,7 @@ func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCr
 	name := e.plan.Object.GetName()
 	err := e.wrote(ctx, e.ns.Create(ctx, e.found.Resource, e.plan.Object))
 	if err == nil {
-		owner.FollowExternalName(mg, name)
+		follow(mg, name)
 	}
 	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": name}}, err
 }
