@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -61,7 +62,7 @@ func (f *fixture) installInStages() *v1alpha1.ControlPlane {
 	})
 	f.Await(cp, harness.Not(ready, "", "Pilot: Deployment istio-system/istiod has 0 of 1", "is in ImagePullBackOff", "waiting for Pilot"), harness.Waiting("Pilot to be healthy"))
 	f.checkAbsent(deployment(ingress), service(ingress))
-	f.Check(harness.Diff("failurePolicy", admissionv1.Ignore, *get(f, validator("istiod-default-validator")).Webhooks[0].FailurePolicy))
+	f.Check(harness.Diff("failurePolicy", admissionv1.Ignore, *get(f, defaultValidator()).Webhooks[0].FailurePolicy))
 	mend()
 	f.AwaitSettled(cp)
 
@@ -92,6 +93,8 @@ func (f *fixture) repair(cp *v1alpha1.ControlPlane) {
 	await(f, service("istiod"), []string{"mesh"}, func(s *corev1.Service) []string { return holders(s) })
 	undo(f, configMap("istio"), func(c *corev1.ConfigMap) string { return c.Data["mesh"] }, func(c *corev1.ConfigMap) { c.Data["mesh"] = planted })
 	undo(f, configMap("istio"), func(c *corev1.ConfigMap) []string { return holders(c) }, func(c *corev1.ConfigMap) { c.Labels, c.Annotations = nil, nil })
+	inventory := configMap("appstack-mesh-" + owner.Mark(f.mark("mesh")).Digest())
+	undo(f, inventory, func(c *corev1.ConfigMap) int { return len(c.Labels) + len(c.Data) }, func(c *corev1.ConfigMap) { c.Labels, c.Data = nil, nil })
 	undo(f, service(ingress), func(s *corev1.Service) int { return len(s.Spec.Selector) }, func(s *corev1.Service) { s.Spec.Selector["extra"] = "x" })
 	undo(f, service("istiod"), func(s *corev1.Service) int32 { return s.Spec.Ports[0].Port }, func(s *corev1.Service) { s.Spec.Ports[0].Port++ })
 	undo(f, deployment("istiod"), image, func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "other" })
@@ -113,7 +116,7 @@ func (f *fixture) repair(cp *v1alpha1.ControlPlane) {
 
 func (f *fixture) upgrade(cp *v1alpha1.ControlPlane) {
 	f.Log("upgrading, and pruning the gateway's HPA")
-	patched := get(f, validator("istiod-default-validator")).Webhooks[0]
+	patched := get(f, defaultValidator()).Webhooks[0]
 	f.Check(harness.Diff("istiod's failurePolicy", admissionv1.Fail, *patched.FailurePolicy))
 	f.Annotate(deployment("istiod"), "example.org/theirs", "kept")
 	// With no istiod to put them back, the validator's fields show what the upgrade does to them.
@@ -127,7 +130,7 @@ func (f *fixture) upgrade(cp *v1alpha1.ControlPlane) {
 	})
 	await(f, deployment("istiod"), "docker.io/istio/pilot:"+newer, image)
 	f.Await(cp, harness.Waiting("Pilot to be healthy"))
-	f.Check(harness.Diff("the validator", patched, get(f, validator("istiod-default-validator")).Webhooks[0]))
+	f.Check(harness.Diff("the validator", patched, get(f, defaultValidator()).Webhooks[0]))
 	mendOld()
 	await(f, deployment("istiod"), 1, func(d *appsv1.Deployment) int32 { return d.Status.ReadyReplicas })
 	f.Await(cp, harness.Not(ready, xpv2.ReasonUnavailable, "pilot:"+newer))

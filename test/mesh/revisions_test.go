@@ -15,7 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-const defaultTag, defaultValidator = "istio-revision-tag-default", "istiod-default-validator"
+const defaultTag = "istio-revision-tag-default"
 
 func injectedBy(c *admissionv1.MutatingWebhookConfiguration) string {
 	return c.Webhooks[0].ClientConfig.Service.Name
@@ -46,7 +46,7 @@ func TestCanary(t *testing.T) {
 	f.Await(canary, harness.Ready(), harness.Waiting(f.mark("old")+" to release"))
 	f.Check(harness.Diff("the gateway", "docker.io/istio/proxyv2:"+newer, image(get(f, deployment(ingress)))))
 	f.Check(harness.Diff("the tag", "istiod-old", injectedBy(get(f, injector(defaultTag)))))
-	f.Check(harness.Diff("the validator", "istiod-old", validatedBy(get(f, validator(defaultValidator)))))
+	f.Check(harness.Diff("the validator", "istiod-old", validatedBy(get(f, defaultValidator()))))
 
 	cni := get(f, &appsv1.DaemonSet{ObjectMeta: in("istio-cni-node")})
 	f.Delete(cni)
@@ -57,7 +57,7 @@ func TestCanary(t *testing.T) {
 
 	f.Edit(old, func() { asDefault(false)(old) })
 	await(f, injector(defaultTag), "istiod-new", injectedBy)
-	await(f, validator(defaultValidator), "istiod-new", validatedBy)
+	await(f, defaultValidator(), "istiod-new", validatedBy)
 	f.Check(harness.Diff("the tag, which must never be absent", tag.UID, get(f, injector(defaultTag)).UID))
 	f.checkSilent(old, canary)
 	f.Check(harness.Diff("attached proxies", 1, old.Status.AtProvider.AttachedProxies))
@@ -98,7 +98,7 @@ func TestDefaultRevision(t *testing.T) {
 	byHand.Labels, byHand.Webhooks = map[string]string{istio.LabelRevision: "a", istio.LabelTag: "prod"}, get(f, injector("istio-sidecar-injector-a")).Webhooks
 	f.Create(byHand)
 	f.remove(a)
-	f.checkAbsent(validator(defaultValidator), injector(defaultTag), byHand)
+	f.checkAbsent(defaultValidator(), injector(defaultTag), byHand)
 	f.Eventually(func() string {
 		if err := f.Client.Create(f.Context(), config); err != nil {
 			return err.Error()

@@ -112,13 +112,13 @@ func (f *fixture) checkInventory() {
 	f.Helper()
 	list := &corev1.ConfigMapList{}
 	f.Must(f.Client.List(f.Context(), list, client.MatchingLabels{install.Label: "inventory"}))
-	var listed string
+	var listed strings.Builder
 	for _, c := range list.Items {
-		listed += c.Data["inventory.json"]
+		listed.WriteString(c.Data["inventory.json"])
 	}
 	for ref, o := range f.marked() {
 		entry, err := json.Marshal(ref)
-		if f.Must(err); len(holders(o)) > 0 && !strings.Contains(listed, strings.TrimSuffix(string(entry), "}")) {
+		if f.Must(err); len(holders(o)) > 0 && !strings.Contains(listed.String(), strings.TrimSuffix(string(entry), "}")) {
 			f.Errorf("%s is not in the inventory", ref)
 		}
 	}

@@ -99,7 +99,7 @@ func (e *external) actions() managed.AdditionalDetails {
 		if w.Body == nil {
 			verb = "mark"
 		}
-		objects[verb] = append(objects[verb], w.Ref.String())
+		objects[verb] = append(objects[verb], w.String())
 	}
 	for _, r := range e.plan.Removals {
 		verb := "delete"

@@ -105,7 +105,7 @@ func (e *external) prepare(ctx context.Context) error {
 	if w := e.plan.Inventory; w != nil {
 		ns, resource := e.at(w.Ref)
 		_, err := ns.Apply(ctx, resource, w.Body, w.Live)
-		return errors.WithMessage(err, w.Ref.String())
+		return errors.WithMessage(err, w.String())
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (e *external) writeComponent(ctx context.Context, writes []*install.Write) 
 func (e *external) each(ctx context.Context, writes []*install.Write, do func(context.Context, *install.Write) error) error {
 	for _, w := range writes {
 		if err := do(ctx, w); err != nil {
-			return errors.WithMessage(err, w.Ref.String())
+			return errors.WithMessage(err, w.String())
 		}
 	}
 	return nil

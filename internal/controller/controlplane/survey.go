@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/istio"
@@ -76,6 +77,12 @@ func (e *external) survey(ctx context.Context) error {
 	namespace, _, _ := strings.Cut(meta.GetExternalName(e.mg), "/")
 	if e.target != nil {
 		namespace = e.target.Namespace
+	}
+	// It may have lost its label.
+	if ref := e.world.InventoryRef(namespace); e.world.Objects[ref] == nil && len(validation.IsDNS1123Label(namespace)) == 0 {
+		if err := e.read(ctx, ref); err != nil {
+			return err
+		}
 	}
 	if err := e.world.ReadInventories(namespace); err != nil {
 		return err

@@ -17,8 +17,8 @@ import (
 const maxShown = 120
 
 var (
-	// mergeKeys names the lists whose items an apply merges, so that others may add theirs.
-	// It replaces every other list whole.
+	// mergeKeys names the lists whose items an apply merges, so that others may add theirs,
+	// with the keys that can identify an item. It replaces every other list whole.
 	mergeKeys = map[string][]string{
 		"containers": {"name"}, "initContainers": {"name"}, "env": {"name"}, "volumes": {"name"}, "volumeMounts": {"mountPath"},
 		"imagePullSecrets": {"name"}, "ports": {"port", "containerPort"}, "hostAliases": {"ip"}, "webhooks": {"name"},
@@ -89,7 +89,7 @@ func (c *comparison) merged(path string, keys []string, want, have []any) {
 		var id string
 		for _, key := range keys {
 			if m[key] != nil {
-				id += fmt.Sprint(m[key])
+				id = fmt.Sprint(m[key])
 			}
 		}
 		if protocol := cmp.Or(tree.Get[string](m, "protocol"), "TCP"); protocol != "TCP" {

@@ -53,7 +53,7 @@ func TestDependents(t *testing.T) {
 	for name, component := range map[string]string{"istiod": componentPilot, "edge": "IngressGateways/edge", "ztunnel": componentZtunnel} {
 		o := &object{Object: parse(`{kind: Deployment, metadata: {namespace: ns, name: ` + name + `, labels: {istio.io/rev: a}}, spec: {selector: {matchLabels: {app: ` + name + `}}}}`)}
 		c.objects[RefOf(o)] = o
-		c.do(Plan{Writes: []*Write{{Live: o, Record: Record{Component: component, Holders: []Holder{{Mark: "id/platform/a"}}}}}})
+		c.do(Plan{Writes: []*Write{{Live: o, Record: Record{Object: RefOf(o).String(), Component: component, Holders: []Holder{{Mark: "id/platform/a"}}}}}})
 	}
 	for name, tc := range map[string]struct {
 		pod  string

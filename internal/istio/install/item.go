@@ -71,7 +71,7 @@ func (p *planner) decide(d Desired) *item {
 		after.Version = live.GetLabels()["app.kubernetes.io/version"]
 	}
 	switch {
-	case d.isPointer() && marked && !p.Claim.Owns(before.Writer):
+	case d.isPointer() && live != nil && !p.Claim.Owns(before.Writer):
 		// It may only be turned towards an istiod that works.
 		it.stage = lastStage
 	case marked && !held && len(before.Holders) > 0:

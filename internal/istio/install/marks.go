@@ -34,6 +34,8 @@ type Holder struct {
 // A Record is the mark on an object.
 type Record struct {
 	Format int `json:"format"`
+	// Object is the one that was marked, so that a copy under another name is nobody's.
+	Object string `json:"object"`
 	// Holders are in the order that they came. A CRD that was left behind has none.
 	Holders   []Holder `json:"holders"`
 	Component string   `json:"component,omitempty"`
@@ -46,10 +48,10 @@ type Record struct {
 	Items []string `json:"items,omitempty"`
 }
 
-// recordOf reports false for an object with no mark, or with a garbled one.
+// recordOf reports false for an object with no mark, or with a garbled or copied one.
 func recordOf(o *object) (Record, bool) {
 	var r Record
-	if o == nil || json.Unmarshal([]byte(o.GetAnnotations()[annotationRecord]), &r) != nil || r.Format == 0 {
+	if o == nil || json.Unmarshal([]byte(o.GetAnnotations()[annotationRecord]), &r) != nil || r.Format <= format && r.Object != RefOf(o).String() {
 		return Record{}, false
 	}
 	return r, true

@@ -163,15 +163,15 @@ func (p *planner) describe(items []*item) {
 		switch w := it.write; {
 		case it.yields != "":
 			p.await("%s", it.yields)
-			rest.Add(it.Ref.String(), "this revision", "another")
+			rest.Add(it.String(), "this revision", "another")
 		case len(it.differences) > 0:
 		case p.Objects[it.Ref] == nil:
-			rest.Add(it.Ref.String(), "it", drift.None)
+			rest.Add(it.String(), "it", drift.None)
 		case w == nil:
 		case w.Alters && w.Repair, w.Body == nil, !Marked(w.Live):
-			rest.Add(it.Ref.String()+" owner mark", "an up-to-date one", "another or none")
+			rest.Add(it.String()+" owner mark", "an up-to-date one", "another or none")
 		default:
-			rest.Add(it.Ref.String(), "only the fields that are rendered", "an earlier render's")
+			rest.Add(it.String(), "only the fields that are rendered", "an earlier render's")
 		}
 	}
 	p.plan.Drift = append(p.plan.Drift, rest...)
@@ -182,7 +182,7 @@ func (p *planner) prune(items []*item, complete bool) {
 	surplus := slices.DeleteFunc(p.Held(), func(e Entry) bool { return p.renders(e.Ref) })
 	removals, _ := p.removals(surplus, p.renders)
 	for _, o := range p.ownInventories() {
-		if RefOf(o) != inventoryRef(p.target.Namespace, p.holder.Mark) {
+		if RefOf(o) != p.InventoryRef(p.target.Namespace) {
 			removals = append(removals, Removal{Live: o})
 		}
 	}

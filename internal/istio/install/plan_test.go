@@ -58,6 +58,15 @@ func TestSteps(t *testing.T) {
 			before: func(c *cluster) { installed(c); delete(c.objects, inventoryRef("ns", "id/platform/a")) },
 			steps:  [][]string{{"delete Service edge"}},
 		},
+		"CopyIsNotPruned": {
+			reason: "A copy under another name has the mark, and is not ours.", who: "a", target: small("a", older),
+			before: func(c *cluster) {
+				installed(c)
+				copied := c.objects[edge].DeepCopy()
+				copied.SetName("copy")
+				c.objects[RefOf(copied)] = copied
+			},
+		},
 		"Canary": {
 			reason: "It holds the gateway at once, writes it after its istiod, and leaves the validator.", before: installed, who: "b", target: small("b", newest),
 			steps: [][]string{{"apply crd", "mark edge"}, pilot("b"), {"apply edge"}, {"mark istiod-default-validator"}}, wait: yields,
@@ -151,7 +160,7 @@ name: edge
 namespace: ns
 labels: {mesh.appstack.crossplane.io/role: object}
 annotations:
-  mesh.appstack.crossplane.io/record: '{"format":1,"holders":[{"mark":"id/platform/mesh","name":"ns/a","version":"1.29.6"}],"component":"IngressGateways/edge","writer":"id/platform/mesh","version":"1.29.6","digest":"a9c7588f0ef13bac61ccec9c"}'
+  mesh.appstack.crossplane.io/record: '{"format":1,"object":"Service ns/edge","holders":[{"mark":"id/platform/mesh","name":"ns/a","version":"1.29.6"}],"component":"IngressGateways/edge","writer":"id/platform/mesh","version":"1.29.6","digest":"a9c7588f0ef13bac61ccec9c"}'
 `), tree.Get[tree.Map](c.objects[edge].Object, "metadata"))
 	inventory := c.objects[inventoryRef("ns", "id/platform/mesh")].Object
 	delete(inventory, "status")

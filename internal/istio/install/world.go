@@ -30,6 +30,9 @@ type World struct {
 	inventories []Inventory
 }
 
+// InventoryRef returns where the claim's inventory belongs.
+func (w *World) InventoryRef(namespace string) Ref { return inventoryRef(namespace, w.Claim.Mark) }
+
 // ReadInventories takes those in Istio's namespace. Anyone could write one elsewhere,
 // and a namespace that is not trusted could name its own.
 func (w *World) ReadInventories(namespace string) error {
@@ -76,6 +79,7 @@ func (w *World) record(ref Ref) (r Record, marked bool) {
 	if r, ok := recordOf(w.Objects[ref]); ok {
 		return r, true
 	}
+	r.Object = ref.String()
 	for _, i := range w.inventories {
 		// An install that never completed may be the loser of a race.
 		if (i.Completed != "" || w.Claim.Owns(i.Holder.Mark)) && i.lists(ref) {
