@@ -140,7 +140,7 @@ func TestRevisions(t *testing.T) {
 	runCases(t, map[string]renderCase{
 		"None":          {want: map[string]string{validatorTo: "istiod", defaultTag: ""}},
 		"DefaultIsNone": {input: input{spec: "revision: default"}, want: map[string]string{validatorTo: "istiod", "Deployment/istiod kind": "Deployment"}},
-		"NotTheDefault": {input: input{defaultRevision: new(false)}, want: map[string]string{validator: ""}},
+		"NotTheDefault": {input: input{defaultRevision: new(false)}, want: map[string]string{validator: ""}, warnings: []string{"with no revision and defaultRevision false"}},
 		"Canary":        {input: input{spec: "revision: b"}, want: map[string]string{validator: "", defaultTag: "", "Deployment/istiod-b kind": "Deployment"}},
 		"NamedDefault": {
 			input: input{spec: "{revision: b, values: {revisionTags: [prod]}}", defaultRevision: new(true)},

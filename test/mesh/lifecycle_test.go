@@ -13,6 +13,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
@@ -155,15 +156,15 @@ func (f *fixture) upgrade(cp *v1alpha1.ControlPlane) {
 func BenchmarkRepair(b *testing.B) {
 	f := shared(b)
 	cp := f.install("mesh", newer, `{}`)
-	events, err := f.Client.Watch(b.Context(), &corev1.ServiceList{}, client.InNamespace(home), client.MatchingFields{"metadata.name": "istiod"})
+	since := &client.ListOptions{Namespace: home, Raw: &metav1.ListOptions{ResourceVersion: get(f, service("istiod")).ResourceVersion}}
+	events, err := f.Client.Watch(b.Context(), &corev1.ServiceList{}, since, client.MatchingFields{"metadata.name": "istiod"})
 	f.Must(err)
 	defer events.Stop()
-	<-events.ResultChan()
 	for b.Loop() {
 		f.Delete(service("istiod"))
-		for event := range events.ResultChan() {
-			if event.Type == "ADDED" {
-				break
+		for _, want := range []watch.EventType{watch.Deleted, watch.Added} {
+			if event := <-events.ResultChan(); event.Type != want {
+				b.Fatalf("want the event %s, got %+v", want, event)
 			}
 		}
 		b.StopTimer()
