@@ -23,6 +23,9 @@ import (
 // fallbackVersion is downloaded for an IstioOperator, which names no version.
 const fallbackVersion = "1.30.3"
 
+// maxInstalls bounds a run, whose output is held until all of it has rendered.
+const maxInstalls = 20
+
 type renderCommand struct {
 	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator; - is standard input. Further files are laid over the first."`
 	Release      string   `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release. In a URL, {version} stands for its version. By default it is downloaded from GitHub, once."`
@@ -58,7 +61,7 @@ Examples:
 }
 
 func (c *renderCommand) Run(ctx context.Context) error {
-	// Nothing here needs cleaning up, so Ctrl-C and a closed pipe may end the program at once.
+	// The next download clears away an unfinished one, so Ctrl-C and a closed pipe may end the program at once.
 	signal.Reset()
 	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
 }
@@ -106,6 +109,8 @@ func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, erro
 			return nil, err
 		case len(c.Filename) > 1 && len(found) > 1:
 			return nil, errors.Errorf("%s: a file that is a layer must hold one ControlPlane or IstioOperator, not %d; render it alone", name, len(found))
+		case len(found) > maxInstalls:
+			return nil, errors.Errorf("%s: the file has %d ControlPlanes and IstioOperators, more than the limit of %d; split it", name, len(found), maxInstalls)
 		case installs == nil:
 			installs = found
 		default:

@@ -42,6 +42,7 @@ func TestRender(t *testing.T) {
 		"typo":      operator + "      k8s: {replicas: 2}\n",
 		"stale":     operator + "      k8s:\n        overlays:\n        - {kind: Service, name: old}\n",
 		"both":      operator + "---\n" + controlPlane,
+		"many":      strings.Repeat(operator+"---\n", maxInstalls+1),
 		"halfBad":   operator + "---\nspec: {profile: none}",
 		"pinned":    controlPlane + fmt.Sprintf("    releaseSHA256: %x\n", sha256.Sum256(archive)),
 		"mispinned": controlPlane + fmt.Sprintf("    releaseSHA256: %x\n", sha256.Sum256(nil)),
@@ -74,6 +75,7 @@ func TestRender(t *testing.T) {
 		"NoSuchRelease": {args: "-f iop --release 1.30.3", err: "or a version as --istio-version"},
 		"OtherScheme":   {args: "-f iop --release oci://charts", err: "not an http or https URL"},
 		"NoSuchFile":    {args: "-f absent --release CURRENT", err: "absent"},
+		"TooMany":       {args: "-f many --release CURRENT", err: "more than the limit of 20"},
 		"LayerOfTwo":    {args: "-f iop -f both --release CURRENT", err: "must hold one"},
 	}
 	for name, tc := range cases {

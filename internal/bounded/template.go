@@ -35,6 +35,7 @@ var (
 	undefined  = regexp.MustCompile(`function "(\w+)" not defined`)
 	execution  = regexp.MustCompile(`(?s)^template: (\S+): executing ".*?" at <(.*?)>: (.*)$`)
 	missingKey = regexp.MustCompile(`^map has no entry for key "\w+"$`)
+	noParent   = regexp.MustCompile(`^nil pointer evaluating interface \{\}\.\w+$`)
 )
 
 // A Template is parsed and instrumented. It is not safe for concurrent use.
@@ -42,7 +43,15 @@ type Template struct {
 	parsed *template.Template
 	budget *budget
 	fields [][]string
+	// lenient is set by MissingKeyIsEmpty.
+	lenient bool
 }
+
+// An Option changes how a template runs.
+type Option int
+
+// MissingKeyIsEmpty gives a key that a map lacks no value, as Helm does, where it would be an error.
+const MissingKeyIsEmpty Option = iota + 1
 
 // A Failure is an error in executing a template.
 type Failure struct {
@@ -57,13 +66,17 @@ type Failure struct {
 func (f *Failure) Error() string { return f.message }
 
 // Parse refuses a template that is too large, or that names a function it may not use.
-func Parse(name, source string) (*Template, error) {
+func Parse(name, source string, options ...Option) (*Template, error) {
 	if len(source) > maxSource {
 		return nil, errors.New("the template is larger than the limit of 64 KiB")
 	}
-	t := &Template{budget: &budget{}}
+	t := &Template{budget: &budget{}, lenient: slices.Contains(options, MissingKeyIsEmpty)}
+	onMissing := "missingkey=error"
+	if t.lenient {
+		onMissing = "missingkey=zero"
+	}
 	var err error
-	if t.parsed, err = template.New(name).Option("missingkey=error").Funcs(functions(t.budget, source)).Parse(source); err != nil {
+	if t.parsed, err = template.New(name).Option(onMissing).Funcs(functions(t.budget, source)).Parse(source); err != nil {
 		if m := undefined.FindStringSubmatch(err.Error()); m != nil && slices.Contains(varying, m[1]) {
 			return nil, errors.Errorf("the function %s gives another result on each render, so the Secret would never settle", m[1])
 		}
@@ -161,6 +174,8 @@ func (t *Template) Execute(data map[string]any) (string, error) {
 	switch shown := new(shownError); {
 	case missingKey.MatchString(m[3]):
 		cause, f.MissingField = m[3], m[2]
+	case t.lenient && noParent.MatchString(m[3]):
+		cause = "a map on the way to this field is absent; set it, or write .a.b as (.a).b"
 	case errors.As(err, shown):
 		cause = shown.Error()
 	}

@@ -91,3 +91,17 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingKey(t *testing.T) {
+	const source = `{{.a | default "d"}}{{if (.a).b}}x{{end}}`
+	if _, err := run(source); !strings.Contains(fmt.Sprint(err), `no entry for key "a"`) {
+		t.Errorf("want an error by default, got %v", err)
+	}
+	parsed, err := Parse("test", source, MissingKeyIsEmpty)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := parsed.Execute(map[string]any{}); got != "d" || err != nil {
+		t.Errorf(`want "d", got %q, %v`, got, err)
+	}
+}

@@ -53,6 +53,9 @@ func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstruct
 		r.refusef("", "the chart of %s refuses the values: %s", p.path, cause)
 		return nil
 	}
+	if !r.admit(p, files) {
+		return nil
+	}
 	var objects []*unstructured.Unstructured
 	for _, name := range tree.Keys(files) {
 		if path.Base(name) == "NOTES.txt" {
@@ -103,15 +106,11 @@ func boundedTpl(source string, data tree.Map) (string, error) {
 	if !strings.Contains(source, "{{") {
 		return source, nil
 	}
-	t, err := bounded.Parse("tpl", source)
+	t, err := bounded.Parse("tpl", source, bounded.MissingKeyIsEmpty)
 	if err != nil {
 		return "", err
 	}
 	out, err := t.Execute(data)
-	// The chart's notes look for old values by a lone action, which is empty if one is absent.
-	if failure := new(bounded.Failure); errors.As(err, &failure) && !failure.Limit && strings.HasPrefix(source, "{{") {
-		return "", nil
-	}
 	return strings.ReplaceAll(out, "<no value>", ""), err
 }
 
@@ -135,14 +134,16 @@ func parseObjects(file string) ([]*unstructured.Unstructured, error) {
 			return nil, err
 		}
 		object := &unstructured.Unstructured{}
-		switch err := yaml.Unmarshal(document, &object.Object); {
-		case err != nil:
+		if err := yaml.Unmarshal(document, &object.Object); err != nil {
 			return nil, err
-		case len(object.Object) == 0:
-		case object.GetKind() == "" || object.GetName() == "":
-			return nil, errors.New("an object has no kind, or no name that is text")
-		default:
-			objects = append(objects, object)
 		}
+		if len(object.Object) == 0 {
+			continue
+		}
+		restoreText(object, document)
+		if object.GetKind() == "" || object.GetName() == "" {
+			return nil, errors.New("an object has no kind, or no name that is text")
+		}
+		objects = append(objects, object)
 	}
 }

@@ -23,12 +23,21 @@ var (
 )
 
 // retiredValues are read by no chart, but istioctl accepts them and old specs have them.
-const retiredValues = `istio_cni base.validateGateway sidecarInjectorWebhook.injectionURL
+const retiredValues = `istio_cni.provider sidecarInjectorWebhook.injectionURL
+	global.jwtPolicy global.revision global.podDNSSearchNamespaces global.proxy_init.resources
+	global.multiCluster.globalDomainSuffix global.waypoint.toleration
+	cni.logLevel cni.psp_cluster_role cni.rollingMaxUnavailable cni.repair.image cni.repair.createEvents`
+
+// These values, some of them retired too, have no default to show their type.
+const (
+	boolValues = `istio_cni.enabled istio_cni.chained base.validateGateway pilot.enabled pilot.cni.chained cni.enabled cni.privileged
 	gateways.enabled gateways.istio-ingressgateway.enabled gateways.istio-egressgateway.enabled
-	global.jwtPolicy global.revision global.podDNSSearchNamespaces global.proxy.enableCoreDump global.proxy_init.resources
-	global.multiCluster.enabled global.multiCluster.globalDomainSuffix global.multiCluster.includeEnvoyFilter global.waypoint.toleration
-	pilot.enabled pilot.cni.chained
-	cni.enabled cni.logLevel cni.privileged cni.psp_cluster_role cni.rollingMaxUnavailable cni.repair.image cni.repair.createEvents`
+	global.proxy.enableCoreDump global.proxy.holdApplicationUntilProxyStarts global.proxy.capNetBindService
+	global.multiCluster.enabled global.multiCluster.includeEnvoyFilter global.tracer.stackdriver.debug`
+	wholeValues = `gateways.istio-ingressgateway.replicaCount gateways.istio-egressgateway.replicaCount pilot.memory.targetAverageUtilization
+	global.tracer.stackdriver.maxNumberOfAnnotations global.tracer.stackdriver.maxNumberOfAttributes
+	global.tracer.stackdriver.maxNumberOfMessageEvents`
+)
 
 // understood refuses a spec whose own structure has a wrong type.
 func (r *render) understood() bool {
@@ -67,7 +76,9 @@ func (r *render) checkFields() {
 func valuesShape(rel *release.Release) schema.Shape {
 	roles := []role{base, pilot, cni, ingress, egress}
 	open := func(key string) bool { return slices.Contains(openValues, key) }
-	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig")
+	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Whole, wholeValues)
+	port := schema.Object(nil).With(schema.Whole, "port nodePort").With(schema.Scalar, "name protocol appProtocol targetPort")
+	shape = shape.With(schema.ListOf(port), ingress.root+".ports "+egress.root+".ports")
 	for _, o := range roles {
 		defaults := tree.Get[tree.Map](rel.Charts[o.chart].Values, release.DefaultsKey)
 		for _, key := range tree.Keys(defaults) {

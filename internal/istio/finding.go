@@ -54,6 +54,9 @@ func (fs *Findings) add(path string, forcible bool, format string, args ...any) 
 	}
 }
 
+// A reporter is one of a report's ways to note a finding.
+type reporter func(path, format string, args ...any)
+
 // A report gathers findings, so that one run names all that it can.
 type report struct {
 	force            bool
@@ -69,8 +72,11 @@ func (r *report) refusef(path, format string, args ...any) {
 	r.errors.add(path, false, format, args...)
 }
 
-// invalidf reports a validation error.
+// invalidf reports a validation error, except in unvalidatedValues, which exists to avoid them.
 func (r *report) invalidf(path, format string, args ...any) {
+	if strings.HasPrefix(path, "unvalidatedValues.") {
+		return
+	}
 	if r.force {
 		r.warnf(path, format, args...)
 		return

@@ -10,12 +10,12 @@ import (
 // with a wrong one. No release archive describes them.
 var meshShape = sync.OnceValue(func() schema.Shape {
 	strings, maps := schema.ListOf(schema.String), schema.ListOf(schema.AnyMap)
-	keepalive := schema.Object(nil).With(schema.Number, "probes").With(schema.Duration, "time interval")
+	keepalive := schema.Object(nil).With(schema.Whole, "probes").With(schema.Duration, "time interval")
 
 	proxy := schema.Object(nil).
 		With(schema.String, `configPath binaryPath serviceCluster discoveryAddress zipkinAddress statsdUdpAddress envoyMetricsServiceAddress
 			availabilityZone customConfigFile proxyBootstrapTemplatePath meshId image.imageType`).
-		With(schema.Number, "proxyAdminPort statNameLength concurrency statusPort gatewayTopology.numTrustedProxies fileFlushMinSizeKb").
+		With(schema.Whole, "proxyAdminPort statNameLength concurrency statusPort gatewayTopology.numTrustedProxies fileFlushMinSizeKb").
 		With(schema.Bool, "holdApplicationUntilProxyStarts statsCompression").
 		With(schema.Duration, "drainDuration discoveryRefreshDelay terminationDrainDuration fileFlushInterval").
 		With(strings, `extraStatTags caCertificatesPem
@@ -33,7 +33,7 @@ var meshShape = sync.OnceValue(func() schema.Shape {
 		With(keepalive, "tcpKeepalive").
 		With(schema.String, `ingressClass ingressService ingressSelector accessLogFile accessLogFormat trustDomain rootNamespace
 			inboundClusterStatName outboundClusterStatName`).
-		With(schema.Number, "proxyListenPort proxyInboundListenPort proxyHttpPort").
+		With(schema.Whole, "proxyListenPort proxyInboundListenPort proxyHttpPort").
 		With(schema.Bool, `enableTracing enableEnvoyAccessLogService disableEnvoyListenerLog enableAutoMtls enablePrometheusMerge
 			verifyCertificateAtClient`).
 		With(schema.Duration, "connectTimeout protocolDetectionTimeout dnsRefreshRate hboneIdleTimeout").

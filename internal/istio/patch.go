@@ -2,6 +2,7 @@ package istio
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,11 +71,52 @@ func (r *render) applySettings(p *part, objects []*unstructured.Unstructured) {
 		case object == nil:
 			r.warnf(path, "has no effect, since %s has no %s", p.key, kind)
 		default:
+			displace(object, p, field)
 			if err := patch(object, t.patchFor(p, value)); err != nil {
 				r.refusef(path, "cannot be merged into %s %s; check its types, and that each item has its name, port or mountPath", kind, p.workload)
 			}
 		}
 	}
+}
+
+// probeHandlers are the ways to probe, of which a probe may have one.
+var probeHandlers = []string{"exec", "grpc", "httpGet", "tcpSocket"}
+
+// displace removes the chart's source of a volume, a variable or a probe where a setting
+// gives its own. A merge would keep both, which the API server refuses.
+func displace(workload *unstructured.Unstructured, p *part, field string) {
+	pod := tree.Get[tree.Map](workload.Object, "spec.template.spec")
+	container := named(pod, "containers", p.container)
+	switch field {
+	case "volumes":
+		for _, given := range tree.Maps(p.Kubernetes, field) {
+			maps.DeleteFunc(named(pod, field, tree.Get[string](given, "name")), func(key string, _ any) bool { return key != "name" })
+		}
+	case "env":
+		for _, given := range tree.Maps(p.Kubernetes, field) {
+			if own := named(container, field, tree.Get[string](given, "name")); given["value"] != nil || given["valueFrom"] != nil {
+				delete(own, "value")
+				delete(own, "valueFrom")
+			}
+		}
+	case "readinessProbe":
+		given := tree.Get[tree.Map](p.Kubernetes, field)
+		if slices.ContainsFunc(probeHandlers, func(handler string) bool { return given[handler] != nil }) {
+			maps.DeleteFunc(tree.Get[tree.Map](container, field), func(key string, _ any) bool {
+				return slices.Contains(probeHandlers, key) && given[key] == nil
+			})
+		}
+	}
+}
+
+// named returns the item of a list that has a name, or nil.
+func named(m tree.Map, list, name string) tree.Map {
+	for _, item := range tree.Get[[]any](m, list) {
+		if item, _ := item.(tree.Map); item["name"] == name {
+			return item
+		}
+	}
+	return nil
 }
 
 func (t target) patchFor(p *part, value any) tree.Map {

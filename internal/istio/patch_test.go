@@ -31,6 +31,15 @@ func TestKubernetesSettings(t *testing.T) {
 			input: pilotWith("{volumes: [{name: v, emptyDir: {}}], volumeMounts: [{name: v, mountPath: /v}]}"),
 			want:  map[string]string{pod + "volumes v": "{name: v, emptyDir: {}}", pod + "volumes cacerts name": "cacerts", container + "volumeMounts v mountPath": "/v"},
 		},
+		"OneSource": {
+			input: pilotWith(`{volumes: [{name: cacerts, configMap: {name: x}}], readinessProbe: {tcpSocket: {port: 1}},
+				env: [{name: POD_NAME, value: p}, {name: REVISION, valueFrom: {fieldRef: {fieldPath: f}}}]}`),
+			want: map[string]string{
+				pod + "volumes cacerts": "{name: cacerts, configMap: {name: x}}", container + "env POD_NAME": "{name: POD_NAME, value: p}",
+				container + "env REVISION":           "{name: REVISION, valueFrom: {fieldRef: {fieldPath: f}}}",
+				container + "readinessProbe httpGet": "", container + "readinessProbe tcpSocket": "{port: 1}",
+			},
+		},
 		"Null":         {input: pilotWith("{env: ~, service: ~, resources: ~}"), want: map[string]string{container + "env CLUSTER_ID value": "Kubernetes", container + "resources": ""}},
 		"ZeroReplicas": {input: pilotWith("{replicaCount: 0}"), want: map[string]string{"Deployment/istiod spec replicas": "0"}},
 		"Recreate":     {input: pilotWith("{strategy: {type: Recreate}}"), want: map[string]string{"Deployment/istiod spec strategy": "{type: Recreate}"}},
@@ -42,7 +51,7 @@ func TestKubernetesSettings(t *testing.T) {
 		},
 		"TCPAndUDPShareAPort": {
 			input: input{spec: "components: {ingressGateways: [{name: g, k8s: {service: {ports: [{name: t, port: 5353, protocol: TCP}, {name: u, port: 5353, protocol: UDP}]}}}]}"},
-			want:  map[string]string{"Service/g spec ports": "[{name: t, port: 5353, protocol: TCP}, {name: u, port: 5353, protocol: UDP}]"},
+			want:  map[string]string{"Service/g spec ports": "[{name: t, port: 5353, targetPort: 0, protocol: TCP}, {name: u, port: 5353, targetPort: 0, protocol: UDP}]"},
 		},
 		"OneBoundOfABudget": {
 			input: input{spec: "{values: {pilot: {autoscaleMin: 2}}, " + twoPods + "}"},

@@ -64,7 +64,7 @@ type Component struct {
 
 // Render renders a spec. Faults in the spec are an Invalid fault that wraps Findings.
 func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluster) (*Mesh, error) {
-	r := &render{release: rel, cluster: cluster, report: report{force: spec.Force}}
+	r := &render{release: rel, cluster: cluster, report: report{force: spec.Force}, owners: map[identity]string{}}
 	if err := r.preflight(); err != nil {
 		return nil, err
 	}
@@ -106,6 +106,11 @@ type render struct {
 	// given is the user's spec, and values is what the charts get of it and its profile.
 	given, values tree.Map
 	parts         []*part
+
+	// rendered is the size of the charts' output so far.
+	rendered int
+	// owners has the path of the part that made each object.
+	owners map[identity]string
 }
 
 // plan works out the values and the parts, and validates them.
@@ -114,6 +119,7 @@ func (r *render) plan(spec Spec) error {
 	if r.given, err = tree.FromJSON(spec.Operator); err != nil {
 		return err
 	}
+	resolveAliases(r.given)
 	dropEmptySections(r.given)
 	if !r.understood() {
 		return r.err()
@@ -125,6 +131,9 @@ func (r *render) plan(spec Spec) error {
 	}
 	r.values = r.translate(merged)
 	r.findParts(merged)
+	if !r.withinLimits() {
+		return r.err()
+	}
 	r.validate(merged)
 	r.addDefaultTag(spec.DefaultRevision)
 	return r.err()
@@ -138,10 +147,13 @@ func (r *render) build(ctx context.Context, p *part) Component {
 		return c
 	}
 	c.Objects = r.runChart(ctx, p)
-	if len(r.errors) == 0 {
-		r.applySettings(p, c.Objects)
-		r.applyOverlays(p, c.Objects)
+	if len(r.errors) > 0 || !r.patchable(p, c.Objects) {
+		return c
 	}
+	names := describe(c.Objects)
+	r.applySettings(p, c.Objects)
+	r.applyOverlays(p, c.Objects)
+	r.checkObjects(p, c.Objects, names)
 	return c
 }
 

@@ -125,9 +125,22 @@ func TestValues(t *testing.T) {
 			input: input{spec: `{components: {ingressGateways: [{name: a, label: {app: a, team: web}, k8s: {service: {ports: [{name: x, port: 2000}]}}}, {name: b}]},
 				values: {gateways: {istio-ingressgateway: {type: NodePort}}}}`},
 			want: map[string]string{
-				"Service/a spec":          "{type: NodePort, selector: {app: a, istio: ingressgateway, team: web}, ports: [{name: x, port: 2000}]}",
+				"Service/a spec":          "{type: NodePort, selector: {app: a, istio: ingressgateway, team: web}, ports: [{name: x, port: 2000, targetPort: 0}]}",
 				"Service/b spec selector": "{app: istio-ingressgateway, istio: ingressgateway}", "Service/b spec ports https port": "443", "Service/b spec type": "NodePort",
 			},
+		},
+		"MissingKeysInInitContainers": {
+			input: input{spec: `values: {pilot: {initContainers: [{name: i, image: '{{ .Values.global.initImage | default "busybox" }}',
+				workingDir: '/{{ if .Values.foo }}a{{ else }}b{{ end }}{{ .Values.bar }}'}]}}`},
+			want: map[string]string{"Deployment/istiod pod initContainers i": "{name: i, image: busybox, workingDir: /b}"},
+		},
+		"QuotasAlias": {
+			input: input{spec: "{profile: ambient, values: {cni: {resource_quotas: {enabled: true, pods: 1}, resourceQuotas: {pods: 7}}}}"},
+			want:  map[string]string{"ResourceQuota/istio-cni-resource-quota spec hard pods": `"7"`},
+		},
+		"EmptyInnerHeadings": {
+			input: input{spec: "{meshConfig: {defaultConfig: ~}, values: {global: {proxy: ~, logging: ~}, pilot: {cni: ~}}}"},
+			want:  map[string]string{"ConfigMap/istio data mesh defaultConfig discoveryAddress": "istiod.istio-system.svc:15012"},
 		},
 		"TemplateInInitContainers": {
 			input: input{spec: "values: {pilot: {initContainers: [{name: i, image: '{{ .Values.global.hub }}/init'}]}}"},
@@ -140,7 +153,7 @@ func TestRevisions(t *testing.T) {
 	runCases(t, map[string]renderCase{
 		"None":          {want: map[string]string{validatorTo: "istiod", defaultTag: ""}},
 		"DefaultIsNone": {input: input{spec: "revision: default"}, want: map[string]string{validatorTo: "istiod", "Deployment/istiod kind": "Deployment"}},
-		"NotTheDefault": {input: input{defaultRevision: new(false)}, want: map[string]string{validator: ""}},
+		"NotTheDefault": {input: input{defaultRevision: new(false)}, want: map[string]string{validator: ""}, warnings: []string{"with no revision and defaultRevision false"}},
 		"Canary":        {input: input{spec: "revision: b"}, want: map[string]string{validator: "", defaultTag: "", "Deployment/istiod-b kind": "Deployment"}},
 		"NamedDefault": {
 			input: input{spec: "{revision: b, values: {revisionTags: [prod]}}", defaultRevision: new(true)},

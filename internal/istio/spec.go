@@ -2,6 +2,7 @@ package istio
 
 import (
 	"encoding/json"
+	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -103,18 +104,48 @@ var (
 	neededShape = sync.OnceValue(schema.For[operator[tree.Map]])
 )
 
+// sections are the headings under each path that the charts cannot do without.
+// Elsewhere null keeps its use of clearing a default.
+var sections = map[string]string{
+	"components":        "base pilot cni ztunnel",
+	"meshConfig":        "defaultConfig",
+	"values":            "base global pilot cni ztunnel gateways meshConfig sidecarInjectorWebhook telemetry istiodRemote experimental",
+	"values.meshConfig": "defaultConfig",
+	"values.global":     "proxy proxy_init logging multiCluster sds sts istiod networkPolicy defaultPodDisruptionBudget",
+	"values.pilot":      "cni taint",
+	"values.cni":        "ambient repair resourceQuotas",
+	"values.telemetry":  "v2",
+	"values.gateways":   "istio-ingressgateway istio-egressgateway",
+}
+
 // dropEmptySections reads a heading with nothing under it as absent. As a null it
 // would erase the profile's whole section, which no chart survives.
 func dropEmptySections(spec tree.Map) {
-	drop := func(m tree.Map, keys ...string) {
-		for _, key := range keys {
+	drop := func(m tree.Map, keys string) {
+		for key := range strings.FieldsSeq(keys) {
 			if m[key] == nil {
 				delete(m, key)
 			}
 		}
 	}
-	drop(spec, "hub", "tag", "components", "values")
-	drop(tree.Get[tree.Map](spec, "components"), "base", "pilot", "cni", "ztunnel")
-	drop(tree.Get[tree.Map](spec, "values"), "base", "global", "pilot", "cni", "ztunnel", "gateways", "meshConfig", "sidecarInjectorWebhook", "telemetry")
-	drop(tree.Get[tree.Map](spec, "values.gateways"), "istio-ingressgateway", "istio-egressgateway")
+	drop(spec, "hub tag components values")
+	for path, keys := range sections {
+		drop(tree.Get[tree.Map](spec, path), keys)
+	}
+}
+
+// resolveAliases renames the field that Istio's schema spells otherwise than its chart.
+// Where both are given, the chart's spelling wins.
+func resolveAliases(spec tree.Map) {
+	const alias, name = "resource_quotas", "resourceQuotas"
+	values := tree.Get[tree.Map](spec, "values.cni")
+	aliased, given := values[alias]
+	if !given {
+		return
+	}
+	delete(values, alias)
+	if values[name] != nil {
+		aliased = tree.Merge(tree.Map{name: aliased}, tree.Map{name: values[name]})[name]
+	}
+	values[name] = aliased
 }

@@ -30,9 +30,16 @@ func (r *render) validate(spec *mergedSpec) {
 	if tree.Get[any](r.values, release.DefaultsKey) != nil {
 		r.refusef(r.origin(release.DefaultsKey, ""), "is the charts' own; move what is under it up one level")
 	}
-	r.checkImage(r.origin("global.hub", "hub"), r.text("global.hub"), r.origin("global.tag", "tag"), r.text("global.tag"))
-	r.checkLabel(r.origin("revision", "revision"), r.text("revision"))
-	r.checkLabel(r.origin("global.istioNamespace", ""), r.namespace())
+	checkImage(r.invalidf, "", spec.Hub, string(spec.Tag))
+	checkLabel(r.invalidf, "revision", string(spec.Revision))
+	// istioctl checks only those three, so specs that work with it may have anything in these.
+	given := func(path string) string { return asText(tree.Get[any](r.given, path)) }
+	for _, root := range []string{"global", pilot.root, cni.root, ztunnel.root} {
+		path := tree.Field("values", root)
+		checkImage(r.warnf, path, given(path+".hub"), given(path+".tag"))
+	}
+	checkLabel(r.warnf, "values.revision", given("values.revision"))
+	checkLabel(r.invalidf, r.origin("global.istioNamespace", ""), r.namespace())
 	r.checkChartProfile("compatibilityVersion", "compatibility-version-")
 	r.checkChartProfile("platform", "platform-")
 	r.checkChartProfile("global.platform", "platform-")
@@ -52,19 +59,19 @@ func (r *render) validate(spec *mergedSpec) {
 	}
 }
 
-func (r *render) checkImage(hubPath, hub, tagPath, tag string) {
+func checkImage(report reporter, path, hub, tag string) {
 	if hub != "" && !hubForm.MatchString(hub) {
 		// It is not quoted, since a URL pasted here may hold a password.
-		r.invalidf(hubPath, "must be a registry and a path such as %s, with no scheme and no final slash", defaultHub)
+		report(tree.Field(path, "hub"), "must be a registry and a path such as %s, with no scheme and no final slash", defaultHub)
 	}
 	if tag != "" && !tagForm.MatchString(tag) {
-		r.invalidf(tagPath, "%q is not an image tag; use up to 128 letters, digits, dots, dashes and underscores", quotable(tag))
+		report(tree.Field(path, "tag"), "%q is not an image tag; use up to 128 letters, digits, dots, dashes and underscores", quotable(tag))
 	}
 }
 
-func (r *render) checkLabel(path, name string) {
+func checkLabel(report reporter, path, name string) {
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
-		r.invalidf(path, "%q is not a DNS label; use up to 63 lower-case letters, digits and inner dashes", quotable(name))
+		report(path, "%q is not a DNS label; use up to 63 lower-case letters, digits and inner dashes", quotable(name))
 	}
 }
 
@@ -114,9 +121,9 @@ func (r *render) checkCapture() {
 }
 
 func (r *render) checkPart(p *part) {
-	r.checkImage(p.path+".hub", p.Hub, p.path+".tag", string(p.Tag))
+	checkImage(r.warnf, p.path, p.Hub, string(p.Tag))
 	if p.Namespace != r.namespace() {
-		r.checkLabel(p.path+".namespace", p.Namespace)
+		checkLabel(r.invalidf, p.path+".namespace", p.Namespace)
 		if p.role == pilot {
 			r.warnf(p.path+".namespace", "istiod's webhook and the proxies will look for it in %s; set values.global.istioNamespace to match", r.namespace())
 		}
@@ -134,7 +141,7 @@ func (r *render) checkGateway(p *part) {
 	case r.parts[first] != p:
 		r.refusef(p.path+".name", "%s has the same name and namespace; rename one", r.parts[first].path)
 	}
-	r.checkLabel(p.path+".name", p.Name)
+	checkLabel(r.invalidf, p.path+".name", p.Name)
 	if p.Hub != "" {
 		r.warnf(p.path+".hub", "is ignored by the gateway charts; set the spec's hub, or the image by an overlay")
 	}
@@ -145,7 +152,7 @@ func (r *render) checkGateway(p *part) {
 	if tree.Get[bool](r.values, p.root+".runAsRoot") {
 		return
 	}
-	check := func(report func(path, format string, args ...any), path string, ports []any) {
+	check := func(report reporter, path string, ports []any) {
 		for i, port := range ports {
 			if port, _ := port.(tree.Map); privileged(port) {
 				report(tree.Item(path, i), "only root can listen there; set a targetPort from %d up, or values.%s.runAsRoot", firstUnprivilegedPort, p.root)

@@ -25,6 +25,10 @@ func gatewayPort(port string) string {
 	return "components: {ingressGateways: [{name: g, k8s: {service: {ports: [" + port + "]}}}]}"
 }
 
+func overlaid(patches string) string {
+	return pilotWith("{overlays: [{kind: Service, name: istiod, patches: [" + patches + "]}]}").spec
+}
+
 func TestForceTurnsErrorsIntoWarnings(t *testing.T) {
 	cases := map[string]struct{ spec, want string }{
 		"SpecField":      {"profle: demo", "profle: unknown field; did you mean profile?"},
@@ -40,8 +44,11 @@ func TestForceTurnsErrorsIntoWarnings(t *testing.T) {
 		"Enum":           {"values: {meshConfig: {outboundTrafficPolicy: {mode: DENY}}}", "values.meshConfig.outboundTrafficPolicy.mode: must be one of REGISTRY_ONLY"},
 		"Revision":       {"revision: 1.30.3", `revision: "1.30.3" is not a DNS label`},
 		"Hub":            {"hub: https://docker.io/istio", "hub: must be a registry"},
-		"Tag":            {"values: {global: {tag: a/b}}", `values.global.tag: "a/b" is not an image tag`},
-		"ComponentTag":   {"components: {cni: {tag: a/b}}", `components.cni.tag: "a/b" is not an image tag`},
+		"Tag":            {"{tag: a/b, values: {global: {tag: good}}}", `tag: "a/b" is not an image tag`},
+		"QuotedSwitch":   {"values: {gateways: {istio-egressgateway: {enabled: 'true'}}}", "values.gateways.istio-egressgateway.enabled: must be true or false"},
+		"Percentage":     {"meshConfig: {defaultConfig: {concurrency: 2%}}", "meshConfig.defaultConfig.concurrency: must be a whole number"},
+		"Fraction":       {"values: {global: {proxy: {statusPort: 1.5}}}", "values.global.proxy.statusPort: must be a whole number"},
+		"QuotedHold":     {"{profile: empty, values: {global: {proxy: {holdApplicationUntilProxyStarts: 'false'}}}}", "values.global.proxy.holdApplicationUntilProxyStarts: must be true or false"},
 		"GatewayName":    {"components: {egressGateways: [{name: Out}]}", `components.egressGateways[0].name: "Out" is not a DNS label`},
 		"CIDR":           {"values: {global: {proxy: {includeIPRanges: '10.0.0.0/8, 10.1.1.1'}}}", `values.global.proxy.includeIPRanges: "10.1.1.1" is not a CIDR range`},
 		"Port":           {"values: {global: {proxy: {excludeInboundPorts: '80,65536'}}}", `values.global.proxy.excludeInboundPorts: "65536" is not a port`},
@@ -71,23 +78,27 @@ func TestErrorsThatForceDoesNotLift(t *testing.T) {
 		return "values: {pilot: {initContainers: [{name: i, image: '" + image + "'}]}}"
 	}
 	cases := map[string]struct{ spec, want string }{
-		"CA":             {"values: {global: {pilotCertProvider: kubernetes}}", "values." + ca},
-		"CAWithNoIstiod": {"{profile: empty, unvalidatedValues: {global: {pilotCertProvider: kubernetes}}}", "unvalidatedValues." + ca},
-		"Profile":        {"profile: ../charts/base/values", `profile: the release has no profile "../charts/base/values"; use one of ambient, default, demo`},
-		"Platform":       {"values: {global: {platform: eks}}", `values.global.platform: the release does not know "eks"; remove it, or use one of gke, k3d`},
-		"OwnMinor":       {"compatibilityVersion: 1.30", `compatibilityVersion: the release does not know "1.30"; remove it, or use one of 1.25`},
-		"QuotedEnabled":  {"components: {cni: {enabled: 'true'}}", "components.cni.enabled: must be true or false"},
-		"GatewaysAsMap":  {"components: {ingressGateways: {name: g}}", "components.ingressGateways: must be a list"},
-		"Nameless":       {"components: {ingressGateways: [{enabled: true}]}", "components.ingressGateways[0]: a gateway needs a name"},
-		"Namesakes":      {"components: {egressGateways: [{name: istio-ingressgateway}]}", "components.egressGateways[0].name: components.ingressGateways[0] has the same name"},
-		"ChartsDefaults": {"unvalidatedValues: {_internal_defaults_do_not_set: {}}", "unvalidatedValues._internal_defaults_do_not_set: is the charts' own"},
-		"RemovedSetting": {"values: {global: {tracer: {stackdriver: {debug: true}}}}", "global.tracer.stackdriver.debug is removed"},
-		"ErasedDefault":  {"values: {global: {proxy: ~}}", "remove the null"},
-		"EnvWithNoName":  {"components: {pilot: {k8s: {env: [{value: a}]}}}", "components.pilot.k8s.env: cannot be merged into Deployment istiod"},
-		"EnvOfMaps":      {"components: {pilot: {k8s: {env: [{name: {a: b}}, {name: {a: b}}]}}}", "components.pilot.k8s.env: cannot be merged"},
-		"BrokenYAML":     {"values: {pilot: {rollingMaxSurge: 'a: b: c'}}", "writes no valid YAML in istiod/templates/deployment.yaml"},
-		"EndlessLoop":    {initContainer("{{ range 9999999999 }}{{ end }}"), "the limit of 100,000 steps"},
-		"HugeString":     {initContainer(`{{ repeat 9999999999 "a" }}`), "the limit of"},
+		"CA":              {"values: {global: {pilotCertProvider: kubernetes}}", "values." + ca},
+		"CAWithNoIstiod":  {"{profile: empty, unvalidatedValues: {global: {pilotCertProvider: kubernetes}}}", "unvalidatedValues." + ca},
+		"Profile":         {"profile: ../charts/base/values", `profile: the release has no profile "../charts/base/values"; use one of ambient, default, demo`},
+		"Platform":        {"values: {global: {platform: eks}}", `values.global.platform: the release does not know "eks"; remove it, or use one of gke, k3d`},
+		"OwnMinor":        {"compatibilityVersion: 1.30", `compatibilityVersion: the release does not know "1.30"; remove it, or use one of 1.25`},
+		"QuotedEnabled":   {"components: {cni: {enabled: 'true'}}", "components.cni.enabled: must be true or false"},
+		"GatewaysAsMap":   {"components: {ingressGateways: {name: g}}", "components.ingressGateways: must be a list"},
+		"Nameless":        {"components: {ingressGateways: [{enabled: true}]}", "components.ingressGateways[0]: a gateway needs a name"},
+		"Namesakes":       {"components: {egressGateways: [{name: istio-ingressgateway}]}", "components.egressGateways[0].name: components.ingressGateways[0] has the same name"},
+		"ChartsDefaults":  {"unvalidatedValues: {_internal_defaults_do_not_set: {}}", "unvalidatedValues._internal_defaults_do_not_set: is the charts' own"},
+		"RemovedSetting":  {"values: {global: {tracer: {stackdriver: {debug: true}}}}", "global.tracer.stackdriver.debug is removed"},
+		"ErasedDefault":   {"unvalidatedValues: {global: {proxy: ~}}", "remove the null"},
+		"NameRemoved":     {overlaid("{path: metadata.name}"), "overlays: leave Service istiod with no metadata.name"},
+		"NumericKind":     {overlaid("{path: kind, value: 3}"), "overlays: leave Service istiod with no kind"},
+		"GatewayAsIstiod": {"components: {ingressGateways: [{name: istiod}]}", "components.ingressGateways[0]: makes Service istiod, which components.pilot already makes"},
+		"AbsentParent":    {initContainer("{{ .Values.a.b }}"), "write .a.b as (.a).b"},
+		"EnvWithNoName":   {"components: {pilot: {k8s: {env: [{value: a}]}}}", "components.pilot.k8s.env: cannot be merged into Deployment istiod"},
+		"EnvOfMaps":       {"components: {pilot: {k8s: {env: [{name: {a: b}}, {name: {a: b}}]}}}", "components.pilot.k8s.env: cannot be merged"},
+		"BrokenYAML":      {"values: {pilot: {rollingMaxSurge: 'a: b: c'}}", "writes no valid YAML in istiod/templates/deployment.yaml"},
+		"EndlessLoop":     {initContainer("{{ range 9999999999 }}{{ end }}"), "the limit of 100,000 steps"},
+		"HugeString":      {initContainer(`{{ repeat 9999999999 "a" }}`), "the limit of"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -107,6 +118,12 @@ func TestWarnings(t *testing.T) {
 		"RetiredValues": warns("values: {global: {jwtPolicy: first-party-jwt, multiCluster: {enabled: true}}, istio_cni: {enabled: true}}"),
 		"FreeFormValues": warns(`values: {pilot: {env: {A: 1}, podLabels: {a: b}, resources: {limits: {cpu: 1}}, pdb: {maxUnavailable: 10%}}, ztunnel: {any: 1},
 			global: {proxy: {lifecycle: {postStart: {}, preStop: {}}}, meshNetworks: {a: {}}}, gateways: {istio-ingressgateway: {replicaCount: 2}}}`),
+		"Numbers":           warns("{meshConfig: {defaultConfig: {concurrency: '2'}}, values: {pilot: {autoscaleMax: '3', traceSampling: 0.5, pdb: {minAvailable: 50%}}}}"),
+		"ImagesBelowTheTop": warns("{values: {global: {tag: a+b}}, components: {cni: {hub: '${HUB}'}}}", `values.global.tag: "a+b" is not`, "components.cni.hub: must be"),
+		"Unvalidated": {
+			input: input{spec: "unvalidatedValues: {global: {hub: '${HUB}', tag: a+b, proxy: {includeIPRanges: '${RANGES}'}}}"},
+			want:  map[string]string{istiodImage: "${HUB}/pilot:a+b"},
+		},
 		"SafePorts":     warns(gatewayPort("{port: 80, targetPort: 1024}, {port: 81, targetPort: web}, {port: 1025}")),
 		"RootMayListen": warns("{values: {gateways: {istio-ingressgateway: {runAsRoot: true}}}, " + gatewayPort("{port: 80}") + "}"),
 		"PortInValues":  warns("values: {gateways: {istio-ingressgateway: {ports: [{port: 80}]}}}", "values.gateways.istio-ingressgateway.ports[0]: only root"),

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 )
@@ -91,10 +93,15 @@ func (r *render) normalize(values tree.Map) tree.Map {
 		tag = r.release.Charts[release.Istiod].Metadata.Version
 		r.warnf("tag", "the release does not say which version it is, so images get the tag %s; set a tag or a version", tag)
 	}
+	namespace := cmp.Or(asText(tree.Get[any](values, "global.istioNamespace")), defaultNamespace)
+	if !readsAsText(namespace) && asText(tree.Get[any](values, "meshConfig.rootNamespace")) == "" {
+		// The chart's default for it is unquoted, in YAML that only istiod reads.
+		corrections["meshConfig"] = tree.Map{"rootNamespace": namespace}
+	}
 	corrections["global"] = tree.Map{
 		"hub":            cmp.Or(asText(tree.Get[any](values, "global.hub")), defaultHub),
 		"tag":            tag,
-		"istioNamespace": cmp.Or(asText(tree.Get[any](values, "global.istioNamespace")), defaultNamespace),
+		"istioNamespace": namespace,
 	}
 	return corrections
 }
@@ -148,7 +155,7 @@ func (r *render) valuesFor(p *part) tree.Map {
 		set("labels", labels)
 		set("name", p.Name)
 		if ports := tree.Get[[]any](p.Kubernetes, "service.ports"); len(ports) > 0 {
-			set("ports", ports)
+			set("ports", asServicePorts(ports))
 		}
 	}
 	if release.AtLeast(r.release.Version, "1.31") {
@@ -166,6 +173,17 @@ func (r *render) valuesFor(p *part) tree.Map {
 		return flatten(values, p.root)
 	}
 	return values
+}
+
+// asServicePorts passes ports through their Go type, as istioctl does, which makes an
+// absent targetPort 0. Ports that do not fit, which force lets through, stay as they are.
+func asServicePorts(ports []any) []any {
+	var typed []corev1.ServicePort
+	var converted []any
+	if tree.Convert(ports, &typed) != nil || tree.Convert(typed, &converted) != nil {
+		return ports
+	}
+	return converted
 }
 
 // flatten is for a chart that expects its own values at the top.

@@ -190,3 +190,26 @@ func TestFolderOutlivesTheProcess(t *testing.T) {
 	// A folder that cannot be made is done without.
 	fetch(stored[0], 3)
 }
+
+func TestOnlyAWantedArchiveIsStored(t *testing.T) {
+	right, wrong := istiotest.Archive(t, current), istiotest.Archive(t, current, istiotest.File("extra", ""))
+	var m *mirror
+	m = serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(map[int32][]byte{1: right, 2: wrong}[m.requests.Load()])
+	})
+	folder := t.TempDir()
+	abandoned := filepath.Join(folder, partialPrefix+"1")
+	if os.WriteFile(abandoned, nil, 0o600) != nil || os.Chtimes(abandoned, time.Time{}, time.Unix(1, 0)) != nil {
+		t.Fatal("cannot make an old file")
+	}
+	// The second download is another archive, and the third is none.
+	for i, pinned := range [][]byte{right, nil, nil, right} {
+		if _, err := (&Cache{Folder: folder}).Wait(t.Context(), m.url, Pin{current, digest(pinned)}); (err == nil) != (pinned != nil) {
+			t.Errorf("fetch %d: got %v", i, err)
+		}
+	}
+	m.wantRequests(t, 3)
+	if files, _ := os.ReadDir(folder); len(files) != 1 {
+		t.Errorf("want one file, got %v", files)
+	}
+}

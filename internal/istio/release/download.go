@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -21,6 +22,8 @@ const (
 	maxDownload  = 15 * time.Minute
 	maxSilence   = 15 * time.Second
 	maxRedirects = 10
+
+	partialPrefix = "partial-"
 )
 
 // download also writes the archive to spare. Unlike the provider's other requests it
@@ -116,22 +119,44 @@ func (c *Cache) fetch(ctx context.Context, address *url.URL, pin Pin) (*Release,
 
 	// The folder only saves time, so trouble with it is no reason to fail.
 	_ = os.MkdirAll(c.Folder, 0o750)
-	spare, err := os.Create(filepath.Clean(stored))
+	c.sweep()
+	file, err := os.CreateTemp(c.Folder, partialPrefix)
 	if err != nil {
 		return c.download(ctx, address, io.Discard)
 	}
-	defer spare.Close() //nolint:errcheck // A copy that is cut short fails to open, and is replaced.
-	r, err := c.download(ctx, address, bestEffort{spare})
-	if err != nil {
-		_ = os.Remove(stored)
+	defer os.Remove(file.Name()) //nolint:errcheck // It is gone if it was renamed.
+	spare := &bestEffort{to: file}
+	r, err := c.download(ctx, address, spare)
+	if whole := file.Close() == nil && !spare.failed; err != nil || !whole {
+		return r, err
 	}
-	return r, err
+	// Only a wanted archive replaces the stored one, and other processes never see half of it.
+	if _, err := r.Satisfy(pin); err == nil {
+		_ = os.Rename(file.Name(), stored)
+	}
+	return r, nil
 }
 
-// bestEffort hides a full disk.
-type bestEffort struct{ io.Writer }
+// sweep removes the files of downloads whose processes were killed.
+func (c *Cache) sweep() {
+	entries, _ := os.ReadDir(c.Folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), partialPrefix) && time.Since(info.ModTime()) > 2*maxDownload {
+			_ = os.Remove(filepath.Join(c.Folder, entry.Name()))
+		}
+	}
+}
 
-func (b bestEffort) Write(p []byte) (int, error) {
-	_, _ = b.Writer.Write(p)
+// bestEffort keeps a full disk from failing the download.
+type bestEffort struct {
+	to     io.Writer
+	failed bool
+}
+
+func (b *bestEffort) Write(p []byte) (int, error) {
+	if !b.failed {
+		_, err := b.to.Write(p)
+		b.failed = err != nil
+	}
 	return len(p), nil
 }

@@ -62,6 +62,21 @@ func ofStruct(t reflect.Type) Shape {
 	return s
 }
 
+// likeNumber needs the key, since a default of 1 does not show that 0.5 or 10% would do.
+func likeNumber(key string, example any) Shape {
+	switch {
+	case key == "minAvailable" || key == "maxUnavailable" || key == "maxSurge":
+		return Shape{want: "a whole number, or a percentage such as 25%", accepts: func(v any) bool {
+			s, _ := v.(string)
+			return isWhole(v) || isWhole(strings.TrimSuffix(s, "%"))
+		}}
+	case key == "traceSampling" || !isWhole(example):
+		return Shape{want: "a number", accepts: isDecimal}
+	default:
+		return Whole
+	}
+}
+
 // Like returns the shape of a chart's default for a key. A map takes any keys if it
 // is empty, or if its own key is open.
 func Like(key string, example any, open func(key string) bool) Shape {
@@ -71,7 +86,7 @@ func Like(key string, example any, open func(key string) bool) Shape {
 	case string:
 		return Scalar
 	case int64, float64:
-		return Number
+		return likeNumber(key, e)
 	case []any:
 		return AnyList
 	case tree.Map:

@@ -3,7 +3,9 @@
 package schema
 
 import (
+	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +35,7 @@ var (
 	String   = Shape{want: "text; put it in quotes", accepts: is[string]}
 	Scalar   = Shape{want: "text or a number; put a word such as off or true in quotes", accepts: func(v any) bool { return is[string](v) || isNumber(v) }}
 	Number   = Shape{want: "a number", accepts: isNumber}
+	Whole    = Shape{want: "a whole number that fits in 32 bits", accepts: isWhole}
 	Duration = Shape{want: "a duration with a unit, such as 30s", accepts: isDuration}
 	AnyMap   = MapOf(Anything)
 	AnyList  = ListOf(Anything)
@@ -47,6 +50,31 @@ func isNumber(v any) bool {
 	s, _ := v.(string)
 	_, err := strconv.ParseFloat(strings.TrimSuffix(s, "%"), 64)
 	return err == nil || is[int64](v) || is[float64](v)
+}
+
+// decimal reads a number, which protocol buffers also take in quotes.
+func decimal(v any) (float64, bool) {
+	switch n := v.(type) {
+	case int64:
+		return float64(n), true
+	case float64:
+		return n, true
+	case string:
+		f, err := strconv.ParseFloat(n, 64)
+		return f, err == nil && json.Valid([]byte(n))
+	default:
+		return 0, false
+	}
+}
+
+func isDecimal(v any) bool {
+	_, ok := decimal(v)
+	return ok
+}
+
+func isWhole(v any) bool {
+	f, ok := decimal(v)
+	return ok && f == math.Trunc(f) && f >= math.MinInt32 && f <= math.MaxUint32
 }
 
 func isDuration(v any) bool {
