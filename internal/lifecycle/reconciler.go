@@ -169,6 +169,7 @@ func (r *reconciler) forget(ctx context.Context, req reconcile.Request) {
 	delete(r.memories, req.NamespacedName)
 	r.mu.Unlock()
 	if m != nil {
+		r.env.Metrics.forget(r.gvk, req.NamespacedName)
 		_, empty := m.subject.Begin(ctx)
 		empty.End()
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -20,22 +19,7 @@ import (
 // maxEvent is the longest message that Kubernetes' newer events API accepts.
 const maxEvent = 1000
 
-// Metrics are the provider's own, beside the runtime's standard ones.
-type Metrics struct {
-	faults *prometheus.CounterVec
-}
-
-// NewMetrics registers the metrics.
-func NewMetrics(r prometheus.Registerer) *Metrics {
-	m := &Metrics{faults: prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "appstack_reconcile_faults_total",
-		Help: "Passes that ended in a fault or a wait, by the reason of the Synced condition.",
-	}, []string{"gvk", "reason"})}
-	r.MustRegister(m.faults)
-	return m
-}
-
-// report counts a pass's fault, and logs and records an event for each real
+// report updates the metrics, and logs and records an event for each real
 // change. The runtime's own events, one for every failed pass, are off.
 func (r *reconciler) report(ctx context.Context, n *note) {
 	for _, e := range events(n) {
@@ -43,11 +27,8 @@ func (r *reconciler) report(ctx context.Context, n *note) {
 		r.events.Event(n.before, e)
 		log.FromContext(ctx).Info(e.Message, "reason", e.Reason, "type", e.Type)
 	}
-	if n.after == nil {
-		return
-	}
-	if reason := n.after.GetCondition(xpv2.TypeSynced).Reason; reason != xpv2.ReasonReconcileSuccess && reason != xpv2.ReasonReconcilePaused {
-		r.env.Metrics.faults.WithLabelValues(r.gvk.String(), string(reason)).Inc()
+	if n.after != nil {
+		r.env.Metrics.record(r.gvk, n.after)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -100,6 +102,19 @@ func (p *Provider) Writes() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.writes)
+}
+
+// Series returns the labels and value of each series of a metric, as a scrape shows them.
+func (p *Provider) Series(name string) []string {
+	scrape := httptest.NewRecorder()
+	promhttp.HandlerFor(p.metrics, promhttp.HandlerOpts{}).ServeHTTP(scrape, httptest.NewRequestWithContext(p.env.Context(), http.MethodGet, "/", nil))
+	var series []string
+	for line := range strings.Lines(scrape.Body.String()) {
+		if strings.HasPrefix(line, name+"{") {
+			series = append(series, strings.TrimSpace(line[len(name):]))
+		}
+	}
+	return series
 }
 
 // Passes returns how many passes over a resource have ended.

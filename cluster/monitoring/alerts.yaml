@@ -1,0 +1,34 @@
+# Alert rules for Prometheus, as a file for rule_files. With prometheus-operator, these
+# groups are the spec of a PrometheusRule.
+groups:
+- name: provider-appstack
+  rules:
+  - alert: AppStackNotReady
+    expr: max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is not Ready."
+      description: Its condition Ready says what it waits for, and Synced what has failed.
+  - alert: AppStackDrift
+    expr: |
+      max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="UpToDate"})
+      unless max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} differs from its spec."
+      description: Its condition UpToDate names the fields, and Synced says why they stay so.
+  - alert: AppStackRotationOverdue
+    expr: time() - max by (kind, resource_namespace, resource_name) (appstack_rotation_due_timestamp_seconds) > 3600
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is over an hour late to rotate."
+      description: Its Secret still holds the old credential. Its condition Synced says why.
+  - alert: AppStackThrottled
+    expr: sum by (system) (rate(appstack_outside_requests_total{code="429"}[15m])) > 0
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.system }} keeps asking for fewer calls."
+      description: Lengthen --poll, or give the provider credentials that nothing else uses.
