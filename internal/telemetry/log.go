@@ -2,6 +2,7 @@
 package telemetry
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 
@@ -23,6 +24,10 @@ func NewLogger(w io.Writer, debug bool) logr.Logger {
 			// logr's verbosity 1 would read "DEBUG+3".
 			if l, ok := a.Value.Any().(slog.Level); ok && a.Key == slog.LevelKey && l < slog.LevelInfo {
 				a.Value = slog.StringValue(slog.LevelDebug.String())
+			}
+			// controller-runtime logs its sources, whose fields JSON cannot encode.
+			if s, ok := a.Value.Any().(fmt.Stringer); ok && a.Key == "source" {
+				a.Value = slog.StringValue(s.String())
 			}
 			return a
 		},
