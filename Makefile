@@ -1,16 +1,19 @@
 MODULE  := github.com/providerappstack/provider-appstack
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X $(MODULE)/internal/version.Version=$(VERSION)
+REPOSITORY ?= ghcr.io/providerappstack/provider-appstack
+ARCHES := amd64 arm64
+XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
 
 # A release beside the checkout spares the sandbox a download.
 ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build test generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg push test e2e generate check-generated lint reviewable
 
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: bin/appstack ## Run the examples in the sandbox, and exit.
 	@$(SANDBOX) --once
@@ -25,6 +28,17 @@ bin/%: FORCE
 	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
 FORCE:
 
+xpkg: $(XPKGS) ## Build the package for each architecture into dist/.
+
+dist/provider-appstack-$(VERSION)-linux-%.xpkg: FORCE
+	tools/xpkg $(VERSION) $* $@
+
+push: xpkg ## Publish the packages as $(REPOSITORY):$(VERSION), under one index.
+	"$$(tools/install cli)/crossplane" xpkg push $(XPKGS:%=--package-files %) $(REPOSITORY):$(VERSION)
+
+e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_KUBECONFIG.
+	test/e2e/run
+
 test: ## Run the unit tests, and the lifecycles on a real API server.
 	go test -timeout 20m ./...
 
@@ -38,6 +52,6 @@ check-generated: ## Fail if generated files or go.mod are stale.
 
 lint: ## Run golangci-lint and go vet on all code.
 	.ci/golangci-lint run ./...
-	go vet ./...
+	go vet -tags e2e ./...
 
 reviewable: generate lint test ## Do all that a change needs before review.

@@ -1,0 +1,44 @@
+# Adds the provider's kinds to Kubernetes' own roles view, edit and admin. No tenant may
+# write a status, by which the provider reviews access.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: provider-appstack:view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [eks.appstack.crossplane.io, btp.appstack.crossplane.io, search.appstack.crossplane.io, mesh.appstack.crossplane.io]
+  resources: [fargateprofiles, serviceinstances, servicebindings, searchclusters, associations, controlplanes]
+  verbs: [get, list, watch]
+- apiGroups: [appstack.crossplane.io]
+  resources: [providerconfigs, providerconfigusages]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: provider-appstack:edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [eks.appstack.crossplane.io, btp.appstack.crossplane.io, search.appstack.crossplane.io, mesh.appstack.crossplane.io]
+  resources: [fargateprofiles, serviceinstances, servicebindings, searchclusters, associations, controlplanes]
+  verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [appstack.crossplane.io]
+  resources: [providerconfigs]
+  verbs: [create, update, patch, delete, deletecollection]
+---
+# Kubernetes lets a namespace's admin grant only the verbs that they hold.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: provider-appstack:admin
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+- apiGroups: [btp.appstack.crossplane.io]
+  resources: [serviceinstances]
+  verbs: [use]
+- apiGroups: [search.appstack.crossplane.io, elasticsearch.k8s.elastic.co, kibana.k8s.elastic.co]
+  resources: [searchclusters, elasticsearches, kibanas]
+  verbs: [use, escalate]
