@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [e2e]
+
 formatters:
   enable: [gci, gofmt]
   settings:

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -98,7 +99,12 @@ func LoadCRDs(fsys fs.FS) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 
 // Install creates CRDs, and waits until they are served.
 func (c *Cluster) Install(definitions ...*apiextensionsv1.CustomResourceDefinition) error {
-	_, err := envtest.InstallCRDs(c.Admin, envtest.CRDInstallOptions{Scheme: c.Client.Scheme(), CRDs: definitions, MaxTime: installTimeout})
+	return InstallCRDs(c.Admin, definitions...)
+}
+
+// InstallCRDs is Install for any cluster.
+func InstallCRDs(admin *rest.Config, definitions ...*apiextensionsv1.CustomResourceDefinition) error {
+	_, err := envtest.InstallCRDs(admin, envtest.CRDInstallOptions{CRDs: definitions, MaxTime: installTimeout})
 	return errors.Wrap(err, "cannot install CRDs")
 }
 

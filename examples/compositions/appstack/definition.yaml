@@ -1,0 +1,41 @@
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata:
+  name: appstacks.platform.example.org
+spec:
+  group: platform.example.org
+  scope: Namespaced
+  names: {kind: AppStack, plural: appstacks}
+  versions:
+  - name: v1alpha1
+    served: true
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        description: An application, somewhere to run it, a BTP service, and a user on the shared search cluster.
+        type: object
+        required: [spec]
+        properties:
+          spec:
+            type: object
+            required: [image, service]
+            properties:
+              image:
+                description: The application. It finds its credentials under /bindings/service and /bindings/search.
+                type: string
+              replicas: {type: integer, minimum: 0, default: 1}
+              rotateEvery:
+                description: How often both credentials are replaced. The pods roll each time.
+                type: string
+                default: 30d
+              service:
+                type: object
+                required: [offering, plan]
+                properties:
+                  offering: {type: string}
+                  plan: {type: string}
+          status:
+            type: object
+            properties:
+              serviceSecretHash: {type: string}
+              searchSecretHash: {type: string}
