@@ -10,7 +10,7 @@ ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg push test e2e generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg crossplane-cli push test e2e generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,8 +30,12 @@ FORCE:
 
 xpkg: $(XPKGS) ## Build the package for each architecture into dist/.
 
-dist/provider-appstack-$(VERSION)-linux-%.xpkg: FORCE
+dist/provider-appstack-$(VERSION)-linux-%.xpkg: FORCE | crossplane-cli
 	tools/xpkg $(VERSION) $* $@
+
+# Once, so that parallel builds do not race to install it.
+crossplane-cli:
+	@tools/install cli >/dev/null
 
 push: xpkg ## Publish the packages as $(REPOSITORY):$(VERSION), under one index.
 	"$$(tools/install cli)/crossplane" xpkg push $(XPKGS:%=--package-files %) $(REPOSITORY):$(VERSION)

@@ -20,5 +20,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - name: Unpack other projects' files beside the checkout
+        env:
+          URL: ${{ vars.TEST_DATA_URL }}
+        run: curl -fsSL "${URL:?set the variable TEST_DATA_URL; see docs/sandbox.md}" | tar -xz -C ..
       - run: make demo
       - run: .ci/run

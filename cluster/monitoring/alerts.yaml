@@ -10,6 +10,16 @@ groups:
     annotations:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is not Ready."
       description: Its condition Ready says what it waits for, and Synced what has failed.
+  # Ready stays True while the outside system is only unreachable, or refuses the provider's credentials.
+  - alert: AppStackNotSynced
+    expr: |
+      max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Synced"})
+      unless max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is failing, or is paused."
+      description: Its condition Synced says why.
   - alert: AppStackDrift
     expr: |
       max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="UpToDate"})
@@ -26,9 +36,9 @@ groups:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is over an hour late to rotate."
       description: Its Secret still holds the old credential. Its condition Synced says why.
   - alert: AppStackThrottled
-    expr: sum by (system) (rate(appstack_outside_requests_total{code="429"}[15m])) > 0
+    expr: sum by (gvk) (rate(appstack_reconcile_faults_total{reason="Throttled"}[15m])) > 0
     for: 30m
     labels: {severity: warning}
     annotations:
-      summary: "{{ $labels.system }} keeps asking for fewer calls."
+      summary: "The system behind {{ $labels.gvk }} keeps asking for fewer calls."
       description: Lengthen --poll, or give the provider credentials that nothing else uses.

@@ -176,18 +176,25 @@ func (s *stack) composeAStack() {
 	s.sh(`sed "s|package: .*|package: $REGISTRY/function-patch-and-transform:v0.0.1|" ` + examples + `function.yaml | kubectl apply -f -
 		kubectl apply -f ` + examples + "definition.yaml -f " + examples + `composition.yaml
 		kubectl wait --for condition=Healthy function.pkg --all --timeout 3m
-		kubectl create namespace team-c`)
-	s.await(`sed "s|image: .*|image: $REGISTRY/standin:e2e|" ` + examples + "appstack.yaml | kubectl apply -f -")
+		kubectl create namespace team-c
+		kubectl -n team-c create rolebinding dev --clusterrole edit --user dev`)
+	s.eks.Set(func(c *awssim.Conditions) { c.OperationTime = 25 * time.Second })
+	s.await(`sed "s|image: .*|image: $REGISTRY/standin:e2e|" ` + examples + "appstack.yaml | kubectl --as dev apply -f -")
+	s.await("kubectl -n team-c get deployments -o name", "deployment")
+	if status := s.sh("kubectl -n team-c get fargateprofiles -o jsonpath='{.items[*].status.atProvider.status}'"); status != "ACTIVE" {
+		s.Errorf("the Deployment was created while its profile was %q", status)
+	}
+	s.eks.Set(func(c *awssim.Conditions) { c.OperationTime = time.Second })
 	s.sh("kubectl -n team-c wait --for condition=Ready appstack/shop --timeout 4m")
 	s.await("kubectl -n team-c get pods -o jsonpath='{.items[*].status.phase} {.items[*].spec.volumes[*].secret.secretName}'", "Running", "shop-service", "shop-search")
 
-	const template = "kubectl -n team-c get deployment shop -o jsonpath='{.spec.template.metadata.annotations}'"
+	const template = "kubectl -n team-c get deployments -o jsonpath='{.items[*].spec.template.metadata.annotations}'"
 	for _, kind := range []string{"servicebinding", "association"} {
 		before := s.sh(template)
 		s.sh("kubectl -n team-c annotate " + kind + " --all appstack.crossplane.io/rotate=1")
 		s.await(`[ "$(` + template + `)" != '` + before + "' ]")
 	}
-	s.sh("kubectl -n team-c rollout status deployment/shop --timeout 2m")
+	s.await("kubectl -n team-c rollout status deployment --timeout 10s", "successfully rolled out")
 }
 
 // outside returns all that the simulators hold.
@@ -214,10 +221,11 @@ func (s *stack) upgrade() {
 	}
 	before := state()
 	s.sh(`crossplane xpkg update provider "$REGISTRY/provider-appstack:v0.0.2" provider-appstack`)
-	s.await("kubectl -n crossplane-system get pods -l pkg.crossplane.io/provider -o name | wc -l | grep -x 1; kubectl -n crossplane-system logs -l pkg.crossplane.io/provider --tail 1000", `"version":"v0.0.2"`)
+	s.await("kubectl -n crossplane-system get pods -l pkg.crossplane.io/provider -o name | grep -c . | grep -x 1; kubectl -n crossplane-system logs -l pkg.crossplane.io/provider --tail 1000", `"version":"v0.0.2"`)
 	s.sh(`kubectl annotate managed --all -A crossplane.io/reconcile-requested-at=upgraded
 		kubectl wait managed --all -A --for jsonpath='{.status.lastHandledReconcileAt}'=upgraded --timeout 3m
-		kubectl wait managed --all -A --for condition=Ready --for condition=Synced --timeout 1m
+		kubectl wait managed --all -A --for condition=Ready --timeout 1m
+		kubectl wait managed --all -A --for condition=Synced --timeout 1m
 		kubectl wait provider.pkg --all --for condition=Healthy --timeout 2m`)
 	if diff := cmp.Diff(before, state()); diff != "" {
 		s.Errorf("the upgrade changed (-before +after):\n%s", diff)

@@ -25,7 +25,11 @@ spec:
               subnets: [subnet-0a, subnet-0b]
         patches:
         - {fromFieldPath: metadata.namespace, toFieldPath: "spec.forProvider.selectors[0].namespace"}
-        - {fromFieldPath: metadata.name, toFieldPath: "spec.forProvider.selectors[0].labels.app"}
+        - {fromFieldPath: metadata.name, toFieldPath: "spec.forProvider.selectors[0].labels.appstack"}
+        - type: ToCompositeFieldPath
+          fromFieldPath: status.atProvider.status
+          toFieldPath: status.fargateProfile
+          transforms: [{type: match, match: {patterns: [{type: literal, literal: ACTIVE, result: ACTIVE}], fallbackValue: null}}]
 
       - name: instance
         base:
@@ -89,14 +93,17 @@ spec:
         - type: MatchCondition
           matchCondition: {type: Available, status: "True"}
         patches:
-        - {fromFieldPath: metadata.name, toFieldPath: metadata.name}
-        - {fromFieldPath: metadata.name, toFieldPath: spec.selector.matchLabels.app}
-        - {fromFieldPath: metadata.name, toFieldPath: spec.template.metadata.labels.app}
+        - {fromFieldPath: metadata.name, toFieldPath: spec.selector.matchLabels.appstack}
+        - {fromFieldPath: metadata.name, toFieldPath: spec.template.metadata.labels.appstack}
         - {fromFieldPath: spec.replicas, toFieldPath: spec.replicas}
         - {fromFieldPath: spec.image, toFieldPath: "spec.template.spec.containers[0].image"}
         - {fromFieldPath: metadata.name, toFieldPath: "spec.template.spec.volumes[0].secret.secretName", transforms: *service-secret}
         - {fromFieldPath: metadata.name, toFieldPath: "spec.template.spec.volumes[1].secret.secretName", transforms: *search-secret}
-        # A new hash rolls the pods. Required holds the Deployment back until both Secrets exist.
+        # Required holds the Deployment back. EKS puts a pod on Fargate only as it is created.
+        - fromFieldPath: status.fargateProfile
+          toFieldPath: metadata.annotations[platform.example.org/fargate-profile]
+          policy: {fromFieldPath: Required}
+        # A new hash rolls the pods.
         - fromFieldPath: status.serviceSecretHash
           toFieldPath: spec.template.metadata.annotations[platform.example.org/service-secret]
           policy: {fromFieldPath: Required}

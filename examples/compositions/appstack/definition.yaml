@@ -39,3 +39,16 @@ spec:
             properties:
               serviceSecretHash: {type: string}
               searchSecretHash: {type: string}
+              fargateProfile: {type: string}
+---
+# Crossplane does not add a composite to Kubernetes' own roles.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: appstacks:edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [platform.example.org]
+  resources: [appstacks]
+  verbs: [get, list, watch, create, update, patch, delete]
