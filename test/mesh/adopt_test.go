@@ -17,6 +17,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -38,7 +39,11 @@ func (f *fixture) rendered(spec string, force bool) []*unstructured.Unstructured
 func (f *fixture) awaitRunning(names ...string) {
 	f.Helper()
 	for _, name := range names {
-		await(f, deployment(name), 1, func(d *appsv1.Deployment) int32 { return d.Status.ReadyReplicas })
+		if name == "istio-cni-node" || name == "ztunnel" {
+			await(f, &appsv1.DaemonSet{ObjectMeta: in(name)}, 1, func(d *appsv1.DaemonSet) int32 { return d.Status.NumberReady })
+		} else {
+			await(f, deployment(name), 1, func(d *appsv1.Deployment) int32 { return d.Status.ReadyReplicas })
+		}
 	}
 	f.Eventually(func() string { return harness.Diff("pods", len(names), len(f.pods())) })
 }
@@ -74,6 +79,9 @@ func TestAdoptFromIstioctl(t *testing.T) {
 		meta.SetExternalName(cp, "istio-system/default")
 	})
 	f.Await(cp, harness.Not(upToDate, "", "HorizontalPodAutoscaler istio-system/istiod spec.maxReplicas: want 9, have 5"))
+	if says := cp.GetCondition(upToDate).Message; strings.Contains(says, "Deployment") || strings.Contains(says, "Service ") {
+		t.Errorf("false drift: %s", says)
+	}
 	for _, write := range f.provider.Writes() {
 		if !strings.Contains(write, f.Namespace) {
 			t.Errorf("before it may adopt, the provider sent %s", write)
@@ -96,8 +104,18 @@ func TestAdoptFromIstioctl(t *testing.T) {
 func TestAdoptFromHelm(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
-	for _, o := range f.rendered(`{profile: minimal, components: {pilot: {k8s: {serviceAnnotations: {old: setting}}}}}`, false) {
-		meta.AddAnnotations(o, map[string]string{"meta.helm.sh/release-name": "istio", "meta.helm.sh/release-namespace": home})
+	const instance = "app.kubernetes.io/instance"
+	for _, o := range f.rendered(`{profile: ambient, components: {pilot: {k8s: {serviceAnnotations: {old: setting}}}}}`, false) {
+		name := "istiod"
+		if chart := o.GetLabels()["app.kubernetes.io/name"]; chart == "istio-cni" || chart == "ztunnel" {
+			name = chart
+		}
+		meta.AddAnnotations(o, map[string]string{"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": home})
+		for _, path := range []string{"metadata.labels", "spec.template.metadata.labels"} {
+			if labels := tree.Get[tree.Map](o.Object, path); labels[instance] != nil {
+				labels[instance] = name
+			}
+		}
 		f.Must(f.Client.Create(f.Context(), o, client.FieldOwner("helm")))
 	}
 	history := func(name string) *corev1.Secret {
@@ -106,13 +124,13 @@ func TestAdoptFromHelm(t *testing.T) {
 		f.Create(s)
 		return s
 	}
-	ours, another := history("istio"), history(f.Namespace)
-	f.awaitRunning("istiod")
+	ours, another := []client.Object{history("istiod"), history("istio-cni"), history("ztunnel")}, history(f.Namespace)
+	f.awaitRunning("istiod", "istio-cni-node", "ztunnel")
 	pods := f.pods()
 
-	f.install("mesh", newer, `{profile: minimal}`, func(cp *v1alpha1.ControlPlane) { meta.SetExternalName(cp, "istio-system/default") })
+	f.install("mesh", newer, `{profile: ambient}`, func(cp *v1alpha1.ControlPlane) { meta.SetExternalName(cp, "istio-system/default") })
 	f.Check(harness.Diff("pods", pods, f.pods()))
 	f.Check(harness.Diff("the Service's annotations, which are the mark alone", 1, len(get(f, service("istiod")).Annotations)))
-	f.checkAbsent(ours)
+	f.checkAbsent(ours...)
 	get(f, another)
 }

@@ -99,6 +99,15 @@ func (f *fixture) repair(cp *v1alpha1.ControlPlane) {
 	undo(f, service(ingress), func(s *corev1.Service) int { return len(s.Spec.Selector) }, func(s *corev1.Service) { s.Spec.Selector["extra"] = "x" })
 	undo(f, service("istiod"), func(s *corev1.Service) int32 { return s.Spec.Ports[0].Port }, func(s *corev1.Service) { s.Spec.Ports[0].Port++ })
 	undo(f, deployment("istiod"), image, func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "other" })
+	undo(f, deployment("istiod"), replicas, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(0)) })
+	undo(f, deployment("istiod"), func(d *appsv1.Deployment) *corev1.SecurityContext {
+		return d.Spec.Template.Spec.Containers[0].SecurityContext.DeepCopy()
+	}, func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.Containers[0].SecurityContext.AllowPrivilegeEscalation = nil
+	})
+	undo(f, deployment(ingress), func(d *appsv1.Deployment) corev1.Volume { return *d.Spec.Template.Spec.Volumes[0].DeepCopy() }, func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.Volumes[0].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}}
+	})
 	undo(f, &rbacv1.Role{ObjectMeta: in("istiod")}, func(r *rbacv1.Role) int { return len(r.Rules[0].ResourceNames) }, func(r *rbacv1.Role) { r.Rules[0].ResourceNames = []string{"x"} })
 	undo(f, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "sidecars.networking.istio.io"}},
 		func(c *apiextensionsv1.CustomResourceDefinition) bool { return c.Spec.Versions[0].Served },

@@ -107,6 +107,32 @@ func TestDefaultRevision(t *testing.T) {
 	})
 }
 
+// TestProxiesKeepTheirIstiod deletes the default revision first, and then turns istiod off in its heir.
+func TestProxiesKeepTheirIstiod(t *testing.T) {
+	t.Parallel()
+	f := shared(t, polling())
+	const spec = `{revision: %s, components: {ingressGateways: [{name: edge, enabled: true, k8s: {service: {ports: [{name: web, port: 8080}]}}}]}}`
+	a := f.install("a", newer, fmt.Sprintf(spec, "a"), asDefault(true))
+	b := f.create("b", newer, fmt.Sprintf(spec, "b"), asDefault(true))
+	f.Await(b, harness.Ready(), harness.Waiting(f.mark("a")+" to release"))
+	pod := f.proxy("old", "a")
+	f.Delete(a)
+	await(f, injector(defaultTag), "istiod-b", injectedBy)
+	f.AwaitSettled(b)
+	f.Await(a, harness.Waiting("of which there are 1"))
+	f.Delete(pod)
+	f.AwaitGone(a)
+	f.checkSilent(b)
+
+	f.proxy("new", "b")
+	f.respecify(b, `{revision: b, profile: minimal, components: {pilot: {enabled: false}}}`)
+	f.Await(b, harness.Waiting("of which there are 1"))
+	get(f, deployment("istiod-b"))
+	get(f, injector("istio-sidecar-injector-b"))
+	f.Edit(b, func() { b.Spec.ForProvider.Force = true })
+	f.AwaitGone(deployment("istiod-b"))
+}
+
 // TestRivals covers a race, a take-over, and the report of one spec pruning another's objects.
 func TestRivals(t *testing.T) {
 	t.Parallel()

@@ -102,7 +102,14 @@ func (e *external) decide(ctx context.Context) error {
 	if e.plan = e.world.Plan(e.target); policy.Allows(e.mg, policy.Update) && e.excuse(ctx) {
 		e.plan = e.world.Plan(e.target)
 	}
-	return nil
+	if e.plan.Endangered == nil || e.mg.Spec.ForProvider.Force || !policy.Allows(e.mg, policy.Update) {
+		return nil
+	}
+	proxies, err := e.takeCensus(ctx, e.plan.Endangered)
+	if proxies.count > 0 {
+		e.plan.Spare(proxies.wait())
+	}
+	return err
 }
 
 // exists narrows the plan for a resource that may create but not update: each stage of

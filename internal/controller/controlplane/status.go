@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/istio/install"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 	"github.com/providerappstack/provider-appstack/internal/policy"
@@ -75,6 +77,14 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 	if attached == nil || time.Since(last.taken) < maxAge {
 		return *last, nil
 	}
+	c, err := e.takeCensus(ctx, attached)
+	if err == nil {
+		*last = c
+	}
+	return c, err
+}
+
+func (e *external) takeCensus(ctx context.Context, attached install.PodTest) (census, error) {
 	c := census{taken: time.Now()}
 	running := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	err := e.cluster.Scan(ctx, core("pods"), running, func(pod *metav1.ObjectMeta) {
@@ -85,10 +95,19 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 			c.some = append(c.some, pod.Namespace+"/"+pod.Name)
 		}
 	})
-	if err == nil {
-		*last = c
-	}
 	return c, err
+}
+
+// wait is nil if there are no proxies.
+func (c census) wait() error {
+	if c.count == 0 {
+		return nil
+	}
+	count := strconv.Itoa(int(c.count))
+	if len(c.some) > 0 {
+		count += " (" + few(c.some, int(c.count)) + ")"
+	}
+	return fault.Waitingf("waiting for the attached proxies, of which there are %s; restart their pods under another revision or outside the mesh, or set spec.forProvider.force", count)
 }
 
 // actions words the step for events and change logs.

@@ -74,10 +74,11 @@ func (e *external) survey(ctx context.Context) error {
 	if err := e.readWebhooks(ctx); err != nil {
 		return err
 	}
-	namespace, _, _ := strings.Cut(meta.GetExternalName(e.mg), "/")
+	namespace, revision, _ := strings.Cut(meta.GetExternalName(e.mg), "/")
 	if e.target != nil {
-		namespace = e.target.Namespace
+		namespace, revision = e.target.Namespace, e.target.Revision
 	}
+	e.world.Revision = revision
 	// It may have lost its label.
 	if ref := e.world.InventoryRef(namespace); e.world.Objects[ref] == nil && len(validation.IsDNS1123Label(namespace)) == 0 {
 		if err := e.read(ctx, ref); err != nil {

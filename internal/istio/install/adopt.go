@@ -46,12 +46,14 @@ func Inherit(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
 	}), errors.Wrap(err, "cannot encode the inherited fields")
 }
 
-// helmReleaseOf reports false for an object that is not Helm's, or is ours already.
-func helmReleaseOf(o *object) (HelmRelease, bool) {
-	if o == nil || Marked(o) {
+// adoptedRelease reports false unless the object is being adopted from Helm. Whoever can
+// edit an object can annotate it, so it speaks only for its own namespace.
+func (w *World) adoptedRelease(ref Ref) (HelmRelease, bool) {
+	o := w.Objects[ref]
+	if r, _ := w.record(ref); o == nil || w.Claim.Adopt == "" || Marked(o) || len(r.Holders) > 0 {
 		return HelmRelease{}, false
 	}
 	annotations := o.GetAnnotations()
 	r := HelmRelease{Namespace: annotations["meta.helm.sh/release-namespace"], Name: annotations["meta.helm.sh/release-name"]}
-	return r, r.Namespace != "" && r.Name != ""
+	return r, r.Namespace != "" && r.Name != "" && (ref.Namespace == "" || ref.Namespace == r.Namespace)
 }

@@ -6,8 +6,10 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/providerappstack/provider-appstack/internal/drift"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
@@ -43,7 +45,30 @@ type Difference struct {
 func Compare(want, have tree.Map) []Difference {
 	var c comparison
 	c.maps("", want, have, false)
-	return c
+	if !slices.ContainsFunc(c, Difference.lacksBlank) {
+		return c
+	}
+	keeps := keptBlanks(want)
+	return slices.DeleteFunc(c, func(d Difference) bool { return d.lacksBlank() && !keeps(d.Path) })
+}
+
+func (d Difference) lacksBlank() bool { return d.Have == nil && blank(d.Want) }
+
+// keptBlanks returns a test for the false, 0 and {} that the API server stores: those that
+// survive a trip through the kind's Go type.
+func keptBlanks(want tree.Map) func(path string) bool {
+	var stored tree.Map
+	typed, err := scheme.Scheme.New((&object{Object: want}).GroupVersionKind())
+	if err != nil || tree.Convert(want, typed) != nil || tree.Convert(typed, &stored) != nil {
+		return func(path string) bool {
+			return want["kind"] == kindCRD && strings.HasSuffix(path, ".subresources.status")
+		}
+	}
+	var lost comparison
+	lost.maps("", want, stored, false)
+	return func(path string) bool {
+		return !slices.ContainsFunc(lost, func(d Difference) bool { return d.Path == path })
+	}
 }
 
 type comparison []Difference
@@ -56,6 +81,9 @@ func (c *comparison) values(path, field string, want, have any, whole bool) {
 	haveList, _ := have.([]any)
 	switch {
 	case blank(want) && have == nil:
+		if want != nil && want != "" && !isList {
+			*c = append(*c, Difference{path, want, nil})
+		}
 	case isMap && (hasMap || have == nil):
 		c.maps(path, wantMap, haveMap, whole || slices.Contains(wholeMaps, field))
 	case isList && !whole && mergeKeys[field] != nil:
@@ -108,7 +136,7 @@ func (c *comparison) merged(path string, keys []string, want, have []any) {
 	}
 }
 
-// blank holds for what the API server does not store.
+// blank holds for what the API server may not store.
 func blank(value any) bool {
 	v := reflect.ValueOf(value)
 	return value == nil || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0

@@ -7,9 +7,18 @@ import (
 )
 
 func TestCompare(t *testing.T) {
+	pod := func(spec string) string { return `{apiVersion: v1, kind: Pod, spec: {` + spec + `}}` }
 	for name, tc := range map[string]struct{ want, have, says string }{
-		"OthersFields":     {`{a: {b: 1}}`, `{a: {b: 1, c: 2}, d: 3}`, ""},
-		"Blanks":           {`{a: "", b: false, c: [], d: {}, e: {f: 0}}`, `{}`, ""},
+		"OthersFields": {`{a: {b: 1}}`, `{a: {b: 1, c: 2}, d: 3}`, ""},
+		"Blanks":       {`{a: "", b: false, c: [], d: {}, e: {f: 0}}`, `{}`, ""},
+		"KeptFalse": {
+			pod(`containers: [{name: a, securityContext: {allowPrivilegeEscalation: false}}]`), pod(`containers: [{name: a}]`),
+			"spec.containers[a].securityContext.allowPrivilegeEscalation: want false, have none",
+		},
+		"KeptZero":         {pod(`securityContext: {runAsUser: 0}`), pod(``), "spec.securityContext.runAsUser: want 0, have none"},
+		"KeptEntry":        {pod(`volumes: [{name: v, emptyDir: {}}]`), pod(`volumes: [{name: v, hostPath: {path: /}}]`), "spec.volumes[v].emptyDir: want an entry, have none"},
+		"DroppedBlanks":    {pod(`hostNetwork: false, nodeSelector: {}, tolerations: [], unknown: 0, containers: [{name: a, readinessProbe: {initialDelaySeconds: 0}}]`), pod(`containers: [{name: a, readinessProbe: {}}]`), ""},
+		"StatusOfACRD":     {`{kind: CustomResourceDefinition, v: {deprecated: false, subresources: {status: {}}}}`, `{kind: CustomResourceDefinition}`, "v.subresources.status: want an entry, have none"},
 		"ZeroIsAValue":     {`{replicas: 0}`, `{replicas: 1}`, "replicas: want 0, have 1"},
 		"Missing":          {`{a: {b: x}}`, `{}`, "a.b: want x, have none"},
 		"WrongType":        {`{a: {b: x}}`, `{a: x}`, "a: want an entry, have x"},
@@ -38,6 +47,12 @@ func TestCompare(t *testing.T) {
 
 func TestTailor(t *testing.T) {
 	const validator = `kind: ValidatingWebhookConfiguration, webhooks: `
+	counted := func(replicas string) string {
+		return `kind: Deployment, spec: {selector: {}, replicas: ` + replicas + `}`
+	}
+	instance := func(name string) string {
+		return `kind: DaemonSet, spec: {selector: {}, template: {metadata: {labels: {app.kubernetes.io/instance: ` + name + `}}}}`
+	}
 	for name, tc := range map[string]struct {
 		rendered, live, want string
 		sent                 []string
@@ -52,6 +67,11 @@ func TestTailor(t *testing.T) {
 			sent:     []string{"dropped", "ours"},
 		},
 		"PrependedSecret": {rendered: `kind: ServiceAccount, imagePullSecrets: [{name: a}]`, live: `imagePullSecrets: [{name: b}, {name: a}]`, want: `kind: ServiceAccount, imagePullSecrets: [{name: b}, {name: a}]`},
+		"NoTargetPort":    {rendered: `kind: Service, spec: {ports: [{port: 80, targetPort: 0}, {port: 81, targetPort: web}]}`, want: `kind: Service, spec: {ports: [{port: 80, targetPort: 80}, {port: 81, targetPort: web}]}`},
+		"ScaledToZero":    {rendered: `kind: Deployment, spec: {}`, live: counted("0"), want: counted("1")},
+		"ZeroAskedFor":    {rendered: counted("0"), live: counted("0"), want: counted("0")},
+		"HelmsInstance":   {rendered: instance("istio"), live: instance("istio-cni"), want: instance("istio-cni")},
+		"ChosenInstance":  {rendered: instance("mine"), live: instance("istio-cni"), want: instance("mine")},
 		"LiveCountAndSelector": {
 			rendered: `kind: Deployment, spec: {selector: {matchLabels: {a: b, c: d}}}`, live: `spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,
 			want: `kind: Deployment, spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,

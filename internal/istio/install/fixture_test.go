@@ -60,6 +60,8 @@ func small(revision, version string) *Target {
 type cluster struct {
 	objects map[Ref]*object
 	stuck   string
+	// claim changes each ControlPlane's.
+	claim func(*owner.Claim)
 }
 
 func newCluster() *cluster { return &cluster{objects: map[Ref]*object{}} }
@@ -71,7 +73,10 @@ func (c *cluster) world(name string) *World {
 			o.SetGeneration(1)
 		}
 	}
-	w := &World{Claim: owner.Claim{Mark: owner.NewMark("id", "platform", name), Trusted: true}, Objects: c.objects}
+	w := &World{Claim: owner.Claim{Mark: owner.NewMark("id", "platform", name), Trusted: true}, Revision: name, Objects: c.objects}
+	if c.claim != nil {
+		c.claim(&w.Claim)
+	}
 	if err := w.ReadInventories("ns"); err != nil {
 		panic(err)
 	}

@@ -110,7 +110,7 @@ func runsIstiod(e Entry) bool { return e.Component == componentPilot && e.Kind =
 
 // Health returns the state of what is installed, for when there is no render to go by.
 func (w *World) Health() []v1alpha1.Component {
-	held := w.Held()
+	held := slices.DeleteFunc(w.Held(), func(e Entry) bool { return !w.credible(e.Ref) })
 	local := slices.ContainsFunc(held, runsIstiod)
 	order := []string{"Base", componentPilot, "Cni", componentZtunnel, "IngressGateways", "EgressGateways"}
 	rank := func(e Entry) int { return slices.Index(order, strings.Split(e.Component, "/")[0]) }

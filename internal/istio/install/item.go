@@ -50,6 +50,8 @@ type item struct {
 	refusal error
 	// yields says who must let go of a pointer. That holds up nothing else.
 	yields string
+	// turns says that a live pointer is not yet ours.
+	turns bool
 	// note says who else writes the object.
 	note string
 }
@@ -73,7 +75,7 @@ func (p *planner) decide(d Desired) *item {
 	switch {
 	case d.isPointer() && live != nil && !p.Claim.Owns(before.Writer):
 		// It may only be turned towards an istiod that works.
-		it.stage = lastStage
+		it.stage, it.turns = lastStage, true
 	case marked && !held && len(before.Holders) > 0:
 		it.reserve = &Write{Entry: d.Entry, Live: live, Record: before.with(p.Claim, Holder{Mark: p.holder.Mark, Name: p.holder.Name})}
 	}

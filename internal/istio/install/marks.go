@@ -3,6 +3,7 @@ package install
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -29,6 +30,11 @@ type Holder struct {
 	Name string `json:"name"`
 	// Version is empty while it only keeps the object from going, and is not ready to write it.
 	Version string `json:"version,omitempty"`
+}
+
+func (h Holder) revision() string {
+	_, revision, _ := strings.Cut(h.Name, "/")
+	return revision
 }
 
 // A Record is the mark on an object.

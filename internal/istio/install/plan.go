@@ -25,6 +25,8 @@ type Plan struct {
 	Writes    []*Write
 	// Removals are for when all the writes have succeeded.
 	Removals []Removal
+	// Endangered picks the pods whose istiod or ztunnel is being pruned. It is nil if neither is.
+	Endangered PodTest
 
 	// Refusal says why nothing may be written.
 	Refusal error
@@ -52,6 +54,8 @@ type planner struct {
 	target     *Target
 	holder     Holder
 	autoscaled sets.Set[Ref]
+	// pilotWorks is all that pointers wait for, so that a bad gateway cannot prevent a rollback.
+	pilotWorks bool
 
 	plan Plan
 }
@@ -71,6 +75,9 @@ func (w *World) Plan(t *Target) Plan {
 		p.plan.Found = p.plan.Found || d.Kind != kindCRD && w.Objects[d.Ref] != nil
 	}
 
+	p.pilotWorks = !slices.ContainsFunc(items, func(it *item) bool {
+		return it.Component == componentPilot && !it.isPointer() && p.pending(it)
+	})
 	unfinished := p.schedule(items)
 	p.plan.Completed = w.Inventory().Completed
 	if unfinished == nil && p.plan.Refusal == nil {
@@ -92,7 +99,16 @@ func (p *planner) troubleOf(it *item) string {
 	if it.yields != "" && it.isPointer() {
 		return ""
 	}
-	return p.trouble(it.Ref, slices.ContainsFunc(p.target.Objects, func(d Desired) bool { return runsIstiod(d.Entry) }))
+	if scaledToZero(p.Objects[it.Ref]) && !scaledToZero(it.Object) {
+		return it.String() + " is scaled to 0"
+	}
+	return p.trouble(it.Ref, p.rendersIstiod())
+}
+
+func (p *planner) pending(it *item) bool { return it.write != nil || p.troubleOf(it) != "" }
+
+func (p *planner) rendersIstiod() bool {
+	return slices.ContainsFunc(p.target.Objects, func(d Desired) bool { return runsIstiod(d.Entry) })
 }
 
 // schedule picks the writes whose turn it is, and returns the first item of the earliest
@@ -100,7 +116,7 @@ func (p *planner) troubleOf(it *item) string {
 func (p *planner) schedule(items []*item) (unfinished *item) {
 	open := math.MaxInt
 	for _, it := range items {
-		if it.stage < open && (it.write != nil || p.troubleOf(it) != "") {
+		if it.stage < open && p.pending(it) {
 			open, unfinished = it.stage, it
 		}
 	}
@@ -133,7 +149,7 @@ func (p *planner) enqueue(it, unfinished *item, components *summary) {
 		components.note(it.Component, v1alpha1.ComponentWaiting, fmt.Sprintf("waiting for namespace %q to %s", it.Namespace, closed))
 	case w.Live != nil && w.Live.GetDeletionTimestamp() != nil:
 		p.await("%s, which someone has deleted, to go", it.Ref)
-	case w.Repair || it.stage <= unfinished.stage:
+	case w.Repair, it.stage <= unfinished.stage, it.turns && p.pilotWorks:
 		p.plan.Writes = append(p.plan.Writes, w)
 		if changes {
 			components.note(it.Component, v1alpha1.ComponentUpdating, "its objects are being applied")
@@ -189,9 +205,19 @@ func (p *planner) prune(items []*item, complete bool) {
 	for _, r := range removals {
 		p.plan.Drift.Add(RefOf(r.Live).String(), drift.None, "it")
 	}
-	// A revision that is broken must still be able to hand a tag to one that waits for it.
-	p.plan.Removals = slices.DeleteFunc(removals, func(r Removal) bool { return !complete && (r.Leave == nil || !RefOf(r.Live).isPointer()) })
+	p.plan.Removals = slices.DeleteFunc(removals, func(r Removal) bool { return !complete && !p.letsGo(r, surplus) })
+	if slices.ContainsFunc(p.plan.Removals, Removal.deletes) {
+		p.plan.Endangered = p.dependents(surplus, p.target.Objects)
+	}
 	p.supersede(items)
+}
+
+// letsGo holds for a pointer of ours that goes before all else is complete. A revision
+// that is broken must still be able to hand over to one that waits for it.
+func (p *planner) letsGo(r Removal, surplus []Entry) bool {
+	ref := RefOf(r.Live)
+	return ref.isPointer() && slices.ContainsFunc(surplus, func(e Entry) bool { return e.Ref == ref }) &&
+		(!r.deletes() || p.pilotWorks && p.rendersIstiod() || p.hasSuccessor())
 }
 
 // supersede removes istioctl's tag in the step that turns our injector on, so that pods always have one.
@@ -213,22 +239,29 @@ func (p *planner) renders(ref Ref) bool {
 	return slices.ContainsFunc(p.target.Objects, func(d Desired) bool { return d.Ref == ref })
 }
 
-// takeStock plans the inventory: what is held, and what this step will write. What is
-// only reserved stays out, or it would be restored before its turn.
+// stocks leaves out what is only reserved, or it would be restored before its turn, and a
+// pointer that another writes, or the wrong holder might restore it.
+func (p *planner) stocks(ref Ref, r Record) bool {
+	return !r.reservedBy(p.Claim) && (!ref.isPointer() || p.Claim.Owns(r.Writer))
+}
+
+// takeStock plans the inventory: what is held, and what this step will write.
 func (p *planner) takeStock(complete bool) {
 	next := Inventory{Holder: p.holder, Completed: p.plan.Completed, HelmReleases: p.Inventory().HelmReleases}
 	entries := map[Ref]Entry{}
 	for _, e := range p.Held() {
-		if r, _ := recordOf(p.Objects[e.Ref]); (p.Objects[e.Ref] != nil || p.renders(e.Ref)) && !r.reservedBy(p.Claim) {
+		// A mark alone, which may be forged, does not get an object in.
+		belongs := p.renders(e.Ref) || p.Objects[e.Ref] != nil && (p.vouched(e.Ref) || e.Namespace == p.home)
+		if r, marked := recordOf(p.Objects[e.Ref]); belongs && (!marked || p.stocks(e.Ref, r)) {
 			entries[e.Ref] = e
 		}
 	}
 	for _, w := range p.plan.Writes {
-		if !w.Record.reservedBy(p.Claim) {
+		if p.stocks(w.Ref, w.Record) {
 			entries[w.Ref] = w.Entry
 		}
 		// The apply removes Helm's annotations, so they are noted first.
-		if release, ok := helmReleaseOf(w.Live); ok && !slices.Contains(next.HelmReleases, release) {
+		if release, ok := p.adoptedRelease(w.Ref); ok && !slices.Contains(next.HelmReleases, release) {
 			next.HelmReleases = append(next.HelmReleases, release)
 		}
 	}

@@ -44,6 +44,14 @@ func TestSteps(t *testing.T) {
 			before: func(c *cluster) { installed(c); c.stuck = "istiod-a"; delete(c.objects, edge) },
 			steps:  [][]string{{"apply edge"}}, wait: "waiting for Pilot to be healthy",
 		},
+		"ScaledToZero": {
+			reason: "No HPA would bring istiod back.", who: "a", target: small("a", older),
+			before: func(c *cluster) {
+				installed(c)
+				tree.Get[tree.Map](c.objects[Ref{Kind: kindDeployment, Namespace: "ns", Name: "istiod-a"}].Object, "spec")["replicas"] = int64(0)
+			},
+			steps: [][]string{{"apply istiod-a"}}, wait: "waiting for Pilot to be healthy",
+		},
 		"LostMark": {
 			reason: "The inventory still knows the object.", who: "a", target: small("a", older),
 			before: func(c *cluster) { installed(c); c.objects[edge].SetAnnotations(nil) },
@@ -69,11 +77,11 @@ func TestSteps(t *testing.T) {
 		},
 		"Canary": {
 			reason: "It holds the gateway at once, writes it after its istiod, and leaves the validator.", before: installed, who: "b", target: small("b", newest),
-			steps: [][]string{{"apply crd", "mark edge"}, pilot("b"), {"apply edge"}, {"mark istiod-default-validator"}}, wait: yields,
+			steps: [][]string{{"apply crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "apply edge"}}, wait: yields,
 		},
 		"CanaryOfTheSameVersion": {
 			reason: "The first holder goes on writing.", before: installed, who: "b", target: small("b", older),
-			steps: [][]string{{"mark crd", "mark edge"}, pilot("b"), {"mark edge"}, {"mark istiod-default-validator"}}, wait: yields,
+			steps: [][]string{{"mark crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "mark edge"}}, wait: yields,
 		},
 		"OlderDoesNotRevert": {reason: "The newest writes.", before: both, who: "a", target: small("a", older)},
 		"OlderDoesNotRestore": {

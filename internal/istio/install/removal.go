@@ -4,9 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
@@ -17,6 +14,41 @@ type Removal struct {
 	Live *object
 	// Leave is the mark with which the object stays. If it is nil, the object is deleted.
 	Leave *Record
+}
+
+// Withdraw returns the step of a deletion that does not wait for proxies: it leaves to
+// other revisions what they hold too. Until then, pods that restart would come back to this one.
+func (w *World) Withdraw() Plan {
+	var p Plan
+	for _, o := range w.ownInventories() {
+		// Others go by a completed inventory when an object is missing, and would wait for us to restore it.
+		if i, _ := inventoryOf(o); i.Completed != "" && o.GetNamespace() == w.home && len(w.inventories) > 1 {
+			i.Completed = ""
+			body := i.configMap(w.home)
+			p.Inventory = &Write{Entry: entryOf(body, ""), Live: o, Body: body}
+		}
+	}
+	for _, e := range w.Held() {
+		live := w.Objects[e.Ref]
+		r, _ := recordOf(live)
+		switch left := r.without(w.Claim); {
+		case live == nil, !w.credible(e.Ref):
+		case len(left.Holders) > 0:
+			p.Removals = append(p.Removals, Removal{Live: live, Leave: &left})
+		case e.Kind == kindMutating && istio.IsDefaultInjector(live) && live.GetDeletionTimestamp() == nil && w.hasSuccessor():
+			// With no revision on one side, the two injectors are different objects.
+			p.Removals = append(p.Removals, Removal{Live: live})
+		}
+	}
+	return p
+}
+
+// hasSuccessor reports whether another revision, whose istiod has worked, asks to be the default.
+func (w *World) hasSuccessor() bool {
+	return slices.ContainsFunc(w.sorted(func(ref Ref) bool { return ref.Kind == kindValidating && ref.isPointer() }), func(validator *object) bool {
+		r, _ := recordOf(validator)
+		return slices.ContainsFunc(r.without(w.Claim).Holders, func(h Holder) bool { return h.revision() != w.Revision })
+	})
 }
 
 // Teardown returns the next step of a deletion, or what that waits for. With neither,
@@ -46,13 +78,15 @@ func (w *World) removals(entries []Entry, wanted func(Ref) bool) (next []Removal
 		r, left := Removal{Live: live}, before.without(w.Claim)
 		if len(left.Holders) > 0 || e.Kind == kindCRD {
 			r.Leave = &left
-		} else {
+		} else if w.credible(e.Ref) {
 			doomed = append(doomed, e.Ref)
 		}
 		switch {
 		case live == nil, r.Leave != nil && !marked:
 		case r.Leave == nil && live.GetDeletionTimestamp() != nil:
-			lingering = append(lingering, live)
+			if w.vouched(e.Ref) {
+				lingering = append(lingering, live)
+			}
 		case e.isWebhook():
 			webhooks = append(webhooks, r)
 		case strings.Contains(e.Component, "Gateways/"):
@@ -87,32 +121,4 @@ func services(o *object) []Ref {
 		}
 	}
 	return all
-}
-
-// Dependents returns a test for the pods that would lose their control plane, or their
-// ztunnel, with this ControlPlane. It returns nil if none could.
-func (w *World) Dependents() func(pod *metav1.ObjectMeta) bool {
-	var revision string
-	var ambient bool
-	own := map[string][]labels.Selector{}
-	for _, e := range w.Held() {
-		live := w.Objects[e.Ref]
-		if live == nil || !e.isWorkload() {
-			continue
-		}
-		own[e.Namespace] = append(own[e.Namespace], Selector(live).AsSelector())
-		r, _ := w.record(e.Ref)
-		ambient = ambient || e.Component == componentZtunnel && len(r.without(w.Claim).Holders) == 0
-		if runsIstiod(e) {
-			revision = live.GetLabels()[istio.LabelRevision]
-		}
-	}
-	if revision == "" && !ambient {
-		return nil
-	}
-	return func(pod *metav1.ObjectMeta) bool {
-		attached := revision != "" && pod.Annotations[istio.LabelRevision] == revision || ambient && pod.Annotations["ambient.istio.io/redirection"] == "enabled"
-		return attached && pod.DeletionTimestamp == nil &&
-			!slices.ContainsFunc(own[pod.Namespace], func(s labels.Selector) bool { return s.Matches(labels.Set(pod.Labels)) })
-	}
 }

@@ -12,7 +12,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 )
 
-const expressions = "namespaceSelector.matchExpressions"
+const (
+	expressions = "namespaceSelector.matchExpressions"
+	podLabels   = "spec.template.metadata.labels"
+
+	// The charts put their release's name in this label, and istioctl has one name for all.
+	labelInstance, renderedInstance = "app.kubernetes.io/instance", "istio"
+)
 
 // tailor returns what to apply over the live object: the render, with what is rightly
 // others' and an apply would undo. sent are the Items of the last apply.
@@ -26,6 +32,12 @@ func (p *planner) tailor(d Desired, sent []string) *object {
 	switch {
 	case d.Kind == kindService:
 		p.followSelector(d, body, "spec.selector")
+		for _, port := range tree.Maps(body.Object, "spec.ports") {
+			// The API server would do the same, and the 0 would differ for ever.
+			if target := port["targetPort"]; target != nil && blank(target) {
+				port["targetPort"] = port["port"]
+			}
+		}
 	case d.Kind == kindPDB:
 		p.followSelector(d, body, "spec.selector.matchLabels")
 	case live == nil:
@@ -46,10 +58,29 @@ func (p *planner) tailorWorkload(ref Ref, body, live *object) {
 		return
 	}
 	spec["selector"] = current["selector"]
-	// A count that is no longer sent falls to 1. An HPA that is yet to be pruned still scales.
-	if count := current["replicas"]; count != nil && (spec["replicas"] == nil || p.autoscaled.Has(ref)) {
+	switch count := current["replicas"]; {
+	case scaledToZero(live):
+		// An HPA does not scale up from 0.
+		if spec["replicas"] == nil {
+			spec["replicas"] = int64(1)
+		}
+	case count != nil && (spec["replicas"] == nil || p.autoscaled.Has(ref)):
+		// A count that is no longer sent falls to 1. An HPA that is yet to be pruned still scales.
 		spec["replicas"] = count
 	}
+	// Another name would restart the pods of an adopted Helm release.
+	ours, instance := tree.Get[tree.Map](body.Object, podLabels), tree.Get[tree.Map](live.Object, podLabels)[labelInstance]
+	if instance != nil && ours[labelInstance] == renderedInstance {
+		ours[labelInstance] = instance
+	}
+}
+
+func scaledToZero(o *object) bool {
+	if o == nil {
+		return false
+	}
+	count := tree.Get[any](o.Object, "spec.replicas")
+	return count != nil && blank(count)
 }
 
 // followSelector gives a Service or a budget its workload's live selector. A new label
@@ -81,7 +112,7 @@ func asLabels(m tree.Map) labels.Set {
 
 // checkSelector refuses pods that the live workload could not select.
 func checkSelector(d Desired, live *object) error {
-	if live == nil || !d.isWorkload() || Selector(live).AsSelector().Matches(asLabels(tree.Get[tree.Map](d.Object.Object, "spec.template.metadata.labels"))) {
+	if live == nil || !d.isWorkload() || Selector(live).AsSelector().Matches(asLabels(tree.Get[tree.Map](d.Object.Object, podLabels))) {
 		return nil
 	}
 	return fault.Invalidf("%s selects its pods by %s, which cannot change; keep those labels, give the gateway a new name, or delete the %s to have it made anew", d.Ref, Selector(live), d.Kind)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
@@ -16,6 +17,8 @@ import (
 // A World is a cluster as one ControlPlane finds it.
 type World struct {
 	Claim owner.Claim
+	// Revision is that of the external name.
+	Revision string
 	// Objects are all that are marked, rendered or in the inventory, and Istio's webhooks.
 	Objects map[Ref]*object
 	// Closed says, of each namespace that takes no objects, what must happen to it.
@@ -27,6 +30,8 @@ type World struct {
 	// Excused has, by object, the Excuse for differences that an apply does not remove.
 	Excused map[Ref]string
 
+	// home is Istio's namespace.
+	home        string
 	inventories []Inventory
 }
 
@@ -45,7 +50,7 @@ func (w *World) ReadInventories(namespace string) error {
 	slices.SortFunc(found, func(a, b *object) int {
 		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	w.inventories = nil
+	w.home, w.inventories = namespace, nil
 	for _, o := range found {
 		i, _ := inventoryOf(o)
 		if i.Format > format && w.Claim.Owns(i.Holder.Mark) {
@@ -81,7 +86,7 @@ func (w *World) record(ref Ref) (r Record, marked bool) {
 	}
 	r.Object = ref.String()
 	for _, i := range w.inventories {
-		// An install that never completed may be the loser of a race.
+		// An install that never completed may be the loser of a race. One that is being deleted has withdrawn.
 		if (i.Completed != "" || w.Claim.Owns(i.Holder.Mark)) && i.lists(ref) {
 			r.Holders = append(r.Holders, i.Holder)
 		}
@@ -104,6 +109,15 @@ func (w *World) Held() []Entry {
 		}
 	}
 	return slices.SortedFunc(maps.Values(held), func(a, b Entry) int { return a.compare(b.Ref) })
+}
+
+// vouched holds for an object whose mark no tenant can have forged.
+func (w *World) vouched(ref Ref) bool { return ref.Namespace == "" || w.Inventory().lists(ref) }
+
+// credible also gives the benefit of the doubt to the administrators' namespaces, and to
+// all while there is no inventory to go by.
+func (w *World) credible(ref Ref) bool {
+	return w.vouched(ref) || ref.Namespace == w.home || ref.Namespace == metav1.NamespaceSystem || len(w.Inventory().Objects) == 0
 }
 
 // ownInventories returns the ConfigMaps that have the name of the claim's inventory, in any namespace.
