@@ -15,6 +15,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/istio"
+	"github.com/providerappstack/provider-appstack/internal/istio/install"
 	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
@@ -83,7 +84,9 @@ func TestAdoptFromIstioctl(t *testing.T) {
 		t.Errorf("false drift: %s", says)
 	}
 	for _, write := range f.provider.Writes() {
-		if !strings.Contains(write, f.Namespace) {
+		// The provider also counts the users of the configs that earlier tests left.
+		counts := strings.Contains(write, "/clusterproviderconfigs/") && strings.HasSuffix(write, "/status")
+		if !strings.Contains(write, f.Namespace) && !counts {
 			t.Errorf("before it may adopt, the provider sent %s", write)
 		}
 	}
@@ -116,7 +119,9 @@ func TestAdoptFromHelm(t *testing.T) {
 				labels[instance] = name
 			}
 		}
+		sent := o.DeepCopy()
 		f.Must(f.Client.Create(f.Context(), o, client.FieldOwner("helm")))
+		f.Check(harness.Diff("false drift in "+install.RefOf(o).String(), nil, install.Compare(sent.Object, o.Object)))
 	}
 	history := func(name string) *corev1.Secret {
 		s := &corev1.Secret{ObjectMeta: in("sh.helm.release.v1." + name + ".v1"), Type: "helm.sh/release.v1"}

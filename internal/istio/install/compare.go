@@ -28,7 +28,7 @@ var (
 	// wholeMaps are those that an apply replaces whole.
 	wholeMaps = []string{"selector", "nodeSelector", "namespaceSelector", "objectSelector"}
 	// defaulted are the fields that the API server adds within what is replaced whole.
-	defaulted = []string{"scope", "apiGroup", "protocol"}
+	defaulted = []string{"scope", "apiGroup", "apiVersion", "protocol"}
 
 	quantityPath = regexp.MustCompile(`\.(limits|requests|hard)\.|\.(divisor|sizeLimit|averageValue)$`)
 	// Users put credentials in values, and the charts copy values to these.

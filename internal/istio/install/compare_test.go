@@ -27,6 +27,7 @@ func TestCompare(t *testing.T) {
 		"AddedContainer":   {`{containers: [{name: a}]}`, `{containers: [{name: b}, {name: a, image: x}]}`, ""},
 		"PortByProtocol":   {`{ports: [{port: 53}, {port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: TCP}]}`, "ports[53/UDP]: want an entry, have none"},
 		"AddedRule":        {`{rules: [{a: 1}]}`, `{rules: [{a: 1}, {a: 2}]}`, "rules: want a list of 1, have a list of 2"},
+		"DefaultedVersion": {`{items: [{fieldRef: {fieldPath: a}}]}`, `{items: [{fieldRef: {apiVersion: v1, fieldPath: a}}]}`, ""},
 		"NarrowedRule":     {`{rules: [{a: 1}]}`, `{rules: [{a: 1, scope: "*", resourceNames: [x]}]}`, "rules[0].resourceNames: want none, have a list of 1"},
 		"NarrowedSelector": {`{selector: {a: b}}`, `{selector: {a: b, c: d}}`, "selector.c: want none, have d"},
 		"HiddenData":       {`{data: {k: secret}}`, `{data: {k: other}}`, "data.k: want the rendered value, have another"},

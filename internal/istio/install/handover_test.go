@@ -34,7 +34,7 @@ func injecting(t *Target) *Target {
 	if t.Revision == defaultRevision {
 		metadata = `{name: injector, labels: {istio.io/rev: default}}`
 	}
-	return with(t, componentPilot, 1, `{apiVersion: v1, kind: MutatingWebhookConfiguration, metadata: `+metadata+`, webhooks: [{name: w, clientConfig: {caBundle: x, service: {namespace: ns, name: istiod-`+t.Revision+`}}}]}`)
+	return with(t, componentPilot, 1, `{apiVersion: v1, kind: MutatingWebhookConfiguration, metadata: `+metadata+`, webhooks: [{name: w, objectSelector: {matchLabels: {inject: me}}, clientConfig: {caBundle: x, service: {namespace: ns, name: istiod-`+t.Revision+`}}}]}`)
 }
 
 // defaults returns whom the default validator calls, and then each default injector.
@@ -160,7 +160,7 @@ func TestPruneGuard(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster()
 			c.converge("a", ambient("ztunnel"))
-			c.converge("b", small("b", newest))
+			c.converge("b", without(small("b", newest), edge))
 			c.claim = func(claim *owner.Claim) { claim.TakeOver = tc.takeOver }
 			p := c.world("a").Plan(tc.target)
 			for i := 0; i < 10 && !slices.ContainsFunc(p.Removals, Removal.deletes); i++ {
