@@ -122,6 +122,10 @@ func (w *World) Health() []v1alpha1.Component {
 			s.note(e.Component, v1alpha1.ComponentUnready, trouble)
 		}
 	}
+	// It goes with Istio's namespace, and what is left then looks healthy.
+	if len(held) > 0 && len(w.Inventory().Objects) == 0 {
+		s.note(held[0].Component, v1alpha1.ComponentUnready, "the inventory is gone, so other objects may be too")
+	}
 	return s
 }
 

@@ -1,11 +1,14 @@
 package install
 
 import (
+	"maps"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 )
 
 func TestTrouble(t *testing.T) {
@@ -46,6 +49,13 @@ func TestTrouble(t *testing.T) {
 			check(t, "the trouble", tc.says, w.trouble(ref, !tc.remote))
 		})
 	}
+}
+
+func TestHealthWithTheNamespaceGone(t *testing.T) {
+	c := newCluster()
+	c.converge("a", small("a", older))
+	maps.DeleteFunc(c.objects, func(ref Ref, _ *object) bool { return ref.Namespace != "" })
+	check(t, "the state", v1alpha1.ComponentUnready, c.world("a").Health()[0].Status)
 }
 
 func TestDependents(t *testing.T) {
