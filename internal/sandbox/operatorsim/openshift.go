@@ -87,7 +87,7 @@ func reconcileOpenShift(ctx context.Context, p *pass) error {
 		}
 	}
 	if spec.NodeSpec.Image != "" {
-		found["CustomImageIgnored"] = "Specifying a custom image from the custom resource is not supported"
+		found["CustomImageIgnored"] = "the operator chooses the image"
 	}
 	status, err := p.runWorkloads(ctx, certified)
 	if err != nil {
@@ -126,19 +126,19 @@ func (s openShiftSpec) count(role string) (nodes int32) {
 func (s openShiftSpec) validate(cluster string, known []openShiftNode) problems {
 	found := problems{}
 	if masters := s.count("master"); masters < 1 || masters > maxMasters {
-		found["InvalidMasters"] = "Invalid master nodes count. Please ensure there are no more than 3 total nodes with master roles"
+		found["InvalidMasters"] = "there must be 1 to 3 masters"
 	}
 	if s.count("data") < 1 {
-		found["InvalidData"] = "No data nodes requested. Please ensure there is at least 1 node with data roles"
+		found["InvalidData"] = "no node holds data"
 	}
 	if s.RedundancyPolicy != "ZeroRedundancy" && s.count("data") < 2 {
-		found["InvalidRedundancy"] = "Wrong RedundancyPolicy selected. Choose different RedundancyPolicy or add more nodes with data roles"
+		found["InvalidRedundancy"] = "this redundancy needs more data nodes"
 	}
 	for _, node := range known {
 		// The operator splits names on hyphens, so it loses an ID that has one.
 		parts := strings.Split(strings.TrimPrefix(node.DeploymentName+node.StatefulSetName, cluster+"-"), "-")
 		if len(parts) > 1 && !slices.ContainsFunc(s.Nodes, func(pool openShiftPool) bool { return pool.GenUUID == parts[1] }) {
-			found["InvalidUUID"] = "Previously used GenUUID \"" + parts[1] + "\" is no longer found in Spec.Nodes"
+			found["InvalidUUID"] = "the spec has lost the genUUID " + parts[1] + ", which nodes still have"
 		}
 	}
 	return found
@@ -178,10 +178,10 @@ func (p *pass) openShiftClaims(ctx context.Context, spec openShiftSpec, found pr
 			return err
 		}
 		if !claim.Spec.Resources.Requests.Storage().Equal(*storage.Size) {
-			found["StorageSizeChangeIgnored"] = "Resizing the storage for a custom resource is not supported"
+			found["StorageSizeChangeIgnored"] = "volumes keep their size"
 		}
 		if class := storage.StorageClassName; class != nil && !reflect.DeepEqual(class, claim.Spec.StorageClassName) {
-			found["StorageClassNameChangeIgnored"] = "Changing the storage class name for a custom resource is not supported"
+			found["StorageClassNameChangeIgnored"] = "volumes keep their class"
 		}
 	}
 	return nil
