@@ -294,6 +294,25 @@ func (f *fixture) checkAbsent(objects ...client.Object) {
 
 func image(d *appsv1.Deployment) string { return d.Spec.Template.Spec.Containers[0].Image }
 
+// awaitUserCounts waits until the configs no longer count deleted ControlPlanes, since
+// that write follows a deletion by as long as garbage collection takes.
+func (f *fixture) awaitUserCounts() {
+	f.Helper()
+	if !f.Collects {
+		return
+	}
+	f.Eventually(func() string {
+		planes, configs := &v1alpha1.ControlPlaneList{}, &appstack.ClusterProviderConfigList{}
+		f.Must(f.Client.List(f.Context(), planes))
+		f.Must(f.Client.List(f.Context(), configs))
+		var users int
+		for _, c := range configs.Items {
+			users += int(c.Status.Users)
+		}
+		return harness.Diff("users that are gone", 0, max(0, users-len(planes.Items)))
+	})
+}
+
 // checkSilent watches a provider that polls, over several passes.
 func (f *fixture) checkSilent(all ...*v1alpha1.ControlPlane) {
 	f.Helper()
@@ -305,6 +324,7 @@ func (f *fixture) checkSilent(all ...*v1alpha1.ControlPlane) {
 	for _, cp := range all {
 		f.AwaitSettled(cp)
 	}
+	f.awaitUserCounts()
 	writes, renders := len(f.provider.Writes()), f.provider.Spans("Render")
 	f.provider.AwaitPasses(2, names...)
 	f.Check(harness.Diff("writes at rest", nil, f.provider.Writes()[writes:]))
