@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/install"
 	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
@@ -84,8 +85,8 @@ func TestAdoptFromIstioctl(t *testing.T) {
 		t.Errorf("false drift: %s", says)
 	}
 	for _, write := range f.provider.Writes() {
-		// The provider also counts the users of the configs that earlier tests left.
-		counts := strings.Contains(write, "/clusterproviderconfigs/") && strings.HasSuffix(write, "/status")
+		// The provider also releases the usages that earlier tests left, and counts them.
+		counts := strings.Contains(write, "/apis/"+appstack.Group+"/") || strings.Contains(write, "/events")
 		if !strings.Contains(write, f.Namespace) && !counts {
 			t.Errorf("before it may adopt, the provider sent %s", write)
 		}
