@@ -22,6 +22,9 @@ func NewSubject(wake func()) *Subject { return &Subject{wake: wake, kept: map[re
 // Wake asks for a pass as soon as possible.
 func (s *Subject) Wake() { s.wake() }
 
+// Release lets go of all that the last pass held.
+func (s *Subject) Release() { (&Pass{Subject: s}).End() }
+
 // Begin starts a pass. The caller must End it.
 func (s *Subject) Begin(ctx context.Context) (context.Context, *Pass) {
 	p := &Pass{Subject: s, held: map[string]func(){}}

@@ -14,7 +14,6 @@ import (
 	"github.com/pkg/errors"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/providerappstack/provider-appstack/internal/access"
@@ -30,8 +29,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/watch"
 )
 
-// newEnv builds what the kinds share, and a function that closes it.
-func newEnv(ctx context.Context, mgr manager.Manager, o Options, selector labels.Selector, t Telemetry) (*lifecycle.Env, func(), error) {
+// NewEnv builds what the kinds share, and a function that closes it.
+func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*lifecycle.Env, func(), error) {
+	selector, err := o.selector()
+	if err != nil {
+		return nil, nil, err
+	}
 	options := controller.Options{
 		Logger:   logging.NewLogrLogger(t.Log),
 		Features: &feature.Flags{},

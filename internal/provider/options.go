@@ -32,6 +32,7 @@ type Options struct {
 
 	MetricsBindAddress     string `default:":8080" env:"METRICS_BIND_ADDRESS" help:"Address of /metrics. 0 turns it off."`
 	HealthProbeBindAddress string `default:":8081" env:"HEALTH_PROBE_BIND_ADDRESS" help:"Address of /healthz and /readyz. 0 turns them off."`
+	PprofBindAddress       string `env:"PPROF_BIND_ADDRESS" help:"Address of /debug/pprof, which asks for no login. Off unless set."`
 
 	// Resolve is no flag. With it the sandbox stands in for a cluster's DNS.
 	Resolve func(address string) string `kong:"-"`

@@ -80,7 +80,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 	// A gate's callback cannot return an error, so it ends the run with one.
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	env, closeEnv, err := newEnv(running, mgr, o, selector, t)
+	env, closeEnv, err := NewEnv(running, mgr, o, t)
 	if err != nil {
 		return err
 	}
@@ -133,6 +133,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 
 		Metrics:                 metricsserver.Options{BindAddress: o.MetricsBindAddress},
 		HealthProbeBindAddress:  o.HealthProbeBindAddress,
+		PprofBindAddress:        o.PprofBindAddress,
 		GracefulShutdownTimeout: new(shutdownTimeout),
 		// Names are unique within a run, and the sandbox restarts runs in one process.
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},

@@ -1,0 +1,135 @@
+// Command baseline runs our own ExternalClients as provider-template would wire them:
+// one bucket of 10 passes a second, a poll a minute, and none of our wrappers.
+package main
+
+import (
+	"context"
+	"log"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/providerconfig"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"github.com/go-logr/logr"
+	"github.com/pkg/errors"
+	"go.opentelemetry.io/otel/trace/noop"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/config"
+	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
+	"github.com/providerappstack/provider-appstack/internal/controller/servicebinding"
+	"github.com/providerappstack/provider-appstack/internal/controller/serviceinstance"
+	"github.com/providerappstack/provider-appstack/internal/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/provider"
+	"github.com/providerappstack/provider-appstack/internal/telemetry"
+)
+
+// The template's defaults.
+const (
+	rate = 10
+	poll = time.Minute
+)
+
+func main() {
+	telemetry.Capture(logr.Discard())
+	if err := run(signals.SetupSignalHandler()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	cfg, err := ctrlconfig.GetConfig()
+	if err != nil {
+		return err
+	}
+	scheme, err := provider.Scheme()
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(ratelimiter.LimitRESTConfig(cfg, rate), manager.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
+	if err != nil {
+		return err
+	}
+	env, closeEnv, err := provider.NewEnv(ctx, mgr, provider.DefaultOptions(), provider.Telemetry{Metrics: metrics.Registry, Tracing: noop.NewTracerProvider()})
+	if err != nil {
+		return err
+	}
+	defer closeEnv()
+
+	o := controller.Options{MaxConcurrentReconciles: rate, GlobalRateLimiter: ratelimiter.NewGlobal(rate)}
+	for _, err := range []error{setupConfigs(mgr, o), setup(mgr, env, o, fargateprofile.Kind()), setup(mgr, env, o, serviceinstance.Kind()), setup(mgr, env, o, servicebinding.Kind())} {
+		if err != nil {
+			return errors.Wrap(err, "cannot start a controller")
+		}
+	}
+	return mgr.Start(ctx)
+}
+
+func setupConfigs(mgr manager.Manager, o controller.Options) error {
+	const name = "configs"
+	gv := v1alpha1.GroupVersion
+	r := providerconfig.NewReconciler(mgr, resource.ProviderConfigKinds{
+		Config:    gv.WithKind(v1alpha1.ClusterProviderConfigKind),
+		Usage:     gv.WithKind(v1alpha1.ProviderConfigUsageKind),
+		UsageList: gv.WithKind(v1alpha1.ProviderConfigUsageKind + "List"),
+	})
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(o.ForControllerRuntime()).
+		For(&v1alpha1.ClusterProviderConfig{}).
+		Watches(&v1alpha1.ProviderConfigUsage{}, &resource.EnqueueRequestForProviderConfig{Kind: v1alpha1.ClusterProviderConfigKind}).
+		Complete(ratelimiter.NewReconciler(name, r, o.GlobalRateLimiter))
+}
+
+func setup[T lifecycle.Managed](mgr manager.Manager, env *lifecycle.Env, o controller.Options, kind lifecycle.Kind[T]) error {
+	gvk, err := kind.Install(mgr.GetScheme())
+	if err != nil {
+		return err
+	}
+	name, connect := managed.ControllerName(gvk.Kind), kind.Connector(env)
+	r := managed.NewReconciler(mgr, resource.ManagedKind(gvk),
+		managed.WithTypedExternalConnector[T](managed.TypedExternalConnectorFn[T](func(ctx context.Context, mg T) (managed.TypedExternalClient[T], error) {
+			cfg, err := configOf(ctx, env, kind, mg)
+			if err != nil {
+				return nil, err
+			}
+			return connect(ctx, mg, cfg)
+		})),
+		// Our clients would take metadata.name, which the default one copies, for a request to adopt.
+		managed.WithInitializers(),
+		managed.WithPollInterval(poll),
+		managed.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))),
+	)
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(o.ForControllerRuntime()).
+		WithEventFilter(resource.DesiredStateChanged()).
+		For(kind.Object).
+		Complete(ratelimiter.NewReconciler(name, forgetful(r), o.GlobalRateLimiter))
+}
+
+func configOf[T lifecycle.Managed](ctx context.Context, env *lifecycle.Env, kind lifecycle.Kind[T], mg T) (*config.Config, error) {
+	if kind.Target == nil {
+		return env.Configs.For(ctx, mg)
+	}
+	return env.Configs.Through(ctx, mg, kind.Target(mg).Object, false, nil)
+}
+
+// forgetful releases all that a pass holds, since nothing here would wake a resource
+// that kept its place in a queue.
+func forgetful(r reconcile.Reconciler) reconcile.Func {
+	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		subject := pass.NewSubject(func() {})
+		defer subject.Release()
+		ctx, p := subject.Begin(ctx)
+		defer p.End()
+		return r.Reconcile(ctx, req)
+	}
+}

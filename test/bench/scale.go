@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// scale runs ten times the usual size, and then edits.
+func (b *bench) scale(ctx context.Context) error {
+	n := 10 * b.Size
+	for _, w := range workloads() {
+		err := b.withStage(ctx, w, func(s *stage) error {
+			r, p, err := s.bulk(ctx, fmt.Sprintf("%s, %d", w, n), ours, n, b.Rest)
+			if err != nil {
+				return err
+			}
+			if small := b.find(w.String()); small != nil {
+				b.atMost(r.name+": time over that of a tenth", r.took().Seconds()/small.took().Seconds(), 12, "times")
+				b.atMost(r.name+": memory over that of a tenth", r.peak/small.peak, 12, "times")
+			}
+			if b.Rest > 0 {
+				b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
+			}
+			slowest, err := s.slowestEdit(ctx, n)
+			if err != nil {
+				return err
+			}
+			b.atMost(fmt.Sprintf("%s: an edit, slowest of %d", r.name, tries), slowest.Seconds(), 1, "s")
+			return s.restart(ctx, p, r)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restart times an edit made while no provider runs, and those that follow it at once.
+func (s *stage) restart(ctx context.Context, p *program, r *run) error {
+	n := len(r.ready)
+	p.Stop(syscall.SIGTERM)
+	arrived, err := s.beginEdit(ctx, n/2+1)
+	if err != nil {
+		return err
+	}
+	if p, err = s.start(ctx, ours); err != nil {
+		return err
+	}
+	if err := arrived(); err != nil {
+		return err
+	}
+	s.bench.note(r.name+": from a restart to the first edit done", time.Since(p.started).Seconds(), "s")
+	slowest, err := s.slowestEdit(ctx, n)
+	if err != nil {
+		return err
+	}
+	s.bench.atMost(fmt.Sprintf("%s: an edit just after that, slowest of %d", r.name, tries), slowest.Seconds(), 1, "s")
+	peak, err := p.peak()
+	s.bench.note(r.name+": peak memory of the restart", peak, "MiB")
+	return err
+}
+
+// shards shares the bindings between two leaders. Their instance is in the first one's shard.
+func (b *bench) shards(ctx context.Context) error {
+	w := newBindings()
+	return b.withStage(ctx, w, func(s *stage) error {
+		if err := s.populate(ctx, b.Size); err != nil {
+			return err
+		}
+		var shards [2]*program
+		for i := range shards {
+			var err error
+			if shards[i], err = s.start(ctx, ours, "--leader-election", fmt.Sprintf("--selector=%s=%d", shardLabel, i)); err != nil {
+				return err
+			}
+		}
+		if err := s.awaitReady(ctx, b.Size); err != nil {
+			return err
+		}
+		b.note("two shards: to Ready", time.Since(shards[0].started).Seconds(), "s")
+
+		// Every change and every failure is logged with its resource's name.
+		var handled [len(shards)]float64
+		twice, logs := 0, [...]string{shards[0].Output(), shards[1].Output()}
+		for i := range b.Size {
+			by := 0
+			for shard, log := range logs {
+				if strings.Contains(log, `"`+nameOf(i)+`"`) {
+					handled[shard]++
+					by++
+				}
+			}
+			twice += max(0, by-1)
+		}
+		for i, p := range shards {
+			peak, err := p.peak()
+			if err != nil {
+				return err
+			}
+			b.note(fmt.Sprintf("two shards: bindings handled by shard %d", i), handled[i], "")
+			b.note(fmt.Sprintf("two shards: peak memory of shard %d", i), peak, "MiB")
+		}
+		b.atMost("two shards: bindings handled by both", float64(twice), 0, "")
+		b.atMost("two shards: creates beyond one each", float64(w.wire().Count(w.creates())-b.Size), 0, "")
+		return nil
+	})
+}

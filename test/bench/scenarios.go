@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+)
+
+type scenario struct {
+	name string
+	run  func(*bench, context.Context) error
+}
+
+// scenarios are in order: a later one compares itself with the earlier ones that ran.
+func scenarios() []scenario {
+	return []scenario{
+		{"profiles", func(b *bench, ctx context.Context) error { return b.plain(ctx, newProfiles(), 8) }},
+		{"bindings", func(b *bench, ctx context.Context) error { return b.plain(ctx, newBindings(), 2.5) }},
+		{"baseline", (*bench).baseline},
+		{"limits", (*bench).rateLimited},
+		{"secrets", (*bench).besideSecrets},
+		{"short", (*bench).shortOperations},
+		{"long", (*bench).longOperation},
+		{"failover", (*bench).failover},
+		{"shards", (*bench).shards},
+		{"scale", (*bench).scale},
+	}
+}
+
+func workloads() []workload { return []workload{newProfiles(), newBindings()} }
+
+func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
+	return b.withStage(ctx, w, func(s *stage) error {
+		r, _, err := s.bulk(ctx, w.String(), ours, b.Size, b.Rest)
+		if err != nil {
+			return err
+		}
+		b.atMost(r.name+": API writes each", r.each(sum(r.busy.writes)), 10, "")
+		b.atMost(r.name+": outside calls each", r.each(float64(r.busy.calls)), maxCalls, "")
+		b.atMost(r.name+": peak memory", r.peak, 100, "MiB")
+		if b.Rest == 0 {
+			return nil
+		}
+		b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
+		if _, ok := w.(*bindings); ok {
+			b.atMost(r.name+": calls a minute at rest, per 1,000", 1000*r.each(float64(r.rest.calls))/b.Rest.Minutes(), 10, "")
+		}
+		return nil
+	})
+}
+
+// baseline runs both workloads at once, since its bucket leaves the cores mostly idle.
+func (b *bench) baseline(ctx context.Context) error {
+	g, ctx := errgroup.WithContext(ctx)
+	for _, w := range workloads() {
+		g.Go(func() error {
+			return b.withStage(ctx, w, func(s *stage) error {
+				slow, _, err := s.bulk(ctx, w.String()+", "+baseline, baseline, b.Size, b.Rest)
+				if fast := b.find(w.String()); fast != nil && err == nil {
+					b.atLeast(fast.name+": sooner than the baseline", slow.took().Seconds()/fast.took().Seconds(), 10, "times")
+				}
+				return err
+			})
+		})
+	}
+	return g.Wait()
+}
+
+func (b *bench) rateLimited(ctx context.Context) error {
+	w := &bindings{limits: smsim.PublishedLimits()}
+	return b.withStage(ctx, w, func(s *stage) error {
+		r, _, err := s.bulk(ctx, "bindings, SAP's limits", ours, b.Size, 0)
+		if err != nil {
+			return err
+		}
+		// The instance comes first, and the last binding after every full window of creates.
+		floor := 2 * operationTime
+		for _, l := range w.limits {
+			if l.On == (sim.Call{Scope: smsim.Bindings}) {
+				floor = max(floor, 2*operationTime+time.Duration((b.Size-1)/l.Calls)*l.Window)
+			}
+		}
+		b.atMost(fmt.Sprintf("%s: time over the floor of %s", r.name, floor), r.took().Seconds()/floor.Seconds(), 1.5, "times")
+		b.note(r.name+": calls refused", float64(w.wire().Count(sim.Call{Status: http.StatusTooManyRequests})), "")
+		return nil
+	})
+}
+
+func (b *bench) besideSecrets(ctx context.Context) error {
+	w := newBindings()
+	return b.withStage(ctx, w, func(s *stage) error {
+		err := s.create(ctx, 0, 10*b.Size, func(i int) client.Object {
+			data := make([]byte, 10<<10)
+			_, _ = rand.Read(data) // It cannot fail.
+			return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: nameOf(i)}, Data: map[string][]byte{"data": data}}
+		})
+		if err != nil {
+			return err
+		}
+		r, _, err := s.bulk(ctx, "bindings, beside Secrets", ours, b.Size, 0)
+		if alone := b.find(w.String()); alone != nil && err == nil {
+			b.atMost(fmt.Sprintf("bindings: more memory beside %d Secrets", 10*b.Size), r.peak-alone.peak, 30, "MiB")
+		}
+		return err
+	})
+}

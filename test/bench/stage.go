@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
+)
+
+const (
+	namespace = "bench"
+	// patience ends a run that has stalled.
+	patience = 30 * time.Minute
+
+	// The two programs that can be measured.
+	ours     = "provider"
+	baseline = "baseline"
+)
+
+// A stage is a fresh control plane and one outside system, for one run.
+type stage struct {
+	*sandbox.Cluster
+
+	bench     *bench
+	workload  workload
+	api       *http.Client
+	readiness *readiness
+	closers   []func()
+}
+
+// withStage runs f on a stage that holds none of w's resources yet.
+func (b *bench) withStage(ctx context.Context, w workload, f func(*stage) error) error {
+	// With no garbage collector, the provider is the API server's only busy client.
+	c, err := sandbox.StartBareCluster(ctx, b.kubernetes)
+	if err != nil {
+		return err
+	}
+	s := &stage{Cluster: c, bench: b, workload: w, closers: []func(){c.Stop}}
+	defer s.close()
+	if err := c.Install(c.CRDs...); err != nil {
+		return err
+	}
+	if s.api, err = rest.HTTPClientFor(c.Admin); err != nil {
+		return err
+	}
+	if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
+		return err
+	}
+	if err := w.open(ctx, s); err != nil {
+		return err
+	}
+	s.readiness = s.watchReadiness(ctx)
+	return f(s)
+}
+
+func (s *stage) atClose(f func()) { s.closers = append(s.closers, f) }
+
+func (s *stage) close() {
+	for i := len(s.closers) - 1; i >= 0; i-- {
+		s.closers[i]()
+	}
+}
+
+// create creates the objects with the numbers from first up to end.
+func (s *stage) create(ctx context.Context, first, end int, object func(i int) client.Object) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(8)
+	for i := first; i < end; i++ {
+		obj := object(i)
+		g.Go(func() error { return errors.Wrapf(s.Client.Create(ctx, obj), "cannot create %s", obj.GetName()) })
+	}
+	return g.Wait()
+}
+
+// populate creates n of the workload's resources.
+func (s *stage) populate(ctx context.Context, n int) error {
+	if err := s.create(ctx, 0, n, s.workload.resource); err != nil {
+		return err
+	}
+	return until(ctx, "the watch to catch up", func() bool { return s.readiness.known() == n })
+}
+
+// A program is a running provider or baseline.
+type program struct {
+	*process.Process
+
+	pid     int
+	started time.Time
+	// metrics and pprof are the addresses that ours serves.
+	metrics, pprof string
+}
+
+// start runs a program at its default flags, but for the addresses and args.
+func (s *stage) start(ctx context.Context, name string, args ...string) (*program, error) {
+	dir, err := os.MkdirTemp(s.Dir, name)
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	if err := controlplane.WriteKubeconfig(s.Provider, kubeconfig); err != nil {
+		return nil, err
+	}
+	addresses, err := process.FreeAddresses(ctx, 2)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{metrics: addresses[0], pprof: addresses[1], started: time.Now()}
+	cmd := exec.Command(filepath.Join(s.bench.bin, name), args...) //nolint:gosec,noctx // Our own program, which the stage ends.
+	cmd.Env = []string{
+		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
+		"METRICS_BIND_ADDRESS=" + p.metrics, "PPROF_BIND_ADDRESS=" + p.pprof, "HEALTH_PROBE_BIND_ADDRESS=0",
+	}
+	if p.Process, err = process.Start(cmd, dir); err != nil {
+		return nil, err
+	}
+	p.pid = cmd.Process.Pid
+	s.atClose(func() { p.Stop(syscall.SIGKILL) })
+	return p, nil
+}
+
+// awaitReady waits until n resources have been Ready.
+func (s *stage) awaitReady(ctx context.Context, n int) error {
+	err := until(ctx, fmt.Sprint(n, " resources to be Ready"), func() bool { return s.readiness.count() >= n })
+	return errors.WithMessagef(err, "%d are Ready", s.readiness.count())
+}
+
+func until(ctx context.Context, what string, done func() bool) error {
+	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil })
+	return errors.Wrap(err, "gave up waiting for "+what)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+func fetch(ctx context.Context, c *http.Client, url string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.Do(req)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close()
+		return nil, errors.Errorf("%s answered %s", url, resp.Status)
+	}
+	return resp, err
+}
