@@ -29,8 +29,9 @@ type passClient struct {
 	env  *Env
 	gvk  schema.GroupVersionKind
 	// target is nil for a kind that has none.
-	target  func(Managed) *Target
-	reasons *Reasons
+	target    func(Managed) *Target
+	reasons   *Reasons
+	newcomers *newcomers
 }
 
 func (c *passClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -92,7 +93,12 @@ func (c *passClient) saveMetadata(ctx context.Context, obj client.Object) error 
 }
 
 // saveAnnotations records a Create, which has happened whatever else has changed.
+// What Create has late-initialized goes with it, unless the resource has been edited.
 func (c *passClient) saveAnnotations(ctx context.Context, obj client.Object) error {
+	current, err := toUnstructured(obj)
+	if err == nil && !equality.Semantic.DeepEqual(current.Object["spec"], noteOf(ctx).stored.Object["spec"]) && c.Update(ctx, obj) == nil {
+		return nil
+	}
 	return c.save(ctx, obj, []string{"metadata"})
 }
 
@@ -134,6 +140,7 @@ func (c *passClient) save(ctx context.Context, obj client.Object, parts []string
 func (n *note) wrote(reply metav1.Object, err error) error {
 	if err == nil {
 		n.memory.written = reply.GetResourceVersion()
+		n.memory.echoes.wrote(n.memory.written)
 	}
 	if kerrors.IsConflict(err) {
 		n.memory.stale = true
@@ -198,24 +205,30 @@ func (w statusWriter) Update(ctx context.Context, obj client.Object, opts ...cli
 		// The pass saw an old resource, and the next will say what holds for the new one.
 		return nil
 	}
-	if err := w.kube.saveMetadata(ctx, mg); err != nil {
-		return client.IgnoreNotFound(err)
-	}
 	completeStatus(mg, n)
 	w.kube.reasons.apply(mg, n)
+	held := w.kube.newcomers.holdBack(ctx, mg)
+	var err error
+	if !held || !Unbound(mg) {
+		err = w.kube.saveMetadata(ctx, mg)
+	}
+	if err == nil && !held {
+		err = w.saveStatus(ctx, mg, opts)
+	}
+	if err == nil {
+		n.after = mg
+	}
+	return client.IgnoreNotFound(err)
+}
 
+func (w statusWriter) saveStatus(ctx context.Context, mg Managed, opts []client.SubResourceUpdateOption) error {
+	n := noteOf(ctx)
 	current, err := toUnstructured(mg)
-	if err != nil {
+	if err != nil || equality.Semantic.DeepEqual(current.Object["status"], n.stored.Object["status"]) {
 		return err
 	}
-	if !equality.Semantic.DeepEqual(current.Object["status"], n.stored.Object["status"]) {
-		reply := copyOf(mg)
-		if err := n.wrote(reply, w.SubResourceWriter.Update(ctx, reply, opts...)); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-	}
-	n.after = mg
-	return nil
+	reply := copyOf(mg)
+	return n.wrote(reply, w.SubResourceWriter.Update(ctx, reply, opts...))
 }
 
 func toUnstructured(obj client.Object) (*unstructured.Unstructured, error) {

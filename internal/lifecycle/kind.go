@@ -3,7 +3,7 @@
 //
 //   - an ExternalClient decorator (external.go), which notes what each pass found;
 //   - a client (client.go), which turns the note into conditions and writes only changes;
-//   - an outer reconciler (reconciler.go), which turns the note into the next delay.
+//   - an outer reconciler (reconciler.go), which turns the note into the next delay and priority.
 //
 // A kind's ExternalClient keeps to the runtime's contract, with these additions:
 //
@@ -16,6 +16,7 @@
 //   - Diff is shown to users, in the UpToDate condition.
 //   - Status and annotations set by any method are saved; annotations set by
 //     Observe are saved before Create, Update or Delete is called.
+//   - Create may late-initialize the spec, which spares a write.
 package lifecycle
 
 import (
@@ -140,7 +141,7 @@ type Registration interface {
 	// Install adds the kind's types to a scheme.
 	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
 	// Setup starts the kind's controller. Its CRD must be established.
-	Setup(mgr manager.Manager, env *Env) error
+	Setup(ctx context.Context, mgr manager.Manager, env *Env) error
 }
 
 // Env is what all kinds share.
@@ -175,6 +176,9 @@ type Env struct {
 	Metrics        *Metrics
 	Tracer         trace.Tracer
 }
+
+// Selects reports whether mg is in this process's shard.
+func (e *Env) Selects(mg Managed) bool { return e.Selector.Matches(labels.Set(mg.GetLabels())) }
 
 // PollOf returns the time between two looks at mg while it is at rest.
 func (e *Env) PollOf(mg Managed) time.Duration {

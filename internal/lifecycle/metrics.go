@@ -6,8 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // Metrics are the provider's own, beside the runtime's standard ones.
@@ -15,6 +13,7 @@ type Metrics struct {
 	faults     *prometheus.CounterVec
 	conditions *prometheus.GaugeVec
 	rotations  *prometheus.GaugeVec
+	backlog    *prometheus.GaugeVec
 }
 
 // NewMetrics registers the metrics.
@@ -34,8 +33,12 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 			Name: "appstack_rotation_due_timestamp_seconds",
 			Help: "When the schedule is to replace a resource's credential.",
 		}, resource),
+		backlog: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "appstack_passes_waiting",
+			Help: "Passes that are due, and wait for their config's share of the workers.",
+		}, []string{"kind"}),
 	}
-	r.MustRegister(m.faults, m.conditions, m.rotations)
+	r.MustRegister(m.faults, m.conditions, m.rotations, m.backlog)
 	return m
 }
 
@@ -54,13 +57,11 @@ func (m *Metrics) record(gvk schema.GroupVersionKind, mg Managed) {
 			m.conditions.DeleteLabelValues(labels...)
 		}
 	}
-	rotating, ok := mg.(interface {
-		CredentialStatus() *v1alpha1.CredentialObservation
-	})
+	holder, ok := mg.(rotating)
 	if !ok {
 		return
 	}
-	if r := rotating.CredentialStatus().Rotation; r != nil && r.Next != nil {
+	if r := holder.CredentialStatus().Rotation; r != nil && r.Next != nil {
 		m.rotations.WithLabelValues(gvk.Kind, mg.GetNamespace(), mg.GetName()).Set(float64(r.Next.Unix()))
 	} else {
 		m.rotations.DeleteLabelValues(gvk.Kind, mg.GetNamespace(), mg.GetName())

@@ -17,6 +17,9 @@ type memory struct {
 	uid     types.UID
 	subject *pass.Subject
 	pacer   pacer
+	echoes  echoes
+	// since is when the first pass began.
+	since time.Time
 	// written is the resourceVersion of our last write.
 	written string
 	// stale says that the API server refused a write based on the cache.
@@ -48,9 +51,10 @@ func (s step) changes() bool { return s == stepCreate || s == stepUpdate || s ==
 // A note is what the three wrappers tell each other about one pass.
 type note struct {
 	memory *memory
+	began  time.Time
 
 	// before is the resource as the pass found it, and after as it left it. after
-	// is nil unless the status was saved or needed no saving.
+	// is nil unless the status was saved, or needs no saving yet.
 	before, after Managed
 	// stored is what the API server holds now.
 	stored *unstructured.Unstructured

@@ -10,7 +10,7 @@ const (
 	// While something is in progress, the delay is a tenth of the time that it
 	// has taken, so its end is noticed at most a tenth late.
 	progressShare    = 10
-	minProgressDelay = 500 * time.Millisecond
+	minProgressDelay = 650 * time.Millisecond
 	maxProgressDelay = 15 * time.Second
 
 	firstRetryDelay = time.Second
@@ -28,7 +28,7 @@ type outcome struct {
 	// progress names what is in progress outside, if anything is.
 	progress   string
 	generation int64
-	poll       time.Duration
+	poll, took time.Duration
 }
 
 // A pacer turns one resource's outcomes into delays.
@@ -69,6 +69,6 @@ func (p *pacer) next(o outcome, now time.Time) (delay time.Duration, atRest bool
 	case o.progress == "" || f.Woken:
 		return o.poll, true
 	default:
-		return min(max(now.Sub(p.since)/progressShare, minProgressDelay), maxProgressDelay, o.poll), false
+		return min(max(now.Sub(p.since)/progressShare, minProgressDelay), max(maxProgressDelay-o.took, minProgressDelay), o.poll), false
 	}
 }

@@ -23,9 +23,10 @@ func TestPacer(t *testing.T) {
 		want  []float64
 	}{
 		"AtRest":    {"Nothing is due.", repeat(outcome{}, 1), 0, []float64{300}},
-		"Progress":  {"The delay is a tenth of the time so far, up to 15 s.", repeat(creating, 4), time.Minute, []float64{0.5, 6, 12, 15}},
-		"NewStage":  {"Each stage starts quickly.", []outcome{creating, creating, {progress: "Deleting"}}, time.Minute, []float64{0.5, 6, 0.5}},
-		"Wait":      {"A wait is progress.", repeat(outcome{err: fault.Waitingf("x")}, 2), time.Minute, []float64{0.5, 6}},
+		"Progress":  {"The delay is a tenth of the time so far, up to 15 s.", repeat(creating, 4), time.Minute, []float64{0.65, 6, 12, 15}},
+		"SlowPass":  {"The 15 s include the pass.", repeat(outcome{progress: "Creating", took: time.Second}, 2), time.Hour, []float64{0.65, 14}},
+		"NewStage":  {"Each stage starts quickly.", []outcome{creating, creating, {progress: "Deleting"}}, time.Minute, []float64{0.65, 6, 0.65}},
+		"Wait":      {"A wait is progress.", repeat(outcome{err: fault.Waitingf("x")}, 2), time.Minute, []float64{0.65, 6}},
 		"Queued":    {"A wait that will be woken needs no polling.", repeat(outcome{err: fault.Queuedf("x")}, 1), 0, []float64{300}},
 		"Refused":   {"A refused change costs writes, so it backs off.", repeat(outcome{err: fault.Waitingf("x"), refused: true}, 6), 0, []float64{1, 2, 4, 8, 15, 15}},
 		"Failure":   {"Failures back off to a minute.", repeat(failed, 8), 0, []float64{1, 2, 4, 8, 16, 32, 60, 60}},

@@ -7,19 +7,20 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
@@ -27,57 +28,79 @@ import (
 const (
 	// conflictDelay needs no backoff: the next pass reads from the API server.
 	conflictDelay = 20 * time.Millisecond
-	// turnedAwayDelay is a safety net, since the bulkhead wakes whom it turned away.
-	turnedAwayDelay = 15 * time.Second
 	// jitter spreads the passes of resources that were created, or throttled, together.
 	jitter = 0.1
 )
 
 // A reconciler wraps the managed reconciler, and decides when it runs next.
 type reconciler struct {
-	inner    reconcile.Reconciler
-	cache    client.Reader
-	object   Managed
-	gvk      schema.GroupVersionKind
-	env      *Env
-	bulkhead *bulkhead
-	events   event.Recorder
+	inner     reconcile.Reconciler
+	cache     client.Reader
+	object    Managed
+	gvk       schema.GroupVersionKind
+	env       *Env
+	events    event.Recorder
+	newcomers *newcomers
 	// dependent says that resources use their target's config, and not their own.
 	dependent bool
+	// queue is set as the controller starts, before any event or pass.
+	queue *queue
 
 	mu       sync.Mutex
-	queue    workqueue.TypedRateLimitingInterface[reconcile.Request]
 	memories map[client.ObjectKey]*memory
 }
 
-// attach receives the controller's queue, before the first pass.
-func (r *reconciler) attach(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.queue = queue
-	return nil
+func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+	inner := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
+	r.queue = newQueue(inner, r.env.Workers, r.compartment, r.env.Metrics.backlog.WithLabelValues(r.gvk.Kind))
+	return r.queue
+}
+
+// compartment is the one of the config that a request's resource last used, or names.
+func (r *reconciler) compartment(req reconcile.Request) string {
+	own := "namespace/" + req.Namespace
+	if r.dependent {
+		return cmp.Or(cmp.Or(r.recall(req.NamespacedName), &memory{}).compartment, own)
+	}
+	mg, err := r.cached(context.Background(), req)
+	if err != nil {
+		return own
+	}
+	return compartmentOf(mg)
+}
+
+// compartmentOf groups resources by config. All of a tenant's configs count as
+// one, since a tenant can make any number of them.
+func compartmentOf(mg resource.ModernManaged) string {
+	if ref := mg.GetProviderConfigReference(); ref != nil && ref.Kind == v1alpha1.ClusterProviderConfigKind {
+		return "config/" + ref.Name
+	}
+	return "namespace/" + mg.GetNamespace()
+}
+
+// cached returns the cache's own copy, which must not be changed.
+func (r *reconciler) cached(ctx context.Context, req reconcile.Request) (Managed, error) {
+	mg := copyOf(r.object)
+	return mg, r.cache.Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	mg := copyOf(r.object)
-	err := r.cache.Get(ctx, req.NamespacedName, mg, client.UnsafeDisableDeepCopy)
-	if err != nil || !r.env.Selector.Matches(labels.Set(mg.GetLabels())) {
-		r.forget(ctx, req)
+	mg, err := r.cached(ctx, req)
+	if err != nil || !r.env.Selects(mg) {
+		r.forget(req.NamespacedName)
 		return reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(err), "cannot get managed resource")
 	}
-	n := &note{memory: r.remember(ctx, req, mg)}
-
-	compartment := compartmentOf(mg)
-	if r.dependent {
-		compartment = cmp.Or(n.memory.compartment, "namespace/"+mg.GetNamespace())
-	}
-	if !r.bulkhead.enter(compartment, n.memory.subject) {
-		return reconcile.Result{RequeueAfter: wait.Jitter(turnedAwayDelay, jitter)}, nil
-	}
-	defer r.bulkhead.leave(compartment)
+	n := &note{memory: r.remember(req, mg), began: time.Now()}
+	n.memory.echoes.begin()
+	defer func() {
+		if n.memory.echoes.end() {
+			r.queue.add(req, priorityEdit)
+		}
+	}()
 
 	ctx, p := n.memory.subject.Begin(context.WithValue(ctx, noteKey{}, n))
 	defer p.End()
+	p.Urgent = r.queue.urgent(req)
 	ctx, span := r.env.Tracer.Start(ctx, "Reconcile "+r.gvk.Kind, trace.WithAttributes(
 		attribute.String("k8s.namespace.name", req.Namespace),
 		attribute.String("appstack.resource.name", req.Name),
@@ -94,34 +117,42 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	n.memory.withdrawn = n.memory.withdrawn && n.after != nil
 	if err != nil {
 		markSpan(span, err)
-		return reconcile.Result{}, err
+		return reconcile.Result{Priority: new(priorityNew)}, err
 	}
 	o := r.outcome(n, result)
 	markSpan(span, o.err)
+	return r.schedule(p, n, o, result.IsZero()), nil
+}
 
+// schedule sets the time and the priority of the next pass. idle says that the
+// runtime asks for none, since the resource is paused or gone.
+func (r *reconciler) schedule(p *pass.Pass, n *note, o outcome, idle bool) reconcile.Result {
 	switch {
 	case n.memory.stale:
-		return reconcile.Result{RequeueAfter: conflictDelay}, nil
-	case result.IsZero() && n.verdict != nil:
+		return reconcile.Result{RequeueAfter: conflictDelay}
+	case idle && n.verdict != nil:
 		// Access is reviewed even while a resource is paused.
-		return reconcile.Result{RequeueAfter: p.Cap(r.env.Poll)}, nil
-	case result.IsZero():
-		// Paused or gone: only an event starts the next pass.
-		return result, nil
+		return reconcile.Result{RequeueAfter: p.Cap(r.env.Poll), Priority: new(priorityNew)}
+	case idle:
+		return reconcile.Result{}
 	}
 	delay, atRest := n.memory.pacer.next(o, time.Now())
 	if atRest || fault.Is(o.err, fault.Throttled) {
 		delay = wait.Jitter(delay, jitter)
 	}
-	capped, priority := p.Cap(delay), 0
-	if atRest && capped == delay {
-		priority = handler.LowPriority
+	capped, priority := p.Cap(delay), priorityProgress
+	switch {
+	case capped < delay:
+	case atRest:
+		priority = priorityPoll
+	case o.err != nil && !fault.Is(o.err, fault.Waiting):
+		priority = priorityNew
 	}
-	return reconcile.Result{RequeueAfter: capped, Priority: &priority}, nil
+	return reconcile.Result{RequeueAfter: capped, Priority: &priority}
 }
 
 func (r *reconciler) outcome(n *note, result reconcile.Result) outcome {
-	o := outcome{err: n.err, refused: n.step.changes(), poll: r.env.Poll}
+	o := outcome{err: n.err, refused: n.step.changes(), poll: r.env.Poll, took: time.Since(n.began)}
 	mg := n.after
 	if mg == nil {
 		// The runtime gave up without a word, as on a conflict over a Secret.
@@ -145,32 +176,34 @@ func (r *reconciler) outcome(n *note, result reconcile.Result) outcome {
 	return o
 }
 
-func (r *reconciler) remember(ctx context.Context, req reconcile.Request, mg Managed) *memory {
-	r.mu.Lock()
-	m := r.memories[req.NamespacedName]
-	r.mu.Unlock()
-	if m != nil && m.uid == mg.GetUID() {
-		return m
-	}
-	r.forget(ctx, req)
-
+// recall returns nil before a resource's first pass.
+func (r *reconciler) recall(key client.ObjectKey) *memory {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	queue := r.queue
-	m = &memory{uid: mg.GetUID(), subject: pass.NewSubject(func() { queue.Add(req) })}
+	return r.memories[key]
+}
+
+func (r *reconciler) remember(req reconcile.Request, mg Managed) *memory {
+	if m := r.recall(req.NamespacedName); m != nil && m.uid == mg.GetUID() {
+		return m
+	}
+	r.forget(req.NamespacedName)
+
+	m := &memory{uid: mg.GetUID(), since: time.Now(), subject: pass.NewSubject(func() { r.queue.add(req, priorityProgress) })}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.memories[req.NamespacedName] = m
 	return m
 }
 
 // forget releases all that a resource holds.
-func (r *reconciler) forget(ctx context.Context, req reconcile.Request) {
+func (r *reconciler) forget(key client.ObjectKey) {
 	r.mu.Lock()
-	m := r.memories[req.NamespacedName]
-	delete(r.memories, req.NamespacedName)
+	m := r.memories[key]
+	delete(r.memories, key)
 	r.mu.Unlock()
 	if m != nil {
-		r.env.Metrics.forget(r.gvk, req.NamespacedName)
-		_, empty := m.subject.Begin(ctx)
-		empty.End()
+		r.env.Metrics.forget(r.gvk, key)
+		m.subject.Release()
 	}
 }

@@ -10,10 +10,15 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
+	"github.com/go-logr/logr"
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -33,13 +38,14 @@ func (k Kind[T]) Install(s *runtime.Scheme) (schema.GroupVersionKind, error) {
 }
 
 // Setup implements Registration.
-func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
+func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error {
 	gvk, err := apiutil.GVKForObject(k.Object, mgr.GetScheme())
 	if err != nil {
 		return errors.Wrapf(err, "cannot tell the kind of %T", k.Object)
 	}
 	name := managed.ControllerName(gvk.GroupKind().String())
-	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons}
+	arrivals := &newcomers{keys: sets.New[client.ObjectKey]()}
+	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons, newcomers: arrivals}
 	if k.Target != nil {
 		kube.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
 	}
@@ -51,7 +57,7 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 		gvk:       gvk,
 		dependent: k.Target != nil,
 		env:       env,
-		bulkhead:  newBulkhead(env.Workers),
+		newcomers: arrivals,
 		// Crossplane grants no rights on the newer events.k8s.io.
 		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)),
 		memories: map[client.ObjectKey]*memory{},
@@ -64,12 +70,26 @@ func (k Kind[T]) Setup(mgr manager.Manager, env *Env) error {
 	if err := recordState(mgr, env, gvk); err != nil {
 		return err
 	}
+	// A standby fills its cache too, and so takes over at once.
+	if _, err := mgr.GetCache().GetInformer(ctx, k.Object, cache.BlockUntilSynced(false)); err != nil {
+		return errors.Wrapf(err, "cannot watch %s", gvk.Kind)
+	}
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
-		For(k.Object, builder.WithPredicates(edited())).
-		WatchesRawSource(source.Func(outer.attach)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: env.Workers, RateLimiter: ratelimiter.NewController()}).
+		WatchesRawSource(source.Kind[Managed](mgr.GetCache(), k.Object, outer.triggers())).
+		WithOptions(controller.Options{MaxConcurrentReconciles: env.Workers, RateLimiter: ratelimiter.NewController(), NewQueue: outer.newQueue}).
+		WithLogConstructor(logFor(mgr.GetLogger().WithValues("controller", name, "controllerGroup", gvk.Group, "controllerKind", gvk.Kind), gvk.Kind)).
 		Complete(r)
+}
+
+// logFor gives the fields that controller-runtime gives a controller built with For.
+func logFor(log logr.Logger, kind string) func(*reconcile.Request) logr.Logger {
+	return func(req *reconcile.Request) logr.Logger {
+		if req == nil {
+			return log
+		}
+		return log.WithValues(kind, klog.KRef(req.Namespace, req.Name), "namespace", req.Namespace, "name", req.Name)
+	}
 }
 
 func (k Kind[T]) options(kube *passClient, env *Env, name string) []managed.ReconcilerOption {
@@ -113,8 +133,19 @@ func recordState(mgr manager.Manager, env *Env, gvk schema.GroupVersionKind) err
 		return errors.Errorf("%s has no list type; run make generate", gvk.Kind)
 	}
 	o := env.Runtime.MetricOptions
-	recorder := statemetrics.NewMRStateRecorder(mgr.GetClient(), env.Runtime.Logger, o.MRStateMetrics, list, o.PollStateMetricInterval)
+	recorder := statemetrics.NewMRStateRecorder(shardClient{mgr.GetClient(), env.Selector}, env.Runtime.Logger, o.MRStateMetrics, list, o.PollStateMetricInterval)
 	return errors.Wrap(mgr.Add(recorder), "cannot record state metrics")
+}
+
+// A shardClient lists one shard, so that the shards' gauges add up, and copies nothing.
+type shardClient struct {
+	client.Client
+
+	selector labels.Selector
+}
+
+func (c shardClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return c.Client.List(ctx, list, append(opts, client.MatchingLabelsSelector{Selector: c.selector}, client.UnsafeDisableDeepCopy)...)
 }
 
 // WithClient returns mgr with another client, which is the only way to give one

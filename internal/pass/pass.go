@@ -34,6 +34,8 @@ func (s *Subject) Begin(ctx context.Context) (context.Context, *Pass) {
 // A Pass is one run of the reconciler for one Subject.
 type Pass struct {
 	Subject *Subject
+	// Urgent says that a user has edited the resource, and waits for this pass.
+	Urgent bool
 
 	held   map[string]func()
 	within time.Duration

@@ -85,7 +85,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 		return err
 	}
 	defer closeEnv()
-	if err := setupGated(mgr, env, fail); err != nil {
+	if err := setupGated(running, mgr, env, fail); err != nil {
 		return err
 	}
 	if err := addProbes(mgr); err != nil {
@@ -130,6 +130,8 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 		// Long enough to ride out a busy API server, as Crossplane's own are.
 		LeaseDuration: new(60 * time.Second),
 		RenewDeadline: new(50 * time.Second),
+		// A standby tries after up to 2.2 times this.
+		RetryPeriod: new(time.Second),
 
 		Metrics:                 metricsserver.Options{BindAddress: o.MetricsBindAddress},
 		HealthProbeBindAddress:  o.HealthProbeBindAddress,
@@ -143,7 +145,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 
 // setupGated starts each controller once its CRDs are established, so that kinds
 // which Crossplane has left inactive keep no other from working.
-func setupGated(mgr manager.Manager, env *lifecycle.Env, fail func(error)) error {
+func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, fail func(error)) error {
 	g := new(gate.Gate[schema.GroupVersionKind])
 	register := func(setup func() error, kinds ...schema.GroupVersionKind) {
 		g.Register(func() {
@@ -155,7 +157,7 @@ func setupGated(mgr manager.Manager, env *lifecycle.Env, fail func(error)) error
 
 	options := env.Runtime
 	options.Gate, options.Groups = g, []string{v1alpha1.Group}
-	register(func() error { return providerconfig.Setup(mgr, env.Runtime.Logger) })
+	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger) })
 	for _, kind := range controller.Kinds() {
 		gvk, err := kind.Install(mgr.GetScheme())
 		if err != nil {
@@ -163,10 +165,19 @@ func setupGated(mgr manager.Manager, env *lifecycle.Env, fail func(error)) error
 		}
 		options.Groups = append(options.Groups, gvk.Group)
 		register(func() error {
-			return errors.Wrapf(kind.Setup(mgr, env), "cannot start the %s controller", gvk.Kind)
+			return errors.Wrapf(kind.Setup(ctx, mgr, env), "cannot start the %s controller", gvk.Kind)
 		}, gvk)
 	}
-	return errors.Wrap(customresourcesgate.Setup(mgr, options), "cannot start the CRD gate")
+	return errors.Wrap(customresourcesgate.Setup(unelected{mgr}, options), "cannot start the CRD gate")
+}
+
+// unelected is a manager whose controllers run on a standby too.
+type unelected struct{ manager.Manager }
+
+func (m unelected) GetControllerOptions() ctrlconfig.Controller {
+	options := m.Manager.GetControllerOptions()
+	options.NeedLeaderElection = new(false)
+	return options
 }
 
 // addProbes makes a replica ready once it has read the CRDs, leader or not.

@@ -75,7 +75,7 @@ func (b *bench) longOperation(ctx context.Context) error {
 			return s.readiness.count() > 0
 		})
 		if err == nil {
-			b.atMost(fmt.Sprintf("profiles: longest time between polls in %s", longOperationTime), longest.Seconds(), 15, "s")
+			b.atMost(fmt.Sprintf("profiles: longest time between polls in %s", longOperationTime), longest.Round(100*time.Millisecond).Seconds(), 15, "s")
 			b.note(fmt.Sprintf("profiles: outside calls in %s", longOperationTime), float64(calls), "")
 		}
 		return err

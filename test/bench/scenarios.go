@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"time"
@@ -102,7 +103,10 @@ func (b *bench) besideSecrets(ctx context.Context) error {
 		err := s.create(ctx, 0, 10*b.Size, func(i int) client.Object {
 			data := make([]byte, 10<<10)
 			_, _ = rand.Read(data) // It cannot fail.
-			return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: nameOf(i)}, Data: map[string][]byte{"data": data}}
+			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: nameOf(i)}, Data: map[string][]byte{"data": data}}
+			// kubectl apply repeats the data in the metadata.
+			secret.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: base64.StdEncoding.EncodeToString(data)}
+			return secret
 		})
 		if err != nil {
 			return err

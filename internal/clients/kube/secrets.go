@@ -61,7 +61,9 @@ type Secrets struct {
 }
 
 type heldSecret struct {
-	secret  *corev1.Secret // nil until read
+	secret *corev1.Secret // nil until read
+	// absent says that the API server has never shown the Secret, though it was asked.
+	absent  bool
 	readers map[*pass.Subject]struct{}
 }
 
@@ -76,13 +78,14 @@ func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret
 	if err := s.hub.Metadata(ctx, SecretKind(), key); err != nil {
 		return nil, err
 	}
-	if held := s.hold(pass.From(ctx), key); held != nil {
+	if held, absent := s.hold(pass.From(ctx), key); held != nil || absent {
 		latest := SecretMetadata()
-		err := s.cached.Get(ctx, key, latest)
-		if err != nil && !kerrors.IsNotFound(err) {
+		switch err := s.cached.Get(ctx, key, latest); {
+		case client.IgnoreNotFound(err) != nil:
 			return nil, errors.Wrap(err, "cannot read the metadata of Secrets")
-		}
-		if err == nil && !Older(held, latest) {
+		case err != nil && absent:
+			return nil, err
+		case err == nil && held != nil && !Older(held, latest):
 			return held.DeepCopy(), nil
 		}
 	}
@@ -100,6 +103,11 @@ func (s *Secrets) In(ctx context.Context, namespace string) func(name string) (*
 func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	if err := s.live.Get(ctx, key, secret); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if held := s.inUse[key]; held != nil && held.secret == nil {
+			held.absent = kerrors.IsNotFound(err)
+		}
 		return nil, err
 	}
 	s.Saw(secret)
@@ -115,11 +123,11 @@ func (s *Secrets) Saw(secret *corev1.Secret) {
 	if held == nil || held.secret != nil && Older(secret, held.secret) {
 		return
 	}
-	held.secret = secret.DeepCopy()
+	held.secret, held.absent = secret.DeepCopy(), false
 	held.secret.ManagedFields = nil
 }
 
-func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) *corev1.Secret {
+func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) (secret *corev1.Secret, absent bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[key]
@@ -137,5 +145,5 @@ func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) *corev1.Secret {
 			delete(s.inUse, key)
 		}
 	})
-	return held.secret
+	return held.secret, held.absent
 }

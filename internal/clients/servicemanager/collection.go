@@ -11,11 +11,18 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
+	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/pass"
+)
+
+// Enough for a person's edits. Those of a sync are better served by one list.
+const (
+	shortcutsPerSecond = 1
+	shortcutBurst      = 20
 )
 
 // validID keeps a user's text from changing the meaning of a path.
@@ -28,14 +35,20 @@ type Collection struct {
 	client *Client
 	// noun is instance or binding.
 	noun, path string
-	looks      *sharedCall
+	// A list of all can take seconds, so batches do not wait for it.
+	wholes, batches *sharedCall
+	// shortcuts bounds the calls that edits make in place of such a list.
+	shortcuts *rate.Limiter
 
 	mu    sync.Mutex
 	index *index
 }
 
 func newCollection(c *Client, noun string) *Collection {
-	return &Collection{client: c, noun: noun, path: "service_" + noun + "s", looks: newSharedCall(), index: newIndex(noun == "binding")}
+	return &Collection{
+		client: c, noun: noun, path: "service_" + noun + "s", index: newIndex(noun == "binding"),
+		wholes: newSharedCall(), batches: newSharedCall(), shortcuts: rate.NewLimiter(shortcutsPerSecond, shortcutBurst),
+	}
 }
 
 func (c *Collection) locked(f func(*index)) {
@@ -109,17 +122,7 @@ func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object,
 			}
 		})
 	}
-	var n need
-	err := c.looks.do(ctx, func() bool {
-		c.locked(func(x *index) { n = x.need(t, f.Poll, now) })
-		return n != needNothing
-	}, func() error {
-		if t.mark != "" && n != needBatch {
-			return c.listWhole(ctx, t.ownerID())
-		}
-		return c.listBatch(ctx, t)
-	})
-	if err != nil && (n != needRoutine || !errors.Is(err, errPaused)) {
+	if err := c.refresh(ctx, t, f.Poll, now); err != nil {
 		return nil, errors.WithMessagef(err, "cannot list service %ss", c.noun)
 	}
 
@@ -144,6 +147,43 @@ func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object,
 		}
 	}
 	return sure, nil
+}
+
+// refresh makes the call that t needs, if another pass has not made it meanwhile.
+func (c *Collection) refresh(ctx context.Context, t topic, maxAge time.Duration, now time.Time) error {
+	var n need
+	assess := func() need {
+		c.locked(func(x *index) { n = x.need(t, maxAge, now) })
+		return n
+	}
+	whole := func() bool { return assess() != needNothing && n != needBatch && t.mark != "" }
+
+	var err error
+	switch {
+	case !whole():
+	case pass.From(ctx).Urgent && c.shortcut(t, now):
+		return c.batches.do(ctx, func() bool { return true }, func() error { return c.listBatch(ctx, t) })
+	default:
+		err = c.wholes.do(ctx, whole, func() error { return c.listWhole(ctx, t.ownerID()) })
+	}
+	if err == nil {
+		err = c.batches.do(ctx, func() bool { return assess() == needBatch || n == needRoutine && t.mark == "" }, func() error { return c.listBatch(ctx, t) })
+	}
+	if n == needRoutine && errors.Is(err, errPaused) {
+		return nil
+	}
+	return err
+}
+
+// shortcut reports whether to ask for t alone, because the list of all may be long.
+func (c *Collection) shortcut(t topic, now time.Time) (take bool) {
+	c.locked(func(x *index) {
+		last, listed := x.listings.Peek(t.ownerID())
+		if take = (!listed || last.pages > 1) && c.client.Paused() == nil && c.shortcuts.Allow(); take {
+			x.interest(t, now)
+		}
+	})
+	return take
 }
 
 func (c *Collection) list(ctx context.Context, query, term string) ([]*Object, int, error) {

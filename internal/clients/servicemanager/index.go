@@ -17,7 +17,7 @@ const (
 	pageLasts = 7200 * time.Millisecond
 	// A busy object is looked at again after a tenth of the time that it has been busy.
 	busyShare    = 10
-	minBusyLasts = 400 * time.Millisecond
+	minBusyLasts = 300 * time.Millisecond
 	maxBusyLasts = 15 * time.Second
 
 	// lags is how long after a write a list may show an object as it was before.
@@ -149,10 +149,10 @@ const (
 
 func (x *index) need(t topic, maxAge time.Duration, now time.Time) need {
 	whole, listed := x.listings.Get(t.ownerID())
-	if t.mark != "" && !listed {
+	asOf := x.asOf(t)
+	if t.mark != "" && !listed && asOf.IsZero() {
 		return needWhole
 	}
-	asOf := x.asOf(t)
 	if i := x.interests[t]; i != nil && (i.expired.After(asOf) || now.Sub(i.uncertain) < lags && now.Sub(asOf) > minBusyLasts) {
 		return needBatch
 	}

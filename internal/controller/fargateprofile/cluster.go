@@ -21,6 +21,8 @@ type cluster struct {
 	client *aws.Client
 	roster *roster
 	queue  queue
+	// deleting says that the resource is, and so must miss none of its profiles.
+	deleting bool
 
 	// described holds this pass's answers; nil stands for "not found".
 	described map[string]*fargate.Profile
@@ -68,7 +70,7 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, lik
 	}
 	// An observer is promised that it needs no permission but Describe.
 	if !claim.ReadOnly || !found {
-		if err := c.refresh(ctx); err != nil && (!claim.ReadOnly || !errors.Is(err, aws.ErrDenied)) {
+		if err := c.refresh(ctx, found && !c.deleting); err != nil && (!claim.ReadOnly || !errors.Is(err, aws.ErrDenied)) {
 			return nil, err
 		}
 	}
@@ -87,8 +89,8 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, lik
 }
 
 // refresh adds to the roster the profiles that it does not know.
-func (c *cluster) refresh(ctx context.Context) error {
-	if c.missing || c.roster.fresh(time.Now()) {
+func (c *cluster) refresh(ctx context.Context, found bool) error {
+	if c.missing || c.roster.fresh(time.Now(), found) {
 		return nil
 	}
 	select {
@@ -97,7 +99,7 @@ func (c *cluster) refresh(ctx context.Context) error {
 	case <-ctx.Done():
 		return errors.Errorf("cannot list the Fargate profiles of cluster %q: no reply came in time", c.Cluster)
 	}
-	if c.roster.fresh(time.Now()) {
+	if c.roster.fresh(time.Now(), found) {
 		return nil
 	}
 

@@ -238,6 +238,9 @@ func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCr
 	p, err := e.create(ctx)
 	if err == nil {
 		show(mg, p)
+		if policy.Allows(mg, policy.LateInitialize) {
+			lateInitialize(&mg.Spec.ForProvider, p)
+		}
 	}
 	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": e.plan.Create}}, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
@@ -52,6 +53,7 @@ func (c *connector) connect(ctx context.Context, mg *resource, cfg *config.Confi
 		e.clusters = append(e.clusters, &cluster{
 			Location: at,
 			client:   client,
+			deleting: meta.WasDeleted(mg),
 			roster:   c.rosters.of(client, at.Cluster),
 			// Configs that lead to one cluster share its queue.
 			queue: c.queues.of(fmt.Sprint(access.Endpoint, " ", e.account, " ", at)),

@@ -1,6 +1,7 @@
 package fargateprofile
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +16,7 @@ import (
 const (
 	maxRosters = 16384
 
-	// listLasts is how long siblings share one list of their cluster's profiles.
+	// listLasts is how long siblings share one list of their cluster's profiles, at least.
 	listLasts = 5 * time.Second
 	// markLasts is how long another owner's mark is believed without a new look.
 	markLasts = 10 * time.Minute
@@ -62,9 +63,9 @@ type roster struct {
 	// refreshing is a lock that a pass can give up on.
 	refreshing chan struct{}
 
-	mu      sync.Mutex
-	listed  time.Time
-	entries map[string]entry
+	mu            sync.Mutex
+	first, listed time.Time
+	entries       map[string]entry
 }
 
 type entry struct {
@@ -74,10 +75,17 @@ type entry struct {
 	deleted time.Time
 }
 
-func (r *roster) fresh(now time.Time) bool {
+// fresh reports whether the last list will do. A resource that has found its profile
+// wants one only for a second of its own that earlier lists have missed, which grows
+// less likely for as long as they have been made.
+func (r *roster) fresh(now time.Time, found bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return now.Sub(r.listed) < listLasts
+	lasts := listLasts
+	if found {
+		lasts = min(max(r.listed.Sub(r.first), listLasts), markLasts)
+	}
+	return now.Sub(r.listed) < lasts
 }
 
 // unknown returns those of a list's names that need describing, and drops the
@@ -99,7 +107,7 @@ func (r *roster) unknown(names []string, now time.Time) []string {
 func (r *roster) refreshed(now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.listed = now
+	r.first, r.listed = cmp.Or(r.first, now), now
 }
 
 // claimed returns the sorted names of the profiles that may be claim's. One that

@@ -47,9 +47,7 @@ func setupRelease(mgr manager.Manager) error {
 	protected := predicate.NewPredicateFuncs(func(o client.Object) bool {
 		return meta.FinalizerExists(o, v1alpha1.FinalizerCredentials)
 	})
-	itself := func(_ context.Context, o client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(o)}}
-	}
+	lag := func(context.Context, reconcile.Request) time.Duration { return usageLags }
 	deletions := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
@@ -57,10 +55,10 @@ func setupRelease(mgr manager.Manager) error {
 	// A config's status counts its users, so it also changes when the last one goes.
 	return builder.ControllerManagedBy(mgr).
 		Named("credentials").
-		Watches(kube.SecretMetadata(), delayed(usageLags, itself), builder.WithPredicates(protected)).
+		Watches(kube.SecretMetadata(), delayed(lag, itself), builder.WithPredicates(protected)).
 		Watches(&v1alpha1.ProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
 		Watches(&v1alpha1.ClusterProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
-		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(usageLags, r.describing), builder.WithPredicates(deletions)).
+		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(lag, r.describing), builder.WithPredicates(deletions)).
 		Complete(untilStopped(r))
 }
 

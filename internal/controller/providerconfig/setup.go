@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -22,12 +23,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/lifecycle"
 )
 
-// coalesce gathers the usage events of a bulk create into few passes, each of
-// which lists all of a config's usages.
-const coalesce = 500 * time.Millisecond
+// A pass lists all of a config's usages, so the more it has, the longer events are gathered.
+const (
+	coalesce        = 500 * time.Millisecond
+	coalescePerUser = time.Millisecond
+)
 
 // Kinds returns the kinds whose CRDs Setup needs.
 func Kinds() []schema.GroupVersionKind {
@@ -40,7 +44,13 @@ func Kinds() []schema.GroupVersionKind {
 
 // Setup starts the controllers that count each config's users, and the one that
 // lets go of credentials Secrets.
-func Setup(mgr manager.Manager, log logging.Logger) error {
+func Setup(ctx context.Context, mgr manager.Manager, log logging.Logger) error {
+	// A standby fills its cache too, and so takes over at once.
+	for _, obj := range []client.Object{&v1alpha1.ProviderConfig{}, &v1alpha1.ClusterProviderConfig{}, &v1alpha1.ProviderConfigUsage{}, kube.SecretMetadata()} {
+		if _, err := mgr.GetCache().GetInformer(ctx, obj, cache.BlockUntilSynced(false)); err != nil {
+			return errors.Wrapf(err, "cannot watch %T", obj)
+		}
+	}
 	for kind, obj := range map[string]client.Object{
 		v1alpha1.ProviderConfigKind:        &v1alpha1.ProviderConfig{},
 		v1alpha1.ClusterProviderConfigKind: &v1alpha1.ClusterProviderConfig{},
@@ -64,16 +74,29 @@ func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj clie
 		providerconfig.WithLogger(log.WithValues("controller", name)),
 		providerconfig.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))),
 	)
+	gathered := func(ctx context.Context, req reconcile.Request) time.Duration {
+		config := copyOf(obj)
+		if counted, ok := config.(resource.UserCounter); ok && mgr.GetClient().Get(ctx, req.NamespacedName, config, client.UnsafeDisableDeepCopy) == nil {
+			return coalesce + time.Duration(counted.GetUsers())*coalescePerUser
+		}
+		return coalesce
+	}
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
-		For(obj, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
-		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(coalesce, func(_ context.Context, o client.Object) []reconcile.Request {
+		For(obj, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		// Our own count comes back this way, and would keep passes running back to back.
+		Watches(obj, delayed(gathered, itself), builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
+		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(gathered, func(_ context.Context, o client.Object) []reconcile.Request {
 			if usage, ok := o.(*v1alpha1.ProviderConfigUsage); ok && usage.ProviderConfigReference.Kind == kind {
 				return []reconcile.Request{{NamespacedName: configOf(usage)}}
 			}
 			return nil
 		})).
 		Complete(untilStopped(r))
+}
+
+func itself(_ context.Context, o client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(o)}}
 }
 
 // untilStopped keeps a pass that a shutdown cuts short out of the error log.
@@ -97,12 +120,12 @@ func configOf(usage *v1alpha1.ProviderConfigUsage) client.ObjectKey {
 }
 
 // delayed enqueues after a delay, for both versions of an updated object.
-func delayed(delay time.Duration, requests handler.MapFunc) handler.EventHandler {
+func delayed(delay func(context.Context, reconcile.Request) time.Duration, requests handler.MapFunc) handler.EventHandler {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	add := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, o := range objects {
 			for _, r := range requests(ctx, o) {
-				q.AddAfter(r, delay)
+				q.AddAfter(r, delay(ctx, r))
 			}
 		}
 	}

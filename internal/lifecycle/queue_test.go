@@ -1,0 +1,118 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// A crew is a queue's workers, whose passes last until the test finishes them.
+// A request's namespace is its compartment.
+type crew struct {
+	queue   *queue
+	started chan reconcile.Request
+	finish  chan struct{}
+}
+
+func withCrew(t *testing.T, workers int, test func(*testing.T, *crew)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		namespace := func(req reconcile.Request) string { return req.Namespace }
+		q := newQueue(priorityqueue.New[reconcile.Request](""), workers, namespace, prometheus.NewGauge(prometheus.GaugeOpts{}))
+		c := &crew{queue: q, started: make(chan reconcile.Request, 10000), finish: make(chan struct{})}
+		for range workers {
+			go func() {
+				for req, shutdown := q.Get(); !shutdown; req, shutdown = q.Get() {
+					c.started <- req
+					<-c.finish
+					q.Done(req)
+				}
+			}()
+		}
+		test(t, c)
+		q.ShutDown()
+		close(c.finish)
+	})
+}
+
+// add enqueues n requests, and returns the names of those that start.
+func (c *crew) add(compartment, prefix string, n, priority int) []string {
+	for i := range n {
+		c.queue.add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: compartment, Name: fmt.Sprint(prefix, i)}}, priority)
+		synctest.Wait()
+	}
+	return c.starts()
+}
+
+func (c *crew) starts() []string {
+	var names []string
+	for synctest.Wait(); len(c.started) > 0; {
+		names = append(names, (<-c.started).Name)
+	}
+	return names
+}
+
+// run finishes n passes, one at a time, and returns the names of those that start.
+func (c *crew) run(n int) []string {
+	var names []string
+	for range n {
+		c.finish <- struct{}{}
+		names = append(names, c.starts()...)
+	}
+	return names
+}
+
+func TestHangingCompartmentsLeaveRoom(t *testing.T) {
+	withCrew(t, 32, func(t *testing.T, c *crew) {
+		var admitted []int
+		for _, name := range []string{"a", "b", "c", "d", "e"} {
+			admitted = append(admitted, len(c.add(name, "new", 100, priorityNew)))
+		}
+		if diff := cmp.Diff([]int{14, 7, 4, 2, 1}, admitted); diff != "" {
+			t.Errorf("passes admitted (-want +got):\n%s", diff)
+		}
+	})
+}
+
+func TestAnEditPassesPollsThatHang(t *testing.T) {
+	withCrew(t, 32, func(t *testing.T, c *crew) {
+		c.add("a", "poll", 100, priorityPoll)
+		if diff := cmp.Diff([]string{"edit0", "edit1"}, c.add("a", "edit", 5, priorityEdit)); diff != "" {
+			t.Errorf("edits admitted (-want +got):\n%s", diff)
+		}
+	})
+}
+
+func TestParkedRequestsKeepTheirOrder(t *testing.T) {
+	withCrew(t, 2, func(t *testing.T, c *crew) {
+		c.add("a", "poll", 4, priorityPoll)
+		c.add("a", "new", 2, priorityNew)
+		c.add("a", "woken", 1, priorityProgress)
+		// The first is running, so it runs again. The second moves up, and runs once.
+		c.add("a", "poll", 2, priorityEdit)
+		want := []string{"poll1", "poll0", "woken0", "new0", "new1", "poll2", "poll3"}
+		if diff := cmp.Diff(want, c.run(len(want)+1)); diff != "" {
+			t.Errorf("order (-want +got):\n%s", diff)
+		}
+		if left := len(c.queue.compartments) + len(c.queue.parked) + len(c.queue.admitted); left > 0 || c.queue.free != 2 {
+			t.Errorf("an idle queue holds %d things, and has %d workers free", left, c.queue.free)
+		}
+	})
+}
+
+func TestABacklogStarvesNoPoll(t *testing.T) {
+	withCrew(t, 2, func(t *testing.T, c *crew) {
+		c.add("a", "poll", 2, priorityPoll)
+		c.add("a", "edit", 100, priorityEdit)
+		if order := c.run(fairEvery); !slices.Contains(order, "poll1") {
+			t.Errorf("the poll is not among %v", order)
+		}
+	})
+}
