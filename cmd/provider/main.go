@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -18,7 +20,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/version"
 )
 
-const flushTimeout = 5 * time.Second
+const (
+	flushTimeout = 5 * time.Second
+	// Most of the heap is cache that stays, and Go's default would let garbage double it.
+	gcPercent = 35
+)
 
 func main() {
 	var cli struct {
@@ -32,6 +38,12 @@ func main() {
 		kong.Description("Crossplane provider for an application's stack. It works on the cluster that KUBECONFIG names, or on the one that it runs in."),
 		kong.Vars{"version": version.Version},
 	)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if cli.PprofBindAddress == "" {
+		runtime.MemProfileRate = 0
+	}
 	log := telemetry.NewLogger(os.Stderr, cli.Debug)
 	telemetry.Capture(log)
 

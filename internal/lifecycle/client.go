@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"maps"
+	"reflect"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
@@ -56,7 +57,7 @@ func (c *passClient) getManaged(ctx context.Context, key client.ObjectKey, mg Ma
 		return err
 	}
 	var reader client.Reader = c.Client
-	if n.memory.stale || n.memory.written != "" && kube.Older(cached, &metav1.ObjectMeta{ResourceVersion: n.memory.written}) {
+	if n.memory.stale || n.memory.written != "" && kube.Older(cached.GetResourceVersion(), n.memory.written) {
 		reader = c.live
 	}
 	if err := reader.Get(ctx, key, mg); err != nil {
@@ -71,11 +72,8 @@ func (c *passClient) getManaged(ctx context.Context, key client.ObjectKey, mg Ma
 	if c.target != nil {
 		n.verdict = review(ctx, c.env, mg, c.target(mg))
 	}
-
-	var err error
 	n.before = copyOf(mg)
-	n.stored, err = toUnstructured(mg)
-	return err
+	return nil
 }
 
 // Update saves a managed resource's metadata and spec as a merge patch. Unlike
@@ -95,8 +93,7 @@ func (c *passClient) saveMetadata(ctx context.Context, obj client.Object) error 
 // saveAnnotations records a Create, which has happened whatever else has changed.
 // What Create has late-initialized goes with it, unless the resource has been edited.
 func (c *passClient) saveAnnotations(ctx context.Context, obj client.Object) error {
-	current, err := toUnstructured(obj)
-	if err == nil && !equality.Semantic.DeepEqual(current.Object["spec"], noteOf(ctx).stored.Object["spec"]) && c.Update(ctx, obj) == nil {
+	if want, _ := noteOf(ctx).withChanges(obj, "spec"); want != nil && c.Update(ctx, obj) == nil {
 		return nil
 	}
 	return c.save(ctx, obj, []string{"metadata"})
@@ -104,18 +101,10 @@ func (c *passClient) saveAnnotations(ctx context.Context, obj client.Object) err
 
 func (c *passClient) save(ctx context.Context, obj client.Object, parts []string, lock ...client.MergeFromOption) error {
 	n := noteOf(ctx)
-	current, err := toUnstructured(obj)
-	if err != nil {
+	want, err := n.withChanges(obj, parts...)
+	if want == nil {
 		return err
 	}
-	want := &unstructured.Unstructured{Object: maps.Clone(n.stored.Object)}
-	for _, part := range parts {
-		want.Object[part] = current.Object[part]
-	}
-	if equality.Semantic.DeepEqual(want, n.stored) {
-		return nil
-	}
-
 	patch, err := client.MergeFromWithOptions(n.stored, lock...).Data(want)
 	if err != nil {
 		return errors.Wrap(err, "cannot compute a patch")
@@ -134,6 +123,30 @@ func (c *passClient) save(ctx context.Context, obj client.Object, parts []string
 	}
 	n.stored = want
 	return nil
+}
+
+// withChanges returns what is stored with some parts taken from obj, or nil if that
+// changes nothing.
+func (n *note) withChanges(obj client.Object, parts ...string) (*unstructured.Unstructured, error) {
+	// At rest this spares the conversions, which would be much of a pass's work.
+	if n.stored == nil && reflect.DeepEqual(obj, n.before) {
+		return nil, nil
+	}
+	current, err := toUnstructured(obj)
+	if err == nil && n.stored == nil {
+		n.stored, err = toUnstructured(n.before)
+	}
+	if err != nil {
+		return nil, err
+	}
+	want := &unstructured.Unstructured{Object: maps.Clone(n.stored.Object)}
+	for _, part := range parts {
+		want.Object[part] = current.Object[part]
+	}
+	if equality.Semantic.DeepEqual(want, n.stored) {
+		return nil, nil
+	}
+	return want, nil
 }
 
 // wrote remembers the outcome of a write to the managed resource.
@@ -223,8 +236,7 @@ func (w statusWriter) Update(ctx context.Context, obj client.Object, opts ...cli
 
 func (w statusWriter) saveStatus(ctx context.Context, mg Managed, opts []client.SubResourceUpdateOption) error {
 	n := noteOf(ctx)
-	current, err := toUnstructured(mg)
-	if err != nil || equality.Semantic.DeepEqual(current.Object["status"], n.stored.Object["status"]) {
+	if want, err := n.withChanges(mg, "status"); want == nil {
 		return err
 	}
 	reply := copyOf(mg)

@@ -56,7 +56,7 @@ type note struct {
 	// before is the resource as the pass found it, and after as it left it. after
 	// is nil unless the status was saved, or needs no saving yet.
 	before, after Managed
-	// stored is what the API server holds now.
+	// stored is what the API server holds now. While it is nil, that is before.
 	stored *unstructured.Unstructured
 
 	// verdict is nil unless the resource's target is in another namespace.

@@ -4,7 +4,7 @@ package pass
 
 import (
 	"context"
-	"reflect"
+	"slices"
 	"time"
 )
 
@@ -12,12 +12,17 @@ import (
 // Passes of one resource never overlap, so only Wake is safe for concurrent use.
 type Subject struct {
 	wake func()
-	held map[string]func()
-	kept map[reflect.Type]any
+	held []Holding
+	// kept has one pointer of each type that Recall was asked for.
+	kept []any
 }
 
+// A Holding is something that a Subject can hold, such as a watch or a place in a
+// queue. Equal values are the same thing.
+type Holding interface{ Release(*Subject) }
+
 // NewSubject returns a Subject that is woken by calling wake, which must not block.
-func NewSubject(wake func()) *Subject { return &Subject{wake: wake, kept: map[reflect.Type]any{}} }
+func NewSubject(wake func()) *Subject { return &Subject{wake: wake} }
 
 // Wake asks for a pass as soon as possible.
 func (s *Subject) Wake() { s.wake() }
@@ -27,7 +32,7 @@ func (s *Subject) Release() { (&Pass{Subject: s}).End() }
 
 // Begin starts a pass. The caller must End it.
 func (s *Subject) Begin(ctx context.Context) (context.Context, *Pass) {
-	p := &Pass{Subject: s, held: map[string]func(){}}
+	p := &Pass{Subject: s, held: make([]Holding, 0, len(s.held))}
 	return context.WithValue(ctx, contextKey{}, p), p
 }
 
@@ -37,7 +42,7 @@ type Pass struct {
 	// Urgent says that a user has edited the resource, and waits for this pass.
 	Urgent bool
 
-	held   map[string]func()
+	held   []Holding
 	within time.Duration
 	wakeAt time.Time
 }
@@ -54,10 +59,15 @@ func From(ctx context.Context) *Pass {
 	return p
 }
 
-// Hold keeps something, such as a watch or a place in a queue, until the end of
-// the first pass that does not hold the same key again. So nothing stays held by
-// a resource that is paused, failing or gone.
-func (p *Pass) Hold(key string, release func()) { p.held[key] = release }
+// Hold keeps h until the end of the first pass that does not hold it again. So nothing
+// stays held by a resource that is paused, failing or gone. It reports whether h is new.
+func (p *Pass) Hold(h Holding) bool {
+	if slices.Contains(p.held, h) {
+		return false
+	}
+	p.held = append(p.held, h)
+	return !slices.Contains(p.Subject.held, h)
+}
 
 // RecheckWithin caps the delay before the next pass.
 func (p *Pass) RecheckWithin(d time.Duration) {
@@ -88,20 +98,22 @@ func (p *Pass) Cap(delay time.Duration) time.Duration {
 // Recall returns the one T that ctx's resource keeps between passes. A restart
 // resets it, so it may only save calls or set a pace.
 func Recall[T any](ctx context.Context) *T {
-	kept, key := From(ctx).Subject.kept, reflect.TypeFor[T]()
-	value, ok := kept[key].(*T)
-	if !ok {
-		value = new(T)
-		kept[key] = value
+	s := From(ctx).Subject
+	for _, kept := range s.kept {
+		if value, ok := kept.(*T); ok {
+			return value
+		}
 	}
+	value := new(T)
+	s.kept = append(s.kept, value)
 	return value
 }
 
 // End releases what the previous pass held and this one did not.
 func (p *Pass) End() {
-	for key, release := range p.Subject.held {
-		if _, renewed := p.held[key]; !renewed {
-			release()
+	for _, h := range p.Subject.held {
+		if !slices.Contains(p.held, h) {
+			h.Release(p.Subject)
 		}
 	}
 	p.Subject.held = p.held

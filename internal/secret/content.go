@@ -7,10 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 )
 
@@ -47,4 +49,13 @@ func (c Content) Check() error {
 	default:
 		return nil
 	}
+}
+
+func (c Content) pack() kube.Packed {
+	return kube.Pack(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: c.Labels, Annotations: c.Annotations}, Type: c.Type, Data: c.Data})
+}
+
+func unpack(p kube.Packed) Content {
+	s := p.Unpack()
+	return Content{Labels: s.Labels, Annotations: s.Annotations, Type: s.Type, Data: s.Data}
 }

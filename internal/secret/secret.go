@@ -65,7 +65,7 @@ type Slot struct {
 type lastOwned struct {
 	uid          types.UID
 	name, record string
-	content      Content
+	content      kube.Packed
 }
 
 // Open reads a Secret of mg's namespace, and wakes mg when that changes.
@@ -162,7 +162,7 @@ func (s *Slot) Write(ctx context.Context, c Content, record string) error {
 	case err == nil:
 		s.writer.secrets.Saw(want)
 		s.stored, s.ours = want, true
-		*pass.Recall[lastOwned](ctx) = lastOwned{uid: want.UID, name: want.Name, record: record, content: c}
+		*pass.Recall[lastOwned](ctx) = lastOwned{uid: want.UID, name: want.Name, record: record, content: c.pack()}
 		return nil
 	case kerrors.IsConflict(err), kerrors.IsAlreadyExists(err), kerrors.IsNotFound(err):
 		return cmp.Or(s.Confirm(ctx), s.changed())
@@ -182,7 +182,7 @@ func (s *Slot) Repair(ctx context.Context) error {
 	if last.name != s.key.Name || s.stored != nil && (!s.ours || s.Record() != last.record && json.Valid([]byte(s.Record()))) {
 		return nil
 	}
-	return s.Write(ctx, last.content, last.record)
+	return s.Write(ctx, unpack(last.content), last.record)
 }
 
 func (s *Slot) build(c Content, record string) *corev1.Secret {

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -12,43 +11,54 @@ import (
 
 // A registry knows which resources depend on what. The zero value is ready.
 type registry[K comparable] struct {
-	mu       sync.Mutex
-	subjects map[K]sets.Set[*pass.Subject]
+	mu      sync.Mutex
+	entries map[K]*entry[K]
+}
+
+// An entry is the resources that depend on one key. There is at least one.
+type entry[K comparable] struct {
+	registry *registry[K]
+	key      K
+	subjects sets.Set[*pass.Subject]
+	unused   func()
 }
 
 // add lasts until a pass of ctx's resource does not repeat it. When the key's last
 // resource lets go, unused is called, if it is not nil.
 func (r *registry[K]) add(ctx context.Context, key K, unused func()) {
 	p := pass.From(ctx)
-	subject := p.Subject
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.subjects == nil {
-		r.subjects = map[K]sets.Set[*pass.Subject]{}
+	if r.entries == nil {
+		r.entries = map[K]*entry[K]{}
 	}
-	if r.subjects[key] == nil {
-		r.subjects[key] = sets.New[*pass.Subject]()
+	if r.entries[key] == nil {
+		r.entries[key] = &entry[K]{registry: r, key: key, subjects: sets.New[*pass.Subject](), unused: unused}
 	}
-	r.subjects[key].Insert(subject)
+	r.entries[key].subjects.Insert(p.Subject)
+	p.Hold(r.entries[key])
+}
 
-	p.Hold(fmt.Sprintf("watch %p %v", r, key), func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.subjects[key].Delete(subject).Len() > 0 {
-			return
-		}
-		if delete(r.subjects, key); unused != nil {
-			unused()
-		}
-	})
+// Release implements pass.Holding.
+func (e *entry[K]) Release(s *pass.Subject) {
+	e.registry.mu.Lock()
+	defer e.registry.mu.Unlock()
+	if e.subjects.Delete(s).Len() > 0 {
+		return
+	}
+	if delete(e.registry.entries, e.key); e.unused != nil {
+		e.unused()
+	}
 }
 
 func (r *registry[K]) wake(keys ...K) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, key := range keys {
-		for subject := range r.subjects[key] {
-			subject.Wake()
+		if e := r.entries[key]; e != nil {
+			for subject := range e.subjects {
+				subject.Wake()
+			}
 		}
 	}
 }

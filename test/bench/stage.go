@@ -102,8 +102,8 @@ type program struct {
 
 	pid     int
 	started time.Time
-	// metrics and pprof are the addresses that ours serves.
-	metrics, pprof string
+	// pprof is where ours serves profiles, if they are asked for.
+	pprof string
 }
 
 // start runs a program at its default flags, but for the addresses and args.
@@ -116,15 +116,18 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 	if err := controlplane.WriteKubeconfig(s.Provider, kubeconfig); err != nil {
 		return nil, err
 	}
-	addresses, err := process.FreeAddresses(ctx, 2)
-	if err != nil {
-		return nil, err
+	p := &program{started: time.Now()}
+	if s.bench.Profiles != "" {
+		addresses, err := process.FreeAddresses(ctx, 1)
+		if err != nil {
+			return nil, err
+		}
+		p.pprof = addresses[0]
 	}
-	p := &program{metrics: addresses[0], pprof: addresses[1], started: time.Now()}
 	cmd := exec.Command(filepath.Join(s.bench.bin, name), args...) //nolint:gosec,noctx // Our own program, which the stage ends.
 	cmd.Env = []string{
 		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
-		"METRICS_BIND_ADDRESS=" + p.metrics, "PPROF_BIND_ADDRESS=" + p.pprof, "HEALTH_PROBE_BIND_ADDRESS=0",
+		"METRICS_BIND_ADDRESS=127.0.0.1:0", "HEALTH_PROBE_BIND_ADDRESS=127.0.0.1:0", "PPROF_BIND_ADDRESS=" + p.pprof,
 	}
 	if p.Process, err = process.Start(cmd, dir); err != nil {
 		return nil, err

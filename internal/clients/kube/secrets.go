@@ -28,11 +28,11 @@ func SecretMetadata() *metav1.PartialObjectMetadata {
 	return m
 }
 
-// Older reports whether a is an earlier version of an object than b.
-func Older(a, b metav1.Object) bool {
-	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
+// Older reports whether a is an earlier resourceVersion of an object than b.
+func Older(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
 	if err != nil {
-		return a.GetResourceVersion() != b.GetResourceVersion()
+		return a != b
 	}
 	return order < 0
 }
@@ -61,10 +61,33 @@ type Secrets struct {
 }
 
 type heldSecret struct {
-	secret *corev1.Secret // nil until read
+	secrets *Secrets
+	key     client.ObjectKey
+	readers int
+
+	// packed is nil until the Secret has been read.
+	packed  Packed
+	version string
 	// absent says that the API server has never shown the Secret, though it was asked.
-	absent  bool
-	readers map[*pass.Subject]struct{}
+	absent bool
+}
+
+// A Packed is a Secret in its wire format, which takes a third of the memory.
+type Packed []byte
+
+// Pack returns a Secret without its managed fields.
+func Pack(secret *corev1.Secret) Packed {
+	bare := *secret
+	bare.ManagedFields = nil
+	packed, _ := bare.Marshal() // Only fields that a Secret lacks can fail.
+	return packed
+}
+
+// Unpack returns a new copy of the Secret.
+func (p Packed) Unpack() *corev1.Secret {
+	secret := &corev1.Secret{}
+	_ = secret.Unmarshal(p) // Pack wrote it.
+	return secret
 }
 
 // NewSecrets returns a reader that takes metadata from cached and data from live.
@@ -78,15 +101,15 @@ func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret
 	if err := s.hub.Metadata(ctx, SecretKind(), key); err != nil {
 		return nil, err
 	}
-	if held, absent := s.hold(pass.From(ctx), key); held != nil || absent {
+	if held := s.hold(pass.From(ctx), key); held.packed != nil || held.absent {
 		latest := SecretMetadata()
 		switch err := s.cached.Get(ctx, key, latest); {
 		case client.IgnoreNotFound(err) != nil:
 			return nil, errors.Wrap(err, "cannot read the metadata of Secrets")
-		case err != nil && absent:
+		case err != nil && held.absent:
 			return nil, err
-		case err == nil && held != nil && !Older(held, latest):
-			return held.DeepCopy(), nil
+		case err == nil && held.packed != nil && !Older(held.version, latest.ResourceVersion):
+			return held.packed.Unpack(), nil
 		}
 	}
 	return s.Fresh(ctx, key)
@@ -105,7 +128,7 @@ func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secr
 	if err := s.live.Get(ctx, key, secret); err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if held := s.inUse[key]; held != nil && held.secret == nil {
+		if held := s.inUse[key]; held != nil && held.packed == nil {
 			held.absent = kerrors.IsNotFound(err)
 		}
 		return nil, err
@@ -120,30 +143,31 @@ func (s *Secrets) Saw(secret *corev1.Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[client.ObjectKeyFromObject(secret)]
-	if held == nil || held.secret != nil && Older(secret, held.secret) {
-		return
+	if held != nil && (held.packed == nil || !Older(secret.ResourceVersion, held.version)) {
+		held.packed, held.version, held.absent = Pack(secret), secret.ResourceVersion, false
 	}
-	held.secret, held.absent = secret.DeepCopy(), false
-	held.secret.ManagedFields = nil
 }
 
-func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) (secret *corev1.Secret, absent bool) {
+// hold returns what is known of a Secret now.
+func (s *Secrets) hold(p *pass.Pass, key client.ObjectKey) heldSecret {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[key]
 	if held == nil {
-		held = &heldSecret{readers: map[*pass.Subject]struct{}{}}
+		held = &heldSecret{secrets: s, key: key}
 		s.inUse[key] = held
 	}
-	subject := p.Subject
-	held.readers[subject] = struct{}{}
-	p.Hold("secret "+key.String(), func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(held.readers, subject)
-		if len(held.readers) == 0 {
-			delete(s.inUse, key)
-		}
-	})
-	return held.secret, held.absent
+	if p.Hold(held) {
+		held.readers++
+	}
+	return *held
+}
+
+// Release implements pass.Holding.
+func (h *heldSecret) Release(*pass.Subject) {
+	h.secrets.mu.Lock()
+	defer h.secrets.mu.Unlock()
+	if h.readers--; h.readers == 0 {
+		delete(h.secrets.inUse, h.key)
+	}
 }

@@ -160,7 +160,7 @@ func (c *cluster) started(ctx context.Context, name string, err error) error {
 	}
 
 	// Siblings are not held up by trouble that is this profile's own.
-	c.queue.leave(p.Subject)
+	c.queue.Release(p.Subject)
 	switch {
 	case errors.As(err, &busy):
 		return fault.Waitingf("waiting for EKS to accept a change to profile %q, which is not ACTIVE", name)

@@ -275,7 +275,7 @@ func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDel
 func (e *external) Disconnect(ctx context.Context) error {
 	for _, c := range e.clusters {
 		if c.hasTurn {
-			c.queue.leave(pass.From(ctx).Subject)
+			c.queue.Release(pass.From(ctx).Subject)
 		}
 	}
 	return nil

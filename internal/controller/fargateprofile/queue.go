@@ -84,8 +84,8 @@ func (q queue) occupy(p *pass.Pass, profile string) {
 	}
 }
 
-// leave gives up a place, and wakes whoever was behind it.
-func (q queue) leave(s *pass.Subject) {
+// Release gives up a place, and wakes whoever was behind it.
+func (q queue) Release(s *pass.Subject) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lines[q.key]
@@ -118,8 +118,7 @@ func (q queue) blocker() string {
 }
 
 func (q queue) hold(p *pass.Pass) *line {
-	subject := p.Subject
-	p.Hold("queue "+q.key, func() { q.leave(subject) })
+	p.Hold(q)
 	if q.lines[q.key] == nil {
 		q.lines[q.key] = &line{}
 	}
