@@ -70,16 +70,21 @@ func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error
 	if err := recordState(mgr, env, gvk); err != nil {
 		return err
 	}
-	// A standby fills its cache too, and so takes over at once.
-	if _, err := mgr.GetCache().GetInformer(ctx, k.Object, cache.BlockUntilSynced(false)); err != nil {
-		return errors.Wrapf(err, "cannot watch %s", gvk.Kind)
-	}
+	Warm(ctx, mgr, k.Object)
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
 		WatchesRawSource(source.Kind[Managed](mgr.GetCache(), k.Object, outer.triggers())).
 		WithOptions(controller.Options{MaxConcurrentReconciles: env.Workers, RateLimiter: ratelimiter.NewController(), NewQueue: outer.newQueue}).
 		WithLogConstructor(logFor(mgr.GetLogger().WithValues("controller", name, "controllerGroup", gvk.Group, "controllerKind", gvk.Kind), gvk.Kind)).
 		Complete(r)
+}
+
+// Warm fills the cache before the controllers start, so that a standby takes over at once.
+func Warm(ctx context.Context, mgr manager.Manager, objects ...client.Object) {
+	for _, obj := range objects {
+		// Discovery can lag a new CRD. The controller's own watch then tries until it works.
+		_, _ = mgr.GetCache().GetInformer(ctx, obj, cache.BlockUntilSynced(false))
+	}
 }
 
 // logFor gives the fields that controller-runtime gives a controller built with For.

@@ -42,7 +42,8 @@ func workloads() []workload { return []workload{newProfiles(), newBindings()} }
 
 func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
 	return b.withStage(ctx, w, func(s *stage) error {
-		r, _, err := s.bulk(ctx, w.String(), ours, b.Size, b.Rest)
+		// Lists come in bursts a poll apart, so a rate of calls needs a longer look.
+		r, _, err := s.bulk(ctx, w.String(), ours, b.Size, 2*b.Rest)
 		if err != nil {
 			return err
 		}
@@ -54,7 +55,7 @@ func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
 		}
 		b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
 		if _, ok := w.(*bindings); ok {
-			b.atMost(r.name+": calls a minute at rest, per 1,000", 1000*r.each(float64(r.rest.calls))/b.Rest.Minutes(), 10, "")
+			b.atMost(r.name+": calls a minute at rest, per 1,000", 1000*r.each(float64(r.rest.calls))/r.restFor.Minutes(), 10, "")
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -56,25 +55,6 @@ func TestBindingsShareTheirCalls(t *testing.T) {
 	// Ten a minute, and one list of two pages that may straddle the start.
 	if calls := e.sm.Count(bindingCalls) - before; float64(calls) > 2+10*time.Since(start).Minutes() {
 		t.Errorf("%d calls at rest in %s", calls, time.Since(start))
-	}
-}
-
-// BenchmarkBindingCalls counts the calls of 1,000 bindings under SAP's rate limits,
-// with the real command at its default flags.
-func BenchmarkBindingCalls(b *testing.B) {
-	const rest = 5 * time.Minute
-	for b.Loop() {
-		e := btpIn(harness.New(b))
-		e.sm.SetLatency(50 * time.Millisecond)
-		e.account.Set(func(c *smsim.Conditions) { c.OperationTime = 2 * time.Second })
-		var start time.Time
-		b.ReportMetric(e.bulk(1000, func() { e.StartBinary("--debug=false"); start = time.Now() }), "calls/binding")
-		b.ReportMetric(time.Since(start).Seconds(), "s-to-ready")
-		b.ReportMetric(float64(e.sm.Count(sim.Call{Status: http.StatusTooManyRequests})), "throttled")
-
-		before := e.sm.Count(bindingCalls)
-		time.Sleep(rest)
-		b.ReportMetric(float64(e.sm.Count(bindingCalls)-before)/rest.Hours(), "calls/hour-at-rest")
 	}
 }
 

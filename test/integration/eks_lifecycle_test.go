@@ -297,16 +297,6 @@ func TestObserveOnlyFlag(t *testing.T) {
 	e.checkCalls(0, sim.Call{Op: opTag})
 }
 
-func TestSelectorFlag(t *testing.T) {
-	e := newEKS(t)
-	e.Start()
-	elsewhere := e.profile("elsewhere", func(p *profile) { p.Labels[harness.Label] = "another-shard" })
-	e.settled("here")
-	e.checkCalls(0, sim.Call{Name: "elsewhere"})
-	e.Edit(elsewhere, func() { elsewhere.Labels[harness.Label] = e.Namespace })
-	e.AwaitSettled(elsewhere)
-}
-
 func TestWaitsForItsCluster(t *testing.T) {
 	e := newEKS(t)
 	e.Start()

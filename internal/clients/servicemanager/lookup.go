@@ -78,23 +78,35 @@ func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.M
 	if _, err := c.Bindings.look(ctx, topic{mark: string(mark)}, Freshness{Poll: f.Poll}); err != nil {
 		return nil, err
 	}
-	var listed []*Object
-	c.Bindings.locked(func(x *index) {
-		for _, e := range x.entries {
-			if e.object.InstanceID == instanceID && !e.doubted && slices.Contains(e.object.Labels[LabelOwnerID], topic{mark: string(mark)}.ownerID()) {
-				listed = append(listed, e.object)
+	// known returns those that the shared list has, after doubting those that are missed.
+	known := func(missed func(*entry) bool) (listed []*Object) {
+		c.Bindings.locked(func(x *index) {
+			for _, e := range x.entries {
+				if e.object.InstanceID != instanceID || !slices.Contains(e.object.Labels[LabelOwnerID], topic{mark: string(mark)}.ownerID()) {
+					continue
+				}
+				if e.doubted = e.doubted || missed(e); !e.doubted {
+					listed = append(listed, e.object)
+				}
 			}
-		}
-	})
+		})
+		return listed
+	}
+	listed := known(func(*entry) bool { return false })
 
 	last, now := pass.Recall[strangers](ctx), time.Now()
 	due := now.Sub(last.asked) > min(max(last.asked.Sub(last.first)/2, missLasts), maxStrangersLast) || f.Poll == 0
-	if last.asked.IsZero() || len(listed) == 0 && (due || len(last.bindings) == 0) {
+	if due || len(listed) == 0 && len(last.bindings) == 0 {
 		p, err := getPage[Object](ctx, c, c.Bindings.path, url.Values{"max_items": {"10"}, "fieldQuery": {oneOf("service_instance_id", instanceID)}})
 		if err != nil {
 			return nil, errors.WithMessage(err, "cannot list the instance's bindings")
 		}
-		last.bindings = slices.DeleteFunc(p.Items, func(o *Object) bool { return slices.ContainsFunc(listed, func(l *Object) bool { return l.ID == o.ID }) })
+		has := func(all []*Object, id string) bool {
+			return slices.ContainsFunc(all, func(o *Object) bool { return o.ID == id })
+		}
+		// Another shard may have deleted them since the shared list was made.
+		listed = known(func(e *entry) bool { return p.Token == "" && now.Sub(e.wrote) > lags && !has(p.Items, e.object.ID) })
+		last.bindings = slices.DeleteFunc(p.Items, func(o *Object) bool { return has(listed, o.ID) })
 		last.first, last.asked = cmp.Or(last.first, now), now
 	}
 	return append(listed, last.bindings...), nil

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -45,12 +44,7 @@ func Kinds() []schema.GroupVersionKind {
 // Setup starts the controllers that count each config's users, and the one that
 // lets go of credentials Secrets.
 func Setup(ctx context.Context, mgr manager.Manager, log logging.Logger) error {
-	// A standby fills its cache too, and so takes over at once.
-	for _, obj := range []client.Object{&v1alpha1.ProviderConfig{}, &v1alpha1.ClusterProviderConfig{}, &v1alpha1.ProviderConfigUsage{}, kube.SecretMetadata()} {
-		if _, err := mgr.GetCache().GetInformer(ctx, obj, cache.BlockUntilSynced(false)); err != nil {
-			return errors.Wrapf(err, "cannot watch %T", obj)
-		}
-	}
+	lifecycle.Warm(ctx, mgr, &v1alpha1.ProviderConfig{}, &v1alpha1.ClusterProviderConfig{}, &v1alpha1.ProviderConfigUsage{}, kube.SecretMetadata())
 	for kind, obj := range map[string]client.Object{
 		v1alpha1.ProviderConfigKind:        &v1alpha1.ProviderConfig{},
 		v1alpha1.ClusterProviderConfigKind: &v1alpha1.ClusterProviderConfig{},

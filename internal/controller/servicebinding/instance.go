@@ -68,8 +68,11 @@ func (i *issuer) admitBinding() error {
 	switch si := i.instance.resource; {
 	case meta.WasDeleted(si) && len(i.objects) == 0:
 		return i.waitFor("be made again, since it is being deleted")
-	case !i.instance.object.Ready, !meta.WasDeleted(si) && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue:
+	case !meta.WasDeleted(si) && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue:
 		return i.waitFor("be Ready")
+	case !i.instance.object.Ready:
+		// Polled, since another shard may have seen it ready first, and no event would follow.
+		return fault.Waitingf("%w", i.waitFor("be Ready"))
 	default:
 		return nil
 	}

@@ -1,0 +1,68 @@
+package integration
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+func TestWritesOfOneProfile(t *testing.T) {
+	e := newEKS(t)
+	running := e.Start()
+	p := e.settled("apps")
+	var methods []string
+	for _, write := range writesTo(running.Writes(), "/fargateprofiles/apps") {
+		methods = append(methods, strings.Fields(write)[0])
+	}
+	// Before and after the create, with the subnets; then Creating, and Ready.
+	e.Check(harness.Diff("writes", []string{"PATCH", "PATCH", "PUT", "PUT"}, methods))
+	e.Check(harness.Diff("subnets", []string{"subnet-0a", "subnet-0b"}, p.Spec.ForProvider.Subnets))
+}
+
+func TestEditDuringCreateIsKept(t *testing.T) {
+	e := newEKS(t)
+	e.Start()
+	e.inject(sim.Fault{On: sim.Call{Op: opCreate}, Times: 1, Delay: 3 * time.Second})
+	p := e.profile("apps")
+	e.awaitCalls(1, sim.Call{Op: opCreate})
+	e.Edit(p, func() {
+		p.Spec.ForProvider.Subnets, p.Spec.ForProvider.Tags = []string{"subnet-0b", "subnet-0a"}, v1alpha1.AWSTags{"team": "a"}
+	})
+
+	e.AwaitSettled(p)
+	e.Check(harness.Diff("subnets", []string{"subnet-0b", "subnet-0a"}, p.Spec.ForProvider.Subnets))
+	e.Check(harness.Diff("tag", "a", e.tags("apps")["team"]))
+	e.checkCalls(1, sim.Call{Op: opCreate})
+}
+
+func TestBulkHoldsBackOnlyProgress(t *testing.T) {
+	e := newEKS(t)
+	const bulk = 110
+	freeze(e.demo, true)
+	for i := range bulk {
+		e.profile(fmt.Sprint("queued-", i))
+	}
+	e.addCluster("idle")
+	early := e.profile("early", inCluster("idle"))
+	broken := e.profile("broken", func(p *profile) { p.Spec.ProviderConfigReference.Name = "absent" })
+	running := e.Start()
+
+	e.AwaitSettled(early)
+	e.Await(broken, harness.Invalid("does not exist"))
+	e.Check(harness.Diff("status writes of one that was quick", 1, len(writesTo(running.Writes(), "/early/status"))))
+	e.Eventually(func() string {
+		list := &eksv1alpha1.FargateProfileList{}
+		e.Must(e.Client.List(e.Context(), list, client.InNamespace(e.Namespace)))
+		silent := slices.DeleteFunc(list.Items, func(p profile) bool { return len(p.Status.Conditions) > 0 })
+		return harness.Diff("profiles that never say what they wait for", 0, len(silent))
+	})
+}
