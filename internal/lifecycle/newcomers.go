@@ -43,7 +43,7 @@ func (c *newcomers) note(mg Managed, here bool) {
 func (c *newcomers) holdBack(ctx context.Context, mg Managed) bool {
 	n := noteOf(ctx)
 	due := n.memory.since.Add(statusWithin)
-	if len(n.before.ManagedStatus().Conditions) > 0 || !onlyProgress(mg, n) || !time.Now().Before(due) {
+	if len(n.before.ManagedStatus().Conditions) > 0 || pass.From(ctx).NeedsStatus || !onlyProgress(mg, n) || !time.Now().Before(due) {
 		return false
 	}
 	c.mu.Lock()
@@ -57,6 +57,9 @@ func (c *newcomers) holdBack(ctx context.Context, mg Managed) bool {
 
 // onlyProgress reports whether the status says no more than that mg is on its way.
 func onlyProgress(mg Managed, n *note) bool {
+	if holder, ok := mg.(rotating); ok && holder.CredentialStatus().ID != "" {
+		return false
+	}
 	_, requested := meta.GetReconcileRequest(mg)
 	return (n.step == stepCreate || !n.step.changes()) && !requested && !meta.WasDeleted(mg) &&
 		mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue &&

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
@@ -21,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
@@ -39,7 +39,7 @@ type reconciler struct {
 	object    Managed
 	gvk       schema.GroupVersionKind
 	env       *Env
-	events    event.Recorder
+	events    *kube.Events
 	newcomers *newcomers
 	// dependent says that resources use their target's config, and not their own.
 	dependent bool

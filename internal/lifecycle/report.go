@@ -24,8 +24,11 @@ const maxEvent = 1000
 func (r *reconciler) report(ctx context.Context, n *note) {
 	for _, e := range events(n) {
 		e.Message = text.Shorten(e.Message, maxEvent)
-		r.events.Event(n.before, e)
 		log.FromContext(ctx).Info(e.Message, "reason", e.Reason, "type", e.Type)
+		if err := r.events.Write(ctx, n.before, string(e.Type), string(e.Reason), e.Message); err != nil {
+			// A terminating namespace takes none, and the log has it all the same.
+			log.FromContext(ctx).V(1).Info("Cannot record an event", "cause", err.Error())
+		}
 	}
 	if n.after != nil {
 		r.env.Metrics.record(r.gvk, n.after)

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/feature"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
@@ -26,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/policy"
 )
 
@@ -45,22 +45,21 @@ func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error
 	}
 	name := managed.ControllerName(gvk.GroupKind().String())
 	arrivals := &newcomers{keys: sets.New[client.ObjectKey]()}
-	kube := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons, newcomers: arrivals}
+	c := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons, newcomers: arrivals}
 	if k.Target != nil {
-		kube.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
+		c.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
 	}
 
 	outer := &reconciler{
-		inner:     managed.NewReconciler(WithClient(mgr, kube), resource.ManagedKind(gvk), k.options(kube, env, name)...),
+		inner:     managed.NewReconciler(WithClient(mgr, c), resource.ManagedKind(gvk), k.options(c, env, name)...),
 		cache:     mgr.GetClient(),
 		object:    k.Object,
 		gvk:       gvk,
 		dependent: k.Target != nil,
 		env:       env,
 		newcomers: arrivals,
-		// Crossplane grants no rights on the newer events.k8s.io.
-		events:   event.NewAPIRecorder(mgr.GetEventRecorderFor(name)),
-		memories: map[client.ObjectKey]*memory{},
+		events:    kube.NewEvents(mgr.GetClient(), name),
+		memories:  map[client.ObjectKey]*memory{},
 	}
 	var r reconcile.Reconciler = outer
 	if env.Runtime.GlobalRateLimiter != nil {

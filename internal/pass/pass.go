@@ -41,6 +41,8 @@ type Pass struct {
 	Subject *Subject
 	// Urgent says that a user has edited the resource, and waits for this pass.
 	Urgent bool
+	// NeedsStatus says that the next pass goes on from the status that this one saves.
+	NeedsStatus bool
 
 	held   []Holding
 	within time.Duration

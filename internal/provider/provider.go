@@ -19,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -74,10 +73,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 	if err != nil {
 		return err
 	}
-	// Events are sent only for changes, so few need merging. The default remembers 4,096.
-	events := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 256}))
-	defer events.Shutdown()
-	mgr, err := newManager(cfg, o, selector, events, t.Log)
+	mgr, err := newManager(cfg, o, selector, t.Log)
 	if err != nil {
 		return err
 	}
@@ -106,7 +102,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 	return nil
 }
 
-func newManager(cfg *rest.Config, o Options, selector labels.Selector, events record.EventBroadcaster, log logr.Logger) (manager.Manager, error) {
+func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.Logger) (manager.Manager, error) {
 	scheme, err := Scheme()
 	if err != nil {
 		return nil, err
@@ -123,10 +119,9 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, events re
 		lease += "-" + owner.Hash(selector.String())
 	}
 	mgr, err := manager.New(cfg, manager.Options{
-		Scheme:           scheme,
-		Logger:           log,
-		EventBroadcaster: events, //nolint:staticcheck // Deprecated for leaking, and Run shuts it down.
-		Cache:            cache.Options{SyncPeriod: &o.Sync, DefaultTransform: kube.Trim},
+		Scheme: scheme,
+		Logger: log,
+		Cache:  cache.Options{SyncPeriod: &o.Sync, DefaultTransform: kube.Trim, NewInformer: kube.NewInformer},
 
 		LeaderElection:                o.LeaderElection,
 		LeaderElectionID:              lease,

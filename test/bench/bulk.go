@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// settle lets the last events and counts of users be written.
-	settle = 3 * time.Second
+	// These let the last events, and the config's count of its users, be written.
+	settle     = 3 * time.Second
+	settleEach = 2 * time.Millisecond
 	// profileFor is how much of a run a CPU profile covers.
 	profileFor = "15"
 )
@@ -26,7 +27,8 @@ type run struct {
 	// rest is what was used in restFor, if that is not zero.
 	rest    reading
 	restFor time.Duration
-	peak    float64
+	// readyPeak is the most memory until Ready, which runs with any rest can be compared by.
+	readyPeak, peak float64
 }
 
 func (r *run) took() time.Duration { return r.ready[len(r.ready)-1] }
@@ -68,12 +70,15 @@ func (s *stage) measure(ctx context.Context, p *program, r *run, n int, before r
 	if err != nil {
 		return err
 	}
-	settled, err := s.readAfter(ctx, settle)
+	settled, err := s.readAfter(ctx, settle+time.Duration(n)*settleEach)
 	if err != nil {
 		return err
 	}
 	r.ready, r.busy = s.readiness.since(p.started), ready.minus(before)
 	r.busy.writes = settled.minus(before).writes
+	if r.readyPeak, err = p.peak(); err != nil {
+		return err
+	}
 	rested, err := s.readAfter(ctx, r.restFor)
 	if err != nil {
 		return err

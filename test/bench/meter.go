@@ -111,8 +111,11 @@ func scrape(ctx context.Context, c *http.Client, url, metric string) (model.Vect
 	defer func() { _ = resp.Body.Close() }()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(resp.Body)
-	if err != nil || families[metric] == nil {
+	if err != nil {
 		return nil, errors.Wrapf(err, "cannot read %s", url)
+	}
+	if families[metric] == nil {
+		return nil, errors.Errorf("%s has no %s", url, metric)
 	}
 	return expfmt.ExtractSamples(&expfmt.DecodeOptions{}, families[metric])
 }

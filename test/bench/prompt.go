@@ -28,6 +28,8 @@ func (b *bench) shortOperations(ctx context.Context) error {
 			}
 			var slowest time.Duration
 			for i := range tries {
+				// The times differ, so that the end meets the polls at any phase.
+				w.take(operationTime + time.Duration(i)*70*time.Millisecond)
 				late, err := s.lateness(ctx, i)
 				if err != nil {
 					return err

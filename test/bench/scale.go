@@ -19,8 +19,9 @@ func (b *bench) scale(ctx context.Context) error {
 			}
 			if small := b.find(w.String()); small != nil {
 				b.atMost(r.name+": time over that of a tenth", r.took().Seconds()/small.took().Seconds(), 12, "times")
-				b.atMost(r.name+": memory over that of a tenth", r.peak/small.peak, 12, "times")
+				b.atMost(r.name+": memory over that of a tenth", r.peak/small.readyPeak, 12, "times")
 			}
+			b.atLeast(r.name+": events each", r.each(r.busy.writes["POST events"]), 1, "")
 			if b.Rest > 0 {
 				b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
 			}

@@ -114,7 +114,7 @@ func (b *bench) besideSecrets(ctx context.Context) error {
 		}
 		r, _, err := s.bulk(ctx, "bindings, beside Secrets", ours, b.Size, 0)
 		if alone := b.find(w.String()); alone != nil && err == nil {
-			b.atMost(fmt.Sprintf("bindings: more memory beside %d Secrets", 10*b.Size), r.peak-alone.peak, 30, "MiB")
+			b.atMost(fmt.Sprintf("bindings: more memory beside %d Secrets", 10*b.Size), r.readyPeak-alone.readyPeak, 30, "MiB")
 		}
 		return err
 	})

@@ -40,6 +40,8 @@ type workload interface {
 	wire() *sim.Wire
 	// creates matches the calls that make an external object.
 	creates() sim.Call
+	// take sets how long the outside system takes to make the next object.
+	take(d time.Duration)
 	// finished returns when the outside system was done making an object.
 	finished(i int, externalName string) time.Time
 	// edit returns a merge patch that sets editKey, and edited whether that has arrived outside.
@@ -117,6 +119,13 @@ func (p *profiles) resource(i int) client.Object {
 	return profile
 }
 
+func (p *profiles) take(d time.Duration) {
+	p.operationTime = d
+	for _, c := range p.clusters {
+		c.Set(func(c *awssim.Conditions) { c.OperationTime = d })
+	}
+}
+
 func (p *profiles) finished(i int, name string) time.Time {
 	history := p.clusters[i/perCluster].History()
 	return history[slices.IndexFunc(history, func(c awssim.Change) bool { return c.Profile == name && c.Status == awssim.Active })].At
@@ -133,7 +142,8 @@ func (p *profiles) edited(i int, name, value string) (arrived bool) {
 
 // bindings are ServiceBindings of one instance, each with a Secret.
 type bindings struct {
-	limits []smsim.Limit
+	limits        []smsim.Limit
+	operationTime time.Duration
 
 	server  *smsim.Server
 	account *smsim.Subaccount
@@ -156,10 +166,10 @@ func (b *bindings) open(ctx context.Context, s *stage) error {
 	s.atClose(b.server.Close)
 	b.server.SetLatency(latency)
 	b.account = b.server.AddSubaccount(smsim.Conditions{
-		Offerings:     []smsim.Offering{{Name: "postgres", Plans: []string{"small"}}},
-		Limits:        b.limits,
-		OperationTime: operationTime,
+		Offerings: []smsim.Offering{{Name: "postgres", Plans: []string{"small"}}},
+		Limits:    b.limits,
 	})
+	b.take(operationTime)
 	err := configure(ctx, s, b.account.AddClient().Data(), func(ref v1alpha1.SecretRef) v1alpha1.Settings {
 		return v1alpha1.Settings{ServiceManager: &v1alpha1.ServiceManager{Credentials: v1alpha1.ServiceManagerCredentials{Source: v1alpha1.SourceSecret, SecretRef: ref}}}
 	})
@@ -179,8 +189,13 @@ func (*bindings) resource(i int) client.Object {
 	return binding
 }
 
+func (b *bindings) take(d time.Duration) {
+	b.operationTime = d
+	b.account.Set(func(c *smsim.Conditions) { c.OperationTime = d })
+}
+
 func (b *bindings) finished(_ int, id string) (at time.Time) {
-	b.account.Edit(id, func(o *smsim.Object) { at = o.CreatedAt.Add(operationTime) })
+	b.account.Edit(id, func(o *smsim.Object) { at = o.CreatedAt.Add(b.operationTime) })
 	return at
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,18 +34,6 @@ func Older(a, b string) bool {
 		return a != b
 	}
 	return order < 0
-}
-
-// Trim is the informers' transform. It drops what the provider never reads,
-// including the annotation in which kubectl repeats a Secret's data.
-func Trim(obj any) (any, error) {
-	if o, ok := obj.(metav1.Object); ok {
-		o.SetManagedFields(nil)
-	}
-	if m, ok := obj.(*metav1.PartialObjectMetadata); ok {
-		m.Annotations, m.Labels, m.OwnerReferences = nil, nil, nil
-	}
-	return customresourcesgate.TransformStripCRDSchema(obj)
 }
 
 // Secrets reads Secrets. It keeps in full only those that some resource's last
