@@ -19,7 +19,9 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/search"
+	"github.com/providerappstack/provider-appstack/internal/search/locate"
 )
 
 const maxNamed = 10
@@ -38,6 +40,10 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 		return exists, e.awaitAssociations(ctx, mg)
 	case mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || name == "":
 		return managed.ExternalObservation{}, nil
+	}
+	// A tenant can edit the annotation, to name a cluster that is someone else's.
+	if namesake, err := locate.Find(ctx, e.ns, e.operator, name, owner.Claim{}); err != nil || namesake.Object != nil {
+		return managed.ExternalObservation{}, err
 	}
 	var err error
 	e.volumes, err = e.volumesOf(ctx, name)
