@@ -118,8 +118,7 @@ func (i *issuer) Obstacle() error {
 // Otherwise the referrer could make that write fail, and keep what is minted meanwhile.
 func (i *issuer) unrecorded() error {
 	shown := i.mg.Status.AtProvider
-	crosses := targetKey(i.mg).Namespace != i.mg.Namespace || shown.Elasticsearch != ""
-	if crosses && minted(i.want.Type) && (shown.Privileged && !i.stored.Privileged || shown.Elasticsearch != i.stored.Elasticsearch) {
+	if i.crosses() && minted(i.want.Type) && (shown.Privileged && !i.stored.Privileged || shown.Elasticsearch != i.stored.Elasticsearch) {
 		return fault.Waitingf("waiting for the status to be saved before the credential is made")
 	}
 	return nil
@@ -180,6 +179,7 @@ func tooMany() error {
 func (i *issuer) Mint(ctx context.Context, stamp rotation.Stamp) (string, error) {
 	// The key would outlive no Secret, since the credential is lost with it.
 	stamp.Key, i.stale = "", true
+	stamp.Revision = i.share()
 	name, v, err := i.own().mint(ctx, stamp)
 	id := idOf(i.want.Type, name)
 	*pass.Recall[newest](ctx) = newest{serial: stamp.Serial, id: id, value: v, at: time.Now()}

@@ -83,6 +83,8 @@ func (i *issuer) list(ctx context.Context) error {
 	if i.target == nil {
 		return nil
 	}
+	// A restore brings back no status, and what exists must then tell.
+	narrowed = narrowed || !asked && i.stored.ID == "" && i.crosses() && slices.ContainsFunc(i.entries, i.wide)
 	dated := false
 	for at, e := range i.entries {
 		if e.Stamp.Inputs == i.digest {
@@ -113,7 +115,7 @@ func (i *issuer) listToEnd(ctx context.Context) error {
 	switch {
 	case err == nil || !meta.WasDeleted(i.mg):
 		return err
-	case lifecycle.Unbound(i.mg) || !i.expectsAny():
+	case lifecycle.Unbound(i.mg) && i.stored.ID == "" || !i.expectsAny():
 		// Nothing was minted, so a target that is broken need not be mended first.
 		return nil
 	case i.cfg.Refusal != nil:
