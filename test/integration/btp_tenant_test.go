@@ -37,6 +37,15 @@ func (e *btp) grant(subject rbacv1.Subject) *rbacv1.Role {
 	return role
 }
 
+// hosted creates the instance db, and as a guest the binding app, and waits until both are at rest.
+func (e *btp) hosted(edits ...func(*instance)) (*btp, *instance, *binding) {
+	e.Helper()
+	tenant, guest := e.visitor()
+	i, b := e.instance("db", edits...), tenant.binding("app", guest)
+	e.AwaitSettled(i, b)
+	return tenant, i, b
+}
+
 func (e *btp) guestAccount(name string) rbacv1.Subject {
 	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: e.Namespace + "-guest", Name: name}
 }
@@ -49,39 +58,39 @@ func refused(says ...string) harness.Want {
 	return harness.Not(v1alpha1.TypeAuthorized, "Refused", says...)
 }
 
-func TestAcrossNamespacesNeedsUse(t *testing.T) {
+func TestTenantNeedsUseOnAnInstance(t *testing.T) {
 	e := newBTP(t)
 	e.Start(harness.Poll(fastPoll))
-	guest := e.guest()
+	tenant, guest := e.visitor()
 	e.AwaitSettled(e.instance("db"), e.instance("other"))
 	e.grant(e.guestAccount("shop"))
 
-	stranger := e.binding("stranger", guest)
+	stranger := tenant.binding("stranger", guest)
 	e.Await(stranger, refused("-guest/default may not use"), harness.Invalid("verb use"))
 	as := func(account, target string) func(*binding) {
 		return func(b *binding) {
 			b.Spec.ForProvider.ServiceAccountName, b.Spec.ForProvider.ServiceInstanceRef.Name = account, target
 		}
 	}
-	e.Await(e.binding("other", guest, as("shop", "other")), refused())
-	e.Await(e.binding("absent", guest, as("shop", "absent")), refused())
+	e.Await(tenant.binding("other", guest, as("shop", "other")), refused())
+	e.Await(tenant.binding("absent", guest, as("shop", "absent")), refused())
 	e.checkCalls(0, sim.Call{Scope: smsim.Bindings})
 	e.Check(harness.Diff("what a stranger learns", nil, stranger.Annotations))
 
-	e.AwaitSettled(e.binding("shop", guest, as("shop", "db")))
+	e.AwaitSettled(tenant.binding("shop", guest, as("shop", "db")))
 	e.grant(rbacv1.Subject{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + stranger.Namespace})
 	e.Await(stranger, harness.Ready(), harness.Is(v1alpha1.TypeAuthorized, "Granted"))
 }
 
-func TestBriefRefusalStopsMintingAndNoMore(t *testing.T) {
+func TestTenantRefusalStopsMintingBindingsAtOnce(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start(harness.Poll(fastPoll))
 	role := e.grant(e.guestAccount("default"))
-	_, b := e.bound(e.guest())
+	tenant, _, b := e.hosted()
 	old := b.Status.AtProvider.ID
 	e.Delete(role)
 	e.Await(b, refused(), harness.Ready())
-	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
+	tenant.Annotate(b, v1alpha1.AnnotationRotate, "1")
 	running.AwaitPasses(5, "app")
 	e.Check(harness.Diff("bindings", []string{e.published(b)}, e.ids(smsim.Bindings)))
 
@@ -89,7 +98,7 @@ func TestBriefRefusalStopsMintingAndNoMore(t *testing.T) {
 	e.awaitRotation(b, old)
 }
 
-func TestLastingRefusalRevokesWhateverTheReferrerDoes(t *testing.T) {
+func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
 	for name, evade := range map[string]func(*binding){
 		"Nothing":      func(*binding) {},
 		"Pause":        noted[*binding](meta.AnnotationKeyReconciliationPaused, "true"),
@@ -103,12 +112,12 @@ func TestLastingRefusalRevokesWhateverTheReferrerDoes(t *testing.T) {
 			e := newBTP(t)
 			e.Start(harness.Poll(fastPoll), revokingAfter(2*time.Second))
 			role := e.grant(e.guestAccount("default"))
-			_, b := e.bound(e.guest())
+			tenant, _, b := e.hosted()
 			secret := e.secretOf(b)
-			e.Edit(b, func() { evade(b) })
+			tenant.Edit(b, func() { evade(b) })
 			if name == "NoPolicies" {
 				// Go's types leave an empty list out.
-				e.Must(e.Client.Patch(t.Context(), b, client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"managementPolicies":[]}}`))))
+				e.Must(tenant.Client.Patch(t.Context(), b, client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"managementPolicies":[]}}`))))
 			}
 			spec := b.Spec.DeepCopy()
 
@@ -126,11 +135,11 @@ func TestLastingRefusalRevokesWhateverTheReferrerDoes(t *testing.T) {
 	}
 }
 
-func TestAccessComesBack(t *testing.T) {
+func TestTenantAccessComesBack(t *testing.T) {
 	e := newBTP(t)
 	e.Start(harness.Poll(fastPoll), revokingAfter(0))
 	role := e.grant(e.guestAccount("default"))
-	_, b := e.bound(e.guest())
+	_, _, b := e.hosted()
 	old := b.Status.AtProvider.ID
 	e.Delete(role)
 	e.awaitIDs(smsim.Bindings)
@@ -141,52 +150,6 @@ func TestAccessComesBack(t *testing.T) {
 	})
 	e.grant(e.guestAccount("default"))
 	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, old))
-}
-
-func TestReviewThatCannotBeMade(t *testing.T) {
-	t.Parallel()
-	env := harness.NewBare(t)
-	env.Must(env.Install(env.CRDs...))
-	e := btpIn(env)
-	e.Start(harness.Poll(fastPoll), revokingAfter(0))
-	e.grant(e.guestAccount("default"))
-	e.AwaitSettled(e.instance("db"))
-	b := e.binding("app", e.guest())
-	e.Await(b, harness.Invalid("cluster/rbac-access-reviews.yaml"))
-	e.checkCalls(0, createBinding)
-
-	e.Must(applyRBAC(t.Context(), e.Cluster))
-	e.AwaitSettled(b)
-	e.Delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "provider-appstack:access-reviews"}})
-	e.Await(b, harness.Invalid("cluster/rbac-access-reviews.yaml"), harness.Ready())
-	e.Check(harness.Diff("bindings", []string{e.published(b)}, e.ids(smsim.Bindings)))
-}
-
-func TestUntrustedNamespaceReachesNoOnesCredentials(t *testing.T) {
-	e := newBTP(t)
-	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = nil })
-	theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: "theirs", PlanID: "postgres-small"})
-	running := e.Start(harness.Poll(fastPoll))
-	i, b := e.bound()
-	victim := e.account.Seed(smsim.Bindings, smsim.Object{Name: "victim", InstanceID: i.Status.AtProvider.ID})
-
-	e.Await(e.binding("adopter", noted[*binding](meta.AnnotationKeyExternalName, victim.ID)), harness.Invalid("trustedNamespaces"))
-
-	secret, own := e.secretOf(b), e.published(b)
-	e.Edit(secret, func() {
-		secret.Annotations["appstack.crossplane.io/rotation"] = `{"v":1,"published":"` + victim.ID + `","retired":[{"id":"` + victim.ID + `","atOnce":true}]}`
-	})
-	running.AwaitPasses(3, "app")
-	e.Check(harness.Diff("published", own, e.published(b)))
-
-	forged := e.instance("forged", noted[*instance](meta.AnnotationKeyReconciliationPaused, "true"))
-	e.Await(forged, harness.Not(synced, xpv2.ReasonReconcilePaused))
-	forged.Status.AtProvider.ID = theirs.ID
-	forged.SetConditions(xpv2.Available())
-	e.Must(e.Client.Status().Update(t.Context(), forged))
-	e.Await(e.binding("forger", func(b *binding) { b.Spec.ForProvider.ServiceInstanceRef.Name = "forged" }), harness.Waiting())
-	e.checkCalls(1, createBinding)
-	e.checkCalls(0, deleteBinding)
 }
 
 func TestWholeNamespaceWithBindings(t *testing.T) {
@@ -205,51 +168,51 @@ func TestWholeNamespaceWithBindings(t *testing.T) {
 	e.Check(harness.Diff("left in Service Manager", nil, append(e.ids(smsim.Instances), e.ids(smsim.Bindings)...)))
 }
 
-func TestRefusedObserverDeletesNothing(t *testing.T) {
+func TestTenantRefusedObserverDeletesNothing(t *testing.T) {
 	e := newBTP(t)
 	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = []v1alpha1.NamespacePattern{"*"} })
 	running := e.Start(harness.Poll(fastPoll), revokingAfter(0))
 	i := e.instance("db")
 	e.AwaitSettled(i)
 	theirs := e.account.Seed(smsim.Bindings, smsim.Object{Name: "theirs", InstanceID: i.Status.AtProvider.ID})
-	e.Await(e.binding("app", e.guest(), noted[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), refused())
+	tenant, guest := e.visitor()
+	e.Await(tenant.binding("app", guest, noted[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), refused())
 	running.AwaitPasses(3, "app")
 	e.checkCalls(0, deleteBinding)
 }
 
-func TestRefusedGuest(t *testing.T) {
-	begin := func(t *testing.T, delay time.Duration) (*btp, *instance, *binding) {
+func TestTenantThatIsRefused(t *testing.T) {
+	begin := func(t *testing.T, delay time.Duration) (e, tenant *btp, i *instance, b *binding) {
 		t.Helper()
-		e := newBTP(t)
+		e = newBTP(t)
 		e.Start(harness.Poll(fastPoll), revokingAfter(delay))
 		role := e.grant(e.guestAccount("default"))
-		i, b := e.instance("db", e.ownConfig()), e.binding("app", e.guest())
-		e.AwaitSettled(i, b)
+		tenant, i, b = e.hosted(e.ownConfig())
 		e.Delete(role)
 		e.Await(b, refused())
-		return e, i, b
+		return e, tenant, i, b
 	}
 	t.Run("CanEndALeak", func(t *testing.T) {
-		e, _, b := begin(t, time.Hour)
-		e.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
+		e, tenant, _, b := begin(t, time.Hour)
+		tenant.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
 		e.awaitIDs(smsim.Bindings)
 		e.Await(b, harness.Not(ready, ""))
 	})
 	t.Run("CanDelete", func(t *testing.T) {
-		e, _, b := begin(t, time.Hour)
-		e.Delete(b)
+		e, tenant, _, b := begin(t, time.Hour)
+		tenant.Delete(b)
 		e.AwaitGone(b)
 		e.awaitIDs(smsim.Bindings)
 	})
 	t.Run("CannotOrphan", func(t *testing.T) {
-		e, _, b := begin(t, 8*time.Second)
-		e.Edit(b, func() { b.Spec.ManagementPolicies = policies("Observe") })
-		e.Delete(b)
+		e, tenant, _, b := begin(t, 8*time.Second)
+		tenant.Edit(b, func() { b.Spec.ManagementPolicies = policies("Observe") })
+		tenant.Delete(b)
 		e.AwaitGone(b)
 		e.Check(harness.Diff("bindings", nil, e.ids(smsim.Bindings)))
 	})
 	t.Run("OutlivesItsHost", func(t *testing.T) {
-		e, i, b := begin(t, 0)
+		e, tenant, i, b := begin(t, 0)
 		e.Eventually(func() string {
 			e.Must(e.Reload(b))
 			return harness.Diff("account", "", b.Annotations[v1alpha1.AnnotationAccount])
@@ -260,7 +223,7 @@ func TestRefusedGuest(t *testing.T) {
 		e.NeedGarbageCollection()
 		e.Delete(config)
 		e.AwaitGone(config)
-		e.Delete(b)
+		tenant.Delete(b)
 		e.AwaitGone(b)
 	})
 }

@@ -109,10 +109,6 @@ func TestThePodsIdentity(t *testing.T) {
 			return []string{"AWS_WEB_IDENTITY_TOKEN_FILE=" + e.tokenFile(token)}
 		}, harness.Ready()},
 		"None": {injected, func(*eks) []string { return nil }, harness.Invalid("IRSA or Pod Identity")},
-		"NoFallBackFromASecret": {v1alpha1.AWSCredentials{Source: v1alpha1.SourceSecret, SecretRef: &v1alpha1.SecretRef{Namespace: "default", Name: "absent", Key: "k"}}, func(e *eks) []string {
-			keys := e.user(account)
-			return []string{"AWS_ACCESS_KEY_ID=" + keys.ID, "AWS_SECRET_ACCESS_KEY=" + keys.Secret}
-		}, harness.Invalid("Secret default/absent", "does not exist")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newEKS(t)

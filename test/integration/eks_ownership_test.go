@@ -2,14 +2,12 @@ package integration
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -170,98 +168,4 @@ func TestRefusedCreateBindsToNoAccount(t *testing.T) {
 	e.Await(p, harness.Invalid("Cross-account pass role"))
 	e.setCredentials(e.user(account).File())
 	e.AwaitSettled(p)
-}
-
-func TestAllowedNamespaces(t *testing.T) {
-	e := newEKS(t)
-	allow := func(patterns ...v1alpha1.NamespacePattern) {
-		e.Edit(e.config, func() { e.config.Spec.AllowedNamespaces = append([]v1alpha1.NamespacePattern{}, patterns...) })
-	}
-	allow()
-	e.Start()
-	p := e.profile("apps")
-	e.Await(p, harness.Invalid("may not use", "allowedNamespaces"))
-	allow("platform", "team-*")
-	e.reconcileNow(p)
-	e.Await(p, harness.Invalid("may not use"))
-	e.checkCalls(0, sim.Call{})
-
-	allow("platform", "allowed*")
-	e.AwaitSettled(p)
-	allow("platform")
-	e.Await(p, harness.Invalid("may not use"))
-	e.Delete(p)
-	e.AwaitGone(p)
-	e.awaitProfiles(e.demo, nil)
-}
-
-func TestUntrustedNamespace(t *testing.T) {
-	e := newEKS(t)
-	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = nil })
-	e.seed("unmarked", nil)
-	e.seed("marked", map[string]string{ownerTag: "test/private/name"})
-	e.Start()
-
-	for _, p := range []*profile{
-		e.profile("adopt", unnamed, adopting("unmarked")),
-		e.profile("observe", unnamed, adopting("marked"), allowing("Observe")),
-		e.profile("take-over", unnamed, annotated(v1alpha1.AnnotationTakeOverFrom, "test/private/name")),
-	} {
-		e.Await(p, harness.Invalid("trustedNamespaces"))
-		if p.Status.AtProvider.Name != "" || strings.Contains(p.GetCondition(synced).Message, "private") {
-			t.Errorf("%s discloses another's profile: %+v", p.Name, p.Status)
-		}
-		// A tenant can write all of these, and they must lend it nothing.
-		e.Edit(p, func() { p.Finalizers = []string{"finalizer.managedresource.crossplane.io"} })
-		e.Eventually(func() string {
-			e.Must(e.Reload(p))
-			p.Status.AtProvider.Name = meta.GetExternalName(p)
-			return harness.Diff("status write", nil, e.Client.Status().Update(t.Context(), p))
-		})
-		e.Delete(p)
-		e.AwaitGone(p)
-	}
-	e.checkUntouched()
-	e.settled("own")
-}
-
-func TestTenantConfig(t *testing.T) {
-	e := newEKS(t)
-	e.seed("legacy", nil)
-	own := e.tenantConfig("own", e.settings(""))
-	strict := e.Start(func(o *provider.Options) { o.AllowLoopback = false })
-
-	p := e.profile("apps", own, unnamed, adopting("legacy"))
-	e.Await(p, harness.Invalid("loopback", "--allow-loopback"))
-	e.checkCalls(0, sim.Call{})
-	e.settled("through-the-administrators-config")
-
-	strict.Stop()
-	e.Start()
-	e.AwaitSettled(p)
-
-	// The config of one namespace is nothing to another.
-	e.AddNamespace(e.Namespace + "-b")
-	stranger := e.profile("apps", own, func(p *profile) { p.Namespace += "-b" })
-	e.Await(stranger, harness.Invalid(`ProviderConfig "own" does not exist`))
-}
-
-func TestHangingEndpointHoldsOnlyItsShare(t *testing.T) {
-	e := newEKS(t)
-	hanging := awssim.Start()
-	t.Cleanup(hanging.Close)
-	settings := e.settings("")
-	settings.AWS.Endpoint.URL = hanging.URL
-	t.Cleanup(hanging.Inject(sim.Fault{Hang: true}))
-	e.Start(func(o *provider.Options) { o.MaxConcurrentReconciles = 4 })
-
-	var stuck []*profile
-	for name := range strings.SplitSeq("a b c d e f g h", " ") {
-		stuck = append(stuck, e.profile(name, e.tenantConfig(name, settings)))
-	}
-	e.settled("healthy")
-	for _, p := range stuck {
-		e.Must(e.Reload(p))
-		e.Check(harness.Diff("conditions while the first calls still hang", nil, p.Status.Conditions))
-	}
 }

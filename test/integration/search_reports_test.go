@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
-	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -75,35 +73,6 @@ func TestReplacingAnAssociationCleansUp(t *testing.T) {
 	e.established("app", "targetRef: {kind: Elasticsearch, name: next}", guest)
 	e.Check(harness.Diff("left on the old cluster", nil, old.Left()))
 	e.awaitLeft(next, 2)
-}
-
-// https://github.com/elastic/cloud-on-k8s/pull/9725
-func TestEachLinkOfAChainIsReviewed(t *testing.T) {
-	t.Parallel()
-	e := searchIn(harness.New(t))
-	far := e.Namespace + "-far"
-	e.AddNamespace(far)
-	e.startOperators(e.Env, far)
-	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
-	server := e.elasticsearch(far, "logs")
-	e.kibana(e.Namespace, "elasticsearchRef: {namespace: "+far+", name: logs}")
-	guest := e.guest()
-	none, user := e.associate("none", "targetRef: {kind: Kibana, name: kb}, credential: {type: None}", guest), e.associate("user", "targetRef: {kind: Kibana, name: kb}", guest)
-	e.Await(none, refused("kibanas"))
-	e.grant(e.Namespace, "use", "kibanas")
-	for _, a := range []*association{none, user} {
-		e.Await(a, refused("elasticsearches", far))
-		e.Check(harness.Diff("the Secret", nil, e.login(a)))
-	}
-	e.Check(harness.Diff("calls", 0, server.Count(sim.Call{})))
-
-	use := e.grant(far, "use", "elasticsearches")
-	e.AwaitSettled(none, user)
-	secrets := []*corev1.Secret{e.secretOf(none), e.secretOf(user)}
-	e.Delete(use)
-	e.AwaitGone(secrets[0])
-	e.AwaitGone(secrets[1])
-	e.awaitLeft(server, 0)
 }
 
 // https://github.com/elastic/cloud-on-k8s/issues/3082

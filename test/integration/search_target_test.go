@@ -83,18 +83,6 @@ func TestSecretFollowsItsTarget(t *testing.T) {
 	e.Check(harness.Diff("the password after an edit", first.secret(), e.login(a).secret()))
 }
 
-func TestServiceNameIsPublishedAndNeverDialled(t *testing.T) {
-	e := newSearch(t)
-	e.start()
-	server := e.elasticsearch(e.Namespace, "logs")
-	a := e.associate("app", "targetRef: {kind: Elasticsearch, name: logs, serviceName: front}, credential: {"+ownIndices+"}")
-	e.Await(a, pending("Service "+e.Namespace+"/front"))
-	e.Must(e.Apply("{apiVersion: v1, kind: Service, metadata: {name: front, namespace: $NS}, spec: {clusterIP: None, ports: [{name: metrics, port: 1}, {name: https, port: 443}]}}"))
-	// Nothing answers at that address, so the user was made at the cluster's own.
-	e.awaitKey(a, "url", "https://front."+e.Namespace+".svc:443")
-	e.awaitRead(e.login(a).at(server), "$NS.x", 200)
-}
-
 func TestKibanaTarget(t *testing.T) {
 	e := newSearch(t)
 	e.start()

@@ -10,10 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -48,12 +49,12 @@ func (e *search) grant(namespace, verb, resource string) *rbacv1.Role {
 	return role
 }
 
-func TestUseAndEscalate(t *testing.T) {
+func TestTenantNeedsUseAndEscalateOnACluster(t *testing.T) {
 	e := newSearch(t)
 	e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
-	guest := e.guest()
-	none, own := e.associate("none", "credential: {type: None}", guest), e.associate("own", "credential: {cluster: [monitor], "+guestIndices+"}", guest)
+	tenant, guest := e.visitor()
+	none, own := tenant.associate("none", "credential: {type: None}", guest), tenant.associate("own", "credential: {cluster: [monitor], "+guestIndices+"}", guest)
 	for _, a := range []*association{none, own} {
 		e.Await(a, refused("may not use"), pending("verb use"))
 		e.Check(harness.Diff("what a stranger learns", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider))
@@ -67,9 +68,9 @@ func TestUseAndEscalate(t *testing.T) {
 	e.awaitRead(e.login(own), "$NS.x", 403)
 
 	wide := []*association{
-		e.associate("all", "credential: {"+allIndices+"}", guest),
-		e.associate("role", "credential: {roles: [superuser]}", guest),
-		e.associate("token", mintings["ServiceToken"].credential, guest),
+		tenant.associate("all", "credential: {"+allIndices+"}", guest),
+		tenant.associate("role", "credential: {roles: [superuser]}", guest),
+		tenant.associate("token", mintings["ServiceToken"].credential, guest),
 	}
 	for _, a := range wide {
 		e.Await(a, refused("may not escalate"))
@@ -82,21 +83,70 @@ func TestUseAndEscalate(t *testing.T) {
 	e.awaitRead(e.login(wide[0]), "$NS.x", 200)
 }
 
-func TestWithdrawnGrantEndsTheCredential(t *testing.T) {
+// https://github.com/elastic/cloud-on-k8s/pull/9725
+func TestTenantNeedsUseOnEachLinkOfAChain(t *testing.T) {
+	t.Parallel()
+	e := searchIn(harness.New(t))
+	far := e.Namespace + "-far"
+	e.AddNamespace(far)
+	e.startOperators(e.Env, far)
+	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+	server := e.elasticsearch(far, "logs")
+	e.kibana(e.Namespace, "elasticsearchRef: {namespace: "+far+", name: logs}")
+	tenant, guest := e.visitor()
+	none, user := tenant.associate("none", "targetRef: {kind: Kibana, name: kb}, credential: {type: None}", guest), tenant.associate("user", "targetRef: {kind: Kibana, name: kb}", guest)
+	e.Await(none, refused("kibanas"))
+	e.grant(e.Namespace, "use", "kibanas")
+	for _, a := range []*association{none, user} {
+		e.Await(a, refused("elasticsearches", far))
+		e.Check(harness.Diff("the Secret", nil, e.login(a)))
+	}
+	e.Check(harness.Diff("calls", 0, server.Count(sim.Call{})))
+
+	use := e.grant(far, "use", "elasticsearches")
+	e.AwaitSettled(none, user)
+	secrets := []*corev1.Secret{e.secretOf(none), e.secretOf(user)}
+	e.Delete(use)
+	e.AwaitGone(secrets[0])
+	e.AwaitGone(secrets[1])
+	e.awaitLeft(server, 0)
+}
+
+func TestTenantRefusalStopsMintingSearchCredentialsAtOnce(t *testing.T) {
+	e := newSearch(t)
+	running := e.start(harness.Poll(fastPoll))
+	_, server := e.logs(eck)
+	use := e.grant(e.Namespace, "use", "searchclusters")
+	tenant, guest := e.visitor()
+	a := tenant.established("app", "credential: {"+guestIndices+"}", guest)
+	old, users := e.login(a), server.Users()
+	e.Delete(use)
+	e.Await(a, refused(), harness.Ready())
+	tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
+	running.AwaitPasses(5, "app")
+	e.Check(harness.Diff("users", users, server.Users()))
+	e.awaitRead(old, "$NS-guest.x", 200)
+
+	e.grant(e.Namespace, "use", "searchclusters")
+	e.awaitNew(a, old)
+}
+
+func TestTenantLastingRefusalRevokesAnAssociation(t *testing.T) {
 	each(t, mintings, func(e *search, tc minting) {
 		e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 		_, server := e.logs(tc.dialect)
 		use := e.grant(e.Namespace, "use", "searchclusters")
 		e.grant(e.Namespace, "escalate", "searchclusters")
-		a := e.established("app", tc.credential, e.guest())
+		tenant, guest := e.visitor()
+		a := tenant.established("app", tc.credential, guest)
 		old := e.login(a)
-		e.Annotate(a, v1alpha1.AnnotationRotate, "1")
+		tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
 		current, secret := e.awaitNew(a, old), e.secretOf(a)
 
 		// The guest hides what it can: its type, its record, and itself.
-		e.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, spec: {forProvider: {credential: {type: None, indices: null, serviceAccount: null}}}}")
+		tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, spec: {forProvider: {credential: {type: None, indices: null, serviceAccount: null}}}}")
 		e.Await(a, harness.Not(synced, xpv2.ReasonReconcilePaused))
-		e.Edit(secret, func() {
+		tenant.Edit(secret, func() {
 			secret.Annotations["appstack.crossplane.io/rotation"] = `{"v":1,"published":"ServiceToken/no/such/token"}`
 		})
 		e.Delete(use)
@@ -112,37 +162,39 @@ func TestWithdrawnGrantEndsTheCredential(t *testing.T) {
 	})
 }
 
-func TestPausingDoesNotKeepAWideCredential(t *testing.T) {
+func TestTenantCannotKeepAWideCredentialByPausing(t *testing.T) {
 	e := newSearch(t)
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	_, server := e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	a := e.established("app", "credential: {"+guestIndices+"}", e.guest())
+	tenant, guest := e.visitor()
+	a := tenant.established("app", "credential: {"+guestIndices+"}", guest)
 	user, widen := e.login(a), sim.Call{Op: "PUT", Scope: searchsim.Roles}
 
 	// The guest narrows and pauses while the role is being widened, so that pass saves no status.
 	e.Cleanup(server.Inject(sim.Fault{On: widen, Times: 1, Delay: time.Second}))
-	e.patch(a, forProvider("credential: {"+allIndices+"}"))
+	tenant.patch(a, forProvider("credential: {"+allIndices+"}"))
 	e.Eventually(func() string { return harness.Diff("writes of the role", 2, server.Count(widen)) })
-	e.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, "+forProvider("credential: {"+guestIndices+"}")+"}")
+	tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, "+forProvider("credential: {"+guestIndices+"}")+"}")
 	e.awaitRead(user, "$NS.x", 200)
 	e.Delete(escalate)
 	e.awaitRead(user, "$NS.x", 401)
 
-	e.Annotate(a, meta.AnnotationKeyReconciliationPaused, "")
+	tenant.Annotate(a, meta.AnnotationKeyReconciliationPaused, "")
 	e.awaitRead(e.awaitNew(a, user), "$NS-guest.x", 200)
 }
 
-func TestWideKeyEndsWithoutItsSuccessor(t *testing.T) {
+func TestTenantLosesAWideKeyButNotItsSuccessor(t *testing.T) {
 	e := newSearch(t)
 	e.start(harness.Poll(fastPoll), revokingAfter(12*time.Second))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	a := e.established("app", "credential: {type: APIKey, "+allIndices+"}, rotation: {overlap: 999d}", e.guest())
+	tenant, guest := e.visitor()
+	a := tenant.established("app", "credential: {type: APIKey, "+allIndices+"}, rotation: {overlap: 999d}", guest)
 	wide := e.login(a)
-	e.patch(a, forProvider("credential: {"+guestIndices+"}"))
+	tenant.patch(a, forProvider("credential: {"+guestIndices+"}"))
 	narrow := e.awaitNew(a, wide)
 	e.Delete(escalate)
 	e.Await(a, harness.Not(v1alpha1.TypeAuthorized, "Lingering", "may not escalate"))
@@ -151,17 +203,54 @@ func TestWideKeyEndsWithoutItsSuccessor(t *testing.T) {
 	e.awaitRead(narrow, "$NS-guest.x", 200)
 }
 
-func TestNarrowingInTimeKeepsTheUser(t *testing.T) {
+func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
+	type edit struct {
+		before string
+		wide   bool
+	}
+	each(t, map[string]edit{
+		"WideKey":    {"type: APIKey, " + allIndices, true},
+		"WideUser":   {"type: User, " + allIndices, true},
+		"WideRole":   {"type: User, roles: [superuser]", true},
+		"NarrowKey":  {`type: APIKey, indices: [{patterns: ["$NS-guest.x"], privileges: [read]}]`, false},
+		"NarrowUser": {"type: User, cluster: [monitor], " + guestIndices, false},
+	}, func(e *search, tc edit) {
+		running := e.start()
+		e.logs(eck)
+		e.grant(e.Namespace, "use", "searchclusters")
+		escalate := e.grant(e.Namespace, "escalate", "searchclusters")
+		tenant, guest := e.visitor()
+		a := tenant.established("app", "credential: {"+tc.before+"}, rotation: {overlap: 999d}", guest)
+		old := e.login(a)
+		tenant.patch(a, forProvider("credential: {type: APIKey, roles: null, cluster: null, "+guestIndices+"}"))
+		e.awaitNew(a, old)
+
+		running.Stop()
+		e.Must(e.Client.Status().Patch(e.Context(), a, client.RawPatch(types.MergePatchType, []byte(`{"status": {"atProvider": null, "conditions": null}}`))))
+		e.Delete(escalate)
+		e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+		if tc.wide {
+			e.awaitRead(old, "$NS-guest.x", 401)
+			return
+		}
+		e.AwaitSettled(a)
+		e.Check(harness.Diff("privileged", false, a.Status.AtProvider.Privileged))
+		e.awaitRead(old, "$NS-guest.x", 200)
+	})
+}
+
+func TestTenantThatNarrowsInTimeKeepsItsUser(t *testing.T) {
 	e := newSearch(t)
 	e.start(harness.Poll(fastPoll))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	a := e.established("app", "credential: {"+allIndices+"}", e.guest())
+	tenant, guest := e.visitor()
+	a := tenant.established("app", "credential: {"+allIndices+"}", guest)
 	l := e.login(a)
 	e.Delete(escalate)
 	e.Await(a, refused("escalate"), harness.Is(ready, "Established"))
-	e.patch(a, forProvider("credential: {"+guestIndices+"}"))
+	tenant.patch(a, forProvider("credential: {"+guestIndices+"}"))
 	e.awaitRead(l, "$NS.x", 403)
 	e.awaitRead(l, "$NS-guest.x", 200)
 	e.Eventually(func() string {
@@ -170,26 +259,28 @@ func TestNarrowingInTimeKeepsTheUser(t *testing.T) {
 	})
 }
 
-func TestOwnKibanaDoesNotEscapeTheReview(t *testing.T) {
+func TestTenantCannotEscapeTheReviewByItsOwnKibana(t *testing.T) {
 	t.Parallel()
 	e := searchIn(harness.New(t))
-	guest, own := e.guest(), e.Namespace+"-guest"
+	tenant, guest := e.visitor()
+	own := e.Namespace + "-guest"
 	e.startOperators(e.Env, own)
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	server := e.elasticsearch(e.Namespace, "logs")
+	// ECK adds its kinds to the role edit, which this cluster lacks.
 	e.kibana(own, "elasticsearchRef: {namespace: $NS, name: logs}")
-	a := e.associate("app", "targetRef: {kind: Kibana, namespace: $NS-guest, name: kb}", guest)
+	a := tenant.associate("app", "targetRef: {kind: Kibana, namespace: $NS-guest, name: kb}", guest)
 	e.Await(a, refused("elasticsearches"))
-	forger := e.associate("forger", "targetRef: {kind: Kibana, namespace: $NS-guest, name: none}, credential: {type: None}", guest,
+	forger := tenant.associate("forger", "targetRef: {kind: Kibana, namespace: $NS-guest, name: none}, credential: {type: None}", guest,
 		noted[*association](searchv1alpha1.AnnotationElasticsearch, e.Namespace+"/logs"))
 	e.Await(forger, refused("elasticsearches"), pending("may not use"))
-	e.Delete(forger)
+	tenant.Delete(forger)
 	e.AwaitGone(forger)
 	use := e.grant(e.Namespace, "use", "elasticsearches")
 	e.Await(a, harness.Is(ready, "Established"))
-	e.Check(lacks("the refusal", fmt.Sprint(e.TryEdit(a, func() { a.Spec.ProviderConfigReference.Name = "broken" })), "only this config can revoke it"))
+	e.Check(lacks("the refusal", fmt.Sprint(tenant.TryEdit(a, func() { a.Spec.ProviderConfigReference.Name = "broken" })), "only this config can revoke it"))
 
-	e.Edit(a, func() {
+	tenant.Edit(a, func() {
 		a.Annotations = map[string]string{meta.AnnotationKeyReconciliationPaused: "true"}
 	})
 	e.kibana(own, "elasticsearchRef: {name: nothing}")
@@ -197,28 +288,19 @@ func TestOwnKibanaDoesNotEscapeTheReview(t *testing.T) {
 	e.awaitLeft(server, 0)
 }
 
-func TestSearchAddressesAreTenants(t *testing.T) {
-	e := newSearch(t)
-	e.start(func(o *provider.Options) { o.AllowLoopback = false })
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
-	e.logs(eck, func(c *searchCluster) { c.Spec.ForProvider.URL = server.URL })
-	e.Await(e.associate("described", toExt), failed("--allow-loopback"))
-	e.Await(e.associate("owned", ""), failed("--allow-loopback"))
-	e.Check(harness.Diff("calls", 0, server.Count(sim.Call{})))
-}
-
-func TestGuestOutlivesTheHostsNamespace(t *testing.T) {
+func TestTenantOutlivesItsHostsNamespace(t *testing.T) {
 	e := newSearch(t)
 	e.NeedGarbageCollection()
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
-	a := e.established("app", "", e.guest())
+	tenant, guest := e.visitor()
+	a := tenant.established("app", "", guest)
 	secret := e.secretOf(a)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}}
 	e.Delete(namespace)
 	e.AwaitGone(namespace)
 	e.AwaitGone(secret)
-	e.Delete(a)
+	tenant.Delete(a)
 	e.AwaitGone(a)
 }

@@ -44,7 +44,6 @@ func TestAssociationAdmission(t *testing.T) {
 	checkCreates(t, associationYAML, map[string]admission{
 		"EmptyLists":         {forProvider("credential: {type: None, roles: [], indices: []}"), ""},
 		"NoTarget":           {forProvider("targetRef: null"), "set targetRef or"},
-		"ForeignSecret":      {forProvider("targetRef: {kind: Secret, namespace: other}"), "own namespace"},
 		"ItsOwnSecret":       {forProvider("targetRef: {kind: Secret, name: app}"), "the target's own Secret"},
 		"NoSecret":           {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
 		"KeyWithRoles":       {forProvider("credential: {type: APIKey, roles: [a]}"), "only a User can have roles"},

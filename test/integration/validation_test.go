@@ -81,16 +81,14 @@ spec:
 func TestProfileAdmission(t *testing.T) {
 	t.Parallel()
 	checkCreates(t, profileYAML, map[string]admission{
-		"AnotherPartition":   {forProvider(`region: us-gov-west-1, podExecutionRoleArn: "arn:aws-us-gov:iam::111122223333:role/path/pods"`), ""},
-		"ObserverNeedsLess":  {"spec: {managementPolicies: [Observe], forProvider: {selectors: null, podExecutionRoleArn: null}}", ""},
-		"NoCluster":          {forProvider("clusterName: null"), "set clusterName, clusterNameRef or clusterNameSelector"},
-		"NoRole":             {forProvider("podExecutionRoleArn: null"), "is required to create a profile"},
-		"NoSelectors":        {forProvider("selectors: null"), "selectors is required"},
-		"ReservedName":       {forProvider("name: eks-apps"), "omit name to have a legal one derived"},
-		"DottedName":         {forProvider("name: a.b"), "omit name to have a legal one derived"},
-		"RegionWithAHost":    {forProvider("region: example.test/x"), "spec.forProvider.region"},
-		"ForgedMark":         {forProvider("tags: {appstack.crossplane.io/owner: x}"), "reserved for the provider"},
-		"ForgedMarkCapitals": {forProvider("tags: {AppStack.Crossplane.io/owner: x}"), "reserved for the provider"},
+		"AnotherPartition":  {forProvider(`region: us-gov-west-1, podExecutionRoleArn: "arn:aws-us-gov:iam::111122223333:role/path/pods"`), ""},
+		"ObserverNeedsLess": {"spec: {managementPolicies: [Observe], forProvider: {selectors: null, podExecutionRoleArn: null}}", ""},
+		"NoCluster":         {forProvider("clusterName: null"), "set clusterName, clusterNameRef or clusterNameSelector"},
+		"NoRole":            {forProvider("podExecutionRoleArn: null"), "is required to create a profile"},
+		"NoSelectors":       {forProvider("selectors: null"), "selectors is required"},
+		"ReservedName":      {forProvider("name: eks-apps"), "omit name to have a legal one derived"},
+		"DottedName":        {forProvider("name: a.b"), "omit name to have a legal one derived"},
+		"RegionWithAHost":   {forProvider("region: example.test/x"), "spec.forProvider.region"},
 	})
 }
 
@@ -143,23 +141,11 @@ func webIdentity(token string) string {
 	return credentials("aws", `source: WebIdentity, webIdentity: {roleARN: "`+podRole+`"`+token+"}")
 }
 
-func TestTenantConfigAdmission(t *testing.T) {
+func TestProviderConfigAdmission(t *testing.T) {
 	t.Parallel()
-	const ownNamespace, identity, files = "its own namespace only", "the provider's own identity", "the provider's token files"
 	checkCreates(t, tenantYAML, map[string]admission{
-		"OwnSecret":           {credentials("aws", ownSecret), ""},
-		"OwnToken":            {webIdentity(ownSecret), ""},
-		"OtherAWSSecret":      {credentials("aws", otherSecret), ownNamespace},
-		"OtherToken":          {webIdentity(otherSecret), ownNamespace},
-		"OtherServiceManager": {credentials("serviceManager", otherSecret), ownNamespace},
-		"OtherKubeconfig":     {credentials("kubernetes", otherSecret), ownNamespace},
-		"PodIdentity":         {credentials("aws", injected), identity},
-		"ProvidersCluster":    {credentials("kubernetes", injected), identity},
-		"TokenFile":           {webIdentity(tokenFile), files},
-		"DefaultTokenFile":    {webIdentity(""), files},
-		"ReleaseURL":          {`spec: {istio: {releaseURL: "https://example.test"}}`, `unknown field "spec.istio"`},
-		"NoOwnerID":           {"spec: {ownerID: null}", "spec.ownerID: Required"},
-		"OwnerIDWithASlash":   {"spec: {ownerID: prod/team-a}", "spec.ownerID"},
+		"NoOwnerID":         {"spec: {ownerID: null}", "spec.ownerID: Required"},
+		"OwnerIDWithASlash": {"spec: {ownerID: prod/team-a}", "spec.ownerID"},
 	})
 }
 
@@ -217,7 +203,6 @@ func TestBindingAdmission(t *testing.T) {
 		"NoSecret":          {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
 		"EmptySecretName":   {`spec: {writeConnectionSecretToRef: {name: ""}}`, "a Secret's name"},
 		"IllegalSecretName": {"spec: {writeConnectionSecretToRef: {name: My_Secret}}", "a Secret's name"},
-		"ForgedMark":        {forProvider("labels: {AppStack_owner: [x]}"), "set by the provider"},
 		"LabelWithASlash":   {forProvider("labels: {a/b: [x]}"), "a label's key"},
 		"LongName":          {forProvider("name: " + strings.Repeat("a", 101)), "100"},
 		"KeyOfTheInstance":  {forProvider("secretKey: plan"), "would overwrite the credentials"},

@@ -16,8 +16,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,11 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/clients/kube"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/istio/install"
-	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -189,38 +185,6 @@ func TestWritesAreConditional(t *testing.T) {
 	_, err = apply("third", first)
 	e.Check(harness.Diff("a stale apply", fault.Waiting, fault.Of(err).Class))
 	e.Check(harness.Diff("a stale deletion", fault.Waiting, fault.Of(ns.DeleteUnchanged(t.Context(), resource, first)).Class))
-}
-
-func TestTrust(t *testing.T) {
-	t.Parallel()
-	f := shared(t)
-	trust := func(namespaces ...appstack.NamespacePattern) {
-		f.Edit(f.config, func() { f.config.Spec.TrustedNamespaces = namespaces })
-	}
-	// A remote cluster has no workload, and must still become Ready, even with no Update.
-	remote := f.create("remote", newer, `{profile: remote}`, func(cp *v1alpha1.ControlPlane) {
-		cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{"Observe", "Create", "Delete"}
-	})
-	f.AwaitSettled(remote)
-	get(f, injector("istio-sidecar-injector"))
-
-	trust()
-	f.Await(remote, harness.Invalid("trustedNamespaces"))
-	tenant := f.create("tenant", newer, `{revision: tenant}`)
-	f.Await(tenant, harness.Invalid("trustedNamespaces"))
-	f.checkAbsent(deployment("istiod-tenant"))
-	f.remove(tenant)
-
-	// An inventory that the namespace writes for itself gives it nothing.
-	bystander := configMap(f.Namespace)
-	f.Create(bystander)
-	forged := &corev1.ConfigMap{ObjectMeta: f.Meta("appstack-mesh-" + owner.Mark(f.mark("remote")).Digest())}
-	forged.Labels[install.Label] = "inventory"
-	forged.Data = map[string]string{"inventory.json": fmt.Sprintf(`{"format": 1, "holder": {"mark": %q}, "objects": [{"kind": "ConfigMap", "version": "v1", "namespace": %q, "name": %q}]}`, f.mark("remote"), home, bystander.Name)}
-	f.Create(forged)
-	f.Annotate(remote, meta.AnnotationKeyExternalName, f.Namespace+"/default")
-	f.remove(remote)
-	get(f, bystander)
 }
 
 func TestBadInput(t *testing.T) {

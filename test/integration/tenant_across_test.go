@@ -1,0 +1,231 @@
+package integration
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// A host has a target that it lets a guest use. It hides how the two kinds of guest differ.
+type host struct {
+	*harness.Env
+
+	guest *harness.Env
+	use   *rbacv1.Role
+	start func(...harness.Option) *harness.Provider
+	// open creates the target, and visit the guest's resource.
+	open  func()
+	visit func(name string, edit func(resource.ModernManaged)) resource.ModernManaged
+	// credentials lists those that exist on the target.
+	credentials func() []string
+	// outage keeps the provider from reaching the target.
+	outage func() (end func())
+}
+
+func hosts() map[string]func(*harness.Env) host {
+	return map[string]func(*harness.Env) host{"ServiceBinding": instanceHost, "Association": clusterHost}
+}
+
+func instanceHost(env *harness.Env) host {
+	e := btpIn(env)
+	tenant, guest := e.visitor()
+	return host{
+		Env: env, guest: tenant.Env, use: e.grant(e.guestAccount("default")), start: e.Start,
+		open: func() { e.AwaitSettled(e.instance("db")) },
+		visit: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
+			return tenant.binding(name, guest, func(b *binding) { edit(b) })
+		},
+		credentials: func() []string { return e.ids(smsim.Bindings) },
+		outage: func() func() {
+			login := e.credentials.Data
+			e.Edit(e.credentials, func() { e.credentials.Data = nil })
+			return func() { e.Edit(e.credentials, func() { e.credentials.Data = login }) }
+		},
+	}
+}
+
+func clusterHost(env *harness.Env) host {
+	e := searchIn(env)
+	e.startOperators(env)
+	tenant, guest := e.visitor()
+	return host{
+		Env: env, guest: tenant.Env, use: e.grant(e.Namespace, "use", "searchclusters"), start: e.start,
+		open: func() { e.logs(eck) },
+		visit: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
+			return tenant.associate(name, "", guest, func(a *association) { edit(a) })
+		},
+		credentials: func() []string { return e.operators.Server(e.Namespace, "logs").Users() },
+		outage: func() func() {
+			return e.operators.Server(e.Namespace, "logs").Inject(sim.Fault{Reply: func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }})
+		},
+	}
+}
+
+func withEachHost(t *testing.T, test func(e host)) {
+	t.Helper()
+	t.Parallel()
+	for name, build := range hosts() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(build(harness.New(t)))
+		})
+	}
+}
+
+func asItIs(resource.ModernManaged) {}
+
+func (e host) settledGuest() resource.ModernManaged {
+	e.Helper()
+	e.open()
+	mg := e.visit("app", asItIs)
+	e.AwaitSettled(mg)
+	return mg
+}
+
+func TestTenantCrossesNamespacesByNameOnlyAndNeverToASecret(t *testing.T) {
+	t.Parallel()
+	t.Run("Fields", func(t *testing.T) {
+		e := newTenancy(t)
+		e.checkAdmission(t, associationYAML, map[string]admission{
+			"SecretAsTarget":  {forProvider("targetRef: {kind: Secret, namespace: other}"), "own namespace"},
+			"ClusterSelector": {forProvider("targetRef: null, targetSelector: {namespace: other}"), "unknown field"},
+		})
+		e.checkAdmission(t, bindingYAML, map[string]admission{
+			"InstanceSelector": {forProvider("serviceInstanceRef: null, serviceInstanceSelector: {namespace: other}"), "unknown field"},
+			"Parameters":       {forProvider("parametersFrom: [{secretKeyRef: {namespace: other, name: s, key: k}}]"), "unknown field"},
+		})
+		e.checkAdmission(t, searchClusterYAML, map[string]admission{
+			"SharedSecret": {forProvider("sharedSecrets: [{namespace: other, name: s, keys: [k]}]"), "unknown field"},
+		})
+		for key, s := range samples {
+			e.checkAdmission(t, s.manifest("app", v1alpha1.ProviderConfigKind, "own"), map[string]admission{
+				"Secret of the " + key: {"spec: {writeConnectionSecretToRef: {namespace: other, name: s}}", "unknown field"},
+			})
+		}
+	})
+	t.Run("Selectors", func(t *testing.T) {
+		withEachHost(t, func(e host) {
+			e.start()
+			e.open()
+			selector := &xpv2.Selector{MatchLabels: map[string]string{harness.Label: e.Namespace}}
+			e.Await(e.visit("app", func(mg resource.ModernManaged) {
+				switch mg := mg.(type) {
+				case *binding:
+					mg.Spec.ForProvider.ServiceInstanceRef, mg.Spec.ForProvider.ServiceInstanceSelector = nil, selector
+				case *association:
+					mg.Spec.ForProvider.TargetRef, mg.Spec.ForProvider.TargetSelector = nil, selector
+				}
+			}), harness.Waiting(harness.Label+"="+e.Namespace))
+			e.Check(harness.Diff("credentials", nil, e.credentials()))
+		})
+	})
+}
+
+func TestTenantIsReviewedAtEachPoll(t *testing.T) {
+	withEachHost(t, func(e host) {
+		running := e.start(harness.Poll(fastPoll))
+		mg := e.settledGuest()
+		e.guest.Annotate(mg, meta.AnnotationKeyPollInterval, "1000h")
+		reviews := func() int {
+			return len(slices.DeleteFunc(running.Writes(), func(w string) bool { return !strings.HasSuffix(w, "/subjectaccessreviews") }))
+		}
+		before := reviews()
+		// The first of them may have had its review already.
+		running.AwaitPasses(6, "app")
+		e.Check(harness.Diff("reviews", 5, min(5, reviews()-before)))
+		// No RoleBinding is watched, so only a poll can notice this.
+		e.Delete(e.use)
+		e.Await(mg, refused())
+	})
+}
+
+func TestTenantReviewThatCannotBeMadeGrantsAndRevokesNothing(t *testing.T) {
+	t.Parallel()
+	bare := harness.NewBare(t)
+	bare.Must(bare.Install(bare.CRDs...))
+	operators, err := operatorCRDs()
+	bare.Must(err)
+	bare.Must(bare.Install(operators...))
+	allow := func() { bare.Must(applyRBAC(t.Context(), bare.Cluster)) }
+	forbid := func() {
+		bare.Delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "provider-appstack:access-reviews"}})
+	}
+	allow()
+	for name, build := range hosts() {
+		env := *bare
+		env.Namespace = strings.ToLower(name)
+		env.AddNamespace(env.Namespace)
+		forbid()
+		e := build(&env)
+		running := e.start(harness.Poll(fastPoll), revokingAfter(0))
+		e.open()
+		mg := e.visit("app", asItIs)
+		e.Await(mg, harness.Invalid("cluster/rbac-access-reviews.yaml"))
+		e.Check(harness.Diff("credentials", nil, e.credentials()))
+
+		allow()
+		e.AwaitSettled(mg)
+		minted := e.credentials()
+		forbid()
+		e.Await(mg, harness.Invalid("cluster/rbac-access-reviews.yaml"), harness.Ready())
+		running.AwaitPasses(2, "app")
+		e.Check(harness.Diff("credentials that were minted", 1, len(minted)))
+		e.Check(harness.Diff("credentials", minted, e.credentials()))
+		e.Must(e.Reload(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: mg.GetNamespace(), Name: "app"}}))
+		running.Stop()
+		allow()
+	}
+}
+
+func TestTenantActsThroughItsTargetsConfigOrElseItsOwn(t *testing.T) {
+	t.Parallel()
+	missing := func(mg resource.ModernManaged) {
+		mg.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: v1alpha1.ProviderConfigKind, Name: "missing"})
+	}
+	t.Run("Targets", func(t *testing.T) {
+		withEachHost(t, func(e host) {
+			e.start()
+			e.open()
+			mg := e.visit("app", missing)
+			e.AwaitSettled(mg)
+			e.Check(harness.Diff("config", v1alpha1.ClusterProviderConfigKind+"/"+e.Namespace, mg.GetAnnotations()[v1alpha1.AnnotationTargetConfig]))
+		})
+	})
+	t.Run("Own", func(t *testing.T) {
+		e := newSearch(t)
+		e.start()
+		for _, kind := range []string{"Elasticsearch", "Kibana", "Secret"} {
+			a := e.tenantOf(e.Namespace).associate(strings.ToLower(kind), "targetRef: {kind: "+kind+", name: logs}", func(a *association) { missing(a) })
+			e.Await(a, harness.Invalid(`ProviderConfig "missing" does not exist`))
+		}
+	})
+}
+
+// A guest may edit all of its annotations, and so pass for one that has never made anything.
+func TestTenantCannotLeaveACredentialBehindInAnOutage(t *testing.T) {
+	withEachHost(t, func(e host) {
+		e.start(harness.Poll(fastPoll))
+		mg := e.settledGuest()
+		end := e.outage()
+		e.Await(mg, harness.Not(synced, ""))
+		e.guest.Edit(mg, func() { mg.SetAnnotations(nil) })
+		e.guest.Delete(mg)
+		e.Await(mg, harness.Not(ready, xpv2.ReasonDeleting))
+		end()
+		e.AwaitGone(mg)
+		e.Check(harness.Diff("credentials", nil, e.credentials()))
+	})
+}
