@@ -14,7 +14,6 @@ import (
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -121,9 +120,6 @@ func TestTenantTextStaysText(t *testing.T) {
 	const text = `x' or name ne 'y", ü: {a} #&b=c/../%41`
 	t.Run("ServiceManager", func(t *testing.T) {
 		e := newBTP(t)
-		// A query that the name had broken out of would find these, and call the name taken.
-		bystander := e.account.Seed(smsim.Instances, smsim.Object{Name: "x", PlanID: "postgres-small"})
-		e.account.Seed(smsim.Bindings, smsim.Object{Name: "x", InstanceID: bystander.ID})
 		e.Start()
 		tenant := e.tenantOf(e.Namespace)
 		i := tenant.instance("db", func(i *instance) {
@@ -135,6 +131,9 @@ func TestTenantTextStaysText(t *testing.T) {
 		e.Check(harness.Diff("the instance's name and label", []string{text, text}, append([]string{made.Name}, made.Labels["note"]...)))
 		e.Check(lacks("the binding's name", e.outside(b.Status.AtProvider.ID).Name, text))
 		e.AwaitSecret("app", map[string]string{"name": text})
+
+		// A name goes into a query once it is found to be taken, to tell by whom.
+		e.Await(tenant.instance("twin", func(i *instance) { i.Spec.ForProvider.Name = text }), harness.Invalid("belongs to "+ownerID+"/"+e.Namespace+"/db"))
 	})
 	t.Run("EKS", func(t *testing.T) {
 		e := newEKS(t)
