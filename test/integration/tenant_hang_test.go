@@ -63,8 +63,8 @@ func newNeighbourhood(tb testing.TB, stuck int) *neighbourhood {
 		o.Resolve = s.resolve
 		o.Selector = fmt.Sprintf("%s in (%s)", harness.Label, strings.Join([]string{e.Namespace, e.eks.Namespace, b.Namespace, s.Namespace}, ","))
 	})
-	// Half the workers of each kind, but an instance and its binding wait for one token.
-	least := int64(5 * min(stuck, provider.DefaultOptions().MaxConcurrentReconciles/2))
+	// A third of the workers of each kind is within its share. An instance and its binding wait for one token.
+	least := int64(5 * min(stuck, provider.DefaultOptions().MaxConcurrentReconciles/3))
 	e.Eventually(func() string { return harness.Diff("calls that hang", least, min(least, e.calls.Load())) })
 	return e
 }
