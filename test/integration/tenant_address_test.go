@@ -26,7 +26,7 @@ func TestTenantAddressIsCheckedAsItIsDialled(t *testing.T) {
 		// Only the dialler learns that this name is loopback.
 		const loopback, name = "127.0.0.1", "harmless.svc"
 		p.plain.URL, p.secure.URL = strings.Replace(p.plain.URL, loopback, name, 1), strings.Replace(p.secure.URL, loopback, name, 1)
-		all := e.pointAllAt(p)
+		all := e.pointAllAt("own", p)
 		e.start(refusingLoopback, func(o *provider.Options) {
 			o.Resolve = func(address string) string { return strings.Replace(address, name, loopback, 1) }
 		})
@@ -74,57 +74,53 @@ func grantingTokens(next http.HandlerFunc) http.HandlerFunc {
 }
 
 func TestTenantCredentialsFollowNoRedirect(t *testing.T) {
-	t.Parallel()
-	for name, wrap := range map[string]func(http.HandlerFunc) http.HandlerFunc{
-		"AtOnce":      func(h http.HandlerFunc) http.HandlerFunc { return h },
-		"AfterAToken": grantingTokens,
-	} {
-		t.Run(name, func(t *testing.T) {
-			e := newTenancy(t)
-			elsewhere := newEndpoint(e.Env, http.NotFound)
-			all := e.pointAllAt(newEndpoint(e.Env, wrap(func(w http.ResponseWriter, r *http.Request) {
-				http.Redirect(w, r, elsewhere.plain.URL+r.URL.Path, http.StatusTemporaryRedirect)
-			})))
-			e.start()
-			e.Await(all["described"], harness.Invalid("never follow a redirect"))
-			delete(all, "described")
-			e.awaitAll(all, harness.Not(synced, "", "307"))
-			elsewhere.checkUnused(e.Env)
-		})
+	e := newTenancy(t)
+	elsewhere := newEndpoint(e.Env, http.NotFound)
+	redirect := func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere.plain.URL+r.URL.Path, http.StatusTemporaryRedirect)
 	}
+	e.start()
+	for name, handle := range map[string]http.HandlerFunc{"at-once": redirect, "after-a-token": grantingTokens(redirect)} {
+		all := e.pointAllAt(name, newEndpoint(e.Env, handle))
+		e.Await(all["described"], harness.Invalid("never follow a redirect"))
+		delete(all, "described")
+		e.awaitAll(all, harness.Not(synced, "", "307"))
+	}
+	elsewhere.checkUnused(e.Env)
 }
 
 func TestTenantSeesAReplyOnlyAsAParsedShortenedError(t *testing.T) {
-	t.Parallel()
+	e := newTenancy(t)
 	const private = "what-an-internal-service-said"
 	long := "the gist " + strings.Repeat("and so on ", 100) + private
+	// When the provider stops, its statuses, events, logs and traces are searched for this.
+	e.admin.Plant(private)
+	e.start()
 	for name, tc := range map[string]struct {
 		status                  int
 		contentType, body, says string
 	}{
-		"Page":      {http.StatusBadRequest, "text/html", "<p>" + private + "</p>", "400"},
-		"Text":      {http.StatusInternalServerError, "text/plain", private, "500"},
-		"OtherJSON": {http.StatusBadRequest, "application/json", `{"data": "` + private + `"}`, "400"},
-		"Success":   {http.StatusOK, "text/plain", private, ""},
+		"page":       {http.StatusBadRequest, "text/html", "<p>" + private + "</p>", "400"},
+		"text":       {http.StatusInternalServerError, "text/plain", private, "500"},
+		"other-json": {http.StatusBadRequest, "application/json", `{"data": "` + private + `"}`, "400"},
+		"success":    {http.StatusOK, "text/plain", private, "cannot"},
 		// One body has the fields of each API's errors.
-		"LongError": {http.StatusBadRequest, "application/json", fmt.Sprintf(`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 400, "message": %q, "description": %[1]q, "more": %q}`, long, private), "the gist"},
+		"long": {http.StatusBadRequest, "application/json", fmt.Sprintf(`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 400, "message": %q, "description": %[1]q, "more": %q}`, long, private), "the gist"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			e := newTenancy(t)
-			e.admin.Plant(private)
-			all := e.pointAllAt(newEndpoint(e.Env, grantingTokens(func(w http.ResponseWriter, r *http.Request) {
-				body := tc.body
-				if name == "LongError" && r.PostFormValue("Action") != "" {
-					// STS speaks XML.
-					body = "<ErrorResponse><Error><Code>Refused</Code><Message>" + long + "</Message></Error></ErrorResponse>"
-				}
-				w.Header().Set("Content-Type", tc.contentType)
-				w.WriteHeader(tc.status)
-				_, _ = w.Write([]byte(body))
-			})))
-			// When it stops, its statuses, events, logs and traces are searched for what was planted.
-			e.start()
-			e.awaitAll(all, harness.Not(synced, "", tc.says))
-		})
+		all := e.pointAllAt(name, newEndpoint(e.Env, grantingTokens(func(w http.ResponseWriter, r *http.Request) {
+			body := tc.body
+			if name == "long" && r.PostFormValue("Action") != "" {
+				// STS speaks XML.
+				body = "<ErrorResponse><Error><Code>Refused</Code><Message>" + long + "</Message></Error></ErrorResponse>"
+			}
+			w.Header().Set("Content-Type", tc.contentType)
+			w.WriteHeader(tc.status)
+			_, _ = w.Write([]byte(body))
+		})))
+		if name == "success" {
+			e.Await(all["described"], harness.Invalid("does not answer as"))
+			delete(all, "described")
+		}
+		e.awaitAll(all, harness.Not(synced, "", tc.says))
 	}
 }

@@ -96,7 +96,7 @@ func TestTenantNeedsAllowedNamespaces(t *testing.T) {
 		e := newTenancy(t)
 		p := newEndpoint(e.Env, http.NotFound)
 		e.admin.Secret("logins", p.logins())
-		e.Secret("search", p.description())
+		e.Secret("app", p.description())
 		config := e.sharedConfig(p.settings(e.Namespace, "logins"))
 		e.admin.Edit(config, func() { config.Spec.AllowedNamespaces = []v1alpha1.NamespacePattern{"platform"} })
 		e.start()

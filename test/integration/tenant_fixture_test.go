@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -96,7 +97,7 @@ var samples = map[string]sample{
 }
 
 // described needs nothing of its config, and takes its address from a Secret.
-var described = sample{"search", "Association", "", "forProvider: {targetRef: {kind: Secret, name: search}}, writeConnectionSecretToRef: {name: $N-described}"}
+var described = sample{"search", "Association", "", "forProvider: {targetRef: {kind: Secret, name: $N}}, writeConnectionSecretToRef: {name: $N-described}"}
 
 func (s sample) manifest(name, configKind, config string) string {
 	suffix := ""
@@ -232,14 +233,15 @@ func (e *tenancy) sharedConfig(settings v1alpha1.Settings) *v1alpha1.ClusterProv
 	return config
 }
 
-// pointAllAt creates every sample, with a config and Secrets that lead to p.
-func (e *tenancy) pointAllAt(p *endpoint) map[string]resource.Managed {
+// pointAllAt creates every sample, with a config and a Secret that lead to p.
+func (e *tenancy) pointAllAt(name string, p *endpoint) map[string]resource.Managed {
 	e.Helper()
 	e.admin.Plant(tenantsSecret)
-	e.Secret("logins", p.logins())
-	e.Secret("search", p.description())
-	e.ownConfig("own", p.settings("", "logins"))
-	all := e.createAll(v1alpha1.ProviderConfigKind, "own", "")
-	all["described"] = e.create(described, "own", v1alpha1.ProviderConfigKind, "own")
+	data := p.logins()
+	maps.Copy(data, p.description())
+	e.Secret(name, data)
+	e.ownConfig(name, p.settings("", name))
+	all := e.createAll(v1alpha1.ProviderConfigKind, name, "")
+	all["described"] = e.create(described, name, v1alpha1.ProviderConfigKind, name)
 	return all
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -72,12 +73,12 @@ func newNeighbourhood(tb testing.TB, stuck int) *neighbourhood {
 // populate spreads the resources over as many configs, each with a login and so a client of its own.
 func (e *neighbourhood) populate(n int, p *endpoint) {
 	e.Helper()
-	e.Secret("search", p.description())
 	for i := range n {
 		name, logins := "r"+strconv.Itoa(i), p.logins()
 		for section, login := range logins {
 			logins[section] = strings.ReplaceAll(login, tenantsSecret, name)
 		}
+		maps.Copy(logins, p.description())
 		e.Secret(name, logins)
 		e.ownConfig(name, p.settings("", name))
 		for _, s := range []sample{samples["profile"], samples["instance"], samples["binding"], samples["cluster"], described, samples["mesh"]} {
@@ -151,13 +152,14 @@ func TestTenantWhoseEndpointHangsKeepsItsOtherConfigs(t *testing.T) {
 	settings := e.settings("")
 	settings.AWS.Endpoint.URL = hanging.URL
 	t.Cleanup(hanging.Inject(sim.Fault{Hang: true}))
-	e.Start(withWorkers(4))
 
 	tenant := e.tenant()
 	var stuck []*profile
 	for name := range strings.SplitSeq("a b c d e f g h", " ") {
 		stuck = append(stuck, tenant.profile(name, tenant.tenantConfig(name, settings)))
 	}
+	e.Start(withWorkers(4))
+	e.Eventually(func() string { return harness.Diff("calls that hang", true, hanging.Count(sim.Call{}) > 0) })
 	tenant.settled("healthy")
 	for _, p := range stuck {
 		e.Must(e.Reload(p))
