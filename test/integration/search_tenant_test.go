@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -204,39 +205,41 @@ func TestTenantLosesAWideKeyButNotItsSuccessor(t *testing.T) {
 }
 
 func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
-	type edit struct {
-		before string
-		wide   bool
-	}
-	each(t, map[string]edit{
-		"WideKey":    {"type: APIKey, " + allIndices, true},
-		"WideUser":   {"type: User, " + allIndices, true},
-		"WideRole":   {"type: User, roles: [superuser]", true},
-		"NarrowKey":  {`type: APIKey, indices: [{patterns: ["$NS-guest.x"], privileges: [read]}]`, false},
-		"NarrowUser": {"type: User, cluster: [monitor], " + guestIndices, false},
-	}, func(e *search, tc edit) {
-		running := e.start()
-		e.logs(eck)
-		e.grant(e.Namespace, "use", "searchclusters")
-		escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-		tenant, guest := e.visitor()
-		a := tenant.established("app", "credential: {"+tc.before+"}, rotation: {overlap: 999d}", guest)
-		old := e.login(a)
+	e := newSearch(t)
+	running := e.start()
+	e.logs(eck)
+	e.grant(e.Namespace, "use", "searchclusters")
+	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
+	tenant, guest := e.visitor()
+	overlapping := map[*association]login{}
+	for name, before := range map[string]string{
+		"wide-key":    "type: APIKey, " + allIndices,
+		"wide-user":   "type: User, " + allIndices,
+		"wide-role":   "type: User, roles: [superuser]",
+		"narrow-key":  `type: APIKey, indices: [{patterns: ["$NS-guest.x"], privileges: [read]}]`,
+		"narrow-user": "type: User, cluster: [monitor], " + guestIndices,
+	} {
+		a := tenant.established(name, "credential: {"+before+"}, rotation: {overlap: 999d}", guest)
+		overlapping[a] = e.login(a)
 		tenant.patch(a, forProvider("credential: {type: APIKey, roles: null, cluster: null, "+guestIndices+"}"))
-		e.awaitNew(a, old)
+		e.awaitNew(a, overlapping[a])
+	}
 
-		running.Stop()
-		e.Must(e.Client.Status().Patch(e.Context(), a, client.RawPatch(types.MergePatchType, []byte(`{"status": {"atProvider": null, "conditions": null}}`))))
-		e.Delete(escalate)
-		e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
-		if tc.wide {
+	running.Stop()
+	for a := range overlapping {
+		e.Must(e.Client.Status().Patch(t.Context(), a, client.RawPatch(types.MergePatchType, []byte(`{"status": {"atProvider": null, "conditions": null}}`))))
+	}
+	e.Delete(escalate)
+	e.start(revokingAfter(time.Second))
+	for a, old := range overlapping {
+		if strings.HasPrefix(a.Name, "wide") {
 			e.awaitRead(old, "$NS-guest.x", 401)
-			return
+			continue
 		}
 		e.AwaitSettled(a)
-		e.Check(harness.Diff("privileged", false, a.Status.AtProvider.Privileged))
+		e.Check(harness.Diff(a.Name+" is privileged", false, a.Status.AtProvider.Privileged))
 		e.awaitRead(old, "$NS-guest.x", 200)
-	})
+	}
 }
 
 func TestTenantThatNarrowsInTimeKeepsItsUser(t *testing.T) {

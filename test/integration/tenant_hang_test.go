@@ -41,7 +41,7 @@ type neighbourhood struct {
 }
 
 // newNeighbourhood puts so many resources of each kind on the endpoint that hangs.
-func newNeighbourhood(tb testing.TB, stuck int) *neighbourhood {
+func newNeighbourhood(tb testing.TB, stuck, workers int) *neighbourhood {
 	tb.Helper()
 	e := &neighbourhood{tenancy: tenancyIn(harness.New(tb)), eks: eksIn(harness.New(tb)).tenant()}
 	b, s := btpIn(harness.New(tb)), searchIn(harness.New(tb))
@@ -60,12 +60,12 @@ func newNeighbourhood(tb testing.TB, stuck int) *neighbourhood {
 		case <-tb.Context().Done():
 		}
 	}))
-	e.running = e.start(func(o *provider.Options) {
+	e.running = e.start(withWorkers(workers), func(o *provider.Options) {
 		o.Resolve = s.resolve
 		o.Selector = fmt.Sprintf("%s in (%s)", harness.Label, strings.Join([]string{e.Namespace, e.eks.Namespace, b.Namespace, s.Namespace}, ","))
 	})
 	// A third of the workers of each kind is within its share. An instance and its binding wait for one token.
-	least := int64(5 * min(stuck, provider.DefaultOptions().MaxConcurrentReconciles/3))
+	least := int64(5 * min(stuck, workers/3))
 	e.Eventually(func() string { return harness.Diff("calls that hang", least, min(least, e.calls.Load())) })
 	return e
 }
@@ -118,7 +118,8 @@ func (e *neighbourhood) serve(name string) map[string]time.Duration {
 
 // It is not parallel, since it has to end within the timeout of a call.
 func TestTenantWhoseEndpointHangsHoldsUpNoOther(t *testing.T) {
-	e := newNeighbourhood(t, 100)
+	// A hundred in all, and of each kind twice as many as there are workers.
+	e := newNeighbourhood(t, 17, 8)
 	e.serve("app")
 	// A call that times out frees a worker even with no bulkhead.
 	e.Check(harness.Diff("calls that timed out before the neighbours were served", 0, e.abandoned.Load()))
@@ -130,7 +131,7 @@ func BenchmarkTenantBesideAHangingEndpoint(b *testing.B) {
 	total := map[string]time.Duration{}
 	for b.Loop() {
 		for scene, stuck := range map[string]int{"alone": 0, "beside": 100} {
-			e := newNeighbourhood(b, stuck)
+			e := newNeighbourhood(b, stuck, provider.DefaultOptions().MaxConcurrentReconciles)
 			e.serve("warm")
 			for i := range rounds {
 				for kind, d := range e.serve("r" + strconv.Itoa(i)) {
