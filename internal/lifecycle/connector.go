@@ -62,19 +62,11 @@ func (c *connector[T]) config(ctx context.Context, mg T) (*config.Config, error)
 	if c.target == nil {
 		return c.env.Configs.For(ctx, mg)
 	}
-	n, target := noteOf(ctx), c.target(mg)
+	target := c.target(mg)
 	if target == nil {
 		return nil, fault.Waitingf("waiting for the optional selector to find a match")
 	}
-	cfg, err := c.through(ctx, mg, target)
-	switch {
-	case err != nil || cfg.Target == nil:
-	case target.Hosts:
-		n.memory.compartment = "namespace/" + cfg.Target.GetNamespace()
-	default:
-		n.memory.compartment = compartmentOf(cfg.Target)
-	}
-	return cfg, err
+	return c.through(ctx, mg, target)
 }
 
 func (c *connector[T]) through(ctx context.Context, mg T, target *Target) (*config.Config, error) {

@@ -24,8 +24,6 @@ type memory struct {
 	written string
 	// stale says that the API server refused a write based on the cache.
 	stale bool
-	// compartment is that of the target's config, for a resource that has a target.
-	compartment string
 
 	// refusedSince is when access to the target was first refused, and withdrawn
 	// says that nothing has been left of the credentials since.

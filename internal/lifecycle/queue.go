@@ -26,28 +26,39 @@ const (
 	fairEvery = 8
 	// One worker in editShare is kept for edits.
 	editShare = 8
+	// An endpoint's compartments together, and a tenant's, may run this many passes for
+	// each worker that they leave free.
+	groupShare = 3
 )
 
 // A queue is the controller's priority queue with bulkheads, which keep endpoints that
 // hang from holding every worker: a compartment may run only as many passes as it leaves
 // workers free. A request that finds no room is parked, and holds no worker.
+// A compartment is one tenant's use of one endpoint, since a shared endpoint can hang for
+// one tenant only, as when a broker does.
 type queue struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 
-	compartmentOf func(reconcile.Request) string
-	backlog       prometheus.Gauge
-	reserved      int
+	endpointOf func(reconcile.Request) string
+	backlog    prometheus.Gauge
+	reserved   int
 
 	mu           sync.Mutex
 	free         int
-	compartments map[string]*compartment
+	compartments map[use]*compartment
+	// running counts the passes of each endpoint and of each tenant, with the other left empty.
+	running map[use]int
 	// admitted have a worker's place, whether or not they run yet.
 	admitted, parked    map[reconcile.Request]*ticket
 	tickets, admissions int
 }
 
+type use struct{ endpoint, tenant string }
+
+func (u use) groups() [2]use { return [2]use{{endpoint: u.endpoint}, {tenant: u.tenant}} }
+
 type compartment struct {
-	name    string
+	name    use
 	running int
 	// lines has the parked tickets of each priority, oldest first. None is empty.
 	lines map[int]*list.List
@@ -60,11 +71,11 @@ type ticket struct {
 	place            *list.Element
 }
 
-func newQueue(inner priorityqueue.PriorityQueue[reconcile.Request], workers int, compartmentOf func(reconcile.Request) string, backlog prometheus.Gauge) *queue {
+func newQueue(inner priorityqueue.PriorityQueue[reconcile.Request], workers int, endpointOf func(reconcile.Request) string, backlog prometheus.Gauge) *queue {
 	return &queue{
-		PriorityQueue: inner, compartmentOf: compartmentOf, backlog: backlog,
-		free: workers, reserved: workers / editShare,
-		compartments: map[string]*compartment{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
+		PriorityQueue: inner, endpointOf: endpointOf, backlog: backlog,
+		free: workers, reserved: workers / editShare, running: map[use]int{},
+		compartments: map[use]*compartment{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
 	}
 }
 
@@ -76,7 +87,7 @@ func (q *queue) add(req reconcile.Request, priority int) {
 func (q *queue) GetWithPriority() (reconcile.Request, int, bool) {
 	for {
 		req, priority, shutdown := q.PriorityQueue.GetWithPriority()
-		if shutdown || q.enter(req, priority, q.compartmentOf(req)) {
+		if shutdown || q.enter(req, priority, use{q.endpointOf(req), req.Namespace}) {
 			return req, priority, shutdown
 		}
 		q.PriorityQueue.Done(req)
@@ -89,7 +100,7 @@ func (q *queue) Get() (reconcile.Request, bool) {
 	return req, shutdown
 }
 
-func (q *queue) enter(req reconcile.Request, priority int, name string) bool {
+func (q *queue) enter(req reconcile.Request, priority int, name use) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if t := q.admitted[req]; t != nil {
@@ -126,8 +137,7 @@ func (q *queue) Done(req reconcile.Request) {
 	defer q.mu.Unlock()
 	done := q.admitted[req]
 	delete(q.admitted, req)
-	done.compartment.running--
-	q.free++
+	q.count(done.compartment, -1)
 	for t := q.next(); t != nil; t = q.next() {
 		q.admissions++
 		q.unpark(t)
@@ -159,6 +169,9 @@ func (q *queue) next() *ticket {
 
 func (q *queue) hasRoom(t *ticket) bool {
 	needed := t.compartment.running
+	for _, group := range t.compartment.name.groups() {
+		needed = max(needed, q.running[group]/groupShare)
+	}
 	if needed > 0 && t.priority < priorityEdit {
 		needed += q.reserved
 	}
@@ -167,8 +180,17 @@ func (q *queue) hasRoom(t *ticket) bool {
 
 func (q *queue) admit(t *ticket) {
 	q.admitted[t.request] = t
-	t.compartment.running++
-	q.free--
+	q.count(t.compartment, 1)
+}
+
+func (q *queue) count(c *compartment, passes int) {
+	c.running += passes
+	q.free -= passes
+	for _, group := range c.name.groups() {
+		if q.running[group] += passes; q.running[group] == 0 {
+			delete(q.running, group)
+		}
+	}
 }
 
 func (q *queue) unpark(t *ticket) {

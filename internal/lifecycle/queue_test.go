@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // A crew is a queue's workers, whose passes last until the test finishes them.
-// A request's namespace is its compartment.
+// A request's endpoint is its namespace, unless its name begins with another and a colon.
 type crew struct {
 	queue   *queue
 	started chan reconcile.Request
@@ -24,8 +25,13 @@ type crew struct {
 func withCrew(t *testing.T, workers int, test func(*testing.T, *crew)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		namespace := func(req reconcile.Request) string { return req.Namespace }
-		q := newQueue(priorityqueue.New[reconcile.Request](""), workers, namespace, prometheus.NewGauge(prometheus.GaugeOpts{}))
+		endpoint := func(req reconcile.Request) string {
+			if named, _, ok := strings.Cut(req.Name, ":"); ok {
+				return named
+			}
+			return req.Namespace
+		}
+		q := newQueue(priorityqueue.New[reconcile.Request](""), workers, endpoint, prometheus.NewGauge(prometheus.GaugeOpts{}))
 		c := &crew{queue: q, started: make(chan reconcile.Request, 10000), finish: make(chan struct{})}
 		for range workers {
 			go func() {
@@ -81,6 +87,27 @@ func TestHangingCompartmentsLeaveRoom(t *testing.T) {
 	})
 }
 
+func TestAnEndpointOrATenantLeavesRoomWhateverItsCompartments(t *testing.T) {
+	for name, place := range map[string]func(string) (tenant, endpoint string){
+		"Endpoint": func(each string) (string, string) { return each, "shared" },
+		"Tenant":   func(each string) (string, string) { return "greedy", each },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withCrew(t, 32, func(_ *testing.T, c *crew) {
+				var admitted []int
+				for _, each := range []string{"a", "b", "c", "d"} {
+					tenant, endpoint := place(each)
+					admitted = append(admitted, len(c.add(tenant, endpoint+":", 100, priorityEdit)))
+				}
+				admitted = append(admitted, len(c.add("other", "new", 100, priorityEdit)))
+				if diff := cmp.Diff([]int{16, 8, 0, 0, 4}, admitted); diff != "" {
+					t.Errorf("passes admitted (-want +got):\n%s", diff)
+				}
+			})
+		})
+	}
+}
+
 func TestAnEditPassesPollsThatHang(t *testing.T) {
 	withCrew(t, 32, func(t *testing.T, c *crew) {
 		c.add("a", "poll", 100, priorityPoll)
@@ -101,7 +128,7 @@ func TestParkedRequestsKeepTheirOrder(t *testing.T) {
 		if diff := cmp.Diff(want, c.run(len(want)+1)); diff != "" {
 			t.Errorf("order (-want +got):\n%s", diff)
 		}
-		if left := len(c.queue.compartments) + len(c.queue.parked) + len(c.queue.admitted); left > 0 || c.queue.free != 2 {
+		if left := len(c.queue.compartments) + len(c.queue.running) + len(c.queue.parked) + len(c.queue.admitted); left > 0 || c.queue.free != 2 {
 			t.Errorf("an idle queue holds %d things, and has %d workers free", left, c.queue.free)
 		}
 	})

@@ -1,13 +1,11 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	"go.opentelemetry.io/otel/attribute"
@@ -20,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
@@ -41,8 +38,8 @@ type reconciler struct {
 	env       *Env
 	events    event.Recorder
 	newcomers *newcomers
-	// dependent says that resources use their target's config, and not their own.
-	dependent bool
+	// target is nil for a kind that has none.
+	target func(Managed) *Target
 	// queue is set as the controller starts, before any event or pass.
 	queue *queue
 
@@ -52,30 +49,8 @@ type reconciler struct {
 
 func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 	inner := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
-	r.queue = newQueue(inner, r.env.Workers, r.compartment, r.env.Metrics.backlog.WithLabelValues(r.gvk.Kind))
+	r.queue = newQueue(inner, r.env.Workers, r.endpoint, r.env.Metrics.backlog.WithLabelValues(r.gvk.Kind))
 	return r.queue
-}
-
-// compartment is the one of the config that a request's resource last used, or names.
-func (r *reconciler) compartment(req reconcile.Request) string {
-	own := "namespace/" + req.Namespace
-	if r.dependent {
-		return cmp.Or(cmp.Or(r.recall(req.NamespacedName), &memory{}).compartment, own)
-	}
-	mg, err := r.cached(context.Background(), req)
-	if err != nil {
-		return own
-	}
-	return compartmentOf(mg)
-}
-
-// compartmentOf groups resources by config. All of a tenant's configs count as
-// one, since a tenant can make any number of them.
-func compartmentOf(mg resource.ModernManaged) string {
-	if ref := mg.GetProviderConfigReference(); ref != nil && ref.Kind == v1alpha1.ClusterProviderConfigKind {
-		return "config/" + ref.Name
-	}
-	return "namespace/" + mg.GetNamespace()
 }
 
 // cached returns the cache's own copy, which must not be changed.

@@ -55,7 +55,7 @@ func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error
 		cache:     mgr.GetClient(),
 		object:    k.Object,
 		gvk:       gvk,
-		dependent: k.Target != nil,
+		target:    kube.target,
 		env:       env,
 		newcomers: arrivals,
 		// Crossplane grants no rights on the newer events.k8s.io.

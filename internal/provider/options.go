@@ -15,7 +15,7 @@ type Options struct {
 	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two looks at a resource at rest."`
 	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"Time between two resyncs of the informers."`
 	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"Time between two updates of the gauges that count resources."`
-	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Passes at once, for each kind. One config gets at most half."`
+	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Passes at once, for each kind. One namespace gets at most half for one config."`
 	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Passes a second, over all kinds. 0 sets no limit."`
 
 	LeaderElection          bool   `env:"LEADER_ELECTION" help:"Work only while holding a lease, so that several replicas can run." short:"l"`
