@@ -115,7 +115,7 @@ func (i *issuer) listToEnd(ctx context.Context) error {
 	switch {
 	case err == nil || !meta.WasDeleted(i.mg):
 		return err
-	case lifecycle.Unbound(i.mg) && i.stored.ID == "" || !i.expectsAny():
+	case lifecycle.Unbound(i.mg) || !i.expectsAny():
 		// Nothing was minted, so a target that is broken need not be mended first.
 		return nil
 	case i.cfg.Refusal != nil:
