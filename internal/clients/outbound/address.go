@@ -26,12 +26,14 @@ func CheckAddress(addr netip.Addr, allowLoopback bool) error {
 // isMetadata knows the metadata services that are not link-local.
 func isMetadata(addr netip.Addr) bool {
 	return slices.ContainsFunc([]string{
-		"fd00:ec2::/32",      // AWS, including EKS Pod Identity
-		"fd20:ce::254/128",   // Google Cloud
-		"fd00:c1::/32",       // Oracle Cloud
-		"192.0.0.192/32",     // Oracle Cloud Classic
-		"168.63.129.16/32",   // Azure's WireServer
-		"100.100.100.200/32", // Alibaba Cloud
+		"fd00:ec2::/32",         // AWS, including EKS Pod Identity
+		"fd20:ce::254/128",      // Google Cloud
+		"fd00:c1::/32",          // Oracle Cloud
+		"fd00:a9fe:a9fe::1/128", // Akamai
+		"fd00:42::42/128",       // Scaleway
+		"192.0.0.192/32",        // Oracle Cloud Classic
+		"168.63.129.16/32",      // Azure's WireServer
+		"100.100.100.200/32",    // Alibaba Cloud
 	}, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) })
 }
 

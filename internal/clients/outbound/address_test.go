@@ -15,6 +15,7 @@ func TestCheckAddress(t *testing.T) {
 		{false, false}: {
 			"169.254.169.254", "169.254.170.23", "::ffff:169.254.169.254", "64:ff9b::169.254.169.254", "fe80::1%eth0", "224.0.0.1",
 			"fd00:ec2::254", "fd00:ec2::254%eth0", "fd20:ce::254", "168.63.129.16", "100.100.100.200",
+			"fd00:a9fe:a9fe::1", "fd00:42::42",
 		},
 	} {
 		for _, address := range addresses {
