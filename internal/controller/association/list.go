@@ -83,6 +83,8 @@ func (i *issuer) list(ctx context.Context) error {
 	if i.target == nil {
 		return nil
 	}
+	// A restore brings back no status, and what exists must then tell.
+	narrowed = narrowed || !asked && i.stored.ID == "" && i.crosses() && slices.ContainsFunc(i.entries, i.wide)
 	dated := false
 	for at, e := range i.entries {
 		if e.Stamp.Inputs == i.digest {
