@@ -10,7 +10,8 @@ const (
 	maxSteps = 100_000
 	// maxWork is the size of all values that functions take and give, in bytes.
 	maxWork = 32 << 20
-	// maxTime is a backstop for what is not charged, such as comparing long strings.
+	// maxTime is a backstop for what is not charged, such as comparing long strings. It is
+	// CPU time, so that a busy or throttled machine refuses nothing.
 	maxTime = 2 * time.Second
 	// itemSize is the charge for each item of a list or a map.
 	itemSize = 32
@@ -29,10 +30,16 @@ func (e shownError) Error() string { return string(e) }
 type budget struct {
 	steps, depth int
 	work         float64
-	deadline     time.Time
+
+	// clock is dear to read, so that waits until it could have passed the deadline.
+	clock    func() time.Duration
+	deadline time.Duration
+	soonest  time.Time
 }
 
-func (b *budget) reset() { *b = budget{deadline: time.Now().Add(maxTime)} }
+func (b *budget) reset() {
+	*b = budget{clock: b.clock, deadline: b.clock() + maxTime, soonest: time.Now().Add(maxTime)}
+}
 
 func (b *budget) step() (string, error) {
 	if b.steps++; b.steps > maxSteps {
@@ -59,9 +66,14 @@ func (b *budget) value(v any) (any, error) {
 }
 
 func (b *budget) onTime() error {
-	if time.Now().After(b.deadline) {
-		return limitError("takes longer than the limit of 2 seconds")
+	if time.Until(b.soonest) > 0 {
+		return nil
 	}
+	left := b.deadline - b.clock()
+	if left <= 0 {
+		return limitError("takes more than the limit of 2 seconds of CPU time")
+	}
+	b.soonest = time.Now().Add(left)
 	return nil
 }
 

@@ -56,11 +56,11 @@ func growth(name string, args []reflect.Value, size float64) float64 {
 	case "seq":
 		return sequence(args[0])
 	case "regexMatch", "regexFind":
-		return length(1) * instructions(args[0].String())
+		return length(1) * Instructions(args[0].String())
 	case "regexFindAll", "regexSplit":
-		return length(1) * (instructions(args[0].String()) + length(1)/itemSize + itemSize)
+		return length(1) * (Instructions(args[0].String()) + length(1)/itemSize + itemSize)
 	case "regexReplaceAll", "regexReplaceAllLiteral":
-		return length(1) * (instructions(args[0].String()) + length(1)/itemSize + length(2))
+		return length(1) * (Instructions(args[0].String()) + length(1)/itemSize + length(2))
 	case "printf":
 		return formatted(args[0].String(), size)
 	default:
@@ -98,8 +98,8 @@ func sequence(args reflect.Value) float64 {
 	}
 }
 
-// instructions is the most work that a pattern does for each byte.
-func instructions(pattern string) float64 {
+// Instructions is the most work that a pattern does for each byte.
+func Instructions(pattern string) float64 {
 	var size func(*syntax.Regexp) float64
 	size = func(re *syntax.Regexp) float64 {
 		total := 1.0

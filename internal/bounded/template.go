@@ -6,6 +6,7 @@ package bounded
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"text/template"
@@ -36,6 +37,8 @@ var (
 	execution  = regexp.MustCompile(`(?s)^template: (\S+): executing ".*?" at <(.*?)>: (.*)$`)
 	missingKey = regexp.MustCompile(`^map has no entry for key "\w+"$`)
 	noParent   = regexp.MustCompile(`^nil pointer evaluating interface \{\}\.\w+$`)
+
+	errTooDeep = errors.Errorf("the template is nested deeper than the limit of %d, or has a call with more than %d arguments", maxNesting, maxArguments)
 )
 
 // A Template is parsed and instrumented. It is not safe for concurrent use.
@@ -70,7 +73,7 @@ func Parse(name, source string, options ...Option) (*Template, error) {
 	if len(source) > maxSource {
 		return nil, errors.New("the template is larger than the limit of 64 KiB")
 	}
-	t := &Template{budget: &budget{}, lenient: slices.Contains(options, MissingKeyIsEmpty)}
+	t := &Template{budget: &budget{clock: threadTime}, lenient: slices.Contains(options, MissingKeyIsEmpty)}
 	onMissing := "missingkey=error"
 	if t.lenient {
 		onMissing = "missingkey=zero"
@@ -80,12 +83,16 @@ func Parse(name, source string, options ...Option) (*Template, error) {
 		if m := undefined.FindStringSubmatch(err.Error()); m != nil && slices.Contains(varying, m[1]) {
 			return nil, errors.Errorf("the function %s gives another result on each render, so the Secret would never settle", m[1])
 		}
+		// The parser has a limit of its own, and no type for that error.
+		if strings.HasSuffix(err.Error(), "max expression depth exceeded") {
+			return nil, errTooDeep
+		}
 		return nil, errors.New(text.Shorten(strings.TrimPrefix(err.Error(), "template: "), maxQuoted))
 	}
 	t.parsed.Funcs(template.FuncMap{funcStep: t.budget.step, funcEnter: t.budget.enter, funcLeave: t.budget.leave, funcValue: t.budget.value})
 	for _, defined := range t.parsed.Templates() {
 		if !t.instrument(defined.Root, 0) {
-			return nil, errors.Errorf("the template is nested deeper than the limit of %d, or has a call with more than %d arguments", maxNesting, maxArguments)
+			return nil, errTooDeep
 		}
 		defined.Root.Nodes = slices.Concat([]parse.Node{action(funcEnter)}, defined.Root.Nodes, []parse.Node{action(funcLeave)})
 	}
@@ -156,6 +163,9 @@ func (t *Template) instrument(node parse.Node, depth int) bool {
 
 // Execute returns a *Failure as its error.
 func (t *Template) Execute(data map[string]any) (string, error) {
+	// The clock is a thread's.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	t.budget.reset()
 	var out limitedOutput
 	err := t.parsed.Execute(&out, data)

@@ -1,0 +1,8 @@
+//go:build !linux && !darwin
+
+package bounded
+
+import "time"
+
+// threadTime falls back on the wall clock. The provider itself runs only on Linux.
+func threadTime() time.Duration { return time.Duration(time.Now().UnixNano()) }
