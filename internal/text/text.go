@@ -2,9 +2,6 @@
 package text
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -25,20 +22,11 @@ func Decode(file []byte) string {
 	case file[0] == 0:
 		fallback = xunicode.UTF16(xunicode.BigEndian, xunicode.IgnoreBOM)
 	}
-	if decoded, _, err := transform.Bytes(xunicode.BOMOverride(fallback.NewDecoder()), file); err == nil {
-		file = decoded
+	content := string(file)
+	if decoded, _, err := transform.String(xunicode.BOMOverride(fallback.NewDecoder()), content); err == nil {
+		content = decoded
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file))
-}
-
-// JSONFault says, without quoting it, why a document did not decode as an object.
-func JSONFault(document string, err error) string {
-	syntax := new(json.SyntaxError)
-	if !errors.As(err, &syntax) {
-		return "is not a JSON object of the expected form"
-	}
-	line := 1 + strings.Count(document[:min(max(int(syntax.Offset)-1, 0), len(document))], "\n")
-	return fmt.Sprintf("is not a JSON object at line %d (JSON allows no comments or trailing commas)", line)
+	return strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
 }
 
 // Shorten returns s on one line, without control characters, and cut to limit runes.

@@ -48,16 +48,15 @@ func (p problem) quote(hide []string) string {
 		parts = []string{cmp.Or(b.ErrorMessage, p.Type), b.Description}
 	}
 	message := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
-	// The longest go first, so that one which contains another is not left in part.
-	for _, secret := range slices.SortedFunc(slices.Values(hide), func(a, b string) int { return len(b) - len(a) }) {
-		if len(secret) < minHidden {
-			break
-		}
-		asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
-		for _, spelling := range []string{secret, strings.Trim(string(asJSON), `"`), strings.Trim(strconv.Quote(secret), `"`)} {
-			message = strings.ReplaceAll(message, spelling, "[redacted]")
+	var spellings []string
+	for _, secret := range hide {
+		if len(secret) >= minHidden {
+			asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
+			asGo := strconv.Quote(secret)
+			spellings = append(spellings, secret, string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1])
 		}
 	}
+	message = text.Redact(message, spellings)
 	return strings.TrimSuffix(text.Shorten(signature.ReplaceAllString(message, "${1}[redacted]"), maxQuoted), ".")
 }
 
