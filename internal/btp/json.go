@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/pkg/errors"
 
@@ -17,10 +15,11 @@ const maxDepth = 100
 // An object is decoded JSON, with numbers as their digits.
 type object = map[string]any
 
-var errTooDeep = errors.New("it is nested deeper than the limit of 100")
-
 // decodeObject's errors quote nothing.
 func decodeObject(data []byte) (object, error) {
+	if text.JSONDepth(data) > maxDepth {
+		return nil, errors.New("it is nested deeper than the limit of 100")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var o object
@@ -30,38 +29,25 @@ func decodeObject(data []byte) (object, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("it has more text after its JSON object")
 	}
-	if !walk(o, 0, func(any) {}) {
-		return nil, errTooDeep
-	}
 	return o, nil
 }
 
-// walk visits the leaves of decoded JSON, and reports false if it is too deep.
-func walk(value any, depth int, visit func(leaf any)) bool {
-	var children []any
+// appendTexts adds the strings and numbers in decoded JSON.
+func appendTexts(all []string, value any) []string {
 	switch v := value.(type) {
 	case object:
-		children = slices.Collect(maps.Values(v))
-	case []any:
-		children = v
-	default:
-		visit(v)
-		return true
-	}
-	return depth < maxDepth && !slices.ContainsFunc(children, func(child any) bool { return !walk(child, depth+1, visit) })
-}
-
-// texts returns the strings and numbers in decoded JSON.
-func texts(value any) []string {
-	var all []string
-	walk(value, 0, func(leaf any) {
-		switch v := leaf.(type) {
-		case string:
-			all = append(all, v)
-		case json.Number:
-			all = append(all, v.String())
+		for _, child := range v {
+			all = appendTexts(all, child)
 		}
-	})
+	case []any:
+		for _, child := range v {
+			all = appendTexts(all, child)
+		}
+	case string:
+		all = append(all, v)
+	case json.Number:
+		all = append(all, v.String())
+	}
 	return all
 }
 

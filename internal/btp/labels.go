@@ -104,11 +104,12 @@ type LabelPlan struct {
 // remove from it, so a changed value takes two plans, and is never missing.
 func PlanLabels(want, have sm.Labels) LabelPlan {
 	var plan LabelPlan
+	recorded := asSet(have[labelKeys])
 	ours := func(key string) bool { return strings.HasPrefix(key, ownPrefix) }
 	for _, key := range asSet(slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(have))) {
 		missing, surplus := without(want[key], have[key]), without(have[key], want[key])
 		switch _, wanted := want[key]; {
-		case !wanted && !ours(key) && !slices.Contains(have[labelKeys], key), len(missing)+len(surplus) == 0:
+		case !wanted && !ours(key) && !inSet(recorded, key), len(missing)+len(surplus) == 0:
 			continue
 		case !wanted:
 			plan.Changes = append(plan.Changes, sm.LabelChange{Op: "remove", Key: key})
@@ -137,6 +138,12 @@ func showValues(values []string) string {
 
 func asSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
+func inSet(set []string, item string) bool {
+	_, found := slices.BinarySearch(set, item)
+	return found
+}
+
 func without(items, others []string) []string {
-	return slices.DeleteFunc(asSet(items), func(item string) bool { return slices.Contains(others, item) })
+	others = asSet(others)
+	return slices.DeleteFunc(asSet(items), func(item string) bool { return inSet(others, item) })
 }

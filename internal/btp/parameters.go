@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -72,7 +73,12 @@ func Merge(sources ...Source) (Parameters, error) {
 		if size += len(s.JSON); size > maxParameters {
 			return p, fault.Invalidf("the parameters are larger than the limit of 1 MiB; pass less")
 		}
-		o, err := decodeObject([]byte(text.Decode(s.JSON)))
+		content := text.Decode(s.JSON)
+		// The decoder would replace such bytes in silence, and so change a password.
+		if !utf8.ValidString(content) {
+			return p, fault.Invalidf("cannot use %s: it is neither UTF-8 nor UTF-16; save it as UTF-8", s.Name)
+		}
+		o, err := decodeObject([]byte(content))
 		if err != nil {
 			return p, fault.Invalidf("cannot use %s: %w; correct it", s.Name, err)
 		}
@@ -81,7 +87,7 @@ func Merge(sources ...Source) (Parameters, error) {
 				return p, fault.Invalidf("the parameter %q is in both %s and %s; keep it in one", key, first, s.Name)
 			}
 			if merged[key], origin[key] = o[key], s.Name; s.Secret {
-				p.Secrets, p.FromSecrets = append(p.Secrets, texts(o[key])...), append(p.FromSecrets, key)
+				p.Secrets, p.FromSecrets = appendTexts(p.Secrets, o[key]), append(p.FromSecrets, key)
 			}
 		}
 	}

@@ -140,9 +140,10 @@ func (i Instance) keys() [][2]string {
 
 func distinct(items []string) []string {
 	var kept []string
+	seen := map[string]bool{}
 	for _, item := range items {
-		if !slices.Contains(kept, item) {
-			kept = append(kept, item)
+		if !seen[item] {
+			kept, seen[item] = append(kept, item), true
 		}
 	}
 	return kept

@@ -85,8 +85,9 @@ func PlanTags(want map[string]string, mark owner.Mark, have map[string]string) T
 		}
 		report(key, strconv.Quote(all[key]), shown)
 	}
+	recorded := parseRecord(have[RecordTag])
 	for _, key := range slices.Sorted(maps.Keys(have)) {
-		if _, wanted := all[key]; !wanted && (key == RecordTag || recorded(have[RecordTag], key)) {
+		if _, wanted := all[key]; !wanted && (key == RecordTag || recorded[keyDigest(key)]) {
 			plan.Remove = append(plan.Remove, key)
 			report(key, drift.None, strconv.Quote(have[key]))
 		}
@@ -99,11 +100,10 @@ func keyDigest(key string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])[:digestLength]
 }
 
-func recorded(record, key string) bool {
+func parseRecord(record string) map[string]bool {
+	digests := map[string]bool{}
 	for digest := range slices.Chunk([]byte(record), digestLength) {
-		if string(digest) == keyDigest(key) {
-			return true
-		}
+		digests[string(digest)] = true
 	}
-	return false
+	return digests
 }
