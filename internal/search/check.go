@@ -10,6 +10,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/drift"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 )
 
 const (
@@ -92,7 +93,7 @@ func checkVersion(want, have *View, allowDowngrade bool) error {
 func checkVolumes(want, have *View) error {
 	for _, p := range want.Pools {
 		before, existed := have.pool(p)
-		switch order, ok := compareQuantities(p.Size, before.Size); {
+		switch order, ok := quantity.Compare(p.Size, before.Size); {
 		case !existed:
 		case ok && order < 0:
 			return fault.Invalidf("the volumes of pool %q cannot shrink from %s to %s; set the size back, or %s", p.Name, before.Size, p.Size, newPool)

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
@@ -242,18 +242,14 @@ func empty(value any) bool {
 	}
 }
 
-var (
-	quantityField = regexp.MustCompile(`\.(limits|requests)\.|\.(size|diskSize|sizeLimit|divisor)$`)
-	// A large exponent would keep Kubernetes' parser busy for hours.
-	modestQuantity = regexp.MustCompile(`^[-+0-9.]{1,30}([A-Za-z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
-)
+var quantityField = regexp.MustCompile(`\.(limits|requests)\.|\.(size|diskSize|sizeLimit|divisor)$`)
 
 // equal compares by value, since operators respell quantities and durations.
 func equal(path string, want, live any) bool {
 	a, b := asText(want), asText(live)
 	switch {
 	case quantityField.MatchString(path):
-		order, ok := compareQuantities(a, b)
+		order, ok := quantity.Compare(a, b)
 		return a == b || ok && order == 0
 	case strings.HasSuffix(path, ".duration"):
 		x, err := time.ParseDuration(a)
@@ -276,13 +272,4 @@ func sortedTexts(list any) []string {
 	}
 	slices.Sort(texts)
 	return texts
-}
-
-func compareQuantities(a, b string) (order int, ok bool) {
-	if !modestQuantity.MatchString(a) || !modestQuantity.MatchString(b) {
-		return 0, false
-	}
-	x, errX := resource.ParseQuantity(a)
-	y, errY := resource.ParseQuantity(b)
-	return x.Cmp(y), errX == nil && errY == nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 )
 
 const (
@@ -180,7 +181,7 @@ func (s openShift) check(want, have *View) error {
 	}
 	for _, p := range want.Pools {
 		before, existed := have.pool(p)
-		switch order, ok := compareQuantities(p.Size, before.Size); {
+		switch order, ok := quantity.Compare(p.Size, before.Size); {
 		case len(p.Roles) == 0:
 			return fault.Invalidf("pool %q has no role; give it the role client", p.Name)
 		case !existed && strings.Contains(p.id, "-"):

@@ -90,6 +90,9 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	var last fields
 	// A damaged record is as good as none.
 	_ = json.Unmarshal([]byte(base.GetAnnotations()[annotationFields]), &last)
+	if spelledOut(last, 0) > maxObjectPaths {
+		last = nil
+	}
 	d, err := operator.render(base.GetName(), r.Spec, live)
 	records := map[string]string{annotationURL: r.Spec.URL, annotationCreated: "true"}
 	if live != nil && live.GetAnnotations()[annotationCreated] == "" {

@@ -3,7 +3,9 @@ package search
 import (
 	"bytes"
 	"encoding/pem"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -48,10 +50,10 @@ type Described struct {
 // ParseDescribed reads a Secret's data. Its errors quote no value.
 func ParseDescribed(data map[string][]byte) (Described, error) {
 	values := map[string]string{}
-	for key, value := range data {
+	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if lower := strings.ToLower(key); key == lower || data[lower] == nil {
 			// Spaces may belong to a password, and a line end cannot.
-			values[lower] = strings.Trim(text.Decode(value), "\n")
+			values[lower] = strings.Trim(text.Decode(data[key]), "\n")
 		}
 	}
 	trimmed := func(key string) string { return strings.TrimSpace(values[key]) }
@@ -71,6 +73,8 @@ func ParseDescribed(data map[string][]byte) (Described, error) {
 		return d, errors.New("ca.crt holds no certificate in PEM; correct or remove it")
 	case (d.Username == "") != (d.Password == ""):
 		return d, errors.New("it has only one of username and password; add the other")
+	case strings.Contains(d.Username, ":"):
+		return d, errors.New("username holds a colon, where a server would take it to end; put the password in password")
 	case strings.ContainsFunc(d.APIKey, func(r rune) bool { return r <= ' ' || r == ':' || r > '~' }):
 		return d, errors.New("api-key is not one word of base64; use the key's encoded form")
 	}

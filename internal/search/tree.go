@@ -3,15 +3,23 @@ package search
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
-const maxDepth = 100
+const (
+	maxDepth = 100
+	// These bound spelledOut, for a field of a spec and for a whole object.
+	maxFieldPaths  = 1 << 20
+	maxObjectPaths = 16 << 20
+)
 
 // A tree is a JSON object whose schema is an operator's.
 type tree = map[string]any
@@ -27,6 +35,9 @@ func toTree[T any](typed T) tree {
 // decode reads the fields of interest from an operator's object.
 func decode[T any](u *unstructured.Unstructured) (T, error) {
 	var typed T
+	if spelledOut(u.Object["spec"], 0) > maxObjectPaths {
+		return typed, fault.Invalidf("the paths of the fields of %s %q add up to more than the limit of %d MiB; use fewer fields, or shorter keys", u.GetKind(), u.GetName(), maxObjectPaths>>20)
+	}
 	encoded, err := json.Marshal(u.Object)
 	if err == nil {
 		err = kjson.Unmarshal(encoded, &typed)
@@ -43,44 +54,54 @@ func parseTree(field string, raw *runtime.RawExtension) (tree, error) {
 	if raw == nil || len(raw.Raw) == 0 {
 		return t, nil
 	}
-	if kjson.Unmarshal(raw.Raw, &t) != nil {
-		return nil, fault.Invalidf("%s is not an object; correct it", field)
-	}
-	if depth(t) > maxDepth {
+	switch {
+	case text.JSONDepth(raw.Raw) > maxDepth:
 		return nil, fault.Invalidf("%s is nested deeper than the limit of %d; flatten it", field, maxDepth)
+	case kjson.Unmarshal(raw.Raw, &t) != nil:
+		return nil, fault.Invalidf("%s is not an object; correct it", field)
+	case spelledOut(t, 0) > maxFieldPaths:
+		return nil, fault.Invalidf("the paths of the fields in %s add up to more than the limit of %d MiB; use fewer fields, or shorter keys", field, maxFieldPaths>>20)
+	default:
+		return t, nil
 	}
-	return t, nil
 }
 
-func depth(value any) int {
-	deepest := 0
+// spelledOut adds up the lengths of the paths in a value. That, and not its size, is
+// what it costs to flatten or to merge, and one long key above many makes it quadratic.
+func spelledOut(value any, path int) int {
+	total := path
 	switch value := value.(type) {
 	case tree:
-		for _, child := range value {
-			deepest = max(deepest, depth(child))
+		for key, child := range value {
+			total += spelledOut(child, path+len(".")+len(key))
+		}
+	case fields:
+		for key, child := range value {
+			total += spelledOut(child, path+len(".")+len(key))
 		}
 	case []any:
 		for _, child := range value {
-			deepest = max(deepest, depth(child))
+			total += spelledOut(child, path+len("[]")+len(identity(child)))
 		}
-	default:
-		return 0
 	}
-	return deepest + 1
+	return total
 }
 
 // flatten joins nested settings with dots, as the engines read them.
 func flatten(settings tree) tree {
 	flat := tree{}
-	for key, value := range settings {
-		nested, ok := value.(tree)
-		if !ok {
-			flat[key] = value
-		}
-		for inner, value := range flatten(nested) {
-			flat[key+"."+inner] = value
+	var add func(prefix string, settings tree)
+	add = func(prefix string, settings tree) {
+		// In order, so that the same one wins if a setting is spelt both ways.
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			if nested, ok := settings[key].(tree); ok {
+				add(prefix+key+".", nested)
+			} else {
+				flat[prefix+key] = settings[key]
+			}
 		}
 	}
+	add("", settings)
 	return flat
 }
 
