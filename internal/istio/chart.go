@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ var applyOrder = []string{
 func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstructured {
 	files, err := r.execute(ctx, p)
 	if err != nil {
-		cause := strings.Join(strings.Fields(err.Error()), " ")
+		cause := strings.Join(strings.Fields(unmask(err.Error())), " ")
 		if strings.Contains(cause, "nil pointer") {
 			cause += "; remove the null, or the heading with nothing under it, that erases this value"
 		}
@@ -59,12 +60,12 @@ func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstruct
 	var objects []*unstructured.Unstructured
 	for _, name := range tree.Keys(files) {
 		if path.Base(name) == "NOTES.txt" {
-			r.passOnNotices(files[name])
+			r.passOnNotices(unmask(files[name]))
 			continue
 		}
 		parsed, err := parseObjects(files[name])
 		if err != nil {
-			r.refusef("", "the chart of %s writes no valid YAML in %s (%v); look for a value of the wrong type, or with a colon or a line break", p.path, name, err)
+			r.refusef("", "the chart of %s writes no valid YAML in %s (%v); look for a value of the wrong type", p.path, name, err)
 			return nil
 		}
 		objects = append(objects, parsed...)
@@ -91,9 +92,10 @@ func (r *render) execute(ctx context.Context, p *part) (map[string]string, error
 		capabilities.KubeVersion = *version
 	}
 	chart := r.release.Charts[p.chart]
-	options := common.ReleaseOptions{Name: releaseName, Namespace: p.Namespace, IsInstall: true}
+	options := common.ReleaseOptions{Name: releaseName, Namespace: mask(p.Namespace, syntax), IsInstall: true}
+	masked, _ := maskValue("", r.valuesFor(p)).(tree.Map)
 	// A values schema can name URLs, which Helm would fetch. These charts have none.
-	values, err := util.ToRenderValuesWithSchemaValidation(chart, r.valuesFor(p), options, capabilities, true)
+	values, err := util.ToRenderValuesWithSchemaValidation(chart, masked, options, capabilities, true)
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +108,17 @@ func boundedTpl(source string, data tree.Map) (string, error) {
 	if !strings.Contains(source, "{{") {
 		return source, nil
 	}
-	t, err := bounded.Parse("tpl", source, bounded.MissingKeyIsEmpty)
+	t, err := bounded.Parse("tpl", unmask(source), bounded.MissingKeyIsEmpty)
 	if err != nil {
 		return "", err
 	}
+	// A user's template may compare or encode a value, so it gets the real ones.
+	if values, ok := data["Values"].(tree.Map); ok {
+		data = maps.Clone(data)
+		data["Values"] = convertMap(values, unmask)
+	}
 	out, err := t.Execute(data)
-	return strings.ReplaceAll(out, "<no value>", ""), err
+	return mask(strings.ReplaceAll(out, "<no value>", ""), masks), err
 }
 
 func (r *render) passOnNotices(notes string) {
@@ -141,6 +148,9 @@ func parseObjects(file string) ([]*unstructured.Unstructured, error) {
 			continue
 		}
 		restoreText(object, document)
+		if isMasked(string(document)) {
+			unmaskObject(object)
+		}
 		if object.GetKind() == "" || object.GetName() == "" {
 			return nil, errors.New("an object has no kind, or no name that is text")
 		}

@@ -61,23 +61,28 @@ type input struct {
 	version string
 }
 
-func (in input) render(t *testing.T) (*istio.Mesh, error) {
+// withoutCRDs saves most of a render's time. Only the files' tests need them.
+func withoutCRDs(t *testing.T) *release.Release {
 	t.Helper()
 	rel := *open(t, current)
-	if in.version != "" {
-		rel.Version = in.version
-	}
-	// Base's CRDs take most of a render's time, and only the files' tests need them.
 	base := *rel.Charts[release.Base]
 	base.Templates = slices.DeleteFunc(slices.Clone(base.Templates), func(f *common.File) bool { return f.Name == "templates/crds.yaml" })
 	rel.Charts = maps.Clone(rel.Charts)
 	rel.Charts[release.Base] = &base
+	return &rel
+}
 
+func (in input) render(t *testing.T) (*istio.Mesh, error) {
+	t.Helper()
+	rel := withoutCRDs(t)
+	if in.version != "" {
+		rel.Version = in.version
+	}
 	operator, err := json.Marshal(parse(t, in.spec))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return istio.Render(t.Context(), istio.Spec{Operator: operator, DefaultRevision: in.defaultRevision, Force: in.force}, &rel, in.cluster)
+	return istio.Render(t.Context(), istio.Spec{Operator: operator, DefaultRevision: in.defaultRevision, Force: in.force}, rel, in.cluster)
 }
 
 func (in input) mustRender(t *testing.T) *istio.Mesh {

@@ -1,13 +1,15 @@
 package istio
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/providerappstack/provider-appstack/internal/istio/schema"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 )
 
 const (
@@ -72,10 +74,28 @@ func (r *render) limitValues() {
 			return
 		}
 	}
-	if encoded, err := json.Marshal(r.values); err == nil && len(encoded)*copies > maxRendered {
+	if size := printedSize(r.values, 0); size*copies > maxRendered {
 		r.refusef("values", "%d KiB for each of %d components and tags is more than the limit of %d MiB in all; shorten the values, or use fewer gateways",
-			len(encoded)>>10, copies, maxRendered>>20)
+			size>>10, copies, maxRendered>>20)
 	}
+}
+
+// printedSize is about the size of a value as YAML, where each line has its indentation.
+func printedSize(value any, indent int) int {
+	size := indent + len("- \n")
+	switch v := value.(type) {
+	case string:
+		size += len(v) + indent*strings.Count(v, "\n")
+	case []any:
+		for _, item := range v {
+			size += printedSize(item, indent+2)
+		}
+	case tree.Map:
+		for key, child := range v {
+			size += len(key) + printedSize(child, indent+2)
+		}
+	}
+	return size
 }
 
 // admit counts what a chart wrote, before the far greater cost of parsing it.
@@ -102,6 +122,45 @@ func (r *render) patchable(p *part, objects []*unstructured.Unstructured) bool {
 		}
 	}
 	return true
+}
+
+// limitObjects refuses what would be costly to compare with a cluster's objects. It looks
+// at the result, since values, settings and overlays can each bring it about.
+func (r *render) limitObjects(p *part, objects []*unstructured.Unstructured) {
+	for _, o := range objects {
+		name := quotable(o.GetKind() + " " + o.GetName())
+		if longestPath(o.Object) > tree.MaxPath {
+			r.refusef(p.path, "gives %s a field whose path is longer than the limit of %d bytes; shorten its keys", name, tree.MaxPath)
+			continue
+		}
+		// Such text is harmless, and may be a commit's hash, where it is no quantity.
+		_, suspect := search(o.Object, "", func(_ string, value any) bool {
+			s, _ := value.(string)
+			return quantity.Huge(s)
+		})
+		if t, known := scheme.Scheme.AllKnownTypes()[o.GroupVersionKind()]; suspect && known {
+			for _, problem := range schema.Of(t).Check(o.Object, "") {
+				if problem.Message == "must be "+schema.Quantity {
+					r.refusef(p.path, "%s of %s %s", problem.Path, name, problem.Message)
+				}
+			}
+		}
+	}
+}
+
+func longestPath(value any) int {
+	longest := 0
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			longest = max(longest, len("[0]")+longestPath(item))
+		}
+	case tree.Map:
+		for key, child := range v {
+			longest = max(longest, len(".")+len(key)+longestPath(child))
+		}
+	}
+	return longest
 }
 
 func tooLong(_ string, value any) bool { return length(value) > maxItems }

@@ -175,10 +175,13 @@ func (r *render) applyOverlays(p *part, objects []*unstructured.Unstructured) {
 			continue
 		}
 		for j, edit := range o.Patches {
-			edited, err := overlay.Apply(object.Object, edit.Path, edit.Value)
+			edited, err := r.editor.Apply(object.Object, edit.Path, edit.Value)
 			switch path, miss := tree.Item(path+".patches", j), overlay.MissError(""); {
 			case errors.As(err, &miss):
 				r.warnf(path, "changes nothing in %s %s: %v", o.Kind, object.GetName(), err)
+			case errors.Is(err, overlay.ErrTooCostly):
+				r.refusef(path, "%v", err)
+				return
 			case err != nil:
 				r.invalidf(path, "%v", err)
 			default:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/istio/overlay"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 )
@@ -109,6 +110,7 @@ type render struct {
 
 	// rendered is the size of the charts' output so far.
 	rendered int
+	editor   overlay.Editor
 	// owners has the path of the part that made each object.
 	owners map[identity]string
 }
@@ -154,6 +156,7 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	r.applySettings(p, c.Objects)
 	r.applyOverlays(p, c.Objects)
 	r.checkObjects(p, c.Objects, names)
+	r.limitObjects(p, c.Objects)
 	return c
 }
 

@@ -96,7 +96,7 @@ func TestErrorsThatForceDoesNotLift(t *testing.T) {
 		"AbsentParent":    {initContainer("{{ .Values.a.b }}"), "write .a.b as (.a).b"},
 		"EnvWithNoName":   {"components: {pilot: {k8s: {env: [{value: a}]}}}", "components.pilot.k8s.env: cannot be merged into Deployment istiod"},
 		"EnvOfMaps":       {"components: {pilot: {k8s: {env: [{name: {a: b}}, {name: {a: b}}]}}}", "components.pilot.k8s.env: cannot be merged"},
-		"BrokenYAML":      {"values: {pilot: {rollingMaxSurge: 'a: b: c'}}", "writes no valid YAML in istiod/templates/deployment.yaml"},
+		"BrokenYAML":      {"unvalidatedValues: {pilot: {rollingMaxSurge: [{a: b}]}}", "writes no valid YAML in istiod/templates/deployment.yaml"},
 		"EndlessLoop":     {initContainer("{{ range 9999999999 }}{{ end }}"), "the limit of 100,000 steps"},
 		"HugeString":      {initContainer(`{{ repeat 9999999999 "a" }}`), "the limit of"},
 	}

@@ -8,15 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/providerappstack/provider-appstack/internal/drift"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
-const maxShown = 120
+const (
+	maxShown = 120
+	// maxID is longer than any name, and is repeated in the path of each field below.
+	maxID = 300
+)
 
 var (
 	// mergeKeys names the lists whose items an apply merges, so that others may add theirs,
@@ -66,9 +70,11 @@ func keptBlanks(want tree.Map) func(path string) bool {
 	}
 	var lost comparison
 	lost.maps("", want, stored, false)
-	return func(path string) bool {
-		return !slices.ContainsFunc(lost, func(d Difference) bool { return d.Path == path })
+	paths := map[string]bool{}
+	for _, d := range lost {
+		paths[d.Path] = true
 	}
+	return func(path string) bool { return !paths[path] }
 }
 
 type comparison []Difference
@@ -125,11 +131,15 @@ func (c *comparison) merged(path string, keys []string, want, have []any) {
 		}
 		return id
 	}
+	first := map[string]any{}
+	for _, item := range slices.Backward(have) {
+		first[identify(item)] = item
+	}
 	for _, item := range want {
 		id := identify(item)
-		at := path + "[" + id + "]"
-		if i := slices.IndexFunc(have, func(other any) bool { return identify(other) == id }); i >= 0 {
-			c.values(at, "", item, have[i], false)
+		at := path + "[" + text.Shorten(id, maxID) + "]"
+		if other, found := first[id]; found {
+			c.values(at, "", item, other, false)
 		} else {
 			*c = append(*c, Difference{at, item, nil})
 		}
@@ -150,9 +160,8 @@ func sameScalar(path string, want, have any) bool {
 		// A number can be an integer on one side only.
 		return encode(want) == encode(have)
 	}
-	a, errA := resource.ParseQuantity(fmt.Sprint(want))
-	b, errB := resource.ParseQuantity(fmt.Sprint(have))
-	return errA == nil && errB == nil && a.Cmp(b) == 0
+	order, ok := quantity.Compare(fmt.Sprint(want), fmt.Sprint(have))
+	return ok && order == 0
 }
 
 // report adds d, with its values unless they may be secret.

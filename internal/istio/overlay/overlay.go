@@ -20,12 +20,12 @@ func missf(format string, args ...any) error { return MissError(fmt.Sprintf(form
 
 // Apply returns object with the node at path replaced by value, or deleted if value
 // is nil. Missing maps and lists on the way are created. object is not changed.
-func Apply(object tree.Map, path string, value any) (tree.Map, error) {
+func (e *Editor) Apply(object tree.Map, path string, value any) (tree.Map, error) {
 	steps, err := parse(path)
 	if err != nil {
 		return nil, err
 	}
-	return editMap(object, steps, decode(value))
+	return e.editMap(object, steps, decode(value))
 }
 
 // decode turns a string that spells a YAML map into that map.
@@ -43,26 +43,26 @@ func decode(value any) any {
 	return value
 }
 
-func edit(node any, steps []step, value any) (any, error) {
+func (e *Editor) edit(node any, steps []step, value any) (any, error) {
 	if len(steps) == 0 {
 		return value, nil
 	}
 	switch n := node.(type) {
 	case tree.Map:
-		return editMap(n, steps, value)
+		return e.editMap(n, steps, value)
 	case []any:
-		return editList(n, steps, value)
+		return e.editList(n, steps, value)
 	case nil:
 		if steps[0].selector {
-			return editList(nil, steps, value)
+			return e.editList(nil, steps, value)
 		}
-		return editMap(nil, steps, value)
+		return e.editMap(nil, steps, value)
 	default:
 		return nil, missf("what comes before %s is neither a map nor a list", steps[0])
 	}
 }
 
-func editMap(m tree.Map, steps []step, value any) (tree.Map, error) {
+func (e *Editor) editMap(m tree.Map, steps []step, value any) (tree.Map, error) {
 	s := steps[0]
 	child, exists := m[s.text]
 	switch {
@@ -71,7 +71,10 @@ func editMap(m tree.Map, steps []step, value any) (tree.Map, error) {
 	case value == nil && !exists:
 		return nil, missf("there is no %s to delete", s)
 	}
-	child, err := edit(child, steps[1:], value)
+	if err := e.charge(float64(len(m) * itemSteps)); err != nil {
+		return nil, err
+	}
+	child, err := e.edit(child, steps[1:], value)
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +86,15 @@ func editMap(m tree.Map, steps []step, value any) (tree.Map, error) {
 	return edited, nil
 }
 
-func editList(list []any, steps []step, value any) ([]any, error) {
+func (e *Editor) editList(list []any, steps []step, value any) ([]any, error) {
 	s := steps[0]
 	if !s.selector {
 		return nil, missf("%s follows a list; pick an item first, with [key:value] or an index", s)
 	}
-	i, err := s.find(list)
+	if err := e.charge(float64(len(list) * itemSteps)); err != nil {
+		return nil, err
+	}
+	i, err := e.find(s, list)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +105,7 @@ func editList(list []any, steps []step, value any) ([]any, error) {
 		}
 		edited = append(edited, nil)
 	}
-	if edited[i], err = edit(edited[i], steps[1:], value); err != nil {
+	if edited[i], err = e.edit(edited[i], steps[1:], value); err != nil {
 		return nil, err
 	}
 	if edited[i] == nil {

@@ -57,7 +57,7 @@ func TestApply(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			before := object(t, tc.object)
-			got, err := Apply(before, tc.path, tc.value)
+			got, err := new(Editor).Apply(before, tc.path, tc.value)
 			if diff := cmp.Diff(object(t, tc.want), got); err != nil || diff != "" {
 				t.Errorf("%v: -want, +got:\n%s", err, diff)
 			}
@@ -93,7 +93,7 @@ func TestApplyFails(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := Apply(object(t, "{maps: [{name: a, value: hunter2}], texts: [a]}"), tc.path, tc.value)
+			_, err := new(Editor).Apply(object(t, "{maps: [{name: a, value: hunter2}], texts: [a]}"), tc.path, tc.value)
 			if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hunter2") || errors.As(err, new(MissError)) != tc.miss {
 				t.Errorf("want %q (miss: %t), got %#v", tc.want, tc.miss, err)
 			}

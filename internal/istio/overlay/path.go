@@ -85,7 +85,7 @@ func parse(path string) ([]step, error) {
 }
 
 // find returns the index that a selector picks. The list's length means a new item.
-func (s step) find(list []any) (int, error) {
+func (e *Editor) find(s step, list []any) (int, error) {
 	if index.MatchString(s.text) {
 		if i, err := strconv.Atoi(s.text); err == nil && i >= 0 && i < len(list) {
 			return i, nil
@@ -96,21 +96,26 @@ func (s step) find(list []any) (int, error) {
 		return 0, missf("%s matches nothing, since the list is empty or absent; write [-1] to append", s)
 	}
 	if _, ofMaps := list[0].(tree.Map); ofMaps {
-		return s.findByKey(list)
+		return e.findByKey(s, list)
 	}
 
-	pattern, err := regexp.Compile(strings.TrimPrefix(s.text, ":"))
-	if err != nil {
-		return 0, errors.Errorf("%s is not a regular expression; escape its punctuation", s)
+	texts, size := make([]string, len(list)), 0
+	for i, item := range list {
+		texts[i] = fmt.Sprint(item)
+		size += len(texts[i]) + 1
 	}
-	i := slices.IndexFunc(list, func(item any) bool { return pattern.MatchString(fmt.Sprint(item)) })
+	pattern, err := e.compile(s, size)
+	if err != nil {
+		return 0, err
+	}
+	i := slices.IndexFunc(texts, pattern.MatchString)
 	if i < 0 {
 		return 0, missf("%s matches no item of the list", s)
 	}
 	return i, nil
 }
 
-func (s step) findByKey(list []any) (int, error) {
+func (e *Editor) findByKey(s step, list []any) (int, error) {
 	key, want, ok := strings.Cut(s.text, ":")
 	if !ok || key == "" {
 		return 0, missf("%s cannot pick from a list of maps; write [key:value] or an index", s)
@@ -118,10 +123,11 @@ func (s step) findByKey(list []any) (int, error) {
 	var others []string
 	for i, item := range list {
 		if m, _ := item.(tree.Map); m[key] != nil {
-			if fmt.Sprint(m[key]) == want {
-				return i, nil
+			have := fmt.Sprint(m[key])
+			if err := e.charge(float64(len(have))); err != nil || have == want {
+				return i, err
 			}
-			others = append(others, fmt.Sprint(m[key]))
+			others = append(others, have)
 		}
 	}
 	// Other keys, such as an env's value, may hold a secret.

@@ -36,11 +36,15 @@ const (
 	DefaultsKey = "_internal_defaults_do_not_set"
 	oldest      = "1.24"
 	maxQuoted   = 200
+	// maxParsed is low because YAML takes a hundred times its size in memory.
+	maxParsed = 1 << 20
 )
 
 var (
 	versionForm = regexp.MustCompile(`^[1-9]\d{0,3}\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})(-[0-9A-Za-z][0-9A-Za-z.-]{0,100})?$`)
 	digestForm  = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
+	// parsed matches the files that are read as YAML when a release is loaded.
+	parsed = regexp.MustCompile(`^profiles/[^/]*\.yaml$|/(Chart|values|requirements)\.(yaml|lock)$`)
 )
 
 // A Release does not change once it is read, so renders may share it.
@@ -77,8 +81,8 @@ func (p Pin) Validate() error {
 
 // AtLeast reports whether v is a version, and no older than least. Suffixes do not count.
 func AtLeast(v, least string) bool {
-	parsed, err := version.ParseGeneric(v)
-	return err == nil && parsed.AtLeast(version.MustParseGeneric(least))
+	have, err := version.ParseGeneric(v)
+	return err == nil && have.AtLeast(version.MustParseGeneric(least))
 }
 
 // Satisfy returns r if it is the pinned release. One with no version takes the pin's.
@@ -99,6 +103,15 @@ func (r *Release) Satisfy(pin Pin) (*Release, error) {
 
 // load makes a release of the files under manifests. folder is the name of its parent.
 func load(folder string, files map[string][]byte) (*Release, error) {
+	parsedSize := 0
+	for name, content := range files {
+		if parsed.MatchString(name) {
+			parsedSize += len(content)
+		}
+	}
+	if parsedSize > maxParsed {
+		return nil, fault.Invalidf("the profiles and the charts' values are larger than the limit of %d MiB; use an Istio release", maxParsed>>20)
+	}
 	r := &Release{Charts: map[Chart]*chart.Chart{}, Profiles: map[string]tree.Map{}}
 	for _, name := range tree.Keys(files) {
 		if path.Dir(name) != "profiles" || path.Ext(name) != ".yaml" {

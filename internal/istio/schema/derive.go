@@ -10,18 +10,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/quantity"
 )
 
-// For returns the shape of what decodes into a T, which must not contain itself.
-func For[T any]() Shape { return ofType(reflect.TypeFor[T]()) }
+// Quantity words what an amount must be.
+const Quantity = "a quantity, such as 500m or 1Gi"
 
-func ofType(t reflect.Type) Shape {
+// For returns the shape of what decodes into a T, which must not contain itself.
+func For[T any]() Shape { return Of(reflect.TypeFor[T]()) }
+
+// Of is For, for a type that is known only at run time.
+func Of(t reflect.Type) Shape {
 	decoded := func(want string) Shape {
 		return Shape{want: want, accepts: func(v any) bool { return tree.Convert(v, reflect.New(t).Interface()) == nil }}
 	}
 	switch {
 	case t == reflect.TypeFor[resource.Quantity]():
-		return decoded("a quantity, such as 500m or 1Gi")
+		return Shape{want: Quantity, accepts: func(v any) bool {
+			s, _ := v.(string)
+			return !quantity.Huge(s) && decoded(Quantity).accepts(v)
+		}}
 	case t == reflect.TypeFor[intstr.IntOrString]():
 		return decoded("a whole number or text")
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
@@ -29,11 +37,11 @@ func ofType(t reflect.Type) Shape {
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return ofType(t.Elem())
+		return Of(t.Elem())
 	case reflect.Slice:
-		return ListOf(ofType(t.Elem()))
+		return ListOf(Of(t.Elem()))
 	case reflect.Map:
-		return MapOf(ofType(t.Elem()))
+		return MapOf(Of(t.Elem()))
 	case reflect.Struct:
 		return ofStruct(t)
 	case reflect.String:
@@ -54,9 +62,9 @@ func ofStruct(t reflect.Type) Shape {
 	for field := range t.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name != "":
-			s.fields[name] = ofType(field.Type)
+			s.fields[name] = Of(field.Type)
 		case field.Anonymous:
-			maps.Copy(s.fields, ofType(field.Type).fields)
+			maps.Copy(s.fields, Of(field.Type).fields)
 		}
 	}
 	return s

@@ -143,28 +143,35 @@ type Problem struct {
 }
 
 // Check returns the problems of a value that sits at path.
-func (s Shape) Check(value any, path string) []Problem {
+func (s Shape) Check(value any, path string) []Problem { return s.check(nil, value, path) }
+
+func (s Shape) check(problems []Problem, value any, path string) []Problem {
+	// A suggestion is dear, and nobody reads so many.
+	const maxSuggestions = 200
 	if value == nil || s.accepts == nil {
-		return nil
+		return problems
 	}
 	if !s.accepts(value) {
-		return []Problem{{Path: path, Message: "must be " + s.want}}
+		return append(problems, Problem{Path: path, Message: "must be " + s.want})
 	}
-	var problems []Problem
 	if list, ok := value.([]any); ok && s.each != nil {
 		for i, item := range list {
-			problems = append(problems, s.each.Check(item, tree.Item(path, i))...)
+			problems = s.each.check(problems, item, tree.Item(path, i))
 		}
 	}
 	m, _ := value.(tree.Map)
 	for _, key := range tree.Keys(m) {
 		switch field, known := s.fields[key]; {
 		case known:
-			problems = append(problems, field.Check(m[key], tree.Field(path, key))...)
+			problems = field.check(problems, m[key], tree.Field(path, key))
 		case s.fields != nil:
-			problems = append(problems, Problem{Path: tree.Field(path, key), Message: "unknown field; " + s.suggest(key), Unknown: true})
+			message := "unknown field"
+			if len(problems) < maxSuggestions {
+				message += "; " + s.suggest(key)
+			}
+			problems = append(problems, Problem{Path: tree.Field(path, key), Message: message, Unknown: true})
 		case s.each != nil:
-			problems = append(problems, s.each.Check(m[key], tree.Field(path, key))...)
+			problems = s.each.check(problems, m[key], tree.Field(path, key))
 		}
 	}
 	return problems

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	MaxSize = 1 << 20
 	// MaxDepth is how deeply it may nest.
 	MaxDepth = 100
+	// MaxPath is the length of its longest path, which each field below spells out again.
+	MaxPath = 1024
 )
 
 // A Map is the root of a tree, or a branch. Trees share branches, so one is changed
@@ -81,10 +84,10 @@ func FromJSON(encoded []byte) (Map, error) {
 	switch {
 	case len(encoded) > MaxSize:
 		return nil, errTooLarge
+	case text.JSONDepth(encoded) > MaxDepth:
+		return nil, errTooDeep
 	case len(encoded) > 0 && json.Unmarshal(encoded, &m) != nil:
 		return nil, fault.Invalidf("the spec is not a map of fields")
-	case depth(m) > MaxDepth:
-		return nil, errTooDeep
 	default:
 		return Merge(m), nil
 	}
@@ -93,24 +96,8 @@ func FromJSON(encoded []byte) (Map, error) {
 var (
 	errTooLarge = fault.Invalidf("the spec is larger than the limit of %d MiB", MaxSize>>20)
 	errTooDeep  = fault.Invalidf("the spec is nested deeper than the limit of %d", MaxDepth)
+	errTooLong  = fault.Invalidf("the path of a field is longer than the limit of %d bytes; shorten its keys", MaxPath)
 )
-
-func depth(value any) int {
-	var children []any
-	switch v := value.(type) {
-	case Map:
-		children = slices.Collect(maps.Values(v))
-	case []any:
-		children = v
-	default:
-		return 0
-	}
-	deepest := 0
-	for _, child := range children {
-		deepest = max(deepest, depth(child))
-	}
-	return deepest + 1
-}
 
 // Maps returns the maps in the list at a dotted path.
 func Maps(m Map, path string) []Map {

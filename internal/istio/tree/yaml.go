@@ -57,7 +57,7 @@ func (p Parser) Parse(source string) ([]Document, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(err)
+			return nil, syntaxError(source, err)
 		}
 		r := reader{Document: Document{Lines: map[string]int{"": root.Content[0].Line}}, verbatim: p.Verbatim, budget: &budget}
 		var err error
@@ -72,7 +72,7 @@ func (p Parser) Parse(source string) ([]Document, error) {
 
 // syntaxError rewords the parser's error, which is only text. It names no line for a
 // bad character, a bad alias or a fault in the first line.
-func syntaxError(err error) error {
+func syntaxError(source string, err error) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
@@ -80,8 +80,12 @@ func syntaxError(err error) error {
 	switch {
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
 		return errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)
+	case strings.HasPrefix(cause, "exceeded max depth"):
+		return &LineError{line, errTooDeep}
 	case strings.Contains(cause, "anchor"):
 		return errors.Errorf("not valid YAML: %s; quote a value that begins with *", cause)
+	case strings.Contains(source, ":\u00a0"), strings.Contains(source, "\n\u00a0"):
+		return &LineError{line, errors.Errorf("not valid YAML: %s; replace its no-break spaces, as web pages have them, with plain ones", cause)}
 	default:
 		return &LineError{line, errors.Errorf("not valid YAML: %s; check the quotes and the indentation (spaces, not tabs) from here on", cause)}
 	}
@@ -101,6 +105,9 @@ func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, &LineError{node.Line, errTooDeep}
 	}
+	if len(path) > MaxPath {
+		return nil, &LineError{node.Line, errTooLong}
+	}
 	switch node.Kind {
 	case yaml.AliasNode:
 		return r.read(node.Alias, path, depth)
@@ -110,8 +117,9 @@ func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
 		list := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			r.Lines[Item(path, i)] = item.Line
-			if list[i], err = r.read(item, Item(path, i), depth+1); err != nil {
+			at := Item(path, i)
+			r.Lines[at] = item.Line
+			if list[i], err = r.read(item, at, depth+1); err != nil {
 				return nil, err
 			}
 		}
