@@ -32,8 +32,9 @@ var (
 	// shellPrefix is how sh, cmd, fish and PowerShell begin an assignment.
 	shellPrefix = regexp.MustCompile(`(?i)^(export\s+|setx?\s+(-\w+\s+)*|\$env:)`)
 	assignment  = regexp.MustCompile(`^[\w.-]+\s*[=:]`)
-	// csvHeader captures the separator, which a spreadsheet may have changed.
-	csvHeader = regexp.MustCompile(`(?i)^(?:[\w"][^=\n]*)?access key id"? *([,;\t])`)
+	// csvHeader captures the separator, which a spreadsheet may have changed. It may also
+	// have put lines above.
+	csvHeader = regexp.MustCompile(`(?im)^[ \t]*(?:[\w"][^=:\n]*)?access key id"? *([,;\t])`)
 	keyText   = regexp.MustCompile(`^[!-~]*$`)
 )
 
@@ -45,15 +46,18 @@ func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
 		found keyFile
 		err   error
 	)
-	switch header := csvHeader.FindStringSubmatch(content); {
+	switch header := csvHeader.FindStringSubmatchIndex(content); {
 	case content == "":
 		err = errors.New("it is empty; put an AWS credentials file there")
 	case content[0] == '{':
 		found, err = parseJSON(content)
 	case header != nil:
-		found, err = parseCSV(content, rune(header[1][0]))
+		found, err = parseCSV(content[header[0]:], rune(content[header[2]]))
 	default:
 		found, err = parseINI(text.Decode(file), profile)
+	}
+	for _, key := range []*string{&found.AccessKeyID, &found.SecretAccessKey, &found.SessionToken} {
+		*key = strings.TrimSpace(*key)
 	}
 	if err == nil {
 		err = found.check(now)
@@ -149,8 +153,12 @@ func parseINI(content, profile string) (keyFile, error) {
 
 // asINI rewrites shell assignments as INI, and finds bad lines by their number.
 func asINI(content string) (string, error) {
-	// echo without -e leaves these; no key holds a backslash.
-	lines := strings.Split(strings.NewReplacer(`\r\n`, "\n", `\n`, "\n").Replace(content), "\n")
+	lines := strings.Split(strings.NewReplacer(
+		// echo without -e leaves these; no key holds a backslash.
+		`\r\n`, "\n", `\n`, "\n",
+		// The console's older rootkey.csv, despite its name, is two such lines.
+		"AWSAccessKeyId=", "aws_access_key_id=", "AWSSecretKey=", "aws_secret_access_key=",
+	).Replace(content), "\n")
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		if prefix := shellPrefix.FindString(line); prefix != "" {

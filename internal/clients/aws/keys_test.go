@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/providerappstack/provider-appstack/internal/text/texttest"
 )
 
 const id, secret, token = "AKIAEXAMPLE", "wJal/r+XUtnFEMI=", "IQoJ/b3+JpZ2lu=="
@@ -17,23 +18,11 @@ var (
 	fill = strings.NewReplacer("ID_", id, "SECRET_VALUE", secret, "TOKEN_VALUE", token).Replace
 )
 
-// saved returns a file in each of the ways that editors and shells write one.
+// saved adds a way that would change the meaning of other formats.
 func saved(file string) map[string]string {
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
-		encoded, _ := unicode.UTF16(order, bom).NewEncoder().String(file + "\r\n")
-		return encoded
-	}
-	return map[string]string{
-		"Plain":      file,
-		"Newline":    file + "\n\n",
-		"CRLF":       strings.ReplaceAll(file+"\n", "\n", "\r\n"),
-		"CR":         strings.ReplaceAll(file, "\n", "\r"),
-		"BOM":        "\ufeff" + file,
-		"Indented":   "\n  " + strings.ReplaceAll(file, "\n", " \n\t"),
-		"UTF16LE":    utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF16BE":    utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF16NoBOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-	}
+	all := texttest.Saved(file)
+	all["Indented"] = "\n  " + strings.ReplaceAll(file, "\n", " \n\t")
+	return all
 }
 
 func TestParseKeys(t *testing.T) {
@@ -58,6 +47,9 @@ func TestParseKeys(t *testing.T) {
 		"CreateAccessKey":    {file: `{"AccessKey": {"UserName": "u", "AccessKeyId": "ID_", "SecretAccessKey": "SECRET_VALUE"}}`},
 		"SpreadsheetCSV":     {file: "User name;\"Access key ID\";Secret access key\n;;\nu;ID_;SECRET_VALUE"},
 		"CommentLikeAHeader": {file: "; Access key ID, from the console\n" + pair},
+		"LinesAboveCSV":      {file: "sep=;\nMy keys;\nAccess key ID;Secret access key\nID_;SECRET_VALUE"},
+		"RootKeyCSV":         {file: "AWSAccessKeyId=ID_\nAWSSecretKey=SECRET_VALUE"},
+		"SpacesInJSON":       {file: `{"AccessKeyId": " ID_", "SecretAccessKey": "SECRET_VALUE\n"}`},
 		"ConsoleCSV":         {file: "Access key ID,Secret access key\nID_,SECRET_VALUE"},
 	}
 	for name, tc := range cases {

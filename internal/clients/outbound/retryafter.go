@@ -22,7 +22,11 @@ func RetryAfter(header string, now time.Time) time.Duration {
 		return max(time.Duration(min(seconds, maxPause.Seconds())*float64(time.Second)), minPause)
 	}
 	at, err := http.ParseTime(header)
-	for _, layout := range []string{"2006-01-02 15:04:05 -0700 MST", time.RFC3339, time.DateTime} {
+	// Go prints zones' names that it cannot read, such as +0530. The offset before says enough.
+	if fields := strings.Fields(header); len(fields) > 3 {
+		header = strings.Join(fields[:3], " ")
+	}
+	for _, layout := range []string{"2006-01-02 15:04:05 -0700", time.RFC3339, time.DateTime} {
 		if err != nil {
 			at, err = time.Parse(layout, header)
 		}

@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -155,7 +154,7 @@ func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte,
 		return 0, nil, nil, err
 	}
 	defer func() { _ = reply.Body.Close() }()
-	body, err := io.ReadAll(reply.Body)
+	body, err := outbound.ReadJSON(reply.Body)
 	return reply.StatusCode, reply.Header, body, err
 }
 

@@ -46,6 +46,13 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 			return Access{}, err
 		}
 	}
+	// kubectl's --from-env-file keeps quotes, as does jq without -r. A secret may have
+	// quotes of its own, so only the address can tell.
+	if address := fields["sm_url"]; unquoted(address) != address {
+		for key, value := range fields {
+			fields[key] = unquoted(value)
+		}
+	}
 
 	a := Access{
 		URL:      strings.TrimRight(fields["sm_url"], "/"),
@@ -54,7 +61,7 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 		// PEM that was copied out of a service key keeps its escaped line ends.
 		Certificate: strings.ReplaceAll(cmp.Or(fields["tls.crt"], fields["certificate"]), `\n`, "\n"),
 		Key:         strings.ReplaceAll(cmp.Or(fields["tls.key"], fields["key"]), `\n`, "\n"),
-		CA:          fields["ca.crt"],
+		CA:          strings.ReplaceAll(fields["ca.crt"], `\n`, "\n"),
 	}
 	host := fields["url"]
 	if a.Certificate == "" || a.Key == "" {
@@ -66,7 +73,18 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 	return a, a.check()
 }
 
+func unquoted(value string) string {
+	if len(value) >= 2 && strings.ContainsAny(value[:1], `"'`) && strings.HasSuffix(value, value[:1]) {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
 func serviceKey(document string) (map[string]string, error) {
+	// cf service-key prints a line of its own first.
+	if strings.HasPrefix(document, "Getting key ") {
+		document = document[max(strings.IndexByte(document, '\n'), 0):]
+	}
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(document), &object); err != nil {
 		return nil, errors.Errorf("it %s; put a service key there, or use the keys clientid, clientsecret, sm_url and tokenurl", text.JSONFault(document, err))
@@ -101,7 +119,7 @@ func tokenURL(base, suffix string) string {
 func (a Access) check() error {
 	address := func(s string) bool {
 		u, err := url.Parse(s)
-		return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+		return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(s, "?#")
 	}
 	switch {
 	case a.ClientID == "":

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/providerappstack/provider-appstack/internal/text/texttest"
 )
 
 type fields = map[string]string
@@ -22,27 +23,33 @@ func parse(f fields) (Access, error) {
 func TestParseAccess(t *testing.T) {
 	const sm, host = "https://sm.example.test", "https://auth.example.test"
 	const key = `{"clientid": "id", "clientsecret": "s$=", "sm_url": "` + sm + `", "url": "` + host + `", "other": 1}`
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(key + "\r\n")
 	withSecret := Access{URL: sm, TokenURL: host + "/oauth/token", ClientID: "id", Secret: "s$="}
 	withPair := Access{URL: sm, TokenURL: host + "/oauth/token", ClientID: "id", Certificate: "C\nC", Key: "K\nK"}
 	for name, tc := range map[string]struct {
 		data fields
 		want Access
 	}{
-		"Operator":     {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm + "//", "tokenurl": host, "tokenurlsuffix": "/oauth/token"}, withSecret},
-		"WholeURL":     {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "tokenurl": host + "/oauth/token"}, withSecret},
-		"SAP":          {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "url": host + "/"}, withSecret},
-		"AsTyped":      {fields{"ClientID": "\ufeffid\r\n", "CLIENTSECRET": "s$=\n", "sm_url": " " + sm, "url": host + "\n"}, withSecret},
-		"HalfAPair":    {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "url": host, "tls.crt": "C"}, withSecret},
-		"ServiceKey":   {fields{"key.json": key}, withSecret},
-		"Wrapped":      {fields{"credentials": `{"credentials": ` + key + "}"}, withSecret},
-		"PowerShell":   {fields{"key": utf16}, withSecret},
-		"OperatorPair": {fields{"clientid": "id", "clientsecret": "unused", "sm_url": sm, "tokenurl": host, "tls.crt": "C\r\nC\r\n", "tls.key": "K\nK"}, withPair},
-		"SAPPair":      {fields{"clientid": "id", "sm_url": sm, "url": "https://other.example.test", "certurl": host, "certificate": `C\nC`, "key": `K\nK`}, withPair},
+		"Operator":       {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm + "//", "tokenurl": host, "tokenurlsuffix": "/oauth/token"}, withSecret},
+		"WholeURL":       {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "tokenurl": host + "/oauth/token"}, withSecret},
+		"SAP":            {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "url": host + "/"}, withSecret},
+		"AsTyped":        {fields{"ClientID": "\ufeffid\r\n", "CLIENTSECRET": "s$=\n", "sm_url": " " + sm, "url": host + "\n"}, withSecret},
+		"HalfAPair":      {fields{"clientid": "id", "clientsecret": "s$=", "sm_url": sm, "url": host, "tls.crt": "C"}, withSecret},
+		"ServiceKey":     {fields{"key.json": key}, withSecret},
+		"Wrapped":        {fields{"credentials": `{"credentials": ` + key + "}"}, withSecret},
+		"FromCF":         {fields{"key": "Getting key k for service instance sm as me...\n\n" + key}, withSecret},
+		"FromEnvFile":    {fields{"clientid": `"id"`, "clientsecret": `'s$='`, "sm_url": `"` + sm + `"`, "url": host}, withSecret},
+		"QuotesOfItsOwn": {fields{"clientid": "id", "clientsecret": `"s"`, "sm_url": sm, "url": host}, Access{URL: sm, TokenURL: withSecret.TokenURL, ClientID: "id", Secret: `"s"`}},
+		"OperatorPair":   {fields{"clientid": "id", "clientsecret": "unused", "sm_url": sm, "tokenurl": host, "tls.crt": "C\r\nC\r\n", "tls.key": "K\nK"}, withPair},
+		"SAPPair":        {fields{"clientid": "id", "sm_url": sm, "url": "https://other.example.test", "certurl": host, "certificate": `C\nC`, "key": `K\nK`}, withPair},
 	} {
 		got, err := parse(tc.data)
 		if diff := cmp.Diff(tc.want, got); diff != "" || err != nil {
 			t.Errorf("%s: error %v; (-want +got):\n%s", name, err, diff)
+		}
+	}
+	for way, file := range texttest.Saved(strings.ReplaceAll(key, ", ", ",\n\t")) {
+		if got, err := parse(fields{"key": file}); got != withSecret || err != nil {
+			t.Errorf("%s: got %+v, %v", way, got, err)
 		}
 	}
 	for want, data := range map[string]fields{
