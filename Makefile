@@ -10,7 +10,7 @@ ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg crossplane-cli push test e2e bench generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg crossplane-cli push test fuzz e2e bench generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_
 
 test: ## Run the unit tests, and the lifecycles on a real API server.
 	go test -timeout 20m ./...
+
+fuzz: ## Fuzz each parser for FUZZTIME (1m), or only the targets that match FUZZ.
+	tools/fuzz
 
 bench: ## Measure speed and scale beside a baseline, and draw the chart. Options go in BENCH.
 	go run ./test/bench $(BENCH)

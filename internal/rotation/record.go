@@ -8,7 +8,11 @@ import (
 	"time"
 )
 
-const recordVersion = 1
+const (
+	recordVersion = 1
+	// maxSerial keeps an edited serial from overflowing when the next is counted.
+	maxSerial = 1 << 30
+)
 
 // A Record is written with a Secret's data. Its JSON is a stored format.
 type Record struct {
@@ -51,7 +55,7 @@ func (r Retired) Until(overlap time.Duration) time.Time {
 // ParseRecord reports false for text that is no record.
 func ParseRecord(text string) (Record, bool) {
 	var r Record
-	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Version != recordVersion || r.Published == "" {
+	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Version != recordVersion || r.Published == "" || r.Serial > maxSerial {
 		return Record{}, false
 	}
 	return r, true
@@ -97,7 +101,7 @@ type Stamp struct {
 func ParseStamp(text string) Stamp {
 	parts := strings.Split(text, ".")
 	serial, err := strconv.Atoi(parts[0])
-	if err != nil || serial < 1 || len(parts) < 6 {
+	if err != nil || serial < 1 || serial > maxSerial || len(parts) < 6 {
 		return Stamp{Serial: 1}
 	}
 	return Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: parts[4], Key: parts[5]}

@@ -1,0 +1,21 @@
+package owner
+
+import (
+	"strings"
+	"testing"
+)
+
+// FuzzParseMark wants a mark that is copied into take-over-from to name the same owner.
+func FuzzParseMark(f *testing.F) {
+	f.Add(" prod/team-a/db\n", "x")
+	f.Add("prod/team-a/"+strings.Repeat("a", 253), "b")
+	f.Fuzz(func(t *testing.T, text, more string) {
+		mark := ParseMark(text)
+		if len(mark) > maxMark || ParseMark(string(mark)) != mark {
+			t.Fatalf("%q gives %q, and then %q", text, mark, ParseMark(string(mark)))
+		}
+		if other := strings.TrimSpace(text) + more + "x"; ParseMark(other) == mark {
+			t.Fatalf("%q and %q have one mark", text, other)
+		}
+	})
+}
