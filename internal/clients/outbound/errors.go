@@ -37,6 +37,9 @@ func Explain(err error) error {
 		return &f
 	}
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+		if tooLarge.Limit == maxValues {
+			return errors.New("the reply has more than the limit of 1,000,000 values; check the URL")
+		}
 		return errors.Errorf("the reply is larger than the limit of %d MiB; check the URL", MaxReply>>20)
 	}
 	return errors.New(describe(err))

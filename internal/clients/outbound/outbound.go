@@ -132,6 +132,6 @@ func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, scrub(err)
 	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, MaxReply)
+	resp.Body = &counted{ReadCloser: http.MaxBytesReader(nil, resp.Body, MaxReply)}
 	return resp, nil
 }

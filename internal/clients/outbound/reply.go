@@ -1,24 +1,30 @@
 package outbound
 
 import (
-	"bytes"
 	"io"
-
-	"github.com/providerappstack/provider-appstack/internal/fault"
+	"net/http"
 )
 
 // maxValues matters because three bytes of JSON can decode into a struct of hundreds.
 const maxValues = 1_000_000
 
-// ReadJSON reads a reply that is to be decoded. Its count of values is an upper bound,
-// since punctuation within strings counts too.
-func ReadJSON(body io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
+// counted ends a reply that has too many values. Its count is an upper bound, since
+// punctuation within strings counts too.
+type counted struct {
+	io.ReadCloser
+
+	values int
+}
+
+func (c *counted) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	for _, b := range p[:n] {
+		if b == ',' || b == '{' || b == '[' {
+			c.values++
+		}
 	}
-	if bytes.Count(content, []byte(","))+bytes.Count(content, []byte("{"))+bytes.Count(content, []byte("[")) > maxValues {
-		return nil, fault.Invalidf("the reply has more than the limit of 1,000,000 values; check the URL")
+	if c.values > maxValues {
+		return 0, &http.MaxBytesError{Limit: maxValues}
 	}
-	return content, nil
+	return n, err
 }

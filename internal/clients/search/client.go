@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -154,7 +155,7 @@ func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte,
 		return 0, nil, nil, err
 	}
 	defer func() { _ = reply.Body.Close() }()
-	body, err := outbound.ReadJSON(reply.Body)
+	body, err := io.ReadAll(reply.Body)
 	return reply.StatusCode, reply.Header, body, err
 }
 

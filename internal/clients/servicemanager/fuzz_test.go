@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
 
@@ -99,4 +100,15 @@ func FuzzExplain(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTextIsNeverAPath(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	id := f.account.Seed(smsim.Instances, smsim.Object{}).ID
+	for _, text := range []string{id + "?a=b", id + "#", id + "/parameters", "a/../" + id, "..", id + "\n", "größe"} {
+		if got, err := f.Instances.Get(t.Context(), text, now); got != nil || err != nil {
+			t.Errorf("%q finds %+v, %v", text, got, err)
+		}
+	}
+	f.calls(0, sim.Call{})
 }
