@@ -1,124 +1,51 @@
-package istio_test
+package istio
 
 import (
-	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
 )
 
-// textSpec has a word wherever the charts print a value in another way: bare, in quotes,
-// by quote, by toYaml or as JSON; as a key; and within a ConfigMap's documents.
-const textSpec = `{"profile": "ambient",
-	"meshConfig": {"trustDomain": "WORD", "accessLogFormat": "WORD", "defaultConfig": {"proxyMetadata": {"A": "WORD"}}},
-	"components": {"ingressGateways": [{"name": "g", "label": {"a": "WORD"}, "k8s": {"podAnnotations": {"b": "WORD"}}}]},
-	"values": {"ownerName": "WORD",
-		"global": {"meshID": "WORD", "network": "WORD", "caAddress": "WORD", "imagePullSecrets": ["WORD"], "multiCluster": {"clusterName": "WORD"},
-			"meshNetworks": {"WORD": {}}, "tracer": {"zipkin": {"address": "WORD"}}, "proxy": {"tracer": "zipkin"}},
-		"pilot": {"env": {"A": "WORD"}, "podAnnotations": {"a": "WORD"}, "podLabels": {"WORD": "WORD"}, "jwksResolverExtraRootCA": "WORD", "extraContainerArgs": ["WORD"]},
-		"cni": {"cniConfFileName": "WORD", "env": {"A": "WORD"}}, "ztunnel": {"env": {"A": "WORD"}, "logLevel": "WORD"},
-		"sidecarInjectorWebhook": {"injectedAnnotations": {"a": "WORD"}, "defaultTemplates": ["WORD"], "templates": {"mine": "WORD"}},
-		"gateways": {"istio-ingressgateway": {"env": {"B": "WORD"}, "serviceAnnotations": {"a": "WORD"}, "nodeSelector": {"a": "WORD"}}}}}`
-
-// FuzzValuesStayText wants the objects of any text to be those of a plain word, with the
-// text in the word's place.
-func FuzzValuesStayText(f *testing.F) {
-	for _, seed := range []string{
-		`say "a, b" it's C:\new`, "x\"\n---\nkind: Secret\nmetadata: {name: x}\n", "größe 日本語 🙂", "a: b #c", `{"a": [1]}`,
-		" *a\t\r\x00\x7f\u0085\u2028\ufeff\ue022 <no value> ", "- {{ .Values }}:",
-	} {
+// FuzzMask prints text in each of the charts' ways. It needs no chart, and so tries far more than FuzzValuesStayText.
+func FuzzMask(f *testing.F) {
+	for _, seed := range []string{"a\"b\\\n", "- a: b #c ", "?", "a: #", "\ue041\\ue041", "größe\u0085", "---", "010", "<<"} {
 		f.Add(seed)
 	}
-	var plain *istio.Mesh
 	f.Fuzz(func(t *testing.T, text string) {
-		var bare any
-		// Numbers, booleans and null are the charts' to read, and so are quotes that are escaped by hand.
-		if yaml.Unmarshal([]byte(text), &bare) == nil && !strings.ContainsAny(text, " \n\"'[{#") {
-			if _, isText := bare.(string); !isText {
-				t.Skip()
-			}
-		}
-		if !utf8.ValidString(text) || len(text) > 100 || strings.Contains(text, `\"`) {
+		if text = strings.ToValidUTF8(text, "ä"); text == "" || len(text) > 100 || strings.EqualFold(text, "null") {
 			t.Skip()
 		}
-		render := func(word string) *istio.Mesh {
-			quoted, _ := json.Marshal(word) //nolint:errchkjson // A string always encodes.
-			operator := strings.ReplaceAll(textSpec, `"WORD"`, string(quoted))
-			mesh, err := istio.Render(t.Context(), istio.Spec{Operator: []byte(operator)}, withoutCRDs(t), istio.Cluster{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			return mesh
+		objects, err := parseObjects(fmt.Sprintf(`
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: a
+  finalizers:
+  - %[1]s
+  annotations:
+    bare: %[1]s
+    within: "<%[1]s>"
+    quote: %[1]q
+data:
+  plain: %[1]q
+  document: |
+    quote: %[1]q
+`, mask(text, syntax)))
+		if err != nil || len(objects) != 1 {
+			t.Fatalf("%d objects, %v", len(objects), err)
 		}
-		if plain == nil {
-			plain = render("WORD")
+		o := objects[0]
+		var inner struct{ Quote string }
+		err = yaml.Unmarshal([]byte(tree.Get[string](o.Object, "data.document")), &inner)
+		a := o.GetAnnotations()
+		got := append(o.GetFinalizers(), a["bare"], a["within"], a["quote"], tree.Get[string](o.Object, "data.plain"), inner.Quote)
+		if diff := cmp.Diff([]string{text, text, "<" + text + ">", text, text, text}, got); diff != "" || err != nil {
+			t.Fatalf("error %v; -want, +got:\n%s", err, diff)
 		}
-		if diff := cmp.Diff(replaced(opened(t, plain), text), opened(t, render(text))); diff != "" {
-			t.Errorf("%q: -want, +got:\n%s", text, diff)
-		}
-	})
-}
-
-// opened returns a mesh's objects, with the documents in its ConfigMaps parsed.
-func opened(t *testing.T, mesh *istio.Mesh) any {
-	t.Helper()
-	all := objects(t, mesh)
-	for _, object := range all {
-		object, _ := object.(tree.Map)
-		data := tree.Get[tree.Map](object, "data")
-		for key := range data {
-			document := tree.Get[string](data, key)
-			if key == "mesh" || key == "meshNetworks" || key == "config" {
-				var value any
-				if err := yaml.Unmarshal([]byte(document), &value); err != nil {
-					t.Fatalf("%s: %v", key, err)
-				}
-				data[key] = value
-			} else if strings.HasSuffix(key, "values") {
-				var value any
-				if err := json.Unmarshal([]byte(document), &value); err != nil {
-					t.Fatalf("%s: %v", key, err)
-				}
-				data[key] = value
-			}
-		}
-	}
-	return all
-}
-
-func replaced(value any, text string) any {
-	switch v := value.(type) {
-	case string:
-		return strings.ReplaceAll(v, "WORD", text)
-	case []any:
-		for i := range v {
-			v[i] = replaced(v[i], text)
-		}
-	case tree.Map:
-		m := tree.Map{}
-		for key, child := range v {
-			m[strings.ReplaceAll(key, "WORD", text)] = replaced(child, text)
-		}
-		return m
-	}
-	return value
-}
-
-func TestTextThatIsMeantAsSyntax(t *testing.T) {
-	runCases(t, map[string]renderCase{
-		"EscapedForIstioctl": {
-			input: input{spec: `values: {pilot: {env: {A: '{\"a\": 1}'}}}`},
-			want:  map[string]string{"Deployment/istiod pod containers discovery env A value": `'{"a": 1}'`},
-		},
-		"Template": {
-			input: input{spec: `values: {global: {meshID: 'a"b'}, pilot: {initContainers: [{name: i, image: '{{ .Values.global.meshID | b64enc | printf "x%s" }}'}]}}`},
-			want:  map[string]string{"Deployment/istiod pod initContainers i image": "xYSJi"},
-		},
 	})
 }
