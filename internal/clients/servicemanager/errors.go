@@ -53,7 +53,8 @@ func (p problem) quote(hide []string) string {
 		if len(secret) >= minHidden {
 			asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
 			asGo := strconv.Quote(secret)
-			spellings = append(spellings, secret, string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1])
+			// A message came as JSON, so each byte that is not UTF-8 has been replaced in it.
+			spellings = append(spellings, string([]rune(secret)), string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1])
 		}
 	}
 	message = text.Redact(message, spellings)

@@ -85,9 +85,10 @@ func FuzzQuery(f *testing.F) {
 func FuzzExplain(f *testing.F) {
 	f.Add("bad ", `a"b&`, " in field", "hunt")
 	f.Add("", "\"", "", "[red")
+	f.Add("0", "\xdc", "\xa8", "0")
 	f.Add("xx", "é\n", "", "xxhun")
 	f.Fuzz(func(t *testing.T, before, ending, after, other string) {
-		if !utf8.ValidString(before+ending+after) || strings.ContainsAny(before+after, "§¶") {
+		if strings.ContainsAny(before+after, "§¶") {
 			t.Skip()
 		}
 		secret := "hun§ter2" + ending + "¶"

@@ -13,6 +13,7 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add("a: &a {b: [1, 1.5, no, '010', 2030-01-01, ~]}\nc: {<<: *a, d: !!binary YQ==}\n---\n- |\n  x\n")
 	f.Add("a: &a [*a]")
+	f.Add("{0: !!binary 0000}")
 	f.Fuzz(func(t *testing.T, source string) {
 		documents, err := Parser{}.Parse(source)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pkg/errors"
 	"go.yaml.in/yaml/v3"
@@ -193,13 +194,17 @@ func (r *reader) readScalar(node *yaml.Node, path string) (any, error) {
 	if err := node.Decode(&value); err != nil {
 		return nil, &LineError{node.Line, errors.Errorf("the value is no %s; remove that tag", node.Tag)}
 	}
-	switch number := value.(type) {
+	switch v := value.(type) {
+	case string:
+		if !utf8.ValidString(v) {
+			return nil, &LineError{node.Line, errors.New("the value is binary, and Kubernetes takes only text; remove the tag !!binary")}
+		}
 	case int:
-		return int64(number), nil
+		return int64(v), nil
 	case uint64:
-		return float64(number), nil
+		return float64(v), nil
 	case float64:
-		if math.IsInf(number, 0) || math.IsNaN(number) {
+		if math.IsInf(v, 0) || math.IsNaN(v) {
 			return nil, &LineError{node.Line, errors.Errorf("Kubernetes has no number %s; quote it", node.Value)}
 		}
 	}
