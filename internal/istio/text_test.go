@@ -36,6 +36,7 @@ func FuzzValuesStayText(f *testing.F) {
 	}
 	var plain *istio.Mesh
 	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text[:min(len(text), 60)], "ä")
 		var bare any
 		// Numbers, booleans and null are the charts' to read, and so are quotes that are escaped by hand.
 		if yaml.Unmarshal([]byte(text), &bare) == nil && !strings.ContainsAny(text, " \n\"'[{#") {
@@ -43,7 +44,7 @@ func FuzzValuesStayText(f *testing.F) {
 				t.Skip()
 			}
 		}
-		if text = strings.ToValidUTF8(text, "ä"); len(text) > 100 || strings.Contains(text, `\"`) {
+		if strings.Contains(text, `\"`) {
 			t.Skip()
 		}
 		render := func(word string) *istio.Mesh {

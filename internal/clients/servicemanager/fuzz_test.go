@@ -54,7 +54,7 @@ func FuzzQuery(f *testing.F) {
 	f.Cleanup(server.Close)
 	cache := NewCache(outbound.New(false, prometheus.NewRegistry(), noop.NewTracerProvider()))
 	f.Fuzz(func(t *testing.T, name string) {
-		if name == "" || name == "a" || name == "b" || len(name) > 255 || !utf8.ValidString(name) {
+		if name = strings.ToValidUTF8(name[:min(len(name), 100)], "ä"); name == "" || name == "a" || name == "b" {
 			t.Skip()
 		}
 		f := &fixture{T: t, account: server.AddSubaccount(smsim.Conditions{})}
