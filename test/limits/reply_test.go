@@ -1,0 +1,149 @@
+//go:build linux
+
+package limits
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/providerappstack/provider-appstack/internal/clients/aws"
+	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/clients/search"
+	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/fargate"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+)
+
+const instance = `{"id":"i#","name":"db","ready":true,"labels":{"appstack_owner":["prod/a/db#"],"appstack_owner_id":["prod"]}}`
+
+var replyInputs = map[string]input{
+	"ReplyKiB": {
+		prepare: replying(listInstances, func(w io.Writer, n, _ int) {
+			repeat(w, `{"items":[{"id":"a","name":"`, strings.Repeat("x", 1024), n, `"}]}`)
+		}),
+		usual: 100, most: 16_383, past: []int{16_384, 1 << 30}, refusal: "limit of 16 MiB",
+	},
+	"ReplyKiBOfSearch": {
+		prepare: replying(listKeys, func(w io.Writer, n, _ int) { repeat(w, "{", strings.Repeat(" ", 1024), n, "}") }),
+		past:    []int{1 << 30}, refusal: "limit of 16 MiB",
+	},
+	"ReplyKiBOfAWS": {
+		prepare: replying(listProfiles, func(w io.Writer, n, _ int) { repeat(w, "{", strings.Repeat(" ", 1024), n, "}") }),
+		past:    []int{1 << 30}, refusal: "limit of 16 MiB",
+	},
+	// Three bytes of JSON become a whole struct.
+	"ReplyEmptyItems": {
+		prepare: replying(listInstances, func(w io.Writer, n, _ int) { repeat(w, `{"items":[`, strings.Repeat("{},", 1000), n/1000, "{}]}") }),
+		most:    499_000, past: []int{5_000_000}, refusal: "limit of 1,000,000",
+	},
+	"ReplyEmptyKeys": {
+		prepare: replying(listKeys, func(w io.Writer, n, _ int) { repeat(w, `{"api_keys":[`, strings.Repeat("{},", 1000), n/1000, "{}]}") }),
+		past:    []int{5_000_000}, refusal: "limit of 1,000,000",
+	},
+	"ReplyEmptyItemsOfAWS": {
+		prepare: replying(listProfiles, func(w io.Writer, n, _ int) { repeat(w, `{"a":[`, strings.Repeat("{},", 1000), n/1000, "{}]}") }),
+		past:    []int{5_000_000}, refusal: "limit of 1,000,000",
+	},
+	"ListPages": {
+		prepare: replying(listInstances, func(w io.Writer, n, page int) {
+			_, _ = fmt.Fprintf(w, `{"token":%q,"items":[%s]}`, next(n, page), numbered(20, strings.ReplaceAll(instance, "#", fmt.Sprint(page, "-#"))))
+		}),
+		usual: 5, most: 1000, past: []int{1 << 30}, refusal: "limit of 1000 pages",
+	},
+	// Each value of the parameters is kept out of a broker's error. Some are parts of what hides them.
+	"HiddenValues": {
+		prepare: func(t *testing.T, n int) func() error {
+			t.Helper()
+			hide := strings.Split(numbered(n/3, "[red,ted],value#"), ",")
+			said, err := json.Marshal(map[string]string{"description": strings.Repeat("[red value ", 10*n)})
+			must(t, err)
+			return func() error {
+				(&sm.Operation{Errors: said}).Reason(hide)
+				return nil
+			}
+		},
+		usual: 30, most: 100_000, guarded: true,
+	},
+	"ProfileTags": {
+		prepare: func(_ *testing.T, n int) func() error {
+			have := map[string]string{fargate.RecordTag: strings.Repeat("AAAAA", n)}
+			for key := range strings.SplitSeq(numbered(n, "k#"), ",") {
+				have[key] = "v"
+			}
+			return func() error {
+				fargate.PlanTags(nil, "prod/a/b", have)
+				return nil
+			}
+		},
+		usual: 10, most: 100_000, guarded: true,
+	},
+}
+
+func next(pages, page int) string {
+	if page == pages {
+		return ""
+	}
+	return fmt.Sprint(page)
+}
+
+// repeat stops when the client hangs up.
+func repeat(w io.Writer, head, part string, n int, tail string) {
+	_, err := io.WriteString(w, head)
+	for i := 0; i < n && err == nil; i++ {
+		_, err = io.WriteString(w, part)
+	}
+	_, _ = io.WriteString(w, tail)
+}
+
+type caller func(ctx context.Context, clients *outbound.Clients, url string) error
+
+// replying measures a server of its own too, which only writes.
+func replying(call caller, write func(w io.Writer, n, page int)) func(*testing.T, int) func() error {
+	return func(t *testing.T, n int) func() error {
+		t.Helper()
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			if r.URL.Path == "/token" {
+				_, _ = io.WriteString(w, `{"access_token":"token"}`)
+				return
+			}
+			var last int
+			_, _ = fmt.Sscan(cmp.Or(r.FormValue("token"), r.FormValue("nextToken")), &last)
+			write(w, n, last+1)
+		}))
+		t.Cleanup(server.Close)
+		clients := outbound.New(true, prometheus.NewRegistry(), noop.NewTracerProvider())
+		return func() error { return call(t.Context(), clients, server.URL) }
+	}
+}
+
+func listInstances(ctx context.Context, clients *outbound.Clients, url string) error {
+	client, err := sm.NewCache(clients).Client(sm.Access{URL: url, TokenURL: url + "/token", ClientID: "id", Secret: "secret"})
+	if err == nil {
+		_, err = client.Instances.Owned(ctx, owner.Claim{Mark: "prod/a/b"}, sm.Freshness{})
+	}
+	return err
+}
+
+func listKeys(ctx context.Context, clients *outbound.Clients, url string) error {
+	_, err := search.Elastic{Client: search.NewCache(clients).Client(search.Endpoint{URL: url}, search.Login{})}.Keys(ctx, "a")
+	return err
+}
+
+func listProfiles(ctx context.Context, clients *outbound.Clients, url string) error {
+	client, err := aws.NewCache(clients).Client(ctx, aws.Access{Endpoint: url, Keys: &aws.Keys{AccessKeyID: "id", SecretAccessKey: "secret"}}, "eu-west-1")
+	if err == nil {
+		_, err = client.ListProfiles(ctx, "a")
+	}
+	return err
+}
