@@ -93,7 +93,11 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	if spelledOut(last, 0) > maxObjectPaths {
 		last = nil
 	}
-	d, err := operator.render(base.GetName(), r.Spec, live)
+	var d draft
+	err := checkPaths(r.Spec)
+	if err == nil {
+		d, err = operator.render(base.GetName(), r.Spec, live)
+	}
 	records := map[string]string{annotationURL: r.Spec.URL, annotationCreated: "true"}
 	if live != nil && live.GetAnnotations()[annotationCreated] == "" {
 		d.defaults, records[annotationCreated] = nil, ""

@@ -10,14 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
 const (
 	maxDepth = 100
-	// These bound spelledOut, for a field of a spec and for a whole object.
-	maxFieldPaths  = 1 << 20
+	// These bound spelledOut, for the free-form fields of a spec and for a whole object.
+	maxSpecPaths   = 2 << 20
 	maxObjectPaths = 16 << 20
 )
 
@@ -59,11 +60,24 @@ func parseTree(field string, raw *runtime.RawExtension) (tree, error) {
 		return nil, fault.Invalidf("%s is nested deeper than the limit of %d; flatten it", field, maxDepth)
 	case kjson.Unmarshal(raw.Raw, &t) != nil:
 		return nil, fault.Invalidf("%s is not an object; correct it", field)
-	case spelledOut(t, 0) > maxFieldPaths:
-		return nil, fault.Invalidf("the paths of the fields in %s add up to more than the limit of %d MiB; use fewer fields, or shorter keys", field, maxFieldPaths>>20)
 	default:
 		return t, nil
 	}
+}
+
+func checkPaths(spec v1alpha1.SearchClusterParameters) error {
+	all := []*runtime.RawExtension{spec.Overrides}
+	for _, pool := range spec.NodePools {
+		all = append(all, pool.Config, pool.Overrides)
+	}
+	total := 0
+	for _, raw := range all {
+		t, _ := parseTree("", raw) // Rendering reports the error.
+		if total += spelledOut(t, 0); total > maxSpecPaths {
+			return fault.Invalidf("the paths of the fields in config and overrides add up to more than the limit of %d MiB; use fewer fields, or shorter keys", maxSpecPaths>>20)
+		}
+	}
+	return nil
 }
 
 // spelledOut adds up the lengths of the paths in a value. That, and not its size, is

@@ -24,13 +24,13 @@ var searchInputs = map[string]input{
 		prepare: pool(func(n int) string {
 			return `"config":{"` + strings.Repeat("k", 10*n) + `":{` + numbered(n, `"#":1`) + "}}"
 		}),
-		most: 320, past: []int{50_000}, refusal: "limit of 1 MiB",
+		most: 450, past: []int{50_000}, refusal: "limit of 2 MiB",
 	},
 	"SearchLongName": {
 		prepare: pool(func(n int) string {
 			return `"overrides":{"items":[{"name":"` + strings.Repeat("k", 10*n) + `",` + numbered(n, `"#":1`) + "}]}"
 		}),
-		most: 320, past: []int{50_000}, refusal: "limit of 1 MiB",
+		most: 450, past: []int{50_000}, refusal: "limit of 2 MiB",
 	},
 }
 
