@@ -32,28 +32,7 @@ func FuzzShape(f *testing.F) {
 		if err := flat.Check(); err != nil && len(credentials) < 1<<16 {
 			t.Fatal(err)
 		}
-		var metadata struct{ CredentialProperties []property }
-		if err := json.Unmarshal(flat.Data[keyMetadata], &metadata); err != nil || len(metadata.CredentialProperties) != len(want) {
-			t.Fatalf("%v in %s", err, flat.Data[keyMetadata])
-		}
-		formats := map[string]string{}
-		for _, p := range metadata.CredentialProperties {
-			formats[p.Name] = p.Format
-		}
-		for name, value := range want {
-			key := strings.ReplaceAll(name, " ", "_")
-			// As in SAP's operator, the instance's keys win.
-			if _, taken := withInstance(data{keyMetadata: ""})[key]; taken {
-				continue
-			}
-			got := flat.Data[key]
-			if formats[key] == formatText {
-				got = encode(string(got))
-			}
-			if !bytes.Equal(got, encode(value)) {
-				t.Fatalf("%q: want %s, got %s", name, encode(value), got)
-			}
-		}
+		checkFlattened(t, want, flat)
 		rooted, err := apply(Shape{RootKey: "all"}, "", credentials)
 		var root data
 		if err != nil || json.Unmarshal(rooted.Data["all"], &root) != nil {
@@ -65,6 +44,32 @@ func FuzzShape(f *testing.F) {
 			}
 		}
 	})
+}
+
+func checkFlattened(t *testing.T, want object, flat Shaped) {
+	t.Helper()
+	var metadata struct{ CredentialProperties []property }
+	if err := json.Unmarshal(flat.Data[keyMetadata], &metadata); err != nil || len(metadata.CredentialProperties) != len(want) {
+		t.Fatalf("%v in %s", err, flat.Data[keyMetadata])
+	}
+	formats := map[string]string{}
+	for _, p := range metadata.CredentialProperties {
+		formats[p.Name] = p.Format
+	}
+	for name, value := range want {
+		key := strings.ReplaceAll(name, " ", "_")
+		// As in SAP's operator, the instance's keys win.
+		if _, taken := withInstance(data{keyMetadata: ""})[key]; taken {
+			continue
+		}
+		got := flat.Data[key]
+		if formats[key] == formatText {
+			got = encode(string(got))
+		}
+		if !bytes.Equal(got, encode(value)) {
+			t.Fatalf("%q: want %s, got %s", name, encode(value), got)
+		}
+	}
 }
 
 // FuzzQuotedValue holds the manual to its word, that quote keeps any value as it is.

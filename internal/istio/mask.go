@@ -130,7 +130,7 @@ func unmaskObject(o *unstructured.Unstructured) {
 func unmaskDocument(s string) string {
 	if strings.HasPrefix(s, "{") && json.Valid([]byte(s)) {
 		return masks.ReplaceAllStringFunc(s, func(found string) string {
-			quoted, _ := json.Marshal(unmask(found)) //nolint:errchkjson // A string always encodes.
+			quoted, _ := json.Marshal(unmask(found))
 			return string(quoted[1 : len(quoted)-1])
 		})
 	}

@@ -48,7 +48,7 @@ func FuzzValuesStayText(f *testing.F) {
 			t.Skip()
 		}
 		render := func(word string) *istio.Mesh {
-			quoted, _ := json.Marshal(word) //nolint:errchkjson // A string always encodes.
+			quoted, _ := json.Marshal(word)
 			operator := strings.ReplaceAll(textSpec, `"WORD"`, string(quoted))
 			mesh, err := istio.Render(t.Context(), istio.Spec{Operator: []byte(operator)}, withoutCRDs(t), istio.Cluster{})
 			if err != nil {

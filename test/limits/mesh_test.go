@@ -3,6 +3,7 @@
 package limits
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -106,11 +107,11 @@ var meshInputs = map[string]input{
 	},
 	"MeshFileAliases": {
 		prepare: file(func(n int) string {
-			text := "spec:\n values:\n  a0: &a0 x\n"
+			lines := []string{"spec:\n values:\n  a0: &a0 x"}
 			for i := range n {
-				text += "  a" + strconv.Itoa(i+1) + ": &a" + strconv.Itoa(i+1) + " [" + numbered(10, "*a"+strconv.Itoa(i)) + "]\n"
+				lines = append(lines, fmt.Sprintf("  a%d: &a%[1]d [%s]", i+1, numbered(10, fmt.Sprint("*a", i))))
 			}
-			return text
+			return strings.Join(lines, "\n")
 		}),
 		past: []int{20}, refusal: "limit of 1 MiB",
 	},

@@ -92,9 +92,9 @@ func FuzzExplain(f *testing.F) {
 			t.Skip()
 		}
 		secret := "hun§ter2" + ending + "¶"
-		asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
+		asJSON, _ := json.Marshal(secret)
 		for _, echo := range []string{secret, string(asJSON), fmt.Sprintf("%q", secret)} {
-			body, _ := json.Marshal(map[string]string{"description": before + echo + after}) //nolint:errchkjson // As above.
+			body, _ := json.Marshal(map[string]string{"description": before + echo + after})
 			got := explain(reply{status: http.StatusBadRequest, body: body}, []string{other, secret}).Error()
 			if strings.ContainsAny(got, "§¶\n") || utf8.RuneCountInString(got) > maxQuoted+1 {
 				t.Fatalf("the error is %q", got)
