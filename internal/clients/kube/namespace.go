@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
@@ -52,6 +54,10 @@ func (n Namespace) client(r Resource) dynamic.ResourceInterface {
 
 // Get returns nil if the object does not exist.
 func (n Namespace) Get(ctx context.Context, r Resource, name string) (*unstructured.Unstructured, error) {
+	// A user's annotation can hold what no object is named, and no path can carry.
+	if len(rest.IsValidPathSegmentName(name)) > 0 {
+		return nil, nil
+	}
 	scope := watch.Scope{Resource: r, Namespace: n.Name}
 	n.watches.Expect(ctx, scope, name)
 	u, err := n.client(r).Get(ctx, name, metav1.GetOptions{})
@@ -64,6 +70,10 @@ func (n Namespace) Get(ctx context.Context, r Resource, name string) (*unstructu
 
 // List returns the objects that have a label, given as key=value.
 func (n Namespace) List(ctx context.Context, r Resource, label string) ([]unstructured.Unstructured, error) {
+	// No object has such a label, and the API server would read it as more terms.
+	if _, value, _ := strings.Cut(label, "="); len(validation.IsValidLabelValue(value)) > 0 {
+		return nil, nil
+	}
 	scope := watch.Scope{Resource: r, Namespace: n.Name}
 	n.watches.Expect(ctx, scope, label)
 	list, err := n.client(r).List(ctx, metav1.ListOptions{LabelSelector: label})
