@@ -60,6 +60,24 @@ var replyInputs = map[string]input{
 		}),
 		usual: 5, most: 1000, past: []int{1 << 30}, refusal: "limit of 1000 pages",
 	},
+	"ListLargePages": {
+		prepare: replying(listInstances, func(w io.Writer, n, page int) {
+			repeat(w, fmt.Sprintf(`{"token":%q,"items":[{"id":"a","name":"`, next(n, page)), strings.Repeat("x", 1<<20), 15, `"}]}`)
+		}),
+		most: 8, past: []int{1 << 30}, refusal: "limit of 128 MiB",
+	},
+	"ListCrowdedPages": {
+		prepare: replying(listInstances, func(w io.Writer, n, page int) {
+			repeat(w, fmt.Sprintf(`{"token":%q,"items":[`, next(n, page)), strings.Repeat("{},", 1000), 100, "{}]}")
+		}),
+		past: []int{1 << 30}, refusal: "limit of 500,000 items",
+	},
+	"ListLargePagesOfAWS": {
+		prepare: replying(listProfiles, func(w io.Writer, n, page int) {
+			repeat(w, fmt.Sprintf(`{"nextToken":%q,"fargateProfileNames":["`, next(n, page)), strings.Repeat("x", 1<<20), 15, `"]}`)
+		}),
+		past: []int{1 << 30}, refusal: "limit of 1 MiB",
+	},
 	// Each value of the parameters is kept out of a broker's error. Some are parts of what hides them.
 	"HiddenValues": {
 		prepare: func(t *testing.T, n int) func() error {

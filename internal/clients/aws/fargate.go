@@ -14,8 +14,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/fault"
 )
 
-// maxPages ends a list that an endpoint never would; a page holds 100 names.
-const maxPages = 100
+// These end a list that an endpoint never would; a page holds 100 names of up to 100 bytes.
+const (
+	maxPages  = 100
+	maxListed = 1 << 20
+)
 
 // Answers that callers act on.
 var (
@@ -39,11 +42,18 @@ var blockingProfile = regexp.MustCompile(`currently has Fargate profile ([\w-]{1
 // ListProfiles returns the names of a cluster's Fargate profiles.
 func (c *Client) ListProfiles(ctx context.Context, cluster string) ([]string, error) {
 	var names []string
+	size := 0
 	pages := eks.NewListFargateProfilesPaginator(c.eks, &eks.ListFargateProfilesInput{ClusterName: &cluster, MaxResults: aws.Int32(100)})
 	for range maxPages {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, c.translate(err, fmt.Sprintf("cannot list the Fargate profiles of cluster %q", cluster))
+		}
+		for _, name := range page.FargateProfileNames {
+			size += len(name) + 1
+		}
+		if size > maxListed {
+			return nil, errors.Errorf("cannot list the Fargate profiles of cluster %q: the list is larger than the limit of %d MiB", cluster, maxListed>>20)
 		}
 		if names = append(names, page.FargateProfileNames...); !pages.HasMorePages() {
 			return names, nil

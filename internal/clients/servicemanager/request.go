@@ -26,8 +26,10 @@ const (
 	writeTimeout = 45 * time.Second
 
 	pageSize = 200
-	// maxPages ends a list that an endpoint never would.
-	maxPages = 1000
+	// These end a list that an endpoint never would, before it fills the memory.
+	maxPages  = 1000
+	maxItems  = 500_000
+	maxListed = 128 << 20
 )
 
 type request struct {
@@ -122,17 +124,20 @@ type page[T any] struct {
 	Total *int   `json:"num_items"`
 	Items []*T   `json:"items"`
 	Token string `json:"token"`
+
+	size int
 }
 
 func getPage[T any](ctx context.Context, c *Client, path string, query url.Values) (*page[T], error) {
-	p, err := get[page[T]](ctx, c, "List "+path, path, query)
+	answer, err := c.do(ctx, request{span: "List " + path, method: http.MethodGet, path: path, query: query})
+	p := &page[T]{size: len(answer.body)}
 	switch {
 	case errors.Is(err, errNotFound):
 		// A list always exists, so this must not read as an object's absence.
 		return nil, errors.New("the list was not found; check sm_url")
 	case err != nil:
 		return nil, err
-	case p.Total == nil && p.Items == nil || slices.Contains(p.Items, nil):
+	case json.Unmarshal(answer.body, p) != nil, p.Total == nil && p.Items == nil || slices.Contains(p.Items, nil):
 		return nil, errFormat
 	default:
 		return p, nil
@@ -144,15 +149,20 @@ func list[T any](ctx context.Context, c *Client, path string, filter url.Values)
 	query := url.Values{"max_items": {strconv.Itoa(pageSize)}}
 	maps.Copy(query, filter)
 	var all []*T
+	size := 0
 	for calls := 1; calls <= maxPages; calls++ {
 		p, err := getPage[T](ctx, c, path, query)
 		if err != nil {
 			return nil, 0, err
 		}
-		if all = append(all, p.Items...); p.Token == "" {
+		switch all, size = append(all, p.Items...), size+p.size; {
+		case size > maxListed:
+			return nil, 0, errors.Errorf("the list is larger than the limit of %d MiB", maxListed>>20)
+		case len(all) > maxItems:
+			return nil, 0, errors.New("the list is longer than the limit of 500,000 items")
+		case p.Token == "":
 			return all, calls, nil
-		}
-		if p.Token == query.Get("token") {
+		case p.Token == query.Get("token"):
 			return nil, 0, errFormat
 		}
 		query.Set("token", p.Token)
