@@ -9,18 +9,18 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"github.com/pkg/errors"
 	"sigs.k8s.io/yaml"
 
+	"github.com/providerappstack/provider-appstack/internal/input"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/manifest"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 )
 
-// fallbackVersion is downloaded for an IstioOperator, which names no version.
+// fallbackVersion is taken for an IstioOperator, which names no version.
 const fallbackVersion = "1.30.3"
 
 // maxInstalls bounds a run, whose output is held until all of it has rendered.
@@ -32,16 +32,6 @@ type renderCommand struct {
 	IstioVersion string   `placeholder:"VERSION" help:"The Istio version, in place of a ControlPlane's own."`
 	KubeVersion  string   `placeholder:"VERSION" help:"The cluster's version, such as v1.34.1-gke.100. GKE gets settings of its own."`
 	Force        bool     `help:"Turn validation errors into warnings."`
-}
-
-// A console is where a command reads and writes.
-type console struct {
-	in       io.Reader
-	out, err io.Writer
-}
-
-func (c console) notef(format string, args ...any) {
-	_, _ = fmt.Fprintf(c.err, "appstack: "+format+"\n", args...)
 }
 
 func (*renderCommand) Help() string {
@@ -121,15 +111,11 @@ func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, erro
 }
 
 func readFile(name string, stdin io.Reader) ([]*manifest.Install, error) {
-	if name == "-" {
-		return manifest.Read("standard input", stdin)
-	}
-	file, err := os.Open(filepath.Clean(name))
+	resources, err := input.File(name, stdin, manifest.MaxFile)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	return manifest.Read(name, file)
+	return manifest.Find(input.Title(name), resources)
 }
 
 // versioned reports whether the release comes from a URL that is made of its version.

@@ -6,31 +6,25 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/internal/input"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/istio/schema"
 	"github.com/providerappstack/provider-appstack/internal/istio/tree"
-	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
 const (
-	maxFile = 4 << 20
+	// MaxFile is the size of the largest file to render.
+	MaxFile = 4 << 20
 
 	controlPlaneKind  = "ControlPlane"
 	controlPlaneGroup = "mesh.appstack.crossplane.io"
 	operatorKind      = "IstioOperator"
 )
-
-// verbatim matches an IstioOperator's fields in which 1.20 is not 1.2. A ControlPlane's
-// are left as numbers, since that is what the API server would store.
-var verbatim = regexp.MustCompile(`^(items\[\d+\]\.)?spec\.(values\.(\w+\.)?|components\.\w+(\[\d+\])?\.)?(tag|revision|compatibilityVersion)$`)
 
 // parameters are a ControlPlane's spec.forProvider.
 type parameters struct {
@@ -52,35 +46,23 @@ type Install struct {
 
 // A layer is a resource in a file.
 type layer struct {
-	file  string
-	lines map[string]int
-	// root is the path of the IstioOperator's spec in the document.
+	input.Resource
+
+	// root is the path of the IstioOperator's spec in the resource.
 	root string
 }
 
-// Read returns the installs in a file, and skips resources of other kinds. name is for messages.
-func Read(name string, file io.Reader) ([]*Install, error) {
-	content, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(content) > maxFile {
-		return nil, errors.Errorf("%s: the file is larger than the limit of %d MiB", name, maxFile>>20)
-	}
-	documents, err := tree.Parser{Roomy: true, Verbatim: verbatim}.Parse(text.Decode(content))
-	if at := new(tree.LineError); errors.As(err, &at) {
-		return nil, errors.Errorf("%s:%d: %v", name, at.Line, at.Err)
-	} else if err != nil {
-		return nil, errors.Wrap(err, name)
-	}
-
+// Find returns the installs among a file's resources, and skips other kinds. name is for messages.
+func Find(name string, resources []input.Resource) ([]*Install, error) {
 	var installs []*Install
-	for _, document := range documents {
-		found, err := readResource(name, document, document.Value, "")
+	for _, resource := range resources {
+		install, err := readResource(resource)
 		if err != nil {
 			return nil, err
 		}
-		installs = append(installs, found...)
+		if install != nil {
+			installs = append(installs, install)
+		}
 	}
 	if len(installs) == 0 {
 		return nil, errors.Errorf("%s: the file has no resource of kind %s or %s; an IstioOperator's fields go under spec", name, controlPlaneKind, operatorKind)
@@ -88,64 +70,47 @@ func Read(name string, file io.Reader) ([]*Install, error) {
 	return installs, nil
 }
 
-func readResource(file string, document tree.Document, value any, path string) ([]*Install, error) {
-	resource, ok := value.(tree.Map)
-	l := layer{file: file, lines: document.Lines}
-	if !ok {
-		return nil, errors.Errorf("%s: this is not a Kubernetes resource; give YAML with a kind and a spec", l.at(path))
+// readResource returns nil for a resource of another kind.
+func readResource(r input.Resource) (*Install, error) {
+	if r.Value == nil {
+		return nil, r.NotAResource()
 	}
-	install := &Install{}
-	kind, envelope := tree.Get[string](resource, "kind"), schema.Object(nil).With(schema.Anything, "apiVersion kind metadata status")
+	install, l := &Install{}, layer{Resource: r}
+	envelope := schema.Object(nil).With(schema.Anything, "apiVersion kind metadata status")
 	var problems []schema.Problem
-	switch group, _, _ := strings.Cut(tree.Get[string](resource, "apiVersion"), "/"); {
-	case strings.HasSuffix(kind, "List"):
-		return readList(file, document, tree.Get[[]any](resource, "items"), tree.Field(path, "items"))
+	switch group, kind := r.Group(), r.Kind(); {
 	// istioctl takes a file that has only a spec.
-	case kind == operatorKind, kind == "" && resource["spec"] != nil && tree.Get[any](resource, "spec.forProvider") == nil:
-		l.root = tree.Field(path, "spec")
-		problems = envelope.With(schema.AnyMap, "spec").Check(resource, path)
-		install.parameters.IstioOperator = tree.Get[tree.Map](resource, "spec")
+	case kind == operatorKind, kind == "" && r.Value["spec"] != nil && tree.Get[any](r.Value, "spec.forProvider") == nil:
+		l.root = "spec"
+		problems = envelope.With(schema.AnyMap, "spec").Check(r.Value, "")
+		install.parameters.IstioOperator = tree.Get[tree.Map](r.Value, "spec")
 	case kind == controlPlaneKind && cmp.Or(group, controlPlaneGroup) == controlPlaneGroup:
-		l.root = tree.Field(path, "spec.forProvider.istioOperator")
-		problems = install.readControlPlane(resource, path, envelope)
+		l.root = "spec.forProvider.istioOperator"
+		problems = install.readControlPlane(r.Value, envelope)
 	case group == controlPlaneGroup || group == "install.istio.io":
-		problems = []schema.Problem{{Path: tree.Field(path, "kind"), Message: fmt.Sprintf("must be %s or %s", controlPlaneKind, operatorKind)}}
+		problems = []schema.Problem{{Path: "kind", Message: fmt.Sprintf("must be %s or %s", controlPlaneKind, operatorKind)}}
 	default:
 		return nil, nil
 	}
 	if len(problems) > 0 {
-		return nil, errors.Errorf("%s: %s: %s", l.at(problems[0].Path), problems[0].Path, problems[0].Message)
+		return nil, errors.Errorf("%s: %s: %s", r.At(problems[0].Path), problems[0].Path, problems[0].Message)
 	}
 
 	install.layers = []layer{l}
-	for _, repeated := range document.Repeated {
-		if path == "" || strings.HasPrefix(repeated, path+".") {
-			install.Warnings = append(install.Warnings, fmt.Sprintf("%s: %s: is given twice, and only this one counts", l.at(repeated), repeated))
-		}
+	for _, repeated := range r.Repeated {
+		install.Warnings = append(install.Warnings, fmt.Sprintf("%s: %s: %s", r.At(repeated), repeated, input.GivenTwice))
 	}
-	return []*Install{install}, nil
+	return install, nil
 }
 
-func readList(file string, document tree.Document, items []any, path string) ([]*Install, error) {
-	var installs []*Install
-	for i, item := range items {
-		found, err := readResource(file, document, item, tree.Item(path, i))
-		if err != nil {
-			return nil, err
-		}
-		installs = append(installs, found...)
-	}
-	return installs, nil
-}
-
-func (i *Install) readControlPlane(resource tree.Map, path string, envelope schema.Shape) []schema.Problem {
+func (i *Install) readControlPlane(resource tree.Map, envelope schema.Shape) []schema.Problem {
 	shape := envelope.With(schema.For[parameters](), "spec.forProvider").
 		With(schema.Anything, "spec.providerConfigRef spec.managementPolicies spec.writeConnectionSecretToRef")
-	if problems := shape.Check(resource, path); len(problems) > 0 {
+	if problems := shape.Check(resource, ""); len(problems) > 0 {
 		return problems
 	}
 	problem := func(field string, err error) []schema.Problem {
-		return []schema.Problem{{Path: tree.Field(path, "spec.forProvider"+field), Message: err.Error()}}
+		return []schema.Problem{{Path: "spec.forProvider" + field, Message: err.Error()}}
 	}
 	if err := tree.Convert(tree.Get[any](resource, "spec.forProvider"), &i.parameters); err != nil {
 		return problem("", err)
@@ -187,21 +152,12 @@ func (i *Install) Spec() (istio.Spec, error) {
 // Locate returns file:line for a path in the IstioOperator's spec: that of the last
 // layer to have the field, or else of the nearest field above it.
 func (i *Install) Locate(path string) string {
-	for ; path != ""; path = parent(path) {
+	for ; path != ""; path = input.Parent(path) {
 		for _, l := range slices.Backward(i.layers) {
-			if full := tree.Field(l.root, path); l.lines[full] != 0 {
-				return l.at(full)
+			if full := tree.Field(l.root, path); l.Has(full) {
+				return l.At(full)
 			}
 		}
 	}
-	return i.layers[0].at(i.layers[0].root)
+	return i.layers[0].At(i.layers[0].root)
 }
-
-func (l layer) at(path string) string {
-	for l.lines[path] == 0 && path != "" {
-		path = parent(path)
-	}
-	return fmt.Sprintf("%s:%d", l.file, l.lines[path])
-}
-
-func parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/providerappstack/provider-appstack/internal/input"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/release"
 )
@@ -18,9 +19,17 @@ const (
 	demo         = operator + "  profile: demo\n"
 )
 
+func find(name, file string) ([]*Install, error) {
+	resources, err := input.Read(name, strings.NewReader(file), MaxFile)
+	if err != nil {
+		return nil, err
+	}
+	return Find(name, resources)
+}
+
 func read(t *testing.T, name, file string) []*Install {
 	t.Helper()
-	installs, err := Read(name, strings.NewReader(file))
+	installs, err := find(name, file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +84,7 @@ func TestReadFails(t *testing.T) {
 		"Tab":           {operator + "\tprofile: demo", "f:4: not valid YAML"},
 		"Fenced":        {"```yaml\n" + demo, "f:1: not valid YAML"},
 		"Latin1":        {"# caf\xe9\n" + demo, "save it as plain text in UTF-8"},
-		"Binary":        {"a\x01b", "f: not valid YAML"},
+		"Binary":        {"a\x01b", "f:1: not valid YAML"},
 		"Placeholder":   {operator + "  hub: {{ hub }}", "f:4: a key must be plain text"},
 		"Infinity":      {operator + "  tag2: .inf", "f:4: Kubernetes has no number .inf"},
 		"LaterDocument": {demo + "---\n" + operator + "values: {}", "f:9: values: unknown field"},
@@ -86,14 +95,14 @@ func TestReadFails(t *testing.T) {
 		"OldVersion":    {controlPlane + "    version: 1.23.6", "use 1.24 or later"},
 		"Digest":        {controlPlane + "    version: 1.30.3\n    releaseSHA256: abc", "f:6: spec.forProvider.releaseSHA256:"},
 		"Misplaced":     {controlPlane + "    version: 1.30.3\n    profile: demo", "f:6: spec.forProvider.profile: unknown field"},
-		"TooLarge":      {strings.Repeat("#", maxFile+1), "limit of 4 MiB"},
+		"TooLarge":      {strings.Repeat("#", MaxFile+1), "limit of 4 MiB"},
 		"TooDeep":       {strings.Repeat("[", 200) + strings.Repeat("]", 200), "f:1: the spec is nested deeper than the limit of 100"},
 		"Cycle":         {"a: &a [*a]", "limit of 100"},
 		"Aliases":       {strings.Join(aliases, "\n"), "with its aliases expanded: the spec is larger than the limit of 1 MiB"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if _, err := Read("f", strings.NewReader(tc.file)); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if _, err := find("f", tc.file); err == nil || !strings.Contains(err.Error(), tc.want) {
 				t.Errorf("want %q, got %v", tc.want, err)
 			}
 		})

@@ -6,6 +6,8 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pkg/errors"
 	"go.yaml.in/yaml/v3"
@@ -16,6 +18,8 @@ var (
 	oldTrue  = regexp.MustCompile(`^(y|Y|yes|Yes|YES|on|On|ON)$`)
 	oldFalse = regexp.MustCompile(`^(n|N|no|No|NO|off|Off|OFF)$`)
 )
+
+var unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
 
 // A LineError is a fault at a line of a YAML text.
 type LineError struct {
@@ -57,7 +61,7 @@ func (p Parser) Parse(source string) ([]Document, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(err)
+			return nil, syntaxError(source, err)
 		}
 		r := reader{Document: Document{Lines: map[string]int{"": root.Content[0].Line}}, verbatim: p.Verbatim, budget: &budget}
 		var err error
@@ -72,16 +76,19 @@ func (p Parser) Parse(source string) ([]Document, error) {
 
 // syntaxError rewords the parser's error, which is only text. It names no line for a
 // bad character, a bad alias or a fault in the first line.
-func syntaxError(err error) error {
+func syntaxError(source string, err error) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
-	switch {
+	lineAt := func(index int) int { return 1 + strings.Count(source[:max(index, 0)], "\n") }
+	switch alias := unknownAnchor.FindStringSubmatch(cause); {
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
-		return errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)
-	case strings.Contains(cause, "anchor"):
-		return errors.Errorf("not valid YAML: %s; quote a value that begins with *", cause)
+		index := strings.IndexFunc(source, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) })
+		return &LineError{lineAt(index), errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)}
+	case alias != nil:
+		// The name is not quoted, since it may be a password.
+		return &LineError{lineAt(strings.Index(source, "*"+alias[1])), errors.New("not valid YAML: an alias has no anchor; quote a value that begins with *")}
 	default:
 		return &LineError{line, errors.Errorf("not valid YAML: %s; check the quotes and the indentation (spaces, not tabs) from here on", cause)}
 	}

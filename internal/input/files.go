@@ -1,0 +1,64 @@
+package input
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pkg/errors"
+)
+
+// Stdin is the name of standard input among files.
+const Stdin = "-"
+
+// Title returns what messages call a file.
+func Title(name string) string {
+	if name == Stdin {
+		return "standard input"
+	}
+	return name
+}
+
+// File returns the resources of a file, or of stdin.
+func File(name string, stdin io.Reader, limit int) ([]Resource, error) {
+	if name == Stdin {
+		return Read(Title(name), stdin, limit)
+	}
+	file, err := os.Open(filepath.Clean(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	return Read(name, file, limit)
+}
+
+// Path is File, but for a folder it reads each .yaml, .yml and .json file in it and
+// below it. Names that begin with a dot are left out.
+func Path(name string, stdin io.Reader, limit int) ([]Resource, error) {
+	if info, err := os.Stat(name); name == Stdin || err != nil || !info.IsDir() {
+		return File(name, stdin, limit)
+	}
+	var all []Resource
+	// Through a file system, so that the folder itself may be a link.
+	err := fs.WalkDir(os.DirFS(name), ".", func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
+		switch {
+		case err != nil:
+			return errors.Wrap(err, name)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden, entry.IsDir(), !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			return nil
+		}
+		found, err := File(filepath.Join(name, path), nil, limit)
+		for _, r := range found {
+			r.Incidental = true
+			all = append(all, r)
+		}
+		return err
+	})
+	return all, err
+}
