@@ -49,10 +49,11 @@ test: ## Run the unit tests, and the lifecycles on a real API server.
 bench: ## Measure speed and scale beside a baseline, and draw the chart. Options go in BENCH.
 	go run ./test/bench $(BENCH)
 
-generate: ## Write the deepcopy and managed-resource methods, and the CRDs.
+generate: ## Write the deepcopy and managed-resource methods, the CRDs and the API reference.
 	find apis -name 'zz_generated.*.go' -delete
 	rm -f package/crds/*.yaml
 	go generate ./apis
+	go run ./tools/apidoc docs/api.md
 
 check-generated: ## Fail if generated files or go.mod are stale.
 	@.ci/check-generated
