@@ -14,6 +14,10 @@ const (
 
 	// AnnotationAdoptSecret, when "true", lets a credential take over an existing Secret.
 	AnnotationAdoptSecret = Group + "/adopt-secret"
+
+	// AnnotationLastRotation is the time, in RFC 3339, from which the schedule of an
+	// adopted credential counts. Without it, that is when the credential was made.
+	AnnotationLastRotation = Group + "/last-rotation"
 )
 
 // Annotations that the provider keeps on a managed resource.

@@ -12,23 +12,45 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/version"
 )
 
-func main() {
-	var cli struct {
-		Sandbox sandboxCommand `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
-		Render  renderCommand  `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
+const description = `Tools for provider-appstack.
 
-		Version kong.VersionFlag `help:"Print the version."`
-	}
-	// A closed terminal or pipe must clean up as Ctrl-C does.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	command := kong.Parse(&cli,
+Examples:
+
+	# Try the provider, with no cloud account
+	appstack sandbox
+
+	# See what a mesh would install
+	appstack render -f mesh.yaml
+
+	# Convert what other controllers run in a cluster
+	appstack import --cluster`
+
+type cli struct {
+	Sandbox sandboxCommand `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
+	Render  renderCommand  `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
+	Import  importCommand  `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+
+	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
+}
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&cli{},
 		kong.Name("appstack"),
-		kong.Description("Tools for provider-appstack."),
+		kong.Description(description),
 		kong.Vars{"version": version.Version},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.UsageOnError(),
 	)
-	err := command.Run()
+}
+
+func main() {
+	// A closed terminal or pipe must clean up as Ctrl-C does.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	parser := newParser(ctx)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	err = command.Run()
 	stop()
 	if err != nil {
 		command.Errorf("%s", err)

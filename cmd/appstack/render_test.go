@@ -88,15 +88,7 @@ func TestRender(t *testing.T) {
 			if _, err := kong.Must(&command).Parse(args); err != nil {
 				t.Fatal(err)
 			}
-			var out, notes, failure strings.Builder
-			if err := command.run(t.Context(), console{strings.NewReader(operator), &out, &notes}); err != nil {
-				failure.WriteString(err.Error())
-			}
-			for _, stream := range [][2]string{{tc.out, out.String()}, {tc.notes, notes.String()}, {tc.err, failure.String()}} {
-				if want, got := stream[0], stream[1]; !strings.Contains(got, want) || want == "" && got != "" {
-					t.Errorf("want %q, got %.500q", want, got)
-				}
-			}
+			outcome{tc.out, tc.notes, tc.err}.check(t, operator, command.run)
 		})
 	}
 }

@@ -18,6 +18,18 @@ type sandboxCommand struct {
 	Debug        bool          `help:"Log every pass of the provider."`
 }
 
+func (*sandboxCommand) Help() string {
+	return `It applies the examples, prints their state and a kubeconfig's path, and runs until Ctrl-C. It leaves nothing behind.
+
+Examples:
+
+	# Stay up, to be used with kubectl
+	appstack sandbox
+
+	# Only check that the examples settle, with no download of Istio
+	appstack sandbox --once --istio-release istio-1.30.3`
+}
+
 func (c *sandboxCommand) Run(ctx context.Context) error {
 	err := sandbox.Run(ctx, sandbox.Options{Examples: examples.FS, IstioRelease: c.IstioRelease, Once: c.Once, Timeout: c.Timeout, Debug: c.Debug, Out: os.Stdout})
 	switch {

@@ -1,0 +1,215 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/yaml"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/input"
+	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/migrate"
+)
+
+const (
+	// maxDump leaves room for what kubectl prints of thousands of resources.
+	maxDump        = 64 << 20
+	requestTimeout = time.Minute
+)
+
+type importCommand struct {
+	Paths    []string `arg:"" optional:"" help:"The same as -f."`
+	Filename []string `short:"f" sep:"none" placeholder:"FILE|DIR" group:"Input" help:"A file, or a folder of .yaml, .yml and .json files; - is standard input, which is the default."`
+
+	Cluster       bool   `group:"Input" help:"Read the cluster of the current kubeconfig. It is only listed."`
+	Kubeconfig    string `placeholder:"FILE" group:"Input" help:"Read the cluster of this kubeconfig."`
+	Context       string `placeholder:"NAME" group:"Input" help:"Read the cluster of this context."`
+	AllNamespaces bool   `short:"A" group:"Input" help:"Read all of the cluster, even with --namespace."`
+
+	Namespace      string `short:"n" placeholder:"NAME" group:"Output" help:"The namespace for profiles, meshes and whatever has none. Of a cluster, only it is read."`
+	ProviderConfig string `placeholder:"[KIND/]NAME" group:"Output" help:"The config for what brings no credentials of its own: a ClusterProviderConfig, or ProviderConfig/NAME."`
+	Manage         bool   `group:"Output" help:"Give the full management policies, in place of Observe."`
+	IstioVersion   string `placeholder:"VERSION" group:"Output" help:"The Istio version that runs. By default it is that of an IstioOperator's tag."`
+	OwnerID        string `placeholder:"ID" group:"Output" help:"The ownerID of the configs for the credentials of SAP's operator. By default, its cluster ID."`
+	SAPNamespace   string `name:"sap-namespace" placeholder:"NAME" group:"Output" help:"Where SAP's operator keeps credentials. By default, its ConfigMap says."`
+}
+
+func (*importCommand) Help() string {
+	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws and provider-upjet-aws, IstioOperators, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
+
+Manifests go to standard output. Warnings, and the order in which to leave the old controllers, go to standard error.
+
+Examples:
+
+	# A dry run of the whole cluster: applied, it only observes
+	appstack import --cluster | kubectl apply -f -
+
+	# What takes over one namespace, to apply after the printed steps
+	appstack import --cluster -n team-a --manage > managed.yaml
+
+	# An istioctl file; a folder; the output of another tool
+	appstack import -f iop.yaml -n platform --istio-version 1.30.3
+	appstack import -f clusters/ --provider-config prod
+	kubectl get elasticsearch -A -o yaml | appstack import`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	// There is nothing to clean up, so Ctrl-C and a closed pipe may end the program at once.
+	signal.Reset()
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && len(c.files()) == 0 && !c.live() {
+		return errors.New("there is nothing to read; give -f FILE or --cluster, or pipe manifests in")
+	}
+	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
+}
+
+func (c *importCommand) files() []string { return slices.Concat(c.Filename, c.Paths) }
+
+func (c *importCommand) live() bool {
+	return c.Cluster || c.AllNamespaces || c.Kubeconfig != "" || c.Context != ""
+}
+
+func (c *importCommand) run(ctx context.Context, con console) error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	resources, err := c.read(ctx, con)
+	if err != nil {
+		return err
+	}
+	result, err := migrate.Import(ctx, resources, options)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	for _, u := range result.Manifests {
+		document, err := yaml.Marshal(u.Object)
+		if err != nil {
+			return errors.Wrapf(err, "cannot print %s %s", u.GetKind(), u.GetName())
+		}
+		fmt.Fprintf(&out, "---\n%s", document)
+	}
+	if _, err := out.WriteTo(con.out); err != nil {
+		return err
+	}
+	report(con, result)
+	return nil
+}
+
+func (c *importCommand) options() (migrate.Options, error) {
+	options := migrate.Options{
+		Namespace: c.Namespace, Manage: c.Manage, IstioVersion: c.IstioVersion, FallbackIstioVersion: fallbackVersion, OwnerID: c.OwnerID, SAPNamespace: c.SAPNamespace,
+	}
+	switch notLabel := func(name string) bool { return name != "" && len(validation.IsDNS1123Label(name)) > 0 }; {
+	case notLabel(c.Namespace):
+		return options, errors.New("--namespace: a namespace's name has up to 63 small letters, digits and dashes")
+	case notLabel(c.SAPNamespace):
+		return options, errors.New("--sap-namespace: a namespace's name has up to 63 small letters, digits and dashes")
+	case len(validation.IsValidLabelValue(c.OwnerID)) > 0:
+		return options, errors.New("--owner-id: it has up to 63 letters, digits, dots, dashes and underscores, and begins and ends with a letter or digit")
+	}
+	if err := (release.Pin{Version: c.IstioVersion}).Validate(); err != nil || c.ProviderConfig == "" {
+		return options, errors.Wrap(err, "--istio-version")
+	}
+	kind, name, qualified := strings.Cut(c.ProviderConfig, "/")
+	if !qualified {
+		kind, name = v1alpha1.ClusterProviderConfigKind, kind
+	}
+	for _, known := range []string{v1alpha1.ClusterProviderConfigKind, v1alpha1.ProviderConfigKind} {
+		if strings.EqualFold(kind, known) && len(validation.IsDNS1123Subdomain(name)) == 0 {
+			options.Config = &xpv2.ProviderConfigReference{Kind: known, Name: name}
+			return options, nil
+		}
+	}
+	return options, errors.New("--provider-config: give a ClusterProviderConfig's name, or ProviderConfig/NAME")
+}
+
+func (c *importCommand) read(ctx context.Context, con console) ([]input.Resource, error) {
+	files := c.files()
+	switch {
+	case c.live() && len(files) > 0:
+		return nil, errors.New("give files or a cluster, not both")
+	case c.live():
+		return c.readCluster(ctx, con)
+	case len(files) == 0:
+		files = []string{input.Stdin}
+	}
+	var all []input.Resource
+	for _, name := range files {
+		found, err := input.Path(name, con.in, maxDump)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	if len(all) == 0 {
+		// Most likely the command before the pipe has failed.
+		return nil, errors.Errorf("%s: there is no resource in it", input.Title(strings.Join(files, ", ")))
+	}
+	return all, nil
+}
+
+func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.Resource, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.Kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.Context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("there is no kubeconfig; give --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, errors.Wrap(err, "cannot use the kubeconfig")
+	}
+	// The lists are made one at a time, so they need no limit on their rate.
+	config.Timeout, config.QPS, config.WarningHandler = requestTimeout, -1, rest.NoWarnings{}
+	cluster, err := input.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	namespace := c.Namespace
+	if c.AllNamespaces {
+		namespace = ""
+	}
+	all, err := migrate.Gather(ctx, cluster, namespace)
+	for _, refused := range cluster.Refused {
+		con.notef("warning: you may not list %s, so the import goes without them; ask for that right, or try --namespace", refused)
+	}
+	if err == nil && len(all) == 0 && len(cluster.Refused) > 0 {
+		err = errors.New("nothing could be read")
+	}
+	return all, err
+}
+
+func report(con console, result *migrate.Result) {
+	for _, note := range result.Notes {
+		if note.Warning {
+			con.notef("warning: %s", note.Text)
+		} else {
+			con.notef("note: %s", note.Text)
+		}
+	}
+	if len(result.Manifests) == 0 {
+		con.notef("there is nothing to import")
+		return
+	}
+	var steps strings.Builder
+	steps.WriteString("\nTake over in this order. In any other, an old controller may delete the real thing.\n")
+	for i, step := range result.Steps {
+		fmt.Fprintf(&steps, "%2d. %s\n", i+1, step.Text)
+		for _, command := range step.Commands {
+			fmt.Fprintf(&steps, "      %s\n", command)
+		}
+	}
+	_, _ = io.WriteString(con.err, steps.String())
+}

@@ -1,0 +1,200 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/input"
+	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/owner"
+)
+
+const (
+	sapSecret    = "sap-btp-service-operator"
+	sapTLSSuffix = "-tls"
+	sapConfigMap = "sap-btp-operator-config"
+	// sapHome is where the operator's chart is usually installed.
+	sapHome = "sap-btp-operator"
+	// fallbackOwnerID is for configs when the input gives nothing unique to the cluster.
+	fallbackOwnerID = "imported"
+)
+
+// A sapEstate is what SAP's operator knows beyond one resource. Of Secrets it has only names.
+type sapEstate struct {
+	secrets []types.NamespacedName
+	// settings are those of the operator's ConfigMap, which is in the namespace release.
+	settings tree.Map
+	// management has the namespaces' credentials, and release the cluster's.
+	management, release string
+
+	// instances are by namespace/name.
+	instances map[string]*surveyed
+	logins    []*sapLogin
+	stale     []string
+}
+
+// surveyed is what a binding needs to know of its instance, and the instance of its bindings.
+type surveyed struct {
+	*object
+
+	metadataName bool
+	// lent says that it has a binding in another namespace.
+	lent bool
+}
+
+// A sapLogin is a credentials Secret that gets a config.
+type sapLogin struct {
+	secret types.NamespacedName
+	ref    xpv2.ProviderConfigReference
+	first  *object
+	// users are the namespaces that adopt through it.
+	users sets.Set[string]
+}
+
+func isSAPSecret(name string) bool {
+	return strings.HasSuffix("-"+strings.TrimSuffix(name, sapTLSSuffix), "-"+sapSecret)
+}
+
+// notice reports whether a resource is one of the operator's own, and takes what it tells.
+func (e *sapEstate) notice(r input.Resource) bool {
+	key := types.NamespacedName{Namespace: tree.Get[string](r.Value, "metadata.namespace"), Name: tree.Get[string](r.Value, "metadata.name")}
+	switch {
+	case r.Group() != "" || key.Namespace != "" && len(validation.IsDNS1123Label(key.Namespace)) > 0:
+		return false
+	case r.Kind() == "Secret" && isSAPSecret(key.Name):
+		e.secrets = append(e.secrets, key)
+	case r.Kind() == "ConfigMap" && key.Name == sapConfigMap:
+		e.settings, e.release = tree.Get[tree.Map](r.Value, "data"), key.Namespace
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *sapEstate) setting(key string) string { return tree.Get[string](e.settings, key) }
+
+func (e *sapEstate) survey(r *run) {
+	var seen string
+	for i := range e.secrets {
+		s := &e.secrets[i]
+		if s.Namespace = cmp.Or(s.Namespace, r.Namespace, metav1.NamespaceDefault); !strings.HasPrefix(s.Name, sapSecret) || s.Namespace == "kyma-system" {
+			seen = cmp.Or(seen, s.Namespace)
+		}
+	}
+	e.management = cmp.Or(r.SAPNamespace, e.setting("MANAGEMENT_NAMESPACE"), e.release, seen, sapHome)
+	e.release = cmp.Or(e.release, e.management)
+
+	e.instances = map[string]*surveyed{}
+	for _, o := range slices.Backward(r.objects) {
+		if o.source.Kind == sapInstanceKind {
+			e.instances[o.home()+"/"+o.Name] = &surveyed{object: o, metadataName: strings.EqualFold(o.Annotations[sapMetadataName], "true")}
+		}
+	}
+	for _, o := range r.objects {
+		holder := tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace")
+		if instance := e.instances[holder+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]; instance != nil && holder != o.home() {
+			instance.lent = true
+		}
+	}
+	if len(e.instances) > 0 && len(e.secrets) == 0 {
+		r.tell(true, fmt.Sprintf("the input has none of the Secrets *%s, so a namespace that has credentials of its own gets the wrong config; add them, or use --cluster", sapSecret))
+	}
+}
+
+func (e *sapEstate) has(secret types.NamespacedName) bool { return slices.Contains(e.secrets, secret) }
+
+// configFor looks for an instance's credentials in the operator's order, and returns the
+// config through which the namespace user adopts the instance or a binding to it.
+func (e *sapEstate) configFor(instance *object, user string) *xpv2.ProviderConfigReference {
+	r, home := instance.run, instance.home()
+	var (
+		named  = types.NamespacedName{Namespace: e.management, Name: tree.Get[string](instance.in.Value, "spec.btpAccessCredentialsSecret")}
+		own    = types.NamespacedName{Namespace: home, Name: sapSecret}
+		kept   = types.NamespacedName{Namespace: e.management, Name: home + "-" + sapSecret}
+		shared = types.NamespacedName{Namespace: e.release, Name: sapSecret}
+	)
+	ownCounts := e.has(own) && own != shared && e.setting("ENABLE_NAMESPACE_SECRETS") != "false"
+	login := sapLogin{first: instance, ref: xpv2.ProviderConfigReference{Kind: appstack.ClusterProviderConfigKind}}
+	switch {
+	case named.Name != "":
+		// The prefix keeps a Secret's name from meeting that of a config of the user's.
+		login.secret, login.ref.Name = named, "sap-btp-"+strings.TrimPrefix(named.Name, "sap-btp-")
+	case ownCounts && e.instances[home+"/"+instance.Name].lent:
+		// A ProviderConfig trusts no other namespace to adopt a binding.
+		login.secret, login.ref.Name = own, kept.Name
+	case ownCounts:
+		login.secret, login.ref = own, xpv2.ProviderConfigReference{Kind: appstack.ProviderConfigKind, Name: sapSecret}
+	case e.has(kept):
+		login.secret, login.ref.Name = kept, kept.Name
+	case e.has(shared) && r.Config == nil:
+		login.secret, login.ref.Name = shared, sapSecret
+	default:
+		return r.needs.config(r.config(), "serviceManager", user)
+	}
+	if len(login.ref.Name) > validation.LabelValueMaxLength {
+		login.ref.Name = owner.Suffixed(login.ref.Name, owner.Hash(login.ref.Name), validation.LabelValueMaxLength)
+	}
+	i := slices.IndexFunc(e.logins, func(l *sapLogin) bool { return l.secret == login.secret && l.ref == login.ref })
+	if i < 0 {
+		login.users, i = sets.New[string](), len(e.logins)
+		e.logins = append(e.logins, &login)
+	}
+	e.logins[i].users.Insert(user)
+	return &login.ref
+}
+
+// configs returns one for each Secret that an instance uses.
+func (e *sapEstate) configs(r *run) []*output {
+	if len(e.logins) == 0 {
+		return nil
+	}
+	clusterID := e.setting("CLUSTER_ID")
+	ownerID := cmp.Or(r.OwnerID, clusterID, fallbackOwnerID)
+	if clusterID == "" {
+		r.tell(true, fmt.Sprintf("the input lacks the operator's ConfigMap %s, so its credentials are taken to be in namespace %s (see --sap-namespace), and the configs have no clusterID; add it, or set serviceManager.clusterID to its CLUSTER_ID", sapConfigMap, e.management))
+	}
+	if r.OwnerID+clusterID == "" {
+		r.tell(true, fmt.Sprintf("the configs get the ownerID %q, which cannot be changed later; give each cluster its own with --owner-id", ownerID))
+	}
+	var configs []*output
+	for _, l := range e.logins {
+		if pair := (types.NamespacedName{Namespace: l.secret.Namespace, Name: l.secret.Name + sapTLSSuffix}); e.has(pair) {
+			r.tell(true, fmt.Sprintf("a config reads one Secret; copy tls.crt and tls.key from %s into %s", pair, l.secret))
+		}
+		configs = append(configs, l.config(e, appstack.Settings{OwnerID: ownerID, ServiceManager: &appstack.ServiceManager{
+			ClusterID:   clusterID,
+			Credentials: appstack.ServiceManagerCredentials{Source: appstack.SourceSecret, SecretRef: appstack.SecretRef{Name: l.secret.Name}},
+		}}))
+	}
+	return configs
+}
+
+func (l *sapLogin) config(e *sapEstate, settings appstack.Settings) *output {
+	kind, from := appstack.GroupVersion.WithKind(l.ref.Kind), origins{"metadata": "spec.btpAccessCredentialsSecret", "spec": "spec.btpAccessCredentialsSecret"}
+	if l.ref.Kind == appstack.ProviderConfigKind {
+		metadata := metav1.ObjectMeta{Namespace: l.secret.Namespace, Name: l.ref.Name}
+		return l.first.output(kind, &appstack.ProviderConfig{ObjectMeta: metadata, Spec: appstack.ProviderConfigSpec{Settings: settings}}, from)
+	}
+	settings.ServiceManager.Credentials.SecretRef.Namespace = l.secret.Namespace
+	spec := appstack.ClusterProviderConfigSpec{Settings: settings}
+	for _, namespace := range sets.List(l.users) {
+		spec.TrustedNamespaces = append(spec.TrustedNamespaces, appstack.NamespacePattern(namespace))
+	}
+	// The cluster's credentials served every namespace.
+	if l.ref.Name != sapSecret {
+		spec.AllowedNamespaces = spec.TrustedNamespaces
+	}
+	if l.secret.Namespace != e.management && l.secret.Namespace != e.release {
+		l.first.warnf("", "has a binding in another namespace, which only a ClusterProviderConfig lets adopt; that trusts the addresses in Secret %s, so move the Secret out of the tenant's reach", l.secret)
+	}
+	return l.first.output(kind, &appstack.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: l.ref.Name}, Spec: spec}, from)
+}
