@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -50,6 +51,10 @@ func sampleClusters(e *harness.Env) []*unstructured.Unstructured {
 			if u.GetKind() == eck.kind || u.GetKind() == openSearch.kind {
 				u.SetNamespace(e.Namespace)
 				u.SetName(strings.TrimSuffix(filepath.Base(file), ".yaml"))
+				if u.GetAPIVersion() == openShift.apiVersion {
+					// Otherwise its nodes wait for someone to supply certificates.
+					meta.AddAnnotations(u, map[string]string{"logging.openshift.io/elasticsearch-cert-management": "true"})
+				}
 				all = append(all, u)
 			}
 		}
