@@ -12,9 +12,10 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
-// verbatim matches an IstioOperator's fields in which 1.20 is not 1.2. A ControlPlane's
-// are left as numbers, since that is what the API server would store.
-var verbatim = regexp.MustCompile(`^((items)?\[\d+\]\.)*spec\.(values\.(\w+\.)?|components\.\w+(\[\d+\])?\.)?(tag|revision|compatibilityVersion)$`)
+// verbatim matches the fields of an IstioOperator or an OpenSearchCluster in which 1.20 is
+// not 1.2. A ControlPlane's are left as numbers, since that is what the API server would store.
+var verbatim = regexp.MustCompile(`^((items)?\[\d+\]\.)*spec\.(` +
+	`(values\.(\w+\.)?|components\.\w+(\[\d+\])?\.)?(tag|revision|compatibilityVersion)|(general|dashboards)\.version)$`)
 
 // Read returns the resources of YAML or JSON of at most limit bytes, with lists
 // unpacked. name is for messages.

@@ -67,7 +67,7 @@ func (o *object) metadata(namespace string) metav1.ObjectMeta {
 	for _, owner := range o.OwnerReferences {
 		// The steps see to an owner that is imported too.
 		if group, _, _ := strings.Cut(owner.APIVersion, "/"); o.run.find(group, owner.Kind, o.home(), owner.Name) == nil {
-			o.warnf("metadata.ownerReferences", "%s %s owns it, and may restore, edit or delete it; make that let go of it first", owner.Kind, owner.Name)
+			o.warnf("metadata.ownerReferences", "%s %s owns it, and may restore, edit or delete it; stop that, in a way that does not delete this object", owner.Kind, owner.Name)
 		}
 	}
 	return metav1.ObjectMeta{Namespace: namespace, Name: o.Name, Labels: o.own("metadata.labels", o.Labels), Annotations: o.own("metadata.annotations", o.Annotations)}

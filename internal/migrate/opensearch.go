@@ -26,10 +26,10 @@ type openSearchSpec struct {
 		Image   string `json:"image"`
 	} `json:"general"`
 	NodePools []struct {
-		Component string            `json:"component"`
-		Replicas  int32             `json:"replicas"`
-		Roles     []string          `json:"roles"`
-		Config    map[string]string `json:"additionalConfig"`
+		Component string   `json:"component"`
+		Replicas  int32    `json:"replicas"`
+		Roles     []string `json:"roles"`
+		Config    tree.Map `json:"additionalConfig"`
 	} `json:"nodePools"`
 }
 
@@ -71,7 +71,7 @@ func (s openSearchSpec) version(o *object) string {
 		derived = cmp.Or(derived, fullVersion.FindString(given+".0.0"))
 	}
 	if derived != "" {
-		o.warnf("spec.general.version", "is no version of three parts, so %s stands for it; set the one that runs", derived)
+		o.warnf("spec.general.version", "is no version of three parts, so %s stands for it; set the one that runs, and remove any in overrides.general, which would win", derived)
 	}
 	return cmp.Or(derived, given)
 }

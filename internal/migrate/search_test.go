@@ -112,7 +112,7 @@ func TestOpenSearch(t *testing.T) {
 		"NoAccessModes": {file: general("version: 3.2.0"), fields: fields{"spec.forProvider.nodePools[0].overrides": "{persistence: {pvc: {storageClass: fast}}}"}},
 		"InBothGroups":  {file: strings.Replace(general("version: 3.1.0"), ".org", ".opster.io", 1) + "---\n" + fullOpenSearch, fields: fields{"spec.forProvider.version": "3.2.0"}, notes: list("moved it")},
 		"ShortVersion": {
-			file: general(`version: "3"`), warnings: list("3.0.0 stands for it", "would refuse to edit"),
+			file: general("version: 3"), warnings: list("3.0.0 stands for it", "would refuse to edit"),
 			fields: fields{"spec.forProvider.version": "3.0.0", "spec.forProvider.overrides": `{general: {version: "3"}}`},
 		},
 		"OnlyAnImage": {file: general("image: example.org:5000/os:2.19.1"), fields: fields{"spec.forProvider.version": "2.19.1"}, warnings: list("stands for it", "changes the operator's object")},
