@@ -30,6 +30,7 @@ func TestRead(t *testing.T) {
 		"NoList":     {"kind: AllowList\nspec: {}\n", []string{"AllowList f:2"}},
 		"JSONArray":  {"[\n{\"kind\": \"A\"},\n{\"kind\": \"B\"}\n]", []string{"A f:2", "B f:3"}},
 		"JSONStream": {"{\"kind\": \"A\"}{\"kind\": \"B\"}\n\t{\n\t\"kind\": \"C\",\n\t\"spec\": {}\n}\n", []string{"A f:1", "B f:1", "C f:4"}},
+		"Escapes":    {`{"kind": "\ud83d\ude00 \\ud83d\\ude00 \/"}`, []string{"\U0001F600 \\ud83d\\ude00 / f:1"}},
 		"FlowYAML":   {"{kind: A}\n---\n{kind: B}\n", []string{"A f:1", "B f:3"}},
 	}
 	for name, tc := range cases {

@@ -57,9 +57,23 @@ func splitJSON(source string) []string {
 		} else if err != nil {
 			return []string{source}
 		}
-		// JSON has tabs only as white space, and YAML refuses them before a document.
-		parts = append(parts, strings.ReplaceAll(source[start:decoder.InputOffset()], "\t", " "))
+		parts = append(parts, asYAML(source[start:decoder.InputOffset()]))
 	}
+}
+
+// An escaped backslash is matched only so that what follows it is not.
+var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..`)
+
+// asYAML respells what YAML refuses of valid JSON: tabs before a value, an escaped slash,
+// and a character that is escaped in two halves.
+func asYAML(value string) string {
+	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(value, "\t", " "), func(escape string) string {
+		var character string
+		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
+			return escape
+		}
+		return character
+	})
 }
 
 // unpack appends the resource at r's root, or its items if it is a list.

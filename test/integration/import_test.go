@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -280,4 +281,36 @@ spec:
 	e.checkCalls(0, sim.Call{Op: opCreate})
 	e.checkCalls(0, sim.Call{Op: opDelete})
 	e.Check(lacks("a second import", importLive(e.Env).err, "nothing to import"))
+}
+
+func TestImportSaysWhatItMayNotList(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Must(e.Apply(`
+{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {name: logs, namespace: $NS}, spec: {version: 9.1.0, nodeSets: [{name: hot, count: 1}]}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: eck, namespace: $NS}
+rules: [{apiGroups: [elasticsearch.k8s.elastic.co], resources: [elasticsearches], verbs: [list]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: eck, namespace: $NS}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: eck}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: tenant}]`))
+	kubeconfig, err := clientcmd.LoadFromFile(e.Kubeconfig)
+	e.Must(err)
+	for _, user := range kubeconfig.AuthInfos {
+		user.Impersonate = "tenant"
+	}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	e.Must(clientcmd.WriteToFile(*kubeconfig, path))
+	// The authorizer learns of the binding a moment later.
+	e.Eventually(func() string {
+		output, _ := e.Command("appstack", "import", "--kubeconfig", path, "-n", e.Namespace).CombinedOutput()
+		return lacks("the output", string(output), "kind: SearchCluster", "you may not list opensearchclusters.opensearch.org in namespace "+e.Namespace)
+	})
+	output, err := e.Command("appstack", "import", "--kubeconfig", path).CombinedOutput()
+	e.Check(lacks("the outcome for the whole cluster", fmt.Sprint(string(output), err), "across the cluster", "nothing could be read", "exit status 1"))
 }
