@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	sapSecret    = "sap-btp-service-operator"
+	sapSecret    = "sap-btp-service-operator" //nolint:gosec // The name of a Secret.
 	sapTLSSuffix = "-tls"
 	sapConfigMap = "sap-btp-operator-config"
 	// sapHome is where the operator's chart is usually installed.

@@ -54,9 +54,9 @@ func (i imported) apply() {
 	i.Must(sandbox.Apply(i.Context(), i.Client, i.manifests...))
 }
 
-var releaseCommand = regexp.MustCompile(`(?m)^ +kubectl (-n \S+ )?(annotate|patch|delete) \w+\.\S+ .*$`)
+var releaseCommand = regexp.MustCompile(`(?m)^ +kubectl (get|(-n \S+ )?(annotate|patch|delete) \w+\.\S+) .*$`)
 
-// release runs the printed commands that act on the old objects, of which there must be so many.
+// release runs the printed commands that read the dry run and act on the old objects. There must be so many.
 func (i imported) release(want int) {
 	i.Helper()
 	commands := releaseCommand.FindAllString(i.err, -1)

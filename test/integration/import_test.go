@@ -227,7 +227,7 @@ func (e *btp) checkLeavesSAP(user string, run func(args ...string) imported) {
 	}
 
 	saved := run("--manage")
-	saved.release(4)
+	saved.release(5)
 	e.AwaitGone(old)
 	saved.apply()
 	e.AwaitSettled(i, b)
@@ -273,7 +273,7 @@ spec:
 	e.checkUntouched()
 
 	saved := importLive(e.Env, "--manage")
-	saved.release(3)
+	saved.release(4)
 	saved.apply()
 	e.AwaitSettled(p)
 	e.Check(harness.Diff("tags", map[string]string{"team": "a", "crossplane-name": "apps", ownerTag: e.mark("apps")}, e.tags("fp_Apps")))

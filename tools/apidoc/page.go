@@ -23,7 +23,7 @@ field is required only where its parent is given.
 type schema = apiextensionsv1.JSONSchemaProps
 
 type page struct {
-	strings.Builder
+	text strings.Builder
 
 	kind string
 	// listed has the objects whose fields have had their rows, which are not repeated.
@@ -37,27 +37,27 @@ type listing struct {
 
 func reference(definitions []apiextensionsv1.CustomResourceDefinition) string {
 	p := &page{}
-	p.WriteString(heading + "| Kind | apiVersion | Scope |\n|---|---|---|\n")
+	p.text.WriteString(heading + "| Kind | apiVersion | Scope |\n|---|---|---|\n")
 	for _, d := range definitions {
-		fmt.Fprintf(p, "| %s | `%s/%s` | %s |\n", link(d.Spec.Names.Kind), d.Spec.Group, d.Spec.Versions[0].Name, d.Spec.Scope)
+		fmt.Fprintf(&p.text, "| %s | `%s/%s` | %s |\n", link(d.Spec.Names.Kind), d.Spec.Group, d.Spec.Versions[0].Name, d.Spec.Scope)
 	}
 	for _, d := range definitions {
 		root := *d.Spec.Versions[0].Schema.OpenAPIV3Schema
 		p.kind = d.Spec.Names.Kind
-		fmt.Fprintf(p, "\n## %s\n\n%s\n\n", p.kind, root.Description)
+		fmt.Fprintf(&p.text, "\n## %s\n\n%s\n\n", p.kind, root.Description)
 		for _, rule := range root.XValidations {
-			fmt.Fprintf(p, "- %s\n", refusal(rule))
+			fmt.Fprintf(&p.text, "- %s\n", refusal(rule))
 		}
 		if len(root.XValidations) > 0 {
-			p.WriteString("\n")
+			p.text.WriteString("\n")
 		}
-		p.WriteString("| Field | Type | Meaning | Rules |\n|---|---|---|---|\n")
+		p.text.WriteString("| Field | Type | Meaning | Rules |\n|---|---|---|---|\n")
 		for _, standard := range []string{"apiVersion", "kind", "metadata"} {
 			delete(root.Properties, standard)
 		}
 		p.rows("", root)
 	}
-	return p.String()
+	return p.text.String()
 }
 
 func link(kind string) string { return fmt.Sprintf("[%s](#%s)", kind, strings.ToLower(kind)) }
@@ -77,7 +77,7 @@ func (p *page) rows(prefix string, parent schema) {
 		if earlier >= 0 {
 			meaning += fmt.Sprintf(" Its fields are those of `%s` in %s.", p.listed[earlier].path, link(p.listed[earlier].kind))
 		}
-		fmt.Fprintf(p, "| `%s` | %s | %s | %s |\n", path, typeOf(field), cell(meaning), cell(strings.Join(limits, " ")))
+		fmt.Fprintf(&p.text, "| `%s` | %s | %s | %s |\n", path, typeOf(field), cell(meaning), cell(strings.Join(limits, " ")))
 		if earlier < 0 && len(inner.Properties) > 0 {
 			p.listed = append(p.listed, listing{p.kind, innerPath, inner.Properties})
 			p.rows(innerPath+".", inner)
