@@ -81,8 +81,10 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (managed.ExternalObserv
 		return e.unreached(mg, cmp.Or(e.endDue(ctx, mg), inputs.Unreached))
 	}
 	schedule, invalid := rotation.ParsePolicy(mg.RotationPolicy())
+	last, untimed := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
+	invalid = cmp.Or(invalid, untimed)
 	e.want = rotation.Want{
-		Policy: schedule,
+		Policy: schedule, LastRotation: last,
 		Inputs: inputs.Digest, Revision: inputs.Revision, Rebind: inputs.Rebind,
 		Rotate: strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationRotate]),
 		Revoke: revokeRequest(mg),

@@ -57,6 +57,8 @@ type Want struct {
 	Key string
 	// Born is when the resource was created. An older credential keeps its age.
 	Born time.Time
+	// LastRotation, if set, stands in for the age of a credential that is being adopted.
+	LastRotation time.Time
 }
 
 // A Reason says why a credential is to be minted.
@@ -211,6 +213,8 @@ func (p *planner) record(c Credential) Record {
 	switch {
 	case c.ID == p.stored.Published:
 		r.SwitchedAt = p.notFuture(r.SwitchedAt)
+	case p.stored.Published == "" && c.Stamp == ParseStamp("") && !p.want.LastRotation.IsZero():
+		r.SwitchedAt = p.notFuture(p.want.LastRotation.UTC())
 	case p.stored.Published == "" && !c.CreatedAt.IsZero() && c.CreatedAt.Before(p.want.Born.Add(-skew)):
 		r.SwitchedAt = p.notFuture(c.CreatedAt.UTC())
 	default:

@@ -89,6 +89,8 @@ func TestDecide(t *testing.T) {
 		"Lost":           {"A retired one does not come back.", nil, onB, all{a}, 0, summary{Reason: Missing, Mint: 3, Wake: 1}},
 		"Restored":       {"A dead record gives way to what exists.", nil, onA, all{b}, 5, summary{Publish: "b", Wake: 15}},
 		"Unexplained":    {"It gets a full overlap.", nil, Record{Published: "b", SwitchedAt: epoch}, all{a, b}, 5, summary{Publish: "b", Retired: []string{"a until 6"}, Wake: 6}},
+		"AdoptedAsOf":    {"The user may say when it was last rotated.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{adopted}, 0, summary{Publish: "a", Wake: 6}},
+		"MintedAsOf":     {"That time is not for one of ours.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{a}, 0, summary{Publish: "a", Wake: 10}},
 		"Adopted":        {"It is kept, and keeps its age.", nil, Record{}, all{adopted}, 0, summary{Publish: "a", Wake: 1}},
 		"ClockSetBack":   {"No deadline is put off.", nil, onB, all{a, b}, -100, summary{Publish: "b", Retired: []string{"a until -99"}, Wake: -99}},
 	}
@@ -135,5 +137,16 @@ func TestParsePolicy(t *testing.T) {
 		if got, err := ParsePolicy(&spec); err == nil || got.Every != 0 || got.Overlap < time.Hour {
 			t.Errorf("%+v: want an error and a cautious policy, got %+v, %v", spec, got, err)
 		}
+	}
+}
+
+func TestParseLastRotation(t *testing.T) {
+	for annotation, want := range map[string]time.Time{"": {}, "2030-01-01T02:00:00+01:00\n": hours(1)} {
+		if got, err := ParseLastRotation(annotation); err != nil || !got.Equal(want) {
+			t.Errorf("%q: want %v, got %v and %v", annotation, want, got, err)
+		}
+	}
+	if _, err := ParseLastRotation("yesterday"); err == nil {
+		t.Error("a word was taken for a time")
 	}
 }

@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"strings"
 	"time"
 
 	"github.com/xhit/go-str2duration/v2"
@@ -18,6 +19,15 @@ const (
 type Policy struct {
 	Every   time.Duration
 	Overlap time.Duration
+}
+
+// ParseLastRotation reads the annotation of that name, which may be empty.
+func ParseLastRotation(annotation string) (time.Time, error) {
+	last, err := time.Parse(time.RFC3339, strings.TrimSpace(annotation))
+	if err != nil && annotation != "" {
+		return time.Time{}, fault.Invalidf("the annotation %s is no time; write it as in 2026-03-01T08:00:00Z, or remove it", v1alpha1.AnnotationLastRotation)
+	}
+	return last, nil
 }
 
 // ParsePolicy reads a spec's rotation, which may be nil. With an error it returns
