@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pkg/errors"
@@ -17,6 +18,8 @@ var (
 	oldTrue  = regexp.MustCompile(`^(y|Y|yes|Yes|YES|on|On|ON)$`)
 	oldFalse = regexp.MustCompile(`^(n|N|no|No|NO|off|Off|OFF)$`)
 )
+
+var unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
 
 // A LineError is a fault at a line of a YAML text.
 type LineError struct {
@@ -78,13 +81,16 @@ func syntaxError(source string, err error) error {
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
-	switch {
+	lineAt := func(index int) int { return 1 + strings.Count(source[:max(index, 0)], "\n") }
+	switch alias := unknownAnchor.FindStringSubmatch(cause); {
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
-		return errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)
+		index := strings.IndexFunc(source, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) })
+		return &LineError{lineAt(index), errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)}
+	case alias != nil:
+		// The name is not quoted, since it may be a password.
+		return &LineError{lineAt(strings.Index(source, "*"+alias[1])), errors.New("not valid YAML: an alias has no anchor; quote a value that begins with *")}
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		return &LineError{line, errTooDeep}
-	case strings.Contains(cause, "anchor"):
-		return errors.Errorf("not valid YAML: %s; quote a value that begins with *", cause)
 	case strings.Contains(source, ":\u00a0"), strings.Contains(source, "\n\u00a0"):
 		return &LineError{line, errors.Errorf("not valid YAML: %s; replace its no-break spaces, as web pages have them, with plain ones", cause)}
 	default:
