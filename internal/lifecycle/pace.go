@@ -13,6 +13,10 @@ const (
 	minProgressDelay = 650 * time.Millisecond
 	maxProgressDelay = 15 * time.Second
 
+	// Behind a backlog, polls of progress would only take workers from it.
+	delayPerAhead   = 2 * time.Millisecond
+	maxBacklogDelay = 5 * time.Second
+
 	firstRetryDelay = time.Second
 	maxRetryDelay   = time.Minute
 	maxDoublings    = 20
@@ -29,6 +33,8 @@ type outcome struct {
 	progress   string
 	generation int64
 	poll, took time.Duration
+	// ahead is how many passes wait for the same workers.
+	ahead int
 }
 
 // A pacer turns one resource's outcomes into delays.
@@ -69,6 +75,7 @@ func (p *pacer) next(o outcome, now time.Time) (delay time.Duration, atRest bool
 	case o.progress == "" || f.Woken:
 		return o.poll, true
 	default:
-		return min(max(now.Sub(p.since)/progressShare, minProgressDelay), max(maxProgressDelay-o.took, minProgressDelay), o.poll), false
+		least := max(minProgressDelay, min(time.Duration(o.ahead)*delayPerAhead, maxBacklogDelay))
+		return min(max(now.Sub(p.since)/progressShare, least), max(maxProgressDelay-o.took, minProgressDelay), o.poll), false
 	}
 }

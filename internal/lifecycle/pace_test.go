@@ -25,6 +25,7 @@ func TestPacer(t *testing.T) {
 		"AtRest":    {"Nothing is due.", repeat(outcome{}, 1), 0, []float64{300}},
 		"Progress":  {"The delay is a tenth of the time so far, up to 15 s.", repeat(creating, 4), time.Minute, []float64{0.65, 6, 12, 15}},
 		"SlowPass":  {"The 15 s include the pass.", repeat(outcome{progress: "Creating", took: time.Second}, 2), time.Hour, []float64{0.65, 14}},
+		"Backlog":   {"Polls make way for a backlog, up to 5 s.", []outcome{{progress: "Creating", ahead: 1000}, {progress: "Creating", ahead: 9000}}, 0, []float64{2, 5}},
 		"NewStage":  {"Each stage starts quickly.", []outcome{creating, creating, {progress: "Deleting"}}, time.Minute, []float64{0.65, 6, 0.65}},
 		"Wait":      {"A wait is progress.", repeat(outcome{err: fault.Waitingf("x")}, 2), time.Minute, []float64{0.65, 6}},
 		"Queued":    {"A wait that will be woken needs no polling.", repeat(outcome{err: fault.Queuedf("x")}, 1), 0, []float64{300}},

@@ -49,8 +49,10 @@ type queue struct {
 	// running counts the passes of each endpoint and of each tenant, with the other left empty.
 	running map[use]int
 	// admitted have a worker's place, whether or not they run yet.
-	admitted, parked    map[reconcile.Request]*ticket
-	tickets, admissions int
+	admitted, parked map[reconcile.Request]*ticket
+	tickets          int
+	// unfair counts the admissions since one last went to the longest wait.
+	unfair int
 }
 
 type use struct{ endpoint, tenant string }
@@ -120,7 +122,7 @@ func (q *queue) enter(req reconcile.Request, priority int, name use) bool {
 	q.compartments[name] = c
 	q.tickets++
 	t := &ticket{request: req, compartment: c, priority: priority, number: q.tickets}
-	if q.hasRoom(t) {
+	if q.hasRoom(t, false) {
 		q.admit(t)
 		return true
 	}
@@ -138,19 +140,25 @@ func (q *queue) Done(req reconcile.Request) {
 	done := q.admitted[req]
 	delete(q.admitted, req)
 	q.count(done.compartment, -1)
-	for t := q.next(); t != nil; t = q.next() {
-		q.admissions++
+	for {
+		fair := q.unfair >= fairEvery-1
+		t := q.next(fair)
+		if t == nil {
+			break
+		}
 		q.unpark(t)
-		q.admit(t)
+		if q.admit(t); fair {
+			q.unfair = 0
+		}
 		q.add(t.request, t.priority)
 	}
 	q.tidy(done.compartment)
 }
 
 // next returns the parked ticket whose turn it is, or nil if none has room.
-func (q *queue) next() *ticket {
+func (q *queue) next(fair bool) *ticket {
 	before := func(a, b *ticket) bool {
-		if a.priority == b.priority || q.admissions%fairEvery == fairEvery-1 {
+		if a.priority == b.priority || fair {
 			return a.number < b.number
 		}
 		return a.priority > b.priority
@@ -159,7 +167,7 @@ func (q *queue) next() *ticket {
 	for _, c := range q.compartments {
 		for _, line := range c.lines {
 			t := line.Front().Value.(*ticket) //nolint:forcetypeassert // Lines hold nothing else.
-			if q.hasRoom(t) && (best == nil || before(t, best)) {
+			if q.hasRoom(t, fair) && (best == nil || before(t, best)) {
 				best = t
 			}
 		}
@@ -167,12 +175,13 @@ func (q *queue) next() *ticket {
 	return best
 }
 
-func (q *queue) hasRoom(t *ticket) bool {
+// hasRoom lets a fair turn use the reserve, which edits could otherwise keep full.
+func (q *queue) hasRoom(t *ticket, fair bool) bool {
 	needed := t.compartment.running
 	for _, group := range t.compartment.name.groups() {
 		needed = max(needed, q.running[group]/groupShare)
 	}
-	if needed > 0 && t.priority < priorityEdit {
+	if needed > 0 && t.priority < priorityEdit && !fair {
 		needed += q.reserved
 	}
 	return q.free > needed
@@ -180,6 +189,7 @@ func (q *queue) hasRoom(t *ticket) bool {
 
 func (q *queue) admit(t *ticket) {
 	q.admitted[t.request] = t
+	q.unfair++
 	q.count(t.compartment, 1)
 }
 
@@ -213,4 +223,16 @@ func (q *queue) urgent(req reconcile.Request) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.admitted[req].priority >= priorityEdit
+}
+
+// ahead returns how much work, polls aside, is parked in a running request's compartment.
+func (q *queue) ahead(req reconcile.Request) (n int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for priority, line := range q.admitted[req].compartment.lines {
+		if priority > priorityPoll {
+			n += line.Len()
+		}
+	}
+	return n
 }

@@ -22,9 +22,9 @@ type crew struct {
 	finish  chan struct{}
 }
 
-func withCrew(t *testing.T, workers int, test func(*testing.T, *crew)) {
+func withCrew(t *testing.T, workers int, test func(*crew)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
 		endpoint := func(req reconcile.Request) string {
 			if named, _, ok := strings.Cut(req.Name, ":"); ok {
 				return named
@@ -42,7 +42,7 @@ func withCrew(t *testing.T, workers int, test func(*testing.T, *crew)) {
 				}
 			}()
 		}
-		test(t, c)
+		test(c)
 		q.ShutDown()
 		close(c.finish)
 	})
@@ -76,7 +76,7 @@ func (c *crew) run(n int) []string {
 }
 
 func TestHangingCompartmentsLeaveRoom(t *testing.T) {
-	withCrew(t, 32, func(t *testing.T, c *crew) {
+	withCrew(t, 32, func(c *crew) {
 		var admitted []int
 		for _, name := range []string{"a", "b", "c", "d", "e"} {
 			admitted = append(admitted, len(c.add(name, "new", 100, priorityNew)))
@@ -93,7 +93,7 @@ func TestAnEndpointOrATenantLeavesRoomWhateverItsCompartments(t *testing.T) {
 		"Tenant":   func(each string) (string, string) { return "greedy", each },
 	} {
 		t.Run(name, func(t *testing.T) {
-			withCrew(t, 32, func(_ *testing.T, c *crew) {
+			withCrew(t, 32, func(c *crew) {
 				var admitted []int
 				for _, each := range []string{"a", "b", "c", "d"} {
 					tenant, endpoint := place(each)
@@ -109,7 +109,7 @@ func TestAnEndpointOrATenantLeavesRoomWhateverItsCompartments(t *testing.T) {
 }
 
 func TestAnEditPassesPollsThatHang(t *testing.T) {
-	withCrew(t, 32, func(t *testing.T, c *crew) {
+	withCrew(t, 32, func(c *crew) {
 		c.add("a", "poll", 100, priorityPoll)
 		if diff := cmp.Diff([]string{"edit0", "edit1"}, c.add("a", "edit", 5, priorityEdit)); diff != "" {
 			t.Errorf("edits admitted (-want +got):\n%s", diff)
@@ -118,7 +118,7 @@ func TestAnEditPassesPollsThatHang(t *testing.T) {
 }
 
 func TestParkedRequestsKeepTheirOrder(t *testing.T) {
-	withCrew(t, 2, func(t *testing.T, c *crew) {
+	withCrew(t, 2, func(c *crew) {
 		c.add("a", "poll", 4, priorityPoll)
 		c.add("a", "new", 2, priorityNew)
 		c.add("a", "woken", 1, priorityProgress)
@@ -135,11 +135,14 @@ func TestParkedRequestsKeepTheirOrder(t *testing.T) {
 }
 
 func TestABacklogStarvesNoPoll(t *testing.T) {
-	withCrew(t, 2, func(t *testing.T, c *crew) {
-		c.add("a", "poll", 2, priorityPoll)
-		c.add("a", "edit", 100, priorityEdit)
-		if order := c.run(fairEvery); !slices.Contains(order, "poll1") {
-			t.Errorf("the poll is not among %v", order)
-		}
-	})
+	for _, workers := range []int{2, 64} {
+		withCrew(t, workers, func(c *crew) {
+			c.add("a", "running", workers/2, priorityEdit)
+			c.add("a", "poll", 2, priorityPoll)
+			c.add("a", "edit", 100, priorityEdit)
+			if order := c.run(2 * fairEvery); !slices.Contains(order, "poll1") {
+				t.Errorf("with %d workers, the second poll is not among %v", workers, order)
+			}
+		})
+	}
 }

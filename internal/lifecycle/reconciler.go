@@ -95,6 +95,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{Priority: new(priorityNew)}, err
 	}
 	o := r.outcome(n, result)
+	o.ahead = r.queue.ahead(req)
 	markSpan(span, o.err)
 	return r.schedule(p, n, o, result.IsZero()), nil
 }

@@ -98,6 +98,7 @@ func (i *issuer) list(ctx context.Context) error {
 	shown.Privileged = asked || narrowed && (dated || i.users() != nil && len(i.users().compare()) > 0)
 	if shown.Privileged != i.stored.Privileged || i.unrecorded() != nil {
 		// The next pass goes on from the saved status, which wakes no one.
+		pass.From(ctx).NeedsStatus = true
 		pass.From(ctx).RecheckWithin(time.Millisecond)
 	}
 	if !minted(i.want.Type) && i.refusal == nil {
