@@ -55,14 +55,19 @@ func requestFor(mg Managed) reconcile.Request {
 
 // firstPriority tells, after a start, what was edited meanwhile from what is at rest.
 func firstPriority(mg Managed) int {
-	status := mg.ManagedStatus()
+	status, upToDate := mg.ManagedStatus(), mg.GetCondition(xpv2.TypeUpToDate)
 	request, requested := meta.GetReconcileRequest(mg)
 	switch {
 	case status.ObservedGeneration == 0:
 		return priorityNew
 	case status.ObservedGeneration != mg.GetGeneration(), requested && request != status.LastHandledReconcileAt, credentialRequested(mg):
 		return priorityEdit
-	case mg.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue, mg.GetCondition(xpv2.TypeUpToDate).Status == corev1.ConditionFalse:
+	case mg.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue:
+		return priorityNew
+	case upToDate.Reason == xpv2.UpdateRequested().Reason:
+		// An edit was being carried out.
+		return priorityEdit
+	case upToDate.Status == corev1.ConditionFalse:
 		return priorityNew
 	default:
 		return priorityPoll

@@ -31,7 +31,6 @@ func scenarios() []scenario {
 		{"limits", (*bench).rateLimited},
 		{"secrets", (*bench).besideSecrets},
 		{"short", (*bench).shortOperations},
-		{"long", (*bench).longOperation},
 		{"failover", (*bench).failover},
 		{"shards", (*bench).shards},
 		{"scale", (*bench).scale},
@@ -42,8 +41,13 @@ func workloads() []workload { return []workload{newProfiles(), newBindings()} }
 
 func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
 	return b.withStage(ctx, w, func(s *stage) error {
-		// Lists come in bursts a poll apart, so a rate of calls needs a longer look.
-		r, _, err := s.bulk(ctx, w.String(), ours, b.Size, 2*b.Rest)
+		_, lists := w.(*bindings)
+		rest := b.Rest
+		if lists {
+			// Lists come in bursts a poll apart, so their rate needs a longer look.
+			rest *= 2
+		}
+		r, _, err := s.bulk(ctx, w.String(), ours, b.Size, rest)
 		if err != nil {
 			return err
 		}
@@ -54,16 +58,17 @@ func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
 			return nil
 		}
 		b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
-		if _, ok := w.(*bindings); ok {
+		if lists {
 			b.atMost(r.name+": calls a minute at rest, per 1,000", 1000*r.each(float64(r.rest.calls))/r.restFor.Minutes(), 10, "")
 		}
 		return nil
 	})
 }
 
-// baseline runs both workloads at once, since its bucket leaves the cores mostly idle.
+// baseline runs both workloads and our long operation at once, since all three mostly wait.
 func (b *bench) baseline(ctx context.Context) error {
 	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return b.longOperation(ctx) })
 	for _, w := range workloads() {
 		g.Go(func() error {
 			return b.withStage(ctx, w, func(s *stage) error {
