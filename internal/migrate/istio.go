@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	istiorelease "github.com/providerappstack/provider-appstack/internal/istio/release"
@@ -166,8 +168,16 @@ func (s istioSpec) warnOfMerging(o *object, spec tree.Map) {
 }
 
 func leaveIstio(old []*object) []Step {
-	return append([]Step{{
-		Text:     "If Istio's operator runs, stop it; if only istioctl installed the mesh, skip this step and the next two:",
-		Commands: []string{"kubectl -n istio-operator scale deployment istio-operator --replicas 0"},
-	}}, release(old, "IstioOperators", "the mesh")...)
+	deployments := sets.New[string]()
+	for _, o := range old {
+		// An operator that was installed for a revision is named after it.
+		if revision := word(tree.Get[any](o.in.Value, "spec.revision")); revision != "default" && len(validation.IsDNS1123Label(revision)) == 0 {
+			deployments.Insert("istio-operator-" + revision)
+		}
+	}
+	stop := Step{Text: "If Istio's operator runs, stop each Deployment of it that exists, and wait until its pods are gone; if only istioctl installed the mesh, skip this step and the next three:"}
+	for _, name := range sets.List(deployments.Insert("istio-operator")) {
+		stop.Commands = append(stop.Commands, fmt.Sprintf("kubectl -n istio-operator scale deployment %s --replicas 0", name))
+	}
+	return append([]Step{stop}, release(old, "IstioOperators", "the mesh")...)
 }

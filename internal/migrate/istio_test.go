@@ -31,6 +31,10 @@ func TestIstio(t *testing.T) {
 			file: "spec: {profile: demo}", made: list("ControlPlane default/my-mesh"), warnings: list("--istio-version"),
 			fields: fields{name: "istio-system/default", "spec.forProvider.version": "1.30.3"},
 		},
+		"RevisionsOperator": {
+			file: fullIstio, steps: list("pods are gone", "scale deployment istio-operator --replicas 0", "scale deployment istio-operator-canary --replicas 0",
+				"patch istiooperators", "do NOT go on", "get istiooperators.install.istio.io mesh -o custom-columns=NAME:.metadata.name,FINALIZERS:", "delete istiooperators"),
+		},
 		"NoSpec":         {file: "kind: IstioOperator", options: pinned, fields: fields{"spec.forProvider": "{version: 1.30.3}"}},
 		"InstalledState": {file: "kind: IstioOperator\nmetadata: {name: installed-state-1-20}", made: list(), notes: list("istioctl's record")},
 		"OldTag":         {file: spec("tag: 1.20"), warnings: list("no release from 1.24", "keeps the images at 1.20 under"), fields: fields{"spec.forProvider.istioOperator.tag": `"1.20"`}},

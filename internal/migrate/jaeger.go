@@ -134,6 +134,6 @@ func (es jaegerElasticsearch) write(owner string) (openShiftSpec, tree.Map) {
 }
 
 func leaveJaeger(old []*object) []Step {
-	return append([]Step{{Text: "Stop jaeger-operator, which would overwrite or delete the Elasticsearch. Leave OpenShift's Elasticsearch operator running."}},
+	return append([]Step{{Text: "Stop jaeger-operator, which would overwrite or delete the Elasticsearch, and wait until its pod is gone. Leave OpenShift's Elasticsearch operator running."}},
 		release(old, "Jaegers", "the Elasticsearch, and Jaeger's pods with no operator")...)
 }

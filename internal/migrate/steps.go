@@ -94,6 +94,10 @@ func (r *run) steps() []Step {
 func release(old []*object, what, kept string) []Step {
 	return []Step{
 		{Text: fmt.Sprintf("Remove the finalizers from the old %s:", what), Commands: kubectl(old, "patch", `--type merge -p '{"metadata":{"finalizers":null}}'`)},
+		{
+			Text:     "Check that each shows <none>. If a finalizer has come back, the controller still runs and would delete the real thing, so do NOT go on:",
+			Commands: kubectl(old, "get", "-o custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers"),
+		},
 		{Text: fmt.Sprintf("Delete them with --cascade=orphan, which keeps %s:", kept), Commands: kubectl(old, "delete", "--cascade=orphan")},
 	}
 }
