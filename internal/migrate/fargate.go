@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -224,8 +226,21 @@ func (r referrer) selector(service string, s *awsSelector) *appstack.Selector {
 }
 
 func leaveAWS(old []*object) []Step {
-	return append([]Step{{
+	steps := append([]Step{{
 		Text:     "Stop the AWS provider's work on the old profiles, and wait until their condition Synced says ReconcilePaused:",
 		Commands: kubectl(old, "annotate", meta.AnnotationKeyReconciliationPaused+"=true --overwrite"),
 	}}, release(old, "profiles", "all that they own")...)
+	var composed []string
+	for _, o := range old {
+		if metav1.GetControllerOf(o) != nil {
+			composed = append(composed, o.Name)
+		}
+	}
+	if composed == nil {
+		return steps
+	}
+	// The old provider keeps running, so a profile that is composed again is live again.
+	return slices.Insert(steps, len(steps)-1, Step{Text: fmt.Sprintf(
+		"Take these out of their Compositions, which would make them again: %s. That deletes the profile of every composite that uses the Composition, so each must have come this far. Skip any that is then gone in the next step.",
+		strings.Join(composed, ", "))})
 }

@@ -92,6 +92,11 @@ func TestFargate(t *testing.T) {
 			file: communityProfile, options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ProviderConfig", Name: "mine"}},
 			fields: fields{"spec.providerConfigRef": "{kind: ProviderConfig, name: mine}"}, warnings: list("the same account"), steps: list("ProviderConfig default/mine"),
 		},
+		"Composed": {
+			file:     strings.Replace(observedProfile, "name: apps,", "name: apps, ownerReferences: [{apiVersion: g/v1, kind: XCluster, name: x, uid: u, controller: true}],", 1),
+			warnings: list("XCluster x owns it"),
+			steps:    list("Suspend whatever applies", "kubectl annotate", "kubectl patch", "out of their Compositions, which would make them again: apps.", "kubectl delete"),
+		},
 		"IllegalName": {file: strings.Replace(observedProfile, "demo:fp", "eks-fp", 1), warnings: list("no profile named eks-fp")},
 		"BadRegion":   {file: strings.Replace(communityProfile, "eu-west-1", "REGION", 1), fault: list("yaml:8:", "spec.forProvider.region: should match")},
 		"NoNamespace": {file: strings.Replace(upjetProfile, "{namespace: apps}", "{labels: {a: b}}", 1), fault: list("yaml:17:", "selectors[0].namespace")},

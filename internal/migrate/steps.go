@@ -80,6 +80,9 @@ func (r *run) steps() []Step {
 		},
 		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
 	)
+	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leaves && o.source.from != searchOperator }) {
+		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
+	}
 	for from, leave := range []func([]*object) []Step{
 		sapOperator: r.sap.leave, awsProvider: leaveAWS, istioOperator: leaveIstio, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
 	} {
