@@ -255,13 +255,17 @@ func (e *sapEstate) leave(old []*object) []Step {
 				"kubectl delete validatingwebhookconfiguration sap-btp-operator-validating-webhook-configuration",
 			},
 		},
-		{Text: "Once its pod is gone, save the import with --manage from the cluster again: a rotation may have changed an ID."},
+		{Text: "Once its pod is gone, save the import with --manage from the cluster again, since a rotation may have changed an ID or left a stale binding. Repeat your corrections, and go on with the commands of that run."},
 	}, release(old, "instances and bindings", "their Secrets")...)
 }
 
 func (e *sapEstate) afterwards() []Step {
-	if len(e.stale) == 0 {
-		return nil
+	var steps []Step
+	if len(e.stale) > 0 {
+		steps = append(steps, Step{Text: "When no application uses the stale bindings, delete them in Service Manager, and their Secrets: " + strings.Join(e.stale, ", ") + "."})
 	}
-	return []Step{{Text: "When no application uses the stale bindings, delete them in Service Manager, and their Secrets: " + strings.Join(e.stale, ", ") + "."}}
+	if len(e.instances) > 0 {
+		steps = append(steps, Step{Text: "Uninstall the chart of SAP's operator only when no namespace has any of its objects: the CRDs would take those along, and their Secrets. The chart may also own a Secret that a config reads, so save that first."})
+	}
+	return steps
 }

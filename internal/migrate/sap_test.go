@@ -91,6 +91,7 @@ func TestSAP(t *testing.T) {
 			steps: list("-n op scale deployment", "delete validatingwebhookconfiguration", "save the import", "-n a patch servicebindings.services.cloud.sap.com app ",
 				"-n a delete servicebindings.services.cloud.sap.com app --cascade=orphan", "-n a delete serviceinstances.services.cloud.sap.com db --cascade=orphan", "Apply the file"),
 		},
+		"Chart":            {file: estate + bindingWith(""), made: made, steps: list("Repeat your corrections", "Apply the file", "Uninstall the chart of SAP's operator only when")},
 		"Defaults":         {file: estate + bindingWith(""), made: made, fields: fields{"spec.forProvider": "{name: app, serviceInstanceRef: {name: db}}", "spec.writeConnectionSecretToRef.name": "app"}},
 		"OperatorsTimes":   {file: rotating("enabled: true"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 72h, overlap: 48h}"}},
 		"RotationOff":      {file: rotating("enabled: false, rotationFrequency: 1h"), made: made, fields: fields{"spec.forProvider.rotation": "null"}, notes: list("is not enabled")},
