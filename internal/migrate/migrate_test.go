@@ -18,6 +18,7 @@ func TestAnySource(t *testing.T) {
 	}
 	checkAll(t, map[string]conversion{
 		"DryRun":      {file: smallECK, fields: fields{"spec.managementPolicies": "[Observe]", "status": "null"}, steps: list("trustedNamespaces: [a]", "rbac-search.yaml", "UpToDate", "do NOT delete")},
+		"Query":       {file: smallECK, steps: list("nothing was compared", "NAMESPACE:", "UP-TO-DATE:", "DIFFERENCE:", "ERROR:")},
 		"Manage":      {file: smallECK, options: Options{Manage: true}, fields: fields{"spec.managementPolicies": `["*"]`}},
 		"NoNamespace": {file: named("{name: logs}"), made: list("SearchCluster default/logs"), notes: list("goes into default")},
 		"Namespace":   {file: named("{name: logs}"), options: Options{Namespace: "b"}, made: list("SearchCluster b/logs")},

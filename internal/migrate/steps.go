@@ -15,6 +15,11 @@ import (
 // namesPerCommand keeps a command readable, and within any shell's limit.
 const namesPerCommand = 20
 
+// dryRunQuery shows errors too, since a resource that was never observed has no difference either.
+const dryRunQuery = `kubectl get appstack -A -o custom-columns='KIND:.kind,NAMESPACE:.metadata.namespace,NAME:.metadata.name,` +
+	`UP-TO-DATE:.status.conditions[?(@.type=="UpToDate")].status,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message,` +
+	`ERROR:.status.conditions[?(@.type=="Synced")].message'`
+
 // A Step is something for the user to do, with the commands that do it if they are known.
 type Step struct {
 	Text     string
@@ -75,8 +80,8 @@ func (r *run) steps() []Step {
 	}
 	steps := append(r.needs.steps(),
 		Step{
-			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree:",
-			Commands: []string{`kubectl get appstack -A -o custom-columns='KIND:.kind,NAME:.metadata.name,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message'`},
+			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree. Where UP-TO-DATE is neither True nor False, nothing was compared:",
+			Commands: []string{dryRunQuery},
 		},
 		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
 	)
