@@ -105,7 +105,7 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 	if _, err := out.WriteTo(con.out); err != nil {
 		return err
 	}
-	report(con, result)
+	report(con, result, c.kubectlFlags())
 	return nil
 }
 
@@ -191,7 +191,21 @@ func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.R
 	return all, err
 }
 
-func report(con console, result *migrate.Result) {
+// kubectlFlags aim the printed commands at the cluster that was read, since the current one may have namesakes.
+func (c *importCommand) kubectlFlags() string {
+	var flags string
+	if c.Kubeconfig != "" {
+		flags += " --kubeconfig " + shellWord(c.Kubeconfig)
+	}
+	if c.Context != "" {
+		flags += " --context " + shellWord(c.Context)
+	}
+	return flags
+}
+
+func shellWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+func report(con console, result *migrate.Result, kubectlFlags string) {
 	for _, note := range result.Notes {
 		if note.Warning {
 			con.notef("warning: %s", note.Text)
@@ -208,7 +222,7 @@ func report(con console, result *migrate.Result) {
 	for i, step := range result.Steps {
 		fmt.Fprintf(&steps, "%2d. %s\n", i+1, step.Text)
 		for _, command := range step.Commands {
-			fmt.Fprintf(&steps, "      %s\n", command)
+			fmt.Fprintf(&steps, "      %s%s\n", command, kubectlFlags)
 		}
 	}
 	_, _ = io.WriteString(con.err, steps.String())

@@ -7,6 +7,9 @@ import (
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/internal/migrate"
 )
 
 const searchCluster = `apiVersion: elasticsearch.k8s.elastic.co/v1
@@ -69,5 +72,15 @@ func TestImport(t *testing.T) {
 			}
 			want.check(t, searchCluster, command.run)
 		})
+	}
+}
+
+func TestCommandsNameTheClusterThatWasRead(t *testing.T) {
+	command := importCommand{Kubeconfig: "Jo's config", Context: "prod"}
+	result := &migrate.Result{Manifests: []*unstructured.Unstructured{{}}, Steps: []migrate.Step{{Commands: []string{"kubectl delete x"}}}}
+	var notes strings.Builder
+	report(console{err: &notes}, result, command.kubectlFlags())
+	if want := `kubectl delete x --kubeconfig 'Jo'\''s config' --context 'prod'` + "\n"; !strings.HasSuffix(notes.String(), want) {
+		t.Errorf("want %q at the end of:\n%s", want, &notes)
 	}
 }
