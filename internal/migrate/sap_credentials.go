@@ -128,6 +128,10 @@ func (e *sapEstate) configFor(instance *object, user string) *xpv2.ProviderConfi
 	case named.Name != "":
 		// The prefix keeps a Secret's name from meeting that of a config of the user's.
 		login.secret, login.ref.Name = named, "sap-btp-"+strings.TrimPrefix(named.Name, "sap-btp-")
+		if login.ref.Name == sapSecret && named != shared {
+			// That name is for the cluster's credentials, which serve every namespace.
+			login.ref.Name += "-" + owner.Hash(named.String())
+		}
 	case ownCounts && e.instances[home+"/"+instance.Name].lent:
 		// A ProviderConfig trusts no other namespace to adopt a binding.
 		login.secret, login.ref.Name = own, kept.Name
@@ -139,6 +143,10 @@ func (e *sapEstate) configFor(instance *object, user string) *xpv2.ProviderConfi
 		login.secret, login.ref.Name = shared, sapSecret
 	default:
 		return r.needs.config(r.config(), "serviceManager", user)
+	}
+	// Of two configs with one name, the later would lead both to its account.
+	if login.ref.Kind == appstack.ClusterProviderConfigKind && slices.ContainsFunc(e.logins, func(l *sapLogin) bool { return l.ref == login.ref && l.secret != login.secret }) {
+		login.ref.Name += "-" + owner.Hash(login.secret.String())
 	}
 	if len(login.ref.Name) > validation.LabelValueMaxLength {
 		login.ref.Name = owner.Suffixed(login.ref.Name, owner.Hash(login.ref.Name), validation.LabelValueMaxLength)

@@ -2,9 +2,12 @@ package migrate
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
 const (
@@ -123,6 +126,12 @@ func TestSAPCredentials(t *testing.T) {
 	secrets := secretIn("op", sapSecret) + secretIn("a", sapSecret) + secretIn("keys", "a-"+sapSecret) + secretIn("keys", "b-"+sapSecret)
 	estate := fmt.Sprintf(operatorSettings, "") + secrets
 	const credentials = " spec.serviceManager.credentials.secretRef"
+	through := func(namespace, secret string) string {
+		return strings.Replace(instanceIn(namespace), "spec: {", "spec: {btpAccessCredentialsSecret: "+secret+", ", 1)
+	}
+	hashed := func(config, secret string) string {
+		return "ClusterProviderConfig " + config + "-" + owner.Hash("keys/"+secret)
+	}
 	checkAll(t, map[string]conversion{
 		"InTheOperatorsOrder": {
 			file: estate + instanceIn("a") + instanceIn("b") + instanceIn("c"), options: Options{OwnerID: "prod"},
@@ -139,6 +148,15 @@ func TestSAPCredentials(t *testing.T) {
 		"TheFlagReplacesOnlyTheClusters": {
 			file: estate + instanceIn("a") + instanceIn("c"), options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ClusterProviderConfig", Name: "mine"}},
 			made: list("ProviderConfig a/"+sapSecret, "ServiceInstance a/db", "ServiceInstance c/db"), fields: fields{"spec.providerConfigRef.name": "mine"},
+		},
+		"NamesakeOfTheClusters": {
+			file:   estate + through("b", sapSecret) + instanceIn("c"),
+			made:   list(hashed(sapSecret, sapSecret), "ClusterProviderConfig "+sapSecret, "ServiceInstance b/db", "ServiceInstance c/db"),
+			fields: fields{hashed(sapSecret, sapSecret) + " spec.allowedNamespaces": "[b]", "ClusterProviderConfig " + sapSecret + credentials + ".namespace": "op"},
+		},
+		"NamesakesButForThePrefix": {
+			file: estate + through("b", "eu") + through("c", "sap-btp-eu") + through("d", "sap-btp-eu"),
+			made: list("ClusterProviderConfig sap-btp-eu", hashed("sap-btp-eu", "sap-btp-eu"), "ServiceInstance b/db", "ServiceInstance c/db", "ServiceInstance d/db"),
 		},
 		"NamespaceSecretsOff": {
 			file: fmt.Sprintf(operatorSettings, `, ENABLE_NAMESPACE_SECRETS: "false"`) + secrets + instanceIn("a"), made: list("ClusterProviderConfig a-"+sapSecret, "ServiceInstance a/db"),
