@@ -100,7 +100,7 @@ func (s sapSpec) adopt(o *object, status sapStatus, id string) (metav1.ObjectMet
 	}
 	metadata := o.metadata(o.tiedNamespace())
 	if id == "" {
-		o.warnf("", "has no ID in its status, so nothing is adopted; import it from the cluster, or set the annotation %s to its ID in Service Manager", meta.AnnotationKeyExternalName)
+		o.warnf("", "has no ID in its status, so nothing is adopted, and managing it would create another; import it from the cluster, or set the annotation %s to its ID in Service Manager", meta.AnnotationKeyExternalName)
 	} else {
 		meta.SetExternalName(&metadata, id)
 	}
@@ -166,8 +166,13 @@ func convertBinding(o *object) {
 
 	metadata, name := spec.adopt(o, status, status.BindingID)
 	meta.AddAnnotations(&metadata, map[string]string{appstack.AnnotationAdoptSecret: "true"})
-	if status.LastRotation != nil {
-		metadata.Annotations[appstack.AnnotationLastRotation] = status.LastRotation.UTC().Format(time.RFC3339)
+	last := status.LastRotation
+	if last == nil && spec.Rotation.Enabled {
+		// The operator counts from here. After a restore the binding itself is older, and would be due at once.
+		last = &o.CreationTimestamp
+	}
+	if !last.IsZero() {
+		metadata.Annotations[appstack.AnnotationLastRotation] = last.UTC().Format(time.RFC3339)
 	}
 	binding := &v1alpha1.ServiceBinding{ObjectMeta: metadata, Spec: v1alpha1.ServiceBindingSpec{ForProvider: v1alpha1.ServiceBindingParameters{
 		ServiceInstanceRef: &v1alpha1.InstanceReference{Name: spec.InstanceName}, Name: name, BrokerInput: spec.BrokerInput, Rotation: spec.Rotation.convert(o),

@@ -111,6 +111,10 @@ func TestSAP(t *testing.T) {
 			file: sapObject("ServiceInstance", "name: db, namespace: a", "serviceOfferingName: o, servicePlanName: p", ""), warnings: list(noSecrets, "nothing is adopted"),
 			fields: fields{"metadata.annotations": "null", "spec.forProvider.name": "db"}, steps: list("ClusterProviderConfig default with these settings: serviceManager"),
 		},
+		"NeverRotated": {
+			file: strings.Replace(rotating("enabled: true"), "name: app,", `name: app, creationTimestamp: "2026-01-02T03:04:05Z",`, 1), made: made,
+			fields: fields{"metadata.annotations[appstack.crossplane.io/last-rotation]": `"2026-01-02T03:04:05Z"`},
+		},
 		"InMidRotation": {
 			file: estate + sapObject("ServiceBinding", `name: app, namespace: a, annotations: {services.cloud.sap.com/forceRotate: ""}`, "serviceInstanceName: db", `bindingID: b-1, ready: "False"`),
 			made: made, warnings: list("brings no new credential", "let it finish"),
