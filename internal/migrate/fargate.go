@@ -167,7 +167,11 @@ func filled[T any](first, second []T) []T {
 // limits returns the source's policies if they are not all, which --manage must not widen.
 func (s awsSpec[F]) limits(o *object) xpv2.ManagementPolicies {
 	limited, path := s.ManagementPolicies, "spec.managementPolicies"
-	if len(limited) == 0 || slices.Contains(limited, xpv2.ManagementActionAll) {
+	if limited != nil && len(limited) == 0 {
+		o.warnf(path, "is empty, which pauses the resource, so even with --manage it only observes")
+		return xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+	}
+	if limited == nil || slices.Contains(limited, xpv2.ManagementActionAll) {
 		if s.DeletionPolicy != "Orphan" {
 			return nil
 		}

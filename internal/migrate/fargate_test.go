@@ -92,6 +92,10 @@ func TestFargate(t *testing.T) {
 			file: communityProfile, options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ProviderConfig", Name: "mine"}},
 			fields: fields{"spec.providerConfigRef": "{kind: ProviderConfig, name: mine}"}, warnings: list("the same account"), steps: list("ProviderConfig default/mine"),
 		},
+		"NoPolicies": {
+			file: strings.Replace(observedProfile, "spec:", "spec:\n  managementPolicies: []", 1), options: Options{Manage: true},
+			fields: fields{"spec.managementPolicies": "[Observe]"}, warnings: list("pauses the resource"),
+		},
 		"Composed": {
 			file:     strings.Replace(observedProfile, "name: apps,", "name: apps, ownerReferences: [{apiVersion: g/v1, kind: XCluster, name: x, uid: u, controller: true}],", 1),
 			warnings: list("XCluster x owns it"),
