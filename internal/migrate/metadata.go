@@ -16,8 +16,9 @@ var (
 	// trackingKey matches the keys by which a tool knows an object as its own. It would
 	// prune a copy that has them, and that would delete the real thing.
 	trackingKey = regexp.MustCompile(`^(app\.kubernetes\.io/(managed-by|instance)|argocd\.argoproj\.io/(tracking-id|instance|installation-id)|helm\.sh/chart|` +
+		`config\.k8s\.io/owning-inventory|tanka\.dev/environment|kluctl\.io/discriminator|` +
 		`crossplane\.io/(composite|claim-name|claim-namespace|composition-resource-name))$|` +
-		`^(meta\.helm\.sh|\w+\.toolkit\.fluxcd\.io|kapp\.k14s\.io|objectset\.rio\.cattle\.io|applyset\.kubernetes\.io)/`)
+		`^(meta\.helm\.sh|\w+\.toolkit\.fluxcd\.io|kapp\.k14s\.io|objectset\.rio\.cattle\.io|applyset\.kubernetes\.io|config(management|sync)\.gke\.io)/`)
 	// recordKey matches what controllers and kubectl note down for themselves.
 	recordKey = regexp.MustCompile(`^(` + regexp.QuoteMeta(corev1.LastAppliedConfigAnnotation) + `|banzaicloud\.com/last-applied|crossplane\.io/external-create-\w+|` +
 		`upjet\.(crossplane|upbound)\.io/.*|(common|association)\.k8s\.elastic\.co/.*|elasticsearch\.k8s\.elastic\.co/(cluster-uuid|initial-master-nodes|remote-clusters)|` +

@@ -37,6 +37,10 @@ func TestAnySource(t *testing.T) {
 			warnings: list("Stack s owns it", "app.kubernetes.io/instance not copied"),
 			notes:    list("last-applied-configuration, metadata.generation, metadata.managedFields, metadata.ownerReferences, metadata.uid, status"),
 		},
+		"OtherPruners": {
+			file:   named("{name: logs, namespace: a, labels: {tanka.dev/environment: e, kluctl.io/discriminator: d}, annotations: {config.k8s.io/owning-inventory: i, configsync.gke.io/manager: m}}"),
+			fields: fields{"metadata.labels": "null", "spec.forProvider.objectMetadata": "null"}, warnings: list("tanka.dev/environment not copied", "configsync.gke.io/manager not copied"),
+		},
 		"Misplaced":   {file: smallECK + "nodeSets: []\nkind: Elasticsearch", warnings: list("yaml:6: Elasticsearch a/logs: kind: is given twice", "yaml:5: Elasticsearch a/logs: nodeSets: is not imported")},
 		"Prose":       {file: "hello", fault: list("yaml:1: this is not a Kubernetes resource")},
 		"Misspelt":    {file: strings.Replace(smallECK, "kind: Elasticsearch", "kind: ElasticSearch", 1), fault: list("yaml:2:", "must be spelt Elasticsearch")},
