@@ -23,12 +23,15 @@ func TestImport(t *testing.T) {
 	t.Setenv("KUBECONFIG", "absent")
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(searchCluster, "\n", "\r\n"))
-	if err := os.Mkdir("dir", 0o700); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"dir", "kindless"} {
+		if err := os.Mkdir(name, 0o700); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for name, content := range map[string]string{
 		"dir/logs.yaml":   searchCluster,
 		"dir/values.yaml": "replicas: 2",
+		"kindless/a.yaml": strings.Replace(searchCluster, "kind:", "Kind:", 1),
 		"windows":         utf16,
 		"iop":             operator,
 		"empty":           "# nothing\n",
@@ -53,6 +56,7 @@ func TestImport(t *testing.T) {
 		"--provider-config providerconfig/my": {out: "kind: ProviderConfig\n    name: my", notes: steps},
 		"secret":                              {notes: "Secret s: skipped, since this kind is not imported\nappstack: there is nothing to import"},
 		"dir/values.yaml":                     {err: "dir/values.yaml:1: this is not a Kubernetes resource"},
+		"kindless":                            {err: "kindless/a.yaml:1: a resource of elasticsearch.k8s.elastic.co needs a kind"},
 		"halfBad":                             {err: "halfBad:9: Elasticsearch a/logs: spec.nodeSets[0].count: must be a whole number"},
 		"broken":                              {err: "broken:5: not valid YAML"},
 		"empty":                               {err: "empty: there is no resource in it"},

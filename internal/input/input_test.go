@@ -26,6 +26,8 @@ func TestRead(t *testing.T) {
 		"Documents":  {"kind: A\nspec: {}\n---\n---\n# none\nkind: B\n", []string{"A f:2", "B f:6"}},
 		"List":       {"kind: List\nitems:\n- kind: A\n  spec: {a: 1, a: 2}\n- kind: List\n  items:\n  - kind: B\n", []string{"A f:4 spec.a", "B f:7"}},
 		"EmptyList":  {"kind: List\nitems: []\n", nil},
+		"NullList":   {"kind: List\nitems:\n", nil},
+		"NoDash":     {"kind: List\nitems:\n  kind: A\n  spec: {}\n", []string{"A f:4"}},
 		"TypedList":  {"apiVersion: g/v1\nkind: AList\nitems:\n- spec: {}\n", []string{"A f:4"}},
 		"NoList":     {"kind: AllowList\nspec: {}\n", []string{"AllowList f:2"}},
 		"JSONArray":  {"[\n{\"kind\": \"A\"},\n{\"kind\": \"B\"}\n]", []string{"A f:2", "B f:3"}},

@@ -81,8 +81,13 @@ func unpack(all []Resource, r Resource, value any, repeated []string) []Resource
 	r.Value, _ = value.(tree.Map)
 	items, isList := value.([]any)
 	list := r
-	if _, hasItems := r.Value["items"]; hasItems && strings.HasSuffix(r.Kind(), "List") {
-		items, isList, r.root = tree.Get[[]any](r.Value, "items"), true, tree.Field(r.root, "items")
+	if given, hasItems := r.Value["items"]; hasItems && strings.HasSuffix(r.Kind(), "List") {
+		r.root = tree.Field(r.root, "items")
+		if items, isList = given.([]any); !isList && given != nil {
+			// An item that lacks its dash must not pass for an empty list.
+			return unpack(all, r, given, repeated)
+		}
+		isList = true
 	}
 	if !isList {
 		for _, path := range repeated {

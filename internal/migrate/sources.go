@@ -57,6 +57,8 @@ func (r *run) identify(resource input.Resource) {
 		return strings.EqualFold(s.Kind, kind.Kind) && (s.Group == kind.Group || kind.Group == "")
 	})
 	switch {
+	case kind.Kind == "" && slices.ContainsFunc(all, func(s source) bool { return s.Group == kind.Group }):
+		r.fail(fmt.Sprintf("%s: a resource of %s needs a kind", at, kind.Group))
 	case kind.Kind == "" && resource.Incidental:
 		r.tell(false, at+": skipped, since it is no Kubernetes resource")
 	case kind.Kind == "":
