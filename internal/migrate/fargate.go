@@ -245,6 +245,6 @@ func leaveAWS(old []*object) []Step {
 	}
 	// The old provider keeps running, so a profile that is composed again is live again.
 	return slices.Insert(steps, len(steps)-1, Step{Text: fmt.Sprintf(
-		"Take these out of their Compositions, which would make them again: %s. That deletes the profile of every composite that uses the Composition, so each must have come this far. Skip any that is then gone in the next step.",
+		"Take these out of their Compositions, which would make them again: %s. That deletes the old object of every composite that uses the Composition, so each must have come this far. Skip any that is then gone in the next step.",
 		strings.Join(composed, ", "))})
 }
