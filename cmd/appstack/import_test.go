@@ -7,6 +7,9 @@ import (
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/internal/migrate"
 )
 
 const searchCluster = `apiVersion: elasticsearch.k8s.elastic.co/v1
@@ -20,12 +23,15 @@ func TestImport(t *testing.T) {
 	t.Setenv("KUBECONFIG", "absent")
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(searchCluster, "\n", "\r\n"))
-	if err := os.Mkdir("dir", 0o700); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"dir", "kindless"} {
+		if err := os.Mkdir(name, 0o700); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for name, content := range map[string]string{
 		"dir/logs.yaml":   searchCluster,
 		"dir/values.yaml": "replicas: 2",
+		"kindless/a.yaml": strings.Replace(searchCluster, "kind:", "Kind:", 1),
 		"windows":         utf16,
 		"iop":             operator,
 		"empty":           "# nothing\n",
@@ -50,6 +56,7 @@ func TestImport(t *testing.T) {
 		"--provider-config providerconfig/my": {out: "kind: ProviderConfig\n    name: my", notes: steps},
 		"secret":                              {notes: "Secret s: skipped, since this kind is not imported\nappstack: there is nothing to import"},
 		"dir/values.yaml":                     {err: "dir/values.yaml:1: this is not a Kubernetes resource"},
+		"kindless":                            {err: "kindless/a.yaml:1: a resource of elasticsearch.k8s.elastic.co needs a kind"},
 		"halfBad":                             {err: "halfBad:9: Elasticsearch a/logs: spec.nodeSets[0].count: must be a whole number"},
 		"broken":                              {err: "broken:5: not valid YAML"},
 		"empty":                               {err: "empty: there is no resource in it"},
@@ -69,5 +76,15 @@ func TestImport(t *testing.T) {
 			}
 			want.check(t, searchCluster, command.run)
 		})
+	}
+}
+
+func TestCommandsNameTheClusterThatWasRead(t *testing.T) {
+	command := importCommand{Kubeconfig: "Jo's config", Context: "prod"}
+	result := &migrate.Result{Manifests: []*unstructured.Unstructured{{}}, Steps: []migrate.Step{{Commands: []string{"kubectl delete x"}}}}
+	var notes strings.Builder
+	report(console{err: &notes}, result, command.kubectlFlags())
+	if want := `kubectl delete x --kubeconfig 'Jo'\''s config' --context 'prod'` + "\n"; !strings.HasSuffix(notes.String(), want) {
+		t.Errorf("want %q at the end of:\n%s", want, &notes)
 	}
 }

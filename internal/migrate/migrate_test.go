@@ -18,6 +18,7 @@ func TestAnySource(t *testing.T) {
 	}
 	checkAll(t, map[string]conversion{
 		"DryRun":      {file: smallECK, fields: fields{"spec.managementPolicies": "[Observe]", "status": "null"}, steps: list("trustedNamespaces: [a]", "rbac-search.yaml", "UpToDate", "do NOT delete")},
+		"Query":       {file: smallECK, steps: list("nothing was compared", "NAMESPACE:", "UP-TO-DATE:", "DIFFERENCE:", "ERROR:")},
 		"Manage":      {file: smallECK, options: Options{Manage: true}, fields: fields{"spec.managementPolicies": `["*"]`}},
 		"NoNamespace": {file: named("{name: logs}"), made: list("SearchCluster default/logs"), notes: list("goes into default")},
 		"Namespace":   {file: named("{name: logs}"), options: Options{Namespace: "b"}, made: list("SearchCluster b/logs")},
@@ -35,6 +36,10 @@ func TestAnySource(t *testing.T) {
 			fields:   fields{"metadata": "{name: logs, namespace: a, labels: {team: a}, annotations: {crossplane.io/external-name: logs}}"},
 			warnings: list("Stack s owns it", "app.kubernetes.io/instance not copied"),
 			notes:    list("last-applied-configuration, metadata.generation, metadata.managedFields, metadata.ownerReferences, metadata.uid, status"),
+		},
+		"OtherPruners": {
+			file:   named("{name: logs, namespace: a, labels: {tanka.dev/environment: e, kluctl.io/discriminator: d}, annotations: {config.k8s.io/owning-inventory: i, configsync.gke.io/manager: m}}"),
+			fields: fields{"metadata.labels": "null", "spec.forProvider.objectMetadata": "null"}, warnings: list("tanka.dev/environment not copied", "configsync.gke.io/manager not copied"),
 		},
 		"Misplaced":   {file: smallECK + "nodeSets: []\nkind: Elasticsearch", warnings: list("yaml:6: Elasticsearch a/logs: kind: is given twice", "yaml:5: Elasticsearch a/logs: nodeSets: is not imported")},
 		"Prose":       {file: "hello", fault: list("yaml:1: this is not a Kubernetes resource")},

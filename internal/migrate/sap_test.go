@@ -2,9 +2,12 @@ package migrate
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
 const (
@@ -91,6 +94,7 @@ func TestSAP(t *testing.T) {
 			steps: list("-n op scale deployment", "delete validatingwebhookconfiguration", "save the import", "-n a patch servicebindings.services.cloud.sap.com app ",
 				"-n a delete servicebindings.services.cloud.sap.com app --cascade=orphan", "-n a delete serviceinstances.services.cloud.sap.com db --cascade=orphan", "Apply the file"),
 		},
+		"Chart":            {file: estate + bindingWith(""), made: made, steps: list("Repeat your corrections", "Apply the file", "Uninstall the chart of SAP's operator only when")},
 		"Defaults":         {file: estate + bindingWith(""), made: made, fields: fields{"spec.forProvider": "{name: app, serviceInstanceRef: {name: db}}", "spec.writeConnectionSecretToRef.name": "app"}},
 		"OperatorsTimes":   {file: rotating("enabled: true"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 72h, overlap: 48h}"}},
 		"RotationOff":      {file: rotating("enabled: false, rotationFrequency: 1h"), made: made, fields: fields{"spec.forProvider.rotation": "null"}, notes: list("is not enabled")},
@@ -107,6 +111,10 @@ func TestSAP(t *testing.T) {
 			file: sapObject("ServiceInstance", "name: db, namespace: a", "serviceOfferingName: o, servicePlanName: p", ""), warnings: list(noSecrets, "nothing is adopted"),
 			fields: fields{"metadata.annotations": "null", "spec.forProvider.name": "db"}, steps: list("ClusterProviderConfig default with these settings: serviceManager"),
 		},
+		"NeverRotated": {
+			file: strings.Replace(rotating("enabled: true"), "name: app,", `name: app, creationTimestamp: "2026-01-02T03:04:05Z",`, 1), made: made,
+			fields: fields{"metadata.annotations[appstack.crossplane.io/last-rotation]": `"2026-01-02T03:04:05Z"`},
+		},
 		"InMidRotation": {
 			file: estate + sapObject("ServiceBinding", `name: app, namespace: a, annotations: {services.cloud.sap.com/forceRotate: ""}`, "serviceInstanceName: db", `bindingID: b-1, ready: "False"`),
 			made: made, warnings: list("brings no new credential", "let it finish"),
@@ -122,6 +130,12 @@ func TestSAPCredentials(t *testing.T) {
 	secrets := secretIn("op", sapSecret) + secretIn("a", sapSecret) + secretIn("keys", "a-"+sapSecret) + secretIn("keys", "b-"+sapSecret)
 	estate := fmt.Sprintf(operatorSettings, "") + secrets
 	const credentials = " spec.serviceManager.credentials.secretRef"
+	through := func(namespace, secret string) string {
+		return strings.Replace(instanceIn(namespace), "spec: {", "spec: {btpAccessCredentialsSecret: "+secret+", ", 1)
+	}
+	hashed := func(config, secret string) string {
+		return "ClusterProviderConfig " + config + "-" + owner.Hash("keys/"+secret)
+	}
 	checkAll(t, map[string]conversion{
 		"InTheOperatorsOrder": {
 			file: estate + instanceIn("a") + instanceIn("b") + instanceIn("c"), options: Options{OwnerID: "prod"},
@@ -138,6 +152,15 @@ func TestSAPCredentials(t *testing.T) {
 		"TheFlagReplacesOnlyTheClusters": {
 			file: estate + instanceIn("a") + instanceIn("c"), options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ClusterProviderConfig", Name: "mine"}},
 			made: list("ProviderConfig a/"+sapSecret, "ServiceInstance a/db", "ServiceInstance c/db"), fields: fields{"spec.providerConfigRef.name": "mine"},
+		},
+		"NamesakeOfTheClusters": {
+			file:   estate + through("b", sapSecret) + instanceIn("c"),
+			made:   list(hashed(sapSecret, sapSecret), "ClusterProviderConfig "+sapSecret, "ServiceInstance b/db", "ServiceInstance c/db"),
+			fields: fields{hashed(sapSecret, sapSecret) + " spec.allowedNamespaces": "[b]", "ClusterProviderConfig " + sapSecret + credentials + ".namespace": "op"},
+		},
+		"NamesakesButForThePrefix": {
+			file: estate + through("b", "eu") + through("c", "sap-btp-eu") + through("d", "sap-btp-eu"),
+			made: list("ClusterProviderConfig sap-btp-eu", hashed("sap-btp-eu", "sap-btp-eu"), "ServiceInstance b/db", "ServiceInstance c/db", "ServiceInstance d/db"),
 		},
 		"NamespaceSecretsOff": {
 			file: fmt.Sprintf(operatorSettings, `, ENABLE_NAMESPACE_SECRETS: "false"`) + secrets + instanceIn("a"), made: list("ClusterProviderConfig a-"+sapSecret, "ServiceInstance a/db"),

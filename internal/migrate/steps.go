@@ -15,6 +15,11 @@ import (
 // namesPerCommand keeps a command readable, and within any shell's limit.
 const namesPerCommand = 20
 
+// dryRunQuery shows errors too, since a resource that was never observed has no difference either.
+const dryRunQuery = `kubectl get appstack -A -o custom-columns='KIND:.kind,NAMESPACE:.metadata.namespace,NAME:.metadata.name,` +
+	`UP-TO-DATE:.status.conditions[?(@.type=="UpToDate")].status,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message,` +
+	`ERROR:.status.conditions[?(@.type=="Synced")].message'`
+
 // A Step is something for the user to do, with the commands that do it if they are known.
 type Step struct {
 	Text     string
@@ -75,11 +80,14 @@ func (r *run) steps() []Step {
 	}
 	steps := append(r.needs.steps(),
 		Step{
-			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree:",
-			Commands: []string{`kubectl get appstack -A -o custom-columns='KIND:.kind,NAME:.metadata.name,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message'`},
+			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree. Where UP-TO-DATE is neither True nor False, nothing was compared:",
+			Commands: []string{dryRunQuery},
 		},
 		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
 	)
+	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leaves && o.source.from != searchOperator }) {
+		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
+	}
 	for from, leave := range []func([]*object) []Step{
 		sapOperator: r.sap.leave, awsProvider: leaveAWS, istioOperator: leaveIstio, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
 	} {
@@ -94,6 +102,10 @@ func (r *run) steps() []Step {
 func release(old []*object, what, kept string) []Step {
 	return []Step{
 		{Text: fmt.Sprintf("Remove the finalizers from the old %s:", what), Commands: kubectl(old, "patch", `--type merge -p '{"metadata":{"finalizers":null}}'`)},
+		{
+			Text:     "Check that each shows <none>. If a finalizer has come back, the controller still runs and would delete the real thing, so do NOT go on:",
+			Commands: kubectl(old, "get", "-o custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers"),
+		},
 		{Text: fmt.Sprintf("Delete them with --cascade=orphan, which keeps %s:", kept), Commands: kubectl(old, "delete", "--cascade=orphan")},
 	}
 }
