@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
+	"github.com/providerappstack/provider-appstack/internal/memo"
 )
 
 const (
@@ -68,15 +67,12 @@ type SessionTag struct {
 // and changed credentials get a new client.
 type Cache struct {
 	outbound *outbound.Clients
-
-	mu      sync.Mutex
-	clients *simplelru.LRU[[sha256.Size]byte, *Client]
+	clients  *memo.Cache[[sha256.Size]byte, *Client]
 }
 
 // NewCache returns an empty Cache.
 func NewCache(o *outbound.Clients) *Cache {
-	clients, _ := simplelru.NewLRU[[sha256.Size]byte, *Client](maxClients, nil) // fails only for a size below 1
-	return &Cache{outbound: o, clients: clients}
+	return &Cache{outbound: o, clients: memo.New[[sha256.Size]byte, *Client](maxClients)}
 }
 
 // Client returns the client for access in a region. It makes no call.
@@ -86,18 +82,9 @@ func (c *Cache) Client(ctx context.Context, access Access, region string) (*Clie
 		return nil, errors.Wrap(err, "cannot identify the AWS client")
 	}
 	key := sha256.Sum256(append(encoded, region...))
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if client, ok := c.clients.Get(key); ok {
-		return client, nil
-	}
-	client, err := newClient(ctx, access, region, c.outbound.For("aws", access.Tenant, spanName))
-	if err != nil {
-		return nil, err
-	}
-	c.clients.Add(key, client)
-	return client, nil
+	return c.clients.Try(key, func() (*Client, error) {
+		return newClient(ctx, access, region, c.outbound.For("aws", access.Tenant, spanName))
+	})
 }
 
 func spanName(ctx context.Context) string {

@@ -10,15 +10,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/pkg/errors"
 	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/memo"
 )
 
 const (
@@ -51,9 +50,7 @@ func (l Login) sign(r *http.Request) {
 // A Cache keeps the connections to each server, and its turn to write.
 type Cache struct {
 	outbound *outbound.Clients
-
-	mu      sync.Mutex
-	servers *simplelru.LRU[Endpoint, *server]
+	servers  *memo.Cache[Endpoint, *server]
 }
 
 type server struct {
@@ -63,8 +60,7 @@ type server struct {
 
 // NewCache returns an empty Cache.
 func NewCache(o *outbound.Clients) *Cache {
-	servers, _ := simplelru.NewLRU[Endpoint, *server](maxServers, nil) // fails only for a size below 1
-	return &Cache{outbound: o, servers: servers}
+	return &Cache{outbound: o, servers: memo.New[Endpoint, *server](maxServers)}
 }
 
 // A Client calls one server with one login.
@@ -77,13 +73,9 @@ type Client struct {
 
 // Client makes no call. Every address is a tenant's, and is checked as it is dialled.
 func (c *Cache) Client(e Endpoint, login Login) *Client {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s, ok := c.servers.Get(e)
-	if !ok {
-		s = &server{http: c.outbound.WithTLS("search", true, e.tls(), spanName), writing: semaphore.NewWeighted(1)}
-		c.servers.Add(e, s)
-	}
+	s := c.servers.Get(e, func() *server {
+		return &server{http: c.outbound.WithTLS("search", true, e.tls(), spanName), writing: semaphore.NewWeighted(1)}
+	})
 	return &Client{server: s, url: e.URL, login: login}
 }
 

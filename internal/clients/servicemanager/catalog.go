@@ -6,16 +6,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/pkg/errors"
 	"golang.org/x/time/rate"
 
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/memo"
 	"github.com/providerappstack/provider-appstack/internal/text"
 )
 
@@ -56,13 +55,12 @@ type PlanQuery struct {
 }
 
 type catalogs struct {
-	mu      sync.Mutex
-	all     *simplelru.LRU[string, *catalog]
+	all     *memo.Cache[string, *catalog]
 	reloads *rate.Limiter
 }
 
 func newCatalogs() *catalogs {
-	return &catalogs{all: newLRU[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missLasts), reloadBurst)}
+	return &catalogs{all: memo.New[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missLasts), reloadBurst)}
 }
 
 // A catalog is all that one data centre offers to a client.
@@ -80,9 +78,7 @@ type snapshot struct {
 
 // Plan finds a plan. A fault of class Invalid lists the names that come close.
 func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
-	c.catalogs.mu.Lock()
-	cat := getOrAdd(c.catalogs.all, q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
-	c.catalogs.mu.Unlock()
+	cat := c.catalogs.all.Get(q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
 
 	err := cat.call.do(ctx, func() bool {
 		s := cat.current.Load()

@@ -6,12 +6,10 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
 	"github.com/providerappstack/provider-appstack/internal/fault"
+	"github.com/providerappstack/provider-appstack/internal/memo"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
@@ -19,31 +17,14 @@ const maxClients = 1024
 
 // A Cache keeps one Client per Access, and one allowance per OAuth client.
 type Cache struct {
-	outbound *outbound.Clients
-
-	mu         sync.Mutex
-	clients    *simplelru.LRU[Access, *Client]
-	allowances *simplelru.LRU[[3]string, *allowance]
+	outbound   *outbound.Clients
+	clients    *memo.Cache[Access, *Client]
+	allowances *memo.Cache[[3]string, *allowance]
 }
 
 // NewCache returns an empty Cache.
 func NewCache(o *outbound.Clients) *Cache {
-	return &Cache{outbound: o, clients: newLRU[Access, *Client](maxClients), allowances: newLRU[[3]string, *allowance](maxClients)}
-}
-
-func newLRU[K comparable, V any](size int) *simplelru.LRU[K, V] {
-	lru, _ := simplelru.NewLRU[K, V](size, nil) // fails only for a size below 1
-	return lru
-}
-
-// getOrAdd needs its caller to hold the lock that guards lru.
-func getOrAdd[K comparable, V any](lru *simplelru.LRU[K, *V], key K, build func() *V) *V {
-	value, ok := lru.Get(key)
-	if !ok {
-		value = build()
-		lru.Add(key, value)
-	}
-	return value
+	return &Cache{outbound: o, clients: memo.New[Access, *Client](maxClients), allowances: memo.New[[3]string, *allowance](maxClients)}
 }
 
 // A Client calls Service Manager as one OAuth client.
@@ -59,11 +40,10 @@ type Client struct {
 
 // Client returns the client for access. It makes no call.
 func (c *Cache) Client(access Access) (*Client, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if client, ok := c.clients.Get(access); ok {
-		return client, nil
-	}
+	return c.clients.Try(access, func() (*Client, error) { return c.newClient(access) })
+}
+
+func (c *Cache) newClient(access Access) (*Client, error) {
 	settings, err := access.tls()
 	if err != nil {
 		return nil, fault.Invalidf("cannot use the Service Manager credentials: %w", err)
@@ -71,14 +51,13 @@ func (c *Cache) Client(access Access) (*Client, error) {
 	client := &Client{
 		access:    access,
 		http:      c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
-		allowance: getOrAdd(c.allowances, [3]string{access.URL, access.TokenURL, access.ClientID}, func() *allowance { return &allowance{} }),
+		allowance: c.allowances.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *allowance { return &allowance{} }),
 		catalogs:  newCatalogs(),
 	}
 	// Each request sets its own, since a synchronous broker needs longer.
 	client.http.Timeout = 0
 	client.tokens = newTokens(access, client.http)
 	client.Instances, client.Bindings = newCollection(client, "instance"), newCollection(client, "binding")
-	c.clients.Add(access, client)
 	return client, nil
 }
 

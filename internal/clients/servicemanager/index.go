@@ -106,6 +106,11 @@ func newIndex(credentialed bool) *index {
 	}
 }
 
+func newLRU[K comparable, V any](size int) *simplelru.LRU[K, V] {
+	lru, _ := simplelru.NewLRU[K, V](size, nil) // fails only for a size below 1
+	return lru
+}
+
 func (x *index) members(t topic) []*entry {
 	var all []*entry
 	for _, id := range append(sets.List(x.byMark[t.mark]), t.id) {

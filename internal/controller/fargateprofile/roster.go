@@ -6,10 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/providerappstack/provider-appstack/internal/clients/aws"
 	"github.com/providerappstack/provider-appstack/internal/fargate"
+	"github.com/providerappstack/provider-appstack/internal/memo"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 )
 
@@ -30,8 +29,7 @@ const (
 // rosters holds a roster for each client and cluster. Clients share none,
 // because what one identity may not describe another may own.
 type rosters struct {
-	mu  sync.Mutex
-	all *simplelru.LRU[rosterKey, *roster]
+	all *memo.Cache[rosterKey, *roster]
 }
 
 type rosterKey struct {
@@ -39,21 +37,12 @@ type rosterKey struct {
 	cluster string
 }
 
-func newRosters() *rosters {
-	all, _ := simplelru.NewLRU[rosterKey, *roster](maxRosters, nil) // fails only for a size below 1
-	return &rosters{all: all}
-}
+func newRosters() *rosters { return &rosters{all: memo.New[rosterKey, *roster](maxRosters)} }
 
 func (r *rosters) of(client *aws.Client, cluster string) *roster {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	key := rosterKey{client, cluster}
-	found, ok := r.all.Get(key)
-	if !ok {
-		found = &roster{refreshing: make(chan struct{}, 1), entries: map[string]entry{}}
-		r.all.Add(key, found)
-	}
-	return found
+	return r.all.Get(rosterKey{client, cluster}, func() *roster {
+		return &roster{refreshing: make(chan struct{}, 1), entries: map[string]entry{}}
+	})
 }
 
 // A roster remembers whose the profiles of a cluster are. EKS lists names only,
