@@ -52,6 +52,9 @@ func (c Claim) Owns(mark Mark) bool {
 	return mark != "" && (mark == c.Mark || c.Trusted && mark == c.TakeOver)
 }
 
+// Foreign reports whether an object with this mark is another owner's.
+func (c Claim) Foreign(mark Mark) bool { return mark != "" && !c.Owns(mark) }
+
 // Marks returns the marks that the resource Owns, with its own first.
 func (c Claim) Marks() []Mark {
 	return slices.Compact(slices.DeleteFunc([]Mark{c.Mark, c.TakeOver}, func(m Mark) bool { return !c.Owns(m) }))

@@ -68,8 +68,8 @@ type Freshness struct {
 // Owned returns the objects that claim owns, oldest first.
 func (c *Collection) Owned(ctx context.Context, claim owner.Claim, f Freshness) ([]*Object, error) {
 	var all []*Object
-	for _, mark := range slices.Compact([]owner.Mark{claim.Mark, claim.TakeOver}) {
-		if !claim.Owns(mark) || !queryable(string(mark)) || !queryable(topic{mark: string(mark)}.ownerID()) {
+	for _, mark := range claim.Marks() {
+		if !queryable(string(mark)) || !queryable(topic{mark: string(mark)}.ownerID()) {
 			continue
 		}
 		found, err := c.look(ctx, topic{mark: string(mark)}, f)

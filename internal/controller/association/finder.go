@@ -83,7 +83,7 @@ func (f *finder) searchCluster(ctx context.Context) (*cluster, error) {
 		switch mark := search.MarkOf(u); {
 		case claim.Admit("", u.GetName(), mark) != nil:
 			found.Object = nil
-		case mark != "" && !claim.Owns(mark):
+		case claim.Foreign(mark):
 			return nil, fault.Invalidf("%s %s only observes a cluster that another resource owns; point to that resource instead", v1alpha1.SearchClusterKind, key)
 		}
 	}

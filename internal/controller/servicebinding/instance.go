@@ -57,7 +57,7 @@ func (i *issuer) findInstance(ctx context.Context) (*instance, error) {
 		return nil, i.waitFor("be Ready")
 	}
 	// An observer may look at another owner's instance, and must not get its credentials.
-	if mark := o.Mark(claim); mark != "" && !claim.Owns(mark) {
+	if claim.Foreign(o.Mark(claim)) {
 		return nil, fault.Invalidf("%s %q only observes an instance that another resource owns; bind to that resource instead", btpv1alpha1.ServiceInstanceKind, si.Name)
 	}
 	return &instance{resource: si, object: o}, nil

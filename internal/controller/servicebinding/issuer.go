@@ -159,7 +159,7 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 		return credential.Rendering{}, err
 	}
 	o, spec := i.objects[id], i.mg.Spec.ForProvider
-	if mark := o.Mark(i.claim); mark != "" && !i.claim.Owns(mark) {
+	if mark := o.Mark(i.claim); i.claim.Foreign(mark) {
 		return credential.Rendering{}, fault.Invalidf("%s %s belongs to %s, so its credentials are not published; take it over, or use that resource's Secret", noun, id, mark)
 	}
 	if o.InstanceID != i.instance.object.ID {
