@@ -56,7 +56,7 @@ func (c *Config) awsKeys(ctx context.Context, creds v1alpha1.AWSCredentials) (*a
 	}
 	keys, err := aws.ParseKeys(file, creds.Profile, time.Now())
 	if err != nil {
-		return nil, fault.Invalidf("cannot use key %q of Secret %s: %w", creds.SecretRef.Key, SecretKey(c.Namespace, *creds.SecretRef), err)
+		return nil, c.unusable(*creds.SecretRef, err)
 	}
 	return &keys, nil
 }

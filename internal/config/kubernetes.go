@@ -23,7 +23,7 @@ func (c *Config) Cluster(ctx context.Context, clusters *kube.Clusters) (*kube.Cl
 	}
 	cluster, err := clusters.For(kubeconfig, c.Tenant())
 	if err != nil {
-		return nil, fault.Invalidf("cannot use key %q of Secret %s: %w", creds.SecretRef.Key, SecretKey(c.Namespace, *creds.SecretRef), err)
+		return nil, c.unusable(*creds.SecretRef, err)
 	}
 	return cluster, nil
 }

@@ -71,3 +71,8 @@ func (c *Config) secretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]by
 	}
 	return value, nil
 }
+
+// unusable words what is wrong with a value that secretValue returned.
+func (c *Config) unusable(ref v1alpha1.SecretRef, err error) error {
+	return fault.Invalidf("cannot use key %q of Secret %s: %w", ref.Key, SecretKey(c.Namespace, ref), err)
+}

@@ -35,12 +35,15 @@ func (f Finding) String() string {
 // Findings are in the same order for the same input.
 type Findings []Finding
 
-func (fs Findings) Error() string {
-	lines := make([]string, len(fs))
-	for i, f := range fs {
-		lines[i] = f.String()
+func (fs Findings) Error() string { return strings.Join(fs.Lines(), "\n") }
+
+// Lines words each finding. It is nil if there are none.
+func (fs Findings) Lines() []string {
+	var lines []string
+	for _, f := range fs {
+		lines = append(lines, f.String())
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 func (fs *Findings) add(path string, forcible bool, format string, args ...any) {

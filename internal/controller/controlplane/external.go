@@ -63,7 +63,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		return managed.ExternalObservation{}, err
 	}
 	if !fault.Is(unusable, fault.Waiting) {
-		mg.Status.AtProvider.Warnings = lines(warnings)
+		mg.Status.AtProvider.Warnings = warnings.Lines()
 	}
 	if unusable != nil {
 		return e.observeInstalled(ctx, unusable)

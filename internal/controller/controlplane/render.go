@@ -102,13 +102,5 @@ func explain(err error) error {
 	if !errors.As(err, &findings) {
 		return err
 	}
-	return fault.Invalidf("correct spec.forProvider.istioOperator: %s", strings.Join(lines(findings), "; "))
-}
-
-func lines(findings istio.Findings) []string {
-	var all []string
-	for _, f := range findings {
-		all = append(all, f.String())
-	}
-	return all
+	return fault.Invalidf("correct spec.forProvider.istioOperator: %s", strings.Join(findings.Lines(), "; "))
 }
