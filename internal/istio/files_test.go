@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	cliinput "github.com/providerappstack/provider-appstack/internal/input"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/istio/manifest"
@@ -44,7 +45,11 @@ func renderLayers(t *testing.T, version string, layers ...[]byte) *istio.Mesh {
 	t.Helper()
 	install := &manifest.Install{}
 	for _, layer := range layers {
-		found, err := manifest.Read("layer", bytes.NewReader(layer))
+		resources, err := cliinput.Read("layer", bytes.NewReader(layer), manifest.MaxFile)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, err := manifest.Find("layer", resources)
 		if err != nil {
 			t.Fatal(err)
 		}
