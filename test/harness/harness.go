@@ -44,7 +44,7 @@ var (
 )
 
 // Main runs a package's tests around a shared cluster, and returns the exit code.
-// prepare may add to the cluster before the first test.
+// prepare may add to the cluster before the first test. If it is nil, no cluster is shared.
 func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) int {
 	// The tests mostly wait, so more of them than cores can run at once.
 	_ = flag.Set("test.parallel", "12")
@@ -53,6 +53,7 @@ func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) i
 	telemetry.Capture(logr.Discard())
 
 	err := start(context.Background(), prepare)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	if shared != nil {
 		defer shared.Stop()
 	}
@@ -71,12 +72,17 @@ func start(ctx context.Context, prepare func(context.Context, *sandbox.Cluster) 
 	if kubernetes, err = finder.Kubernetes(ctx); err != nil {
 		return err
 	}
+	if scratch, err = os.MkdirTemp("", "appstack-commands-"); err != nil || prepare == nil {
+		return err
+	}
 	if shared, err = sandbox.StartCluster(ctx, kubernetes); err != nil {
 		return err
 	}
-	scratch = shared.Dir
 	return prepare(ctx, shared)
 }
+
+// Kubernetes returns the programs for a cluster that is to outlive a test.
+func Kubernetes() programs.Kubernetes { return kubernetes }
 
 // Missing skips a test that needs what this machine lacks. In CI it fails instead.
 func Missing(tb testing.TB, reason string) {

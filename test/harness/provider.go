@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -197,23 +196,11 @@ func (e *Env) audit(log string, others ...string) {
 	}
 }
 
-// build compiles both commands once for a package's tests.
-var build = sync.OnceValue(func() error {
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-o", scratch+"/", "github.com/providerappstack/provider-appstack/cmd/...").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("cannot build the commands: %w\n%s", err, out)
-	}
-	return nil
-})
-
-// Command returns one of the project's commands, with no AWS or OTel settings
-// from the machine.
+// Command returns one of the project's commands, or fails the test.
 func (e *Env) Command(name string, args ...string) *exec.Cmd {
 	e.Helper()
-	e.Must(build())
-	cmd := exec.Command(filepath.Join(scratch, name), args...) //nolint:gosec,noctx // Our own program, which the test ends.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "AWS_") || strings.HasPrefix(v, "OTEL_") })
-	cmd.Env = append(cmd.Env, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
+	cmd, err := Command(name, args...)
+	e.Must(err)
 	return cmd
 }
 

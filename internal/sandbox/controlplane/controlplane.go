@@ -45,6 +45,9 @@ type ControlPlane struct {
 
 	programs  programs.Kubernetes
 	processes []*process.Process
+
+	apiServer      *process.Process
+	startAPIServer func(context.Context) error
 }
 
 // Start starts a control plane. The caller must Stop it.
@@ -101,7 +104,7 @@ func (c *ControlPlane) start(ctx context.Context) error {
 		return client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil
 	}
 	host, port, _ := net.SplitHostPort(api)
-	return c.run(ctx, ready, c.programs.APIServer,
+	args := []string{
 		"--etcd-servers=http://"+etcd,
 		"--bind-address="+host,
 		"--secure-port="+port,
@@ -120,7 +123,19 @@ func (c *ControlPlane) start(ctx context.Context) error {
 		// A webhook's Service then has no endpoints, where its cluster IP would be dialled.
 		"--enable-aggregator-routing=true",
 		"--disable-admission-plugins=ServiceAccount",
-	)
+	}
+	c.startAPIServer = func(ctx context.Context) error {
+		err := c.run(ctx, ready, c.programs.APIServer, args...)
+		c.apiServer = c.processes[len(c.processes)-1]
+		return err
+	}
+	return c.startAPIServer(ctx)
+}
+
+// RestartAPIServer kills the API server, and starts another on its address and data.
+func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+	c.apiServer.Stop(syscall.SIGKILL)
+	return c.startAPIServer(ctx)
 }
 
 // StartGarbageCollection runs the controllers that empty deleted namespaces and

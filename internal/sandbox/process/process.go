@@ -79,6 +79,9 @@ func (p *Process) Output() string {
 	return string(out)
 }
 
+// Exited is closed when the program has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // Stop sends a signal, waits for the program to exit, and returns its exit code.
 func (p *Process) Stop(signal os.Signal) int {
 	_ = p.cmd.Process.Signal(signal) // It may have exited already.

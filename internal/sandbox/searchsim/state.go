@@ -142,6 +142,16 @@ func (s *Server) Mappings() []string { return sorted(s, s.mappings, (*mapping).m
 // APIKeys returns the IDs of the keys that are neither invalidated nor expired.
 func (s *Server) APIKeys() []string { return sorted(s, s.keys, (*apiKey).live) }
 
+// APIKeyName returns the name that a key was made under, or "" if there is no such key.
+func (s *Server) APIKeyName(id string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if key := s.keys[id]; key != nil {
+		return key.Name
+	}
+	return ""
+}
+
 // Tokens returns the service tokens, as "elastic/kibana/<name>".
 func (s *Server) Tokens() []string { return sorted(s, s.tokens, func(string) bool { return true }) }
 

@@ -1,0 +1,121 @@
+package conformance
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+)
+
+var serviceInstance = &kind{
+	name: "ServiceInstance",
+	samples: func(s *stack) []*resource {
+		return []*resource{{
+			name:    "database",
+			spec:    "serviceOfferingName: postgres, servicePlanName: small, " + secretParameters(s, "database-parameters"),
+			changes: []change{edit(update, "labels: {team: [renamed]}", "renamed"), edit(upgrade, "servicePlanName: large, parameters: {size: 2}", "postgres-large")},
+		}}
+	},
+	writes:  regexp.MustCompile(`/service_instances`),
+	reach:   1,
+	outside: func(w *world) ([]object, error) { return w.btp.objects(smsim.Instances), nil },
+	works: func(w *world, secret map[string]string) error {
+		for _, o := range w.btp.accounts[own].Objects(smsim.Instances) {
+			if o.ID == secret["id"] && (o.LastOperation == nil || o.LastOperation.Type != "delete") {
+				return nil
+			}
+		}
+		return fmt.Errorf("instance %s is gone or going", secret["id"])
+	},
+}
+
+var serviceBinding = &kind{
+	name:   "ServiceBinding",
+	target: "ServiceInstance",
+	samples: func(s *stack) []*resource {
+		spec := "serviceInstanceRef: {namespace: $NS, name: database}, " + shortOverlap
+		changes := []change{rotate, edit(replacement, "parameters: {role: auditor}", "auditor")}
+		return []*resource{
+			{name: "shop-db", spec: spec + ", " + secretParameters(s, "binding-parameters"), changes: changes},
+			{name: "guest-db", spec: spec, changes: changes, guest: true},
+		}
+	},
+	writes:  regexp.MustCompile(`/service_bindings`),
+	reach:   2,
+	outside: func(w *world) ([]object, error) { return w.btp.objects(smsim.Bindings), nil },
+	works: func(w *world, secret map[string]string) error {
+		for _, o := range w.btp.accounts[own].Objects(smsim.Bindings) {
+			if o.ID == secret["clientid"] && o.Works() && strings.Contains(string(o.Credentials), `"`+secret["clientsecret"]+`"`) {
+				return nil
+			}
+		}
+		return fmt.Errorf("binding %s is not accepted", secret["clientid"])
+	},
+	confidential: []string{"clientsecret"},
+}
+
+func secretParameters(s *stack, name string) string {
+	password := "parameter-" + rand.Text()
+	s.ears.plant(password)
+	s.input(name, map[string]string{"json": `{"password":"` + password + `"}`})
+	return "parametersFrom: [{secretKeyRef: {name: " + name + ", key: json}}]"
+}
+
+// btp has the same catalogue in each subaccount.
+type btp struct {
+	server   *smsim.Server
+	accounts map[account]*smsim.Subaccount
+	clients  map[account]smsim.Credentials
+}
+
+func startBTP(w *world) *btp {
+	b := &btp{server: smsim.Start(), accounts: map[account]*smsim.Subaccount{}, clients: map[account]smsim.Credentials{}}
+	w.t.Cleanup(b.server.Close)
+	conditions := smsim.Conditions{
+		Offerings:     []smsim.Offering{{Name: "postgres", Plans: []string{"small", "large"}}},
+		Limits:        smsim.PublishedLimits(),
+		OperationTime: pick(w.dice, 0, operationTime),
+		BareLists:     pick(w.dice, false, true),
+	}
+	w.t.Logf("Service Manager: operations take %s, bare lists %t", conditions.OperationTime, conditions.BareLists)
+	for _, account := range []account{own, other} {
+		b.accounts[account] = b.server.AddSubaccount(conditions)
+		b.clients[account] = b.accounts[account].AddClient()
+		w.ears.plant(b.clients[account].Secret)
+	}
+	w.ears.plant("simulated-secret-", "simulated-token-", "simulated-signature")
+	return b
+}
+
+func (b *btp) connect(p *plane) login {
+	front := p.wire.front(endpoint{name: "servicemanager", upstream: fixed(b.server.URL), refuse: func(status int, text string) http.HandlerFunc {
+		return smsim.Error(status, "InternalError", text)
+	}})
+	return login{
+		secret:  "service-manager",
+		section: "serviceManager: {credentials: {source: Secret, secretRef: {$REF}}}",
+		data: func(in account) map[string]string {
+			client := b.clients[in]
+			client.URL = front.URL
+			return client.Data()
+		},
+	}
+}
+
+func (b *btp) lag(d time.Duration) { b.accounts[own].Set(func(c *smsim.Conditions) { c.ListLag = d }) }
+
+func (b *btp) objects(collection string) []object {
+	var all []object
+	for account, subaccount := range b.accounts {
+		for _, o := range subaccount.Objects(collection) {
+			state := fmt.Sprint(o.Name, o.PlanID, o.Ready, o.Labels, string(o.Parameters))
+			all = append(all, object{owner: digest(cmp.Or(o.Labels["appstack_owner"]...)), id: o.ID, state: state, astray: account != own})
+		}
+	}
+	return all
+}

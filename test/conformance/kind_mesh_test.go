@@ -1,0 +1,76 @@
+package conformance
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+
+	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/istio/install"
+)
+
+const olderIstio, newerIstio = "1.29.6", "1.30.3"
+
+var controlPlane = &kind{
+	name: "ControlPlane",
+	samples: func(*stack) []*resource {
+		return []*resource{{
+			name: "mesh", inCluster: true, trusted: true,
+			spec: "version: " + olderIstio + ", defaultRevision: true, istioOperator: {revision: stable}",
+			changes: []change{
+				edit(upgrade, "version: "+newerIstio, newerIstio),
+				edit(replacement, "istioOperator: {components: {ingressGateways: [{name: istio-ingressgateway, enabled: false}, {name: edge, enabled: true}]}}", "Deployment istio-system/edge"),
+			},
+		}}
+	},
+	writes:  regexp.MustCompile(`istio|/customresourcedefinitions/|/namespaces$`),
+	reach:   16,
+	outside: meshObjects,
+	works: func(w *world, secret map[string]string) error {
+		inventories := &corev1.ConfigMapList{}
+		err := w.site.clusters[own].Client.List(w.ctx(), inventories, client.InNamespace(secret["namespace"]), client.MatchingLabels{install.Label: "inventory"})
+		if err == nil && len(inventories.Items) == 0 {
+			return errors.New("no mesh is in " + secret["namespace"])
+		}
+		// An API server that is restarting says nothing about the mesh.
+		return nil
+	},
+}
+
+// meshObjects has an object once for each holder. CRDs stay by design, but with none.
+func meshObjects(w *world) ([]object, error) {
+	var all []object
+	for account, cluster := range w.site.clusters {
+		for _, gvk := range install.Kinds() {
+			list := &metav1.PartialObjectMetadataList{}
+			list.SetGroupVersionKind(gvk)
+			if gvk.Group == "k8s.cni.cncf.io" {
+				// Its CRD is not installed, and asking costs a discovery.
+				continue
+			}
+			if err := cluster.Client.List(w.ctx(), list, client.HasLabels{install.Label}); err != nil && !apimeta.IsNoMatchError(err) {
+				return nil, err
+			}
+			for _, item := range list.Items {
+				slot, record := fmt.Sprintf("%s %s/%s", gvk.Kind, item.Namespace, item.Name), item.Annotations["mesh.appstack.crossplane.io/record"]
+				o := object{slot: slot, id: string(item.UID), state: slot + record, astray: account != own}
+				var r struct{ Holders []struct{ Mark string } }
+				_ = json.Unmarshal([]byte(record), &r)
+				for _, holder := range r.Holders {
+					o.owner = digest(holder.Mark)
+					all = append(all, o)
+				}
+				// An inventory has the digest in its name.
+				if o.owner = digestInName.FindString(item.Name); len(r.Holders) == 0 && gvk.Kind != "CustomResourceDefinition" {
+					all = append(all, o)
+				}
+			}
+		}
+	}
+	return all, nil
+}

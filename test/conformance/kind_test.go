@@ -1,0 +1,114 @@
+package conformance
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/providerappstack/provider-appstack/internal/controller"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// kinds has an adapter for each managed kind, with targets before their dependents.
+var kinds = []*kind{fargateProfile, serviceInstance, serviceBinding, searchCluster, association, controlPlane}
+
+// A kind is all that the suite needs to know about a managed kind.
+type kind struct {
+	name string
+	// target is the kind that this one acts through, if any.
+	target string
+	// samples returns the resources that a stack gets, and creates what they read.
+	samples func(s *stack) []*resource
+
+	// writes matches the paths of the kind's writes outside.
+	writes *regexp.Regexp
+	// reach is about how many of those a phase takes, for all samples.
+	reach int
+
+	// outside returns all that the kind has made, by asking the outside system and not the provider.
+	outside func(w *world) ([]object, error)
+	// showsOnce says that an object is of no use if its create's reply is lost, and is then made again.
+	showsOnce bool
+
+	// works does what an application would with the connection Secret's data.
+	works func(w *world, secret map[string]string) error
+	// confidential are the Secret's keys whose values may appear nowhere else.
+	confidential []string
+}
+
+// A phase is what a resource is going through.
+type phase string
+
+const (
+	create      phase = "create"
+	update      phase = "update"
+	rotation    phase = "rotation"
+	replacement phase = "replacement"
+	upgrade     phase = "upgrade"
+	deletion    phase = "delete"
+)
+
+var phases = []phase{create, update, rotation, replacement, upgrade, deletion}
+
+// renews reports whether the phase is to end with another object than it began with.
+func (p phase) renews() bool { return p == rotation || p == replacement }
+
+// A change is an edit to a resource.
+type change struct {
+	phase phase
+	// patch is a merge patch in YAML. With none, the resource sits the phase out.
+	patch string
+	// shows is in the state of one of the resource's objects, once the edit has arrived.
+	shows string
+}
+
+var rotate = change{phase: rotation, patch: "metadata: {annotations: {appstack.crossplane.io/rotate: now}}"}
+
+func edit(p phase, forProvider, shows string) change {
+	return change{phase: p, patch: "spec: {forProvider: {" + forProvider + "}}", shows: shows}
+}
+
+// An object is something that the provider has made outside.
+type object struct {
+	// owner is the digest of its mark.
+	owner string
+	// slot tells apart the objects of one resource. At rest each slot has one.
+	slot string
+	// id is never used for a second object, and state changes with every write.
+	id, state string
+	// astray marks an object in the account that nothing belongs in.
+	astray bool
+}
+
+// registered returns the managed kinds of the provider, by name.
+func registered() map[string]schema.GroupVersionKind {
+	all := map[string]schema.GroupVersionKind{}
+	for _, k := range controller.Kinds() {
+		gvk, err := k.Install(runtime.NewScheme())
+		if err != nil {
+			panic(err)
+		}
+		all[gvk.Kind] = gvk
+	}
+	return all
+}
+
+var gvks = registered()
+
+func TestEveryKindHasAnAdapter(t *testing.T) {
+	var want, have []string
+	for name := range gvks {
+		want = append(want, name)
+	}
+	for _, k := range kinds {
+		have = append(have, k.name)
+	}
+	slices.Sort(want)
+	slices.Sort(have)
+	if diff := harness.Diff("adapters in kinds", want, have); diff != "" {
+		t.Error(diff)
+	}
+}

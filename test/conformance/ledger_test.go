@@ -1,0 +1,119 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+)
+
+// A check is a guarantee, named by what breaks it.
+type check string
+
+const (
+	duplicate check = "duplicates"
+	orphan    check = "orphans"
+	// loss is an object that was replaced or changed unasked, or an edit that never arrived.
+	loss   check = "losses"
+	stuck  check = "stuck finalizers"
+	person check = "people needed"
+	lapse  check = "invalid credentials"
+	leak   check = "leaks"
+	// loan is a credential of one control plane in a Secret of another.
+	loan  check = "loans"
+	crash check = "panics and races"
+)
+
+var checks = []check{duplicate, orphan, loss, stuck, person, lapse, leak, loan, crash}
+
+type finding struct {
+	check check
+	text  string
+}
+
+// A ledger holds one episode's findings.
+type ledger struct {
+	mu       sync.Mutex
+	findings []finding
+}
+
+func (l *ledger) add(findings ...finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, f := range findings {
+		if !slices.Contains(l.findings, f) {
+			l.findings = append(l.findings, f)
+		}
+	}
+}
+
+func (l *ledger) all() []finding {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.findings)
+}
+
+// A tally counts over all episodes.
+type tally struct {
+	mu     sync.Mutex
+	faults map[fault]int
+	kills  map[*kind]map[phase]int
+	found  map[check]int
+	tries  int
+}
+
+var totals = &tally{faults: map[fault]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
+
+// count notes a fault that has struck. Only a kill needs its kind and phase.
+func (t *tally) count(f fault, k *kind, p phase) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.faults[f]++; f == kill {
+		if t.kills[k] == nil {
+			t.kills[k] = map[phase]int{}
+		}
+		t.kills[k][p]++
+	}
+}
+
+func (t *tally) tried() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tries++
+}
+
+func (t *tally) note(f finding) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.found[f.check]++
+}
+
+func (t *tally) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	row := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format, args...) }
+	row("kills")
+	for _, p := range phases {
+		row("\t%s", p)
+	}
+	for _, k := range kinds {
+		row("\n%s", k.name)
+		for _, p := range phases {
+			row("\t%d", t.kills[k][p])
+		}
+	}
+	row("\n\n")
+	for _, f := range slices.Sorted(maps.Keys(t.faults)) {
+		row("%s\t%d\n", f, t.faults[f])
+	}
+	row("tries of a published Secret\t%d\n\n", t.tries)
+	for _, c := range checks {
+		row("%s\t%d\n", c, t.found[c])
+	}
+	_ = table.Flush()
+	return out.String()
+}

@@ -1,0 +1,48 @@
+// Package conformance tries to break the rules that every kind obeys. It runs the real
+// provider command against real API servers and the simulators, with every request passing
+// a wire that injects faults. A seed decides the schedule; see docs/guarantees.md.
+package conformance
+
+import (
+	"flag"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+var (
+	long = flag.Bool("chaos", false, "run the long schedule")
+	seed = flag.Uint64("seed", 0, "the schedule's seed; by default 1, and with -chaos a random one")
+	// patience is long because the machine may be loaded; no run passes by being slow.
+	patience = flag.Duration("patience", 3*time.Minute, "how long a world may take to come to rest")
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	switch {
+	case *seed != 0:
+	case *long:
+		*seed = 1 + rand.Uint64N(1e9)
+	default:
+		*seed = 1
+	}
+	fmt.Printf("seed %d\n", *seed)
+	code := harness.Main(m, nil)
+	sites.stop()
+	os.Exit(code)
+}
+
+// dice returns the draws of one test, which no other test's draws affect.
+func dice(t *testing.T) *rand.Rand {
+	t.Helper()
+	name := fnv.New64a()
+	_, _ = name.Write([]byte(t.Name()))
+	return rand.New(rand.NewPCG(*seed, name.Sum64()))
+}
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }

@@ -1,0 +1,125 @@
+package conformance
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A resource is a managed resource of a stack.
+type resource struct {
+	name string
+	// spec is the fields of forProvider, in YAML's flow style. $NS stands for the targets' namespace.
+	spec    string
+	changes []change
+	// guest puts it in another namespace than its target.
+	guest bool
+	// inCluster says that its config needs a Kubernetes cluster, and trusted that a tenant's will not do.
+	inCluster, trusted bool
+
+	kind  *kind
+	stack *stack
+	key   client.ObjectKey
+	// owner is the digest of its mark.
+	owner string
+
+	mu sync.Mutex
+	expectation
+}
+
+// An expectation is what the checks hold a resource to.
+type expectation struct {
+	// deleted says that it is to go, and refused that it may be turned down in favour of another owner.
+	deleted, refused bool
+	// rested are its objects by slot, when it was last at rest, and pending the edits since.
+	rested  map[string]object
+	pending []change
+	// renewable lets a credential be replaced unasked.
+	renewable bool
+	// made are all its objects so far, and renewals how many were asked for after the first.
+	made     map[string]bool
+	renewals int
+
+	// published says that its Secret has been seen, and so must stay.
+	published bool
+	// unwatched says that the episode itself has taken the Secret or its access away.
+	unwatched bool
+	// pardoned is what an old backup put in the Secret.
+	pardoned map[string]string
+}
+
+func (r *resource) String() string {
+	return fmt.Sprintf("%s %s of %s", r.kind.name, r.key, r.stack.ownerID)
+}
+
+func (r *resource) secretName() string { return r.name + "-connection" }
+
+func (r *resource) expect(change func(*expectation)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.expectation)
+}
+
+func (r *resource) expected() expectation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.expectation
+}
+
+// blank returns an object with the resource's kind and name.
+func (r *resource) blank() *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(gvks[r.kind.name])
+	u.SetNamespace(r.key.Namespace)
+	u.SetName(r.key.Name)
+	return u
+}
+
+func (r *resource) get() (stored, error) {
+	u := r.blank()
+	return stored{u}, r.stack.cluster.Client.Get(r.stack.ctx(), r.key, u)
+}
+
+func (r *resource) secret() (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	return secret, r.stack.cluster.Client.Get(r.stack.ctx(), client.ObjectKey{Namespace: r.key.Namespace, Name: r.secretName()}, secret)
+}
+
+// stored is a resource as the API server has it.
+type stored struct{ *unstructured.Unstructured }
+
+func (s stored) status() xpv2.ManagedResourceStatus {
+	var status xpv2.ManagedResourceStatus
+	_ = fieldpath.Pave(s.Object).GetValueInto("status", &status)
+	return status
+}
+
+// condition is empty unless it is about the latest generation.
+func (s stored) condition(t xpv2.ConditionType) xpv2.Condition {
+	status := s.status()
+	if c := status.GetCondition(t); c.ObservedGeneration == s.GetGeneration() {
+		return c
+	}
+	return xpv2.Condition{}
+}
+
+func (s stored) synced() bool {
+	return s.condition(xpv2.TypeSynced).Reason == xpv2.ReasonReconcileSuccess
+}
+
+func (s stored) atRest() bool {
+	return s.synced() && s.condition(xpv2.TypeReady).Status == corev1.ConditionTrue && s.condition(xpv2.TypeUpToDate).Status == corev1.ConditionTrue
+}
+
+func (s stored) String() string {
+	text := fmt.Sprintf("generation %d, finalizers %v", s.GetGeneration(), s.GetFinalizers())
+	for _, c := range s.status().Conditions {
+		text += fmt.Sprintf("; %s is %s at %d (%s) %s", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message)
+	}
+	return text
+}

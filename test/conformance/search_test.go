@@ -1,0 +1,88 @@
+package conformance
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+)
+
+// hosted is a search cluster that no operator runs, in each account.
+type hosted map[account]*searchsim.Server
+
+func startHosted(w *world) hosted {
+	h := hosted{own: searchsim.Start(searchsim.Options{}), other: searchsim.Start(searchsim.Options{})}
+	for _, server := range h {
+		w.t.Cleanup(server.Close)
+		_, password := server.Admin()
+		w.ears.plant(password)
+	}
+	w.ears.plant(searchsim.SecretPrefix, "PRIVATE KEY")
+	return h
+}
+
+func (h hosted) connect(p *plane) login {
+	urls := map[account]string{}
+	for account, server := range h {
+		urls[account] = p.searchFront("hosted-"+string(account), func() *searchsim.Server { return server })
+	}
+	return login{secret: "hosted-search", data: func(in account) map[string]string {
+		user, password := h[in].Admin()
+		return map[string]string{"url": urls[in], "ca.crt": h[in].CA(), "username": user, "password": password}
+	}}
+}
+
+// lag does nothing: the engines' security APIs read their own writes.
+func (hosted) lag(time.Duration) {}
+
+// searchFront returns an address for a cluster, which need not exist yet.
+func (p *plane) searchFront(name string, find func() *searchsim.Server) string {
+	var (
+		mu     sync.Mutex
+		issuer *searchsim.Authority
+		pair   tls.Certificate
+	)
+	certificate := func(*tls.ClientHelloInfo) (settings *tls.Config, err error) {
+		server := find()
+		if server == nil {
+			return nil, errors.New("there is no such cluster")
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if issuer != server.Authority() {
+			issuer = server.Authority()
+			_, password := server.Admin()
+			p.ears.plant(password)
+			cert, key := issuer.Issue(name)
+			pair, err = tls.X509KeyPair([]byte(cert), []byte(key))
+		}
+		return &tls.Config{Certificates: []tls.Certificate{pair}}, err
+	}
+	front := p.wire.front(endpoint{
+		name: name, tls: &tls.Config{GetConfigForClient: certificate},
+		upstream: func() string {
+			if server := find(); server != nil {
+				return server.URL
+			}
+			return ""
+		},
+		refuse: func(status int, text string) http.HandlerFunc {
+			reason, _ := json.Marshal(text)
+			return replyJSON(status, `{"status":500,"error":{"type":"exception","reason":`+string(reason)+`}}`)
+		},
+	})
+	p.searches.Store(front.URL, find)
+	return front.URL
+}
+
+func (w *world) searchAt(url string) *searchsim.Server {
+	stored, _ := w.searches.Load(url)
+	if find, ok := stored.(func() *searchsim.Server); ok {
+		return find()
+	}
+	return nil
+}

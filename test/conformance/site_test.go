@@ -1,0 +1,152 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+
+	"github.com/providerappstack/provider-appstack/cluster"
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/meshsim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// longSites is how many episodes of the long schedule run at once.
+const longSites = 3
+
+// An account is where credentials lead.
+type account string
+
+const (
+	own account = "own"
+	// other would accept the same objects, and must never get one.
+	other account = "other"
+)
+
+// A site is two Kubernetes clusters. Search clusters and the mesh belong in the one
+// called own. A control plane can run in either.
+type site struct {
+	clusters  map[account]*sandbox.Cluster
+	operators *operatorsim.Operators
+	mesh      *meshsim.Cluster
+}
+
+func startSite() (*site, error) {
+	s := &site{clusters: map[account]*sandbox.Cluster{}}
+	var (
+		mu      sync.Mutex
+		started sync.WaitGroup
+		failure error
+	)
+	for _, name := range []account{own, other} {
+		started.Go(func() {
+			c, err := startCluster(context.Background())
+			mu.Lock()
+			defer mu.Unlock()
+			if failure = errors.Join(failure, err); c != nil {
+				s.clusters[name] = c
+			}
+		})
+	}
+	if started.Wait(); failure == nil {
+		s.operators, failure = operatorsim.Start(s.clusters[own].Admin, operatorsim.Options{StartTime: operationTime})
+	}
+	if failure == nil {
+		s.mesh, failure = meshsim.Start(s.clusters[own].Admin, operationTime)
+	}
+	if failure != nil {
+		s.stop()
+		return nil, failure
+	}
+	return s, nil
+}
+
+func startCluster(ctx context.Context) (*sandbox.Cluster, error) {
+	c, err := sandbox.StartBareCluster(ctx, harness.Kubernetes())
+	if err != nil {
+		return nil, err
+	}
+	rbac, err := sandbox.Load(cluster.RBAC)
+	if err = errors.Join(err, c.Install(append(operatorsim.CRDs(), c.CRDs...)...), sandbox.Apply(ctx, c.Client, rbac...)); err == nil {
+		c.Collects, err = c.StartGarbageCollection(ctx)
+	}
+	return c, err
+}
+
+func (s *site) stop() {
+	if s.mesh != nil {
+		s.mesh.Stop()
+	}
+	if s.operators != nil {
+		s.operators.Stop()
+	}
+	for _, c := range s.clusters {
+		c.Stop()
+	}
+}
+
+// A pool starts sites as they are needed, since each costs seconds of CPU.
+type pool struct {
+	turns chan struct{}
+
+	mu   sync.Mutex
+	idle []*site
+}
+
+var sites = &pool{turns: make(chan struct{}, longSites)}
+
+// take returns a site until the test ends. In the short schedule all tests share one.
+func (p *pool) take(t *testing.T) *site {
+	t.Helper()
+	if *long {
+		p.turns <- struct{}{}
+		t.Cleanup(func() { <-p.turns })
+	}
+	s, err := p.next()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *long {
+		t.Cleanup(func() { p.release(s, t.Failed()) })
+	}
+	if !s.clusters[own].Collects {
+		harness.Missing(t, "kube-controller-manager is not installed")
+	}
+	return s
+}
+
+func (p *pool) next() (*site, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		s, err := startSite()
+		if err != nil {
+			return nil, err
+		}
+		p.idle = append(p.idle, s)
+	}
+	s := p.idle[0]
+	if *long {
+		p.idle = p.idle[1:]
+	}
+	return s, nil
+}
+
+// release drops a site with leftovers, which would fail the next episode too.
+func (p *pool) release(s *site, spoiled bool) {
+	if spoiled {
+		s.stop()
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, s)
+}
+
+func (p *pool) stop() {
+	for _, s := range p.idle {
+		s.stop()
+	}
+}

@@ -1,0 +1,164 @@
+package conformance
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// A stack is what a user applies to one control plane: each kind's samples, and what they need.
+type stack struct {
+	*plane
+
+	members []*resource
+	// groundwork is the configs, the Secrets that are read, and the grant to guests.
+	groundwork []*unstructured.Unstructured
+	manifests  map[*resource]*unstructured.Unstructured
+}
+
+// newStack applies the groundwork. The resources follow with create.
+func (p *plane) newStack() *stack {
+	s := &stack{plane: p, manifests: map[*resource]*unstructured.Unstructured{}}
+	for _, cluster := range p.site.clusters {
+		for _, name := range []string{s.namespace, s.guests()} {
+			s.must(client.IgnoreAlreadyExists(cluster.Client.Create(s.ctx(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})))
+		}
+	}
+	s.addConfigs()
+	for _, k := range s.kinds {
+		for _, r := range k.samples(s) {
+			s.add(k, r)
+		}
+		if k.target != "" {
+			s.grant(k.target)
+		}
+	}
+	s.must(sandbox.Apply(s.ctx(), s.cluster.Client, s.groundwork...))
+	return s
+}
+
+func (w *world) guests() string { return w.namespace + "-guests" }
+
+func (s *stack) decode(manifest string) *unstructured.Unstructured {
+	s.t.Helper()
+	objects, err := sandbox.Decode([]byte(strings.ReplaceAll(manifest, "$NS", s.namespace)))
+	s.must(err)
+	return objects[0]
+}
+
+func (s *stack) secretManifest(name string, data map[string]string) *unstructured.Unstructured {
+	u := s.decode("{apiVersion: v1, kind: Secret, metadata: {namespace: $NS, name: " + name + "}}")
+	s.must(unstructured.SetNestedStringMap(u.Object, data, "stringData"))
+	return u
+}
+
+// input adds a Secret for the provider to read.
+func (s *stack) input(name string, data map[string]string) {
+	s.groundwork = append(s.groundwork, s.secretManifest(name, data))
+}
+
+// addConfigs adds one of each kind. Both keep their Secrets in the targets' namespace.
+func (s *stack) addConfigs() {
+	administrators := "ownerID: " + s.ownerID + ", trustedNamespaces: [$NS], istio: {releaseURL: '" + s.releaseURL + "'}"
+	tenants := "ownerID: " + s.ownerID
+	for _, l := range s.logins {
+		if l.secret != "" {
+			s.input(l.secret, l.data(own))
+		}
+		if l.section != "" {
+			administrators += ", " + strings.ReplaceAll(l.section, "$REF", "namespace: $NS, name: "+l.secret)
+		}
+		if l.section != "" && l.secret != "" {
+			tenants += ", " + strings.ReplaceAll(l.section, "$REF", "name: "+l.secret)
+		}
+	}
+	const config = "{apiVersion: appstack.crossplane.io/v1alpha1, kind: %s, metadata: {%s}, spec: {%s}}"
+	s.groundwork = append(s.groundwork,
+		s.decode(fmt.Sprintf(config, "ClusterProviderConfig", "name: $NS", administrators)),
+		s.decode(fmt.Sprintf(config, "ProviderConfig", "namespace: $NS, name: $NS", tenants)))
+}
+
+func (s *stack) grant(target string) {
+	const head = "apiVersion: rbac.authorization.k8s.io/v1, metadata: {namespace: $NS, name: use-%[1]s}"
+	plural, group := strings.ToLower(target)+"s", gvks[target].Group
+	s.groundwork = append(s.groundwork,
+		s.decode(fmt.Sprintf("{"+head+", kind: Role, rules: [{apiGroups: [%s], resources: [%[1]s], verbs: [use]}]}", plural, group)),
+		s.decode(fmt.Sprintf("{"+head+", kind: RoleBinding, roleRef: {kind: Role, name: use-%[1]s}, subjects: [{kind: ServiceAccount, namespace: %s, name: default}]}", plural, s.guests())))
+}
+
+func (s *stack) add(k *kind, r *resource) {
+	r.kind, r.stack, r.key, r.made = k, s, client.ObjectKey{Namespace: s.namespace, Name: r.name}, map[string]bool{}
+	config := pick(s.dice, "ProviderConfig", "ClusterProviderConfig")
+	if r.guest {
+		r.key.Namespace = s.guests()
+	}
+	if r.guest || r.trusted || r.inCluster && s.home == own {
+		config = "ClusterProviderConfig"
+	}
+	r.owner = digest(s.ownerID + "/" + r.key.String())
+	s.manifests[r] = s.decode(fmt.Sprintf(
+		"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s, labels: {%s: $NS}}, spec: {providerConfigRef: {kind: %s, name: $NS}, writeConnectionSecretToRef: {name: %s}, forProvider: {%s}}}",
+		gvks[k.name].GroupVersion(), k.name, r.key.Namespace, r.name, harness.Label, config, r.secretName(), r.spec))
+	s.members = append(s.members, r)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.resources = append(s.resources, r)
+}
+
+// having returns the members of a kind that are not deleted.
+func (s *stack) having(k *kind) []*resource {
+	return slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return r.kind != k || r.expected().deleted })
+}
+
+// insist retries a user's request, which an API server that is restarting may not take.
+func (s *stack) insist(request func() error) {
+	var err error
+	if !s.eventually(func() bool { err = request(); return err == nil || refusedForGood(err) }) || err != nil {
+		s.t.Error(err)
+	}
+}
+
+func (s *stack) create(r *resource) {
+	s.insist(func() error {
+		return client.IgnoreAlreadyExists(s.cluster.Client.Create(s.ctx(), s.manifests[r].DeepCopy()))
+	})
+}
+
+func (s *stack) patch(obj client.Object, patch string) {
+	body, err := yaml.YAMLToJSON([]byte(patch))
+	s.must(err)
+	s.insist(func() error {
+		return client.IgnoreNotFound(s.cluster.Client.Patch(s.ctx(), obj, client.RawPatch(types.MergePatchType, body)))
+	})
+}
+
+func (s *stack) change(r *resource, c change) {
+	if c.patch == "" {
+		return
+	}
+	r.expect(func(e *expectation) {
+		if e.pending = append(e.pending, c); c.phase.renews() {
+			e.renewals++
+		}
+	})
+	s.patch(r.blank(), c.patch)
+}
+
+func (s *stack) remove(obj client.Object) {
+	s.insist(func() error { return client.IgnoreNotFound(s.cluster.Client.Delete(s.ctx(), obj)) })
+}
+
+func (s *stack) delete(r *resource) {
+	r.expect(func(e *expectation) { e.deleted, e.unwatched = true, true })
+	s.remove(r.blank())
+}

@@ -1,0 +1,202 @@
+package conformance
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// An endpoint is a server that the provider calls.
+type endpoint struct {
+	name string
+	// upstream returns its URL, or "" while it does not exist.
+	upstream func() string
+	// tls is nil for plain HTTP.
+	tls *tls.Config
+	// refuse returns an error in the server's own format.
+	refuse     func(status int, text string) http.HandlerFunc
+	kubernetes bool
+}
+
+func fixed(url string) func() string { return func() string { return url } }
+
+func replyJSON(status int, body string) http.HandlerFunc {
+	return func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", "application/json")
+		out.WriteHeader(status)
+		_, _ = io.WriteString(out, body)
+	}
+}
+
+// A call is one request of the provider's.
+type call struct {
+	*http.Request
+
+	to   *endpoint
+	body []byte
+	// kind is set if the call changes something, for a resource of that kind.
+	kind    *kind
+	outside bool
+}
+
+// A wire carries all that one control plane's provider sends, to the API server too.
+type wire struct {
+	t *testing.T
+	// inspect classes each write as it arrives, and landed follows its effect.
+	inspect, landed func(c *call)
+
+	transport *http.Transport
+	// watchLag delays all that watches deliver.
+	watchLag atomic.Int64
+	// busy counts the faults that are under way.
+	busy atomic.Int64
+
+	mu    sync.Mutex
+	shots map[*kind][]*shot
+	// struck keeps the calls of a process that is about to die from drawing more shots.
+	struck bool
+	storms map[*endpoint]*storm
+	hangs  map[*endpoint]time.Time
+}
+
+func newWire(t *testing.T) *wire {
+	t.Helper()
+	w := &wire{t: t, shots: map[*kind][]*shot{}, storms: map[*endpoint]*storm{}, hangs: map[*endpoint]time.Time{}}
+	// Every upstream is a server of this test, on loopback.
+	w.transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConnsPerHost: 16}
+	t.Cleanup(w.transport.CloseIdleConnections)
+	return w
+}
+
+// front returns the server that stands for an endpoint.
+func (w *wire) front(e endpoint) *httptest.Server {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			drop()
+		}
+		w.serve(out, &call{Request: r, to: &e, body: body})
+	}))
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	if server.TLS, server.EnableHTTP2 = e.tls, e.kubernetes; e.tls != nil {
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	w.t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server
+}
+
+// drop ends a call with no reply.
+func drop() { panic(http.ErrAbortHandler) }
+
+func (w *wire) serve(out http.ResponseWriter, c *call) {
+	if c.Method != http.MethodGet {
+		w.inspect(c)
+	}
+	w.weather(out, c, func() {
+		if s := w.draw(c); s != nil {
+			w.fire(s, out, c)
+		} else if c.URL.Query().Get("watch") == "true" {
+			w.stream(out, c)
+		} else {
+			w.pass(out, c)
+		}
+	})
+}
+
+func (w *wire) send(ctx context.Context, c *call) (*http.Response, error) {
+	to, err := url.Parse(c.to.upstream())
+	if err != nil {
+		return nil, err
+	}
+	// The Host stays, since AWS's signature covers it.
+	r := c.Clone(ctx)
+	r.RequestURI, r.URL.Scheme, r.URL.Host, r.Body = "", to.Scheme, to.Host, http.NoBody
+	if len(c.body) > 0 {
+		r.Body = io.NopCloser(bytes.NewReader(c.body))
+	}
+	return w.transport.RoundTrip(r)
+}
+
+// deliver lets a call take effect, whatever becomes of its caller. It returns nil for no reply.
+func (w *wire) deliver(c *call) (*http.Response, []byte) {
+	reply, err := w.send(context.WithoutCancel(c.Context()), c)
+	if err != nil {
+		return nil, nil
+	}
+	defer func() { _ = reply.Body.Close() }()
+	body, err := io.ReadAll(reply.Body)
+	if err != nil {
+		return nil, nil
+	}
+	if c.kind != nil {
+		// Before the provider hears of it, and can cover its tracks.
+		w.landed(c)
+	}
+	return reply, body
+}
+
+func (w *wire) pass(out http.ResponseWriter, c *call) {
+	reply, body := w.deliver(c) //nolint:bodyclose // It has been read and closed.
+	if reply == nil {
+		drop()
+	}
+	maps.Copy(out.Header(), reply.Header)
+	out.WriteHeader(reply.StatusCode)
+	_, _ = out.Write(body)
+}
+
+func (w *wire) stream(out http.ResponseWriter, c *call) {
+	reply, err := w.send(c.Context(), c)
+	if err != nil {
+		drop()
+	}
+	defer func() { _ = reply.Body.Close() }()
+	type chunk struct {
+		due  time.Time
+		data []byte
+	}
+	chunks := make(chan chunk, 4096)
+	go func() {
+		defer close(chunks)
+		for buffer := make([]byte, 32<<10); ; {
+			n, err := reply.Body.Read(buffer)
+			chunks <- chunk{time.Now().Add(time.Duration(w.watchLag.Load())), bytes.Clone(buffer[:n])}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	maps.Copy(out.Header(), reply.Header)
+	out.WriteHeader(reply.StatusCode)
+	flusher := http.NewResponseController(out)
+	_ = flusher.Flush()
+	for next := range chunks {
+		time.Sleep(time.Until(next.due))
+		_, _ = out.Write(next.data)
+		_ = flusher.Flush()
+	}
+}
+
+// echo is what a careless server puts in an error: the request, with its secrets.
+func (c *call) echo() string {
+	if c.to.kubernetes || c.to.name == "aws" {
+		return "injected"
+	}
+	return strings.TrimSpace(c.Header.Get("Authorization") + " sent " + string(c.body))
+}
