@@ -9,31 +9,6 @@ import (
 // leastKills is what the long schedule must reach.
 const leastKills = 200
 
-// An episode is a script for one world.
-type episode struct {
-	name string
-	play func(*world)
-	// short and long are how often each schedule has it.
-	short, long int
-	// alone keeps other episodes of the short schedule off its site.
-	alone bool
-}
-
-// episodes has the slow ones first, so that the long schedule ends evenly.
-var episodes = []episode{
-	{name: "Failovers", play: failovers, short: 1, long: 1},
-	{name: "LongHangs", play: longHangs, long: 1},
-	{name: "APIRestarts", play: apiRestarts, short: 1, long: 1, alone: true},
-	{name: "Kills", play: kills, short: 1, long: 3},
-	{name: "BadNetwork", play: badNetwork, short: 1, long: 1},
-	{name: "LaggingLists", play: laggingLists, long: 1},
-	{name: "Haste", play: haste, short: 1, long: 3},
-	{name: "Restores", play: restores, short: 1, long: 1},
-	{name: "Swaps", play: swaps, short: 1, long: 1},
-	{name: "Rivals", play: rivals, short: 1, long: 1},
-	{name: "Wipes", play: wipes, short: 1, long: 2},
-}
-
 func TestChaos(t *testing.T) {
 	scheduled, played := 0, 0
 	t.Cleanup(func() {
@@ -42,27 +17,28 @@ func TestChaos(t *testing.T) {
 			checkCoverage(t)
 		}
 	})
-	for _, e := range episodes {
-		times, cast := e.long, kinds
-		if !*long {
-			times = e.short
-		}
-		// A cluster has room for one mesh, which also costs more CPU than all the rest.
-		if !*long && e.name != "Kills" {
-			cast = slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == controlPlane })
-		}
-		for i := range times {
+	schedule := shortSchedule
+	if *long {
+		schedule = longSchedule
+	}
+	for _, e := range schedule {
+		for i := range e.times {
 			scheduled++
 			t.Run(fmt.Sprintf("%s%d", e.name, i+1), func(t *testing.T) {
-				if played++; *long || !e.alone {
-					t.Parallel()
-				}
-				w := newWorld(t, cast)
+				played++
+				t.Parallel()
+				w := newWorld(t, e.kinds)
 				defer w.conclude()
 				e.play(w)
 			})
 		}
 	}
+}
+
+// withoutMesh is for tests that share a site. It has room for one mesh, which also costs
+// more CPU than all the rest.
+func withoutMesh() []*kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == controlPlane })
 }
 
 // close stops the providers, and returns the findings once all that they said is in.
@@ -95,11 +71,21 @@ func (w *world) conclude() {
 func checkCoverage(t *testing.T) {
 	t.Helper()
 	for _, f := range faults {
-		if totals.faults[f] == 0 && *long {
+		if totals.faults[f] == 0 {
 			t.Errorf("there was no %s", f)
 		}
 	}
-	if *long && totals.faults[kill] < leastKills {
+	if !*long {
+		return
+	}
+	for _, k := range kinds {
+		for p, n := range totals.kills[k] {
+			if n == 0 {
+				t.Errorf("no kill hit the %s of a %s", p, k.name)
+			}
+		}
+	}
+	if totals.faults[kill] < leastKills {
 		t.Errorf("there were %d kills, want %d", totals.faults[kill], leastKills)
 	}
 }

@@ -160,7 +160,7 @@ func (d *deployment) collect(r *replica) {
 		d.plane.ledger.add(f)
 	}
 	for line := range strings.Lines(output) {
-		if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, `"reason":`) {
+		if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, `"level":"INFO"`) && strings.Contains(line, `"reason":`) {
 			d.log = append(d.log, line)
 		}
 	}

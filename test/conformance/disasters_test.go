@@ -13,16 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 )
 
-// swaps points every login at the other account, once before edits and once before deletion.
-func swaps(w *world) {
-	s := w.launch(other)
-	s.createAll(peace)
-	round := s.rounds()[0]
-	s.whileSwapped(func(r *resource) { s.change(r, round.of(r)) })
-	s.whileSwapped(s.delete)
-	s.dismantle()
-}
-
+// whileSwapped acts while every login leads to the other account, and then puts them back.
 func (s *stack) whileSwapped(act func(*resource)) {
 	s.t.Helper()
 	totals.count(swap, nil, "")
@@ -66,14 +57,13 @@ func (s *stack) awaitEach(what string, resources []*resource, done func(stored) 
 	}
 }
 
-// rivals runs the same manifests on a second control plane: from Git, and then as a clone,
-// whose annotations name the first one's objects.
-func rivals(w *world) {
-	s := w.launch(own)
-	s.createAll(peace)
-	second := w.newPlane("second", other).newStack()
+// rival applies the same manifests to a second control plane, and deletes them there. A clone
+// also has the first one's annotations, which name its objects.
+func (s *stack) rival(clones ...bool) {
+	s.t.Helper()
+	second := s.newPlane("second", map[account]account{own: other, other: own}[s.home]).newStack()
 	second.provider.start()
-	for _, clone := range []bool{false, true} {
+	for _, clone := range clones {
 		totals.count(rival, nil, "")
 		for i, r := range second.members {
 			if original, err := s.members[i].get(); clone {
@@ -91,17 +81,18 @@ func rivals(w *world) {
 		second.deleteAll(peace)
 	}
 	second.dismantle()
-	s.deleteAll(peace)
-	s.dismantle()
+	second.provider.end()
 }
 
-// wipes deletes the namespace of the targets, which also holds the configs' Secrets. The
+// soonRevoked is a flag for wipe, whose targets wait for the guests to lose their access.
+const soonRevoked = "--revocation-delay=2s"
+
+// wipe deletes the namespace of the targets, which also holds the configs' Secrets. The
 // guests' namespace goes with it, or else the guests lose their grant.
-func wipes(w *world) {
-	s := w.launch(w.anywhere(), "--revocation-delay=2s")
-	s.createAll(peace)
+func (s *stack) wipe(v volley) {
+	s.t.Helper()
 	totals.count(wipe, nil, "")
-	s.aim(s.each(effort(2), s.kill, s.loseReply), always(deletion))
+	s.aim(v, always(deletion))
 	for _, r := range s.members {
 		r.expect(func(e *expectation) { e.deleted, e.unwatched = true, true })
 	}
@@ -116,7 +107,6 @@ func wipes(w *world) {
 	}
 	s.remove(namespaces[1].DeepCopy())
 	s.rest(s.checkGone(namespaces...))
-	s.dismantle()
 }
 
 func (s *stack) namespaceManifest(name string) *unstructured.Unstructured {

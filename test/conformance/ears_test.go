@@ -118,7 +118,7 @@ func (e *ears) leaks() []finding {
 		for secret := range e.planted {
 			for _, spelling := range spellings(secret) {
 				if at := bytes.Index(e.heard[c], []byte(spelling)); at >= 0 {
-					found = append(found, finding{leak, fmt.Sprintf("in a %s: %q", c, e.heard[c][max(0, at-200):at+len(spelling)])})
+					found = append(found, finding{leak, fmt.Sprintf("%s: %q", c, e.heard[c][max(0, at-200):at+len(spelling)])})
 					break
 				}
 			}

@@ -1,16 +1,38 @@
 package conformance
 
 import (
-	"slices"
 	"time"
-
-	coordinationv1 "k8s.io/api/coordination/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/providerappstack/provider-appstack/internal/owner"
-	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
-	"github.com/providerappstack/provider-appstack/test/harness"
 )
+
+// An episode is a script for one world.
+type episode struct {
+	name  string
+	play  func(*world)
+	times int
+	kinds []*kind
+}
+
+// shortSchedule has every fault, in as few lives as will hold them. Its episodes share a site.
+var shortSchedule = []episode{
+	{"Crashes", crashesInBrief, 1, kinds},
+	{"Disasters", disastersInBrief, 1, withoutMesh()},
+}
+
+// longSchedule has the slow episodes first, so that it ends evenly.
+var longSchedule = []episode{
+	{"Failovers", failovers, 1, kinds},
+	{"LongHangs", longHangs, 1, kinds},
+	{"LaggingLists", laggingLists, 1, kinds},
+	{"Kills", kills, 3, kinds},
+	{"BadNetwork", badNetwork, 1, kinds},
+	{"APIRestarts", apiRestarts, 1, kinds},
+	{"Haste", haste, 2, kinds},
+	{"Restores", restores, 1, kinds},
+	{"TwoLeaders", twoLeaders, 1, kinds},
+	{"Swaps", swaps, 1, kinds},
+	{"Rivals", rivals, 1, kinds},
+	{"Wipes", wipes, 2, kinds},
+}
 
 // launch starts the first control plane, and returns its stack.
 func (w *world) launch(home account, flags ...string) *stack {
@@ -22,43 +44,58 @@ func (w *world) launch(home account, flags ...string) *stack {
 // anywhere is a cluster for a control plane: that of the workloads, or another.
 func (w *world) anywhere() account { return pick(w.dice, own, other) }
 
-// effort is how many shots a kind gets in a phase.
-func effort(inLong int) int {
-	if *long {
-		return inLong
-	}
-	return 1
+func crashesInBrief(w *world) {
+	s := w.launch(own, soonRevoked)
+	s.lag()
+	s.createAll(s.each(1, s.kill))
+	s.changeAll(s.each(1, s.kill, s.loseReply))
+	s.wipe(s.each(1, s.kill))
+	s.dismantle()
+}
+
+func disastersInBrief(w *world) {
+	s := w.launch(other, "--leader-election")
+	election := s.elect(true)
+	s.createAll(s.inTurn(s.failCalls, s.throttle, s.hang(time.Second), s.loseReply, election.failover))
+	old, rounds := s.backUp(), s.rounds()
+	s.whileSwapped(s.changing(rounds[0]))
+	s.rival(true)
+	election.end()
+	s.restore(old)
+	s.step(s.once(s.inTurn(s.restartAPIServer)), always(deletion), s.delete)
+	s.dismantle()
 }
 
 func kills(w *world) {
 	s := w.launch(w.anywhere())
-	s.live(s.each(effort(3), s.kill))
+	s.live(s.each(4, s.kill))
 }
 
 func badNetwork(w *world) {
 	s := w.launch(w.anywhere())
-	s.live(s.each(effort(4), s.loseReply, s.loseReply, s.failCalls, s.throttle, s.hang(time.Second)))
+	s.live(s.each(4, s.loseReply, s.loseReply, s.failCalls, s.failCalls, s.throttle, s.hang(time.Second)))
 }
 
 // longHangs outlast the provider's timeout for a read.
 func longHangs(w *world) {
 	s := w.launch(w.anywhere())
-	s.live(s.once(s.each(1, s.hang(17*time.Second))))
-}
-
-// lag makes lists miss an object for longer than a restart takes, and caches fall behind.
-func (s *stack) lag() {
-	totals.count(lagging, nil, "")
-	for _, system := range s.systems() {
-		system.lag(4 * time.Second)
-	}
-	s.wire.watchLag.Store(int64(300 * time.Millisecond))
+	s.live(s.once(s.inTurn(s.hang(17 * time.Second))))
 }
 
 func laggingLists(w *world) {
 	s := w.launch(w.anywhere())
 	s.lag()
-	s.live(s.each(effort(2), s.kill, s.loseReply))
+	s.live(s.each(2, s.kill, s.loseReply))
+}
+
+func apiRestarts(w *world) {
+	s := w.launch(w.anywhere())
+	s.live(s.once(s.inTurn(s.restartAPIServer)))
+}
+
+func failovers(w *world) {
+	s := w.launch(w.anywhere(), "--leader-election")
+	s.live(s.once(s.inTurn(s.elect(false).failover)))
 }
 
 // haste deletes each kind's resources in the middle of their work, while the provider is dead.
@@ -66,19 +103,15 @@ func haste(w *world) {
 	s := w.launch(w.anywhere())
 	s.lag()
 	rounds := s.rounds()
-	doom := map[*kind]int{}
+	doom := map[string]int{}
 	for _, k := range s.kinds {
-		doom[k] = s.dice.IntN(1 + len(rounds))
-	}
-	// A target goes no sooner than its dependents, which it would wait for.
-	for _, k := range s.kinds {
-		if at := slices.IndexFunc(s.kinds, func(target *kind) bool { return target.name == k.target }); at >= 0 {
-			doom[s.kinds[at]] = max(doom[s.kinds[at]], doom[k])
-		}
+		doom[k.name] = s.dice.IntN(1 + len(rounds))
+		// A target goes no sooner than its dependents, which it would wait for.
+		doom[k.target] = max(doom[k.target], doom[k.name])
 	}
 	at := func(step int) volley {
 		return func(k *kind) []*shot {
-			if doom[k] != step {
+			if doom[k.name] != step {
 				return nil
 			}
 			return []*shot{s.killAndDelete(k)}
@@ -86,76 +119,54 @@ func haste(w *world) {
 	}
 	s.createAll(at(0))
 	for i, round := range rounds {
-		s.step(at(i+1), round.phase, func(r *resource) { s.change(r, round.of(r)) })
+		s.step(at(i+1), round.phase, s.changing(round))
 	}
 	s.deleteAll(peace)
 	s.dismantle()
 }
 
-func (s *stack) killAndDelete(k *kind) *shot {
-	return &shot{fault: kill, outside: true, skip: s.dice.IntN(k.reach), lands: pick(s.dice, atOnce, late), strike: func() {
-		s.provider.kill()
-		for _, r := range s.members {
-			if r.kind == k || r.kind.target == k.name {
-				s.delete(r)
-			}
-		}
-		s.provider.start()
-	}}
-}
-
-func apiRestarts(w *world) {
+// restores loses the control plane's objects in the middle of each change. They come back from
+// Git, which has no annotations and no published Secret. At last they come from an old backup.
+func restores(w *world) {
 	s := w.launch(w.anywhere())
-	left := effort(3)
-	restart := s.once(s.each(1, func() *shot {
-		return &shot{fault: apiRestart, lands: pick(s.dice, never, atOnce), strike: func() {
-			if err := s.cluster.RestartAPIServer(s.ctx()); err != nil {
-				s.t.Error(err)
-			}
-		}}
-	}))
-	s.live(func(k *kind) []*shot {
-		shots := restart(k)
-		if left -= len(shots); left < 0 {
-			return nil
-		}
-		return shots
-	})
+	s.createAll(peace)
+	old := s.backUp()
+	for _, round := range s.rounds() {
+		s.halfway(round)
+		s.restore(&backup{})
+	}
+	s.restore(old)
+	s.deleteAll(peace)
+	s.dismantle()
 }
 
-// failovers kill the leader of two replicas. Its lease is then cut short, except for the
-// first time in the long schedule, which waits out the full minute.
-func failovers(w *world) {
-	s := w.launch(w.anywhere(), "--leader-election")
-	lease := &coordinationv1.Lease{}
-	lease.Namespace, lease.Name = controlplane.ProviderNamespace, "crossplane-leader-election-provider-appstack-"+owner.Hash(harness.Label+"="+s.namespace)
-	leader := ""
-	// The standby starts after the election, so that the oldest replica is the leader.
-	addStandby := func() {
-		elected := s.eventually(func() bool {
-			now := &coordinationv1.Lease{}
-			if s.cluster.Client.Get(s.ctx(), client.ObjectKeyFromObject(lease), now) != nil || *now.Spec.HolderIdentity == leader {
-				return false
-			}
-			leader = *now.Spec.HolderIdentity
-			return true
-		})
-		if s.provider.start(); !elected {
-			s.ledger.add(finding{person, "no replica became the leader"})
-		}
-	}
-	addStandby()
-	cut := !*long
-	s.live(s.once(s.each(effort(2), func() *shot {
-		shot := &shot{fault: kill, lands: s.landing()}
-		shot.strike = func() {
-			totals.count(failover, nil, "")
-			if s.provider.kill(); cut {
-				s.patch(lease.DeepCopy(), "spec: {leaseDurationSeconds: 1}")
-			}
-			cut = true
-			addStandby()
-		}
-		return shot
-	})))
+// twoLeaders is what follows when a leader stalls past its lease, and wakes up.
+func twoLeaders(w *world) {
+	s := w.launch(w.anywhere())
+	s.provider.start()
+	totals.count(splitBrain, nil, "")
+	s.live(s.each(1, s.loseReply))
+}
+
+func swaps(w *world) {
+	s := w.launch(other)
+	s.createAll(peace)
+	s.whileSwapped(s.changing(s.rounds()[0]))
+	s.whileSwapped(s.delete)
+	s.dismantle()
+}
+
+func rivals(w *world) {
+	s := w.launch(w.anywhere())
+	s.createAll(peace)
+	s.rival(false, true)
+	s.deleteAll(peace)
+	s.dismantle()
+}
+
+func wipes(w *world) {
+	s := w.launch(w.anywhere(), soonRevoked)
+	s.createAll(peace)
+	s.wipe(s.each(2, s.kill, s.loseReply))
+	s.dismantle()
 }

@@ -107,7 +107,18 @@ func (b *btp) connect(p *plane) login {
 	}
 }
 
-func (b *btp) lag(d time.Duration) { b.accounts[own].Set(func(c *smsim.Conditions) { c.ListLag = d }) }
+// lag also has lists show what is gone, and may have a create leave no record at first.
+func (b *btp) lag(w *world, d time.Duration) {
+	unrecorded := pick(w.dice, 0, d/2)
+	w.t.Logf("Service Manager: records lag by %s", unrecorded)
+	b.accounts[own].Set(func(c *smsim.Conditions) { c.ListLag, c.RecordLag = d, unrecorded })
+	go func() {
+		for w.t.Context().Err() == nil {
+			b.accounts[own].FreezeLists()
+			time.Sleep(d / 2)
+		}
+	}()
+}
 
 func (b *btp) objects(collection string) []object {
 	var all []object

@@ -52,9 +52,9 @@ func startAWS(w *world) *aws {
 	a := &aws{server: awssim.Start(), keys: map[account]awssim.Keys{}, clusters: map[account]*awssim.Cluster{}}
 	w.t.Cleanup(a.server.Close)
 	for account, id := range map[account]string{own: "111122223333", other: "444455556666"} {
-		a.keys[account] = a.server.AddUser(id)
+		a.keys[account] = a.server.AddSession(id)
 		a.clusters[account] = a.server.AddCluster(id, awsRegion, "demo", awssim.Conditions{PrivateSubnets: []string{"subnet-0a"}, OperationTime: operationTime})
-		w.ears.plant(a.keys[account].Secret)
+		w.ears.plant(a.keys[account].Secret, a.keys[account].Token)
 	}
 	return a
 }
@@ -73,6 +73,6 @@ func (a *aws) connect(p *plane) login {
 	}
 }
 
-func (a *aws) lag(d time.Duration) {
+func (a *aws) lag(_ *world, d time.Duration) {
 	a.clusters[own].Set(func(c *awssim.Conditions) { c.ListLag, c.DeleteLag = d, d })
 }

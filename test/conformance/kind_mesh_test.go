@@ -19,14 +19,16 @@ const olderIstio, newerIstio = "1.29.6", "1.30.3"
 var controlPlane = &kind{
 	name: "ControlPlane",
 	samples: func(*stack) []*resource {
-		return []*resource{{
+		mesh := &resource{
 			name: "mesh", inCluster: true, trusted: true,
-			spec: "version: " + olderIstio + ", defaultRevision: true, istioOperator: {revision: stable}",
-			changes: []change{
-				edit(upgrade, "version: "+newerIstio, newerIstio),
-				edit(replacement, "istioOperator: {components: {ingressGateways: [{name: istio-ingressgateway, enabled: false}, {name: edge, enabled: true}]}}", "Deployment istio-system/edge"),
-			},
-		}}
+			spec:    "version: " + olderIstio + ", defaultRevision: true, istioOperator: {revision: stable}",
+			changes: []change{edit(replacement, "istioOperator: {components: {ingressGateways: [{name: istio-ingressgateway, enabled: false}, {name: edge, enabled: true}]}}", "Deployment istio-system/edge")},
+		}
+		// New CRDs cost the API server more CPU than the short schedule can spare.
+		if *long {
+			mesh.changes = append(mesh.changes, edit(upgrade, "version: "+newerIstio, newerIstio))
+		}
+		return []*resource{mesh}
 	},
 	writes:  regexp.MustCompile(`istio|/customresourcedefinitions/|/namespaces$`),
 	reach:   16,

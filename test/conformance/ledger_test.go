@@ -71,11 +71,18 @@ func (t *tally) count(f fault, k *kind, p phase) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.faults[f]++; f == kill {
-		if t.kills[k] == nil {
-			t.kills[k] = map[phase]int{}
-		}
 		t.kills[k][p]++
 	}
+}
+
+// enter notes that a kind has a phase, in which it then ought to be killed.
+func (t *tally) enter(k *kind, p phase) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.kills[k] == nil {
+		t.kills[k] = map[phase]int{}
+	}
+	t.kills[k][p] += 0
 }
 
 func (t *tally) tried() {
@@ -103,7 +110,11 @@ func (t *tally) String() string {
 	for _, k := range kinds {
 		row("\n%s", k.name)
 		for _, p := range phases {
-			row("\t%d", t.kills[k][p])
+			if n, has := t.kills[k][p]; has {
+				row("\t%d", n)
+			} else {
+				row("\t-")
+			}
 		}
 	}
 	row("\n\n")

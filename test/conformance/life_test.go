@@ -1,93 +1,9 @@
 package conformance
 
 import (
-	"net/http"
 	"slices"
 	"time"
 )
-
-// A fault is something that an episode does to the provider.
-type fault string
-
-const (
-	kill       fault = "kill -9"
-	lostReply  fault = "lost reply"
-	errorStorm fault = "5xx storm"
-	throttling fault = "429 storm"
-	hanging    fault = "hanging endpoint"
-	lagging    fault = "lagging lists and watches"
-	apiRestart fault = "API server restart"
-	failover   fault = "leader failover"
-	restore    fault = "restore"
-	swap       fault = "credentials swapped"
-	rival      fault = "second control plane"
-	wipe       fault = "namespace deleted"
-)
-
-var faults = []fault{kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, swap, rival, wipe}
-
-// A volley returns the shots for one kind in one phase.
-type volley func(k *kind) []*shot
-
-func peace(*kind) []*shot { return nil }
-
-// each is a volley of n shots for each kind, of which some may find no write left.
-func (s *stack) each(n int, choices ...func() *shot) volley {
-	return func(k *kind) []*shot {
-		shots := make([]*shot, n)
-		for i := range shots {
-			shots[i] = pick(s.dice, choices...)()
-			// Each resource also writes itself, its status and its Secret.
-			if shots[i].outside = pick(s.dice, false, true); shots[i].outside {
-				shots[i].skip = s.dice.IntN(k.reach)
-			} else {
-				shots[i].skip = s.dice.IntN(k.reach + 3*len(s.of(k)))
-			}
-		}
-		return shots
-	}
-}
-
-// once keeps a volley to one kind in each phase, in turn.
-func (s *stack) once(v volley) volley {
-	turn := s.dice.IntN(len(s.kinds))
-	return func(k *kind) []*shot {
-		if k == s.kinds[0] {
-			turn++
-		}
-		if k != s.kinds[turn%len(s.kinds)] {
-			return nil
-		}
-		return v(k)
-	}
-}
-
-func (s *stack) landing() landing { return pick(s.dice, never, atOnce, atOnce, late) }
-
-func (s *stack) kill() *shot {
-	return &shot{fault: kill, lands: s.landing(), strike: func() {
-		s.provider.kill()
-		s.provider.start()
-	}}
-}
-
-func (s *stack) loseReply() *shot {
-	return &shot{fault: lostReply, lands: pick(s.dice, atOnce, atOnce, late)}
-}
-
-// failCalls may let the first call take effect, as behind a gateway that has timed out.
-func (s *stack) failCalls() *shot {
-	status := pick(s.dice, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
-	return &shot{fault: errorStorm, lands: s.landing(), status: status, storm: 2 + s.dice.IntN(4)}
-}
-
-func (s *stack) throttle() *shot {
-	return &shot{fault: throttling, lands: never, status: http.StatusTooManyRequests, storm: 2 + s.dice.IntN(4)}
-}
-
-func (s *stack) hang(d time.Duration) func() *shot {
-	return func() *shot { return &shot{fault: hanging, lands: s.landing(), hang: d} }
-}
 
 // step aims a volley, does something to each resource, and waits for the world to rest.
 func (s *stack) step(v volley, phaseOf func(*kind) phase, act func(*resource)) {
@@ -104,13 +20,16 @@ func (s *stack) step(v volley, phaseOf func(*kind) phase, act func(*resource)) {
 func (s *stack) aim(v volley, phaseOf func(*kind) phase) {
 	for _, k := range s.kinds {
 		shots := v(k)
-		if len(s.having(k)) == 0 {
+		if len(s.having(k)) == 0 || phaseOf(k) == "" {
 			continue
 		}
+		totals.enter(k, phaseOf(k))
 		for _, shot := range shots {
 			shot.phase = phaseOf(k)
 		}
-		s.t.Logf("%s: %s %v", k.name, phaseOf(k), shots)
+		if len(shots) > 0 {
+			s.t.Logf("%s: %s %v", k.name, phaseOf(k), shots)
+		}
 		s.wire.aim(k, shots...)
 	}
 }
@@ -137,8 +56,12 @@ func (s *stack) createAll(v volley) {
 func (s *stack) changeAll(v volley) {
 	s.t.Helper()
 	for _, round := range s.rounds() {
-		s.step(v, round.phase, func(r *resource) { s.change(r, round.of(r)) })
+		s.step(v, round.phase, s.changing(round))
 	}
+}
+
+func (s *stack) changing(in round) func(*resource) {
+	return func(r *resource) { s.change(r, in.of(r)) }
 }
 
 // A round has one phase for each kind that has any left.

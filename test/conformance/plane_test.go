@@ -18,6 +18,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
 )
 
+// ownAPIServer names the endpoint that holds the resources, and their Secrets anyway.
+const ownAPIServer = "api"
+
 // A plane is a control plane: a cluster, and a provider that reaches everything over a wire.
 type plane struct {
 	*world
@@ -38,7 +41,7 @@ func (w *world) newPlane(ownerID string, home account, flags ...string) *plane {
 	for _, s := range w.systems() {
 		p.logins = append(p.logins, s.connect(p))
 	}
-	p.provider = newDeployment(p, p.kubeconfig("api", home), flags)
+	p.provider = newDeployment(p, p.kubeconfig(ownAPIServer, home), flags)
 	return p
 }
 
@@ -108,4 +111,4 @@ func (kubernetes) connect(p *plane) login {
 }
 
 // lag does nothing: lists are current, and it is the wire that delays watches.
-func (kubernetes) lag(time.Duration) {}
+func (kubernetes) lag(*world, time.Duration) {}

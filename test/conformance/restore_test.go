@@ -3,6 +3,7 @@ package conformance
 import (
 	"slices"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,21 +14,6 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
-
-// restores loses the control plane's objects twice. They come back from Git, which has no
-// annotations and no published Secret, and then from a backup that predates their changes.
-// The specs are the latest both times, since an older one would be an edit.
-func restores(w *world) {
-	s := w.launch(w.anywhere())
-	s.createAll(peace)
-	old := s.backUp()
-	s.changeAll(peace)
-	for _, backup := range []*backup{{}, old} {
-		s.restore(backup)
-	}
-	s.deleteAll(peace)
-	s.dismantle()
-}
 
 // A backup is what the provider had written at some time.
 type backup struct {
@@ -84,11 +70,14 @@ func (b *backup) objects(s *stack) []*unstructured.Unstructured {
 	return all
 }
 
+// restore erases the stack from its cluster, and brings it back from a backup, with the
+// RoleBindings late. What users ask for is the latest, since an older wish would be an edit.
 func (s *stack) restore(b *backup) {
 	s.t.Helper()
 	totals.count(restore, nil, "")
 	latest := s.backUp()
 	s.provider.kill()
+	s.wire.calm()
 	for _, r := range s.members {
 		r.expect(func(e *expectation) { e.unwatched, e.published = true, false })
 	}
@@ -101,6 +90,9 @@ func (s *stack) restore(b *backup) {
 			manifest = have.DeepCopy()
 		}
 		manifest.Object["spec"] = latest.resources[r].Object["spec"]
+		if request, ok := latest.resources[r].GetAnnotations()[v1alpha1.AnnotationRotate]; ok {
+			meta.AddAnnotations(manifest, map[string]string{v1alpha1.AnnotationRotate: request})
+		}
 		restored.resources[r] = stored{manifest}
 		r.expect(func(e *expectation) {
 			if e.unwatched, e.renewable = false, r.kind.showsOnce; b.secrets[r] != nil {
@@ -125,6 +117,18 @@ func (s *stack) restore(b *backup) {
 	s.awaitEach("to be refused", guests, func(have stored) bool { return have.condition(v1alpha1.TypeAuthorized).Status == corev1.ConditionFalse })
 	put(true)
 	s.rest()
+}
+
+// halfway starts a round, and returns when what it replaces is there beside its successor.
+func (s *stack) halfway(in round) {
+	s.t.Helper()
+	tried := s.wire.spare()
+	for _, r := range s.members {
+		s.change(r, in.of(r))
+	}
+	for k, p := range in {
+		s.await(k.name+" to delete what it has replaced", func() bool { return !p.renews() || tried(k) })
+	}
 }
 
 // erase makes objects vanish as with the loss of etcd: no finalizer runs.

@@ -37,7 +37,7 @@ func (h hosted) connect(p *plane) login {
 }
 
 // lag does nothing: the engines' security APIs read their own writes.
-func (hosted) lag(time.Duration) {}
+func (hosted) lag(*world, time.Duration) {}
 
 // searchFront returns an address for a cluster, which need not exist yet.
 func (p *plane) searchFront(name string, find func() *searchsim.Server) string {

@@ -64,6 +64,20 @@ func (w *wire) calm() {
 	defer w.mu.Unlock()
 	clear(w.shots)
 	clear(w.storms)
+	w.spared = nil
+}
+
+// spare drops every delete outside until calm, and returns a way to ask which kinds have tried one.
+func (w *wire) spare() (tried func(*kind) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	spared := map[*kind]bool{}
+	w.spared = spared
+	return func(k *kind) bool {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return spared[k]
+	}
 }
 
 // draw returns the shot that hits a call, if one does.
@@ -128,9 +142,13 @@ func (w *wire) weather(out http.ResponseWriter, c *call, fair func()) {
 	hang, s := time.Until(w.hangs[c.to]), cmp.Or(w.storms[c.to], &storm{})
 	s.left--
 	status, storming := s.status, s.left >= 0
+	spare := w.spared != nil && c.outside && c.Method == http.MethodDelete
+	if spare {
+		w.spared[c.kind] = true
+	}
 	w.mu.Unlock()
 	switch {
-	case hang > 0:
+	case hang > 0, spare:
 		hold(c, hang)
 	case storming:
 		refuse(out, c, status)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +29,9 @@ func (p *plane) newStack() *stack {
 	s := &stack{plane: p, manifests: map[*resource]*unstructured.Unstructured{}}
 	for _, cluster := range p.site.clusters {
 		for _, name := range []string{s.namespace, s.guests()} {
-			s.must(client.IgnoreAlreadyExists(cluster.Client.Create(s.ctx(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})))
+			s.insist(func() error {
+				return client.IgnoreAlreadyExists(cluster.Client.Create(s.ctx(), s.namespaceManifest(name)))
+			})
 		}
 	}
 	s.addConfigs()

@@ -68,6 +68,8 @@ type wire struct {
 	struck bool
 	storms map[*endpoint]*storm
 	hangs  map[*endpoint]time.Time
+	// spared, unless it is nil, has the kinds whose deletes outside have been dropped.
+	spared map[*kind]bool
 }
 
 func newWire(t *testing.T) *wire {
@@ -193,10 +195,10 @@ func (w *wire) stream(out http.ResponseWriter, c *call) {
 	}
 }
 
-// echo is what a careless server puts in an error: the request, with its secrets.
+// echo is what a careless server or gateway puts in an error: the request, with its secrets.
 func (c *call) echo() string {
-	if c.to.kubernetes || c.to.name == "aws" {
+	if c.to.name == ownAPIServer {
 		return "injected"
 	}
-	return strings.TrimSpace(c.Header.Get("Authorization") + " sent " + string(c.body))
+	return strings.TrimSpace(c.Header.Get("X-Amz-Security-Token") + " " + c.Header.Get("Authorization") + " sent " + string(c.body))
 }

@@ -31,7 +31,7 @@ type system interface {
 	// connect puts the system behind a control plane's wire.
 	connect(p *plane) login
 	// lag makes its lists miss what is newer than d.
-	lag(d time.Duration)
+	lag(w *world, d time.Duration)
 }
 
 // A login is how a control plane reaches a system.

@@ -23,7 +23,11 @@ type Keys struct {
 
 // File returns the keys as a credentials file.
 func (k Keys) File() string {
-	return "[default]\naws_access_key_id = " + k.ID + "\naws_secret_access_key = " + k.Secret + "\n"
+	file := "[default]\naws_access_key_id = " + k.ID + "\naws_secret_access_key = " + k.Secret + "\n"
+	if k.Token != "" {
+		file += "aws_session_token = " + k.Token + "\n"
+	}
+	return file
 }
 
 type principal struct {
@@ -51,6 +55,13 @@ func (s *Server) AddUser(account string) Keys {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.issue(&principal{account: account, arn: "arn:aws:iam::" + account + ":user/sandbox"}).Keys
+}
+
+// AddSession is AddUser for keys that come with a session token, and last a day.
+func (s *Server) AddSession(account string) Keys {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.issue(&principal{account: account, arn: "arn:aws:iam::" + account + ":user/sandbox", expires: time.Now().Add(24 * time.Hour)}).Keys
 }
 
 // Revoke makes keys unknown.

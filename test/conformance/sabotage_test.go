@@ -1,0 +1,163 @@
+package conformance
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// A sabotage is a fault put in by hand, which a check must catch.
+type sabotage struct {
+	reason string
+	// commit gets a stack at rest whose provider is dead, so that nothing is mended.
+	commit func(s *stack, instance, binding *resource)
+	want   check
+	// says are in the check's findings.
+	says []string
+}
+
+var sabotages = []sabotage{
+	{
+		reason: "An application's binding is revoked, and its Secret is switched a moment later.",
+		commit: func(s *stack, _, binding *resource) {
+			id := binding.expected().rested[""].id
+			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = false })
+			s.tryCredentials(serviceBinding)
+			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = true })
+		},
+		want: lapse, says: []string{"is not accepted"},
+	},
+	{
+		reason: "A second binding with the same mark is made, and removed before anyone looks.",
+		commit: func(s *stack, _, _ *resource) {
+			twin := s.twin(smsim.Bindings, own)
+			s.noteObjects(serviceBinding)
+			s.btp.accounts[own].Remove(twin)
+		},
+		want: duplicate, says: []string{"was to make 1 objects"},
+	},
+	{
+		reason: "An instance changes with no edit.",
+		commit: func(s *stack, instance, _ *resource) {
+			s.btp.accounts[own].Edit(instance.expected().rested[""].id, func(o *smsim.Object) { o.PlanID = "postgres-large" })
+		},
+		want: loss, says: []string{"changed unasked"},
+	},
+	{
+		reason: "A second instance has the same mark.",
+		commit: func(s *stack, _, _ *resource) { s.twin(smsim.Instances, own) },
+		want:   duplicate, says: []string{"beside", "wrong account: false"},
+	},
+	{
+		reason: "An instance is made again in the other account.",
+		commit: func(s *stack, _, _ *resource) { s.twin(smsim.Instances, other) },
+		want:   duplicate, says: []string{"wrong account: true"},
+	},
+	{
+		reason: "Two resources publish one credential.",
+		commit: func(s *stack, _, binding *resource) {
+			secret, err := binding.secret()
+			s.must(err)
+			guest := s.of(serviceBinding)[1]
+			copied, err := guest.secret()
+			s.must(err)
+			copied.Data = secret.Data
+			s.must(s.cluster.Client.Update(s.ctx(), copied))
+		},
+		want: loan, says: []string{"publishes the credential of"},
+	},
+	{
+		reason: "The provider says a secret. A resource's name stands in for one, since it goes everywhere.",
+		commit: func(s *stack, instance, _ *resource) { s.ears.plant(instance.name, instance.kind.name) },
+		want:   leak, says: []string{"\nlog: ", "\nevent: ", "\nstatus: ", "\ntrace: ", "\nmetric: ", "\nchange log: "},
+	},
+	{
+		reason: "An edit is never carried out.",
+		commit: func(s *stack, instance, _ *resource) { s.change(instance, instance.changes[0]) },
+		want:   person, says: []string{"database of first is not at rest"},
+	},
+	{
+		reason: "A deletion never ends.",
+		commit: func(s *stack, _, binding *resource) { s.delete(binding) },
+		want:   stuck, says: []string{"shop-db of first is not gone"},
+	},
+	{
+		reason: "Finalizers go with nothing deleted outside. Each adapter must see what its kind leaves.",
+		commit: func(s *stack, _, _ *resource) {
+			var all []*unstructured.Unstructured
+			for _, r := range s.members {
+				r.expect(func(e *expectation) { e.deleted = true })
+				all = append(all, r.blank())
+			}
+			s.erase(all)
+		},
+		want: orphan, says: []string{"FargateProfile arn:", "ServiceInstance ", "ServiceBinding ", "SearchCluster Elasticsearch/", "Association User/"},
+	},
+}
+
+// twin adds an object with the labels of the first in a collection, and returns its ID.
+func (s *stack) twin(collection string, in account) string {
+	o := s.btp.accounts[own].Objects(collection)[0]
+	o.ID, o.Name = "", o.Name+"-twin"
+	return s.btp.accounts[in].Seed(collection, o).ID
+}
+
+// TestChecksCatchSabotage commits one after another on one stack, and looks at what each adds.
+func TestChecksCatchSabotage(t *testing.T) {
+	w := newWorld(t, withoutMesh())
+	s := w.launch(own)
+	s.createAll(peace)
+	if clean := w.close(); len(clean) > 0 {
+		t.Fatalf("before any sabotage: %v", clean)
+	}
+	for _, tc := range sabotages {
+		before := len(w.ledger.all())
+		w.patience = time.Minute
+		tc.commit(s, s.of(serviceInstance)[0], s.of(serviceBinding)[0])
+		// Nothing runs that could change the outcome.
+		w.patience = 0
+		w.settle()
+		var found string
+		for _, f := range w.close()[before:] {
+			if f.check == tc.want {
+				found += "\n" + f.text
+			}
+		}
+		if missed := slices.DeleteFunc(slices.Clone(tc.says), func(text string) bool { return strings.Contains(found, text) }); len(missed) > 0 {
+			t.Errorf("%s\nThe %s lack %q:\n%s", tc.reason, tc.want, missed, found)
+		}
+	}
+}
+
+func TestEncodedSecretsAreFound(t *testing.T) {
+	for name, said := range map[string]string{
+		"Query":           "client_secret=s%2F%2Bcret-value%3D",
+		"Base64":          "cy8rY3JldC12YWx1ZT0=",
+		"BasicAuth":       "Basic dTpzLytjcmV0LXZhbHVlPQ==",
+		"LongerBasicAuth": "Basic dXNlOnMvK2NyZXQtdmFsdWU9",
+	} {
+		e := &ears{heard: map[channel][]byte{logs: []byte(said)}, planted: map[string]bool{"s/+cret-value=": true}}
+		if diff := harness.Diff(name+": leaks", 1, len(e.leaks())); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestCrashesAreFound(t *testing.T) {
+	for output, want := range map[string]int{
+		"{}\n==================\nWARNING: DATA RACE\nWrite at 0x1 by goroutine 7:\n": 1,
+		"{}\npanic: runtime error: index out of range\n":                             1,
+		`{"level":"ERROR","msg":"Observed a panic"}`:                                 1,
+		`{"level":"ERROR","msg":"Reconciler error"}`:                                 0,
+	} {
+		if diff := harness.Diff(output, want, len(crashes(output))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
