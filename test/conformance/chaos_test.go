@@ -35,10 +35,8 @@ func TestChaos(t *testing.T) {
 	}
 }
 
-// withoutMesh is for tests that share a site. It has room for one mesh, which also costs
-// more CPU than all the rest.
-func withoutMesh() []*kind {
-	return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == controlPlane })
+func without(left *kind) []*kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == left })
 }
 
 // close stops the providers, and returns the findings once all that they said is in.

@@ -12,10 +12,11 @@ type episode struct {
 	kinds []*kind
 }
 
-// shortSchedule has every fault, in as few lives as will hold them. Its episodes share a site.
+// shortSchedule has every fault, in as few lives as will hold them. Its episodes share a site,
+// which has room for one mesh.
 var shortSchedule = []episode{
 	{"Crashes", crashesInBrief, 1, kinds},
-	{"Disasters", disastersInBrief, 1, withoutMesh()},
+	{"Disasters", disastersInBrief, 1, without(controlPlane)},
 }
 
 // longSchedule has the slow episodes first, so that it ends evenly.
@@ -28,7 +29,7 @@ var longSchedule = []episode{
 	{"APIRestarts", apiRestarts, 1, kinds},
 	{"Haste", haste, 2, kinds},
 	{"Restores", restores, 1, kinds},
-	{"TwoLeaders", twoLeaders, 1, kinds},
+	{"TwoLeaders", twoLeaders, 1, without(association)},
 	{"Swaps", swaps, 1, kinds},
 	{"Rivals", rivals, 1, kinds},
 	{"Wipes", wipes, 2, kinds},
@@ -140,7 +141,8 @@ func restores(w *world) {
 	s.dismantle()
 }
 
-// twoLeaders is what follows when a leader stalls past its lease, and wakes up.
+// twoLeaders is what follows when a leader stalls past its lease, and wakes up. Associations
+// are left out: two leaders can give one user two passwords, which docs/guarantees.md admits.
 func twoLeaders(w *world) {
 	s := w.launch(w.anywhere())
 	s.provider.start()

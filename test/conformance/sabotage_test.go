@@ -110,7 +110,7 @@ func (s *stack) twin(collection string, in account) string {
 
 // TestChecksCatchSabotage commits one after another on one stack, and looks at what each adds.
 func TestChecksCatchSabotage(t *testing.T) {
-	w := newWorld(t, withoutMesh())
+	w := newWorld(t, without(controlPlane))
 	s := w.launch(own)
 	s.createAll(peace)
 	if clean := w.close(); len(clean) > 0 {

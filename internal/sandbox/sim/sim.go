@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -46,6 +47,8 @@ type Fault struct {
 	LoseReply bool
 	// HoldReply lets the call take effect, then never answers.
 	HoldReply bool
+	// Withhold closes the connection, and lets the call take effect when the fault is removed.
+	Withhold bool
 }
 
 // A Wire stands between a simulator and its callers. The zero value is ready.
@@ -61,6 +64,8 @@ type injected struct {
 
 	used    int
 	removed chan struct{}
+	// withheld counts the calls that have yet to take effect.
+	withheld sync.WaitGroup
 }
 
 // SetLatency delays every call.
@@ -71,7 +76,7 @@ func (w *Wire) SetLatency(d time.Duration) {
 }
 
 // Inject adds a fault, and returns a function that removes it and drops the calls
-// that it holds.
+// that it holds. When that returns, withheld calls have taken effect.
 func (w *Wire) Inject(f Fault) (remove func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -79,9 +84,10 @@ func (w *Wire) Inject(f Fault) (remove func()) {
 	w.faults = append(w.faults, in)
 	return sync.OnceFunc(func() {
 		w.mu.Lock()
-		defer w.mu.Unlock()
 		w.faults = slices.DeleteFunc(w.faults, func(other *injected) bool { return other == in })
+		w.mu.Unlock()
 		close(in.removed)
+		in.withheld.Wait()
 	})
 }
 
@@ -114,6 +120,15 @@ func (w *Wire) Serve(out http.ResponseWriter, r *http.Request, call Call, handle
 	if fault.Hang {
 		drop(true)
 	}
+	if fault.Withhold {
+		late := r.Clone(context.WithoutCancel(r.Context()))
+		go func() {
+			defer fault.withheld.Done()
+			<-fault.removed
+			handle(httptest.NewRecorder(), late)
+		}()
+		drop(false)
+	}
 	if fault.Reply != nil {
 		handle = fault.Reply
 	}
@@ -137,7 +152,9 @@ func (w *Wire) begin(call *Call) (*injected, time.Duration) {
 	w.calls = append(w.calls, call)
 	for _, f := range w.faults {
 		if call.matches(f.On) && (f.Times == 0 || f.used < f.Times) {
-			f.used++
+			if f.used++; f.Withhold {
+				f.withheld.Add(1)
+			}
 			return f, w.latency
 		}
 	}
