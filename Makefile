@@ -10,7 +10,7 @@ ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg crossplane-cli push test fuzz e2e bench generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg crossplane-cli push test chaos fuzz e2e bench generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -53,6 +53,12 @@ bench: ## Measure speed and scale beside a baseline, and draw the chart. Options
 	go run ./test/bench $(BENCH)
 
 generate: ## Write the deepcopy and managed-resource methods, the CRDs and the API reference.
+
+# From its folder, since only then does go test show the counts of a run that passes.
+chaos: ## Run the long schedule of faults. SEED=<n> replays one.
+	cd test/conformance && go test -timeout 2h -run TestChaos -chaos $(if $(SEED),-seed $(SEED))
+
+generate: ## Write the deepcopy and managed-resource methods, and the CRDs.
 	find apis -name 'zz_generated.*.go' -delete
 	rm -f package/crds/*.yaml
 	go generate ./apis
