@@ -3,35 +3,48 @@ package conformance
 import (
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 )
 
-// leastKills is what the long schedule must reach.
-const leastKills = 200
+const (
+	// leastKills is what the long schedule must reach.
+	leastKills = 200
+	// episodesAtOnce keeps two cores busy, since an episode spends half its time waiting.
+	episodesAtOnce = 4
+)
 
 func TestChaos(t *testing.T) {
-	scheduled, played := 0, 0
-	t.Cleanup(func() {
-		fmt.Printf("seed %d\n\n%s", *seed, totals)
-		if played == scheduled && !t.Failed() {
-			checkCoverage(t)
-		}
-	})
 	schedule := shortSchedule
 	if *long {
 		schedule = longSchedule
 	}
+	var (
+		running  sync.WaitGroup
+		unplayed atomic.Int64
+	)
+	// Not t.Parallel, which would start them in any order.
+	turns := make(chan struct{}, episodesAtOnce)
 	for _, e := range schedule {
 		for i := range e.times {
-			scheduled++
-			t.Run(fmt.Sprintf("%s%d", e.name, i+1), func(t *testing.T) {
-				played++
-				t.Parallel()
-				w := newWorld(t, e.kinds)
-				defer w.conclude()
-				e.play(w)
+			turns <- struct{}{}
+			unplayed.Add(1)
+			running.Go(func() {
+				defer func() { <-turns }()
+				t.Run(fmt.Sprintf("%s%d", e.name, i+1), func(t *testing.T) {
+					w := newWorld(t, e.kinds)
+					defer w.conclude()
+					e.play(w)
+					unplayed.Add(-1)
+				})
 			})
 		}
+	}
+	running.Wait()
+	fmt.Printf("seed %d\n\n%s", *seed, totals)
+	if unplayed.Load() == 0 {
+		checkCoverage(t)
 	}
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// longSites is how many episodes of the long schedule run at once.
-const longSites = 3
-
 // An account is where credentials lead.
 type account string
 
@@ -89,21 +86,15 @@ func (s *site) stop() {
 
 // A pool starts sites as they are needed, since each costs seconds of CPU.
 type pool struct {
-	turns chan struct{}
-
 	mu   sync.Mutex
 	idle []*site
 }
 
-var sites = &pool{turns: make(chan struct{}, longSites)}
+var sites = &pool{}
 
 // take returns a site until the test ends. In the short schedule all tests share one.
 func (p *pool) take(t *testing.T) *site {
 	t.Helper()
-	if *long {
-		p.turns <- struct{}{}
-		t.Cleanup(func() { <-p.turns })
-	}
 	s, err := p.next()
 	if err != nil {
 		t.Fatal(err)
