@@ -52,13 +52,11 @@ fuzz: ## Fuzz each parser for FUZZTIME (1m), or only the targets that match FUZZ
 bench: ## Measure speed and scale beside a baseline, and draw the chart. Options go in BENCH.
 	go run ./test/bench $(BENCH)
 
-generate: ## Write the deepcopy and managed-resource methods, the CRDs and the API reference.
-
 # From its folder, since only then does go test show the counts of a run that passes.
 chaos: ## Run the long schedule of faults. SEED=<n> replays one.
 	cd test/conformance && go test -timeout 2h -run TestChaos -chaos $(if $(SEED),-seed $(SEED))
 
-generate: ## Write the deepcopy and managed-resource methods, and the CRDs.
+generate: ## Write the deepcopy and managed-resource methods, the CRDs and the API reference.
 	find apis -name 'zz_generated.*.go' -delete
 	rm -f package/crds/*.yaml
 	go generate ./apis

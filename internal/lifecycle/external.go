@@ -19,9 +19,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/policy"
 )
 
-// createSettles is how long a create that got no answer may still take effect.
-const createSettles = 15 * time.Second
-
 // run traces a step and notes its outcome.
 func run[R any](ctx context.Context, env *Env, s step, f func(context.Context) (R, error)) (R, error) {
 	ctx, span := env.Tracer.Start(ctx, string(s))
@@ -87,8 +84,8 @@ func (e *external[T]) observeDeleted(ctx context.Context, mg T) (managed.Externa
 		return managed.ExternalObservation{}, fault.Queuedf("waiting for these finalizers to be removed first: %s", strings.Join(others, ", "))
 	}
 	o, err := e.TypedExternalClient.Observe(ctx, mg)
-	if err == nil && !o.ResourceExists && createUncertain(mg, time.Now()) {
-		err = fault.Waitingf("waiting to be sure that a create that got no answer did not take effect")
+	if err == nil && !o.ResourceExists {
+		err = noteOf(ctx).memory.doubtAbsence(mg, time.Now())
 	}
 	return o, err
 }
@@ -100,24 +97,13 @@ func absence(mg Managed) string {
 	return "the external resource does not exist, and managementPolicies or --observe-only forbid creating it"
 }
 
-// createUncertain reports whether a recent Create may yet take effect.
-func createUncertain(mg Managed, now time.Time) bool {
-	tried := meta.GetExternalCreatePending(mg)
-	if tried.IsZero() || !meta.GetExternalCreateSucceeded(mg).Before(tried) {
-		return false
-	}
-	if failed := meta.GetExternalCreateFailed(mg); failed.After(tried) {
-		tried = failed
-	}
-	return now.Sub(tried).Abs() < createSettles
-}
-
 func (e *external[T]) Create(ctx context.Context, mg T) (managed.ExternalCreation, error) {
 	c, err := run(ctx, e.env, stepCreate, func(ctx context.Context) (managed.ExternalCreation, error) {
 		return e.TypedExternalClient.Create(ctx, mg)
 	})
 	n := noteOf(ctx)
 	n.details = c.ConnectionDetails
+	n.memory.noteAnswer(err)
 	if fault.Of(err).Class != "" && !createUncertain(n.before, time.Now()) {
 		// A fault with a class is an answer, so this create is not in doubt.
 		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalCreatePending)
@@ -134,7 +120,9 @@ func (e *external[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate,
 		if err := e.kube.saveMetadata(ctx, mg); err != nil {
 			return managed.ExternalUpdate{}, err
 		}
-		return e.TypedExternalClient.Update(ctx, mg)
+		u, err := e.TypedExternalClient.Update(ctx, mg)
+		noteOf(ctx).memory.noteAnswer(err)
+		return u, err
 	})
 	n := noteOf(ctx)
 	n.details, n.actions = u.ConnectionDetails, u.AdditionalDetails

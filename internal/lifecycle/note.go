@@ -11,8 +11,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/pass"
 )
 
-// A memory is what is kept about a resource between passes. It only saves calls
-// and sets the pace, so losing it in a restart is harmless.
+// A memory is what is kept about a resource between passes. Losing it in a restart
+// costs only calls and time.
 type memory struct {
 	uid     types.UID
 	subject *pass.Subject
@@ -24,6 +24,8 @@ type memory struct {
 	written string
 	// stale says that the API server refused a write based on the cache.
 	stale bool
+	// unanswered is when a write outside may last have gone without an answer.
+	unanswered time.Time
 
 	// refusedSince is when access to the target was first refused, and withdrawn
 	// says that nothing has been left of the credentials since.

@@ -166,6 +166,7 @@ func (r *reconciler) remember(req reconcile.Request, mg Managed) *memory {
 	r.forget(req.NamespacedName)
 
 	m := &memory{uid: mg.GetUID(), since: time.Now(), subject: pass.NewSubject(func() { r.queue.add(req, priorityProgress) })}
+	m.inherit(mg)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.memories[req.NamespacedName] = m

@@ -32,6 +32,8 @@ import (
 type Provider struct {
 	// Stop ends the provider, and waits for it. The test's end does too.
 	Stop func()
+	// Stopped says that it has.
+	Stopped bool
 
 	env     *Env
 	spans   *tracetest.SpanRecorder
@@ -72,6 +74,7 @@ func (e *Env) Start(options ...Option) *Provider {
 	stopped := make(chan error, 1)
 	go func() { stopped <- provider.Run(ctx, cfg, o, t) }()
 	p.Stop = sync.OnceFunc(func() {
+		p.Stopped = true
 		cancel()
 		if err := <-stopped; err != nil {
 			e.Errorf("the provider failed: %v", err)

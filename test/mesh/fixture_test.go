@@ -135,13 +135,13 @@ func (l lasting) Context() context.Context { return context.WithoutCancel(l.TB.C
 // removeAll ends each test with a deletion, which must leave nothing but CRDs.
 func (f *fixture) removeAll() {
 	f.TB = lasting{f.TB}
-	f.provider.Stop()
 	all := &v1alpha1.ControlPlaneList{}
 	f.Must(f.Client.List(f.Context(), all, client.InNamespace(f.Namespace)))
-	if len(all.Items) > 0 {
+	// Only if need be, since a deletion takes 15 seconds after a restart.
+	if len(all.Items) > 0 && f.provider.Stopped {
 		f.start()
-		defer f.provider.Stop()
 	}
+	defer f.provider.Stop()
 	for i := range all.Items {
 		cp := &all.Items[i]
 		f.Must(client.IgnoreNotFound(f.TryEdit(cp, func() { cp.Spec.ForProvider.Force, cp.Spec.ManagementPolicies = true, xpv2.ManagementPolicies{"*"} })))
