@@ -41,10 +41,15 @@ func (c *passClient) Get(ctx context.Context, key client.ObjectKey, obj client.O
 		return c.getManaged(ctx, key, obj)
 	case *corev1.Secret:
 		secret, err := c.env.Secrets.Get(ctx, key)
-		if err == nil {
-			*obj = *secret
+		if err != nil {
+			return err
 		}
-		return err
+		// The runtime sets the owner only when the data differs. A restore drops the owner,
+		// and the Secret would then outlive its resource.
+		if *obj = *secret; metav1.GetControllerOf(obj) == nil {
+			obj.Data = nil
+		}
+		return nil
 	default:
 		return c.Client.Get(ctx, key, obj, opts...)
 	}
