@@ -80,7 +80,7 @@ func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, oper
 		transport = c.transport(&net.Dialer{}, proxyFor, settings)
 	}
 	labels := prometheus.Labels{"system": system}
-	transport = bounded{transport}
+	transport = discreet{bounded{transport}}
 	transport = promhttp.InstrumentRoundTripperCounter(c.requests.MustCurryWith(labels), transport)
 	transport = promhttp.InstrumentRoundTripperDuration(c.seconds.MustCurryWith(labels), transport)
 	transport = otelhttp.NewTransport(transport,
