@@ -63,6 +63,9 @@ func (i *issuer) expected(t v1alpha1.CredentialType) bool {
 
 func (i *issuer) expectsAny() bool { return slices.ContainsFunc(mintedTypes(), i.expected) }
 
+// swept says that a look at every type has found nothing.
+type swept bool
+
 func (i *issuer) list(ctx context.Context) error {
 	shown, asked := &i.mg.Status.AtProvider, search.Privileged(i.want, i.mg.Namespace)
 	// The record is the referrer's to edit, so it cannot prove that the wide ones are gone.
@@ -71,8 +74,14 @@ func (i *issuer) list(ctx context.Context) error {
 		if err := i.connect(ctx); err != nil {
 			return err
 		}
-		if err := i.gather(ctx, narrowed, false); err != nil {
+		// After a restore, nothing says which types an earlier spec has left behind.
+		clean := pass.Recall[swept](ctx)
+		sweep := i.stored.ID == "" && !bool(*clean)
+		if err := i.gather(ctx, narrowed || sweep, false); err != nil {
 			return err
+		}
+		if sweep && i.server != nil && len(i.entries) == 0 {
+			*clean = true
 		}
 	}
 	for at := range i.entries {

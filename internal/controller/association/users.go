@@ -14,7 +14,9 @@ import (
 	api "github.com/providerappstack/provider-appstack/internal/clients/search"
 	"github.com/providerappstack/provider-appstack/internal/credential"
 	"github.com/providerappstack/provider-appstack/internal/drift"
+	"github.com/providerappstack/provider-appstack/internal/fault"
 	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/pass"
 	"github.com/providerappstack/provider-appstack/internal/rotation"
 	"github.com/providerappstack/provider-appstack/internal/search"
 	"github.com/providerappstack/provider-appstack/internal/text"
@@ -53,7 +55,11 @@ type users struct {
 	// lockedOut says that the cluster does not accept its password.
 	vanished  int
 	lockedOut bool
+	unused    unused
 }
+
+// unused is the number of the last mint, if that is known to have made no user.
+type unused int
 
 type userWant struct {
 	rights api.Rights
@@ -88,7 +94,7 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 		return nil, err
 	}
 	var entries []entry
-	u.live = map[int]api.User{}
+	u.live, u.unused = map[int]api.User{}, *pass.Recall[unused](ctx)
 	for _, n := range candidates {
 		user, err := u.realm.User(ctx, u.name(n))
 		if err != nil {
@@ -137,7 +143,7 @@ func (u *users) candidates(ctx context.Context) (numbers []int, noted bool, err 
 	return numbers, noted, nil
 }
 
-// next returns the span that ends with a new user. A number whose mint failed is used again.
+// next returns the span that ends with a new user.
 func (u *users) next() span {
 	all := u.numbers()
 	n := max(u.span.from, u.span.to, slices.Max(append(all, 0))+1)
@@ -148,7 +154,15 @@ func (u *users) next() span {
 			n = known + 1
 		}
 	}
-	return span{slices.Min(append(all, n)), n}
+	if n != u.span.to {
+		return span{slices.Min(append(all, n)), n}
+	}
+	// An earlier mint of this number may yet land, and would set another password. It stays in
+	// the span, so that it is found. A long outage must not use the span up.
+	if u.unused != unused(n) && n-u.span.from < maxLive/2 {
+		n++
+	}
+	return span{slices.Min(append(all, u.span.from)), n}
 }
 
 func (u *users) admit() error {
@@ -174,13 +188,19 @@ func (u *users) wantedUser(stamp api.Text) api.User {
 
 func (u *users) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
 	s, random := u.next(), make([]byte, 24)
+	spare := pass.Recall[unused](ctx)
+	*spare = unused(s.to)
 	if err := u.putRole(ctx, u.want.rights, s); err != nil {
 		return "", nil, err
 	}
 	_, _ = rand.Read(random) // Never fails.
 	// The ending meets the rules that clusters commonly set.
 	secret := base64.RawURLEncoding.EncodeToString(random) + "aA1-"
-	return u.name(s.to), password(u.name(s.to), secret), u.realm.PutUser(ctx, u.name(s.to), u.wantedUser(api.Text(stamp.String())), secret)
+	err := u.realm.PutUser(ctx, u.name(s.to), u.wantedUser(api.Text(stamp.String())), secret)
+	if fault.Of(err).Class == "" {
+		*spare = 0
+	}
+	return u.name(s.to), password(u.name(s.to), secret), err
 }
 
 func (u *users) revoke(ctx context.Context, name string) error {
