@@ -105,12 +105,12 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		diff.Add(noun+" "+found[1].ID, "none", "a second one with this resource's mark")
 		obstacle = fault.Invalidf("%s %s also carries this resource's mark; delete it, or remove its label %s", noun, found[1].ID, sm.LabelOwner)
 	}
-	return managed.ExternalObservation{
-		ResourceExists:    true,
-		ResourceUpToDate:  len(diff) == 0,
-		Diff:              diff.String(),
-		ConnectionDetails: managed.ConnectionDetails{"id": []byte(e.current.ID), "name": []byte(e.current.Name)},
-	}, obstacle
+	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String()}
+	// A create that was accepted can still fail, and the next try gets another ID.
+	if mg.Annotations[btpv1alpha1.AnnotationProvisioned] == e.current.ID {
+		o.ConnectionDetails = managed.ConnectionDetails{"id": []byte(e.current.ID), "name": []byte(e.current.Name)}
+	}
+	return o, obstacle
 }
 
 // admitCreate returns what keeps an instance from being created, if anything does.
