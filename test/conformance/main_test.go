@@ -19,7 +19,7 @@ var (
 	long = flag.Bool("chaos", false, "run the long schedule")
 	seed = flag.Uint64("seed", 0, "the schedule's seed; by default 1, and with -chaos a random one")
 	// patience is long because the machine may be loaded; no run passes by being slow.
-	patience = flag.Duration("patience", 3*time.Minute, "how long a world may take to come to rest")
+	patience = flag.Duration("patience", 6*time.Minute, "how long a world may take to come to rest")
 )
 
 func TestMain(m *testing.M) {

@@ -1,0 +1,119 @@
+package integration
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+	"github.com/providerappstack/provider-appstack/test/harness"
+)
+
+// awaitLastLook waits until a deleted resource has found nothing left: it is gone, or in doubt.
+func awaitLastLook(e *harness.Env, mg resource.Managed) {
+	e.Helper()
+	e.Eventually(func() string {
+		if err := e.Reload(mg); kerrors.IsNotFound(err) || strings.Contains(mg.GetCondition(synced).Message, "waiting to be sure") {
+			return ""
+		}
+		return "the deletion has not come to its last look: " + mg.GetCondition(synced).Message
+	})
+}
+
+func TestMintOfADeadProviderLeavesNoOrphan(t *testing.T) {
+	e := newBTP(t)
+	running := e.Start()
+	_, b := e.bound()
+	land := e.inject(sim.Fault{On: createBinding, Times: 1, Withhold: true})
+	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
+	e.awaitCalls(2, createBinding)
+	running.Stop()
+	e.Delete(b)
+	e.Start()
+	awaitLastLook(e.Env, b)
+	land()
+	e.AwaitGone(b)
+	e.Check(harness.Diff("bindings", nil, e.ids(smsim.Bindings)))
+}
+
+func TestUnansweredMintLeavesNoOrphan(t *testing.T) {
+	e := newSearch(t)
+	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	e.start()
+	a := e.established("app", toExt+"credential: {type: APIKey}")
+	land := server.Inject(sim.Fault{On: mintings["APIKey"].mint(), Times: 1, Withhold: true})
+	defer land()
+	old := e.login(a)
+	e.Annotate(a, v1alpha1.AnnotationRotate, "1")
+	e.awaitNew(a, old)
+	e.Delete(a)
+	awaitLastLook(e.Env, a)
+	land()
+	e.AwaitGone(a)
+	e.Check(harness.Diff("what is left", nil, server.Left()))
+}
+
+func TestLateMintSparesThePublishedCredential(t *testing.T) {
+	each(t, mintings, func(e *search, tc minting) {
+		server, _ := e.elsewhere(tc.flavor)
+		land := server.Inject(sim.Fault{On: tc.mint(), Times: 1, Withhold: true})
+		defer land()
+		running := e.start()
+		a := e.established("app", toExt+tc.credential+`, rotation: {overlap: "0"}`)
+		// It would put the password back, and so hide the outage.
+		running.Stop()
+		land()
+		e.Check(harness.Diff("status of a search", http.StatusOK, e.try(e.login(a), http.MethodGet, "/"+tc.index+"/_search")))
+		e.start()
+		e.awaitLeft(server, tc.left)
+	})
+}
+
+func TestRestoreFindsACredentialOfTheFormerType(t *testing.T) {
+	e := newSearch(t)
+	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	running := e.start()
+	a := e.established("app", toExt+"credential: {type: User}")
+	running.Stop()
+	e.Edit(a, func() { a.Finalizers = nil })
+	e.Delete(a)
+	_ = e.Client.Delete(e.Context(), e.secretOf(a))
+	e.AwaitGone(a)
+
+	e.start()
+	e.established("app", toExt+`credential: {type: APIKey}, rotation: {overlap: "0"}`)
+	e.awaitLeft(server, 1)
+}
+
+func TestRestoredConnectionSecretGetsItsOwnerBack(t *testing.T) {
+	e := newEKS(t)
+	e.Start()
+	p := e.settled("apps", publishing("details"))
+	secret := &corev1.Secret{ObjectMeta: e.Meta("details")}
+	e.Edit(secret, func() { secret.OwnerReferences = nil })
+	e.Eventually(func() string {
+		e.Must(e.Reload(secret))
+		return harness.Diff("the Secret is the profile's", true, metav1.IsControlledBy(secret, p))
+	})
+}
+
+func TestInstanceIsPublishedOnlyOnceItHasBeenReady(t *testing.T) {
+	e := newBTP(t)
+	e.account.Set(refusing("create", http.StatusBadRequest, "no capacity"))
+	e.Start()
+	i := e.instance("db", func(i *instance) { i.Spec.WriteConnectionSecretToReference = &xpv2.LocalSecretReference{Name: "db"} })
+	e.Await(i, harness.Invalid("no capacity"))
+	e.Check(harness.Diff("the Secret is absent", true, kerrors.IsNotFound(e.Reload(&corev1.Secret{ObjectMeta: e.Meta("db")}))))
+	e.account.Set(accepting)
+	e.AwaitSettled(i)
+	e.AwaitSecret("db", map[string]string{"id": i.Status.AtProvider.ID, "name": "db"})
+}
