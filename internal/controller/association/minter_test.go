@@ -37,14 +37,16 @@ func TestNextUser(t *testing.T) {
 		published int
 		want      span
 	}{
-		"First":             {want: span{1, 1}},
-		"Rotation":          {span{3, 4}, []int{4}, 4, span{4, 5}},
-		"AfterAFailedMint":  {span{4, 5}, []int{4}, 4, span{4, 5}},
-		"AfterARevocation":  {span{5, 4}, nil, 4, span{5, 5}},
-		"PublishedVanished": {span{4, 4}, nil, 4, span{5, 5}},
-		"RoleVanishedToo":   {span{}, nil, 4, span{5, 5}},
-		"ForgedBeforeARole": {span{}, nil, maxNumber - 2, span{1, 1}},
-		"ForgedRecord":      {span{4, 4}, []int{4}, 900000, span{4, 5}},
+		"First":                      {want: span{1, 1}},
+		"Rotation":                   {span{3, 4}, []int{4}, 4, span{4, 5}},
+		"AfterAnUnansweredMint":      {span{4, 5}, []int{4}, 4, span{4, 6}},
+		"AfterAnUnansweredFirstMint": {span{1, 1}, nil, 0, span{1, 2}},
+		"InALongOutage":              {span{4, 36}, []int{4}, 4, span{4, 36}},
+		"AfterARevocation":           {span{5, 4}, nil, 4, span{5, 5}},
+		"PublishedVanished":          {span{4, 4}, nil, 4, span{5, 5}},
+		"RoleVanishedToo":            {span{}, nil, 4, span{5, 5}},
+		"ForgedBeforeARole":          {span{}, nil, maxNumber - 2, span{1, 1}},
+		"ForgedRecord":               {span{4, 4}, []int{4}, 900000, span{4, 5}},
 	} {
 		u := &users{mark: mark, span: tc.span, live: map[int]api.User{}}
 		u.held = credential.Held{Record: rotation.Record{Published: "User/" + u.name(tc.published)}}
@@ -54,5 +56,12 @@ func TestNextUser(t *testing.T) {
 		if got := u.next(); got != tc.want {
 			t.Errorf("%s: want %v, got %v", name, tc.want, got)
 		}
+	}
+}
+
+func TestNumberOfARefusedUserIsUsedAgain(t *testing.T) {
+	u := &users{mark: mark, span: span{4, 5}, live: map[int]api.User{4: {}}, unused: 5}
+	if got, want := u.next(), (span{4, 5}); got != want {
+		t.Errorf("want %v, got %v", want, got)
 	}
 }
