@@ -116,14 +116,10 @@ func unbind(mg Managed) {
 	meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, meta.AnnotationKeyExternalCreatePending)
 }
 
-type credentialHolder interface {
-	CredentialStatus() *v1alpha1.CredentialObservation
-}
-
 // Unbound reports whether mg has never found an object or risked creating one.
 func Unbound(mg Managed) bool {
 	// A guest can remove its annotations, but not its status.
-	if holder, ok := mg.(credentialHolder); ok && holder.CredentialStatus().ID != "" {
+	if holder, ok := mg.(rotating); ok && holder.CredentialStatus().ID != "" {
 		return false
 	}
 	annotations := mg.GetAnnotations()

@@ -22,30 +22,20 @@ package lifecycle
 import (
 	"context"
 	"strconv"
-	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"go.opentelemetry.io/otel/trace"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/providerappstack/provider-appstack/internal/access"
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
-	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
-	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/config"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
 	"github.com/providerappstack/provider-appstack/internal/owner"
 	"github.com/providerappstack/provider-appstack/internal/reference"
-	"github.com/providerappstack/provider-appstack/internal/secret"
-	"github.com/providerappstack/provider-appstack/internal/watch"
 )
 
 // Managed is a managed resource of this provider.
@@ -53,6 +43,11 @@ type Managed interface {
 	resource.ModernManaged
 
 	ManagedStatus() *xpv2.ManagedResourceStatus
+}
+
+// A rotating resource has a credential.
+type rotating interface {
+	CredentialStatus() *v1alpha1.CredentialObservation
 }
 
 // Connect returns the ExternalClient for one pass over mg. It runs on every
@@ -142,57 +137,4 @@ type Registration interface {
 	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
 	// Setup starts the kind's controller. Its CRD must be established.
 	Setup(ctx context.Context, mgr manager.Manager, env *Env) error
-}
-
-// Env is what all kinds share.
-type Env struct {
-	// Poll is the time between two looks at a resource at rest.
-	Poll time.Duration
-	// Workers is the number of passes at once, for each kind.
-	Workers int
-	// Selector picks the resources that this process reconciles.
-	Selector labels.Selector
-	// ObserveOnly treats every resource as if its policies were [Observe].
-	ObserveOnly bool
-	// RevocationDelay is how long access may be refused before credentials end.
-	RevocationDelay time.Duration
-	// Runtime holds crossplane-runtime's own options: logger, features, metrics,
-	// change logs and, if there is to be one, the global rate limiter.
-	Runtime controller.Options
-
-	// Cache reads the provider's own kinds, and Hub watches them.
-	Cache      client.Reader
-	Hub        *watch.Hub
-	Clusters   *kube.Clusters
-	Configs    *config.Resolver
-	References *reference.Resolver
-	Secrets    *kube.Secrets
-	Writer     *secret.Writer
-	Access     *access.Reviewer
-	Outbound   *outbound.Clients
-	// ServiceManager is here because two kinds share its tokens, lists and limits.
-	ServiceManager *servicemanager.Cache
-	Releases       *release.Cache
-	Metrics        *Metrics
-	Tracer         trace.Tracer
-}
-
-// Selects reports whether mg is in this process's shard.
-func (e *Env) Selects(mg Managed) bool { return e.Selector.Matches(labels.Set(mg.GetLabels())) }
-
-// PollOf returns the time between two looks at mg while it is at rest.
-func (e *Env) PollOf(mg Managed) time.Duration {
-	if poll, ok := meta.GetPollInterval(mg); ok {
-		return max(poll, minPoll)
-	}
-	return e.Poll
-}
-
-// MaxAge returns how old shared knowledge of mg's object may be: one poll, or
-// nothing if a user has asked for a pass.
-func (e *Env) MaxAge(mg Managed) time.Duration {
-	if token, ok := meta.GetReconcileRequest(mg); ok && token != mg.ManagedStatus().LastHandledReconcileAt {
-		return 0
-	}
-	return e.PollOf(mg)
 }

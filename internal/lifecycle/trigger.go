@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -74,18 +74,13 @@ func firstPriority(mg Managed) int {
 	}
 }
 
-// A rotating resource has a credential.
-type rotating interface {
-	CredentialStatus() *v1alpha1.CredentialObservation
-}
-
 func credentialRequested(mg Managed) bool {
 	r, ok := mg.(rotating)
 	if !ok || r.CredentialStatus().Rotation == nil {
 		return false
 	}
 	handled, annotations := r.CredentialStatus().Rotation, mg.GetAnnotations()
-	rotate, revoke := annotations[v1alpha1.AnnotationRotate], annotations[v1alpha1.AnnotationRevoke]
+	rotate, revoke := strings.TrimSpace(annotations[v1alpha1.AnnotationRotate]), strings.TrimSpace(annotations[v1alpha1.AnnotationRevoke])
 	return rotate != "" && rotate != handled.HandledRotate || revoke != "" && revoke != handled.HandledRevoke
 }
 
@@ -96,50 +91,4 @@ func edited(before, after client.Object) bool {
 		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
 		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
 		meta.WasDeleted(after) && !slices.Equal(before.GetFinalizers(), after.GetFinalizers())
-}
-
-// keptEchoes covers the writes of a few passes, for an informer that lags.
-const keptEchoes = 8
-
-// echoes tells a resource's own writes from edits. A pass for one would repeat outside
-// calls, and cut a backoff short.
-type echoes struct {
-	mu sync.Mutex
-	// own are the resourceVersions of our last writes.
-	own []string
-	// heard are those that came during a pass, perhaps before the write's own reply.
-	heard   []string
-	passing bool
-}
-
-// foreign reports whether a version is known to be someone else's. One that comes
-// during a pass is judged at its end.
-func (e *echoes) foreign(version string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.passing {
-		e.heard = append(e.heard, version)
-	}
-	return !e.passing && !slices.Contains(e.own, version)
-}
-
-func (e *echoes) begin() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.passing = true
-}
-
-func (e *echoes) wrote(version string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.own = append(e.own[max(0, len(e.own)+1-keptEchoes):], version)
-}
-
-// end reports whether the resource was edited during the pass.
-func (e *echoes) end() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	heard := e.heard
-	e.heard, e.passing = nil, false
-	return slices.ContainsFunc(heard, func(version string) bool { return !slices.Contains(e.own, version) })
 }

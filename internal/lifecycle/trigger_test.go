@@ -27,7 +27,7 @@ func TestFirstPriority(t *testing.T) {
 		"Edited":        {func(b *binding) { b.Generation++ }, priorityEdit},
 		"Requested":     {annotated(meta.AnnotationKeyReconcileRequestedAt, "now"), priorityEdit},
 		"Leaked":        {annotated(v1alpha1.AnnotationRevoke, "2"), priorityEdit},
-		"LeakedEarlier": {annotated(v1alpha1.AnnotationRevoke, "1"), priorityPoll},
+		"LeakedEarlier": {annotated(v1alpha1.AnnotationRevoke, "1\n"), priorityPoll},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -40,25 +40,5 @@ func TestFirstPriority(t *testing.T) {
 				t.Errorf("want %d, got %d", tc.want, got)
 			}
 		})
-	}
-}
-
-func TestEchoes(t *testing.T) {
-	var e echoes
-	e.begin()
-	early := e.foreign("1")
-	e.wrote("1")
-	e.wrote("2")
-	if early || e.end() || e.foreign("2") {
-		t.Error("our own writes, heard before or after their replies, count as edits")
-	}
-	if !e.foreign("3") {
-		t.Error("an edit between passes is missed")
-	}
-	e.begin()
-	e.foreign("4")
-	e.wrote("5")
-	if !e.end() {
-		t.Error("an edit during a pass is missed")
 	}
 }

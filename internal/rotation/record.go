@@ -91,7 +91,8 @@ func (r Record) retired(id string) (Retired, bool) {
 type Stamp struct {
 	// Serial counts a resource's credentials from 1, and gives each its name.
 	Serial int
-	// Inputs, Revision, Rotate and Revoke are digests of what was wanted.
+	// Inputs, Revision, Rotate and Revoke are digests of what was wanted. A search key
+	// that needs no escalate has its namespace as the Revision.
 	Inputs, Revision, Rotate, Revoke string
 	// Key is handed down from one credential to the next. It is empty without a stamp.
 	Key string

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	files "github.com/providerappstack/provider-appstack/internal/input"
 	"github.com/providerappstack/provider-appstack/internal/istio"
 	"github.com/providerappstack/provider-appstack/internal/istio/install"
 	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
@@ -163,7 +164,10 @@ func file(text func(n int) string) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
 		content := text(n)
 		return func() error {
-			_, err := manifest.Read("file", strings.NewReader(content))
+			resources, err := files.Read("file", strings.NewReader(content), manifest.MaxFile)
+			if err == nil {
+				_, err = manifest.Find("file", resources)
+			}
 			return err
 		}
 	}

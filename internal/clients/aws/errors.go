@@ -67,12 +67,7 @@ func (r *redactor) add(secrets ...string) {
 func (r *redactor) redact(message string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, secret := range slices.Concat(r.given, r.obtained) {
-		if len(secret) >= minRedacted {
-			message = strings.ReplaceAll(message, secret, "[redacted]")
-		}
-	}
-	return message
+	return text.Redact(message, slices.DeleteFunc(slices.Concat(r.given, r.obtained), func(secret string) bool { return len(secret) < minRedacted }))
 }
 
 // explain turns the failure of an attempt, worded as "cannot ...", into a fault.

@@ -1,4 +1,4 @@
-// Package kube reads Kubernetes objects without caching more than it must.
+// Package kube reads and writes others' Kubernetes objects, and caches no more than it must.
 package kube
 
 import (

@@ -83,12 +83,7 @@ func (c *Client) stranger() error {
 }
 
 func (c *Client) failure(r request, status int, header http.Header, body []byte) error {
-	reason := reasonOf(body)
-	for _, secret := range []string{r.secret, c.login.Password, c.login.APIKey, c.login.Token} {
-		if secret != "" {
-			reason = strings.ReplaceAll(reason, secret, "…")
-		}
-	}
+	reason := text.Redact(reasonOf(body), []string{r.secret, c.login.Password, c.login.APIKey, c.login.Token})
 	said := fmt.Sprintf("HTTP %d", status)
 	if reason != "" {
 		said += ": " + text.Shorten(reason, maxReason)

@@ -34,7 +34,6 @@ var (
 	Bool     = Shape{want: "true or false, with no quotes", accepts: is[bool]}
 	String   = Shape{want: "text; put it in quotes", accepts: is[string]}
 	Scalar   = Shape{want: "text or a number; put a word such as off or true in quotes", accepts: func(v any) bool { return is[string](v) || isNumber(v) }}
-	Number   = Shape{want: "a number", accepts: isNumber}
 	Whole    = Shape{want: "a whole number that fits in 32 bits", accepts: isWhole}
 	Duration = Shape{want: "a duration with a unit, such as 30s", accepts: isDuration}
 	AnyMap   = MapOf(Anything)

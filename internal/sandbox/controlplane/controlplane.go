@@ -105,18 +105,18 @@ func (c *ControlPlane) start(ctx context.Context) error {
 	}
 	host, port, _ := net.SplitHostPort(api)
 	args := []string{
-		"--etcd-servers=http://"+etcd,
-		"--bind-address="+host,
-		"--secure-port="+port,
+		"--etcd-servers=http://" + etcd,
+		"--bind-address=" + host,
+		"--secure-port=" + port,
 		// With no network, the API server finds no address of its own to advertise.
-		"--advertise-address="+host,
+		"--advertise-address=" + host,
 		"--endpoint-reconciler-type=none",
 		"--cert-dir=.",
 		"--tls-cert-file=tls.crt",
 		"--tls-private-key-file=tls.key",
 		"--token-auth-file=tokens.csv",
 		"--authorization-mode=RBAC",
-		"--service-account-issuer=https://"+api,
+		"--service-account-issuer=https://" + api,
 		"--service-account-key-file=accounts.key",
 		"--service-account-signing-key-file=accounts.key",
 		"--service-cluster-ip-range=10.0.0.0/24",

@@ -72,11 +72,6 @@ func Error(status int, kind, reason string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { refuse(status, kind, "%s", reason).write(w) }
 }
 
-// NotInitialized answers as OpenSearch does before its security index is ready, for use in a sim.Fault.
-func NotInitialized(w http.ResponseWriter, _ *http.Request) {
-	reply{http.StatusServiceUnavailable, []byte("OpenSearch Security not initialized."), true}.write(w)
-}
-
 // decode refuses unknown keys, as both engines do.
 func decode[T any](body []byte) (T, error) {
 	var value T

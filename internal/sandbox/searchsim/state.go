@@ -136,9 +136,6 @@ func (s *Server) Users() []string { return sorted(s, s.users, (*user).madeViaRES
 // Roles returns the roles that were made through the REST API.
 func (s *Server) Roles() []string { return sorted(s, s.roles, (*role).madeViaREST) }
 
-// Mappings returns the role mappings that were made through the REST API.
-func (s *Server) Mappings() []string { return sorted(s, s.mappings, (*mapping).madeViaREST) }
-
 // APIKeys returns the IDs of the keys that are neither invalidated nor expired.
 func (s *Server) APIKeys() []string { return sorted(s, s.keys, (*apiKey).live) }
 
