@@ -43,7 +43,7 @@ func TestReplies(t *testing.T) {
 		"NoSecurity":       {400, `{"error":"no handler found for uri [/x] and method [GET]"}`, fault.Invalid, "security is not installed"},
 		"WrongPassword":    {401, `Unauthorized`, fault.Invalid, "does not accept the administrator's login"},
 		"Forbidden":        {403, `{"error":{"reason":"action is unauthorized"},"status":403}`, fault.Invalid, "may not read the user (HTTP 403: action is unauthorized)"},
-		"Echo":             {400, `{"status":"error","reason":"bad hunter2"}`, fault.Invalid, "bad …"},
+		"Echo":             {400, `{"status":"error","reason":"bad hunter2"}`, fault.Invalid, "bad [redacted]"},
 		"Redirect":         {307, ``, fault.Invalid, "never follow a redirect"},
 		"Busy":             {429, ``, fault.Throttled, "fewer calls"},
 		"Starting":         {503, `OpenSearch Security not initialized.`, "", "HTTP 503"},
