@@ -27,13 +27,13 @@ func scenarios() []scenario {
 	return []scenario{
 		{"profiles", func(b *bench, ctx context.Context) error { return b.plain(ctx, newProfiles(), 8) }},
 		{"bindings", func(b *bench, ctx context.Context) error { return b.plain(ctx, newBindings(), 2.5) }},
-		{"baseline", (*bench).baseline},
 		{"limits", (*bench).rateLimited},
 		{"secrets", (*bench).besideSecrets},
 		{"short", (*bench).shortOperations},
 		{"failover", (*bench).failover},
 		{"shards", (*bench).shards},
 		{"scale", (*bench).scale},
+		{"baseline", (*bench).baseline},
 	}
 }
 
