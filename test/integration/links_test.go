@@ -11,6 +11,7 @@ import (
 
 var (
 	link        = regexp.MustCompile(`\]\(([^):]*)\)`)
+	code        = regexp.MustCompile("`[^`\n]*`")
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInAnchor = regexp.MustCompile(`[^a-z0-9 _-]`)
 )
@@ -33,7 +34,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, m := range link.FindAllSubmatch(page, -1) {
+		for _, m := range link.FindAllSubmatch(code.ReplaceAll(page, nil), -1) {
 			name, anchor, _ := strings.Cut(string(m[1]), "#")
 			to := from
 			if name != "" {
