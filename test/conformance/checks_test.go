@@ -22,9 +22,19 @@ func (w *world) settle(more ...func() []finding) bool {
 	objects := map[*kind][]object{}
 	// The cheap checks go first, and the rest are made once those hold.
 	stages := append([]func() []finding{w.checkResources, func() []finding { return w.checkOutside(objects) }, w.checkSecrets}, more...)
-	if !w.eventually(func() bool {
-		return !w.disturbed() && !slices.ContainsFunc(stages, func(stage func() []finding) bool { return len(stage()) > 0 }) && !w.disturbed()
-	}) {
+	rested, struck := false, true
+	// The patience starts again after a fault, since each can cost a loaded machine a minute.
+	for !rested && struck {
+		struck = false
+		rested = w.eventually(func() bool {
+			if w.disturbed() {
+				struck = true
+				return false
+			}
+			return !slices.ContainsFunc(stages, func(stage func() []finding) bool { return len(stage()) > 0 }) && !w.disturbed()
+		})
+	}
+	if !rested {
 		for _, stage := range stages {
 			wrong = append(wrong, stage()...)
 		}
