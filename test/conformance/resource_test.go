@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
@@ -117,9 +118,9 @@ func (s stored) atRest() bool {
 }
 
 func (s stored) String() string {
-	text := fmt.Sprintf("generation %d, finalizers %v", s.GetGeneration(), s.GetFinalizers())
+	parts := []string{fmt.Sprintf("generation %d, finalizers %v", s.GetGeneration(), s.GetFinalizers())}
 	for _, c := range s.status().Conditions {
-		text += fmt.Sprintf("; %s is %s at %d (%s) %s", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message)
+		parts = append(parts, fmt.Sprintf("%s is %s at %d (%s) %s", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }

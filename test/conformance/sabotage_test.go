@@ -123,12 +123,13 @@ func TestChecksCatchSabotage(t *testing.T) {
 		// Nothing runs that could change the outcome.
 		w.patience = 0
 		w.settle()
-		var found string
+		texts := []string{""}
 		for _, f := range w.close()[before:] {
 			if f.check == tc.want {
-				found += "\n" + f.text
+				texts = append(texts, f.text)
 			}
 		}
+		found := strings.Join(texts, "\n")
 		if missed := slices.DeleteFunc(slices.Clone(tc.says), func(text string) bool { return strings.Contains(found, text) }); len(missed) > 0 {
 			t.Errorf("%s\nThe %s lack %q:\n%s", tc.reason, tc.want, missed, found)
 		}

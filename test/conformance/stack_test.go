@@ -69,23 +69,23 @@ func (s *stack) input(name string, data map[string]string) {
 
 // addConfigs adds one of each kind. Both keep their Secrets in the targets' namespace.
 func (s *stack) addConfigs() {
-	administrators := "ownerID: " + s.ownerID + ", trustedNamespaces: [$NS], istio: {releaseURL: '" + s.releaseURL + "'}"
-	tenants := "ownerID: " + s.ownerID
+	administrators := []string{"ownerID: " + s.ownerID, "trustedNamespaces: [$NS]", "istio: {releaseURL: '" + s.releaseURL + "'}"}
+	tenants := []string{"ownerID: " + s.ownerID}
 	for _, l := range s.logins {
 		if l.secret != "" {
 			s.input(l.secret, l.data(own))
 		}
 		if l.section != "" {
-			administrators += ", " + strings.ReplaceAll(l.section, "$REF", "namespace: $NS, name: "+l.secret)
+			administrators = append(administrators, strings.ReplaceAll(l.section, "$REF", "namespace: $NS, name: "+l.secret))
 		}
 		if l.section != "" && l.secret != "" {
-			tenants += ", " + strings.ReplaceAll(l.section, "$REF", "name: "+l.secret)
+			tenants = append(tenants, strings.ReplaceAll(l.section, "$REF", "name: "+l.secret))
 		}
 	}
 	const config = "{apiVersion: appstack.crossplane.io/v1alpha1, kind: %s, metadata: {%s}, spec: {%s}}"
 	s.groundwork = append(s.groundwork,
-		s.decode(fmt.Sprintf(config, "ClusterProviderConfig", "name: $NS", administrators)),
-		s.decode(fmt.Sprintf(config, "ProviderConfig", "namespace: $NS, name: $NS", tenants)))
+		s.decode(fmt.Sprintf(config, "ClusterProviderConfig", "name: $NS", strings.Join(administrators, ", "))),
+		s.decode(fmt.Sprintf(config, "ProviderConfig", "namespace: $NS, name: $NS", strings.Join(tenants, ", "))))
 }
 
 func (s *stack) grant(target string) {

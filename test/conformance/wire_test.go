@@ -88,7 +88,7 @@ func (w *wire) front(e endpoint) *httptest.Server {
 		if err != nil {
 			drop()
 		}
-		w.serve(out, &call{Request: r, to: &e, body: body})
+		w.serve(out, &call{Request: r, to: &e, body: body}) //nolint:contextcheck // A write outlives its caller, as on a real server.
 	}))
 	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	if server.TLS, server.EnableHTTP2 = e.tls, e.kubernetes; e.tls != nil {

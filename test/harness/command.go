@@ -25,7 +25,7 @@ func build(name string) error {
 		args = append(args, "-race")
 	}
 	args = append(args, "github.com/providerappstack/provider-appstack/cmd/"+name)
-	if out, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil { //nolint:gosec // The names are those of builds.
+	if out, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot build %s: %w\n%s", name, err, out)
 	}
 	return nil

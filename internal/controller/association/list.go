@@ -63,9 +63,6 @@ func (i *issuer) expected(t v1alpha1.CredentialType) bool {
 
 func (i *issuer) expectsAny() bool { return slices.ContainsFunc(mintedTypes(), i.expected) }
 
-// swept says that a look at every type has found nothing.
-type swept bool
-
 func (i *issuer) list(ctx context.Context) error {
 	shown, asked := &i.mg.Status.AtProvider, search.Privileged(i.want, i.mg.Namespace)
 	// The record is the referrer's to edit, so it cannot prove that the wide ones are gone.
@@ -74,14 +71,8 @@ func (i *issuer) list(ctx context.Context) error {
 		if err := i.connect(ctx); err != nil {
 			return err
 		}
-		// After a restore, nothing says which types an earlier spec has left behind.
-		clean := pass.Recall[swept](ctx)
-		sweep := i.stored.ID == "" && !bool(*clean)
-		if err := i.gather(ctx, narrowed || sweep, false); err != nil {
+		if err := i.gatherLeftovers(ctx, narrowed); err != nil {
 			return err
-		}
-		if sweep && i.server != nil && len(i.entries) == 0 {
-			*clean = true
 		}
 	}
 	for at := range i.entries {
@@ -145,6 +136,21 @@ func (i *issuer) connect(ctx context.Context) (err error) {
 		i.server, err = i.administer(ctx, t.cluster)
 	default:
 		i.server = t.server
+	}
+	return err
+}
+
+// swept says that a look at every type has found nothing.
+type swept bool
+
+// gatherLeftovers looks at every type while there is no status. After a restore, nothing
+// says which types an earlier spec has left behind.
+func (i *issuer) gatherLeftovers(ctx context.Context, all bool) error {
+	clean := pass.Recall[swept](ctx)
+	sweep := i.stored.ID == "" && !bool(*clean)
+	err := i.gather(ctx, all || sweep, false)
+	if err == nil && sweep && i.server != nil && len(i.entries) == 0 {
+		*clean = true
 	}
 	return err
 }
