@@ -97,8 +97,11 @@ func (s *stage) readAfter(ctx context.Context, d time.Duration) (reading, error)
 
 // profile samples ours and the API server at the same time.
 func (s *stage) profile(ctx context.Context, p *program, r *run) error {
-	if r.program != ours || sleep(ctx, 2*time.Second) != nil {
+	if r.program != ours {
 		return nil
+	}
+	if err := sleep(ctx, 2*time.Second); err != nil {
+		return err
 	}
 	const path = "/debug/pprof/profile?seconds=" + profileFor
 	var g errgroup.Group

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -72,8 +73,8 @@ func (b *bench) withStage(ctx context.Context, w workload, f func(*stage) error)
 func (s *stage) atClose(f func()) { s.closers = append(s.closers, f) }
 
 func (s *stage) close() {
-	for i := len(s.closers) - 1; i >= 0; i-- {
-		s.closers[i]()
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
 	}
 }
 
