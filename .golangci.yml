@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, real, upgrade]
 
 formatters:
   enable: [gci, gofmt]
@@ -55,10 +55,120 @@ linters:
           deny:
             - {pkg: github.com/providerappstack/provider-appstack/internal/sandbox, desc: the provider never links the sandbox}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/envtest, desc: the provider never links test tooling}
-        shared:
-          files: ["**/internal/**", "!**/internal/controller/**", "!**/internal/provider/**"]
+        # Small libraries.
+        lib:
+          files: ["**/internal/lib/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/internal/lib/
           deny:
-            - {pkg: github.com/providerappstack/provider-appstack/internal/controller, desc: "imports run from controllers to shared packages"}
+            - {pkg: github.com/providerappstack/provider-appstack, desc: lib imports only lib}
+        # What every kind shares.
+        core:
+          files: ["**/internal/core/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/v1alpha1
+            - github.com/providerappstack/provider-appstack/internal/core/
+            - github.com/providerappstack/provider-appstack/internal/lib/
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: core knows no external system}
+        # The four external systems.
+        eks:
+          files: ["**/internal/eks/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/eks/
+            - github.com/providerappstack/provider-appstack/apis/v1alpha1
+            - github.com/providerappstack/provider-appstack/internal/core/
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/eks
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
+        btp:
+          files: ["**/internal/btp/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/btp/
+            - github.com/providerappstack/provider-appstack/apis/v1alpha1
+            - github.com/providerappstack/provider-appstack/internal/core/
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/btp
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
+        search:
+          files: ["**/internal/search/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/search/
+            - github.com/providerappstack/provider-appstack/apis/v1alpha1
+            - github.com/providerappstack/provider-appstack/internal/core/
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/search
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
+        mesh:
+          files: ["**/internal/mesh/**", "!**/internal/mesh/istiotest/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/mesh/
+            - github.com/providerappstack/provider-appstack/apis/v1alpha1
+            - github.com/providerappstack/provider-appstack/internal/core/
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/mesh
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
+        # Decisions, which the CLI also calls.
+        pure:
+          files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "!$test"]
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/config, desc: a pure package makes no calls}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/kube, desc: a pure package makes no calls}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/lifecycle, desc: a pure package makes no calls}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/scope, desc: a pure package makes no calls}
+            - {pkg: net/http, desc: a pure package makes no calls}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package makes no calls}
+        # The commands of appstack.
+        cli:
+          files: ["**/internal/cli/**", "**/cmd/appstack/**", "!$test"]
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack/internal/btp/servicebinding, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/btp/serviceinstance, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/credential, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/lifecycle, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/core/providerconfig, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/eks/fargateprofile, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/mesh/controlplane, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/search/association, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/search/searchcluster, desc: the CLI runs no controller}
+        # The wiring.
+        provider:
+          files: ["**/internal/provider/**", "!$test"]
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack/internal/cli, desc: the provider never links the CLI}
+        # Its main function.
+        provider-command:
+          files: ["**/cmd/provider/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/provider
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: the command only starts package provider}
+        # A simulator shares no code with the client that it tests.
+        sandbox:
+          files: ["**/internal/sandbox/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/
+            - github.com/providerappstack/provider-appstack/cluster
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/mesh/release
+            - github.com/providerappstack/provider-appstack/internal/provider
+            - github.com/providerappstack/provider-appstack/internal/sandbox
+            - github.com/providerappstack/provider-appstack/package/crds
+          deny:
+            - {pkg: github.com/providerappstack/provider-appstack, desc: the sandbox imports no client}
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:

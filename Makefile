@@ -1,16 +1,20 @@
 MODULE  := github.com/providerappstack/provider-appstack
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X $(MODULE)/internal/version.Version=$(VERSION)
+LDFLAGS := -X $(MODULE)/internal/lib/version.Version=$(VERSION)
 REPOSITORY ?= ghcr.io/providerappstack/provider-appstack
 ARCHES := amd64 arm64
 XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
 
 # A release beside the checkout spares the sandbox a download.
-ISTIO_RELEASE ?= $(wildcard ../shared/data/istio/releases/istio-1.30.3)
+ISTIO_RELEASE ?= $(wildcard $(or $(TEST_DATA),../shared/data)/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
+# gotestsum ends a run with the tests that were skipped, and why. TESTS takes go test's arguments.
+GOTEST := go tool gotestsum --format-hide-empty-pkg --jsonfile bin/tests.json -- -timeout 20m
+TESTS  ?= ./...
+
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg crossplane-cli push test chaos fuzz e2e bench generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg crossplane-cli push test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -44,7 +48,14 @@ e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_
 	test/e2e/run
 
 test: ## Run the unit tests, and the lifecycles on a real API server.
-	go test -timeout 20m ./...
+	$(GOTEST) $(TESTS)
+
+# These build programs of their own, which go test's cache cannot see.
+test-real: ## Run the tests on the real Service Manager, and on the programs that variables name.
+	$(GOTEST) -count=1 -tags real ./test/real/...
+
+test-upgrade: ## Check today's build against each release in the Git history.
+	$(GOTEST) -count=1 -tags upgrade ./test/upgrade
 
 fuzz: ## Fuzz each parser for FUZZTIME (1m), or only the targets that match FUZZ.
 	tools/fuzz
@@ -67,6 +78,7 @@ check-generated: ## Fail if generated files or go.mod are stale.
 
 lint: ## Run golangci-lint and go vet on all code.
 	.ci/golangci-lint run ./...
-	go vet -tags e2e ./...
+	go vet -tags e2e,real,upgrade ./...
+	cd test/real/servicemanager && ../../../.ci/golangci-lint run ./... && go vet ./...
 
 reviewable: generate lint test ## Do all that a change needs before review.

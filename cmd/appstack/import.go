@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/input"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
-	"github.com/providerappstack/provider-appstack/internal/migrate"
+	"github.com/providerappstack/provider-appstack/internal/cli/importer"
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 const (
@@ -48,7 +48,7 @@ type importCommand struct {
 }
 
 func (*importCommand) Help() string {
-	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws and provider-upjet-aws, IstioOperators, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
+	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws, provider-upjet-aws and ACK, IstioOperators, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
 
 Manifests go to standard output. Warnings, and the order in which to leave the old controllers, go to standard error.
 
@@ -90,7 +90,7 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
-	result, err := migrate.Import(ctx, resources, options)
+	result, err := importer.Import(ctx, resources, options)
 	if err != nil {
 		return err
 	}
@@ -109,8 +109,8 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 	return nil
 }
 
-func (c *importCommand) options() (migrate.Options, error) {
-	options := migrate.Options{
+func (c *importCommand) options() (importer.Options, error) {
+	options := importer.Options{
 		Namespace: c.Namespace, Manage: c.Manage, IstioVersion: c.IstioVersion, FallbackIstioVersion: fallbackVersion, OwnerID: c.OwnerID, SAPNamespace: c.SAPNamespace,
 	}
 	switch notLabel := func(name string) bool { return name != "" && len(validation.IsDNS1123Label(name)) > 0 }; {
@@ -181,7 +181,7 @@ func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.R
 	if c.AllNamespaces {
 		namespace = ""
 	}
-	all, err := migrate.Gather(ctx, cluster, namespace)
+	all, err := importer.Gather(ctx, cluster, namespace)
 	for _, refused := range cluster.Refused {
 		con.notef("warning: you may not list %s, so the import goes without them; ask for that right, or try --namespace", refused)
 	}
@@ -205,7 +205,7 @@ func (c *importCommand) kubectlFlags() string {
 
 func shellWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-func report(con console, result *migrate.Result, kubectlFlags string) {
+func report(con console, result *importer.Result, kubectlFlags string) {
 	for _, note := range result.Notes {
 		if note.Warning {
 			con.notef("warning: %s", note.Text)

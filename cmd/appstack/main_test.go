@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/internal/version"
+	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
 // An outcome has a part of what is wanted on each stream, and of the error. Empty wants none.

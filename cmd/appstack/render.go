@@ -14,10 +14,10 @@ import (
 	"github.com/pkg/errors"
 	"sigs.k8s.io/yaml"
 
-	"github.com/providerappstack/provider-appstack/internal/input"
-	"github.com/providerappstack/provider-appstack/internal/istio"
-	"github.com/providerappstack/provider-appstack/internal/istio/manifest"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/cli/manifest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
 // fallbackVersion is taken for an IstioOperator, which names no version.
@@ -168,14 +168,14 @@ func (c *renderCommand) findRelease(ctx context.Context, con console, downloads 
 }
 
 // render words each fault of the spec on a line of its own, with its place.
-func (c *renderCommand) render(ctx context.Context, install *manifest.Install, rel *release.Release) (*istio.Mesh, error) {
+func (c *renderCommand) render(ctx context.Context, install *manifest.Install, rel *release.Release) (*render.Mesh, error) {
 	spec, err := install.Spec()
 	if err != nil {
 		return nil, err
 	}
 	spec.Force = spec.Force || c.Force
-	mesh, err := istio.Render(ctx, spec, rel, istio.Cluster{Version: c.KubeVersion})
-	var findings istio.Findings
+	mesh, err := render.Render(ctx, spec, rel, render.Cluster{Version: c.KubeVersion})
+	var findings render.Findings
 	if !errors.As(err, &findings) {
 		return mesh, errors.Wrap(err, install.Locate(""))
 	}
@@ -190,7 +190,7 @@ func (c *renderCommand) render(ctx context.Context, install *manifest.Install, r
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
-func writeMesh(out *bytes.Buffer, mesh *istio.Mesh) error {
+func writeMesh(out *bytes.Buffer, mesh *render.Mesh) error {
 	for _, component := range mesh.Components {
 		for _, object := range component.Objects {
 			document, err := yaml.Marshal(object.Object)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 )
 
 const (

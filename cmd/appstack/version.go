@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/providerappstack/provider-appstack/internal/version"
+	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
 type versionCommand struct{}

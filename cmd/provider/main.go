@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/providerappstack/provider-appstack/internal/lib/version"
 	"github.com/providerappstack/provider-appstack/internal/provider"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
-	"github.com/providerappstack/provider-appstack/internal/version"
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 )
 
 const (

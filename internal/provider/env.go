@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 
 	changelogs "github.com/crossplane/crossplane-runtime/v2/apis/changelogs/proto/v1alpha1"
@@ -16,17 +15,15 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/providerappstack/provider-appstack/internal/access"
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
-	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
-	"github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
-	"github.com/providerappstack/provider-appstack/internal/config"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
-	"github.com/providerappstack/provider-appstack/internal/lifecycle"
-	"github.com/providerappstack/provider-appstack/internal/reference"
-	"github.com/providerappstack/provider-appstack/internal/secret"
-	"github.com/providerappstack/provider-appstack/internal/version"
-	"github.com/providerappstack/provider-appstack/internal/watch"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/core/secret"
+	"github.com/providerappstack/provider-appstack/internal/core/watch"
+	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
 // NewEnv builds what the kinds share, and a function that closes it.
@@ -89,8 +86,6 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Writer:          secret.NewWriter(mgr.GetClient(), secrets),
 		Access:          access.NewReviewer(mgr.GetClient()),
 		Outbound:        clients,
-		Releases:        cmp.Or(o.Releases, &release.Cache{}),
-		ServiceManager:  servicemanager.NewCache(clients),
 		Metrics:         lifecycle.NewMetrics(t.Metrics),
 		Tracer:          t.Tracing.Tracer(name),
 	}, closeEnv, nil

@@ -7,7 +7,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 // Options are the provider's flags.
@@ -24,6 +24,7 @@ type Options struct {
 
 	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
 	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay refused, or a search cluster gone, before a credential is revoked."`
+	BrokerTimeout   time.Duration `default:"3m" env:"BROKER_TIMEOUT" help:"How long an SAP service broker may take to answer a create. Until then the create is not sent again, and a deletion waits for it."`
 	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs and search clusters have loopback addresses."`
 
 	EnableManagementPolicies bool   `default:"true" env:"ENABLE_MANAGEMENT_POLICIES" help:"Honour spec.managementPolicies." negatable:""`
@@ -58,6 +59,8 @@ func (o *Options) Validate() error {
 	switch {
 	case o.Poll <= 0, o.Sync <= 0, o.PollStateMetric <= 0:
 		return errors.New("--poll, --sync and --poll-state-metric must be longer than zero, as in 1m")
+	case o.BrokerTimeout <= 0:
+		return errors.New("--broker-timeout must be longer than zero, as in 3m")
 	case o.RevocationDelay < 0:
 		return errors.New("--revocation-delay cannot be negative; use a duration such as 5m")
 	case o.MaxConcurrentReconciles < 1:

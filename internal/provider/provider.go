@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -26,13 +27,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
-	"github.com/providerappstack/provider-appstack/internal/controller"
-	"github.com/providerappstack/provider-appstack/internal/controller/providerconfig"
-	"github.com/providerappstack/provider-appstack/internal/lifecycle"
-	"github.com/providerappstack/provider-appstack/internal/owner"
-	"github.com/providerappstack/provider-appstack/internal/version"
+	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/providerconfig"
+	"github.com/providerappstack/provider-appstack/internal/lib/version"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/search/association"
 )
 
 const (
@@ -56,7 +60,7 @@ func Scheme() (*runtime.Scheme, error) {
 	if err := others.AddToScheme(s); err != nil {
 		return nil, errors.Wrap(err, "cannot build the scheme")
 	}
-	for _, kind := range controller.Kinds() {
+	for _, kind := range Kinds(nil, nil) {
 		if _, err := kind.Install(s); err != nil {
 			return nil, err
 		}
@@ -85,7 +89,8 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 		return err
 	}
 	defer closeEnv()
-	if err := setupGated(running, mgr, env, fail); err != nil {
+	managed := Kinds(servicemanager.NewCache(env.Outbound, o.BrokerTimeout), cmp.Or(o.Releases, &release.Cache{}))
+	if err := setupGated(running, mgr, env, managed, fail); err != nil {
 		return err
 	}
 	if err := addProbes(mgr); err != nil {
@@ -145,7 +150,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 
 // setupGated starts each controller once its CRDs are established, so that kinds
 // which Crossplane has left inactive keep no other from working.
-func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, fail func(error)) error {
+func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, managed []lifecycle.Registration, fail func(error)) error {
 	g := new(gate.Gate[schema.GroupVersionKind])
 	register := func(setup func() error, kinds ...schema.GroupVersionKind) {
 		g.Register(func() {
@@ -157,8 +162,9 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, fa
 
 	options := env.Runtime
 	options.Gate, options.Groups = g, []string{v1alpha1.Group}
-	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger) })
-	for _, kind := range controller.Kinds() {
+	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: association.UsersOfSecret}
+	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, associations) })
+	for _, kind := range managed {
 		gvk, err := kind.Install(mgr.GetScheme())
 		if err != nil {
 			return err

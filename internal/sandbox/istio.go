@@ -18,7 +18,7 @@ import (
 
 	mesh "github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 // connectTimeout is short, since a machine with no network should soon be told so.

@@ -21,8 +21,8 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/provider"
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
 )
 
 const progressEvery = 200 * time.Millisecond

@@ -206,6 +206,14 @@ spec:
                       .instance. If it gives data or stringData, that is the whole content. At most 64 KiB.
                     maxLength: 65536
                     type: string
+                  secretTemplateDialect:
+                    description: |-
+                      SecretTemplateDialect says whose functions and YAML rules secretTemplate follows:
+                      Sprig, the default, or SAPOperator for the values that SAP's operator 0.11 gives.
+                    enum:
+                    - Sprig
+                    - SAPOperator
+                    type: string
                   serviceAccountName:
                     description: |-
                       ServiceAccountName is whose rights are reviewed when the instance is in another

@@ -259,6 +259,15 @@ spec:
                 description: AtProvider is the instance as Service Manager describes
                   it.
                 properties:
+                  adoption:
+                    description: |-
+                      Adoption shows that the namespace was trusted when this resource adopted the
+                      instance. It stands in for the owner mark until the first update sets that.
+                    type: string
+                  confirmed:
+                    description: Confirmed is the provider's copy of the annotation
+                      btp.appstack.crossplane.io/confirmed.
+                    type: string
                   dashboardURL:
                     description: DashboardURL is the service's own page for the instance,
                       if it has one.
@@ -307,7 +316,9 @@ spec:
                     description: ServicePlanID is that plan's ID.
                     type: string
                   servicePlanName:
-                    description: ServicePlanName is the instance's plan.
+                    description: |-
+                      ServicePlanName is the plan that the instance runs. An update changes it only
+                      once it has succeeded.
                     type: string
                   shared:
                     description: Shared says whether other environments may refer

@@ -19,8 +19,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
 )
 
 const module = "github.com/providerappstack/provider-appstack"

@@ -65,6 +65,8 @@ func (d *deployment) add() error {
 	// The poll also caps the backoff, which would otherwise grow to a minute.
 	cmd, err := harness.Command("provider", append([]string{
 		"--debug", "--poll=4s", "--allow-loopback", "--selector=" + harness.Label + "=" + p.namespace,
+		// No fault keeps a write back for longer.
+		"--broker-timeout=15s",
 		"--metrics-bind-address=" + addresses[0], "--health-probe-bind-address=0",
 		"--enable-changelogs", "--changelogs-socket-path=" + p.ears.socket,
 	}, d.flags...)...)

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/install"
+	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 )
 
 const olderIstio, newerIstio = "1.29.6", "1.30.3"

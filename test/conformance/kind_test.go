@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/providerappstack/provider-appstack/internal/controller"
+	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -86,7 +86,7 @@ type object struct {
 // registered returns the managed kinds of the provider, by name.
 func registered() map[string]schema.GroupVersionKind {
 	all := map[string]schema.GroupVersionKind{}
-	for _, k := range controller.Kinds() {
+	for _, k := range provider.Kinds(nil, nil) {
 		gvk, err := k.Install(runtime.NewScheme())
 		if err != nil {
 			panic(err)

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 )
 
 const (

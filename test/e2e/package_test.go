@@ -18,13 +18,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
 )
 
 const (

@@ -187,3 +187,23 @@ func (w Want) metBy(c xpv2.Condition) bool {
 	}
 	return c.Status == w.Status && (w.Reason == "" || c.Reason == w.Reason)
 }
+
+// AwaitBackoff waits until mg reports a write that has no effect. It then checks that Synced
+// stays False through one more try, and that the tries were few. writes counts them.
+func (e *Env) AwaitBackoff(mg resource.Managed, writes func() int, says ...string) {
+	e.Helper()
+	failure := Invalid(append(says, "had no effect")...)
+	e.Await(mg, failure)
+	reported, since := writes(), time.Now()
+	e.Eventually(func() string {
+		retried := writes() > reported
+		e.Must(e.Reload(mg))
+		if synced := mg.GetCondition(xpv2.TypeSynced); !failure.metBy(synced) {
+			e.Fatalf("Synced has become %+v", synced)
+		}
+		return Diff("the write is tried again", true, retried)
+	})
+	if most := 3 + int(time.Since(since)/(5*time.Second)); writes() > most {
+		e.Errorf("%d writes, want at most %d", writes(), most)
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -20,9 +19,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
 )
 
 const (
@@ -84,21 +83,13 @@ func start(ctx context.Context, prepare func(context.Context, *sandbox.Cluster) 
 // Kubernetes returns the programs for a cluster that is to outlive a test.
 func Kubernetes() programs.Kubernetes { return kubernetes }
 
-// Missing skips a test that needs what this machine lacks. In CI it fails instead.
+// Missing skips a test that needs a program that could not be installed. In CI it fails instead.
 func Missing(tb testing.TB, reason string) {
 	tb.Helper()
 	if os.Getenv("CI") == "true" {
 		tb.Fatal(reason)
 	}
 	tb.Skip(reason)
-}
-
-// Data returns the path of other projects' files, which are kept beside the checkout.
-// It reports false if they are not there.
-func Data(name string) (string, bool) {
-	path := filepath.Join("..", "..", "..", "shared", "data", name)
-	_, err := os.Stat(path)
-	return path, err == nil
 }
 
 // Program returns the path of an optional program, installed from conda-forge if need be.

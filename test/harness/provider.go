@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/provider"
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
 )
 
 // A Provider runs in the test's process.

@@ -62,6 +62,9 @@ func withBothBrokers(t *testing.T, test func(e *btp)) {
 
 func synchronous(c *smsim.Conditions) { c.OperationTime = 0 }
 
+// storingEarly makes Service Manager store each update as it accepts it.
+func storingEarly(c *smsim.Conditions) { c.IgnoreAsync = true }
+
 func btpIn(env *harness.Env) *btp {
 	env.Helper()
 	e := &btp{Env: env, sm: smsim.Start()}
@@ -245,4 +248,15 @@ func (e *btp) inject(f sim.Fault) (remove func()) {
 	remove = e.sm.Inject(f)
 	e.Cleanup(remove)
 	return remove
+}
+
+// restore replaces i by a copy with no status and only these annotations. No provider may run.
+func (e *btp) restore(i *instance, annotations map[string]string) *instance {
+	e.Helper()
+	e.Edit(i, func() { i.Finalizers = nil })
+	e.Delete(i)
+	restored := &instance{ObjectMeta: e.Meta(i.Name), Spec: i.Spec}
+	restored.Annotations = annotations
+	e.Create(restored)
+	return restored
 }

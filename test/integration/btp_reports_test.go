@@ -26,6 +26,7 @@ import (
 
 // https://github.com/SAP/sap-btp-service-operator/issues/219
 func TestReportRotationLeavesDeadBindings(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]sim.Fault{
 		"BeforeTheMint":   {On: createBinding, Hang: true},
 		"AfterTheMint":    {On: createBinding, HoldReply: true},
@@ -43,7 +44,7 @@ func TestReportRotationLeavesDeadBindings(t *testing.T) {
 			e.awaitCalls(calls+1, fault.On)
 			first.Stop(syscall.SIGKILL)
 
-			e.StartBinary()
+			e.StartBinary("--broker-timeout=5s")
 			e.awaitIDs(smsim.Bindings, e.awaitRotation(b, old))
 			e.checkCalls(2, sim.Call{Op: "Create", Scope: smsim.Bindings, Status: http.StatusAccepted})
 		})
@@ -114,6 +115,7 @@ func TestReportWrongSubaccountAcrossNamespaces(t *testing.T) {
 
 // https://github.com/SAP/sap-btp-service-operator/issues/604
 func TestReportDeletingBothAtOnce(t *testing.T) {
+	t.Parallel()
 	t.Run("InstanceFirst", func(t *testing.T) {
 		e := newBTP(t)
 		e.Start()
@@ -266,10 +268,11 @@ func TestReportParametersChangeIsIgnored(t *testing.T) {
 
 // https://github.com/SAP/crossplane-provider-btp/issues/491
 func TestReportFailedUpdateLooksHealthy(t *testing.T) {
+	t.Parallel()
 	for name, eager := range map[string]bool{"LabelsFailWithIt": false, "LabelsApplyAnyway": true} {
 		t.Run(name, func(t *testing.T) {
 			e := newBTP(t)
-			e.account.Set(func(c *smsim.Conditions) { c.EagerLabels = eager })
+			e.account.Set(func(c *smsim.Conditions) { c.IgnoreAsync = eager })
 			first := e.Start(harness.Poll(fastPoll))
 			i := e.instance("db", parameters(`{"memory":32}`))
 			e.AwaitSettled(i)

@@ -151,6 +151,7 @@ func TestLostReplyToAMint(t *testing.T) {
 }
 
 func TestRestore(t *testing.T) {
+	t.Parallel()
 	for name, withSecret := range map[string]bool{"WithAnOlderSecret": true, "FromGitAlone": false} {
 		t.Run(name, func(t *testing.T) {
 			e := newBTP(t)

@@ -99,6 +99,7 @@ func TestTenantRefusalStopsMintingBindingsAtOnce(t *testing.T) {
 }
 
 func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
+	t.Parallel()
 	for name, evade := range map[string]func(*binding){
 		"Nothing":      func(*binding) {},
 		"Pause":        noted[*binding](meta.AnnotationKeyReconciliationPaused, "true"),
@@ -182,6 +183,7 @@ func TestTenantRefusedObserverDeletesNothing(t *testing.T) {
 }
 
 func TestTenantThatIsRefused(t *testing.T) {
+	t.Parallel()
 	begin := func(t *testing.T, delay time.Duration) (e, tenant *btp, i *instance, b *binding) {
 		t.Helper()
 		e = newBTP(t)

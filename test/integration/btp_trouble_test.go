@@ -18,11 +18,13 @@ import (
 
 // The contract leaves each of these open, so a lifecycle must survive them all.
 func TestEveryKindOfServer(t *testing.T) {
+	t.Parallel()
 	for name, vary := range map[string]func(*smsim.Conditions){
-		"BareLists":      func(c *smsim.Conditions) { c.BareLists = true },
-		"BrokeredLabels": func(c *smsim.Conditions) { c.BrokeredLabels = true },
-		"LateRecords":    func(c *smsim.Conditions) { c.RecordLag = 4 * time.Second },
-		"SmallPages":     func(c *smsim.Conditions) { c.PageSize = 1 },
+		"BareLists":                       func(c *smsim.Conditions) { c.BareLists = true },
+		"AsyncIgnored":                    storingEarly,
+		"AsyncIgnoredBySynchronousBroker": func(c *smsim.Conditions) { c.IgnoreAsync, c.OperationTime = true, 0 },
+		"LateRecords":                     func(c *smsim.Conditions) { c.RecordLag = 4 * time.Second },
+		"SmallPages":                      func(c *smsim.Conditions) { c.PageSize = 1 },
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newBTP(t)
@@ -44,6 +46,7 @@ func TestEveryKindOfServer(t *testing.T) {
 }
 
 func TestAcceptedCreateThatHasNoRecordYet(t *testing.T) {
+	t.Parallel()
 	begin := func(t *testing.T) (*btp, *harness.Provider, *instance) {
 		t.Helper()
 		e := newBTP(t)
@@ -76,13 +79,13 @@ func TestAcceptedCreateThatHasNoRecordYet(t *testing.T) {
 
 func TestSynchronousFailureOfTheOpenSourceServer(t *testing.T) {
 	e := newBTP(t)
-	e.account.Set(func(c *smsim.Conditions) { c.OperationTime, c.PlainErrors, c.MitigationTime = 0, true, 3*time.Second })
-	e.account.Set(refusing("create", http.StatusInternalServerError, "The broker fell over."))
+	e.account.Set(func(c *smsim.Conditions) { c.OperationTime, c.PlainErrors, c.MitigationTime = 0, true, 15*time.Second })
+	e.account.Set(refusing("create", http.StatusInternalServerError, "The broker fell over hunter2."))
 	e.Plant("hunter2")
 	e.Secret("more", map[string]string{"json": `{"password": "hunter2"}`})
 	e.Start()
 	i := e.instance("db", func(i *instance) { i.Spec.ForProvider.ParametersFrom = fromSecret("more") })
-	e.Await(i, harness.Invalid("The broker fell over", `"password":"[redacted]"`, "clearing up"))
+	e.Await(i, harness.Invalid("The broker fell over [redacted]", "itself asking the broker"))
 	e.account.Set(accepting)
 	e.AwaitSettled(i)
 	e.awaitIDs(smsim.Instances, i.Status.AtProvider.ID)
@@ -90,7 +93,7 @@ func TestSynchronousFailureOfTheOpenSourceServer(t *testing.T) {
 
 func TestRefusedParametersNeverCountAsApplied(t *testing.T) {
 	e := newBTP(t)
-	e.account.Set(func(c *smsim.Conditions) { c.EagerLabels = true })
+	e.account.Set(storingEarly)
 	e.Start()
 	i := e.instance("db", parameters(`{"memory":32}`))
 	e.AwaitSettled(i)
@@ -120,7 +123,7 @@ func TestSomeoneElsesFailedUpdateSendsNothing(t *testing.T) {
 	})
 	running.AwaitPasses(5, "db", "own")
 	e.AwaitSettled(i, own)
-	e.checkCalls(1, updateInstance)
+	e.checkCalls(0, updateInstance)
 
 	e.account.Edit(theirs.ID, func(o *smsim.Object) { o.Usable = new(false) })
 	e.Await(i, harness.Not(ready, "", "not usable"))
@@ -237,7 +240,7 @@ func TestRefusalsAreNotRetriedAtEveryPoll(t *testing.T) {
 	b := e.binding("app")
 	running.AwaitPasses(10, "other", "app")
 	e.Await(b, harness.Invalid("Not now"))
-	if tries := e.sm.Count(sim.Call{Op: "Create", Status: http.StatusBadGateway}); tries > 2+2*int(time.Since(start)/(5*time.Second)) {
+	if tries := e.sm.Count(sim.Call{Op: "Create"}) - 1; tries > 2+2*int(time.Since(start)/(5*time.Second)) {
 		t.Errorf("%d tries in %s", tries, time.Since(start))
 	}
 }

@@ -28,6 +28,7 @@ import (
 )
 
 func TestKilledInMidCreate(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]sim.Fault{"BeforeEKSActs": {Hang: true}, "AfterEKSActs": {HoldReply: true}} {
 		t.Run(name, func(t *testing.T) {
 			e := newEKS(t)
@@ -168,6 +169,7 @@ func (s *sink) ancestry() string {
 }
 
 func TestTracesAreExported(t *testing.T) {
+	t.Parallel()
 	for _, protocol := range []string{"grpc", "http/protobuf"} {
 		t.Run(protocol, func(t *testing.T) {
 			e := newEKS(t)

@@ -92,6 +92,7 @@ func (e *eks) tokenFile(token string) string {
 
 // These run the real command, because the pod's identity is its environment.
 func TestThePodsIdentity(t *testing.T) {
+	t.Parallel()
 	const role, token = "arn:aws:iam::" + account + ":role/provider", "projected-oidc-token"
 	injected := v1alpha1.AWSCredentials{Source: v1alpha1.SourceInjectedIdentity}
 	for name, tc := range map[string]struct {
@@ -120,16 +121,34 @@ func TestThePodsIdentity(t *testing.T) {
 	}
 }
 
+func TestPodIdentityNeedsTagSessionOnEveryRole(t *testing.T) {
+	e := newEKS(t)
+	const first, second, token = "arn:aws:iam::" + account + ":role/first", "arn:aws:iam::" + account + ":role/second", "projected-token"
+	e.aws.AddRole(awssim.Role{ARN: first, Trusts: "arn:aws:sts::", AllowsTags: true})
+	e.aws.AddRole(awssim.Role{ARN: second, Trusts: "arn:aws:sts::"})
+	e.Edit(e.config, func() {
+		e.config.Spec.AWS.Credentials = v1alpha1.AWSCredentials{Source: v1alpha1.SourceInjectedIdentity}
+		e.config.Spec.AWS.AssumeRoleChain = []v1alpha1.AssumeRole{{RoleARN: first}, {RoleARN: second}}
+	})
+	e.StartBinary("AWS_CONTAINER_CREDENTIALS_FULL_URI="+e.podIdentityAgent(token), "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE="+e.tokenFile(token))
+	p := e.profile("apps")
+	e.Await(p, harness.Invalid("cannot assume role "+second, "every role of the chain must allow sts:TagSession"))
+
+	e.aws.AddRole(awssim.Role{ARN: second, Trusts: "arn:aws:sts::", AllowsTags: true})
+	e.AwaitSettled(p)
+}
+
 // podIdentityAgent returns the URL of a stand-in for EKS's agent.
 func (e *eks) podIdentityAgent(token string) string {
-	keys := e.user(account)
+	keys := e.aws.AddPodIdentity(account)
+	e.Plant(keys.Secret)
 	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != token {
 			w.WriteHeader(http.StatusForbidden)
 			return
 		}
 		e.Check(harness.Diff("error", nil, json.NewEncoder(w).Encode(map[string]string{
-			"AccessKeyId": keys.ID, "SecretAccessKey": keys.Secret, "Expiration": time.Now().Add(time.Hour).Format(time.RFC3339),
+			"AccessKeyId": keys.ID, "SecretAccessKey": keys.Secret, "Token": keys.Token, "Expiration": time.Now().Add(time.Hour).Format(time.RFC3339),
 		})))
 	}))
 	e.Cleanup(agent.Close)

@@ -329,6 +329,7 @@ func TestRefusedCreateBacksOff(t *testing.T) {
 }
 
 func TestTroubleIsNotAbsence(t *testing.T) {
+	t.Parallel()
 	html := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "<html>Not Found</html>", http.StatusNotFound)
 	}

@@ -98,6 +98,7 @@ func roleFrom(ref *v1alpha1.Reference) func(*profile) {
 var active = map[string]string{"status": "ACTIVE"}
 
 func TestReferencesResolveOneByOne(t *testing.T) {
+	t.Parallel()
 	for provider, subnetField := range map[string]string{upjet: "id", upjetLegacy: "id", community: "subnetId"} {
 		t.Run(provider, func(t *testing.T) {
 			e := newEKS(t)
@@ -228,4 +229,21 @@ func TestKindsThatArriveLate(t *testing.T) {
 	e.Must(sandbox.Apply(t.Context(), e.Client, rbac...))
 	e.referent(upjetLegacy, "Cluster", "c", "", map[string]string{"status": "ACTIVE", "id": "demo"})
 	e.AwaitSettled(p)
+}
+
+func TestEditToAnOverriddenSelectorIsRefused(t *testing.T) {
+	e := newEKS(t)
+	e.referent(upjet, "Role", "r", "", map[string]string{"arn": podRole})
+	e.referent(upjet, "Role", "other", "", map[string]string{"arn": podRole + "-other"}, func(u *unstructured.Unstructured) { u.SetLabels(map[string]string{"app": "other"}) })
+	e.Start()
+	p := e.settled("apps", replaceable, roleFrom(e.ref("r")), func(p *profile) { p.Spec.ForProvider.PodExecutionRoleArnSelector = e.selector() })
+
+	e.Edit(p, func() { p.Spec.ForProvider.PodExecutionRoleArnSelector.MatchLabels["app"] = "other" })
+	e.Await(p, harness.Invalid("the selector for podExecutionRoleArn was edited", "remove"))
+	e.reconcileNow(p)
+	e.Await(p, harness.Invalid("the selector for podExecutionRoleArn was edited"))
+
+	e.Edit(p, func() { p.Spec.ForProvider.PodExecutionRoleArnRef = nil })
+	e.AwaitSettled(p)
+	e.Check(harness.Diff("role", podRole+"-other", p.Status.AtProvider.PodExecutionRoleArn))
 }

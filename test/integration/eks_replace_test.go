@@ -88,6 +88,7 @@ func TestReplaceRenames(t *testing.T) {
 }
 
 func TestReplaceSurvivesARestartAtEachStep(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]sim.Fault{
 		"BeforeCreate": {On: sim.Call{Op: opCreate}, Hang: true},
 		"AfterCreate":  {On: sim.Call{Op: opCreate}, HoldReply: true},

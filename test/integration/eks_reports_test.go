@@ -55,6 +55,7 @@ func TestReportClusterBusyWithAnUpdate(t *testing.T) {
 
 // https://github.com/eksctl-io/eksctl/issues/2845
 func TestReportDeletingTwice(t *testing.T) {
+	t.Parallel()
 	t.Run("NoSecondDelete", func(t *testing.T) {
 		e := newEKS(t)
 		running := e.Start()
@@ -84,6 +85,7 @@ func TestReportDeletingTwice(t *testing.T) {
 
 // https://github.com/eksctl-io/eksctl/issues/5652
 func TestReportNameAlreadyExists(t *testing.T) {
+	t.Parallel()
 	t.Run("OursAlready", func(t *testing.T) {
 		e := newEKS(t)
 		e.seed("fp-default", map[string]string{ownerTag: e.mark("fp-default")})
@@ -188,6 +190,7 @@ spec:
 
 // https://github.com/crossplane/crossplane-runtime/issues/340
 func TestReportInterruptedCreate(t *testing.T) {
+	t.Parallel()
 	for name, exists := range map[string]bool{"WithTheProfile": true, "WithoutIt": false} {
 		t.Run(name, func(t *testing.T) {
 			e := newEKS(t)

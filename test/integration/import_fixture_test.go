@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/needs"
 )
 
 // An imported is what appstack import printed.
@@ -54,12 +56,30 @@ func (i imported) apply() {
 	i.Must(sandbox.Apply(i.Context(), i.Client, i.manifests...))
 }
 
-var releaseCommand = regexp.MustCompile(`(?m)^ +kubectl (get|(-n \S+ )?(annotate|patch|delete) \w+\.\S+) .*$`)
+// These match the printed commands, but for those that need the old controller's Deployment or webhooks, or the checkout.
+var (
+	releaseCommand = regexp.MustCompile(`(?m)^ +kubectl (get|(-n \S+ )?(annotate|patch|delete) (secret|\w+\.\S+)) .*$`)
+	anyCommand     = regexp.MustCompile(`(?m)^ +kubectl .*$`)
+)
+
+const applyStep = "Apply the file that you saved"
 
 // release runs the printed commands that read the dry run and act on the old objects. There must be so many.
 func (i imported) release(want int) {
 	i.Helper()
-	commands := releaseCommand.FindAllString(i.err, -1)
+	before, _, _ := strings.Cut(i.err, applyStep)
+	i.run(releaseCommand.FindAllString(before, -1), want)
+}
+
+// finish runs the printed commands that follow the applying of the manifests. There must be so many.
+func (i imported) finish(want int) {
+	i.Helper()
+	_, after, _ := strings.Cut(i.err, applyStep)
+	i.run(anyCommand.FindAllString(after, -1), want)
+}
+
+func (i imported) run(commands []string, want int) {
+	i.Helper()
 	i.Check(harness.Diff("commands in\n"+i.err, want, len(commands)))
 	shell := exec.CommandContext(i.Context(), "sh", "-ec", strings.Join(commands, "\n"))
 	shell.Env = append(os.Environ(), "KUBECONFIG="+i.Kubeconfig, "KUBECACHEDIR="+i.TempDir(), "PATH="+filepath.Dir(harness.Kubectl(i))+":"+os.Getenv("PATH"))
@@ -84,9 +104,14 @@ func tryCreate(e *harness.Env, u *unstructured.Unstructured) error {
 	return client.IgnoreAlreadyExists(e.Client.Create(e.Context(), u, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)))
 }
 
+// installing keeps parallel tests from creating the same CRD at once.
+var installing sync.Mutex
+
 // installKind serves another project's namespaced kind. With no schema it takes any fields, status included.
 func installKind(e *harness.Env, apiVersion, kind string, schema *apiextensionsv1.JSONSchemaProps) {
 	e.Helper()
+	installing.Lock()
+	defer installing.Unlock()
 	if schema == nil {
 		schema = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	}
@@ -106,10 +131,7 @@ func installKind(e *harness.Env, apiVersion, kind string, schema *apiextensionsv
 // dataFiles returns the files of a folder of other projects' manifests.
 func dataFiles(e *harness.Env, folder string) []string {
 	e.Helper()
-	dir, ok := harness.Data(folder)
-	if !ok {
-		harness.Missing(e, dir+" is not there")
-	}
+	dir := needs.Data(e, folder)
 	files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
 	if err != nil || len(files) == 0 {
 		e.Fatalf("%s has no manifests: %v", dir, err)

@@ -1,15 +1,18 @@
 package integration
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
@@ -22,7 +25,8 @@ import (
 func awaitLastLook(e *harness.Env, mg resource.Managed) {
 	e.Helper()
 	e.Eventually(func() string {
-		if err := e.Reload(mg); kerrors.IsNotFound(err) || strings.Contains(mg.GetCondition(synced).Message, "waiting to be sure") {
+		gone, message := kerrors.IsNotFound(e.Reload(mg)), mg.GetCondition(synced).Message
+		if gone || strings.Contains(message, "waiting to be sure") || strings.Contains(message, "waiting for the broker to answer") {
 			return ""
 		}
 		return "the deletion has not come to its last look: " + mg.GetCondition(synced).Message
@@ -115,4 +119,31 @@ func TestInstanceIsPublishedOnlyOnceItHasBeenReady(t *testing.T) {
 	e.account.Set(accepting)
 	e.AwaitSettled(i)
 	e.AwaitSecret("db", map[string]string{"id": i.Status.AtProvider.ID, "name": "db"})
+}
+
+func TestRefusedMetadataIsReported(t *testing.T) {
+	e := newEKS(t)
+	e.Must(e.Apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: $NS}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [eks.appstack.crossplane.io], apiVersions: ["*"], operations: [UPDATE], resources: [fargateprofiles]}]
+  validations: [{expression: "false", message: no edits today}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: $NS}
+spec: {policyName: $NS, validationActions: [Deny], matchResources: {objectSelector: {matchLabels: {test: $NS}}}}`))
+	p := e.profile("apps")
+	e.Eventually(func() string {
+		return lacks("the refusal", fmt.Sprint(e.Client.Update(t.Context(), p.DeepCopy(), client.DryRunAll)), "no edits today")
+	})
+
+	e.Start()
+	e.Await(p, harness.Not(synced, "", "no edits today"))
+	e.Eventually(func() string { return lacks("the events", fmt.Sprint(e.Events()), "no edits today") })
+	e.Delete(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}})
+	e.AwaitSettled(p)
 }

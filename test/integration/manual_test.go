@@ -23,10 +23,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/istio"
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
-	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -172,7 +172,7 @@ func (m *manual) render(spec tree.Map) error {
 	m.Must(err)
 	operator, err := json.Marshal(spec)
 	m.Must(err)
-	mesh, err := istio.Render(m.Context(), istio.Spec{Operator: operator}, rel, istio.Cluster{})
+	mesh, err := render.Render(m.Context(), render.Spec{Operator: operator}, rel, render.Cluster{})
 	if err == nil && len(mesh.Warnings) > 0 {
 		return mesh.Warnings
 	}

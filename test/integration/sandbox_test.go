@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )

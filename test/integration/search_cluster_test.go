@@ -12,6 +12,7 @@ import (
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/needs"
 )
 
 func connected(c *searchCluster) {
@@ -90,9 +91,7 @@ func TestOperatorsRewritesStartNoFight(t *testing.T) {
 		"OpenShift": `{operator: OpenShift, redundancy: Full, ` + rest + `, overrides: {nodeSpec: {nodeSelector: {disk: ssd}}}, nodePools: [
 			{` + pool + `, roles: [master, data]}, {name: front, count: 1, roles: [client]}]}`,
 	}, func(e *search, spec string) {
-		if _, found := harness.Data("search/crds"); !found {
-			harness.Missing(e, "the operators' real CRDs are not beside the checkout")
-		}
+		needs.Data(e, "search/crds")
 		running := e.start(harness.Poll(fastPoll))
 		e.AwaitSettled(e.cluster("logs", strings.ReplaceAll(spec, "\t", " "), connected))
 		e.checkSilent(running, "logs")
@@ -143,7 +142,7 @@ func TestRefusedEditsLeaveTheClusterAlone(t *testing.T) {
 	}
 	e.Check(harness.Diff("the object's generation", generation, e.object(openSearch, "logs").GetGeneration()))
 
-	if _, found := harness.Data("search/crds"); found {
+	if _, found := needs.OptionalData(e, "search/crds"); found {
 		e.patch(c, forProvider("nodePools: ["+hot+"], overrides: {general: {imag: x}}"))
 		e.Await(c, harness.Invalid(`unknown field "spec.general.imag"`))
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/needs"
 	"github.com/providerappstack/provider-appstack/test/openapi"
 )
 
@@ -54,8 +56,8 @@ const ownIndices = `indices: [{patterns: ["$NS.*"], privileges: [read, write, cr
 
 // operatorCRDs returns the operators' real CRDs, or stand-ins where those are not at hand.
 func operatorCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	if dir, ok := harness.Data("search/crds"); ok {
-		return sandbox.LoadCRDs(os.DirFS(dir))
+	if data, found := needs.DataFolder(); found {
+		return sandbox.LoadCRDs(os.DirFS(filepath.Join(data, "search", "crds")))
 	}
 	return operatorsim.CRDs(), nil
 }
@@ -81,7 +83,7 @@ func newSearch(t *testing.T) *search {
 func searchIn(env *harness.Env) *search {
 	env.Helper()
 	e := &search{Env: env}
-	if dir, ok := harness.Data("search/openapi"); ok {
+	if dir, ok := needs.OptionalData(env, "search/openapi"); ok {
 		e.observe = openapi.Checker(env.TB, dir)
 	}
 	e.Plant(searchsim.SecretPrefix)

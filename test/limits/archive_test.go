@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 )
 
 var bindingInputs = map[string]input{
@@ -86,7 +86,7 @@ var bindingInputs = map[string]input{
 				have[key] = []string{"v"}
 			}
 			return func() error {
-				btp.PlanLabels(btp.Labels(nil, "prod/a/b"), have)
+				payload.PlanLabels(payload.Labels(nil, "prod/a/b"), have)
 				return nil
 			}
 		},
@@ -96,9 +96,9 @@ var bindingInputs = map[string]input{
 
 func parameters(file func(n int) string) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
-		source := btp.Source{Name: "the file", JSON: []byte(file(n)), Secret: true}
+		source := payload.Source{Name: "the file", JSON: []byte(file(n)), Secret: true}
 		return func() error {
-			_, err := btp.Merge(source)
+			_, err := payload.Merge(source)
 			return err
 		}
 	}
@@ -108,9 +108,9 @@ func template(text func(n int) string) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
 		source := text(n)
 		return func() error {
-			parsed, err := btp.ParseTemplate(source)
+			parsed, err := payload.ParseTemplate(source)
 			if err == nil {
-				_, err = btp.Shape{Template: parsed}.Apply([]byte(`{"password":"hunter2"}`), btp.Instance{})
+				_, err = payload.Shape{Template: parsed}.Apply([]byte(`{"password":"hunter2"}`), payload.Instance{})
 			}
 			return err
 		}
@@ -120,9 +120,9 @@ func template(text func(n int) string) func(*testing.T, int) func() error {
 func shaping(binding func(n int) (credentials, tags string)) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
 		credentials, tags := binding(n)
-		instance := btp.Instance{Tags: strings.Split(tags, ",")}
+		instance := payload.Instance{Tags: strings.Split(tags, ",")}
 		return func() error {
-			shaped, err := btp.Shape{}.Apply([]byte(credentials), instance)
+			shaped, err := payload.Shape{}.Apply([]byte(credentials), instance)
 			if err != nil {
 				return err
 			}

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	files "github.com/providerappstack/provider-appstack/internal/input"
-	"github.com/providerappstack/provider-appstack/internal/istio"
-	"github.com/providerappstack/provider-appstack/internal/istio/install"
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/istio/manifest"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
+	files "github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/cli/manifest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/install"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
 var meshInputs = map[string]input{
@@ -146,7 +146,7 @@ func mesh(spec func(n int) string) func(*testing.T, int) func() error {
 		must(t, err)
 		operator := []byte(spec(n))
 		return func() error {
-			rendered, err := istio.Render(t.Context(), istio.Spec{Operator: operator}, rel, istio.Cluster{})
+			rendered, err := render.Render(t.Context(), render.Spec{Operator: operator}, rel, render.Cluster{})
 			if err != nil {
 				return err
 			}

@@ -12,16 +12,17 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/providerappstack/provider-appstack/internal/clients/aws"
-	"github.com/providerappstack/provider-appstack/internal/clients/outbound"
-	"github.com/providerappstack/provider-appstack/internal/clients/search"
-	sm "github.com/providerappstack/provider-appstack/internal/clients/servicemanager"
-	"github.com/providerappstack/provider-appstack/internal/fargate"
-	"github.com/providerappstack/provider-appstack/internal/owner"
+	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/eks/aws"
+	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 const instance = `{"id":"i#","name":"db","ready":true,"labels":{"appstack_owner":["prod/a/db#"],"appstack_owner_id":["prod"]}}`
@@ -94,12 +95,12 @@ var replyInputs = map[string]input{
 	},
 	"ProfileTags": {
 		prepare: func(_ *testing.T, n int) func() error {
-			have := map[string]string{fargate.RecordTag: strings.Repeat("AAAAA", n)}
+			have := map[string]string{profile.RecordTag: strings.Repeat("AAAAA", n)}
 			for key := range strings.SplitSeq(numbered(n, "k#"), ",") {
 				have[key] = "v"
 			}
 			return func() error {
-				fargate.PlanTags(nil, "prod/a/b", have)
+				profile.PlanTags(nil, "prod/a/b", have)
 				return nil
 			}
 		},
@@ -146,7 +147,7 @@ func replying(call caller, write func(w io.Writer, n, page int)) func(*testing.T
 }
 
 func listInstances(ctx context.Context, clients *outbound.Clients, url string) error {
-	client, err := sm.NewCache(clients).Client(sm.Access{URL: url, TokenURL: url + "/token", ClientID: "id", Secret: "secret"})
+	client, err := sm.NewCache(clients, time.Minute).Client(sm.Access{URL: url, TokenURL: url + "/token", ClientID: "id", Secret: "secret"})
 	if err == nil {
 		_, err = client.Instances.Owned(ctx, owner.Claim{Mark: "prod/a/b"}, sm.Freshness{})
 	}
@@ -154,7 +155,7 @@ func listInstances(ctx context.Context, clients *outbound.Clients, url string) e
 }
 
 func listKeys(ctx context.Context, clients *outbound.Clients, url string) error {
-	_, err := search.Elastic{Client: search.NewCache(clients).Client(search.Endpoint{URL: url}, search.Login{})}.Keys(ctx, "a")
+	_, err := security.Elastic{Client: security.NewCache(clients).Client(security.Endpoint{URL: url}, security.Login{})}.Keys(ctx, "a")
 	return err
 }
 

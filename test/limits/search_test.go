@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/internal/search"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
 var searchInputs = map[string]input{
@@ -38,10 +38,10 @@ var searchInputs = map[string]input{
 func pool(fields func(n int) string) func(*testing.T, int) func() error {
 	return func(t *testing.T, n int) func() error {
 		t.Helper()
-		r := search.Request{Mark: "prod/a/b"}
+		r := operator.Request{Mark: "prod/a/b"}
 		must(t, json.Unmarshal([]byte(`{"operator":"ECK","version":"8.17.0","nodePools":[{"name":"a","count":1,`+fields(n)+"}]}"), &r.Spec))
 		return func() error {
-			plan := r.Create(search.For(r.Spec.Operator).Traits().Resources[0], "a", "b")
+			plan := r.Create(operator.For(r.Spec.Operator).Traits().Resources[0], "a", "b")
 			if plan.Refusal != nil {
 				return plan.Refusal
 			}

@@ -15,11 +15,11 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/istio"
-	"github.com/providerappstack/provider-appstack/internal/istio/install"
-	"github.com/providerappstack/provider-appstack/internal/istio/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/istio/release"
-	"github.com/providerappstack/provider-appstack/internal/istio/tree"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/install"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -28,7 +28,7 @@ func (f *fixture) rendered(spec string, force bool) []*unstructured.Unstructured
 	f.Helper()
 	rel, err := release.Open(istiotest.Folder(f, newer))
 	f.Must(err)
-	mesh, err := istio.Render(f.Context(), istio.Spec{Operator: operator(spec).Raw, Force: force}, rel, istio.Cluster{})
+	mesh, err := render.Render(f.Context(), render.Spec{Operator: operator(spec).Raw, Force: force}, rel, render.Cluster{})
 	f.Must(err)
 	f.Must(client.IgnoreAlreadyExists(f.Client.Create(f.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home}})))
 	var all []*unstructured.Unstructured
@@ -61,7 +61,7 @@ func TestAdoptFromIstioctl(t *testing.T) {
 	}
 	for _, o := range f.rendered(`{}`, false) {
 		if o.GetName() == "istio-sidecar-injector" {
-			istio.Deactivate(o)
+			render.Deactivate(o)
 		}
 		apply(o)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/istio"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -95,7 +95,7 @@ func TestDefaultRevision(t *testing.T) {
 	config.SetName("app")
 	// A tag that istioctl made would be left calling nothing.
 	byHand := injector("istio-revision-tag-prod")
-	byHand.Labels, byHand.Webhooks = map[string]string{istio.LabelRevision: "a", istio.LabelTag: "prod"}, get(f, injector("istio-sidecar-injector-a")).Webhooks
+	byHand.Labels, byHand.Webhooks = map[string]string{render.LabelRevision: "a", render.LabelTag: "prod"}, get(f, injector("istio-sidecar-injector-a")).Webhooks
 	f.Create(byHand)
 	f.remove(a)
 	f.checkAbsent(defaultValidator(), injector(defaultTag), byHand)

@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
-	"github.com/providerappstack/provider-appstack/internal/fault"
-	"github.com/providerappstack/provider-appstack/internal/istio/install"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 

@@ -3,15 +3,13 @@ package openapi_test
 import (
 	"fmt"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+	"github.com/providerappstack/provider-appstack/test/needs"
 	"github.com/providerappstack/provider-appstack/test/openapi"
 )
-
-const dir = "../../../shared/data/search/openapi"
 
 type recorder struct {
 	testing.TB
@@ -22,12 +20,7 @@ type recorder struct {
 func (r *recorder) Errorf(format string, args ...any) { r.report += fmt.Sprintf(format, args...) }
 
 func TestChecker(t *testing.T) {
-	if !openapi.Present(dir) {
-		if os.Getenv("CI") == "true" {
-			t.Fatal("the OpenAPI files are not in " + dir)
-		}
-		t.Skip("the OpenAPI files are not in " + dir)
-	}
+	dir := needs.Data(t, "search/openapi")
 	const (
 		elastic, open = searchsim.Elasticsearch, searchsim.OpenSearch
 		putUser       = "PUT /_security/user/u"

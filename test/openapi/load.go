@@ -23,16 +23,6 @@ var (
 	loaded = map[string]map[searchsim.Flavor]*openapi3.T{}
 )
 
-// Present reports whether dir holds the specifications, which are not part of the repository.
-func Present(dir string) bool {
-	for _, name := range files {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			return false
-		}
-	}
-	return true
-}
-
 func load(dir string) (map[searchsim.Flavor]*openapi3.T, error) {
 	mu.Lock()
 	defer mu.Unlock()

@@ -17,6 +17,16 @@ const (
 	InstanceNameMetadata InstanceNameSource = "Metadata"
 )
 
+// A TemplateDialect says whose functions and YAML rules a secretTemplate follows.
+// +kubebuilder:validation:Enum=Sprig;SAPOperator
+type TemplateDialect string
+
+// The dialects of a secretTemplate.
+const (
+	TemplateDialectSprig       TemplateDialect = "Sprig"
+	TemplateDialectSAPOperator TemplateDialect = "SAPOperator"
+)
+
 // An InstanceReference names a ServiceInstance.
 type InstanceReference struct {
 	// Name of the ServiceInstance.
@@ -98,6 +108,11 @@ type ServiceBindingParameters struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
 	SecretTemplate string `json:"secretTemplate,omitempty"`
+
+	// SecretTemplateDialect says whose functions and YAML rules secretTemplate follows:
+	// Sprig, the default, or SAPOperator for the values that SAP's operator 0.11 gives.
+	// +optional
+	SecretTemplateDialect TemplateDialect `json:"secretTemplateDialect,omitempty"`
 }
 
 // ServiceBindingObservation is the binding whose credentials the Secret holds.

@@ -96,6 +96,13 @@ type ServiceInstanceObservation struct {
 	// LostID is the ID of the instance that was deleted outside, while there is no other.
 	LostID string `json:"lostID,omitempty"`
 
+	// Adoption shows that the namespace was trusted when this resource adopted the
+	// instance. It stands in for the owner mark until the first update sets that.
+	Adoption string `json:"adoption,omitempty"`
+
+	// Confirmed is the provider's copy of the annotation btp.appstack.crossplane.io/confirmed.
+	Confirmed string `json:"confirmed,omitempty"`
+
 	// Name of the instance in Service Manager.
 	Name string `json:"name,omitempty"`
 
@@ -105,7 +112,8 @@ type ServiceInstanceObservation struct {
 	// ServiceOfferingName is the instance's service.
 	ServiceOfferingName string `json:"serviceOfferingName,omitempty"`
 
-	// ServicePlanName is the instance's plan.
+	// ServicePlanName is the plan that the instance runs. An update changes it only
+	// once it has succeeded.
 	ServicePlanName string `json:"servicePlanName,omitempty"`
 
 	// ServicePlanID is that plan's ID.

@@ -11,7 +11,15 @@ const (
 	// AnnotationUnconfirmed says which parameters an update sent, until an update
 	// is seen to have succeeded. Then it is "none".
 	AnnotationUnconfirmed = Group + "/unconfirmed"
+
+	// AnnotationConfirmed holds the settings that the instance is known to have. Service
+	// Manager can show an update's settings while it runs, and also after it has failed.
+	AnnotationConfirmed = Group + "/confirmed"
 )
+
+// AnnotationCreateSent holds the time of a ServiceInstance's or a ServiceBinding's last
+// create, and the object's name. After a restart it keeps a slow create from being repeated.
+const AnnotationCreateSent = Group + "/create-sent"
 
 // BrokerInput is what is passed on to the service's broker.
 type BrokerInput struct {

@@ -36,6 +36,8 @@ type principal struct {
 	account string
 	arn     string
 	expires time.Time
+	// passesTags says that the session has transitive tags, which each role that it assumes inherits.
+	passesTags bool
 }
 
 // A caller is a principal whose request was signed for a region.
@@ -62,6 +64,13 @@ func (s *Server) AddSession(account string) Keys {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.issue(&principal{account: account, arn: "arn:aws:iam::" + account + ":user/sandbox", expires: time.Now().Add(24 * time.Hour)}).Keys
+}
+
+// AddPodIdentity is AddSession for the keys that the Pod Identity agent hands out, whose session has transitive tags.
+func (s *Server) AddPodIdentity(account string) Keys {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.issue(&principal{account: account, arn: "arn:aws:sts::" + account + ":assumed-role/pod/eks", expires: time.Now().Add(6 * time.Hour), passesTags: true}).Keys
 }
 
 // Revoke makes keys unknown.

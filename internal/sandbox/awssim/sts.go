@@ -20,6 +20,8 @@ type Role struct {
 	// Trusts is the start of the ARNs that may assume the role.
 	Trusts     string
 	ExternalID string
+	// AllowsTags says that the trust policy allows sts:TagSession too.
+	AllowsTags bool
 	// WebToken is the OIDC token that may assume the role.
 	WebToken string
 	// Lasts overrides the length of a session that the caller asks for.
@@ -59,7 +61,7 @@ func (s *Server) sts(r *http.Request, body []byte, form url.Values) (string, *re
 		if !known || role.WebToken == "" || role.WebToken != form.Get("WebIdentityToken") {
 			return "", refuse(http.StatusForbidden, "AccessDenied", "Not authorized to perform sts:AssumeRoleWithWebIdentity")
 		}
-		return s.session(role, form, false)
+		return s.session(role, form, &principal{})
 	}
 
 	who, failure := s.authenticate(r, body, "sts")
@@ -73,13 +75,18 @@ func (s *Server) sts(r *http.Request, body []byte, form url.Values) (string, *re
 		if !known || role.Trusts == "" || !strings.HasPrefix(who.arn, role.Trusts) || role.ExternalID != form.Get("ExternalId") {
 			return "", refuse(http.StatusForbidden, "AccessDenied", "User: %s is not authorized to perform: sts:AssumeRole on resource: %s", who.arn, form.Get("RoleArn"))
 		}
-		return s.session(role, form, who.Token != "")
+		tagged := who.passesTags || form.Has("Tags.member.1.Key")
+		if tagged && !role.AllowsTags {
+			return "", refuse(http.StatusForbidden, "AccessDenied", "User: %s is not authorized to perform: sts:TagSession on resource: %s", who.arn, role.ARN)
+		}
+		return s.session(role, form, who.principal)
 	default:
 		return "", refuse(http.StatusBadRequest, "InvalidAction", "Could not find operation")
 	}
 }
 
-func (s *Server) session(role Role, form url.Values, chained bool) (string, *refusal) {
+func (s *Server) session(role Role, form url.Values, from *principal) (string, *refusal) {
+	chained := from.Token != ""
 	seconds, _ := strconv.Atoi(cmp.Or(form.Get("DurationSeconds"), "3600"))
 	lasts, name := time.Duration(seconds)*time.Second, form.Get("RoleSessionName")
 	switch {
@@ -90,9 +97,10 @@ func (s *Server) session(role Role, form url.Values, chained bool) (string, *ref
 	}
 	arn := strings.Split(role.ARN, ":")
 	p := s.issue(&principal{
-		account: arn[4],
-		arn:     fmt.Sprintf("arn:%s:sts::%s:assumed-role/%s/%s", arn[1], arn[4], role.ARN[strings.LastIndex(role.ARN, "/")+1:], name),
-		expires: time.Now().Add(cmp.Or(role.Lasts, lasts)),
+		account:    arn[4],
+		arn:        fmt.Sprintf("arn:%s:sts::%s:assumed-role/%s/%s", arn[1], arn[4], role.ARN[strings.LastIndex(role.ARN, "/")+1:], name),
+		expires:    time.Now().Add(cmp.Or(role.Lasts, lasts)),
+		passesTags: from.passesTags || form.Has("TransitiveTagKeys.member.1"),
 	})
 	return "<Credentials>" + element("AccessKeyId", p.ID) + element("SecretAccessKey", p.Secret) + element("SessionToken", p.Token) +
 		element("Expiration", p.expires.UTC().Format(time.RFC3339)) + "</Credentials>" +

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/providerappstack/provider-appstack/internal/text"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
 // complete marks an install that was not interrupted.

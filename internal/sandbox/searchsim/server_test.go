@@ -16,6 +16,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/test/needs"
 	"github.com/providerappstack/provider-appstack/test/openapi"
 )
 
@@ -37,8 +38,7 @@ type client struct {
 func start(t *testing.T, flavor searchsim.Flavor) (*searchsim.Server, client) {
 	t.Helper()
 	o := searchsim.Options{Flavor: flavor}
-	const specifications = "../../../../shared/data/search/openapi"
-	if openapi.Present(specifications) {
+	if specifications, found := needs.OptionalData(t, "search/openapi"); found {
 		check := openapi.Checker(t, specifications)
 		o.Observe = func(f searchsim.Flavor, r *http.Request, request []byte, status int, reply []byte) {
 			if status < http.StatusBadRequest {

@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -16,7 +17,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 )
 
-const tokenLasts = 43199 * time.Second
+const (
+	tokenLasts = 43199 * time.Second
+	// tokenPadding makes a token as long as SAP's, which counts towards the limit on headers.
+	tokenPadding = 1760
+)
 
 // A Limit caps one OAuth client's calls that match On.
 type Limit struct {
@@ -130,7 +135,7 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 			Token   string `json:"access_token"`
 			Type    string `json:"token_type"`
 			Expires int    `json:"expires_in"`
-		}{"simulated-token-" + rand.Text(), "bearer", int(tokenLasts.Seconds())}
+		}{"simulated-token-" + rand.Text() + strings.Repeat("x", tokenPadding), "bearer", int(tokenLasts.Seconds())}
 		s.tokens[issued.Token] = &token{client: c, expires: time.Now().Add(tokenLasts)}
 		respond(http.StatusOK, issued).write(w)
 	})

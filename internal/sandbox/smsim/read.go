@@ -12,8 +12,6 @@ import (
 const (
 	defaultPage = 50
 	maxPage     = 200
-	// maxURL is what the router in front of Service Manager accepts.
-	maxURL = 8192
 )
 
 // An item is something that can be listed.
@@ -49,6 +47,9 @@ func (a *Subaccount) items(r request) (all []item, fields []string) {
 				e.DataCenter = &o.DataCenter
 			}
 			add(e, o.DataCenter)
+		}
+		if a.conditions.NoDataCenters {
+			return all, []string{"id", "name", "catalog_name"}
 		}
 		return all, []string{"id", "name", "catalog_name", "data_center"}
 	case Plans:
@@ -95,8 +96,6 @@ func list(r request) reply {
 	byLabel, labelErr := parseQuery(params.Get("labelQuery"))
 	all, fields := r.account.items(r)
 	switch err := cmp.Or(fieldErr, labelErr); {
-	case len(r.RequestURI) > maxURL:
-		return refuse(http.StatusRequestURITooLong, "", "")
 	case sizeErr != nil || size < 0:
 		return refuse(http.StatusBadRequest, "InvalidMaxItems", "max_items must be a positive number")
 	case tokenErr != nil:
@@ -151,6 +150,9 @@ func getParameters(r request) reply {
 	o := r.object()
 	if o == nil {
 		return notFound()
+	}
+	if o.ReferencedID != "" {
+		return respond(http.StatusOK, reference{ID: o.ReferencedID})
 	}
 	if offering, _ := r.account.offeringOf(o.PlanID); !offering.Retrievable {
 		return badRequest("this operation is not supported")

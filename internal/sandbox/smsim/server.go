@@ -1,7 +1,8 @@
 // Package smsim simulates SAP BTP's Service Manager and its token service. It
-// follows their documents and open-source server, and shares no code with the
-// provider's client: operations take time, names are unique, queries are parsed
-// strictly, and SAP's rate limits apply.
+// shares no code with the provider's client: operations take time, names are unique,
+// queries are parsed strictly, and SAP's rate limits apply. The tests in
+// test/real/contract hold it to the open-source server. Where SAP's hosted one is
+// known to differ, a field of Conditions chooses between the two.
 package smsim
 
 import (
@@ -27,7 +28,11 @@ const (
 	Plans     = "service_plans"
 )
 
-const maxRequest = 2 << 20
+const (
+	maxRequest = 2 << 20
+	// maxHeader is the open-source server's setting. Go's server allows 4 KiB more.
+	maxHeader = 1 << 10
+)
 
 // A Server is one Service Manager, for any number of subaccounts.
 type Server struct {
@@ -70,6 +75,7 @@ func start(listen func(*httptest.Server)) *Server {
 		mux.HandleFunc(pattern, s.serve(route))
 	}
 	s.http = httptest.NewUnstartedServer(mux)
+	s.http.Config.MaxHeaderBytes = maxHeader
 	listen(s.http)
 	s.URL = s.http.URL
 	return s
@@ -95,10 +101,16 @@ type request struct {
 	body           []byte
 }
 
+func (r request) async() bool {
+	return r.URL.Query().Get("async") == "true" && !r.account.conditions.IgnoreAsync
+}
+
 type reply struct {
 	status int
 	header map[string]string
 	body   []byte
+	// later takes the place of the other fields while a slow broker keeps the caller waiting.
+	later <-chan reply
 }
 
 func respond[T any](status int, body T) reply {
@@ -130,6 +142,10 @@ func badRequest(format string, args ...any) reply {
 
 func notFound() reply { return refuse(http.StatusNotFound, "NotFound", "could not find such object") }
 
+func concurrent() reply {
+	return refuse(http.StatusUnprocessableEntity, "ConcurrentOperationInProgress", "another operation is in progress for this resource")
+}
+
 func (r reply) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
 	for key, value := range r.header {
@@ -155,14 +171,22 @@ func (s *Server) serve(route route) http.HandlerFunc {
 		req := request{Request: r, collection: r.PathValue("collection"), id: r.PathValue("id")}
 		req.body, _ = io.ReadAll(io.LimitReader(r.Body, maxRequest))
 		s.Serve(w, r, sim.Call{Op: route.op, Scope: req.collection, Name: req.id}, func(w http.ResponseWriter, _ *http.Request) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.handle(route, req).write(w)
+			answer := s.handle(route, req)
+			if answer.later != nil {
+				select {
+				case answer = <-answer.later:
+				case <-r.Context().Done():
+					return
+				}
+			}
+			answer.write(w)
 		})
 	}
 }
 
 func (s *Server) handle(route route, r request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	t := s.tokens[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
 	if t == nil || time.Now().After(t.expires) {
 		return refuse(http.StatusUnauthorized, "Unauthorized", "authentication failed")
@@ -170,14 +194,20 @@ func (s *Server) handle(route route, r request) reply {
 	r.client, r.account = t.client, t.client.account
 	if until, limited := r.client.limited(route.op, r.collection, time.Now()); limited {
 		limit := refuse(http.StatusTooManyRequests, "TooManyRequests", "the allowed request limit has been reached")
-		limit.header = map[string]string{"Retry-After": until.UTC().Format("2006-01-02 15:04:05 -0700 MST")}
+		if !r.account.conditions.NoRetryAfter {
+			limit.header = map[string]string{"Retry-After": until.UTC().Format("2006-01-02 15:04:05 -0700 MST")}
+		}
 		return limit
 	}
-	switch changeable := r.collection == Instances || r.collection == Bindings; {
-	case !changeable && (route.op != "List" || r.collection != Offerings && r.collection != Plans):
+	changeable := r.collection == Instances || r.collection == Bindings
+	catalog := r.collection == Offerings || r.collection == Plans
+	contentType := r.Header.Get("Content-Type")
+	takenForJSON := contentType == "application/json" || (contentType == "" && r.account.conditions.Lenient)
+	switch {
+	case !changeable && (!catalog || route.op != "List"):
 		return notFound()
-	case len(r.body) > 0 && r.Header.Get("Content-Type") != "application/json":
-		return badRequest("unsupported media type")
+	case len(r.body) > 0 && !takenForJSON:
+		return refuse(http.StatusUnsupportedMediaType, "UnsupportedMediaType", "unsupported media type")
 	}
 	r.account.settle()
 	return route.handle(r)

@@ -28,7 +28,8 @@ type Object struct {
 	Name          string          `json:"name"`
 	PlanID        string          `json:"service_plan_id,omitempty"`
 	InstanceID    string          `json:"service_instance_id,omitempty"`
-	Shared        bool            `json:"shared,omitempty"`
+	ReferencedID  string          `json:"referenced_instance_id,omitempty"`
+	Shared        *bool           `json:"shared,omitempty"`
 	Credentials   json.RawMessage `json:"credentials,omitempty"`
 	Ready         bool            `json:"ready"`
 	Usable        *bool           `json:"usable,omitempty"`
@@ -38,6 +39,8 @@ type Object struct {
 
 	// Parameters are what the broker last accepted. Service Manager does not show them.
 	Parameters json.RawMessage `json:"-"`
+	// BrokerPlanID is the plan that the broker runs. After a failed update it is not PlanID.
+	BrokerPlanID string `json:"-"`
 
 	collection string
 	sequence   int
@@ -48,9 +51,14 @@ type Operation struct {
 	ID                string    `json:"id"`
 	Type              string    `json:"type"`
 	State             string    `json:"state"`
+	ResourceID        string    `json:"resource_id"`
 	Errors            *Problem  `json:"errors,omitempty"`
+	CorrelationID     string    `json:"correlation_id,omitempty"`
 	DeletionScheduled time.Time `json:"deletion_scheduled"`
 }
+
+// ReferencePlan is the plan of an instance that stands for a shared one. An Offering may list it.
+const ReferencePlan = "reference-instance"
 
 // An Offering is a service in the catalogue.
 type Offering struct {
@@ -61,6 +69,12 @@ type Offering struct {
 	// Retrievable lets an instance's parameters be read back.
 	Retrievable bool
 	Shareable   bool
+	// PrivatePlans are the plans of a shareable offering that cannot be shared.
+	PrivatePlans []string
+}
+
+func (o Offering) shares(planID string) bool {
+	return o.Shareable && !slices.ContainsFunc(o.PrivatePlans, func(plan string) bool { return o.PlanID(plan) == planID })
 }
 
 // PlanID returns the ID of one of the offering's plans.
@@ -80,22 +94,39 @@ type Conditions struct {
 	ListLag time.Duration
 	// RecordLag is how long after an accepted create there is no record, as with async=true.
 	RecordLag time.Duration
+	// IgnoreAsync treats a request with async=true like one without, as a gateway that drops the query would.
+	IgnoreAsync bool
 	// BareLists leaves last operations out of lists, as the specification has it.
 	BareLists bool
-	// BrokeredLabels puts every update of an instance but sharing to the broker.
-	BrokeredLabels bool
 	// PlainErrors leaves broker_error out, as the open-source server does.
 	PlainErrors bool
 	// PageSize caps a page below the server's 200.
 	PageSize int
 	// OperatorPlan demands the labels that SAP's operator sends.
 	OperatorPlan bool
-	// EagerLabels applies an update's labels even if the broker then fails it.
-	EagerLabels bool
+	// DeferredUpdates stores an update's plan, name and labels only once the broker has
+	// succeeded. The open-source server stores them as it accepts the update.
+	DeferredUpdates bool
+	// MaxOperations is how many asynchronous operations may run at once, if it is set.
+	// The open-source server allows 20.
+	MaxOperations int
+	// RescheduleTime is how long one more operation is left alone. The open-source server takes 15 minutes or more.
+	RescheduleTime time.Duration
+	// IgnoreHangUps stores what a held broker has done though the caller has gone, as behind
+	// a gateway that does not pass a hang-up on. The open-source server loses it.
+	IgnoreHangUps bool
+	// NoRetryAfter leaves that header out of a 429, as the open-source server does.
+	NoRetryAfter bool
+	// NoDataCenters refuses a query for data_center, as the open-source server does.
+	NoDataCenters bool
+	// Lenient leaves out the checks that SAP documents and the open-source server lacks: of
+	// labels, the length of names, unknown fields, the content type and a new plan's offering.
+	Lenient bool
 
 	// Broker may fail a create, update or delete. It is given the object as it would become.
 	Broker func(operation string, o Object) *BrokerError
-	// MitigationTime is how long orphan mitigation follows a create that failed with a 5xx.
+	// MitigationTime is how long after a failed create or delete orphan mitigation first asks
+	// the broker to delete. That follows a 5xx, and any failure of an asynchronous broker.
 	MitigationTime time.Duration
 	// MaxBindings is the most for one instance, if it is set.
 	MaxBindings int
@@ -107,12 +138,16 @@ type Conditions struct {
 type Subaccount struct {
 	ID string
 
-	server     *Server
-	conditions Conditions
-	objects    map[string]*Object
-	operations map[string]*Operation
-	running    []work
-	sequence   int
+	server      *Server
+	conditions  Conditions
+	objects     map[string]*Object
+	operations  map[string]*Operation
+	running     []work
+	sequence    int
+	brokerCalls map[brokerCall]int
+	holds       map[brokerCall]*hold
+	// unrecorded has the objects of accepted creates that the broker has not answered.
+	unrecorded map[string]*Object
 	// stale is what lists show instead of objects, if it is not nil.
 	stale map[string]*Object
 }
@@ -124,13 +159,20 @@ type work struct {
 
 // AddSubaccount creates a subaccount.
 func (s *Server) AddSubaccount(conditions Conditions) *Subaccount {
-	return &Subaccount{ID: string(uuid.NewUUID()), server: s, conditions: conditions, objects: map[string]*Object{}, operations: map[string]*Operation{}}
+	return &Subaccount{
+		ID: string(uuid.NewUUID()), server: s, conditions: conditions, objects: map[string]*Object{}, operations: map[string]*Operation{},
+		brokerCalls: map[brokerCall]int{}, holds: map[brokerCall]*hold{}, unrecorded: map[string]*Object{},
+	}
 }
 
 func (a *Subaccount) lock() (unlock func()) {
 	a.server.mu.Lock()
 	a.settle()
 	return a.server.mu.Unlock
+}
+
+func (a *Subaccount) after(delay time.Duration, finish func()) {
+	a.running = append(a.running, work{due: time.Now().Add(delay), finish: finish})
 }
 
 // settle ends the operations that are due.
@@ -171,7 +213,7 @@ func (a *Subaccount) FreezeLists() (thaw func()) {
 // Seed adds a ready object without validation, and returns it.
 func (a *Subaccount) Seed(collection string, o Object) Object {
 	defer a.lock()()
-	o.collection, o.Ready = collection, true
+	o.collection, o.Ready, o.BrokerPlanID = collection, true, o.PlanID
 	seeded := a.prepare(o)
 	if collection == Bindings && seeded.Credentials == nil {
 		seeded.Credentials = a.credentials(seeded)
@@ -223,7 +265,7 @@ func where(objects map[string]*Object, match func(*Object) bool) []*Object {
 func (a *Subaccount) prepare(o Object) *Object {
 	o = o.clone()
 	a.sequence++
-	o.ID, o.sequence, o.Labels["subaccount_id"] = cmp.Or(o.ID, string(uuid.NewUUID())), a.sequence, []string{a.ID}
+	o.ID, o.sequence, o.Labels[subaccountLabel] = cmp.Or(o.ID, string(uuid.NewUUID())), a.sequence, []string{a.ID}
 	if o.CreatedAt.IsZero() {
 		o.CreatedAt = time.Now().UTC()
 	}
@@ -232,7 +274,7 @@ func (a *Subaccount) prepare(o Object) *Object {
 
 func (a *Subaccount) credentials(binding *Object) json.RawMessage {
 	if instance := a.objects[binding.InstanceID]; a.conditions.Credentials != nil && instance != nil {
-		return json.RawMessage(a.conditions.Credentials(instance.clone()))
+		return reencode(json.RawMessage(a.conditions.Credentials(instance.clone())))
 	}
 	return fmt.Appendf(nil, `{"clientid":%q,"clientsecret":"simulated-secret-%s","url":"https://auth.example.test"}`, binding.ID, rand.Text())
 }
@@ -256,3 +298,6 @@ func (o Object) clone() Object {
 	}
 	return o
 }
+
+// IsShared reports whether other environments may refer to an instance.
+func (o Object) IsShared() bool { return o.Shared != nil && *o.Shared }

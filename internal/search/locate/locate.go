@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/providerappstack/provider-appstack/internal/clients/kube"
-	"github.com/providerappstack/provider-appstack/internal/fault"
-	"github.com/providerappstack/provider-appstack/internal/owner"
-	"github.com/providerappstack/provider-appstack/internal/search"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
 // In returns a namespace, for the calls that the search kinds make.
@@ -23,18 +23,18 @@ func In(cluster *kube.Cluster, namespace string) kube.Namespace {
 }
 
 // Name returns the name that a SearchCluster's object has, or is to get.
-func Name(operator search.Operator, searchCluster metav1.Object) string {
+func Name(op operator.Operator, searchCluster metav1.Object) string {
 	if name := meta.GetExternalName(searchCluster); name != "" {
 		return name
 	}
-	return operator.Traits().ObjectName(searchCluster.GetName())
+	return op.Traits().ObjectName(searchCluster.GetName())
 }
 
 // A Cluster is an operator's object, or the place for one.
 type Cluster struct {
 	kube.Namespace
 
-	Operator search.Operator
+	Operator operator.Operator
 	// Resource is the object's, or the one to create it as. It is zero if the operator is not installed.
 	Resource kube.Resource
 	// Object is nil if there is none.
@@ -43,9 +43,9 @@ type Cluster struct {
 
 // Find returns the object that a claim owns, whatever its name, or else the one of the
 // given name, whoever's. With a zero claim it goes by the name alone.
-func Find(ctx context.Context, ns kube.Namespace, operator search.Operator, name string, claim owner.Claim) (*Cluster, error) {
-	found := &Cluster{Namespace: ns, Operator: operator}
-	for _, r := range operator.Traits().Resources {
+func Find(ctx context.Context, ns kube.Namespace, op operator.Operator, name string, claim owner.Claim) (*Cluster, error) {
+	found := &Cluster{Namespace: ns, Operator: op}
+	for _, r := range op.Traits().Resources {
 		named, err := ns.Get(ctx, r, name)
 		if errors.Is(err, kube.ErrUnserved) {
 			continue
@@ -54,7 +54,7 @@ func Find(ctx context.Context, ns kube.Namespace, operator search.Operator, name
 			return nil, err
 		}
 		owned := named
-		if named == nil || !claim.Owns(search.MarkOf(named)) {
+		if named == nil || !claim.Owns(operator.MarkOf(named)) {
 			if owned, err = byMark(ctx, ns, r, claim); err != nil {
 				return nil, err
 			}
@@ -72,11 +72,11 @@ func Find(ctx context.Context, ns kube.Namespace, operator search.Operator, name
 
 func byMark(ctx context.Context, ns kube.Namespace, r kube.Resource, claim owner.Claim) (*unstructured.Unstructured, error) {
 	for _, mark := range claim.Marks() {
-		marked, err := ns.List(ctx, r, search.MarkLabel(mark))
+		marked, err := ns.List(ctx, r, operator.MarkLabel(mark))
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(marked, func(u unstructured.Unstructured) bool { return search.MarkOf(&u) == mark }); i >= 0 {
+		if i := slices.IndexFunc(marked, func(u unstructured.Unstructured) bool { return operator.MarkOf(&u) == mark }); i >= 0 {
 			return &marked[i], nil
 		}
 	}
@@ -97,7 +97,7 @@ func (c *Cluster) Uninstalled() error {
 }
 
 // View reads the object, and counts its nodes if its operator does not.
-func (c *Cluster) View(ctx context.Context) (*search.View, error) {
+func (c *Cluster) View(ctx context.Context) (*operator.View, error) {
 	v, err := c.Operator.Read(c.Object)
 	if err != nil || v.Workloads == "" {
 		return v, err
@@ -116,14 +116,14 @@ func (c *Cluster) View(ctx context.Context) (*search.View, error) {
 
 // CA returns the certificates that vouch for a Service, or nil if it has no TLS, or a
 // certificate that the system's authorities are to vouch for.
-func CA(ctx context.Context, ns kube.Namespace, s search.Service) ([]byte, error) {
+func CA(ctx context.Context, ns kube.Namespace, s operator.Service) ([]byte, error) {
 	for _, name := range s.CASecrets {
 		secret, err := ns.Secret(ctx, name)
 		if err != nil {
 			return nil, err
 		}
 		if secret != nil {
-			return search.Certificates(secret.Data[s.CAKey]), nil
+			return operator.Certificates(secret.Data[s.CAKey]), nil
 		}
 	}
 	if len(s.CASecrets) == 0 {

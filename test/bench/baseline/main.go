@@ -25,14 +25,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/config"
-	"github.com/providerappstack/provider-appstack/internal/controller/fargateprofile"
-	"github.com/providerappstack/provider-appstack/internal/controller/servicebinding"
-	"github.com/providerappstack/provider-appstack/internal/controller/serviceinstance"
-	"github.com/providerappstack/provider-appstack/internal/lifecycle"
-	"github.com/providerappstack/provider-appstack/internal/pass"
+	"github.com/providerappstack/provider-appstack/internal/btp/servicebinding"
+	"github.com/providerappstack/provider-appstack/internal/btp/serviceinstance"
+	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/eks/fargateprofile"
 	"github.com/providerappstack/provider-appstack/internal/provider"
-	"github.com/providerappstack/provider-appstack/internal/telemetry"
+	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 )
 
 // The template's defaults.
@@ -67,8 +68,9 @@ func run(ctx context.Context) error {
 	}
 	defer closeEnv()
 
+	clients := servicemanager.NewCache(env.Outbound, provider.DefaultOptions().BrokerTimeout)
 	o := controller.Options{MaxConcurrentReconciles: rate, GlobalRateLimiter: ratelimiter.NewGlobal(rate)}
-	for _, err := range []error{setupConfigs(mgr, o), setup(mgr, env, o, fargateprofile.Kind()), setup(mgr, env, o, serviceinstance.Kind()), setup(mgr, env, o, servicebinding.Kind())} {
+	for _, err := range []error{setupConfigs(mgr, o), setup(mgr, env, o, fargateprofile.Kind()), setup(mgr, env, o, serviceinstance.Kind(clients)), setup(mgr, env, o, servicebinding.Kind(clients))} {
 		if err != nil {
 			return errors.Wrap(err, "cannot start a controller")
 		}
@@ -126,7 +128,7 @@ func configOf[T lifecycle.Managed](ctx context.Context, env *lifecycle.Env, kind
 // that kept its place in a queue.
 func forgetful(r reconcile.Reconciler) reconcile.Func {
 	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		subject := pass.NewSubject(func() {})
+		subject := scope.NewSubject(func() {})
 		defer subject.Release()
 		ctx, p := subject.Begin(ctx)
 		defer p.End()

@@ -1,0 +1,49 @@
+// Package btp turns a provider config into a client for Service Manager. Its subpackages
+// manage service instances and bindings.
+package btp
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// Client returns the config's client, from a cache.
+func Client(ctx context.Context, c *config.Config, cache *servicemanager.Cache) (*servicemanager.Client, error) {
+	access, err := readAccess(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return cache.Client(access)
+}
+
+func readAccess(ctx context.Context, c *config.Config) (servicemanager.Access, error) {
+	if c.ServiceManager == nil {
+		return servicemanager.Access{}, fault.Invalidf("%s has no serviceManager section; add one, or name another config in providerConfigRef", c)
+	}
+	ref := c.ServiceManager.Credentials.SecretRef
+	secret, err := c.Secret(ctx, ref)
+	if err != nil {
+		return servicemanager.Access{}, err
+	}
+	fields := secret.Data
+	if ref.Key != "" {
+		key, err := c.SecretValue(ctx, &ref)
+		if err != nil {
+			return servicemanager.Access{}, err
+		}
+		fields = map[string][]byte{ref.Key: key}
+	}
+	access, err := servicemanager.ParseAccess(fields)
+	if err != nil {
+		return access, fault.Invalidf("cannot use Secret %s: %w", config.SecretKey(c.Namespace, ref), err)
+	}
+	access.Tenant = c.Tenant()
+	return access, nil
+}
+
+// ClusterID returns the value of the label that SAP's operator knows a cluster by.
+func ClusterID(c *config.Config) string { return cmp.Or(c.ServiceManager.ClusterID, c.OwnerID) }

@@ -1,0 +1,89 @@
+// Package servicemanager turns credentials into cached clients for SAP BTP's
+// Service Manager, which spend as few of its rate-limited calls as they can.
+package servicemanager
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
+)
+
+const maxClients = 1024
+
+// A Cache keeps one Client per Access, and one allowance per OAuth client.
+type Cache struct {
+	outbound   *outbound.Clients
+	clients    *memo.Cache[Access, *Client]
+	allowances *memo.Cache[[3]string, *allowance]
+
+	brokerTimeout time.Duration
+}
+
+// NewCache returns an empty Cache. brokerTimeout is how long a create may take.
+func NewCache(o *outbound.Clients, brokerTimeout time.Duration) *Cache {
+	return &Cache{
+		outbound:      o,
+		clients:       memo.New[Access, *Client](maxClients),
+		allowances:    memo.New[[3]string, *allowance](maxClients),
+		brokerTimeout: brokerTimeout,
+	}
+}
+
+// A Client calls Service Manager as one OAuth client.
+type Client struct {
+	Instances, Bindings *Collection
+
+	access    Access
+	http      *http.Client
+	tokens    *tokens
+	allowance *allowance
+	catalogs  *catalogs
+
+	brokerTimeout time.Duration
+}
+
+// Client returns the client for access. It makes no call.
+func (c *Cache) Client(access Access) (*Client, error) {
+	return c.clients.Try(access, func() (*Client, error) { return c.newClient(access) })
+}
+
+func (c *Cache) newClient(access Access) (*Client, error) {
+	settings, err := access.tls()
+	if err != nil {
+		return nil, fault.Invalidf("cannot use the Service Manager credentials: %w", err)
+	}
+	client := &Client{
+		access:    access,
+		http:      c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
+		allowance: c.allowances.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *allowance { return &allowance{} }),
+		catalogs:  newCatalogs(),
+
+		brokerTimeout: c.brokerTimeout,
+	}
+	// Each request sets its own, since a synchronous broker needs longer.
+	client.http.Timeout = 0
+	client.tokens = newTokens(access, client.http)
+	client.Instances, client.Bindings = newCollection(client, "instance"), newCollection(client, "binding")
+	return client, nil
+}
+
+// Login stands for an account. Service Manager does not say whose subaccount a
+// token is for, and some logins see only what they created.
+func (c *Client) Login() string {
+	_, address, _ := strings.Cut(c.access.URL, "://")
+	host, _, _ := strings.Cut(address, "/")
+	return host + "/" + owner.Hash(c.access.ClientID)
+}
+
+type spanKey struct{}
+
+func spanName(ctx context.Context) string {
+	name, _ := ctx.Value(spanKey{}).(string)
+	return "ServiceManager." + name
+}

@@ -1,0 +1,256 @@
+package servicemanager
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace/noop"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
+)
+
+var (
+	now   = Freshness{}
+	claim = owner.Claim{Mark: "prod/team-a/db", Trusted: true}
+	marks = Labels{LabelOwner: {"prod/team-a/db"}, LabelOwnerID: {"prod"}}
+)
+
+type fixture struct {
+	*testing.T
+	*Client
+
+	server  *smsim.Server
+	account *smsim.Subaccount
+	cache   *Cache
+}
+
+func newFixture(t *testing.T, conditions smsim.Conditions) *fixture {
+	t.Helper()
+	t.Parallel()
+	f := &fixture{T: t, server: smsim.StartTLS(), cache: NewCache(outbound.New(false, prometheus.NewRegistry(), noop.NewTracerProvider()), time.Minute)}
+	t.Cleanup(f.server.Close)
+	conditions.Offerings = append(conditions.Offerings, smsim.Offering{Name: "db", Plans: []string{"small", "large"}})
+	f.account = f.server.AddSubaccount(conditions)
+	// Every test here is also one of mutual TLS.
+	credentials, err := f.account.AddCertificateClient()
+	f.must(err)
+	access, err := parse(credentials.Data())
+	f.must(err)
+	f.Client, err = f.cache.Client(access)
+	f.must(err)
+	return f
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) refuses(err error, want string) {
+	f.Helper()
+	if !strings.Contains(fmt.Sprint(err), want) {
+		f.Errorf("want an error that says %q, got %v", want, err)
+	}
+}
+
+func (f *fixture) calls(want int, pattern sim.Call) {
+	f.Helper()
+	if got := f.server.Count(pattern); got != want {
+		f.Errorf("want %d calls like %+v, got %d", want, pattern, got)
+	}
+}
+
+func (f *fixture) owned(want int) []*Object {
+	f.Helper()
+	got, err := f.Instances.Owned(f.Context(), claim, now)
+	if err != nil || len(got) != want {
+		f.Fatalf("want %d instances, got %d, %v", want, len(got), err)
+	}
+	return got
+}
+
+func (f *fixture) inPass() context.Context {
+	ctx, _ := scope.NewSubject(func() {}).Begin(f.Context())
+	return ctx
+}
+
+func TestTokenIsKeptUntilRejected(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	f.owned(0)
+	f.owned(0)
+	f.calls(1, sim.Call{Op: "Token"})
+	f.server.RevokeTokens()
+	f.owned(0)
+	f.calls(2, sim.Call{Op: "Token"})
+}
+
+func TestRejectedCredentialsAreNotTriedByEveryone(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	access := f.access
+	access.Certificate, access.Key, access.Secret = "", "", "wrong"
+	client, err := f.cache.Client(access)
+	f.must(err)
+	start := time.Now()
+	for range 20 {
+		_, err := client.Instances.Get(t.Context(), "id", now)
+		f.refuses(err, "rejected the credentials (invalid_client)")
+	}
+	if got := f.server.Count(sim.Call{Op: "Token"}); got > 1+int(time.Since(start)/firstFailureLasts) {
+		t.Errorf("%d token requests in %s", got, time.Since(start))
+	}
+}
+
+func TestPaging(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{PageSize: 2})
+	for range 7 {
+		f.account.Seed(smsim.Instances, smsim.Object{Labels: marks})
+		f.account.Seed(smsim.Instances, smsim.Object{Labels: Labels{LabelOwnerID: {"other"}}})
+	}
+	f.owned(7)
+	f.calls(4, sim.Call{Op: "List"})
+}
+
+func TestOnlyAGetProvesAbsence(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	id := f.account.Seed(smsim.Instances, smsim.Object{Labels: marks}).ID
+	f.owned(1)
+	f.account.Set(func(c *smsim.Conditions) { c.ListLag = time.Hour })
+	f.owned(1)
+
+	f.account.Remove(id)
+	mend := f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Reply: smsim.Error(http.StatusNotFound, "", "", "X-Cf-Routererror", "unknown_route")})
+	_, err := f.Instances.Owned(t.Context(), claim, now)
+	f.refuses(err, "router")
+	mend()
+	f.owned(0)
+}
+
+func TestOne404IsNotBelievedForEver(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	for _, labels := range []Labels{marks, nil} {
+		id := f.account.Seed(smsim.Instances, smsim.Object{Labels: labels}).ID
+		f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Times: 1, Reply: smsim.Error(http.StatusNotFound, "NotFound", "")})
+		first, _ := f.Instances.Get(t.Context(), id, now)
+		if second, err := f.Instances.Get(t.Context(), id, now); first != nil || second == nil {
+			t.Errorf("got %v, then %v, %v", first, second, err)
+		}
+	}
+}
+
+func TestOurWritesOutrankAStaleOrBareList(t *testing.T) {
+	for name, bare := range map[string]bool{"Stale": false, "Bare": true} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, smsim.Conditions{OperationTime: time.Nanosecond, Frozen: true, BareLists: bare})
+			f.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "db-small", Labels: marks})
+			if !bare {
+				f.account.FreezeLists()
+			}
+			f.must(f.Instances.Patch(t.Context(), f.owned(1)[0], Patch{PlanID: "db-large"}, nil))
+			if bare {
+				// As if the write were long ago.
+				f.Instances.locked(func(x *index) { x.members(topic{mark: string(claim.Mark)})[0].wrote = time.Time{} })
+			}
+			if o := f.owned(1)[0]; !o.Busy() {
+				t.Errorf("the update is running, but got %+v", o)
+			}
+			f.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
+			if o := f.owned(1)[0]; o.Busy() || o.PlanID != "db-large" {
+				t.Errorf("the update is done, but got %+v", o)
+			}
+		})
+	}
+}
+
+func TestA429PausesEveryUserOfTheOAuthClient(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	f.owned(0)
+	f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Times: 1, Reply: smsim.Error(http.StatusTooManyRequests, "", "", "Retry-After", "120")})
+	_, first := f.Instances.Get(t.Context(), "id", now)
+	before := f.server.Count(sim.Call{})
+
+	access := f.access
+	access.CA += "\n"
+	other, err := f.cache.Client(access)
+	f.must(err)
+	_, second := other.Bindings.Owned(t.Context(), claim, now)
+	for _, err := range []error{first, second} {
+		if got := fault.Of(err); got.Class != fault.Throttled || got.RetryAfter < time.Minute {
+			t.Errorf("want a long pause, got %+v", got)
+		}
+	}
+	if _, err := f.Instances.Owned(t.Context(), claim, Freshness{Poll: time.Nanosecond}); err != nil {
+		t.Errorf("a resource at rest should make do with the last list, got %v", err)
+	}
+	f.calls(before, sim.Call{})
+}
+
+func TestNamesStayText(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	f.account.Seed(smsim.Instances, smsim.Object{Name: "plain"})
+	for _, name := range []string{"o'brien", "'plain'", `ends\`, "a, b and name eq 'c", "größe&token=1", "100%+"} {
+		id := f.account.Seed(smsim.Instances, smsim.Object{Name: name}).ID
+		err := f.Instances.CheckName(f.inPass(), claim, Draft{Name: name}, true)
+		f.refuses(err, "crossplane.io/external-name: "+id)
+	}
+	for _, id := range []string{"..", "../service_bindings", "a?b", "a/operations/b"} {
+		if o, err := f.Instances.Get(t.Context(), id, now); o != nil || err != nil {
+			t.Errorf("%q: got %v, %v", id, o, err)
+		}
+	}
+	f.calls(0, sim.Call{Op: "Get"})
+}
+
+func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{RecordLag: time.Millisecond, Frozen: true})
+	f.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
+	_, err := f.Instances.Create(f.inPass(), &metav1.ObjectMeta{}, claim, Draft{Name: "taken", PlanID: "db-small", Labels: marks}, nil)
+	f.must(err)
+	time.Sleep(newFor)
+	if o := f.owned(1)[0]; !o.Busy() {
+		t.Errorf("want it pending, got %+v", o)
+	}
+	f.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
+	if op := f.owned(1)[0].LastOperation; !op.Failed() || !strings.Contains(op.Reason(nil), "Conflict") {
+		t.Errorf("want the clash, got %+v", op)
+	}
+}
+
+func TestCatalogue(t *testing.T) {
+	plans := []string{"lite"}
+	f := newFixture(t, smsim.Conditions{Offerings: []smsim.Offering{
+		{Name: "xsuaa", Plans: plans}, {Name: "xsuaa", DataCenter: "eu", Plans: []string{"lite", "broker"}},
+		{Name: "hana", DataCenter: "eu", Plans: plans}, {Name: "hana", DataCenter: "us", Plans: plans},
+	}})
+	for q, want := range map[PlanQuery]string{
+		{Offering: "xsuaa", Plan: "lite"}:                       "xsuaa-lite",
+		{Offering: "xsuaa", Plan: "lite", DataCenter: "eu"}:     "xsuaaeu-lite",
+		{Offering: "hana", Plan: "lite", PlanID: "hanaus-lite"}: "hanaus-lite",
+		{Offering: "xsuaa", Plan: "broker"}:                     "correct the name or dataCenter",
+		{PlanID: "db-large"}:                                    "db-large",
+		{Offering: "hana", Plan: "lite"}:                        "set servicePlanID to one of hanaeu-lite, hanaus-lite",
+		{Offering: "XSUAA", Plan: "lite"}:                       `no offering "XSUAA" (closest: xsuaa, `,
+		{Offering: "db", Plan: "smal"}:                          `no plan "smal" (closest: small, large)`,
+		{Offering: "db", Plan: "small", PlanID: "db-large"}:     "correct or remove servicePlanID",
+	} {
+		plan, err := f.Plan(t.Context(), q)
+		if err != nil {
+			f.refuses(err, want)
+		} else if plan.ID != want {
+			t.Errorf("%+v: want %s, got %s", q, want, plan.ID)
+		}
+	}
+	f.calls(2, sim.Call{Scope: smsim.Offerings})
+}

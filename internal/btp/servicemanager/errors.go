@@ -1,0 +1,111 @@
+package servicemanager
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// brokerPause is the least delay after a broker's 429, which comes with no Retry-After.
+const brokerPause = 5 * time.Second
+
+var (
+	errNotFound  = errors.New("it was not found")
+	errNameTaken = errors.New("the name is taken")
+	// errUnanswered marks a request that Service Manager may still be working on.
+	errUnanswered = errors.New("the request got no answer")
+	errBroker     = errors.New("the broker failed")
+)
+
+// An answer is a fault that the client also acts on.
+type answer struct {
+	error
+
+	is error
+}
+
+func (a answer) Unwrap() []error { return []error{a.error, a.is} }
+
+// FromBroker reports whether err is a failure of the broker, and not of Service Manager.
+func FromBroker(err error) bool { return errors.Is(err, errBroker) }
+
+// explain turns a reply that is no success into an error, without the secrets in hide.
+func explain(r reply, hide []string) error {
+	var p problem
+	// A field of another type spoils no other.
+	_ = json.Unmarshal(r.body, &p)
+	err := classify(r, p.withBroker(), hide)
+
+	reached := r.header.Get("X-Cf-Routererror") != "unknown_route"
+	fromGateway := r.status == http.StatusBadGateway || (r.status >= http.StatusInternalServerError && p == problem{})
+	timedOut := r.status == http.StatusGatewayTimeout || p.Type == "Timeout"
+	switch {
+	case p.ofBroker():
+		return answer{err, errBroker}
+	case reached && (fromGateway || timedOut):
+		return answer{err, errUnanswered}
+	default:
+		return err
+	}
+}
+
+func classify(r reply, p problem, hide []string) error {
+	if r.header.Get("X-Cf-Routererror") != "" {
+		return errors.New("SAP's router cannot reach Service Manager")
+	}
+	if len(r.body) > 0 && !json.Valid(r.body) && r.status != http.StatusUnauthorized {
+		return errors.Errorf("the reply has HTTP status %d and is not in Service Manager's format", r.status)
+	}
+	reason := cmp.Or(p.quote(hide), fmt.Sprint("HTTP status ", r.status))
+
+	switch r.status {
+	case http.StatusNotFound, http.StatusGone:
+		return answer{fault.Invalidf("%s", reason), errNotFound}
+	case http.StatusConflict:
+		return answer{fault.Invalidf("%s", reason), errNameTaken}
+	case http.StatusUnauthorized:
+		return fault.Invalidf("Service Manager rejected the token; check that sm_url and tokenurl are from the same service key")
+	case http.StatusForbidden:
+		return fault.Invalidf("%s; check that the credentials' plan allows this", reason)
+	}
+	status := r.status
+	if p.Broker != nil && p.Broker.StatusCode != 0 {
+		status = p.Broker.StatusCode
+	}
+	switch {
+	case status == http.StatusTooManyRequests:
+		return fault.Throttledf(brokerPause, "the service's broker is limiting the rate of calls (%s)", reason)
+	case status == http.StatusPreconditionFailed, status == http.StatusUnprocessableEntity && inProgress(p):
+		return fault.Waitingf("waiting for Service Manager to finish another operation")
+	case status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusRequestTimeout:
+		return fault.Invalidf("%s", reason)
+	case p.ofBroker():
+		// Each failed try has the broker clear up after it, so tries must be few.
+		return fault.Invalidf("%s", reason)
+	default:
+		return errors.New(reason)
+	}
+}
+
+func inProgress(p problem) bool {
+	name := p.Type
+	if p.Broker != nil {
+		name += p.Broker.ErrorMessage
+	}
+	return name == "" || strings.Contains(name, "InProgress") || strings.Contains(name, "Concurren")
+}
+
+// validCorrelationID keeps a server's text that is no ID out of events.
+func validCorrelationID(id string) string {
+	if !validID.MatchString(id) {
+		return ""
+	}
+	return id
+}

@@ -1,0 +1,142 @@
+package servicemanager
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+)
+
+// The labels that objects are found by. Only these characters can be both stored and queried.
+const (
+	// LabelOwner holds the owner mark. For a moment in a take-over, it holds two.
+	LabelOwner = "appstack_owner"
+	// LabelOwnerID holds the mark's first part, which one list for all is filtered by.
+	LabelOwnerID = "appstack_owner_id"
+)
+
+// Labels are an object's labels.
+type Labels = map[string][]string
+
+// An Object is an instance or a binding. Those that a Collection returns are
+// shared, and must not be changed.
+type Object struct {
+	ID            string     `json:"id"`
+	Name          string     `json:"name"`
+	Labels        Labels     `json:"labels"`
+	Ready         bool       `json:"ready"`
+	LastOperation *Operation `json:"last_operation"`
+	CreatedAt     Time       `json:"created_at"`
+	Context       struct {
+		SubaccountID string `json:"subaccount_id"`
+	} `json:"context"`
+
+	// Of an instance.
+	PlanID       string `json:"service_plan_id"`
+	DashboardURL string `json:"dashboard_url"`
+	// ReferencedID is set if the instance stands for a shared one.
+	ReferencedID string `json:"referenced_instance_id"`
+	Shared       bool   `json:"shared"`
+	Usable       *bool  `json:"usable"`
+
+	// Of a binding.
+	InstanceID  string          `json:"service_instance_id"`
+	Credentials json.RawMessage `json:"credentials"`
+
+	// unrecorded marks our own stand-in for an object whose create was accepted.
+	unrecorded bool
+}
+
+// Mark returns the mark that decides whose the object is to claim, or "".
+func (o *Object) Mark(claim owner.Claim) owner.Mark {
+	marks := o.Labels[LabelOwner]
+	if i := slices.IndexFunc(marks, func(m string) bool { return !claim.Owns(owner.Mark(m)) }); i >= 0 {
+		return owner.Mark(marks[i])
+	}
+	if slices.Contains(marks, string(claim.TakeOver)) {
+		return claim.TakeOver
+	}
+	if len(marks) == 0 {
+		return ""
+	}
+	return claim.Mark
+}
+
+// Subaccount returns the ID of the object's subaccount, if it shows one.
+func (o *Object) Subaccount() string {
+	return cmp.Or(slices.Concat(o.Labels["subaccount_id"], []string{o.Context.SubaccountID})...)
+}
+
+// Busy reports whether Service Manager is changing the object.
+func (o *Object) Busy() bool {
+	return o.LastOperation.Running() || !o.Ready && !o.LastOperation.Failed()
+}
+
+// A Time is zero if it cannot be read, so that one odd object spoils no list.
+type Time struct{ time.Time }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	_ = t.Time.UnmarshalJSON(data)
+	return nil
+}
+
+// The types of an operation.
+const (
+	Create = "create"
+	Update = "update"
+	Delete = "delete"
+)
+
+// An Operation is one change to an object. Its methods accept nil.
+type Operation struct {
+	ID                string          `json:"id"`
+	Type              string          `json:"type"`
+	State             string          `json:"state"`
+	CorrelationID     string          `json:"correlation_id"`
+	Errors            json.RawMessage `json:"errors"`
+	DeletionScheduled Time            `json:"deletion_scheduled"`
+}
+
+// Is reports whether the operation has the given type.
+func (o *Operation) Is(kind string) bool { return o != nil && strings.EqualFold(o.Type, kind) }
+
+// Running reports whether the operation has yet to end.
+func (o *Operation) Running() bool {
+	return o != nil && (strings.EqualFold(o.State, "in progress") || strings.EqualFold(o.State, "pending"))
+}
+
+// Failed reports whether the operation ended in failure.
+func (o *Operation) Failed() bool { return o != nil && strings.EqualFold(o.State, "failed") }
+
+// Clearing reports whether Service Manager has scheduled the object's deletion at the
+// broker. Each delete that is sent meanwhile starts one more loop of retries there.
+func (o *Operation) Clearing() bool { return o != nil && !o.DeletionScheduled.IsZero() }
+
+// Correlation returns the ID under which Service Manager logged the operation, or "".
+func (o *Operation) Correlation() string {
+	if o == nil {
+		return ""
+	}
+	return validCorrelationID(o.CorrelationID)
+}
+
+// Withheld stands for the reason of a failure that may quote secrets no longer known.
+const Withheld = "its reason is withheld, since it may quote earlier parameters"
+
+// Reason words a failure, without the secrets in hide.
+func (o *Operation) Reason(hide []string) string {
+	// The specification has an array where the open-source server has one object.
+	problems := make([]problem, 1)
+	if json.Unmarshal(o.Errors, &problems) != nil {
+		_ = json.Unmarshal(o.Errors, &problems[0])
+	}
+	reason := "it gives no reason"
+	if len(problems) > 0 {
+		reason = cmp.Or(problems[0].withBroker().quote(hide), reason)
+	}
+	return reason
+}

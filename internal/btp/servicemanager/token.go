@@ -1,0 +1,68 @@
+package servicemanager
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"sync/atomic"
+	"time"
+
+	"github.com/pkg/errors"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// oauthCode matches the standard's error codes, the only part of a refusal that is quoted.
+var oauthCode = regexp.MustCompile(`^(invalid_(request|client|grant|scope)|unauthorized(_client)?|unsupported_grant_type|access_denied)$`)
+
+// tokens caches a client's token. The library's own cache takes no context.
+type tokens struct {
+	config  clientcredentials.Config
+	http    *http.Client
+	call    *sharedCall
+	current atomic.Pointer[oauth2.Token]
+}
+
+func newTokens(a Access, client *http.Client) *tokens {
+	return &tokens{
+		config: clientcredentials.Config{ClientID: a.ClientID, ClientSecret: a.Secret, TokenURL: a.TokenURL, AuthStyle: oauth2.AuthStyleInParams},
+		http:   client,
+		call:   newSharedCall(),
+	}
+}
+
+// get returns a token other than rejected, which may be nil.
+func (t *tokens) get(ctx context.Context, rejected *oauth2.Token) (*oauth2.Token, error) {
+	needed := func() bool { return !t.current.Load().Valid() || t.current.Load() == rejected }
+	err := t.call.do(ctx, needed, func() error {
+		ctx, cancel := context.WithTimeout(context.WithValue(ctx, spanKey{}, "Token"), readTimeout)
+		defer cancel()
+		token, err := t.config.Token(context.WithValue(ctx, oauth2.HTTPClient, t.http))
+		if err != nil {
+			return errors.WithMessage(explainToken(err), "cannot get a token for Service Manager")
+		}
+		t.current.Store(token)
+		return nil
+	})
+	return t.current.Load(), err
+}
+
+func explainToken(err error) error {
+	refusal := new(oauth2.RetrieveError)
+	if !errors.As(err, &refusal) {
+		return outbound.Explain(err)
+	}
+	switch status := refusal.Response.StatusCode; {
+	case status == http.StatusTooManyRequests:
+		return fault.Throttledf(outbound.RetryAfter(refusal.Response.Header.Get("Retry-After"), time.Now()), "the token service is limiting the rate of calls")
+	case status >= http.StatusInternalServerError:
+		return errors.Errorf("the token service answered with HTTP status %d", status)
+	case oauthCode.MatchString(refusal.ErrorCode):
+		return fault.Invalidf("the token service rejected the credentials (%s); correct or renew them", refusal.ErrorCode)
+	default:
+		return fault.Invalidf("the token service answered with HTTP status %d; check tokenurl and the credentials", status)
+	}
+}

@@ -1,0 +1,133 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/cli/validate"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+const forProvider = "spec.forProvider"
+
+// An output is a manifest, and the object that gave rise to it.
+type output struct {
+	*unstructured.Unstructured
+
+	from    *object
+	origins origins
+}
+
+// origins say where in the source the fields at and under a path of ours came from.
+type origins map[string]string
+
+func (m origins) trace(path string) string {
+	for above := path; above != ""; above = input.Parent(above) {
+		if origin, known := m[above]; known {
+			return origin + strings.TrimPrefix(path, above)
+		}
+	}
+	return path
+}
+
+// managed returns the part of a spec that every kind has. limited, if not nil, are the
+// policies under which the source ran.
+func (o *object) managed(config *xpv2.ProviderConfigReference, limited xpv2.ManagementPolicies) xpv2.ManagedResourceSpec {
+	if limited != nil && !slices.Contains(limited, xpv2.ManagementActionUpdate) {
+		o.needsTrust = "may not update its object, and so cannot mark it as its own"
+	}
+	spec := xpv2.ManagedResourceSpec{ProviderConfigReference: config}
+	switch {
+	case !o.run.Manage || o.adoptsNothing:
+		spec.ManagementPolicies = onlyObserve()
+	case limited != nil:
+		spec.ManagementPolicies = limited
+	default:
+		spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
+	}
+	return spec
+}
+
+func onlyObserve() xpv2.ManagementPolicies {
+	return xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+}
+
+func allButDelete() xpv2.ManagementPolicies {
+	return xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionCreate, xpv2.ManagementActionUpdate, xpv2.ManagementActionLateInitialize}
+}
+
+func (r *run) config() *xpv2.ProviderConfigReference {
+	return cmp.Or(r.Config, &xpv2.ProviderConfigReference{Kind: appstack.ClusterProviderConfigKind, Name: "default"})
+}
+
+func (o *object) output(kind schema.GroupVersionKind, typed metav1.Object, from origins) *output {
+	u := &unstructured.Unstructured{}
+	if err := tree.Convert(typed, &u.Object); err != nil {
+		o.failf("", "cannot be printed: %v", err)
+	}
+	delete(u.Object, "status")
+	u.SetGroupVersionKind(kind)
+	return &output{Unstructured: u, from: o, origins: from}
+}
+
+func (out *output) key() string { return titleOf(out.GetKind(), out.GetNamespace(), out.GetName()) }
+
+// emit adds the object's counterpart to the result.
+func (o *object) emit(kind schema.GroupVersionKind, typed metav1.Object, from origins) {
+	o.leaves = true
+	if meta.IsPaused(typed) {
+		o.needsTrust = cmp.Or(o.needsTrust, "is paused, and so has adopted nothing")
+	}
+	out, name := o.output(kind, typed, from), typed.GetName()
+	first := o.run.taken[out.key()]
+	if first != nil && reflect.DeepEqual(first.Object, out.Object) {
+		o.notef("", "skipped, since it is the same as the one at %s", first.from.in.At(""))
+		return
+	}
+	for n := 2; o.run.taken[out.key()] != nil; n++ {
+		out.SetName(owner.Suffixed(name, strconv.Itoa(n), validation.DNS1123SubdomainMaxLength))
+	}
+	if first != nil {
+		o.warnf("", "is named %s, since the one at %s has taken its name; if both stand for the same thing, apply only one", out.GetName(), first.from.in.At(""))
+	}
+	o.run.add(out)
+}
+
+func (r *run) add(out *output) { r.taken[out.key()], r.outputs = out, append(r.outputs, out) }
+
+// admit fails the run for whatever the API server would refuse, at its place in the source.
+func (r *run) admit(ctx context.Context) error {
+	var judge validate.Judge
+	for _, out := range r.outputs {
+		refusals, err := judge.Refusals(ctx, out.Unstructured)
+		if err != nil {
+			return err
+		}
+		refusals = append(refusals, apivalidation.ValidateObjectMetaAccessor(out, out.GetNamespace() != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
+		for _, refusal := range refusals {
+			// The value is left out, since it can be a whole spec.
+			_, detail, _ := strings.Cut(refusal.Detail, refusal.Field+" in body ")
+			r.fail(fmt.Sprintf("%s: %s: cannot be imported, since the API server would refuse the %s's %s: %s",
+				out.from.in.At(out.origins.trace(refusal.Field)), titleOf(out.from.source.Kind, out.from.Namespace, out.from.Name),
+				out.GetKind(), refusal.Field, cmp.Or(detail, refusal.Detail, refusal.Type.String())))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package importer
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// A relatedKey identifies a resource that is not imported, but that a converter consults.
+type relatedKey struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func (k relatedKey) String() string { return titleOf(k.kind.Kind, k.namespace, k.name) }
+
+// keepRelated keeps a resource if it is of a kind that converters consult, and reports whether it is.
+func (r *run) keepRelated(kind schema.GroupKind, resource input.Resource) bool {
+	key := relatedKey{kind: kind, name: tree.Get[string](resource.Value, "metadata.name")}
+	clusterScoped := []schema.GroupKind{namespaceKind, clusterConfigKind}
+	namespaced := []schema.GroupKind{configKind, ackCluster.kind, ackRole.kind, ackSubnet.kind}
+	switch {
+	case slices.Contains(namespaced, kind):
+		key.namespace = cmp.Or(tree.Get[string](resource.Value, "metadata.namespace"), r.Namespace, metav1.NamespaceDefault)
+	case !slices.Contains(clusterScoped, kind):
+		return false
+	}
+	r.related[key] = resource
+	return true
+}

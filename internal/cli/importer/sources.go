@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+// A source is a kind that can be imported.
+type source struct {
+	schema.GroupKind
+
+	plural  string
+	from    controller
+	convert func(*object)
+}
+
+// sources are in the order in which a cluster's are read, which is that to apply ours.
+func sources() []source {
+	of := func(group, kind, plural string, from controller, convert func(*object)) source {
+		return source{schema.GroupKind{Group: group, Kind: kind}, plural, from, convert}
+	}
+	return []source{
+		of(sapGroup, sapInstanceKind, "serviceinstances", sapOperator, convertInstance),
+		of(sapGroup, sapBindingKind, "servicebindings", sapOperator, convertBinding),
+		of(communityGroup, profileKind, "fargateprofiles", awsProvider, convertCommunityProfile),
+		of("eks.aws.upbound.io", profileKind, "fargateprofiles", awsProvider, convertUpjetProfile),
+		of("eks.aws.m.upbound.io", profileKind, "fargateprofiles", awsProvider, convertUpjetProfile),
+		of(ackGroup, profileKind, "fargateprofiles", ackController, convertACKProfile),
+		of(istioGroup, istioKind, "istiooperators", istioOperator, convertIstio),
+		of("elasticsearch.k8s.elastic.co", elasticsearchKind, "elasticsearches", searchOperator, convertECK),
+		of(openSearchGroup, openSearchKind, "opensearchclusters", searchOperator, convertOpenSearch),
+		of("opensearch.opster.io", openSearchKind, "opensearchclusters", searchOperator, convertOpenSearch),
+		of(openShiftGroup, elasticsearchKind, "elasticsearches", searchOperator, convertOpenShift),
+		of(jaegerGroup, jaegerKind, "jaegers", jaegerOperator, convertJaeger),
+	}
+}
+
+// identify adds a resource to the run's objects, or says why it does not.
+func (r *run) identify(resource input.Resource) {
+	kind := kindOf(resource)
+	all := sources()
+	if i := slices.IndexFunc(all, func(s source) bool { return s.GroupKind == kind }); i >= 0 {
+		if o := newObject(r, resource, all[i]); o != nil {
+			r.objects = append(r.objects, o)
+		}
+		return
+	}
+	related := r.keepRelated(kind, resource)
+	operatorsOwn := r.sap.notice(resource)
+	if related || operatorsOwn {
+		return
+	}
+	at := resource.At("")
+	title := titleOf(kind.String(), tree.Get[string](resource.Value, "metadata.namespace"), tree.Get[string](resource.Value, "metadata.name"))
+	misspelt := slices.IndexFunc(all, func(s source) bool {
+		return strings.EqualFold(s.Kind, kind.Kind) && (s.Group == kind.Group || kind.Group == "")
+	})
+	switch {
+	case kind.Kind == "" && slices.ContainsFunc(all, func(s source) bool { return s.Group == kind.Group }):
+		r.fail(fmt.Sprintf("%s: a resource of %s needs a kind", at, kind.Group))
+	case kind.Kind == "" && resource.Incidental:
+		r.tell(false, at+": skipped, since it is no Kubernetes resource")
+	case kind.Kind == "":
+		r.fail(resource.NotAResource().Error())
+	case misspelt >= 0 && kind.Group == "":
+		r.fail(fmt.Sprintf("%s: %s: apiVersion must name the kind's group, such as %s", resource.At("apiVersion"), title, all[misspelt].Group))
+	case misspelt >= 0:
+		r.fail(fmt.Sprintf("%s: %s: kind must be spelt %s", resource.At("kind"), title, all[misspelt].Kind))
+	case strings.HasSuffix(kind.Group, appstack.Group):
+		r.tell(false, fmt.Sprintf("%s: %s: skipped, since it is this provider's already", at, title))
+	default:
+		r.tell(false, fmt.Sprintf("%s: %s: skipped, since this kind is not imported", at, title))
+	}
+}
+
+// kindOf allows for what istioctl takes: an IstioOperator with no apiVersion, or only a spec.
+func kindOf(resource input.Resource) schema.GroupKind {
+	kind, spec := schema.GroupKind{Group: resource.Group(), Kind: resource.Kind()}, tree.Get[tree.Map](resource.Value, "spec")
+	bare := kind.Kind == "" && slices.ContainsFunc([]string{"profile", "components", "meshConfig", "values"}, func(key string) bool { return spec[key] != nil })
+	if (bare || kind.Kind == istioKind) && (kind.Group == "" || kind.Group == istioGroup) {
+		return schema.GroupKind{Group: istioGroup, Kind: istioKind}
+	}
+	return kind
+}
+
+func titleOf(kind, namespace, name string) string {
+	if namespace != "" && name != "" {
+		name = namespace + "/" + name
+	}
+	return strings.TrimSpace(kind + " " + name)
+}

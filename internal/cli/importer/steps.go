@@ -1,0 +1,116 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+// dryRunQuery shows errors too, since a resource that was never observed has no difference either.
+const dryRunQuery = `kubectl get appstack -A -o custom-columns='KIND:.kind,NAMESPACE:.metadata.namespace,NAME:.metadata.name,` +
+	`UP-TO-DATE:.status.conditions[?(@.type=="UpToDate")].status,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message,` +
+	`ERROR:.status.conditions[?(@.type=="Synced")].message'`
+
+const removeFinalizers = `--type merge -p '{"metadata":{"finalizers":null}}'`
+
+// A Step is something for the user to do, with the commands that do it if they are known.
+type Step struct {
+	Text     string
+	Commands []string
+}
+
+// A controller runs some of the sources.
+type controller int
+
+const (
+	sapOperator controller = iota
+	awsProvider
+	ackController
+	istioOperator
+	jaegerOperator
+	searchOperator
+)
+
+// needs are what must be there before the manifests can work.
+type needs struct {
+	// sections and trusted are by the title of a config.
+	sections, trusted map[string]sets.Set[string]
+	rbac              sets.Set[string]
+}
+
+func newNeeds() needs {
+	return needs{sections: map[string]sets.Set[string]{}, trusted: map[string]sets.Set[string]{}, rbac: sets.New[string]()}
+}
+
+// config records that a namespace adopts through a section of a config, and returns that.
+func (n needs) config(ref *xpv2.ProviderConfigReference, section, namespace string) *xpv2.ProviderConfigReference {
+	title := titleOf(ref.Kind, namespace, ref.Name)
+	if ref.Kind == appstack.ClusterProviderConfigKind {
+		title = titleOf(ref.Kind, "", ref.Name)
+		n.trusted[title] = n.trusted[title].Union(sets.New(namespace))
+	}
+	n.sections[title] = n.sections[title].Union(sets.New(section))
+	return ref
+}
+
+func (n needs) steps() []Step {
+	var steps []Step
+	for _, title := range tree.Keys(n.sections) {
+		settings := sets.List(n.sections[title])
+		var caution string
+		if namespaces := n.trusted[title]; namespaces != nil {
+			listed := strings.Join(sets.List(namespaces), ", ")
+			settings = append(settings, fmt.Sprintf("allowedNamespaces: [%[1]s]; trustedNamespaces: [%[1]s]", listed))
+			caution = " If it exists, its lists must also have the namespaces that rely on it now."
+		}
+		steps = append(steps, Step{Text: fmt.Sprintf("Have a %s with these settings: %s.", title, strings.Join(settings, "; ")) + caution})
+	}
+	if len(n.rbac) > 0 {
+		steps = append(steps, Step{Text: "Give the provider its rights:", Commands: []string{"kubectl apply -f cluster/" + strings.Join(sets.List(n.rbac), " -f cluster/")}})
+	}
+	return steps
+}
+
+func (r *run) steps() []Step {
+	if len(r.outputs) == 0 {
+		return nil
+	}
+	steps := append(r.needs.steps(),
+		Step{
+			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree. Where UP-TO-DATE is neither True nor False, nothing was compared:",
+			Commands: []string{dryRunQuery},
+		},
+		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
+	)
+	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leaves && o.source.from != searchOperator }) {
+		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
+	}
+	for from, leave := range []func([]*object) []Step{
+		sapOperator: r.sap.leave, awsProvider: leaveAWS, ackController: leaveACK,
+		istioOperator: leaveIstio, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
+	} {
+		if old := slices.DeleteFunc(slices.Clone(r.objects), func(o *object) bool { return !o.leaves || o.source.from != controller(from) }); len(old) > 0 {
+			steps = append(steps, leave(old)...)
+		}
+	}
+	steps = append(steps, Step{Text: "Apply the file that you saved with --manage."})
+	return slices.Concat(steps, r.sap.afterwards(), r.endTrust())
+}
+
+// release returns the steps that follow the stopping of a controller.
+func release(old []*object, what, kept string) []Step {
+	return []Step{
+		{Text: fmt.Sprintf("Remove the finalizers from the old %s:", what), Commands: kubectl(old, "patch", removeFinalizers)},
+		{
+			Text:     "Check that each shows <none>. If a finalizer has come back, the controller still runs and would delete the real thing, so do NOT go on:",
+			Commands: kubectl(old, "get", "-o custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers"),
+		},
+		{Text: fmt.Sprintf("Delete them with --cascade=orphan, which keeps %s:", kept), Commands: kubectl(old, "delete", "--cascade=orphan")},
+	}
+}

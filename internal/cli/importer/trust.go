@@ -1,0 +1,89 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+// clusterConfig returns the name of the ClusterProviderConfig that a manifest uses, if it uses one.
+func (out *output) clusterConfig() string {
+	if tree.Get[string](out.Object, "spec.providerConfigRef.kind") != appstack.ClusterProviderConfigKind {
+		return ""
+	}
+	return tree.Get[string](out.Object, "spec.providerConfigRef.name")
+}
+
+// endTrust returns the last steps. A trusted namespace can take over any object of a
+// config's account, so it stays trusted only for a resource that cannot work otherwise.
+func (r *run) endTrust() []Step {
+	var adopting []target
+	users := map[string][]*output{}
+	for _, out := range r.outputs {
+		config := out.clusterConfig()
+		if config == "" {
+			continue
+		}
+		users[config] = append(users[config], out)
+		if out.from.needsTrust == "" && !out.from.adoptsNothing {
+			adopting = append(adopting, out.target())
+		}
+	}
+
+	var steps []Step
+	if len(adopting) > 0 {
+		steps = append(steps, Step{
+			Text:     "Wait until the resources have adopted their objects. If one does not, its condition Synced says why:",
+			Commands: commands(adopting, "wait", "--for condition=UpToDate --timeout 10m"),
+		})
+	}
+	for _, config := range tree.Keys(users) {
+		steps = append(steps, r.endTrustOf(config, users[config]))
+	}
+	return steps
+}
+
+func (r *run) endTrustOf(config string, users []*output) Step {
+	all, staying, reasons := sets.New[string](), sets.New[string](), sets.New[string]()
+	for _, out := range users {
+		all.Insert(out.GetNamespace())
+		if out.from.needsTrust != "" {
+			staying.Insert(out.GetNamespace())
+			reasons.Insert(out.key() + " " + out.from.needsTrust)
+		}
+	}
+	leaving := sets.List(all.Difference(staying))
+	title := titleOf(appstack.ClusterProviderConfigKind, "", config)
+	printed := slices.IndexFunc(r.outputs, func(out *output) bool { return out.key() == title })
+
+	text := fmt.Sprintf("A trusted namespace can take over any object that %s reaches.", title)
+	if len(staying) > 0 {
+		text += fmt.Sprintf(" Keep %s in its trustedNamespaces only as long as %s.", strings.Join(sets.List(staying), ", "), strings.Join(sets.List(reasons), ", or "))
+	}
+	if len(leaving) == 0 {
+		return Step{Text: text}
+	}
+	text += fmt.Sprintf(" Remove %s from its trustedNamespaces", strings.Join(leaving, ", "))
+	if printed < 0 {
+		// The rest of the list is unknown, so a patch could drop a namespace that needs its trust.
+		return Step{Text: text + ", unless you had another reason to list them."}
+	}
+	// Namespaces that the config trusted before this import keep their trust.
+	for _, namespace := range tree.Get[[]any](r.outputs[printed].Object, "spec.trustedNamespaces") {
+		staying.Insert(fmt.Sprint(namespace))
+	}
+	staying.Delete(leaving...)
+	remaining := "null"
+	if len(staying) > 0 {
+		remaining = `["` + strings.Join(sets.List(staying), `","`) + `"]`
+	}
+	return Step{
+		Text:     text + ", in the file that you saved and in the cluster:",
+		Commands: commands([]target{r.outputs[printed].target()}, "patch", `--type merge -p '{"spec":{"trustedNamespaces":`+remaining+`}}'`),
+	}
+}

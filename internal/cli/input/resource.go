@@ -1,0 +1,81 @@
+// Package input reads Kubernetes resources for the CLI: from files as people save them,
+// with the line of each field, or from a cluster.
+package input
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+// GivenTwice is the warning about a repeated key.
+const GivenTwice = "is given twice, and only this one counts"
+
+// A Resource is a document, or an item of a list.
+type Resource struct {
+	// Value is nil if the document is no map of fields.
+	Value tree.Map
+	// Repeated has the paths of keys that are given twice. The last one counts.
+	Repeated []string
+	// Incidental says that its file was found in a folder, and so may be no manifest at all.
+	Incidental bool
+
+	source string
+	// lines has paths from the top of the document, in which the resource is at root.
+	lines  map[string]int
+	root   string
+	offset int
+}
+
+// Kind returns the resource's kind.
+func (r Resource) Kind() string { return tree.Get[string](r.Value, "kind") }
+
+// Group returns the resource's API group, which is empty for Kubernetes' core.
+func (r Resource) Group() string {
+	if apiVersion := tree.Get[string](r.Value, "apiVersion"); apiVersion != "v1" {
+		group, _, _ := strings.Cut(apiVersion, "/")
+		return group
+	}
+	return ""
+}
+
+// File returns the name of the resource's file, or "" if it came from none.
+func (r Resource) File() string {
+	if r.lines == nil || r.source == Title(Stdin) {
+		return ""
+	}
+	return r.source
+}
+
+// Has reports whether the file has a line for a path.
+func (r Resource) Has(path string) bool { return r.lines[r.full(path)] != 0 }
+
+// At returns file:line for a path, or else for the nearest field above it. For a
+// cluster it returns only the source's name.
+func (r Resource) At(path string) string {
+	if r.lines == nil {
+		return r.source
+	}
+	for path != "" && !r.Has(path) {
+		path = Parent(path)
+	}
+	return fmt.Sprintf("%s:%d", r.source, r.offset+r.lines[r.full(path)])
+}
+
+func (r Resource) full(path string) string {
+	if path == "" {
+		return r.root
+	}
+	return tree.Field(r.root, path)
+}
+
+// NotAResource returns the error for a document that is none.
+func (r Resource) NotAResource() error {
+	return errors.Errorf("%s: this is not a Kubernetes resource; give YAML with a kind and a spec", r.At(""))
+}
+
+// Parent returns the path of the map or list that holds a field.
+func Parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }

@@ -1,0 +1,163 @@
+// Package manifest finds the ControlPlanes and IstioOperators in users' files, and
+// remembers the line of each field.
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/lib/schema"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/render"
+)
+
+const (
+	// MaxFile is the size of the largest file to render.
+	MaxFile = 4 << 20
+
+	controlPlaneKind  = "ControlPlane"
+	controlPlaneGroup = "mesh.appstack.crossplane.io"
+	operatorKind      = "IstioOperator"
+)
+
+// parameters are a ControlPlane's spec.forProvider.
+type parameters struct {
+	Version         string   `json:"version"`
+	ReleaseSHA256   string   `json:"releaseSHA256"`
+	DefaultRevision *bool    `json:"defaultRevision"`
+	Force           bool     `json:"force"`
+	IstioOperator   tree.Map `json:"istioOperator"`
+}
+
+// An Install is one ControlPlane or IstioOperator, with any layers.
+type Install struct {
+	// Warnings are about the files' YAML, and name their lines.
+	Warnings []string
+
+	parameters parameters
+	layers     []layer
+}
+
+// A layer is a resource in a file.
+type layer struct {
+	input.Resource
+
+	// root is the path of the IstioOperator's spec in the resource.
+	root string
+}
+
+// Find returns the installs among a file's resources, and skips other kinds. name is for messages.
+func Find(name string, resources []input.Resource) ([]*Install, error) {
+	var installs []*Install
+	for _, resource := range resources {
+		install, err := readResource(resource)
+		if err != nil {
+			return nil, err
+		}
+		if install != nil {
+			installs = append(installs, install)
+		}
+	}
+	if len(installs) == 0 {
+		return nil, errors.Errorf("%s: the file has no resource of kind %s or %s; an IstioOperator's fields go under spec", name, controlPlaneKind, operatorKind)
+	}
+	return installs, nil
+}
+
+// readResource returns nil for a resource of another kind.
+func readResource(r input.Resource) (*Install, error) {
+	if r.Value == nil {
+		return nil, r.NotAResource()
+	}
+	install, l := &Install{}, layer{Resource: r}
+	envelope := schema.Object(nil).With(schema.Anything, "apiVersion kind metadata status")
+	var problems []schema.Problem
+	switch group, kind := r.Group(), r.Kind(); {
+	// istioctl takes a file that has only a spec.
+	case kind == operatorKind, kind == "" && r.Value["spec"] != nil && tree.Get[any](r.Value, "spec.forProvider") == nil:
+		l.root = "spec"
+		problems = envelope.With(schema.AnyMap, "spec").Check(r.Value, "")
+		install.parameters.IstioOperator = tree.Get[tree.Map](r.Value, "spec")
+	case kind == controlPlaneKind && cmp.Or(group, controlPlaneGroup) == controlPlaneGroup:
+		l.root = "spec.forProvider.istioOperator"
+		problems = install.readControlPlane(r.Value, envelope)
+	case group == controlPlaneGroup || group == "install.istio.io":
+		problems = []schema.Problem{{Path: "kind", Message: fmt.Sprintf("must be %s or %s", controlPlaneKind, operatorKind)}}
+	default:
+		return nil, nil
+	}
+	if len(problems) > 0 {
+		return nil, errors.Errorf("%s: %s: %s", r.At(problems[0].Path), problems[0].Path, problems[0].Message)
+	}
+
+	install.layers = []layer{l}
+	for _, repeated := range r.Repeated {
+		install.Warnings = append(install.Warnings, fmt.Sprintf("%s: %s: %s", r.At(repeated), repeated, input.GivenTwice))
+	}
+	return install, nil
+}
+
+func (i *Install) readControlPlane(resource tree.Map, envelope schema.Shape) []schema.Problem {
+	shape := envelope.With(schema.For[parameters](), "spec.forProvider").
+		With(schema.Anything, "spec.providerConfigRef spec.managementPolicies spec.writeConnectionSecretToRef")
+	if problems := shape.Check(resource, ""); len(problems) > 0 {
+		return problems
+	}
+	problem := func(field string, err error) []schema.Problem {
+		return []schema.Problem{{Path: "spec.forProvider" + field, Message: err.Error()}}
+	}
+	if err := tree.Convert(tree.Get[any](resource, "spec.forProvider"), &i.parameters); err != nil {
+		return problem("", err)
+	}
+	if i.parameters.Version == "" {
+		return problem(".version", errors.New("is required; name an Istio release, such as 1.30.3"))
+	}
+	if err := (release.Pin{Version: i.parameters.Version}).Validate(); err != nil {
+		return problem(".version", err)
+	}
+	if err := i.Pin().Validate(); err != nil {
+		return problem(".releaseSHA256", err)
+	}
+	return nil
+}
+
+// Lay merges a later file's install over this one, as istioctl does.
+func (i *Install) Lay(over *Install) {
+	p, o := &i.parameters, over.parameters
+	if o.Version != "" {
+		p.Version, p.ReleaseSHA256 = o.Version, o.ReleaseSHA256
+	}
+	p.DefaultRevision, p.Force = cmp.Or(o.DefaultRevision, p.DefaultRevision), p.Force || o.Force
+	p.IstioOperator = tree.Merge(p.IstioOperator, o.IstioOperator)
+	i.layers, i.Warnings = append(i.layers, over.layers...), append(i.Warnings, over.Warnings...)
+}
+
+// Pin returns the release that the install names. An IstioOperator names none.
+func (i *Install) Pin() release.Pin {
+	return release.Pin{Version: i.parameters.Version, SHA256: i.parameters.ReleaseSHA256}
+}
+
+// Spec returns what to render.
+func (i *Install) Spec() (render.Spec, error) {
+	operator, err := json.Marshal(i.parameters.IstioOperator)
+	return render.Spec{Operator: operator, DefaultRevision: i.parameters.DefaultRevision, Force: i.parameters.Force}, err
+}
+
+// Locate returns file:line for a path in the IstioOperator's spec: that of the last
+// layer to have the field, or else of the nearest field above it.
+func (i *Install) Locate(path string) string {
+	for ; path != ""; path = input.Parent(path) {
+		for _, l := range slices.Backward(i.layers) {
+			if full := tree.Field(l.root, path); l.Has(full) {
+				return l.At(full)
+			}
+		}
+	}
+	return i.layers[0].At(i.layers[0].root)
+}

@@ -1,0 +1,182 @@
+// Package config finds the config that a resource names, and applies the rules on
+// who may use it and what it may read.
+package config
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/pkg/errors"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/watch"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// A Config is a config of either kind, as one resource may use it.
+type Config struct {
+	v1alpha1.Settings
+
+	// Namespace is set for a tenant's ProviderConfig, and empty for a
+	// ClusterProviderConfig.
+	Namespace string
+	Name      string
+	// ReleaseURL is where Istio's releases come from. A tenant's config has none.
+	ReleaseURL string
+	// Trusted says that the resource may adopt, observe and take over objects
+	// that it did not create.
+	Trusted bool
+	// Refusal is set for a namespace that may use the config only to delete what
+	// it created while it was allowed to.
+	Refusal error
+	// Target is the resource whose config this is, for one that acts through
+	// another. It is nil once that is gone.
+	Target resource.ModernManaged
+
+	resolver *Resolver
+	// holderTrusted is Trusted for the namespace that names the config.
+	holderTrusted bool
+	// tracked says that a usage keeps the config, and so its Secrets, from going.
+	tracked bool
+}
+
+// Tenant reports whether a tenant, and not an administrator, wrote the config.
+func (c *Config) Tenant() bool { return c.Namespace != "" }
+
+// String names the config in messages.
+func (c *Config) String() string {
+	if c.Tenant() {
+		return fmt.Sprintf("%s %q", v1alpha1.ProviderConfigKind, c.Name)
+	}
+	return fmt.Sprintf("%s %q", v1alpha1.ClusterProviderConfigKind, c.Name)
+}
+
+// Claim returns mg's title to external objects under this config.
+func (c *Config) Claim(mg resource.Managed) owner.Claim {
+	return owner.NewClaim(mg, c.OwnerID, c.Trusted)
+}
+
+// A Resolver finds configs.
+type Resolver struct {
+	client  client.Client
+	secrets *kube.Secrets
+	hub     *watch.Hub
+	usages  *resource.ProviderConfigUsageTracker
+}
+
+// NewResolver returns a Resolver that reads configs through the cached client c.
+func NewResolver(c client.Client, secrets *kube.Secrets, hub *watch.Hub) *Resolver {
+	// A usage born with its finalizer spares the runtime a second write.
+	usage := &v1alpha1.ProviderConfigUsage{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{resource.ProviderConfigUsageFinalizer}}}
+	return &Resolver{client: c, secrets: secrets, hub: hub, usages: resource.NewProviderConfigUsageTracker(c, usage)}
+}
+
+// For returns the config that mg names, if mg may use it, and records the usage.
+func (r *Resolver) For(ctx context.Context, mg resource.ModernManaged) (*Config, error) {
+	cfg, obj, err := r.find(ctx, mg.GetProviderConfigReference(), mg.GetNamespace(), mg.GetNamespace())
+	if err != nil {
+		return nil, err
+	}
+	return cfg, r.use(ctx, mg, cfg, obj)
+}
+
+func (r *Resolver) use(ctx context.Context, mg resource.ModernManaged, cfg *Config, obj client.Object) error {
+	switch deleted := meta.WasDeleted(mg); {
+	case cfg.Refusal != nil && (!deleted || mg.GetAnnotations()[v1alpha1.AnnotationAccount] == ""):
+		return cfg.Refusal
+	case meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0:
+		return fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
+	case cfg.Refusal != nil, cfg.Tenant() && cfg.Namespace != mg.GetNamespace():
+		// A usage cannot name another namespace's config; the target's keeps that.
+		return nil //nolint:nilerr // A refusal does not stop a deletion.
+	default:
+		// The cache may not yet hold the usage that the last pass created.
+		err := client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
+		// A terminating namespace accepts no new usage, and deletion must go on.
+		if cfg.tracked = err == nil; deleted {
+			return nil
+		}
+		return errors.Wrapf(err, "cannot record the use of %s", cfg)
+	}
+}
+
+// find returns the config that ref means in the namespace holder, for a resource
+// in the namespace user. They differ for a reference across namespaces.
+func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, holder, user string) (*Config, client.Object, error) {
+	if ref == nil {
+		return nil, nil, fault.Invalidf("spec.providerConfigRef is not set; name a config in it")
+	}
+	cfg := &Config{Name: ref.Name, resolver: r}
+
+	switch ref.Kind {
+	case v1alpha1.ProviderConfigKind:
+		cfg.Namespace = holder
+		pc := &v1alpha1.ProviderConfig{}
+		if err := r.get(ctx, cfg, pc); err != nil {
+			return nil, nil, err
+		}
+		// The credentials are the holder's own, so there is nothing to lend to it.
+		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, true, user == holder
+		return cfg, pc, nil
+
+	case v1alpha1.ClusterProviderConfigKind:
+		pc := &v1alpha1.ClusterProviderConfig{}
+		if err := r.get(ctx, cfg, pc); err != nil {
+			return nil, nil, err
+		}
+		allowed := func(namespace string) bool {
+			return pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, namespace)
+		}
+		trusted := func(namespace string) bool {
+			return allowed(namespace) && matches(pc.Spec.TrustedNamespaces, namespace)
+		}
+		if !allowed(holder) {
+			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", holder, cfg)
+		}
+		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, trusted(holder), trusted(user)
+		if pc.Spec.Istio != nil {
+			cfg.ReleaseURL = pc.Spec.Istio.ReleaseURL
+		}
+		return cfg, pc, nil
+
+	default:
+		return nil, nil, fault.Invalidf("providerConfigRef.kind is %q; set it to %s or %s", ref.Kind, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind)
+	}
+}
+
+func (r *Resolver) get(ctx context.Context, cfg *Config, into client.Object) error {
+	key := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
+	if err := r.hub.Spec(ctx, into, key); err != nil {
+		return err
+	}
+	err := r.client.Get(ctx, key, into)
+	if kerrors.IsNotFound(err) {
+		return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", cfg)
+	}
+	return errors.Wrapf(err, "cannot get %s", cfg)
+}
+
+func matches(patterns []v1alpha1.NamespacePattern, namespace string) bool {
+	return slices.ContainsFunc(patterns, func(p v1alpha1.NamespacePattern) bool {
+		ok, err := path.Match(string(p), namespace)
+		return ok && err == nil
+	})
+}
+
+// MayUseProvider repeats the CRD's rule, so that it holds whatever CRD is installed.
+func (c *Config) MayUseProvider(what string) error {
+	if c.Tenant() {
+		return fault.Invalidf("%s cannot use the provider's own %s; use a Secret, or a ClusterProviderConfig", c, what)
+	}
+	return nil
+}

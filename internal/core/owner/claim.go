@@ -1,0 +1,87 @@
+package owner
+
+import (
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// A Claim is a resource's title to external objects.
+type Claim struct {
+	// Mark is on the objects that the resource owns.
+	Mark Mark
+	// TakeOver is the mark of an owner whose objects the user asked to take.
+	TakeOver Mark
+	// Adopt is the external name, if the user set it.
+	Adopt string
+	// Trusted allows adopting, observing and taking over at all.
+	Trusted bool
+	// ReadOnly means that nothing outside will be changed.
+	ReadOnly bool
+}
+
+// NewClaim returns mg's claim under a config.
+func NewClaim(mg resource.Managed, ownerID string, trusted bool) Claim {
+	c := Claim{
+		Mark:     NewMark(ownerID, mg.GetNamespace(), mg.GetName()),
+		TakeOver: ParseMark(mg.GetAnnotations()[v1alpha1.AnnotationTakeOverFrom]),
+		Adopt:    UserExternalName(mg),
+		Trusted:  trusted,
+		ReadOnly: policy.ReadOnly(mg),
+	}
+	if string(c.TakeOver) == mg.GetAnnotations()[v1alpha1.AnnotationTakenOver] {
+		c.TakeOver = ""
+	}
+	return c
+}
+
+// Settle ends a take-over once the resource has objects, and all carry its own mark.
+func (c Claim) Settle(mg resource.Managed, marks ...Mark) {
+	if c.TakeOver != "" && !c.ReadOnly && len(marks) > 0 && !slices.ContainsFunc(marks, func(m Mark) bool { return m != c.Mark }) {
+		meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTakenOver: string(c.TakeOver)})
+	}
+}
+
+// Owns reports whether an object with this mark is the resource's, whatever its name.
+func (c Claim) Owns(mark Mark) bool {
+	return mark != "" && (mark == c.Mark || c.Trusted && mark == c.TakeOver)
+}
+
+// Foreign reports whether an object with this mark is another owner's.
+func (c Claim) Foreign(mark Mark) bool { return mark != "" && !c.Owns(mark) }
+
+// Marks returns the marks that the resource Owns, with its own first.
+func (c Claim) Marks() []Mark {
+	return slices.Compact(slices.DeleteFunc([]Mark{c.Mark, c.TakeOver}, func(m Mark) bool { return !c.Owns(m) }))
+}
+
+// Admit decides whether the resource may treat as its own an object that it
+// found by name. The noun, such as "Fargate profile", words the refusal.
+func (c Claim) Admit(noun, name string, mark Mark) error {
+	switch {
+	case c.Owns(mark):
+		return nil
+	case !c.Trusted:
+		// The mark would tell a tenant about other tenants.
+		return fault.Invalidf("%s %q exists and was not created by this resource; choose another name, or ask for this namespace to be added to the ClusterProviderConfig's trustedNamespaces, which adopting, observing and taking over need", noun, name)
+	case c.Adopt == name && (mark == "" || c.ReadOnly):
+		return nil
+	case mark != "":
+		return fault.Invalidf("%s %q belongs to %s; choose another name, or take it over with the annotation %s: %s", noun, name, mark, v1alpha1.AnnotationTakeOverFrom, mark)
+	default:
+		return fault.Invalidf("%s %q exists and has no owner mark; choose another name, or adopt it with the annotation %s: %s (and remove the annotation %s, if it is there)", noun, name, meta.AnnotationKeyExternalName, name, v1alpha1.AnnotationAssignedExternalName)
+	}
+}
+
+// CheckTakeOver refuses a take-over annotation that would otherwise be ignored.
+func (c Claim) CheckTakeOver() error {
+	if c.TakeOver != "" && !c.Trusted {
+		return fault.Invalidf("the annotation %s needs this namespace in the ClusterProviderConfig's trustedNamespaces; ask for that, or remove the annotation", v1alpha1.AnnotationTakeOverFrom)
+	}
+	return nil
+}

@@ -1,0 +1,291 @@
+// Package rotation decides which credential to mint, publish and revoke. It makes
+// no calls, and knows no outside system.
+package rotation
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+)
+
+// skew is how far two clocks may differ before one counts as having jumped.
+const skew = time.Minute
+
+// A State is how far a credential has come.
+type State string
+
+// The states of a credential.
+const (
+	Pending State = "Pending"
+	Ready   State = "Ready"
+	// Lost may be in use, but its value was shown only once, so it cannot be published.
+	Lost State = "Lost"
+	// Failed never became usable, and has to be cleared away.
+	Failed   State = "Failed"
+	Revoking State = "Revoking"
+)
+
+// A Credential is one of a resource's own, as the outside system shows it.
+type Credential struct {
+	ID        string
+	State     State
+	Stamp     Stamp
+	CreatedAt time.Time
+	// Trouble says why minting it failed, or why it is Ready and does not work, or,
+	// with Unrevoked, why revoking it failed.
+	Trouble   string
+	Unrevoked bool
+	// CorrelationID is what the external system logged the Trouble under.
+	CorrelationID string
+	// Clearing says that the external system is itself trying to delete it.
+	Clearing bool
+	// Fixed marks what was not minted, and so can be neither replaced nor revoked.
+	Fixed bool
+}
+
+// Want is what a resource asks for.
+type Want struct {
+	Policy
+
+	// Inputs is a digest of what a credential is minted from, and Revision one of
+	// its target's settings. While either is unknown it is empty, and matches any.
+	Inputs, Revision string
+	// Rebind makes a new Revision call for a new credential.
+	Rebind bool
+	// Rotate and Revoke are the user's requests.
+	Rotate, Revoke string
+
+	// Key is random, and is used if no key has been handed down.
+	Key string
+	// Born is when the resource was created. An older credential keeps its age.
+	Born time.Time
+	// LastRotation, if set, stands in for the age of a credential that is being adopted.
+	LastRotation time.Time
+}
+
+// A Reason says why a credential is to be minted.
+type Reason string
+
+// The reasons to mint.
+const (
+	Missing   Reason = "there is none"
+	Requested Reason = "an annotation asks for a new one"
+	Edited    Reason = "its settings were edited"
+	Rebound   Reason = "its target was updated"
+	Scheduled Reason = "it is due"
+)
+
+// A Plan is what to do now.
+type Plan struct {
+	// Publish is the record that the Secret is to hold, with its credential. It is
+	// nil while no credential can be used.
+	Publish *Record
+	// Revoke is safe whether or not Publish gets written.
+	Revoke []Credential
+
+	// Reason is set if a new credential is needed. Then, once Publish is written,
+	// either Mint is to be made, or Await is an attempt that is pending or has failed.
+	Reason Reason
+	Mint   *Stamp
+	Await  *Credential
+
+	// WakeAt is the next deadline, if there is one.
+	WakeAt time.Time
+}
+
+type planner struct {
+	want   Want
+	stored Record
+	// all is in the order of their serials.
+	all []Credential
+	now time.Time
+}
+
+// Decide plans from the Secret's record, which is zero if there is none, and the
+// credentials that exist. It is right after a crash at any point, and it revokes
+// the stored record's credential only on request.
+func Decide(want Want, stored Record, credentials []Credential, now time.Time) Plan {
+	p := planner{want: want, stored: stored, now: now.UTC().Truncate(time.Millisecond)}
+	p.all = slices.SortedFunc(slices.Values(credentials), func(a, b Credential) int {
+		return cmp.Or(cmp.Compare(a.Stamp.Serial, b.Stamp.Serial), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
+
+	plan := Plan{Reason: Missing, Revoke: slices.DeleteFunc(slices.Clone(p.all), p.stays)}
+	record, serial := stored, 0
+	if chosen := p.choose(); chosen != nil {
+		record, serial = p.record(*chosen), chosen.Stamp.Serial
+		plan.Publish, plan.Reason = &record, p.outdated(*chosen)
+		if plan.Reason == "" && want.Every > 0 && !p.now.Before(record.SwitchedAt.Add(want.Every)) {
+			plan.Reason = Scheduled
+		}
+	}
+	if plan.Reason != "" {
+		plan.Await = p.last(func(c Credential) bool {
+			return c.Stamp.Serial > serial && c.ID != stored.Published && !p.doomed(c) && (c.State == Pending || c.State == Failed && p.outdated(c) == "")
+		})
+	}
+	if plan.Reason != "" && plan.Await == nil {
+		plan.Mint = new(p.stamp())
+	}
+	plan.WakeAt = p.deadline(record)
+	return plan
+}
+
+func (p *planner) last(match func(Credential) bool) *Credential {
+	for _, c := range slices.Backward(p.all) {
+		if match(c) {
+			return &c
+		}
+	}
+	return nil
+}
+
+func digest(request string) string {
+	if request == "" {
+		return ""
+	}
+	return owner.Hash(request)
+}
+
+// unmet reports whether a request is new to both the record and a credential.
+func unmet(request, handled, stamped string) bool {
+	return request != "" && request != handled && digest(request) != stamped
+}
+
+func (p *planner) doomed(c Credential) bool {
+	return !c.Fixed && unmet(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
+}
+
+// outdated returns why c is not what is wanted, or "" if it is.
+func (p *planner) outdated(c Credential) Reason {
+	inputs := p.inputs(c)
+	switch {
+	case c.Fixed:
+		return ""
+	case unmet(p.want.Rotate, p.stored.Rotate, c.Stamp.Rotate):
+		return Requested
+	case p.want.Inputs != "" && inputs != "" && inputs != p.want.Inputs:
+		return Edited
+	case p.want.Rebind && p.want.Revision != "" && c.Stamp.Key != "" && c.Stamp.Revision != p.want.Revision:
+		return Rebound
+	default:
+		return ""
+	}
+}
+
+func (p *planner) inputs(c Credential) string {
+	if c.Stamp.Inputs == "" && c.ID == p.stored.Published {
+		return p.stored.Inputs
+	}
+	return c.Stamp.Inputs
+}
+
+func (p *planner) stays(c Credential) bool {
+	retired, isRetired := p.stored.retired(c.ID)
+	switch {
+	case c.State == Revoking, c.Fixed:
+		return true
+	case p.doomed(c):
+		return false
+	case c.ID == p.stored.Published:
+		return true
+	default:
+		return c.State != Failed && (!isRetired || p.now.Before(retired.Until(p.want.Overlap)))
+	}
+}
+
+// choose returns the credential for the Secret, or nil if none can be used.
+func (p *planner) choose() *Credential {
+	usable := func(c Credential) bool {
+		_, retired := p.stored.retired(c.ID)
+		return c.State == Ready && !p.doomed(c) && (!retired || c.Fixed || c.ID == p.stored.Published)
+	}
+	published := p.last(func(c Credential) bool { return usable(c) && c.ID == p.stored.Published })
+	successor := p.last(func(c Credential) bool {
+		return usable(c) && p.outdated(c) == "" && (published == nil || c.Stamp.Serial > published.Stamp.Serial)
+	})
+	return cmp.Or(successor, published, p.last(usable))
+}
+
+// record returns the record that goes with publishing c.
+func (p *planner) record(c Credential) Record {
+	r := p.stored
+	r.Published, r.Serial, r.Key = c.ID, c.Stamp.Serial, p.key()
+	r.Inputs = cmp.Or(p.inputs(c), p.want.Inputs)
+	switch {
+	case c.ID == p.stored.Published:
+		r.SwitchedAt = p.notFuture(r.SwitchedAt)
+	case p.stored.Published == "" && c.Stamp == ParseStamp("") && !p.want.LastRotation.IsZero():
+		r.SwitchedAt = p.notFuture(p.want.LastRotation.UTC())
+	case p.stored.Published == "" && !c.CreatedAt.IsZero() && c.CreatedAt.Before(p.want.Born.Add(-skew)):
+		r.SwitchedAt = p.notFuture(c.CreatedAt.UTC())
+	default:
+		r.SwitchedAt, r.Former, r.Fingerprint = p.now, p.stored.Fingerprint, ""
+	}
+	if c.Fixed || !unmet(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
+		r.Rotate = cmp.Or(p.want.Rotate, r.Rotate)
+	}
+	r.Revoke = cmp.Or(p.want.Revoke, r.Revoke)
+
+	r.Retired = nil
+	for _, other := range p.all {
+		// An entry stays until its credential is gone, since a revocation can fail.
+		retired, known := p.stored.retired(other.ID)
+		if other.ID == c.ID || other.State != Ready && other.State != Lost && !known && !p.doomed(other) {
+			continue
+		}
+		// One that the record does not explain may be in use, so its overlap starts now.
+		if !known {
+			retired = Retired{ID: other.ID, Since: p.now}
+		}
+		retired.Since, retired.AtOnce = p.notFuture(retired.Since), retired.AtOnce || p.doomed(other)
+		r.Retired = append(r.Retired, retired)
+	}
+	return r
+}
+
+// notFuture keeps a clock that was set back from postponing a deadline.
+func (p *planner) notFuture(t time.Time) time.Time {
+	if t.After(p.now.Add(skew)) {
+		return p.now
+	}
+	return t
+}
+
+func (p *planner) key() string {
+	if stamped := p.last(func(c Credential) bool { return c.Stamp.Key != "" }); p.stored.Key == "" && stamped != nil {
+		return stamped.Stamp.Key
+	}
+	return cmp.Or(p.stored.Key, p.want.Key)
+}
+
+func (p *planner) stamp() Stamp {
+	serial := p.stored.Serial
+	if len(p.all) > 0 {
+		serial = max(serial, p.all[len(p.all)-1].Stamp.Serial)
+	}
+	return Stamp{
+		Serial:   serial + 1,
+		Inputs:   p.want.Inputs,
+		Revision: p.want.Revision,
+		Rotate:   digest(cmp.Or(p.want.Rotate, p.stored.Rotate)),
+		Revoke:   digest(cmp.Or(p.want.Revoke, p.stored.Revoke)),
+		Key:      p.key(),
+	}
+}
+
+func (p *planner) deadline(r Record) time.Time {
+	var deadlines []time.Time
+	if p.want.Every > 0 {
+		deadlines = append(deadlines, r.SwitchedAt.Add(p.want.Every))
+	}
+	for _, retired := range r.Retired {
+		deadlines = append(deadlines, retired.Until(p.want.Overlap))
+	}
+	if deadlines = slices.DeleteFunc(deadlines, func(t time.Time) bool { return !t.After(p.now) }); len(deadlines) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(deadlines, time.Time.Compare)
+}

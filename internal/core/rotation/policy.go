@@ -1,0 +1,56 @@
+package rotation
+
+import (
+	"strings"
+	"time"
+
+	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+const (
+	minEvery       = 10 * time.Second
+	defaultOverlap = time.Hour
+)
+
+// A Policy is a schedule. With a zero Every, there is none.
+type Policy struct {
+	Every   time.Duration
+	Overlap time.Duration
+}
+
+// ParseLastRotation reads the annotation of that name, which may be empty.
+func ParseLastRotation(annotation string) (time.Time, error) {
+	last, err := time.Parse(time.RFC3339, strings.TrimSpace(annotation))
+	if err != nil && annotation != "" {
+		return time.Time{}, fault.Invalidf("the annotation %s is no time; write it as in 2026-03-01T08:00:00Z, or remove it", v1alpha1.AnnotationLastRotation)
+	}
+	return last, nil
+}
+
+// ParsePolicy reads a spec's rotation, which may be nil. With an error it returns
+// a policy that is safe to go on with.
+func ParsePolicy(spec *v1alpha1.Rotation) (Policy, error) {
+	p := Policy{Overlap: defaultOverlap}
+	if spec == nil {
+		return p, nil
+	}
+	if spec.Overlap != "" {
+		overlap, err := str2duration.ParseDuration(string(spec.Overlap))
+		if err != nil || overlap < 0 {
+			// Whatever was meant, revoking sooner would be the greater harm.
+			return Policy{Overlap: 365 * 24 * time.Hour}, fault.Invalidf("rotation.overlap is %q; set it to a duration such as 90m, 48h or 2d", spec.Overlap)
+		}
+		p.Overlap = overlap
+	}
+	if spec.Every != "" {
+		every, err := str2duration.ParseDuration(string(spec.Every))
+		if err != nil || every < minEvery {
+			return p, fault.Invalidf("rotation.every is %q; set it to a duration of at least %s, such as 72h or 30d", spec.Every, minEvery)
+		}
+		p.Every = every
+	}
+	return p, nil
+}

@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+)
+
+// A registry knows which resources depend on what. The zero value is ready.
+type registry[K comparable] struct {
+	mu      sync.Mutex
+	entries map[K]*entry[K]
+}
+
+// An entry is the resources that depend on one key. There is at least one.
+type entry[K comparable] struct {
+	registry *registry[K]
+	key      K
+	subjects sets.Set[*scope.Subject]
+	unused   func()
+}
+
+// add lasts until a pass of ctx's resource does not repeat it. When the key's last
+// resource lets go, unused is called, if it is not nil.
+func (r *registry[K]) add(ctx context.Context, key K, unused func()) {
+	p := scope.From(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries == nil {
+		r.entries = map[K]*entry[K]{}
+	}
+	if r.entries[key] == nil {
+		r.entries[key] = &entry[K]{registry: r, key: key, subjects: sets.New[*scope.Subject](), unused: unused}
+	}
+	r.entries[key].subjects.Insert(p.Subject)
+	p.Hold(r.entries[key])
+}
+
+// Release implements scope.Holding.
+func (e *entry[K]) Release(s *scope.Subject) {
+	e.registry.mu.Lock()
+	defer e.registry.mu.Unlock()
+	if e.subjects.Delete(s).Len() > 0 {
+		return
+	}
+	if delete(e.registry.entries, e.key); e.unused != nil {
+		e.unused()
+	}
+}
+
+func (r *registry[K]) wake(keys ...K) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, key := range keys {
+		if e := r.entries[key]; e != nil {
+			for subject := range e.subjects {
+				subject.Wake()
+			}
+		}
+	}
+}

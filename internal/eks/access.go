@@ -1,0 +1,87 @@
+// Package eks turns a provider config into a way into AWS. Its subpackages manage Fargate profiles.
+package eks
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/eks/aws"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// Access returns the config's way into AWS, with its Secrets read.
+func Access(ctx context.Context, c *config.Config) (aws.Access, error) {
+	if c.AWS == nil {
+		return aws.Access{}, fault.Invalidf("%s has no aws section; add one, or name another config in providerConfigRef", c)
+	}
+	access := aws.Access{Tenant: c.Tenant()}
+	if c.AWS.Endpoint != nil {
+		access.Endpoint = c.AWS.Endpoint.URL
+	}
+	for _, hop := range c.AWS.AssumeRoleChain {
+		role := aws.Role{ARN: string(hop.RoleARN), ExternalID: hop.ExternalID, TransitiveTagKeys: hop.TransitiveTagKeys}
+		for _, tag := range hop.Tags {
+			role.Tags = append(role.Tags, aws.SessionTag(tag))
+		}
+		access.Chain = append(access.Chain, role)
+	}
+
+	var err error
+	switch creds := c.AWS.Credentials; creds.Source {
+	case v1alpha1.SourceSecret:
+		access.Keys, err = readKeys(ctx, c, creds)
+	case v1alpha1.SourceWebIdentity:
+		access.WebIdentity, err = readWebIdentity(ctx, c, creds.WebIdentity)
+	case v1alpha1.SourceInjectedIdentity:
+		access.Injected, err = true, c.MayUseProvider("identity")
+	default:
+		err = fault.Invalidf("%s has the unknown source %q; use Secret, InjectedIdentity or WebIdentity", c, creds.Source)
+	}
+	return access, err
+}
+
+func readKeys(ctx context.Context, c *config.Config, creds v1alpha1.AWSCredentials) (*aws.Keys, error) {
+	file, err := c.SecretValue(ctx, creds.SecretRef)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := aws.ParseKeys(file, creds.Profile, time.Now())
+	if err != nil {
+		return nil, c.Unusable(*creds.SecretRef, err)
+	}
+	return &keys, nil
+}
+
+func readWebIdentity(ctx context.Context, c *config.Config, spec *v1alpha1.WebIdentity) (*aws.WebIdentity, error) {
+	if spec == nil {
+		return nil, fault.Invalidf("%s has the source WebIdentity but no webIdentity; add it", c)
+	}
+	web := &aws.WebIdentity{RoleARN: string(spec.RoleARN), SessionName: spec.RoleSessionName}
+
+	if spec.TokenConfig != nil && spec.TokenConfig.Source == v1alpha1.SourceSecret {
+		ref := spec.TokenConfig.SecretRef
+		token, err := c.SecretValue(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if web.Token = aws.ParseToken(token); web.Token == "" {
+			return nil, fault.Invalidf("key %q of Secret %s is empty; put the OIDC token there", ref.Key, config.SecretKey(c.Namespace, *ref))
+		}
+		return web, nil
+	}
+
+	if err := c.MayUseProvider("files"); err != nil {
+		return nil, err
+	}
+	web.TokenFile = os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
+	if spec.TokenConfig != nil && spec.TokenConfig.Fs != nil {
+		web.TokenFile = spec.TokenConfig.Fs.Path
+	}
+	if web.TokenFile == "" {
+		return nil, fault.Invalidf("%s names no token, and the provider has no AWS_WEB_IDENTITY_TOKEN_FILE; set webIdentity.tokenConfig", c)
+	}
+	return web, nil
+}

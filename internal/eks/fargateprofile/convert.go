@@ -1,0 +1,70 @@
+package fargateprofile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
+)
+
+const maxIssueMessage = 400
+
+// createInput leaves the request token to the SDK: the name already prevents
+// duplicates, and a token of ours could make EKS swallow a second creation.
+func createInput(name string, want *profile.Desired, tags map[string]string) *eks.CreateFargateProfileInput {
+	in := &eks.CreateFargateProfileInput{
+		ClusterName:         &want.Cluster,
+		FargateProfileName:  &name,
+		PodExecutionRoleArn: &want.Role,
+		Tags:                tags,
+	}
+	if len(want.Subnets) > 0 {
+		in.Subnets = want.Subnets
+	}
+	for _, s := range want.Selectors {
+		in.Selectors = append(in.Selectors, types.FargateProfileSelector{Namespace: &s.Namespace, Labels: s.Labels})
+	}
+	return in
+}
+
+// fromSDK sorts every list, because EKS promises no order and status must not churn.
+func fromSDK(at profile.Location, name string, in *types.FargateProfile) *profile.Profile {
+	p := &profile.Profile{
+		Settings: profile.Settings{
+			Location: at,
+			Role:     aws.ToString(in.PodExecutionRoleArn),
+			Subnets:  slices.Sorted(slices.Values(in.Subnets)),
+		},
+		Name:      name,
+		ARN:       aws.ToString(in.FargateProfileArn),
+		Status:    string(in.Status),
+		CreatedAt: aws.ToTime(in.CreatedAt),
+		Tags:      in.Tags,
+	}
+	for _, s := range in.Selectors {
+		p.Selectors = append(p.Selectors, profile.Selector{Namespace: aws.ToString(s.Namespace), Labels: s.Labels})
+	}
+	if in.Health != nil {
+		for _, issue := range in.Health.Issues {
+			p.Issues = append(p.Issues, profile.Issue{
+				Code:        string(issue.Code),
+				Message:     text.Shorten(aws.ToString(issue.Message), maxIssueMessage),
+				ResourceIDs: slices.Sorted(slices.Values(issue.ResourceIds)),
+			})
+		}
+	}
+	slices.SortFunc(p.Selectors, byText)
+	slices.SortFunc(p.Issues, byText)
+	return p
+}
+
+// byText is stable because fmt sorts the keys of maps.
+func byText[T profile.Selector | profile.Issue](a, b T) int {
+	return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+}

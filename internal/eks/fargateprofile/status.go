@@ -1,0 +1,73 @@
+package fargateprofile
+
+import (
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+)
+
+// show makes mg stand for a profile.
+func show(mg *resource, p *profile.Profile) {
+	o := eksv1alpha1.FargateProfileObservation{
+		Name:                p.Name,
+		FargateProfileArn:   p.ARN,
+		Status:              p.Status,
+		Region:              p.Region,
+		ClusterName:         p.Cluster,
+		PodExecutionRoleArn: p.Role,
+		Subnets:             p.Subnets,
+		Tags:                p.Tags,
+	}
+	if !p.CreatedAt.IsZero() {
+		o.CreatedAt = new(metav1.NewTime(p.CreatedAt))
+	}
+	for _, s := range p.Selectors {
+		o.Selectors = append(o.Selectors, eksv1alpha1.ObservedPodSelector(s))
+	}
+	for _, issue := range p.Issues {
+		o.HealthIssues = append(o.HealthIssues, eksv1alpha1.HealthIssue(issue))
+	}
+	mg.Status.AtProvider = o
+	mg.SetConditions(readiness(p))
+	owner.FollowExternalName(mg, p.Name)
+}
+
+// showNone says that mg has no profile.
+func showNone(mg *resource) {
+	mg.Status.AtProvider = eksv1alpha1.FargateProfileObservation{}
+	mg.SetConditions(xpv2.Unavailable())
+}
+
+func readiness(p *profile.Profile) xpv2.Condition {
+	switch p.Status {
+	case profile.Active:
+		return xpv2.Available().WithMessage(p.Health())
+	case profile.Creating:
+		return xpv2.Creating().WithMessage(p.Health())
+	case profile.Deleting:
+		return xpv2.Deleting().WithMessage(p.Health())
+	}
+	message := fmt.Sprintf("profile %q is %s", p.Name, p.Status)
+	if health := p.Health(); health != "" {
+		message += " (" + health + ")"
+	}
+	if p.Status == profile.CreateFailed || p.Status == profile.DeleteFailed {
+		message += "; mend the cause, then delete the profile in EKS to have it made again"
+	}
+	return xpv2.Unavailable().WithMessage(message)
+}
+
+func connectionDetails(p *profile.Profile) managed.ConnectionDetails {
+	return managed.ConnectionDetails{
+		"name":        []byte(p.Name),
+		"arn":         []byte(p.ARN),
+		"clusterName": []byte(p.Cluster),
+		"region":      []byte(p.Region),
+	}
+}

@@ -1,0 +1,109 @@
+package profile
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/drift"
+)
+
+const (
+	ownPrefix = "appstack.crossplane.io/"
+
+	// OwnerTag holds the owner mark.
+	OwnerTag = ownPrefix + "owner"
+	// RecordTag says which tags came from the spec, so that one dropped there is
+	// removed and others' tags are not, with no state kept anywhere else. It holds
+	// a digest of each key, since the keys themselves would not fit.
+	RecordTag = ownPrefix + "tag-keys"
+
+	// MaxTags is what EKS's 50 leave beside those two.
+	MaxTags = 48
+	// digestLength is the most that lets MaxTags digests fit in a value of 256.
+	digestLength = 5
+)
+
+// A TagPlan brings a profile's tags in line. Remove goes first, because Set
+// rewrites the record that a second try would need.
+type TagPlan struct {
+	Remove []string
+	Set    map[string]string
+	// Drift names the differences in the user's tags, and Upkeep those in ours.
+	Drift  drift.Report
+	Upkeep drift.Report
+}
+
+// Empty reports whether the tags are in line already.
+func (p *TagPlan) Empty() bool { return len(p.Remove) == 0 && len(p.Set) == 0 }
+
+// AllTags returns the tags that a profile is created with.
+func AllTags(want map[string]string, mark owner.Mark) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, want)
+	all[OwnerTag] = string(mark)
+
+	var record strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		record.WriteString(keyDigest(key))
+	}
+	if record.Len() > 0 {
+		all[RecordTag] = record.String()
+	}
+	return all
+}
+
+// PlanTags compares the tags that a resource asks for with those that its profile has.
+func PlanTags(want map[string]string, mark owner.Mark, have map[string]string) TagPlan {
+	var plan TagPlan
+	report := func(key, want, have string) {
+		r := &plan.Drift
+		if strings.HasPrefix(key, ownPrefix) {
+			r = &plan.Upkeep
+		}
+		r.Add(fmt.Sprintf("tags[%s]", key), want, have)
+	}
+
+	all := AllTags(want, mark)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		value, present := have[key]
+		if present && value == all[key] {
+			continue
+		}
+		if plan.Set == nil {
+			plan.Set = map[string]string{}
+		}
+		plan.Set[key] = all[key]
+		shown := drift.None
+		if present {
+			shown = strconv.Quote(value)
+		}
+		report(key, strconv.Quote(all[key]), shown)
+	}
+	recorded := parseRecord(have[RecordTag])
+	for _, key := range slices.Sorted(maps.Keys(have)) {
+		if _, wanted := all[key]; !wanted && (key == RecordTag || recorded[keyDigest(key)]) {
+			plan.Remove = append(plan.Remove, key)
+			report(key, drift.None, strconv.Quote(have[key]))
+		}
+	}
+	return plan
+}
+
+func keyDigest(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return base64.RawURLEncoding.EncodeToString(sum[:])[:digestLength]
+}
+
+func parseRecord(record string) map[string]bool {
+	digests := map[string]bool{}
+	for digest := range slices.Chunk([]byte(record), digestLength) {
+		digests[string(digest)] = true
+	}
+	return digests
+}

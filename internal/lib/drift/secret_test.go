@@ -1,0 +1,26 @@
+package drift
+
+import "testing"
+
+func TestMayBeSecret(t *testing.T) {
+	for name, tc := range map[string]struct {
+		path, value string
+		want        bool
+	}{
+		"Data":          {"data.mesh", "a", true},
+		"Arguments":     {"spec.containers[a].args", `["--login=a"]`, true},
+		"Annotation":    {"metadata.annotations.example.test/login", "a", true},
+		"Variable":      {"spec.env[A].value", "a", true},
+		"Setting":       {"spec.config.ldap.bind_password", "a", true},
+		"URLField":      {"webhooks[a].clientConfig.url", "https://example.test/a", true},
+		"URLWithUser":   {"spec.config.hosts", `["https://a:b@example.test"]`, true},
+		"URLWithQuery":  {"spec.general.pluginsList", "https://example.test/a.zip?sig=b", true},
+		"PlainURL":      {"spec.general.pluginsList", "https://example.test/a.zip", false},
+		"ImageByDigest": {"spec.image", "example.test/a@sha256:00", false},
+		"Count":         {"spec.nodeSets[a].count", "3", false},
+	} {
+		if got := MayBeSecret(tc.path, tc.value); got != tc.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

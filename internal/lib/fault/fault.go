@@ -1,0 +1,76 @@
+// Package fault classifies errors by what should happen next. An error with no
+// class is a failure that may pass, and is retried with backoff.
+package fault
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pkg/errors"
+)
+
+// A Class is a kind of fault. It is also the reason that conditions give.
+type Class string
+
+const (
+	// Invalid needs a person to change something; the message says what.
+	Invalid Class = "Invalid"
+	// Waiting is no failure; the message names what is waited for.
+	Waiting Class = "Waiting"
+	// Throttled means that an outside system asked for fewer calls.
+	Throttled Class = "Throttled"
+)
+
+// An Error is a fault with a class. Its message is for users, so it holds no
+// secret, and is the same each time the same thing is wrong.
+type Error struct {
+	Class Class
+	// RetryAfter is the least delay that the outside system asked for.
+	RetryAfter time.Duration
+	// Woken marks a wait whose end will wake the resource, so it needs no polling.
+	Woken bool
+	// Retried marks a failed operation that is tried again. It stays in view until a try succeeds.
+	Retried bool
+
+	err error
+}
+
+func (e *Error) Error() string { return e.err.Error() }
+func (e *Error) Unwrap() error { return e.err }
+
+// Invalidf returns an Invalid fault.
+func Invalidf(format string, args ...any) error {
+	return &Error{Class: Invalid, err: fmt.Errorf(format, args...)}
+}
+
+// Retriedf returns an Invalid fault for an operation that has failed, and is tried again.
+func Retriedf(format string, args ...any) error {
+	return &Error{Class: Invalid, Retried: true, err: fmt.Errorf("%w; this is tried again, less and less often", fmt.Errorf(format, args...))}
+}
+
+// Waitingf returns a Waiting fault whose end is found by polling.
+func Waitingf(format string, args ...any) error {
+	return &Error{Class: Waiting, err: fmt.Errorf(format, args...)}
+}
+
+// Queuedf returns a Waiting fault whose end wakes the resource.
+func Queuedf(format string, args ...any) error {
+	return &Error{Class: Waiting, Woken: true, err: fmt.Errorf(format, args...)}
+}
+
+// Throttledf returns a Throttled fault. A zero retryAfter leaves the delay to backoff.
+func Throttledf(retryAfter time.Duration, format string, args ...any) error {
+	return &Error{Class: Throttled, RetryAfter: retryAfter, err: fmt.Errorf(format, args...)}
+}
+
+// Of returns the outermost fault in err's chain, or one with no class.
+func Of(err error) Error {
+	var f *Error
+	if errors.As(err, &f) {
+		return *f
+	}
+	return Error{err: err}
+}
+
+// Is reports whether err is a fault of the given class.
+func Is(err error, class Class) bool { return Of(err).Class == class }

@@ -1,0 +1,49 @@
+// Package controlplane reconciles ControlPlanes.
+package controlplane
+
+import (
+	"context"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+
+	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+)
+
+const rbac = "cluster/rbac-mesh.yaml"
+
+type resource = v1alpha1.ControlPlane
+
+// Kind registers ControlPlane.
+func Kind(releases *release.Cache) lifecycle.Kind[*resource] {
+	return lifecycle.Kind[*resource]{
+		Object:      &resource{},
+		AddToScheme: v1alpha1.AddToScheme,
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
+			return func(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+				// A namespace that has lost its trust may still remove what carries its mark.
+				if !cfg.Trusted && (!meta.WasDeleted(mg) || lifecycle.Unbound(mg)) {
+					return nil, fault.Invalidf("a mesh has power over its whole cluster, so namespace %q must be in the trustedNamespaces of %s; ask for that, or name another config in providerConfigRef", mg.Namespace, cfg)
+				}
+				cluster, err := cfg.Cluster(ctx, env.Clusters)
+				if err != nil {
+					return nil, err
+				}
+				return &external{
+					cluster:    kube.Namespace{Cluster: cluster, RBAC: rbac},
+					env:        env,
+					releases:   releases,
+					releaseURL: cfg.ReleaseURL,
+					mg:         mg,
+					claim:      cfg.Claim(mg),
+					kinds:      kinds{},
+				}, nil
+			}
+		},
+	}
+}

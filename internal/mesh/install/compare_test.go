@@ -1,0 +1,89 @@
+package install
+
+import (
+	"testing"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/drift"
+)
+
+func TestCompare(t *testing.T) {
+	pod := func(spec string) string { return `{apiVersion: v1, kind: Pod, spec: {` + spec + `}}` }
+	for name, tc := range map[string]struct{ want, have, says string }{
+		"OthersFields": {`{a: {b: 1}}`, `{a: {b: 1, c: 2}, d: 3}`, ""},
+		"Blanks":       {`{a: "", b: false, c: [], d: {}, e: {f: 0}}`, `{}`, ""},
+		"KeptFalse": {
+			pod(`containers: [{name: a, securityContext: {allowPrivilegeEscalation: false}}]`), pod(`containers: [{name: a}]`),
+			"spec.containers[a].securityContext.allowPrivilegeEscalation: want false, have none",
+		},
+		"KeptZero":         {pod(`securityContext: {runAsUser: 0}`), pod(``), "spec.securityContext.runAsUser: want 0, have none"},
+		"KeptEntry":        {pod(`volumes: [{name: v, emptyDir: {}}]`), pod(`volumes: [{name: v, hostPath: {path: /}}]`), "spec.volumes[v].emptyDir: want an entry, have none"},
+		"DroppedBlanks":    {pod(`hostNetwork: false, nodeSelector: {}, tolerations: [], unknown: 0, containers: [{name: a, readinessProbe: {initialDelaySeconds: 0}}]`), pod(`containers: [{name: a, readinessProbe: {}}]`), ""},
+		"StatusOfACRD":     {`{kind: CustomResourceDefinition, v: {deprecated: false, subresources: {status: {}}}}`, `{kind: CustomResourceDefinition}`, "v.subresources.status: want an entry, have none"},
+		"ZeroIsAValue":     {`{replicas: 0}`, `{replicas: 1}`, "replicas: want 0, have 1"},
+		"Missing":          {`{a: {b: x}}`, `{}`, "a.b: want x, have none"},
+		"WrongType":        {`{a: {b: x}}`, `{a: x}`, "a: want an entry, have x"},
+		"Quantities":       {`{r: {limits: {memory: 2048Mi, cpu: 2}}}`, `{r: {limits: {memory: 2Gi, cpu: "2"}}}`, ""},
+		"TextIsNoQuantity": {`{tag: "1.0"}`, `{tag: "1"}`, "tag: want 1.0, have 1"},
+		"AddedContainer":   {`{containers: [{name: a}]}`, `{containers: [{name: b}, {name: a, image: x}]}`, ""},
+		"PortByProtocol":   {`{ports: [{port: 53}, {port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: TCP}]}`, "ports[53/UDP]: want an entry, have none"},
+		"AddedRule":        {`{rules: [{a: 1}]}`, `{rules: [{a: 1}, {a: 2}]}`, "rules: want a list of 1, have a list of 2"},
+		"DefaultedVersion": {`{items: [{fieldRef: {fieldPath: a}}]}`, `{items: [{fieldRef: {apiVersion: v1, fieldPath: a}}]}`, ""},
+		"NarrowedRule":     {`{rules: [{a: 1}]}`, `{rules: [{a: 1, scope: "*", resourceNames: [x]}]}`, "rules[0].resourceNames: want none, have a list of 1"},
+		"NarrowedSelector": {`{selector: {a: b}}`, `{selector: {a: b, c: d}}`, "selector.c: want none, have d"},
+		"HiddenData":       {`{data: {k: secret}}`, `{data: {k: other}}`, "data.k: want the rendered value, have another"},
+		"HiddenVariable":   {`{c: {env: [{name: A, value: secret}]}}`, `{c: {env: [{name: A}]}}`, "c.env[A].value: want the rendered value, have none"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var report drift.Report
+			for _, d := range Compare(parse(tc.want), parse(tc.have)) {
+				d.report(&report, Ref{Kind: "K", Name: "n"})
+			}
+			if tc.says != "" {
+				tc.says = "K n " + tc.says
+			}
+			check(t, "the report", tc.says, report.String())
+		})
+	}
+}
+
+func TestTailor(t *testing.T) {
+	const validator = `kind: ValidatingWebhookConfiguration, webhooks: `
+	counted := func(replicas string) string {
+		return `kind: Deployment, spec: {selector: {}, replicas: ` + replicas + `}`
+	}
+	instance := func(name string) string {
+		return `kind: DaemonSet, spec: {selector: {}, template: {metadata: {labels: {app.kubernetes.io/instance: ` + name + `}}}}`
+	}
+	for name, tc := range map[string]struct {
+		rendered, live, want string
+		sent                 []string
+		pinned               bool
+	}{
+		"IstiodsPolicy": {rendered: validator + `[{name: w, failurePolicy: Ignore}]`, live: `webhooks: [{name: w, failurePolicy: Fail}]`, want: validator + `[{name: w, failurePolicy: Fail}]`},
+		"PinnedPolicy":  {rendered: validator + `[{name: w, failurePolicy: Ignore}]`, live: `webhooks: [{name: w, failurePolicy: Fail}]`, want: validator + `[{name: w, failurePolicy: Ignore}]`, pinned: true},
+		"Expressions": {
+			rendered: `kind: MutatingWebhookConfiguration, webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: In}]}}]`,
+			live:     `webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: NotIn}, {key: dropped}, {key: aks}]}}]`,
+			want:     `kind: MutatingWebhookConfiguration, webhooks: [{name: w, namespaceSelector: {matchExpressions: [{key: ours, operator: In}, {key: aks}]}}]`,
+			sent:     []string{"dropped", "ours"},
+		},
+		"PrependedSecret": {rendered: `kind: ServiceAccount, imagePullSecrets: [{name: a}]`, live: `imagePullSecrets: [{name: b}, {name: a}]`, want: `kind: ServiceAccount, imagePullSecrets: [{name: b}, {name: a}]`},
+		"NoTargetPort":    {rendered: `kind: Service, spec: {ports: [{port: 80, targetPort: 0}, {port: 81, targetPort: web}]}`, want: `kind: Service, spec: {ports: [{port: 80, targetPort: 80}, {port: 81, targetPort: web}]}`},
+		"ScaledToZero":    {rendered: `kind: Deployment, spec: {}`, live: counted("0"), want: counted("1")},
+		"ZeroAskedFor":    {rendered: counted("0"), live: counted("0"), want: counted("0")},
+		"HelmsInstance":   {rendered: instance("istio"), live: instance("istio-cni"), want: instance("istio-cni")},
+		"ChosenInstance":  {rendered: instance("mine"), live: instance("istio-cni"), want: instance("mine")},
+		"LiveCountAndSelector": {
+			rendered: `kind: Deployment, spec: {selector: {matchLabels: {a: b, c: d}}}`, live: `spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,
+			want: `kind: Deployment, spec: {replicas: 4, selector: {matchLabels: {a: b}}}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rendered := &object{Object: parse("{" + tc.rendered + "}")}
+			d := Desired{Entry: entryOf(rendered, ""), Object: rendered}
+			p := &planner{World: &World{Objects: map[Ref]*object{d.Ref: {Object: parse("{" + tc.live + "}")}}}, target: &Target{pinsFailurePolicy: tc.pinned}}
+			check(t, "the body", parse("{"+tc.want+"}"), p.tailor(d, tc.sent).Object)
+			check(t, "the render, which passes share", parse("{"+tc.rendered+"}"), rendered.Object)
+		})
+	}
+}

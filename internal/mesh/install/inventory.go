@@ -1,0 +1,86 @@
+package install
+
+import (
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+)
+
+// These are stored formats.
+const (
+	inventoryPrefix = "appstack-mesh-"
+	inventoryKey    = "inventory.json"
+)
+
+// An Inventory lists the objects of one ControlPlane, each from before it is first
+// written. It answers for those that have lost their mark, or are gone.
+type Inventory struct {
+	Format int    `json:"format"`
+	Holder Holder `json:"holder"`
+	// Completed is the last version that was applied in full and seen healthy.
+	Completed string  `json:"completed,omitempty"`
+	Objects   []Entry `json:"objects"`
+	// HelmReleases were adopted, and Helm has yet to forget them.
+	HelmReleases []HelmRelease `json:"helmReleases,omitempty"`
+}
+
+// An Entry is an object of an inventory.
+type Entry struct {
+	Ref
+
+	// Version is that of its API.
+	Version   string `json:"version"`
+	Component string `json:"component"`
+}
+
+// A HelmRelease names the Secrets in which Helm keeps one.
+type HelmRelease struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func entryOf(o *object, component string) Entry {
+	return Entry{Ref: RefOf(o), Version: o.GroupVersionKind().Version, Component: component}
+}
+
+// GroupVersionKind returns the object's kind.
+func (e Entry) GroupVersionKind() schema.GroupVersionKind {
+	return e.GroupKind().WithVersion(e.Version)
+}
+
+func inventoryRef(namespace string, mark owner.Mark) Ref {
+	return Ref{Kind: "ConfigMap", Namespace: namespace, Name: inventoryPrefix + mark.Digest()}
+}
+
+// inventoryOf reports false for any other object, and for a garbled inventory.
+func inventoryOf(o *object) (Inventory, bool) {
+	var i Inventory
+	if o == nil || o.GetLabels()[Label] != roleInventory {
+		return i, false
+	}
+	content, _ := tree.Get[tree.Map](o.Object, "data")[inventoryKey].(string)
+	if json.Unmarshal([]byte(content), &i) != nil || i.Format == 0 || RefOf(o) != inventoryRef(o.GetNamespace(), i.Holder.Mark) {
+		return Inventory{}, false
+	}
+	return i, true
+}
+
+func (i Inventory) configMap(namespace string) *object {
+	i.Format = format
+	i.Objects = append([]Entry{}, i.Objects...)
+	slices.SortFunc(i.Objects, func(a, b Entry) int { return a.compare(b.Ref) })
+	return &object{Object: tree.Map{
+		"apiVersion": "v1",
+		"kind":       "ConfigMap",
+		"metadata":   tree.Map{"namespace": namespace, "name": inventoryRef(namespace, i.Holder.Mark).Name, "labels": tree.Map{Label: roleInventory}},
+		"data":       tree.Map{inventoryKey: encode(i)},
+	}}
+}
+
+func (i Inventory) lists(ref Ref) bool {
+	return slices.ContainsFunc(i.Objects, func(e Entry) bool { return e.Ref == ref })
+}

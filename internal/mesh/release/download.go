@@ -1,0 +1,90 @@
+package release
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+const (
+	maxDownload  = 15 * time.Minute
+	maxSilence   = 15 * time.Second
+	maxRedirects = 10
+)
+
+// download also writes the archive to spare. Unlike the provider's other requests it
+// follows redirects, since GitHub serves every archive by one.
+func (c *Cache) download(ctx context.Context, address *url.URL, spare io.Writer) (*Release, error) {
+	ctx, stop := context.WithTimeout(ctx, maxDownload)
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(maxSilence, func() { cancel(context.DeadlineExceeded) })
+	defer silence.Stop()
+
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, outbound.Explain(err)
+	}
+	// A mirror that labels the archive as gzip-encoded must not have it unpacked before the digest.
+	request.Header.Set("Accept-Encoding", "identity")
+	reply, err := (&http.Client{Transport: c.Transport, CheckRedirect: checkRedirect}).Do(request)
+	if err != nil {
+		return nil, outbound.Explain(err)
+	}
+	defer reply.Body.Close() //nolint:errcheck // It is only read.
+	switch {
+	case reply.StatusCode == http.StatusNotFound:
+		return nil, fault.Invalidf("there is no such archive (HTTP 404); check the version and the URL")
+	case reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden:
+		return nil, fault.Invalidf("the server refuses access (HTTP %d); check the URL and any credentials in it", reply.StatusCode)
+	case reply.StatusCode != http.StatusOK:
+		return nil, errors.Errorf("the server answers HTTP %d; try later, or use a mirror", reply.StatusCode)
+	case reply.ContentLength > maxArchive:
+		return nil, errTooLarge
+	}
+
+	body := &watched{source: reply.Body, silence: silence}
+	r, err := Read(io.TeeReader(body, spare))
+	if body.err != nil {
+		return nil, errors.Wrap(outbound.Explain(body.err), "the download broke off")
+	}
+	return r, err
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	switch {
+	case len(earlier) > maxRedirects:
+		return fault.Invalidf("the server redirects more than the limit of %d times; check the URL", maxRedirects)
+	case earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https":
+		return fault.Invalidf("the server redirects from https to http; use a mirror that does not")
+	default:
+		// It would hand a signed URL's query to the next host.
+		next.Header.Del("Referer")
+		return nil
+	}
+}
+
+// watched tells a broken connection from a broken archive, and puts off the timeout
+// while bytes arrive.
+type watched struct {
+	source  io.Reader
+	silence *time.Timer
+	err     error
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.source.Read(p)
+	w.silence.Reset(maxSilence)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}

@@ -1,0 +1,130 @@
+package render
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/schema"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+)
+
+var (
+	// sharedValues stay at the top. The rest of istiod's and the CNI's go under their roots.
+	sharedValues = strings.Fields(`global pilot base gateways meshConfig telemetry sidecarInjectorWebhook istiodRemote experimental
+		gatewayClasses revision revisionTags defaultRevision ownerName profile platform compatibilityVersion`)
+	// openValues take any key, though their defaults have some.
+	openValues = strings.Fields(`meshConfig env labels podAnnotations resources defaultResources updateStrategy token`)
+
+	// reference finds what a template reads, also in the nil-safe form ((.Values.a).b).
+	reference = regexp.MustCompile(`(\.Values|\$gateway)((?:\)?\.\w+)+)`)
+)
+
+// retiredValues are read by no chart, but istioctl accepts them and old specs have them.
+const retiredValues = `istio_cni.provider sidecarInjectorWebhook.injectionURL
+	global.jwtPolicy global.revision global.podDNSSearchNamespaces global.proxy_init.resources
+	global.multiCluster.globalDomainSuffix global.waypoint.toleration
+	cni.logLevel cni.psp_cluster_role cni.rollingMaxUnavailable cni.repair.image cni.repair.createEvents`
+
+// These values, some of them retired too, have no default to show their type.
+const (
+	boolValues = `istio_cni.enabled istio_cni.chained base.validateGateway pilot.enabled pilot.cni.chained cni.enabled cni.privileged
+	gateways.enabled gateways.istio-ingressgateway.enabled gateways.istio-egressgateway.enabled
+	global.proxy.enableCoreDump global.proxy.holdApplicationUntilProxyStarts global.proxy.capNetBindService
+	global.multiCluster.enabled global.multiCluster.includeEnvoyFilter global.tracer.stackdriver.debug`
+	wholeValues = `gateways.istio-ingressgateway.replicaCount gateways.istio-egressgateway.replicaCount pilot.memory.targetAverageUtilization
+	global.tracer.stackdriver.maxNumberOfAnnotations global.tracer.stackdriver.maxNumberOfAttributes
+	global.tracer.stackdriver.maxNumberOfMessageEvents`
+)
+
+// understood refuses a spec whose own structure has a wrong type.
+func (r *render) understood() bool {
+	for _, p := range neededShape().Check(r.given, "") {
+		if !p.Unknown {
+			r.refusef(p.Path, "%s", p.Message)
+		}
+	}
+	return len(r.errors) == 0
+}
+
+// checkFields finds unknown fields, and values of the wrong type.
+func (r *render) checkFields() {
+	for _, p := range strictShape().Check(r.given, "") {
+		r.invalidf(p.Path, "%s", p.Message)
+	}
+	if values := tree.Get[tree.Map](r.given, "values"); len(values) > 0 {
+		for _, p := range valuesShape(r.release).Check(values, "values") {
+			r.invalidf(p.Path, "%s", p.Message)
+		}
+	}
+	for _, path := range []string{"meshConfig", "values.meshConfig"} {
+		for _, p := range meshShape().Check(tree.Get[tree.Map](r.given, path), path) {
+			if p.Unknown {
+				// istiod skips what it does not know, and a later one may know more than we do.
+				r.warnf(p.Path, "%s", p.Message)
+			} else {
+				r.invalidf(p.Path, "%s", p.Message)
+			}
+		}
+	}
+}
+
+// valuesShape has the values that a release's charts default or read. Istio's own
+// schema is compiled into istioctl, and would hold for one version only.
+func valuesShape(rel *release.Release) schema.Shape {
+	roles := []role{base, pilot, cni, ingress, egress}
+	open := func(key string) bool { return slices.Contains(openValues, key) }
+	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Whole, wholeValues)
+	port := schema.Object(nil).With(schema.Whole, "port nodePort").With(schema.Scalar, "name protocol appProtocol targetPort")
+	shape = shape.With(schema.ListOf(port), ingress.root+".ports "+egress.root+".ports")
+	for _, o := range roles {
+		defaults := tree.Get[tree.Map](rel.Charts[o.chart].Values, release.DefaultsKey)
+		for _, key := range tree.Keys(defaults) {
+			shape = shape.With(schema.Like(key, defaults[key], open), o.places(key))
+		}
+	}
+	// Defaults come first, since they also say what type a value has.
+	for _, o := range roles {
+		shape = shape.With(schema.Anything, strings.Join(o.references(rel), " "))
+	}
+	return shape.With(schema.Anything, retiredValues)
+}
+
+// places returns where in a spec's values a path of the chart's own may be set.
+func (o role) places(path string) string {
+	top, _, _ := strings.Cut(path, ".")
+	switch shared := slices.Contains(sharedValues, top); {
+	case top == release.DefaultsKey || top == "defaults" || top == "_original":
+		return ""
+	case o != pilot && o != cni:
+		return path
+	case shared:
+		// These two charts copy all that is under their root to the top.
+		return path + " " + o.root + "." + path
+	default:
+		return o.root + "." + path
+	}
+}
+
+func (o role) references(rel *release.Release) []string {
+	var paths []string
+	chart := rel.Charts[o.chart]
+	for _, file := range slices.Concat(chart.Templates, chart.Files) {
+		// The search is slow, and the CRDs are large.
+		if !bytes.Contains(file.Data, []byte("{{")) {
+			continue
+		}
+		for _, m := range reference.FindAllSubmatch(file.Data, -1) {
+			path := strings.ReplaceAll(string(m[2]), ")", "")
+			if string(m[1]) == ".Values" {
+				paths = append(paths, o.places(path[1:]))
+			} else if o.isGateway() {
+				paths = append(paths, o.root+path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

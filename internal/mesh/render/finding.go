@@ -1,0 +1,97 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
+)
+
+const (
+	maxQuoted  = 100
+	maxMessage = 1000
+	// maxFindings keeps a condition or a status small.
+	maxFindings = 50
+)
+
+// A Finding is an error or a warning about a spec.
+type Finding struct {
+	// Path is the field, such as components.ingressGateways[0].name, if one is to blame.
+	Path    string
+	Message string
+	// Forcible marks an error that force would turn into a warning.
+	Forcible bool
+}
+
+func (f Finding) String() string {
+	if f.Path == "" {
+		return f.Message
+	}
+	return f.Path + ": " + f.Message
+}
+
+// Findings are in the same order for the same input.
+type Findings []Finding
+
+func (fs Findings) Error() string { return strings.Join(fs.Lines(), "\n") }
+
+// Lines words each finding. It is nil if there are none.
+func (fs Findings) Lines() []string {
+	var lines []string
+	for _, f := range fs {
+		lines = append(lines, f.String())
+	}
+	return lines
+}
+
+func (fs *Findings) add(path string, forcible bool, format string, args ...any) {
+	f := Finding{Path: text.Shorten(path, maxMessage), Message: text.Shorten(fmt.Sprintf(format, args...), maxMessage), Forcible: forcible}
+	switch {
+	case slices.Contains(*fs, f):
+	case len(*fs) < maxFindings:
+		*fs = append(*fs, f)
+	case len(*fs) == maxFindings:
+		*fs = append(*fs, Finding{Message: fmt.Sprintf("there are more than these %d", maxFindings)})
+	}
+}
+
+// A reporter is one of a report's ways to note a finding.
+type reporter func(path, format string, args ...any)
+
+// A report gathers findings, so that one run names all that it can.
+type report struct {
+	force            bool
+	errors, warnings Findings
+}
+
+func (r *report) warnf(path, format string, args ...any) {
+	r.warnings.add(path, false, format, args...)
+}
+
+// refusef reports an error that force does not lift.
+func (r *report) refusef(path, format string, args ...any) {
+	r.errors.add(path, false, format, args...)
+}
+
+// invalidf reports a validation error, except in unvalidatedValues, which exists to avoid them.
+func (r *report) invalidf(path, format string, args ...any) {
+	if strings.HasPrefix(path, "unvalidatedValues.") {
+		return
+	}
+	if r.force {
+		r.warnf(path, format, args...)
+		return
+	}
+	r.errors.add(path, true, format, args...)
+}
+
+func (r *report) err() error {
+	if len(r.errors) == 0 {
+		return nil
+	}
+	return fault.Invalidf("%w", r.errors)
+}
+
+func quotable(s string) string { return text.Shorten(s, maxQuoted) }

@@ -1,0 +1,182 @@
+// Package render turns an IstioOperator's spec into the objects that istioctl would
+// install. It is a pure function of the spec, a release and two facts about the cluster.
+package render
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/overlay"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+)
+
+// A Spec is what to render.
+type Spec struct {
+	// Operator is an IstioOperator's spec. An empty one means the default profile.
+	Operator json.RawMessage
+	// DefaultRevision makes this revision serve what names none. Unset, it is true
+	// when there is no revision.
+	DefaultRevision *bool
+	// Force turns validation errors into warnings.
+	Force bool
+}
+
+// A Cluster is what a render needs to know of its target. The zero Cluster is an
+// ordinary one.
+type Cluster struct {
+	// Version is the API server's whole gitVersion, whose suffix gives GKE away.
+	Version string
+	// NoProjectedTokens is set when discovery does not list serviceaccounts/token.
+	NoProjectedTokens bool
+}
+
+// A Mesh is a rendered spec. Its objects are the caller's to change.
+type Mesh struct {
+	// Namespace is Istio's own. It is not among the objects; whoever creates it labels
+	// it topology.istio.io/network with Network, if that is set.
+	Namespace, Network string
+	// Revision is empty for the default one.
+	Revision string
+	// PinsFailurePolicy says that the user chose the validators' failurePolicy, which
+	// is otherwise istiod's to change.
+	PinsFailurePolicy bool
+	// Components are in the order to apply them.
+	Components []Component
+	Warnings   Findings
+}
+
+// A Component is base, pilot, cni, ztunnel or one gateway.
+type Component struct {
+	// Label is the component's name in Istio's labels and status, such as Pilot.
+	Label string
+	// Gateway is the name of a gateway, and otherwise empty.
+	Gateway   string
+	Namespace string
+	// Stage counts from 0. A component needs those of earlier stages to be ready.
+	Stage int
+	// Objects are in the order to apply them.
+	Objects []*unstructured.Unstructured
+}
+
+// Render renders a spec. Faults in the spec are an Invalid fault that wraps Findings.
+func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluster) (*Mesh, error) {
+	r := &render{release: rel, cluster: cluster, report: report{force: spec.Force}, owners: map[identity]string{}}
+	if err := r.preflight(); err != nil {
+		return nil, err
+	}
+	if err := r.plan(spec); err != nil {
+		return nil, err
+	}
+
+	mesh := &Mesh{Namespace: r.namespace(), Network: r.text("global.network"), Revision: r.text("revision")}
+	mesh.PinsFailurePolicy = r.text("base.validationFailurePolicy") != ""
+	// Base comes last, since its webhook depends on what istiod turns out to serve.
+	for _, p := range r.parts {
+		if p.role != base {
+			mesh.Components = append(mesh.Components, r.build(ctx, p))
+		}
+	}
+	r.giveUpDefault(spec.DefaultRevision, mesh.Components)
+	if p := r.part(base); p != nil {
+		r.addDefaultValidator(p, spec.DefaultRevision, mesh.Components)
+		mesh.Components = slices.Insert(mesh.Components, 0, r.build(ctx, p))
+	} else if spec.DefaultRevision != nil && *spec.DefaultRevision {
+		r.warnf("components.base", "is off, so Istio config that names no revision is not validated here; enable it for the default revision")
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	mesh.Warnings = r.warnings
+	return mesh, nil
+}
+
+// A render is the state of one call of Render.
+type render struct {
+	report
+	release *release.Release
+	cluster Cluster
+
+	// given is the user's spec, and values is what the charts get of it and its profile.
+	given, values tree.Map
+	parts         []*part
+
+	// rendered is the size of the charts' output so far.
+	rendered int
+	editor   overlay.Editor
+	// owners has the path of the part that made each object.
+	owners map[identity]string
+}
+
+// plan works out the values and the parts, and validates them.
+func (r *render) plan(spec Spec) error {
+	var err error
+	if r.given, err = tree.FromJSON(spec.Operator); err != nil {
+		return err
+	}
+	resolveAliases(r.given)
+	dropEmptySections(r.given)
+	if !r.understood() {
+		return r.err()
+	}
+	r.checkFields()
+	merged, ok := r.merge()
+	if !ok {
+		return r.err()
+	}
+	r.values = r.translate(merged)
+	r.findParts(merged)
+	if !r.withinLimits() {
+		return r.err()
+	}
+	r.validate(merged)
+	r.addDefaultTag(spec.DefaultRevision)
+	return r.err()
+}
+
+// build renders a part. After one that fails the rest are skipped, since they would
+// mostly repeat its fault.
+func (r *render) build(ctx context.Context, p *part) Component {
+	c := Component{Label: p.title, Gateway: p.Name, Namespace: p.Namespace, Stage: p.stage}
+	if len(r.errors) > 0 || ctx.Err() != nil {
+		return c
+	}
+	c.Objects = r.runChart(ctx, p)
+	if len(r.errors) > 0 || !r.patchable(p, c.Objects) {
+		return c
+	}
+	names := describe(c.Objects)
+	r.applySettings(p, c.Objects)
+	r.applyOverlays(p, c.Objects)
+	r.checkObjects(p, c.Objects, names)
+	r.limitObjects(p, c.Objects)
+	return c
+}
+
+func (r *render) preflight() error {
+	if r.cluster.NoProjectedTokens {
+		return fault.Invalidf("the cluster has no projected ServiceAccount tokens (serviceaccounts/token), by which Istio's proxies identify themselves; " +
+			"start its API server with --service-account-issuer and --service-account-signing-key-file")
+	}
+	if r.cluster.Version == "" {
+		return nil
+	}
+	if !release.AtLeast(r.cluster.Version, "1.0") {
+		return fault.Invalidf("the Kubernetes version %q is not of the form v1.34.0", quotable(r.cluster.Version))
+	}
+	// istioctl's own minimums, newest first.
+	for _, least := range []struct{ istio, kubernetes string }{{"1.30", "1.32"}, {"1.29", "1.30"}} {
+		if release.AtLeast(r.release.Version, least.istio) && !release.AtLeast(r.cluster.Version, least.kubernetes) {
+			r.warnf("", "Istio %s needs Kubernetes %s or later, and the cluster runs %s", r.release.Version, least.kubernetes, quotable(r.cluster.Version))
+			break
+		}
+	}
+	return nil
+}

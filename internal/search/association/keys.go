@@ -1,0 +1,41 @@
+package association
+
+import (
+	"context"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	api "github.com/providerappstack/provider-appstack/internal/search/security"
+)
+
+// keys are an owner's API keys, which all have one name.
+type keys struct {
+	api.Elastic
+
+	mark   owner.Mark
+	rights api.Rights
+}
+
+func (k *keys) list(ctx context.Context) ([]entry, error) {
+	all, err := k.Keys(ctx, stem(k.mark))
+	var entries []entry
+	for _, key := range all {
+		if owner.Mark(key.Metadata.Owner) == k.mark {
+			entries = append(entries, lost(key.ID, string(key.Metadata.Stamp)))
+		}
+	}
+	return entries, err
+}
+
+func (k *keys) admit() error { return nil }
+
+func (k *keys) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
+	id, encoded, err := k.CreateKey(ctx, stem(k.mark), k.rights, api.Marks{Owner: api.Text(k.mark), Stamp: api.Text(stamp.String())})
+	if err != nil {
+		return "", nil, err
+	}
+	return id, value{operator.KeyAPIKey: []byte(encoded)}, nil
+}
+
+func (k *keys) revoke(ctx context.Context, id string) error { return k.InvalidateKey(ctx, id) }

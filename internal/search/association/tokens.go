@@ -1,0 +1,70 @@
+package association
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	api "github.com/providerappstack/provider-appstack/internal/search/security"
+)
+
+// tokens are an owner's service tokens, named <account>/<token>. A token has no
+// metadata, so its name carries the mark and the stamp.
+type tokens struct {
+	api.Elastic
+
+	prefix, account string
+	accounts        []string
+}
+
+var accountName = regexp.MustCompile(`^[a-z0-9][-a-z0-9_]{0,63}/[a-z0-9][-a-z0-9_]{0,63}`)
+
+// newTokens looks in the wanted account and in those of the known tokens, or in all.
+func newTokens(elastic api.Elastic, mark owner.Mark, account string, known []string, sweep bool) *tokens {
+	accounts := []string{account}
+	for _, name := range known[:min(len(known), maxLive)] {
+		accounts = append(accounts, accountName.FindString(name))
+	}
+	if sweep {
+		accounts = append(accounts, "elastic/kibana", "elastic/fleet-server", "elastic/fleet-server-remote", "elastic/auto-ops", "elastic/enterprise-search-server")
+	}
+	accounts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(accounts))), func(a string) bool { return a == "" })
+	return &tokens{Elastic: elastic, prefix: "appstack-" + mark.Digest() + "-", account: account, accounts: accounts}
+}
+
+func (t *tokens) list(ctx context.Context) ([]entry, error) {
+	var entries []entry
+	for _, account := range t.accounts {
+		names, err := t.Tokens(ctx, account)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if stamp, ours := strings.CutPrefix(name, t.prefix); ours {
+				entries = append(entries, lost(account+"/"+name, strings.ReplaceAll(stamp, "_", ".")))
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (t *tokens) admit() error { return nil }
+
+func (t *tokens) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
+	// A token's name may have no dot.
+	name := t.prefix + strings.ReplaceAll(stamp.String(), ".", "_")
+	token, err := t.CreateToken(ctx, t.account, name)
+	if err != nil {
+		return "", nil, err
+	}
+	return t.account + "/" + name, value{operator.KeyToken: []byte(token)}, nil
+}
+
+func (t *tokens) revoke(ctx context.Context, name string) error {
+	at := strings.LastIndex(name, "/")
+	return t.DeleteToken(ctx, name[:at], name[at+1:])
+}

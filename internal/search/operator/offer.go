@@ -1,0 +1,56 @@
+package operator
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// An Offer is what a target can give.
+type Offer struct {
+	Engine Engine
+	// Described says that a Secret describes the cluster, and KeyOnly that its login is an API key.
+	Described, KeyOnly bool
+}
+
+// Types returns the types of credential on offer.
+func (o Offer) Types() []v1alpha1.CredentialType {
+	var types []v1alpha1.CredentialType
+	add := func(t v1alpha1.CredentialType, offered bool) {
+		if offered {
+			types = append(types, t)
+		}
+	}
+	add(v1alpha1.CredentialUser, o.Engine == Elasticsearch || o.Engine == OpenSearch)
+	add(v1alpha1.CredentialAPIKey, (o.Engine == Elasticsearch || o.Engine == Serverless) && !o.KeyOnly)
+	add(v1alpha1.CredentialServiceToken, o.Engine == Elasticsearch)
+	add(v1alpha1.CredentialClientCertificate, o.Engine == OpenShift)
+	add(v1alpha1.CredentialPassThrough, o.Described)
+	add(v1alpha1.CredentialNone, true)
+	return types
+}
+
+// Check refuses a credential that is not on offer, and names those that are.
+func (o Offer) Check(c v1alpha1.Credential) error {
+	types := o.Types()
+	if slices.Contains(types, c.Type) {
+		if len(c.Applications) > 0 && o.Engine == OpenSearch {
+			return fault.Invalidf("OpenSearch has no application privileges; remove credential.applications")
+		}
+		return nil
+	}
+	why := string(o.Engine) + " has no " + string(c.Type)
+	switch {
+	case c.Type == v1alpha1.CredentialPassThrough:
+		why = "PassThrough is for a cluster that a Secret describes, and never hands on an operator's login"
+	case c.Type == v1alpha1.CredentialAPIKey && o.KeyOnly && o.Engine != OpenSearch:
+		why = "an API key cannot make an APIKey that has rights, and the target's Secret has no username and password"
+	}
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = string(t)
+	}
+	return fault.Invalidf("%s; set credential.type to one of %s", why, strings.Join(names, ", "))
+}

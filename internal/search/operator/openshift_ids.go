@@ -1,0 +1,104 @@
+package operator
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+func (o *openShiftObject) poolIDs() map[string]string {
+	var ids map[string]string
+	// A damaged record is as good as none.
+	_ = json.Unmarshal([]byte(o.Annotations[annotationPools]), &ids)
+	return ids
+}
+
+// assignIDs gives each pool its genUUID. That names the pool's volumes, so it is never
+// random, and never changes.
+func (o *openShiftObject) assignIDs(pools []v1alpha1.NodePool) (map[string]string, error) {
+	known, ids := o.poolIDs(), map[string]string{}
+	for _, pool := range pools {
+		overrides, _ := parseTree("", pool.Overrides) // Rendering reports the error.
+		pinned, _ := overrides["genUUID"].(string)
+		if id := known[pool.Name]; id != "" && pinned != "" && id != pinned {
+			return nil, fault.Invalidf("the genUUID of pool %q cannot change from %s, which names its volumes; set it back", pool.Name, id)
+		}
+		ids[pool.Name] = cmp.Or(known[pool.Name], pinned)
+	}
+	if known == nil {
+		if err := o.adopt(pools, ids); err != nil {
+			return nil, err
+		}
+	}
+	for name, id := range ids {
+		ids[name] = cmp.Or(id, owner.Hash(name))
+	}
+	return ids, nil
+}
+
+// adopt pairs the pools that have no ID with live ones: those that are alike first, then
+// those whose roles leave no doubt.
+func (o *openShiftObject) adopt(pools []v1alpha1.NodePool, ids map[string]string) error {
+	free := func(pool v1alpha1.NodePool) []openShiftPool {
+		return slices.DeleteFunc(slices.Clone(o.Spec.Nodes), func(live openShiftPool) bool {
+			return ids[pool.Name] != "" || !sameRoles(live.Roles, openShiftRoles(pool)) || slices.Contains(slices.Collect(maps.Values(ids)), live.ID)
+		})
+	}
+	for _, pool := range pools {
+		size := string(cmp.Or(pool.Storage, &v1alpha1.Storage{}).Size)
+		for _, live := range free(pool) {
+			if live.Count == pool.Count && equal(".size", size, string(live.Storage.Size)) {
+				ids[pool.Name] = cmp.Or(ids[pool.Name], live.ID)
+			}
+		}
+	}
+	for _, pool := range pools {
+		rival := func(other v1alpha1.NodePool) bool {
+			return other.Name != pool.Name && ids[other.Name] == "" && sameRoles(openShiftRoles(other), openShiftRoles(pool))
+		}
+		switch live := free(pool); {
+		case len(live) == 0:
+		case len(live) > 1 || slices.ContainsFunc(pools, rival):
+			return fault.Invalidf("it is not clear which live pool is meant by %q; name its ID in the pool's overrides, as in genUUID: %s", pool.Name, live[0].ID)
+		default:
+			ids[pool.Name] = live[0].ID
+		}
+	}
+	return nil
+}
+
+// draining returns the removed pools that must stay with no nodes, since the operator
+// stops all changes if an ID in its status is not in the spec. It adds them to ids.
+func (o *openShiftObject) draining(ids map[string]string) []any {
+	var pools []any
+	known := o.poolIDs()
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		id := known[name]
+		i := slices.IndexFunc(o.Spec.Nodes, func(p openShiftPool) bool { return p.ID == id })
+		if i < 0 || slices.Contains(slices.Collect(maps.Values(ids)), id) {
+			continue
+		}
+		p := o.Spec.Nodes[i]
+		inUse := p.Count > 0
+		for _, node := range o.Status.Nodes {
+			inUse = inUse || ofPool(node.Deployment+node.StatefulSet, id)
+		}
+		if p.Count = 0; inUse {
+			ids[name], pools = id, append(pools, toTree(p))
+		}
+	}
+	return pools
+}
+
+func sameRoles(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+// ofPool reports whether a workload's name is that of a pool's, or of one of its nodes.
+func ofPool(workload, id string) bool { return strings.Contains(workload+"-", "-"+id+"-") }

@@ -1,0 +1,85 @@
+// Package operator decides what a search cluster's operator is to be told, what its
+// object means, and what rights a credential gets. It makes no calls.
+package operator
+
+import (
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+)
+
+// An Engine is a search server's way of logging in.
+type Engine string
+
+// The engines, as messages name them.
+const (
+	Elasticsearch Engine = "Elasticsearch"
+	Serverless    Engine = "Elastic's serverless"
+	OpenSearch    Engine = "OpenSearch"
+	OpenShift     Engine = "OpenShift's Elasticsearch"
+	// Unmanaged has no administrator whom the provider may act as.
+	Unmanaged Engine = "a Kibana whose Elasticsearch ECK does not run"
+)
+
+// An Operator is one operator's dialect.
+type Operator interface {
+	Traits() Traits
+	// Read says what one of the operator's objects asks for, and how far it has come.
+	Read(object *unstructured.Unstructured) (*View, error)
+
+	// render returns the fields that we set. live is nil before the object exists.
+	render(name string, spec v1alpha1.SearchClusterParameters, live *unstructured.Unstructured) (draft, error)
+	// check adds to the refusals that hold for every operator. have may be nil.
+	check(want, have *View) error
+}
+
+// Traits are the facts about an operator.
+type Traits struct {
+	Title  string
+	Engine Engine
+	Kind   string
+	// Resources are in order of preference.
+	Resources []schema.GroupVersionResource
+	// VolumeLabels are the keys under which a claim may carry its cluster's name.
+	VolumeLabels []string
+
+	roles   []string
+	maxName int
+	// migrates says that it moves data and votes off a pool before removing it.
+	migrates bool
+}
+
+// For returns an operator's dialect.
+func For(operator v1alpha1.Operator) Operator {
+	switch operator {
+	case v1alpha1.OperatorOpenSearch:
+		return openSearch{}
+	case v1alpha1.OperatorOpenShift:
+		return openShift{}
+	default:
+		return eck{}
+	}
+}
+
+// derivedName is short enough to leave room for the longest name of a pool.
+const derivedName = 22
+
+var legalName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+
+// ObjectName returns a resource's name, or one derived from it if the operator cannot
+// name Services after that. The result is a stored format.
+func (t Traits) ObjectName(resource string) string {
+	if len(resource) <= t.maxName && legalName.MatchString(resource) {
+		return resource
+	}
+	stem := strings.ReplaceAll(resource, ".", "-")
+	if stem[0] < 'a' {
+		stem = "s" + stem
+	}
+	return owner.Suffixed(stem, owner.Hash(resource), derivedName)
+}

@@ -1,0 +1,92 @@
+package operator
+
+import "fmt"
+
+// A View is an operator's object in terms that all operators share.
+type View struct {
+	Name    string
+	Version string
+	Pools   []Pool
+	Service Service
+	// Admin is zero if the cluster has no administrator's password.
+	Admin Admin
+
+	// Running is the lowest version that a node runs, and empty until one does.
+	Running   string
+	Health    string
+	Available int32
+	// Workloads, if set, is the label of the Deployments and StatefulSets that tell Available.
+	Workloads string
+	// Behind says why the operator is not done, and Objection what it refuses.
+	Behind, Objection string
+
+	redundancy string
+}
+
+// A Pool is a group of like nodes. With nil Roles they have all.
+type Pool struct {
+	Name        string
+	Count       int32
+	Roles       []string
+	Size, Class string
+
+	// id, if set, identifies the pool in place of its name.
+	id string
+}
+
+// A Service is how a cluster or a Kibana is reached from within Kubernetes.
+type Service struct {
+	Name, Namespace, Scheme, Path string
+	Port                          int32
+	// CASecrets may hold the CA under CAKey; the first that exists counts.
+	CASecrets []string
+	CAKey     string
+}
+
+// URL uses the form of the host that every operator's certificate covers.
+func (s Service) URL() string {
+	return fmt.Sprintf("%s://%s.%s.svc:%d%s", s.Scheme, s.Name, s.Namespace, s.Port, s.Path)
+}
+
+// Admin locates the administrator's login. Without a User, that is under the key username.
+type Admin struct{ Secret, User, PasswordKey string }
+
+// Desired returns the number of nodes that the object asks for.
+func (v *View) Desired() int32 { return v.count("") }
+
+// count returns the number of nodes with a role, or of all.
+func (v *View) count(role string) int32 {
+	var n int32
+	for _, p := range v.Pools {
+		if role == "" || p.has(role) {
+			n += p.Count
+		}
+	}
+	return n
+}
+
+// Unready says why the cluster is not ready, or returns "" if it is.
+func (v *View) Unready() string {
+	switch {
+	case v.Objection != "":
+		return v.Objection
+	case v.Available == 0 || v.Available < v.Desired():
+		return fmt.Sprintf("%d of %d nodes are available", v.Available, v.Desired())
+	default:
+		return v.Behind
+	}
+}
+
+// Serving reports whether the cluster can answer, as it can during a rolling change.
+func (v *View) Serving() bool { return v.Available > 0 && v.Running != "" }
+
+// unhealthy words a health that is neither green nor yellow.
+func unhealthy(health string) string {
+	if health == "green" || health == "yellow" {
+		return ""
+	}
+	if health == "" {
+		health = "unknown"
+	}
+	return "the cluster's health is " + health
+}

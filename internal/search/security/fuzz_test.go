@@ -1,0 +1,77 @@
+package security
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/sync/semaphore"
+)
+
+// A heard is a request as a server reads it off the wire.
+type heard struct {
+	Path            []string
+	Query           url.Values
+	Login, Password string
+}
+
+type listener struct {
+	last heard
+}
+
+func (l *listener) RoundTrip(sent *http.Request) (*http.Response, error) {
+	var wire bytes.Buffer
+	if err := sent.Write(&wire); err != nil {
+		return nil, err
+	}
+	r, err := http.ReadRequest(bufio.NewReader(&wire))
+	if err != nil {
+		return nil, err
+	}
+	l.last = heard{Query: r.URL.Query()}
+	for segment := range strings.SplitSeq(r.URL.EscapedPath()[1:], "/") {
+		segment, _ = url.PathUnescape(segment)
+		l.last.Path = append(l.last.Path, segment)
+	}
+	_, l.last.Login, _ = r.BasicAuth()
+	var body struct{ Password string }
+	_ = json.NewDecoder(r.Body).Decode(&body)
+	l.last.Password = body.Password
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+}
+
+// FuzzRequests wants any text to stay one segment of a path, one value of a query, or one password.
+func FuzzRequests(f *testing.F) {
+	for _, seed := range []string{`a"b', c`, "a\r\nX-B: c", "größe 日本語", "../_all?a=b&owner=true#%2F+;"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if text == "" || !utf8.ValidString(text) {
+			t.Skip()
+		}
+		l := &listener{}
+		c := &Client{server: &server{http: &http.Client{Transport: l}, writing: semaphore.NewWeighted(1)}, url: "https://a.test", login: Login{Username: "admin", Password: text}}
+		check := func(err error, want heard) {
+			t.Helper()
+			want.Login = text
+			if diff := cmp.Diff(want, l.last, cmpopts.EquateEmpty()); diff != "" || err != nil {
+				t.Fatalf("error %v; (-want +got):\n%s", err, diff)
+			}
+		}
+		ctx := t.Context()
+		check(Elastic{c}.PutUser(ctx, text, User{}, text), heard{Path: []string{"_security", "user", text}, Password: text})
+		check(Elastic{c}.DeleteRole(ctx, text), heard{Path: []string{"_security", "role", text}})
+		check(Elastic{c}.DeleteToken(ctx, "a/"+text, text), heard{Path: []string{"_security", "service", "a", text, "credential", "token", text}})
+		check(OpenSearch{c}.PutUser(ctx, text, User{}, text), heard{Path: []string{"_plugins", "_security", "api", "internalusers", text}, Password: text})
+		_, err := Elastic{c}.Keys(ctx, text)
+		check(err, heard{Path: []string{"_security", "api_key"}, Query: url.Values{"name": {text}}})
+	})
+}

@@ -1,0 +1,85 @@
+package security
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/pkg/errors"
+)
+
+const keysPath = "/_security/api_key"
+
+// A Key is an API key that can be used.
+type Key struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Metadata Marks  `json:"metadata"`
+
+	Invalidated bool  `json:"invalidated"`
+	Expiration  int64 `json:"expiration"`
+}
+
+// Keys returns the keys of a name, which is not unique.
+func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
+	type list struct {
+		Keys []Key `json:"api_keys"`
+	}
+	r := request{what: "list API keys", method: http.MethodGet, path: keysPath + "?name=" + url.QueryEscape(name)}
+	reply, err := call[list](ctx, e.Client, r)
+	if statusOf(err) == http.StatusForbidden {
+		// A login with only manage_own_api_key has to say that it means its own.
+		r.path += "&owner=true"
+		reply, err = call[list](ctx, e.Client, r)
+	}
+	if reply == nil {
+		return nil, err
+	}
+	now := time.Now().UnixMilli()
+	return slices.DeleteFunc(reply.Keys, func(k Key) bool { return k.Name != name || k.Invalidated || k.Expiration != 0 && k.Expiration <= now }), nil
+}
+
+// CreateKey returns a new key's ID and its encoded form, which is shown only once.
+func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, marks Marks) (id, encoded string, err error) {
+	if len(rights.Cluster)+len(rights.Indices)+len(rights.Applications) == 0 {
+		return "", "", errors.New("an API key without rights would get all of the administrator's")
+	}
+	reply, err := call[struct {
+		ID      string `json:"id"`
+		Encoded string `json:"encoded"`
+	}](ctx, e.Client, request{what: "create an API key", method: http.MethodPost, path: keysPath, body: encode(struct {
+		Name        string            `json:"name"`
+		Descriptors map[string]Rights `json:"role_descriptors"`
+		Metadata    Marks             `json:"metadata"`
+	}{name, map[string]Rights{"appstack": rights}, marks})})
+	if err != nil {
+		return "", "", err
+	}
+	if reply.ID == "" || reply.Encoded == "" {
+		return "", "", e.stranger()
+	}
+	return reply.ID, reply.Encoded, nil
+}
+
+// InvalidateKey ends a key.
+func (e Elastic) InvalidateKey(ctx context.Context, id string) error {
+	type outcome struct {
+		Errors int `json:"error_count"`
+	}
+	invalidate := func(own bool) (*outcome, error) {
+		return call[outcome](ctx, e.Client, request{what: "invalidate an API key", method: http.MethodDelete, path: keysPath, body: encode(struct {
+			IDs   []string `json:"ids"`
+			Owner bool     `json:"owner,omitempty"`
+		}{[]string{id}, own})})
+	}
+	reply, err := invalidate(false)
+	if statusOf(err) == http.StatusForbidden {
+		reply, err = invalidate(true)
+	}
+	if reply != nil && reply.Errors > 0 {
+		return errors.Errorf("%s could not invalidate API key %s; see its log", e.url, id)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package security
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+)
+
+// OpenSearch is the API of OpenSearch's security plugin.
+type OpenSearch struct{ *Client }
+
+type openSearchRole struct {
+	Cluster     []string          `json:"cluster_permissions,omitempty"`
+	Indices     []openSearchIndex `json:"index_permissions,omitempty"`
+	Description string            `json:"description"`
+}
+
+type openSearchIndex struct {
+	Patterns   []string `json:"index_patterns"`
+	Privileges []string `json:"allowed_actions"`
+}
+
+type openSearchUser struct {
+	Password   string   `json:"password,omitempty"`
+	Roles      []string `json:"opendistro_security_roles"`
+	Attributes Marks    `json:"attributes"`
+}
+
+func openSearchPath(collection, name string) string {
+	return "/_plugins/_security/api/" + collection + "/" + url.PathEscape(name)
+}
+
+// write takes turns, because all users are one document, and all roles another. It
+// tries again after a collision with someone else.
+func (o OpenSearch) write(ctx context.Context, r request) error {
+	if o.writing.Acquire(ctx, 1) != nil {
+		return errors.Errorf("cannot %s at %s: no reply came in time", r.what, o.url)
+	}
+	defer o.writing.Release(1)
+	collided := func(err error) bool { return statusOf(err) == http.StatusConflict }
+	return retry.OnError(wait.Backoff{Steps: 4, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 1}, collided, func() error {
+		_, err := call[struct{}](ctx, o.Client, r)
+		return err
+	})
+}
+
+// Role implements Realm.
+func (o OpenSearch) Role(ctx context.Context, name string) (*Role, error) {
+	reply, err := call[map[string]openSearchRole](ctx, o.Client, request{what: "read the role", method: http.MethodGet, path: openSearchPath("roles", name)})
+	return only(reply, name, func(r openSearchRole) Role {
+		role := Role{Rights: Rights{Cluster: r.Cluster}, Note: r.Description}
+		for _, i := range r.Indices {
+			role.Indices = append(role.Indices, IndexRights(i))
+		}
+		return role
+	}), err
+}
+
+// PutRole implements Realm.
+func (o OpenSearch) PutRole(ctx context.Context, name string, role Role) error {
+	body := openSearchRole{Cluster: role.Cluster, Description: role.Note}
+	for _, i := range role.Indices {
+		body.Indices = append(body.Indices, openSearchIndex(i))
+	}
+	return o.write(ctx, request{what: "write the role", method: http.MethodPut, path: openSearchPath("roles", name), body: encode(body)})
+}
+
+// DeleteRole implements Realm.
+func (o OpenSearch) DeleteRole(ctx context.Context, name string) error {
+	return o.write(ctx, request{what: "delete the role", method: http.MethodDelete, path: openSearchPath("roles", name)})
+}
+
+// User implements Realm.
+func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
+	reply, err := call[map[string]openSearchUser](ctx, o.Client, request{what: "read the user", method: http.MethodGet, path: openSearchPath("internalusers", name)})
+	return only(reply, name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} }), err
+}
+
+// PutUser implements Realm.
+func (o OpenSearch) PutUser(ctx context.Context, name string, user User, password string) error {
+	body := encode(openSearchUser{Password: password, Roles: user.Roles, Attributes: user.Marks})
+	return o.write(ctx, request{what: "write the user", method: http.MethodPut, path: openSearchPath("internalusers", name), body: body, secret: password})
+}
+
+// DeleteUser implements Realm.
+func (o OpenSearch) DeleteUser(ctx context.Context, name string) error {
+	return o.write(ctx, request{what: "delete the user", method: http.MethodDelete, path: openSearchPath("internalusers", name)})
+}
+
+// Accepts implements Realm.
+func (o OpenSearch) Accepts(ctx context.Context, login Login) (bool, error) {
+	return o.accepts(ctx, "/_plugins/_security/authinfo", login)
+}

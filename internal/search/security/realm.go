@@ -1,0 +1,106 @@
+package security
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Rights are what a role or an API key allows, in an engine's own words.
+type Rights struct {
+	Cluster      []string            `json:"cluster,omitempty"`
+	Indices      []IndexRights       `json:"indices,omitempty"`
+	Applications []ApplicationRights `json:"applications,omitempty"`
+}
+
+// IndexRights are rights on the indices that match any pattern.
+type IndexRights struct {
+	Patterns   []string `json:"names"`
+	Privileges []string `json:"privileges"`
+}
+
+// ApplicationRights are rights within Kibana.
+type ApplicationRights struct {
+	Application string   `json:"application"`
+	Privileges  []string `json:"privileges"`
+	Resources   []string `json:"resources"`
+}
+
+// String is the same for rights that differ only in their order, which servers do not keep.
+func (r Rights) String() string {
+	sorted := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+	var parts []string
+	if len(r.Cluster) > 0 {
+		parts = append(parts, fmt.Sprintf("%q on the cluster", sorted(r.Cluster)))
+	}
+	for _, i := range r.Indices {
+		parts = append(parts, fmt.Sprintf("%q on %q", sorted(i.Privileges), sorted(i.Patterns)))
+	}
+	for _, a := range r.Applications {
+		parts = append(parts, fmt.Sprintf("%q on %q of %q", sorted(a.Privileges), sorted(a.Resources), a.Application))
+	}
+	if len(parts) == 0 {
+		return "no rights"
+	}
+	return strings.Join(sorted(parts), " and ")
+}
+
+// A Role is a set of rights, with a note of the caller's.
+type Role struct {
+	Rights
+
+	Note string
+}
+
+// Marks are what the caller stores with a credential. Their keys are a stored format.
+type Marks struct {
+	Owner Text `json:"appstack_owner,omitempty"`
+	Stamp Text `json:"appstack_stamp,omitempty"`
+}
+
+// Text is a string in free-form metadata, where anyone may have put any value.
+type Text string
+
+// UnmarshalJSON takes another type for no value.
+func (t *Text) UnmarshalJSON(value []byte) error {
+	_ = json.Unmarshal(value, (*string)(t))
+	return nil
+}
+
+// A User logs in with a password.
+type User struct {
+	Marks
+
+	Roles    []string
+	Disabled bool
+}
+
+// A Realm is an engine's users and roles. Reads return nil for what does not exist,
+// writes replace the whole, and deletions of what is gone succeed.
+type Realm interface {
+	Role(ctx context.Context, name string) (*Role, error)
+	PutRole(ctx context.Context, name string, role Role) error
+	DeleteRole(ctx context.Context, name string) error
+
+	User(ctx context.Context, name string) (*User, error)
+	// PutUser keeps the user's password if given none.
+	PutUser(ctx context.Context, name string, user User, password string) error
+	DeleteUser(ctx context.Context, name string) error
+
+	// Accepts tries a login.
+	Accepts(ctx context.Context, login Login) (bool, error)
+}
+
+// only returns the entry of a name from a reply that is keyed by name.
+func only[T, R any](reply *map[string]T, name string, convert func(T) R) *R {
+	if reply == nil {
+		return nil
+	}
+	entry, ok := (*reply)[name]
+	if !ok {
+		return nil
+	}
+	return new(convert(entry))
+}
