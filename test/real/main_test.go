@@ -1,0 +1,40 @@
+//go:build real
+
+// Package real_test runs the provider against the real programs: a real API server, and
+// the open-source Service Manager on PostgreSQL. The tests share both; each has its own
+// namespace, subaccount and provider.
+package real_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/providerappstack/provider-appstack/cluster"
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/real/smserver"
+)
+
+var serviceManager *smserver.Server
+
+func TestMain(m *testing.M) { os.Exit(run(m)) }
+
+func run(m *testing.M) int {
+	var err error
+	if serviceManager, err = smserver.Start(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer serviceManager.Stop()
+	return harness.Main(m, applyRBAC)
+}
+
+func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
+	rbac, err := sandbox.Load(cluster.RBAC)
+	if err != nil {
+		return err
+	}
+	return sandbox.Apply(ctx, c.Client, rbac...)
+}
