@@ -1,0 +1,99 @@
+//go:build upgrade
+
+package upgrade
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+)
+
+var (
+	eckKind       = schema.GroupVersionKind{Group: "elasticsearch.k8s.elastic.co", Version: "v1", Kind: "Elasticsearch"}
+	operatorKinds = []schema.GroupVersionKind{
+		eckKind,
+		{Group: "opensearch.org", Version: "v1", Kind: "OpenSearchCluster"},
+		{Group: "logging.openshift.io", Version: "v1", Kind: "Elasticsearch"},
+	}
+)
+
+type search struct {
+	*cluster
+
+	operators *operatorsim.Operators
+	// servers outlive their clusters here, so a credential that was never revoked still shows.
+	servers map[string]*searchsim.Server
+}
+
+func startSearch(c *cluster) *search {
+	c.Must(c.Install(operatorsim.CRDs()...))
+	operators, err := operatorsim.Start(c.Admin, operatorsim.Options{})
+	c.Must(err)
+	c.Cleanup(operators.Stop)
+
+	hosted := searchsim.Start(searchsim.Options{})
+	c.Cleanup(hosted.Close)
+	username, password := hosted.Admin()
+	c.createSecret("hosted", map[string]string{"url": hosted.URL, "ca.crt": hosted.CA(), "username": username, "password": password})
+	return &search{cluster: c, operators: operators, servers: map[string]*searchsim.Server{"hosted": hosted}}
+}
+
+func (s *search) create() {
+	s.apply("searchclusters.yaml", "$LONG_NAME", longName)
+	// The provider cannot resolve a Service's name here, so each cluster gets its server's address.
+	for _, searchCluster := range s.list(s.kinds["SearchCluster"]) {
+		s.awaitHealthy(searchCluster)
+		name := meta.GetExternalName(searchCluster)
+		s.servers[name] = s.operators.Server(namespace, name)
+		s.patch(searchCluster, "spec: {forProvider: {url: '"+s.servers[name].URL+"'}}")
+		s.awaitHealthy(searchCluster)
+	}
+
+	s.apply("associations.yaml", "$LONG_NAME", longName)
+	for _, name := range []string{"user", "opensearch-user", "api-key", "service-token"} {
+		association := s.resource("Association", name)
+		s.awaitHealthy(association)
+		s.rotate(association)
+	}
+}
+
+func (s *search) objects() objects {
+	all := objects{}
+	for name, server := range s.servers {
+		for kind, ids := range map[string][]string{"User": server.Users(), "Role": server.Roles(), "APIKey": server.APIKeys(), "ServiceToken": server.Tokens()} {
+			for _, id := range ids {
+				all[kind+"/"+id] = fields{"server": name}
+			}
+		}
+	}
+	for _, gvk := range append(operatorKinds, corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")) {
+		for _, u := range s.list(gvk) {
+			all[id(u)] = fieldsOfObject(u)
+		}
+	}
+	return all
+}
+
+func (s *search) writes() map[string]int {
+	counts := map[string]int{}
+	for name, server := range s.servers {
+		for _, scope := range []string{searchsim.Users, searchsim.Roles, searchsim.Mappings, searchsim.Keys, searchsim.Tokens} {
+			for _, method := range []string{http.MethodPut, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+				counts[strings.Join([]string{method, scope, "on", name}, " ")] = server.Count(sim.Call{Op: method, Scope: scope})
+			}
+		}
+	}
+	return counts
+}
+
+func (s *search) edit() {
+	object := func() fields { return fieldsOfObject(s.get(eckKind, namespace, "logs")) }
+	s.checkRemoves(s.resource("SearchCluster", "logs"), "{objectMetadata: null}", object, "metadata.labels.tier")
+}
