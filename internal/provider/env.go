@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 
 	changelogs "github.com/crossplane/crossplane-runtime/v2/apis/changelogs/proto/v1alpha1"
@@ -13,6 +14,7 @@ import (
 	"github.com/pkg/errors"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/providerappstack/provider-appstack/internal/core/access"
@@ -76,6 +78,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Selector:        selector,
 		ObserveOnly:     o.ObserveOnly,
 		RevocationDelay: o.RevocationDelay,
+		Clock:           cmp.Or[clock.PassiveClock](o.Clock, clock.RealClock{}),
 		Runtime:         options,
 		Configs:         config.NewResolver(mgr.GetClient(), secrets, hub),
 		References:      reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),

@@ -6,6 +6,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/clock"
 
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	Resolve func(address string) string `kong:"-"`
 	// Releases, if set, is a cache of Istio's releases that the caller shares.
 	Releases *release.Cache `kong:"-"`
+	// Clock, if set, is what the controllers read in place of the system's clock.
+	Clock clock.PassiveClock `kong:"-"`
 }
 
 // DefaultOptions returns the flags' defaults, whatever the environment holds.

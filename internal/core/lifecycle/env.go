@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"go.opentelemetry.io/otel/trace"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/core/access"
@@ -30,6 +31,8 @@ type Env struct {
 	ObserveOnly bool
 	// RevocationDelay is how long access may be refused before credentials end.
 	RevocationDelay time.Duration
+	// Clock is the only source of time for controllers, so that tests can step it.
+	Clock clock.PassiveClock
 	// Runtime holds crossplane-runtime's own options: logger, features, metrics,
 	// change logs and, if there is to be one, the global rate limiter.
 	Runtime controller.Options
