@@ -163,7 +163,7 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 	options := env.Runtime
 	options.Gate, options.Groups = g, []string{v1alpha1.Group}
 	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: association.UsersOfSecret}
-	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, associations) })
+	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, env.Clock, associations) })
 	for _, kind := range managed {
 		gvk, err := kind.Install(mgr.GetScheme())
 		if err != nil {

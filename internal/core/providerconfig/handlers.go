@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-func itself(_ context.Context, o client.Object) []reconcile.Request {
+func requestFor(_ context.Context, o client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(o)}}
 }
 
-// untilStopped keeps a pass that a shutdown cuts short out of the error log.
-func untilStopped(r reconcile.Reconciler) reconcile.Func {
+// ignoreShutdown drops the error of a reconcile that a shutdown interrupted, to keep it out of the log.
+func ignoreShutdown(r reconcile.Reconciler) reconcile.Func {
 	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		result, err := r.Reconcile(ctx, req)
 		if errors.Is(ctx.Err(), context.Canceled) {
@@ -27,8 +27,8 @@ func untilStopped(r reconcile.Reconciler) reconcile.Func {
 	}
 }
 
-// delayed enqueues after a delay, for both versions of an updated object.
-func delayed(delay func(context.Context, reconcile.Request) time.Duration, requests handler.MapFunc) handler.EventHandler {
+// enqueueAfter is handler.EnqueueRequestsFromMapFunc with a delay.
+func enqueueAfter(delay func(context.Context, reconcile.Request) time.Duration, requests handler.MapFunc) handler.EventHandler {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	add := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, o := range objects {

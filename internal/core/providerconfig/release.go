@@ -13,6 +13,7 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -28,61 +29,85 @@ import (
 )
 
 const (
-	// aloneAfter is how long a deleted Secret waits to see whether its users are
-	// being deleted too, as when a namespace goes.
-	aloneAfter = 30 * time.Second
-	// recheck is the poll of a deleted Secret that is held.
-	recheck = 5 * time.Second
-	// usageLags lets the cache catch up with the usage that preceded a finalizer.
-	usageLags = 2 * time.Second
+	// deletionGracePeriod is how long a deleted Secret waits for its users to be
+	// deleted too, as they are when their namespace is deleted.
+	deletionGracePeriod = 30 * time.Second
+	// pollInterval is the time between reconciles of a deleted Secret that is kept.
+	pollInterval = 5 * time.Second
+	// usageCacheDelay lets the cache catch up with a usage, which is created just
+	// before the finalizer is added.
+	usageCacheDelay = 2 * time.Second
 )
+
+// A secretUse holds the facts that decide whether a Secret keeps its finalizer.
+type secretUse struct {
+	used bool
+	// usersDeleted is true if one of the users, or its config, is being deleted.
+	usersDeleted bool
+	// deletedFor is zero unless the Secret is being deleted.
+	deletedFor time.Duration
+}
+
+// keepFinalizer protects a Secret that is in use, because its users need it to
+// finish their own deletion. A Secret that is deleted without them is released
+// after a grace period, so that it can be replaced.
+func keepFinalizer(use secretUse) bool {
+	inGracePeriod := use.deletedFor < deletionGracePeriod
+	return use.used && (use.usersDeleted || inGracePeriod)
+}
 
 // DirectUsers are resources that name a credentials Secret themselves, and not through a config.
 type DirectUsers struct {
 	Kind string
 	// Find reports whether any of them uses the Secret, and whether any of those is being deleted.
-	Find func(ctx context.Context, c client.Reader, secret client.ObjectKey) (used, leaving bool, err error)
+	Find func(ctx context.Context, c client.Reader, secret client.ObjectKey) (used, deleted bool, err error)
 }
 
-// A releaser removes our finalizer from credentials Secrets. It is added where a
-// Secret is read, in package config.
+// A releaser removes our finalizer from credentials Secrets. Package config adds
+// the finalizer when it reads a Secret.
 type releaser struct {
 	client client.Client
+	clock  clock.PassiveClock
 	direct DirectUsers
 }
 
-func setupRelease(mgr manager.Manager, direct DirectUsers) error {
-	r := &releaser{client: mgr.GetClient(), direct: direct}
-	protected := predicate.NewPredicateFuncs(func(o client.Object) bool {
-		return meta.FinalizerExists(o, v1alpha1.FinalizerCredentials)
-	})
-	lag := func(context.Context, reconcile.Request) time.Duration { return usageLags }
+func setupReleaser(mgr manager.Manager, clock clock.PassiveClock, direct DirectUsers) error {
+	r := &releaser{client: mgr.GetClient(), clock: clock, direct: direct}
+	delay := func(context.Context, reconcile.Request) time.Duration { return usageCacheDelay }
 	deletions := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 	}
-	// A config's status counts its users, so it also changes when the last one goes.
+	// A config's status counts its users, so it also changes when the last one is deleted.
 	return builder.ControllerManagedBy(mgr).
 		Named("credentials").
-		Watches(kube.SecretMetadata(), delayed(lag, itself), builder.WithPredicates(protected)).
+		Watches(kube.SecretMetadata(), enqueueAfter(delay, requestFor), builder.WithPredicates(predicate.NewPredicateFuncs(protected))).
 		Watches(&v1alpha1.ProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
 		Watches(&v1alpha1.ClusterProviderConfig{}, handler.EnqueueRequestsFromMapFunc(secretsOf)).
-		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(lag, r.describing), builder.WithPredicates(deletions)).
-		Complete(untilStopped(r))
+		Watches(&v1alpha1.ProviderConfigUsage{}, enqueueAfter(delay, r.secretsOfDirectUser), builder.WithPredicates(deletions)).
+		Complete(ignoreShutdown(r))
 }
 
-// describing returns the Secrets that the direct user behind a usage may have held.
-func (r *releaser) describing(ctx context.Context, o client.Object) []reconcile.Request {
+func protected(secret client.Object) bool {
+	return meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials)
+}
+
+// secretsOfDirectUser returns every protected Secret in the namespace of a direct
+// user's usage, because the usage does not say which of them was used.
+func (r *releaser) secretsOfDirectUser(ctx context.Context, o client.Object) []reconcile.Request {
 	usage, ok := o.(*v1alpha1.ProviderConfigUsage)
+	if !ok || usage.ResourceReference.Kind != r.direct.Kind {
+		return nil
+	}
 	secrets := &metav1.PartialObjectMetadataList{}
 	secrets.SetGroupVersionKind(kube.SecretKind())
-	if !ok || usage.ResourceReference.Kind != r.direct.Kind || r.client.List(ctx, secrets, client.InNamespace(usage.Namespace), client.UnsafeDisableDeepCopy) != nil {
+	if err := r.client.List(ctx, secrets, client.InNamespace(usage.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil
 	}
 	var requests []reconcile.Request
 	for _, secret := range secrets.Items {
-		if meta.FinalizerExists(&secret, v1alpha1.FinalizerCredentials) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&secret)})
+		if protected(&secret) {
+			requests = append(requests, requestFor(ctx, &secret)...)
 		}
 	}
 	return requests
@@ -105,58 +130,65 @@ func secretsOf(_ context.Context, o client.Object) []reconcile.Request {
 
 func (r *releaser) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	secret := kube.SecretMetadata()
-	if err := r.client.Get(ctx, req.NamespacedName, secret); err != nil || !meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
+	if err := r.client.Get(ctx, req.NamespacedName, secret); err != nil || !protected(secret) {
 		return reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(err), "cannot get Secret")
 	}
-	used, leaving, err := r.users(ctx, req, meta.WasDeleted(secret))
-	switch {
-	case err != nil:
+	deleted := meta.WasDeleted(secret)
+	use, err := r.findUsers(ctx, req, deleted)
+	if err != nil {
 		return reconcile.Result{}, err
-	case used && !meta.WasDeleted(secret):
-		return reconcile.Result{}, nil
-	case used && (leaving || time.Since(secret.DeletionTimestamp.Time) < aloneAfter):
-		return reconcile.Result{RequeueAfter: recheck}, nil
+	}
+	var result reconcile.Result
+	if deleted {
+		use.deletedFor = r.clock.Since(secret.DeletionTimestamp.Time)
+		result.RequeueAfter = pollInterval
+	}
+	if keepFinalizer(use) {
+		return result, nil
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"$deleteFromPrimitiveList/finalizers":[%q]}}`, v1alpha1.FinalizerCredentials)
 	err = r.client.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, patch))
 	return reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(err), "cannot remove the finalizer")
 }
 
-// users reports whether any resource uses the Secret and, if asked, whether any
-// of them, or its config, is being deleted.
-func (r *releaser) users(ctx context.Context, secret reconcile.Request, askLeaving bool) (used, leaving bool, err error) {
-	used, leaving, err = r.direct.Find(ctx, r.client, secret.NamespacedName)
-	if leaving || err != nil {
-		return used, leaving, err
+// findUsers finds the resources that use a Secret. Whether they are being deleted
+// matters only for a deleted Secret, so for any other it stops at the first user.
+func (r *releaser) findUsers(ctx context.Context, secret reconcile.Request, secretDeleted bool) (use secretUse, err error) {
+	use.used, use.usersDeleted, err = r.direct.Find(ctx, r.client, secret.NamespacedName)
+	if err != nil || use.usersDeleted {
+		return use, err
 	}
-	configs, err := r.configs(ctx, secret)
+	configs, err := r.configsNaming(ctx, secret)
 	if err != nil {
-		return false, false, err
+		return use, err
 	}
 	for _, c := range configs {
 		usages := &v1alpha1.ProviderConfigUsageList{}
 		ofConfig := client.MatchingLabels{xpv2.LabelKeyProviderName: c.GetName(), xpv2.LabelKeyProviderKind: c.GetObjectKind().GroupVersionKind().Kind}
 		if err := r.client.List(ctx, usages, client.InNamespace(c.GetNamespace()), ofConfig, client.UnsafeDisableDeepCopy); err != nil {
-			return false, false, errors.Wrap(err, "cannot list usages")
+			return use, errors.Wrap(err, "cannot list usages")
 		}
 		for i := range usages.Items {
-			if used = true; !askLeaving {
-				return true, false, nil
+			use.used = true
+			if !secretDeleted {
+				return use, nil
 			}
-			if leaving, err := r.leaving(ctx, &usages.Items[i]); err != nil || leaving || meta.WasDeleted(c) {
-				return true, true, err
+			userDeleted, err := r.userDeleted(ctx, &usages.Items[i])
+			use.usersDeleted = userDeleted || meta.WasDeleted(c)
+			if err != nil || use.usersDeleted {
+				return use, err
 			}
 		}
 	}
-	return used, false, nil
+	return use, nil
 }
 
-// configs returns the configs that name a Secret.
-func (r *releaser) configs(ctx context.Context, secret reconcile.Request) ([]client.Object, error) {
-	tenants, clusters := &v1alpha1.ProviderConfigList{}, &v1alpha1.ClusterProviderConfigList{}
+func (r *releaser) configsNaming(ctx context.Context, secret reconcile.Request) ([]client.Object, error) {
+	tenants := &v1alpha1.ProviderConfigList{}
 	if err := r.client.List(ctx, tenants, client.InNamespace(secret.Namespace)); err != nil {
 		return nil, errors.Wrap(err, "cannot list ProviderConfigs")
 	}
+	clusters := &v1alpha1.ClusterProviderConfigList{}
 	if err := r.client.List(ctx, clusters); err != nil {
 		return nil, errors.Wrap(err, "cannot list ClusterProviderConfigs")
 	}
@@ -170,10 +202,10 @@ func (r *releaser) configs(ctx context.Context, secret reconcile.Request) ([]cli
 	return slices.DeleteFunc(all, func(c client.Object) bool { return !slices.Contains(secretsOf(ctx, c), secret) }), nil
 }
 
-// leaving reports whether the resource behind a usage is being deleted.
-func (r *releaser) leaving(ctx context.Context, usage *v1alpha1.ProviderConfigUsage) (bool, error) {
+// userDeleted reports whether the resource that a usage names is being deleted.
+func (r *releaser) userDeleted(ctx context.Context, usage *v1alpha1.ProviderConfigUsage) (bool, error) {
 	obj, _ := r.client.Scheme().New(usage.ResourceReference.GroupVersionKind())
-	// Tenants can write usages, so one may name any kind; only ours are cached.
+	// Tenants can write usages, so one may name any kind. Only our kinds are cached.
 	mg, ok := obj.(lifecycle.Managed)
 	if !ok {
 		return false, nil

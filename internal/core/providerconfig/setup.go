@@ -12,8 +12,10 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -23,10 +25,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 )
 
-// A pass lists all of a config's usages, so the more it has, the longer events are gathered.
+// Events are batched for longer the more users a config has, because each
+// reconcile lists all of its usages.
 const (
-	coalesce        = 500 * time.Millisecond
-	coalescePerUser = time.Millisecond
+	batchDelay        = 500 * time.Millisecond
+	batchDelayPerUser = time.Millisecond
 )
 
 // Kinds returns the kinds whose CRDs Setup needs.
@@ -39,10 +42,10 @@ func Kinds() []schema.GroupVersionKind {
 }
 
 // Setup starts the controllers that count each config's users, and the one that
-// lets go of credentials Secrets.
-func Setup(ctx context.Context, mgr manager.Manager, log logging.Logger, direct DirectUsers) error {
+// removes the finalizer from credentials Secrets.
+func Setup(ctx context.Context, mgr manager.Manager, log logging.Logger, clock clock.PassiveClock, direct DirectUsers) error {
 	lifecycle.Warm(ctx, mgr, &v1alpha1.ProviderConfig{}, &v1alpha1.ClusterProviderConfig{}, &v1alpha1.ProviderConfigUsage{}, kube.SecretMetadata())
-	for kind, obj := range map[string]client.Object{
+	for kind, obj := range map[string]resource.ProviderConfig{
 		v1alpha1.ProviderConfigKind:        &v1alpha1.ProviderConfig{},
 		v1alpha1.ClusterProviderConfigKind: &v1alpha1.ClusterProviderConfig{},
 	} {
@@ -50,13 +53,13 @@ func Setup(ctx context.Context, mgr manager.Manager, log logging.Logger, direct 
 			return errors.Wrapf(err, "cannot start the %s controller", kind)
 		}
 	}
-	return errors.Wrap(setupRelease(mgr, direct), "cannot start the credentials controller")
+	return errors.Wrap(setupReleaser(mgr, clock, direct), "cannot start the credentials controller")
 }
 
-func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj client.Object) error {
+func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj resource.ProviderConfig) error {
 	gv := v1alpha1.GroupVersion
 	name := providerconfig.ControllerName(gv.WithKind(kind).GroupKind().String())
-	r := providerconfig.NewReconciler(lifecycle.WithClient(mgr, quietClient{mgr.GetClient()}),
+	r := providerconfig.NewReconciler(lifecycle.WithClient(mgr, minimalWriteClient{mgr.GetClient()}),
 		resource.ProviderConfigKinds{
 			Config:    gv.WithKind(kind),
 			Usage:     gv.WithKind(v1alpha1.ProviderConfigUsageKind),
@@ -65,32 +68,33 @@ func setupCounter(mgr manager.Manager, log logging.Logger, kind string, obj clie
 		providerconfig.WithLogger(log.WithValues("controller", name)),
 		providerconfig.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))),
 	)
-	gathered := func(ctx context.Context, req reconcile.Request) time.Duration {
-		config := copyOf(obj)
-		if counted, ok := config.(resource.UserCounter); ok && mgr.GetClient().Get(ctx, req.NamespacedName, config, client.UnsafeDisableDeepCopy) == nil {
-			return coalesce + time.Duration(counted.GetUsers())*coalescePerUser
+	delay := func(ctx context.Context, req reconcile.Request) time.Duration {
+		config := deepCopy(obj)
+		if err := mgr.GetClient().Get(ctx, req.NamespacedName, config, client.UnsafeDisableDeepCopy); err != nil {
+			return batchDelay
 		}
-		return coalesce
+		return batchDelay + time.Duration(config.GetUsers())*batchDelayPerUser
 	}
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
 		For(obj, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		// Our own count comes back this way, and would keep passes running back to back.
-		Watches(obj, delayed(gathered, itself), builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
-		Watches(&v1alpha1.ProviderConfigUsage{}, delayed(gathered, func(_ context.Context, o client.Object) []reconcile.Request {
-			if usage, ok := o.(*v1alpha1.ProviderConfigUsage); ok && usage.ProviderConfigReference.Kind == kind {
-				return []reconcile.Request{{NamespacedName: configOf(usage)}}
-			}
-			return nil
-		})).
-		Complete(untilStopped(r))
+		// Status changes are delayed too, or each write of the count would start another reconcile at once.
+		Watches(obj, enqueueAfter(delay, requestFor), builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
+		Watches(&v1alpha1.ProviderConfigUsage{}, enqueueAfter(delay, configOfUsage(kind))).
+		Complete(ignoreShutdown(r))
 }
 
-// configOf returns the key of the config that a usage names.
-func configOf(usage *v1alpha1.ProviderConfigUsage) client.ObjectKey {
-	key := client.ObjectKey{Name: usage.ProviderConfigReference.Name}
-	if usage.ProviderConfigReference.Kind == v1alpha1.ProviderConfigKind {
-		key.Namespace = usage.Namespace
+// configOfUsage maps a usage to its config, if that is of the given kind.
+func configOfUsage(kind string) handler.MapFunc {
+	return func(_ context.Context, o client.Object) []reconcile.Request {
+		usage, ok := o.(*v1alpha1.ProviderConfigUsage)
+		if !ok || usage.ProviderConfigReference.Kind != kind {
+			return nil
+		}
+		key := client.ObjectKey{Name: usage.ProviderConfigReference.Name}
+		if kind == v1alpha1.ProviderConfigKind {
+			key.Namespace = usage.Namespace
+		}
+		return []reconcile.Request{{NamespacedName: key}}
 	}
-	return key
 }
