@@ -9,13 +9,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 )
 
-// A registry knows which resources depend on what. The zero value is ready.
+// A registry records which resources depend on each key. The zero value is ready.
 type registry[K comparable] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[K]
 }
 
-// An entry is the resources that depend on one key. There is at least one.
+// An entry holds the resources that depend on one key. There is at least one.
 type entry[K comparable] struct {
 	registry *registry[K]
 	key      K
@@ -23,8 +23,8 @@ type entry[K comparable] struct {
 	unused   func()
 }
 
-// add lasts until a pass of ctx's resource does not repeat it. When the key's last
-// resource lets go, unused is called, if it is not nil.
+// add registers ctx's resource under key, until one of its reconciles does not repeat
+// the call. If unused is not nil, it is called when the key has no resources left.
 func (r *registry[K]) add(ctx context.Context, key K, unused func()) {
 	p := scope.From(ctx)
 	r.mu.Lock()
@@ -46,12 +46,13 @@ func (e *entry[K]) Release(s *scope.Subject) {
 	if e.subjects.Delete(s).Len() > 0 {
 		return
 	}
-	if delete(e.registry.entries, e.key); e.unused != nil {
+	delete(e.registry.entries, e.key)
+	if e.unused != nil {
 		e.unused()
 	}
 }
 
-func (r *registry[K]) wake(keys ...K) {
+func (r *registry[K]) enqueue(keys ...K) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, key := range keys {

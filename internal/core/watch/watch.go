@@ -1,4 +1,4 @@
-// Package watch wakes a resource when an object that its last pass read changes.
+// Package watch enqueues a resource when an object that its last reconcile read changes.
 package watch
 
 import (
@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// A Hub starts an informer for a kind when a pass first depends on one, so kinds
+// A Hub starts an informer for a kind when a reconcile first depends on one, so kinds
 // that are unused or not installed cost nothing.
 type Hub struct {
 	informers cache.Informers
@@ -26,7 +26,7 @@ type Hub struct {
 	starting sync.Mutex
 	started  sets.Set[informerKey]
 
-	watchers registry[target]
+	subscriptions registry[subscription]
 }
 
 // One kind has an informer for each Go type that it is cached as.
@@ -35,10 +35,19 @@ type informerKey struct {
 	as   reflect.Type
 }
 
-// A target with no name stands for every object of the kind in its namespace.
-type target struct {
+// A predicate selects the updates that enqueue a subscriber. Creations and deletions always do.
+type predicate int
+
+const (
+	anyChange predicate = iota
+	specChange
+)
+
+// A subscription whose key has no name matches every object of the kind in its namespace.
+type subscription struct {
 	kind schema.GroupVersionKind
 	key  client.ObjectKey
+	on   predicate
 }
 
 // NewHub returns a Hub that takes its events from informers.
@@ -56,28 +65,24 @@ func (h *Hub) Metadata(ctx context.Context, kind schema.GroupVersionKind, key cl
 
 // Object watches any change to an object of obj's type.
 func (h *Hub) Object(ctx context.Context, obj client.Object, key client.ObjectKey) error {
-	return h.watch(ctx, obj, key, func(before, after client.Object) bool {
-		return before.GetResourceVersion() != after.GetResourceVersion()
-	})
+	return h.subscribe(ctx, obj, key, anyChange)
 }
 
 // Spec watches the spec of an object of obj's type, and ignores its status.
 func (h *Hub) Spec(ctx context.Context, obj client.Object, key client.ObjectKey) error {
-	return h.watch(ctx, obj, key, func(before, after client.Object) bool {
-		return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
-	})
+	return h.subscribe(ctx, obj, key, specChange)
 }
 
-func (h *Hub) watch(ctx context.Context, obj client.Object, key client.ObjectKey, changed func(before, after client.Object) bool) error {
+func (h *Hub) subscribe(ctx context.Context, obj client.Object, key client.ObjectKey, on predicate) error {
 	kind, err := apiutil.GVKForObject(obj, h.scheme)
 	if err != nil {
 		return errors.Wrap(err, "cannot tell the kind to watch")
 	}
-	h.watchers.add(ctx, target{kind, key}, nil)
-	return errors.Wrapf(h.start(ctx, obj, kind, changed), "cannot watch %s", kind.Kind)
+	h.subscriptions.add(ctx, subscription{kind, key, on}, nil)
+	return errors.Wrapf(h.start(ctx, obj, kind), "cannot watch %s", kind.Kind)
 }
 
-func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVersionKind, changed func(before, after client.Object) bool) error {
+func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVersionKind) error {
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	id := informerKey{kind, reflect.TypeOf(obj)}
@@ -88,19 +93,24 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 	if err != nil {
 		return err
 	}
-	notify := func(obj any) {
-		if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
-			h.watchers.wake(target{kind, name.AsNamespacedName()}, target{kind, client.ObjectKey{Namespace: name.Namespace}})
-		}
+	createdOrDeleted := func(obj any) {
+		h.notify(kind, obj, anyChange)
+		h.notify(kind, obj, specChange)
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    notify,
-		DeleteFunc: notify,
-		UpdateFunc: func(before, after any) {
-			b, okBefore := before.(client.Object)
-			a, okAfter := after.(client.Object)
-			if okBefore && okAfter && changed(b, a) {
-				notify(after)
+		AddFunc:    createdOrDeleted,
+		DeleteFunc: createdOrDeleted,
+		UpdateFunc: func(oldObj, newObj any) {
+			before, okBefore := oldObj.(client.Object)
+			after, okAfter := newObj.(client.Object)
+			if !okBefore || !okAfter {
+				return
+			}
+			if before.GetResourceVersion() != after.GetResourceVersion() {
+				h.notify(kind, after, anyChange)
+			}
+			if before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID() {
+				h.notify(kind, after, specChange)
 			}
 		},
 	})
@@ -109,4 +119,13 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 	}
 	h.started.Insert(id)
 	return nil
+}
+
+func (h *Hub) notify(kind schema.GroupVersionKind, obj any, on predicate) {
+	name, err := toolscache.DeletionHandlingObjectToName(obj)
+	if err != nil {
+		return
+	}
+	h.subscriptions.enqueue(subscription{kind, name.AsNamespacedName(), on})
+	h.subscriptions.enqueue(subscription{kind, client.ObjectKey{Namespace: name.Namespace}, on})
 }
