@@ -13,30 +13,30 @@ import (
 
 // Options are the provider's flags.
 type Options struct {
-	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two looks at a resource at rest."`
+	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two reconciles of a resource that is up to date."`
 	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"Time between two resyncs of the informers."`
 	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"Time between two updates of the gauges that count resources."`
-	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Passes at once, for each kind. One namespace gets at most half for one config."`
-	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Passes a second, over all kinds. 0 sets no limit."`
+	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Concurrent reconciles, for each kind. One namespace gets at most half for one config."`
+	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Reconciles per second, over all kinds. 0 sets no limit."`
 
 	LeaderElection          bool   `env:"LEADER_ELECTION" help:"Work only while holding a lease, so that several replicas can run." short:"l"`
 	LeaderElectionNamespace string `default:"crossplane-system" env:"LEADER_ELECTION_NAMESPACE,POD_NAMESPACE" help:"Namespace of the lease."`
 	Selector                string `env:"SELECTOR" help:"Reconcile only the resources that match this label selector. Each selector has its own lease."`
 
 	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
-	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay refused, or a search cluster gone, before a credential is revoked."`
+	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay denied, or a search cluster gone, before a credential is revoked."`
 	BrokerTimeout   time.Duration `default:"3m" env:"BROKER_TIMEOUT" help:"How long an SAP service broker may take to answer a create. Until then the create is not sent again, and a deletion waits for it."`
 	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs and search clusters have loopback addresses."`
 
 	EnableManagementPolicies bool   `default:"true" env:"ENABLE_MANAGEMENT_POLICIES" help:"Honour spec.managementPolicies." negatable:""`
-	EnableChangelogs         bool   `env:"ENABLE_CHANGE_LOGS,ENABLE_CHANGELOGS" help:"Send each outside change to Crossplane's change log sidecar."`
+	EnableChangelogs         bool   `env:"ENABLE_CHANGE_LOGS,ENABLE_CHANGELOGS" help:"Send each external change to Crossplane's change log sidecar."`
 	ChangelogsSocketPath     string `default:"/var/run/changelogs/changelogs.sock" env:"CHANGELOGS_SOCKET_PATH" help:"Socket of the change log sidecar."`
 
 	MetricsBindAddress     string `default:":8080" env:"METRICS_BIND_ADDRESS" help:"Address of /metrics. 0 turns it off."`
 	HealthProbeBindAddress string `default:":8081" env:"HEALTH_PROBE_BIND_ADDRESS" help:"Address of /healthz and /readyz. 0 turns them off."`
-	PprofBindAddress       string `env:"PPROF_BIND_ADDRESS" help:"Address of /debug/pprof, which asks for no login. Off unless set."`
+	PprofBindAddress       string `env:"PPROF_BIND_ADDRESS" help:"Address of /debug/pprof, which has no authentication. Off unless set."`
 
-	// Resolve is no flag. With it the sandbox stands in for a cluster's DNS.
+	// Resolve, if set, rewrites addresses. The sandbox uses it in place of a cluster's DNS.
 	Resolve func(address string) string `kong:"-"`
 	// Releases, if set, is a cache of Istio's releases that the caller shares.
 	Releases *release.Cache `kong:"-"`
@@ -57,7 +57,7 @@ func DefaultOptions() Options {
 	return o
 }
 
-// Validate refuses flags that cannot work.
+// Validate rejects flags that cannot work.
 func (o *Options) Validate() error {
 	switch {
 	case o.Poll <= 0, o.Sync <= 0, o.PollStateMetric <= 0:

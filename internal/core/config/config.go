@@ -36,17 +36,17 @@ type Config struct {
 	// Trusted says that the resource may adopt, observe and take over objects
 	// that it did not create.
 	Trusted bool
-	// Refusal is set for a namespace that may use the config only to delete what
-	// it created while it was allowed to.
+	// Refusal says why the resource is denied the config. It may then use the
+	// config only to delete what it created while it was allowed to.
 	Refusal error
-	// Target is the resource whose config this is, for one that acts through
-	// another. It is nil once that is gone.
+	// Target is the resource that names this config, if that is not the resource
+	// being reconciled. It is nil once the target is gone.
 	Target resource.ModernManaged
 
 	resolver *Resolver
-	// holderTrusted is Trusted for the namespace that names the config.
-	holderTrusted bool
-	// tracked says that a usage keeps the config, and so its Secrets, from going.
+	// targetTrusted is the value of Trusted for the namespace that names the config.
+	targetTrusted bool
+	// tracked says that a usage protects the config, and so its Secrets, from deletion.
 	tracked bool
 }
 
@@ -61,7 +61,7 @@ func (c *Config) String() string {
 	return fmt.Sprintf("%s %q", v1alpha1.ClusterProviderConfigKind, c.Name)
 }
 
-// Claim returns mg's title to external objects under this config.
+// Claim returns mg's claim to external objects under this config.
 func (c *Config) Claim(mg resource.Managed) owner.Claim {
 	return owner.NewClaim(mg, c.OwnerID, c.Trusted)
 }
@@ -76,7 +76,7 @@ type Resolver struct {
 
 // NewResolver returns a Resolver that reads configs through the cached client c.
 func NewResolver(c client.Client, secrets *kube.Secrets, hub *watch.Hub) *Resolver {
-	// A usage born with its finalizer spares the runtime a second write.
+	// Creating a usage with its finalizer saves the runtime a second write.
 	usage := &v1alpha1.ProviderConfigUsage{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{resource.ProviderConfigUsageFinalizer}}}
 	return &Resolver{client: c, secrets: secrets, hub: hub, usages: resource.NewProviderConfigUsageTracker(c, usage)}
 }
@@ -87,32 +87,36 @@ func (r *Resolver) For(ctx context.Context, mg resource.ModernManaged) (*Config,
 	if err != nil {
 		return nil, err
 	}
-	return cfg, r.use(ctx, mg, cfg, obj)
+	return cfg, r.track(ctx, mg, cfg, obj)
 }
 
-func (r *Resolver) use(ctx context.Context, mg resource.ModernManaged, cfg *Config, obj client.Object) error {
-	switch deleted := meta.WasDeleted(mg); {
-	case cfg.Refusal != nil && (!deleted || mg.GetAnnotations()[v1alpha1.AnnotationAccount] == ""):
+// track checks that mg may use cfg, which was read from obj, and records the usage.
+func (r *Resolver) track(ctx context.Context, mg resource.ModernManaged, cfg *Config, obj client.Object) error {
+	deleted := meta.WasDeleted(mg)
+	mustCleanUp := deleted && mg.GetAnnotations()[v1alpha1.AnnotationAccount] != ""
+	otherTenant := cfg.Tenant() && cfg.Namespace != mg.GetNamespace()
+	switch {
+	case cfg.Refusal != nil && !mustCleanUp:
 		return cfg.Refusal
 	case meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0:
 		return fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
-	case cfg.Refusal != nil, cfg.Tenant() && cfg.Namespace != mg.GetNamespace():
-		// A usage cannot name another namespace's config; the target's keeps that.
-		return nil //nolint:nilerr // A refusal does not stop a deletion.
-	default:
-		// The cache may not yet hold the usage that the last pass created.
-		err := client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
-		// A terminating namespace accepts no new usage, and deletion must go on.
-		if cfg.tracked = err == nil; deleted {
-			return nil
-		}
-		return errors.Wrapf(err, "cannot record the use of %s", cfg)
+	case cfg.Refusal != nil, otherTenant:
+		// A usage cannot name another namespace's config. The target's own usage protects it.
+		return nil //nolint:nilerr // A denial does not stop a deletion.
 	}
+	// The cache may not yet hold the usage that the last reconcile created.
+	err := client.IgnoreAlreadyExists(r.usages.Track(ctx, mg))
+	cfg.tracked = err == nil
+	if deleted {
+		// A terminating namespace accepts no new usage, and deletion must go on.
+		return nil
+	}
+	return errors.Wrapf(err, "cannot record the use of %s", cfg)
 }
 
-// find returns the config that ref means in the namespace holder, for a resource
-// in the namespace user. They differ for a reference across namespaces.
-func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, holder, user string) (*Config, client.Object, error) {
+// find returns the config that ref names in refNamespace, for a resource in
+// userNamespace. The two differ for a reference across namespaces.
+func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, refNamespace, userNamespace string) (*Config, client.Object, error) {
 	if ref == nil {
 		return nil, nil, fault.Invalidf("spec.providerConfigRef is not set; name a config in it")
 	}
@@ -120,13 +124,15 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 
 	switch ref.Kind {
 	case v1alpha1.ProviderConfigKind:
-		cfg.Namespace = holder
+		cfg.Namespace = refNamespace
 		pc := &v1alpha1.ProviderConfig{}
 		if err := r.get(ctx, cfg, pc); err != nil {
 			return nil, nil, err
 		}
-		// The credentials are the holder's own, so there is nothing to lend to it.
-		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, true, user == holder
+		cfg.Settings = pc.Spec.Settings
+		// A tenant is trusted with its own credentials, and no other namespace is.
+		cfg.targetTrusted = true
+		cfg.Trusted = userNamespace == refNamespace
 		return cfg, pc, nil
 
 	case v1alpha1.ClusterProviderConfigKind:
@@ -140,10 +146,12 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 		trusted := func(namespace string) bool {
 			return allowed(namespace) && matches(pc.Spec.TrustedNamespaces, namespace)
 		}
-		if !allowed(holder) {
-			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", holder, cfg)
+		if !allowed(refNamespace) {
+			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", refNamespace, cfg)
 		}
-		cfg.Settings, cfg.holderTrusted, cfg.Trusted = pc.Spec.Settings, trusted(holder), trusted(user)
+		cfg.Settings = pc.Spec.Settings
+		cfg.targetTrusted = trusted(refNamespace)
+		cfg.Trusted = trusted(userNamespace)
 		if pc.Spec.Istio != nil {
 			cfg.ReleaseURL = pc.Spec.Istio.ReleaseURL
 		}
@@ -173,7 +181,8 @@ func matches(patterns []v1alpha1.NamespacePattern, namespace string) bool {
 	})
 }
 
-// MayUseProvider repeats the CRD's rule, so that it holds whatever CRD is installed.
+// MayUseProvider returns an error if a tenant's config asks for the provider's own
+// identity or files. It repeats the CRD's rule, so that it holds whatever CRD is installed.
 func (c *Config) MayUseProvider(what string) error {
 	if c.Tenant() {
 		return fault.Invalidf("%s cannot use the provider's own %s; use a Secret, or a ClusterProviderConfig", c, what)

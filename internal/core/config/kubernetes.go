@@ -8,7 +8,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// Cluster returns the Kubernetes cluster that the config leads to, from a cache.
+// Cluster returns the Kubernetes cluster that the config points to. Clusters are cached.
 func (c *Config) Cluster(ctx context.Context, clusters *kube.Clusters) (*kube.Cluster, error) {
 	if c.Kubernetes == nil {
 		return nil, fault.Invalidf("%s has no kubernetes section; add one, or name another config in providerConfigRef", c)

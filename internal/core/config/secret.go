@@ -18,7 +18,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// SecretKey returns the Secret that ref means in a config of the given namespace.
+// SecretKey returns the Secret that ref names in a config of the given namespace.
 // A tenant's config reads its own namespace whatever ref says.
 func SecretKey(configNamespace string, ref v1alpha1.SecretRef) client.ObjectKey {
 	if configNamespace != "" {
@@ -27,8 +27,8 @@ func SecretKey(configNamespace string, ref v1alpha1.SecretRef) client.ObjectKey 
 	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
 }
 
-// Secret reads a credentials Secret and protects it, before anything is created
-// whose deletion would need it.
+// Secret reads a credentials Secret and protects it. That way the finalizer is in place
+// before anything is created whose deletion would need the Secret.
 func (c *Config) Secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Secret, error) {
 	key := SecretKey(c.Namespace, ref)
 	secret, err := c.resolver.secrets.Get(ctx, key)
@@ -41,7 +41,7 @@ func (c *Config) Secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Se
 	return secret, c.Protect(ctx, secret)
 }
 
-// Protect keeps a Secret that a resource needs for its own deletion from going first.
+// Protect adds a finalizer to a Secret, because a resource needs it for its own deletion.
 func (c *Config) Protect(ctx context.Context, secret *corev1.Secret) error {
 	if !c.tracked || meta.WasDeleted(secret) || meta.FinalizerExists(secret, v1alpha1.FinalizerCredentials) {
 		return nil
@@ -72,7 +72,7 @@ func (c *Config) SecretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]by
 	return value, nil
 }
 
-// Unusable words what is wrong with a value that SecretValue returned.
+// Unusable returns the fault for a value from SecretValue that cannot be parsed.
 func (c *Config) Unusable(ref v1alpha1.SecretRef, err error) error {
 	return fault.Invalidf("cannot use key %q of Secret %s: %w", ref.Key, SecretKey(c.Namespace, ref), err)
 }

@@ -18,11 +18,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// Through returns the config of the target that mg acts through, which it reads
-// into target. Once the target is gone, it is the config that was last recorded.
-// With hosts, a blank one stands in if that is gone too.
-// With a refusal, mg may use it only to end what carries its own mark, and learns nothing.
-func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, hosts bool, refusal error) (*Config, error) {
+// Through reads mg's target into target, and returns the target's config. Once the
+// target is gone, it returns the config that was last recorded on mg. If that is gone
+// too and configOptional is set, it returns an empty config.
+//
+// A non-nil denied means that mg may not use the target. It may then only delete what
+// carries its own mark, and denied replaces every error, so that mg learns nothing.
+func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, configOptional bool, denied error) (*Config, error) {
 	ref, found, err := r.targetConfig(ctx, mg, target)
 	var (
 		cfg *Config
@@ -32,47 +34,50 @@ func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManage
 		cfg, obj, err = r.find(ctx, ref, target.GetNamespace(), mg.GetNamespace())
 	}
 	switch {
-	case hosts && !found && fault.Of(err).Class != "":
-		return &Config{Refusal: refusal}, nil
+	case configOptional && !found && fault.Of(err).Class != "":
+		return &Config{Refusal: denied}, nil
 	case err != nil:
-		return nil, cmp.Or(refusal, err)
+		return nil, cmp.Or(denied, err)
 	case found:
 		cfg.Target = target
 	}
-	if refusal != nil {
-		return cfg.refused(refusal), nil
+	if denied != nil {
+		return cfg.deny(denied), nil
 	}
-	if err := r.use(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
+	if err := r.track(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
 		return nil, err
 	}
 	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTargetConfig: ref.Kind + "/" + ref.Name})
 	return cfg, nil
 }
 
-// Own is Through for a target that has no config, and returns mg's own.
-func (r *Resolver) Own(ctx context.Context, mg resource.ModernManaged, refusal error) (*Config, error) {
-	if refusal == nil {
+// Own returns mg's own config, for a target that has none. It treats denied as Through does.
+func (r *Resolver) Own(ctx context.Context, mg resource.ModernManaged, denied error) (*Config, error) {
+	if denied == nil {
 		return r.For(ctx, mg)
 	}
 	cfg, _, err := r.find(ctx, mg.GetProviderConfigReference(), mg.GetNamespace(), mg.GetNamespace())
 	if err != nil {
-		return nil, refusal
+		return nil, denied
 	}
-	return cfg.refused(refusal), nil
+	return cfg.deny(denied), nil
 }
 
-func (c *Config) refused(refusal error) *Config {
-	c.Refusal, c.Trusted = refusal, false
+func (c *Config) deny(denied error) *Config {
+	c.Refusal = denied
+	c.Trusted = false
 	return c
 }
 
-func (r *Resolver) targetConfig(ctx context.Context, mg, target resource.ModernManaged) (*xpv2.ProviderConfigReference, bool, error) {
-	key, kind := client.ObjectKeyFromObject(target), target.GetObjectKind().GroupVersionKind().Kind
-	err := r.hub.Object(ctx, target, key)
+func (r *Resolver) targetConfig(ctx context.Context, mg, target resource.ModernManaged) (ref *xpv2.ProviderConfigReference, found bool, err error) {
+	key := client.ObjectKeyFromObject(target)
+	kind := target.GetObjectKind().GroupVersionKind().Kind
+	err = r.hub.Object(ctx, target, key)
 	if err == nil {
 		err = r.client.Get(ctx, key, target)
 	}
-	switch recordedKind, name, recorded := strings.Cut(mg.GetAnnotations()[v1alpha1.AnnotationTargetConfig], "/"); {
+	recordedKind, name, recorded := strings.Cut(mg.GetAnnotations()[v1alpha1.AnnotationTargetConfig], "/")
+	switch {
 	case err == nil:
 		return target.GetProviderConfigReference(), true, nil
 	case !kerrors.IsNotFound(err) && !apimeta.IsNoMatchError(err):
@@ -86,12 +91,12 @@ func (r *Resolver) targetConfig(ctx context.Context, mg, target resource.ModernM
 	}
 }
 
-// TargetClaim returns the target's own title to external objects.
+// TargetClaim returns the target's own claim to external objects.
 func (c *Config) TargetClaim() owner.Claim {
-	return owner.NewClaim(c.Target, c.OwnerID, c.holderTrusted)
+	return owner.NewClaim(c.Target, c.OwnerID, c.targetTrusted)
 }
 
-// withConfig is a resource as a user of its target's config.
+// withConfig makes the usage tracker see the target's config as the resource's own.
 type withConfig struct {
 	resource.ModernManaged
 

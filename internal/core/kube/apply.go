@@ -13,11 +13,11 @@ import (
 )
 
 // neverStored is a resourceVersion that no object has. An apply ignores it when it
-// creates, so it makes one that can only create.
+// creates and conflicts otherwise, so an apply that carries it can only create.
 const neverStored = "1"
 
-// Apply is a forced server-side apply over the object that was read, or over none if
-// read is nil. It is a wait if that has changed since.
+// Apply does a forced server-side apply over the object that was read, which is nil if
+// there was none. It returns a Waiting fault if the object has changed since.
 func (n Namespace) Apply(ctx context.Context, r Resource, u, read *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	return n.apply(ctx, r, u, read, nil)
 }
@@ -29,16 +29,16 @@ func (n Namespace) Rehearse(ctx context.Context, r Resource, u, read *unstructur
 
 func (n Namespace) apply(ctx context.Context, r Resource, u, read *unstructured.Unstructured, dryRun []string) (*unstructured.Unstructured, error) {
 	options := metav1.PatchOptions{FieldManager: FieldManager, Force: new(true), DryRun: dryRun}
-	return n.patch(ctx, r, u.GetName(), types.ApplyPatchType, over(read, u.Object), options)
+	return n.patch(ctx, r, u.GetName(), types.ApplyPatchType, withPrecondition(read, u.Object), options)
 }
 
 // Merge sends a JSON merge patch as another field manager, so that Apply's fields stay
-// its own. It is a wait if the object has changed since it was read.
+// its own. It returns a Waiting fault if the object has changed since it was read.
 func (n Namespace) Merge(ctx context.Context, r Resource, read *unstructured.Unstructured, manager string, patch map[string]any) (*unstructured.Unstructured, error) {
-	return n.patch(ctx, r, read.GetName(), types.MergePatchType, over(read, patch), metav1.PatchOptions{FieldManager: manager})
+	return n.patch(ctx, r, read.GetName(), types.MergePatchType, withPrecondition(read, patch), metav1.PatchOptions{FieldManager: manager})
 }
 
-// DeleteUnchanged is Delete, but a wait if the object has changed since it was read.
+// DeleteUnchanged is like Delete, but returns a Waiting fault if the object has changed since it was read.
 func (n Namespace) DeleteUnchanged(ctx context.Context, r Resource, o metav1.Object) error {
 	return n.delete(ctx, r, o.GetName(), &metav1.Preconditions{UID: new(o.GetUID()), ResourceVersion: new(o.GetResourceVersion())})
 }
@@ -52,8 +52,8 @@ func (n Namespace) patch(ctx context.Context, r Resource, name string, as types.
 	return stored, n.explain(err, "write", r)
 }
 
-// over returns body with the resourceVersion that it may replace.
-func over(read *unstructured.Unstructured, body map[string]any) map[string]any {
+// withPrecondition returns body with the resourceVersion of the object that was read.
+func withPrecondition(read *unstructured.Unstructured, body map[string]any) map[string]any {
 	var version string
 	if read != nil {
 		version = read.GetResourceVersion()

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"net/http"
 	"strings"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/pkg/errors"
@@ -32,9 +33,10 @@ type Cluster struct {
 	objects   dynamic.Interface
 	metadata  metadata.Interface
 	discovery *discovery.DiscoveryClient
-	mappings  mappings
-	watches   *watch.Scoped
-	// secrets is nil for another cluster than the provider's own.
+	// mappings caches a Mapping by GroupVersionKind.
+	mappings sync.Map
+	watches  *watch.Scoped
+	// secrets is nil for every cluster but the provider's own.
 	secrets *Secrets
 }
 
@@ -56,15 +58,17 @@ type remoteKey struct {
 	tenant     bool
 }
 
-// NewClusters returns Clusters whose watches end with ctx.
+// NewClusters returns Clusters whose watches stop when ctx is done.
 func NewClusters(ctx context.Context, local *rest.Config, client *http.Client, secrets *Secrets, o *outbound.Clients) (*Clusters, error) {
 	c := &Clusters{outbound: o, done: ctx.Done()}
 	c.remote, _ = lru.New[remoteKey, *Cluster](maxClusters) // fails only for a size below 1
-	var err error
-	if c.Local, err = c.connect(local, client, client); err != nil {
+	cluster, err := c.connect(local, client, client)
+	if err != nil {
 		return nil, errors.Wrap(err, "cannot create a client")
 	}
-	c.Local.Account, c.Local.secrets = localAccount, secrets
+	cluster.Account = localAccount
+	cluster.secrets = secrets
+	c.Local = cluster
 	return c, nil
 }
 
@@ -82,9 +86,12 @@ func (c *Clusters) For(kubeconfig []byte, tenant bool) (*Cluster, error) {
 	if err != nil {
 		return nil, errors.New("its certificates or its key are not valid PEM, do not match, or come with insecure-skip-tls-verify; correct them")
 	}
-	cfg.UserAgent, cfg.QPS, cfg.WarningHandlerWithContext = "provider-appstack/"+version.Version, -1, rest.NoWarnings{}
+	cfg.UserAgent = "provider-appstack/" + version.Version
+	cfg.QPS = -1
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	calls := c.outbound.WithTLS("kubernetes", tenant, settings, func(context.Context) string { return "Kubernetes" })
-	if calls.Transport, err = rest.HTTPWrappersForConfig(cfg, calls.Transport); err != nil {
+	calls.Transport, err = rest.HTTPWrappersForConfig(cfg, calls.Transport)
+	if err != nil {
 		return nil, errors.New("its user has both a token and a password; keep one")
 	}
 	watches := *calls
@@ -95,7 +102,8 @@ func (c *Clusters) For(kubeconfig []byte, tenant bool) (*Cluster, error) {
 		return nil, errors.New("its server cannot be used; correct it")
 	}
 	cluster.Account = strings.TrimRight(strings.TrimPrefix(cfg.Host, "https://"), "/")
-	if earlier, raced, _ := c.remote.PeekOrAdd(key, cluster); raced {
+	earlier, raced, _ := c.remote.PeekOrAdd(key, cluster)
+	if raced {
 		return earlier, nil
 	}
 	return cluster, nil

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pkg/errors"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,44 +20,23 @@ type Mapping struct {
 	Namespaced bool
 }
 
-// mappings holds the kinds that were found. A missing one is asked for again each time,
-// which costs one small call where client-go's mappers read every group, with no context.
-type mappings struct {
-	mu    sync.Mutex
-	known map[schema.GroupVersionKind]Mapping
-}
-
-func (m *mappings) get(kind schema.GroupVersionKind) (Mapping, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	mapping, ok := m.known[kind]
-	return mapping, ok
-}
-
-func (m *mappings) add(gv schema.GroupVersion, served []metav1.APIResource) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.known == nil {
-		m.known = map[schema.GroupVersionKind]Mapping{}
-	}
-	for _, r := range served {
-		if !strings.Contains(r.Name, "/") {
-			m.known[gv.WithKind(r.Kind)] = Mapping{Resource: gv.WithResource(r.Name), Namespaced: r.Namespaced}
+// Map returns where the cluster serves a kind, or ErrUnserved. A missing kind is looked up
+// again each time, in one small call. client-go's mappers read every group, with no context.
+func (n Namespace) Map(ctx context.Context, kind schema.GroupVersionKind) (Mapping, error) {
+	if _, known := n.mappings.Load(kind); !known {
+		gv := kind.GroupVersion()
+		served, err := n.served(ctx, gv)
+		if err != nil {
+			return Mapping{}, err
+		}
+		for _, r := range served {
+			if subresource := strings.Contains(r.Name, "/"); !subresource {
+				n.mappings.Store(gv.WithKind(r.Kind), Mapping{Resource: gv.WithResource(r.Name), Namespaced: r.Namespaced})
+			}
 		}
 	}
-}
-
-// Map returns ErrUnserved if the cluster lacks the kind.
-func (n Namespace) Map(ctx context.Context, kind schema.GroupVersionKind) (Mapping, error) {
-	if mapping, ok := n.mappings.get(kind); ok {
-		return mapping, nil
-	}
-	served, err := n.served(ctx, kind.GroupVersion())
-	if err != nil {
-		return Mapping{}, err
-	}
-	n.mappings.add(kind.GroupVersion(), served)
-	if mapping, ok := n.mappings.get(kind); ok {
+	cached, _ := n.mappings.Load(kind)
+	if mapping, ok := cached.(Mapping); ok {
 		return mapping, nil
 	}
 	return Mapping{}, ErrUnserved
@@ -78,7 +56,7 @@ func (n Namespace) served(ctx context.Context, gv schema.GroupVersion) ([]metav1
 	var list metav1.APIResourceList
 	err := n.discovery.RESTClient().Get().AbsPath(path.Join(root, gv.Group, gv.Version)).Do(ctx).Into(&list)
 	if kerrors.IsNotFound(err) && gv.Group != "" {
-		// Only an API server's "not found" proves anything.
+		// The core group is read too, because a 404 proves nothing unless this is an API server.
 		_, err := n.served(ctx, schema.GroupVersion{Version: "v1"})
 		return nil, err
 	}

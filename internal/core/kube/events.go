@@ -17,12 +17,12 @@ import (
 
 const (
 	// Events are sent only for changes, so few need merging. The default is 4,096.
-	rememberedEvents = 256
-	eventTimeout     = 10 * time.Second
+	eventCacheSize = 256
+	eventTimeout   = 10 * time.Second
 )
 
 // Events writes events, merged and limited for each object as client-go's recorder does.
-// That one sends them singly from a queue, and in a bulk create drops more than half.
+// That recorder sends them one at a time from a queue, and drops over half in a bulk create.
 type Events struct {
 	client     client.Client
 	component  string
@@ -31,7 +31,7 @@ type Events struct {
 
 // NewEvents returns Events that name component as their source.
 func NewEvents(c client.Client, component string) *Events {
-	return &Events{client: c, component: component, correlator: record.NewEventCorrelatorWithOptions(record.CorrelatorOptions{LRUCacheSize: rememberedEvents})}
+	return &Events{client: c, component: component, correlator: record.NewEventCorrelatorWithOptions(record.CorrelatorOptions{LRUCacheSize: eventCacheSize})}
 }
 
 // Write returns once the event is stored. Crossplane grants no rights on the newer events.k8s.io.

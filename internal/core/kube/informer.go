@@ -25,13 +25,15 @@ func Trim(obj any) (any, error) {
 		o.SetManagedFields(nil)
 	}
 	if m, ok := obj.(*metav1.PartialObjectMetadata); ok {
-		m.Annotations, m.Labels, m.OwnerReferences = nil, nil, nil
+		m.Annotations = nil
+		m.Labels = nil
+		m.OwnerReferences = nil
 	}
 	return customresourcesgate.TransformStripCRDSchema(obj)
 }
 
-// NewInformer returns an informer that lists others' objects in pages, and trims each page.
-// Where the API server cannot stream a list, the usual one holds it all before it trims.
+// NewInformer returns an informer that lists metadata and CRDs in pages, and trims each page.
+// If the API server cannot stream a list, the default informer holds all of it before trimming.
 func NewInformer(source toolscache.ListerWatcher, obj runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	switch obj.(type) {
 	case *metav1.PartialObjectMetadata:
@@ -48,7 +50,9 @@ func paged(source toolscache.ListerWatcher, size int64) toolscache.ListerWatcher
 		WatchFuncWithContext: whole.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 			// With a resourceVersion, the API server's cache answers, and ignores the limit.
-			o.ResourceVersion, o.ResourceVersionMatch, o.Limit = "", "", size
+			o.ResourceVersion = ""
+			o.ResourceVersionMatch = ""
+			o.Limit = size
 			page, err := whole.ListWithContext(ctx, o)
 			if err != nil {
 				return nil, err

@@ -19,13 +19,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
-// ParseKubeconfig reads a kubeconfig's current context, or its only one. It refuses
+// ParseKubeconfig reads a kubeconfig's current context, or its only one. It rejects
 // whatever would run a program or read a file as the provider. Its errors quote no value.
 func ParseKubeconfig(file []byte) (*rest.Config, error) {
 	content := text.Decode(file)
 	config, err := clientcmd.Load([]byte(content))
 	if err != nil || strings.TrimSpace(content) == "" {
-		return nil, errors.Errorf("%s; put there what kubectl config view --minify --flatten prints", unreadable(content, err))
+		return nil, errors.Errorf("%s; put there what kubectl config view --minify --flatten prints", describeLoadError(content, err))
 	}
 	name := config.CurrentContext
 	if names := slices.Collect(maps.Keys(config.Contexts)); name == "" && len(names) == 1 {
@@ -35,7 +35,8 @@ func ParseKubeconfig(file []byte) (*rest.Config, error) {
 	if current == nil || config.Clusters[current.Cluster] == nil {
 		return nil, errors.New("its current-context is not set, or leads to no cluster; correct it")
 	}
-	cluster, user := config.Clusters[current.Cluster], cmp.Or(config.AuthInfos[current.AuthInfo], &clientcmdapi.AuthInfo{})
+	cluster := config.Clusters[current.Cluster]
+	user := cmp.Or(config.AuthInfos[current.AuthInfo], &clientcmdapi.AuthInfo{})
 	token := strings.TrimSpace(user.Token)
 	headers := slices.Concat([]string{token, user.Impersonate, user.ImpersonateUID}, user.ImpersonateGroups, slices.Concat(slices.Collect(maps.Values(user.ImpersonateUserExtra))...))
 
@@ -72,7 +73,7 @@ func ParseKubeconfig(file []byte) (*rest.Config, error) {
 // yamlLine is the only part of the parser's error that cannot quote the file.
 var yamlLine = regexp.MustCompile(`^yaml: (line \d+):`)
 
-func unreadable(content string, err error) string {
+func describeLoadError(content string, err error) string {
 	switch {
 	case err == nil:
 		return "it is empty"

@@ -31,8 +31,8 @@ func TestParseKubeconfig(t *testing.T) {
 		"WrappedToken": {file(server, `token: "hunter2\nx"`), "a line break"},
 		"Garbage":      {"hunter2: [", "not a kubeconfig"},
 	}
-	for way, saved := range texttest.Saved("# für Größe\n" + file(server, token)) {
-		cases[way] = struct{ file, want string }{file: saved}
+	for encoding, saved := range texttest.Saved("# für Größe\n" + file(server, token)) {
+		cases[encoding] = struct{ file, want string }{file: saved}
 	}
 	for name, tc := range cases {
 		cfg, err := ParseKubeconfig([]byte(tc.file))

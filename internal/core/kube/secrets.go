@@ -1,4 +1,5 @@
-// Package kube reads and writes others' Kubernetes objects, and caches no more than it must.
+// Package kube reads and writes objects that are not the provider's own kinds, in any
+// cluster. It caches as little as it can.
 package kube
 
 import (
@@ -37,7 +38,7 @@ func Older(a, b string) bool {
 }
 
 // Secrets reads Secrets. It keeps in full only those that some resource's last
-// pass read, and learns that one is stale from an informer on metadata.
+// reconcile read, and learns that one is stale from an informer on metadata.
 type Secrets struct {
 	cached client.Reader
 	live   client.Reader
@@ -55,7 +56,7 @@ type heldSecret struct {
 	// packed is nil until the Secret has been read.
 	packed  Packed
 	version string
-	// absent says that the API server has never shown the Secret, though it was asked.
+	// absent says that the API server was asked for the Secret, and has never returned it.
 	absent bool
 }
 
@@ -82,8 +83,8 @@ func NewSecrets(cached, live client.Reader, hub *watch.Hub) *Secrets {
 	return &Secrets{cached: cached, live: live, hub: hub, inUse: map[client.ObjectKey]*heldSecret{}}
 }
 
-// Get returns a copy of a Secret, and wakes the calling resource when the Secret
-// changes, appears or goes.
+// Get returns a copy of a Secret, and enqueues the calling resource when the Secret
+// is created, changed or deleted.
 func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	if err := s.hub.Metadata(ctx, SecretKind(), key); err != nil {
 		return nil, err
@@ -124,14 +125,19 @@ func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secr
 	return secret, nil
 }
 
-// Saw notes a Secret as the API server returned it, so that a write is read back
+// Saw caches a Secret as the API server returned it, so that a write is read back
 // before the informer has it.
 func (s *Secrets) Saw(secret *corev1.Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[client.ObjectKeyFromObject(secret)]
-	if held != nil && (held.packed == nil || !Older(secret.ResourceVersion, held.version)) {
-		held.packed, held.version, held.absent = Pack(secret), secret.ResourceVersion, false
+	if held == nil {
+		return
+	}
+	if held.packed == nil || !Older(secret.ResourceVersion, held.version) {
+		held.packed = Pack(secret)
+		held.version = secret.ResourceVersion
+		held.absent = false
 	}
 }
 
@@ -154,7 +160,8 @@ func (s *Secrets) hold(p *scope.Pass, key client.ObjectKey) heldSecret {
 func (h *heldSecret) Release(*scope.Subject) {
 	h.secrets.mu.Lock()
 	defer h.secrets.mu.Unlock()
-	if h.readers--; h.readers == 0 {
+	h.readers--
+	if h.readers == 0 {
 		delete(h.secrets.inUse, h.key)
 	}
 }

@@ -18,36 +18,31 @@ func (n Namespace) In(name string) Namespace {
 	return n
 }
 
-// Peek is Get with no watch, for an object that a selector's watch covers.
+// Peek is like Get but starts no watch, for an object that a selector's watch covers.
 func (n Namespace) Peek(ctx context.Context, r Resource, name string) (*unstructured.Unstructured, error) {
 	u, err := n.client(r).Get(ctx, name, metav1.GetOptions{})
-	if err != nil && !absent(err, name) {
+	if err != nil && !isObjectNotFound(err, name) {
 		return nil, n.explainRead(ctx, err, r)
 	}
 	return u, nil
 }
 
-// Select is List for any label selector. It watches only what that matches.
+// Select is like List, for any label selector. It watches only the objects that match.
 func (n Namespace) Select(ctx context.Context, r Resource, selector string) ([]unstructured.Unstructured, error) {
-	var items []unstructured.Unstructured
-	err := n.watching(ctx, r, selector, func() error {
-		list, err := n.client(r).List(ctx, metav1.ListOptions{LabelSelector: selector})
-		if err != nil {
-			return n.explainRead(ctx, err, r)
-		}
-		items = list.Items
-		return nil
-	})
-	return items, err
+	return n.list(ctx, selector, watch.Scope{Resource: r, Namespace: n.Name, Selector: selector}, watch.Anything)
 }
 
-// SelectMetadata is Select for objects that are too large to read on every pass.
+// SelectMetadata is like Select, for objects that are too large to read on every reconcile.
 func (n Namespace) SelectMetadata(ctx context.Context, r Resource, selector string) ([]metav1.ObjectMeta, error) {
+	scope := watch.Scope{Resource: r, Namespace: n.Name, Selector: selector}
+	n.watches.Expect(ctx, scope, watch.Anything)
 	var items []metav1.ObjectMeta
-	err := n.watching(ctx, r, selector, func() error {
-		return n.Scan(ctx, r, metav1.ListOptions{LabelSelector: selector}, func(o *metav1.ObjectMeta) { items = append(items, *o) })
-	})
-	return items, err
+	collect := func(o *metav1.ObjectMeta) { items = append(items, *o) }
+	if err := n.Scan(ctx, r, metav1.ListOptions{LabelSelector: selector}, collect); err != nil {
+		return nil, err
+	}
+	n.watches.Start(ctx, scope)
+	return items, nil
 }
 
 // Scan visits the metadata of objects a page at a time, and watches nothing.
@@ -61,18 +56,9 @@ func (n Namespace) Scan(ctx context.Context, r Resource, options metav1.ListOpti
 		for i := range page.Items {
 			visit(&page.Items[i].ObjectMeta)
 		}
-		if options.Continue = page.Continue; options.Continue == "" {
+		if page.Continue == "" {
 			return nil
 		}
+		options.Continue = page.Continue
 	}
-}
-
-func (n Namespace) watching(ctx context.Context, r Resource, selector string, read func() error) error {
-	scope := watch.Scope{Resource: r, Namespace: n.Name, Selector: selector}
-	n.watches.Expect(ctx, scope, watch.Anything)
-	if err := read(); err != nil {
-		return err
-	}
-	n.watches.Start(ctx, scope)
-	return nil
 }

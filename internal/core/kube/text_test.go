@@ -15,7 +15,8 @@ func TestTextIsNeverAPathOrASelector(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ns, claims := Namespace{Cluster: cluster, Name: "a"}, Resource{Version: "v1", Resource: "persistentvolumeclaims"}
+	ns := Namespace{Cluster: cluster, Name: "a"}
+	claims := Resource{Version: "v1", Resource: "persistentvolumeclaims"}
 	for _, name := range []string{"a/b", "..", "a%2Fb"} {
 		if got, err := ns.Get(t.Context(), claims, name); got != nil || err != nil {
 			t.Errorf("the name %q finds %v, %v", name, got, err)

@@ -8,22 +8,23 @@ import (
 )
 
 // CheckAddress decides whether the provider may dial an address that a tenant
-// supplied. It refuses those that would lend the tenant the pod's or the node's
+// supplied. It rejects those that would give the tenant the pod's or the node's
 // identity.
 func CheckAddress(addr netip.Addr, allowLoopback bool) error {
 	addr = embeddedIPv4(addr.WithZone("").Unmap())
+	// The unspecified address reaches the local host too.
+	local := addr.IsLoopback() || addr.IsUnspecified()
 	switch {
 	case addr.IsLinkLocalUnicast() || addr.IsMulticast() || isMetadata(addr):
 		return fault.Invalidf("%s is a link-local, multicast or metadata address, which a namespaced resource may not use; correct the URL", addr)
-	// The unspecified address reaches the local host.
-	case (addr.IsLoopback() || addr.IsUnspecified()) && !allowLoopback:
+	case local && !allowLoopback:
 		return fault.Invalidf("a namespaced resource may use a loopback address only when the provider runs with --allow-loopback; correct the URL")
 	default:
 		return nil
 	}
 }
 
-// isMetadata knows the metadata services that are not link-local.
+// isMetadata reports whether addr is a cloud metadata service that is not link-local.
 func isMetadata(addr netip.Addr) bool {
 	return slices.ContainsFunc([]string{
 		"fd00:ec2::/32",         // AWS, including EKS Pod Identity

@@ -23,7 +23,7 @@ type transportError struct {
 func (e transportError) Error() string { return e.text }
 func (e transportError) Unwrap() error { return e.cause }
 
-func scrub(err error) error {
+func withFixedText(err error) error {
 	if fault.Of(err).Class != "" {
 		return err
 	}
@@ -51,6 +51,7 @@ func describe(err error) string {
 		network net.Error
 		cert    *tls.CertificateVerificationError
 	)
+	timedOut := errors.As(err, &network) && network.Timeout()
 	switch {
 	case errors.As(err, &dns):
 		return "the host " + dns.Name + " cannot be resolved; check the URL or the region"
@@ -60,7 +61,7 @@ func describe(err error) string {
 		return "the connection was refused; check the URL"
 	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
 		return "the host is unreachable; check the URL and the provider's network"
-	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &network) && network.Timeout():
+	case errors.Is(err, context.DeadlineExceeded), timedOut:
 		return "no reply came in time"
 	case errors.Is(err, context.Canceled):
 		return "the request was cancelled"

@@ -10,8 +10,8 @@ import (
 	"github.com/pkg/errors"
 )
 
-// A guard applies CheckAddress to the address that is really dialled, so a name
-// that resolves differently the second time gains nothing.
+// A guard applies CheckAddress to the address that is really dialled, so DNS
+// rebinding cannot get around it.
 type guard struct {
 	allowLoopback   bool
 	direct, proxied http.RoundTripper
@@ -36,7 +36,7 @@ func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	if proxy, err := proxyFor(r); err == nil && proxy == nil {
 		return g.direct.RoundTrip(r)
 	}
-	// The proxy does the dialling, so the best check is what the name means here.
+	// The proxy does the dialling, so the best we can check is what the name resolves to here.
 	// A name that only the proxy can resolve is left to the proxy's own rules.
 	addrs, _ := net.DefaultResolver.LookupNetIP(r.Context(), "ip", r.URL.Hostname())
 	for _, addr := range addrs {

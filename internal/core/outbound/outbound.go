@@ -1,4 +1,4 @@
-// Package outbound builds the HTTP clients for outside systems. Every request is
+// Package outbound builds the HTTP clients for external systems. Every request is
 // traced and counted, bounded in time and size, and never follows a redirect.
 package outbound
 
@@ -23,7 +23,7 @@ const (
 	// MaxReply is the size of the largest reply that is read.
 	MaxReply = 16 << 20
 
-	// requestTimeout lets three attempts fit in a pass's minute.
+	// requestTimeout lets three attempts fit in a reconcile's timeout of one minute.
 	requestTimeout = 15 * time.Second
 	dialTimeout    = 5 * time.Second
 	idlePerHost    = 64
@@ -57,7 +57,8 @@ func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.Tracer
 			Help: "Time until an outside system's reply began.",
 		}, []string{"system"}),
 	}
-	c.admin, c.tenant = c.transport(&net.Dialer{}, proxyFor, nil), c.guard(nil)
+	c.admin = c.transport(&net.Dialer{}, proxyFor, nil)
+	c.tenant = c.guard(nil)
 	metrics.MustRegister(c.requests, c.seconds)
 	return c
 }
@@ -68,7 +69,7 @@ func (c *Clients) For(system string, tenant bool, operation func(context.Context
 	return c.WithTLS(system, tenant, nil, operation)
 }
 
-// WithTLS is For with a certificate or authorities, and so with connections, of its own.
+// WithTLS is like For, with custom TLS settings. Such a client has its own connection pool.
 func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, operation func(context.Context) string) *http.Client {
 	transport := c.admin
 	switch {
@@ -80,13 +81,13 @@ func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, oper
 		transport = c.transport(&net.Dialer{}, proxyFor, settings)
 	}
 	labels := prometheus.Labels{"system": system}
-	transport = discreet{bounded{transport}}
+	transport = redactingTransport{limitingTransport{transport}}
 	transport = promhttp.InstrumentRoundTripperCounter(c.requests.MustCurryWith(labels), transport)
 	transport = promhttp.InstrumentRoundTripperDuration(c.seconds.MustCurryWith(labels), transport)
 	transport = otelhttp.NewTransport(transport,
 		otelhttp.WithTracerProvider(c.tracing),
 		otelhttp.WithMeterProvider(noop.NewMeterProvider()),
-		// Outside systems take no part in our traces.
+		// Trace headers are not sent to external systems.
 		otelhttp.WithPropagators(propagation.NewCompositeTextMapPropagator()),
 		otelhttp.WithSpanNameFormatter(func(_ string, r *http.Request) string { return operation(r.Context()) }),
 	)
@@ -123,15 +124,4 @@ func (c *Clients) transport(dialer *net.Dialer, proxy func(*http.Request) (*url.
 		IdleConnTimeout:     90 * time.Second,
 		TLSHandshakeTimeout: dialTimeout,
 	}
-}
-
-type bounded struct{ next http.RoundTripper }
-
-func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := b.next.RoundTrip(r)
-	if err != nil {
-		return nil, scrub(err)
-	}
-	resp.Body = &counted{ReadCloser: http.MaxBytesReader(nil, resp.Body, MaxReply)}
-	return resp, nil
 }

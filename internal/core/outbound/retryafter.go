@@ -11,18 +11,18 @@ const (
 	minPause = time.Second
 	// defaultPause is for a Retry-After that is absent, unreadable or past.
 	defaultPause = 5 * time.Second
-	// maxPause costs one call in ten minutes if a longer one was meant.
+	// maxPause caps the delay. If the server meant a longer one, that costs one call in ten minutes.
 	maxPause = 10 * time.Minute
 )
 
-// RetryAfter reads seconds, an HTTP date, or the Go time that hosted Service Manager sends.
+// RetryAfter parses a Retry-After header: seconds, an HTTP date, or the Go time that hosted Service Manager sends.
 func RetryAfter(header string, now time.Time) time.Duration {
 	header = strings.TrimSpace(header)
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
 		return max(time.Duration(min(seconds, maxPause.Seconds())*float64(time.Second)), minPause)
 	}
 	at, err := http.ParseTime(header)
-	// Go prints zones' names that it cannot read, such as +0530. The offset before says enough.
+	// The zone's name is dropped, because Go prints names that it cannot parse, such as +0530.
 	if fields := strings.Fields(header); len(fields) > 3 {
 		header = strings.Join(fields[:3], " ")
 	}

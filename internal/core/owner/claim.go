@@ -11,7 +11,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// A Claim is a resource's title to external objects.
+// A Claim says which external objects a resource may manage.
 type Claim struct {
 	// Mark is on the objects that the resource owns.
 	Mark Mark
@@ -21,7 +21,7 @@ type Claim struct {
 	Adopt string
 	// Trusted allows adopting, observing and taking over at all.
 	Trusted bool
-	// ReadOnly means that nothing outside will be changed.
+	// ReadOnly means that nothing in the external system will be changed.
 	ReadOnly bool
 }
 
@@ -40,16 +40,18 @@ func NewClaim(mg resource.Managed, ownerID string, trusted bool) Claim {
 	return c
 }
 
-// Settle ends a take-over once the resource has objects, and all carry its own mark.
+// Settle records a take-over as complete once the resource has objects, and all carry its own mark.
 func (c Claim) Settle(mg resource.Managed, marks ...Mark) {
-	if c.TakeOver != "" && !c.ReadOnly && len(marks) > 0 && !slices.ContainsFunc(marks, func(m Mark) bool { return m != c.Mark }) {
+	allOurs := len(marks) > 0 && !slices.ContainsFunc(marks, func(m Mark) bool { return m != c.Mark })
+	if c.TakeOver != "" && !c.ReadOnly && allOurs {
 		meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTakenOver: string(c.TakeOver)})
 	}
 }
 
 // Owns reports whether an object with this mark is the resource's, whatever its name.
 func (c Claim) Owns(mark Mark) bool {
-	return mark != "" && (mark == c.Mark || c.Trusted && mark == c.TakeOver)
+	takingOver := c.Trusted && mark == c.TakeOver
+	return mark != "" && (mark == c.Mark || takingOver)
 }
 
 // Foreign reports whether an object with this mark is another owner's.
@@ -61,13 +63,13 @@ func (c Claim) Marks() []Mark {
 }
 
 // Admit decides whether the resource may treat as its own an object that it
-// found by name. The noun, such as "Fargate profile", words the refusal.
+// found by name. The noun, such as "Fargate profile", is used in the error.
 func (c Claim) Admit(noun, name string, mark Mark) error {
 	switch {
 	case c.Owns(mark):
 		return nil
 	case !c.Trusted:
-		// The mark would tell a tenant about other tenants.
+		// The message omits the mark, which would tell a tenant about other tenants.
 		return fault.Invalidf("%s %q exists and was not created by this resource; choose another name, or ask for this namespace to be added to the ClusterProviderConfig's trustedNamespaces, which adopting, observing and taking over need", noun, name)
 	case c.Adopt == name && (mark == "" || c.ReadOnly):
 		return nil
@@ -78,7 +80,7 @@ func (c Claim) Admit(noun, name string, mark Mark) error {
 	}
 }
 
-// CheckTakeOver refuses a take-over annotation that would otherwise be ignored.
+// CheckTakeOver rejects a take-over annotation that would otherwise be ignored.
 func (c Claim) CheckTakeOver() error {
 	if c.TakeOver != "" && !c.Trusted {
 		return fault.Invalidf("the annotation %s needs this namespace in the ClusterProviderConfig's trustedNamespaces; ask for that, or remove the annotation", v1alpha1.AnnotationTakeOverFrom)

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// FuzzParseMark wants a mark that is copied into take-over-from to name the same owner.
+// FuzzParseMark checks that a mark copied into take-over-from names the same owner.
 func FuzzParseMark(f *testing.F) {
 	f.Add(" prod/team-a/db\n", "x")
 	f.Add("prod/team-a/"+strings.Repeat("a", 253), "b")

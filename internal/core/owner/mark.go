@@ -1,5 +1,5 @@
-// Package owner decides whose an external object is: the mark that identifies it,
-// who may adopt it, and the names that follow from its owner.
+// Package owner decides which resource owns an external object. It defines the owner
+// mark, the rules for adoption, and the digests that go into names.
 package owner
 
 import (
@@ -35,8 +35,8 @@ func ParseMark(s string) Mark {
 	return Mark(s[:maxMark-len(suffix)] + suffix)
 }
 
-// Hash returns a short digest of parts, for use in names. Names are stored
-// outside, so its result may never change.
+// Hash returns a short digest of parts, for use in names. Names are stored in
+// external systems, so its result may never change.
 func Hash(parts ...string) string { return Digest(parts...)[:HashLength] }
 
 // Suffixed returns stem-suffix, with stem cut so that the whole fits in limit bytes.
@@ -45,12 +45,12 @@ func Suffixed(stem, suffix string, limit int) string {
 	return strings.TrimRight(stem, "-_.") + "-" + suffix
 }
 
-// Digest is Hash where a tenant must not be able to find other parts with the same
-// result. That may never change either.
+// Digest is a longer Hash, for when a tenant must not be able to find a collision.
+// Its result may never change either.
 func Digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:12])
 }
 
-// Digest stands for the mark in a label or a name.
+// Digest returns the mark's digest, for use in a label or a name.
 func (m Mark) Digest() string { return Digest(string(m)) }

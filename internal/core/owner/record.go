@@ -28,8 +28,8 @@ func FollowExternalName(o metav1.Object, name string) {
 	meta.AddAnnotations(o, map[string]string{v1alpha1.AnnotationAssignedExternalName: name})
 }
 
-// CheckAccount refuses to look for o's object in another account than the one
-// recorded, where "not found" would prove nothing.
+// CheckAccount returns an error if account is not the one recorded on o, because
+// "not found" in another account would not prove that o's object is gone.
 func CheckAccount(o metav1.Object, account string) error {
 	recorded := o.GetAnnotations()[v1alpha1.AnnotationAccount]
 	if recorded == "" || recorded == account {

@@ -23,7 +23,7 @@ func Allows(mg resource.Manageable, actions ...xpv2.ManagementAction) bool {
 	return slices.Contains(policies, xpv2.ManagementActionAll) || sets.New(policies...).HasAll(actions...)
 }
 
-// ReadOnly reports whether mg may change nothing outside.
+// ReadOnly reports whether mg may change nothing in the external system.
 func ReadOnly(mg resource.Manageable) bool {
 	return !Allows(mg, Create) && !Allows(mg, Update) && !Allows(mg, Delete)
 }

@@ -20,17 +20,15 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// A query finds referents among the resources of one API group.
+// A query finds referenced resources in one API group.
 type query struct {
 	apiVersion string
 	// name is empty for a selector.
 	name string
-	// what words the referents, as in: Cluster "demo".
+	// what describes them in messages, as in: Cluster "demo".
 	what string
 	read func(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
 }
-
-func labelsOf(s *v1alpha1.Selector) labels.Set { return s.MatchLabels }
 
 func matchesController(s *v1alpha1.Selector) bool {
 	return s.MatchControllerRef != nil && *s.MatchControllerRef
@@ -53,11 +51,11 @@ func (r *Resolver) byName(ctx context.Context, from metav1.Object, t Target, ref
 }
 
 func (r *Resolver) bySelector(ctx context.Context, from metav1.Object, t Target, s *v1alpha1.Selector) ([]*unstructured.Unstructured, error) {
-	selector, err := labelsOf(s).AsValidatedSelector()
+	selector, err := labels.Set(s.MatchLabels).AsValidatedSelector()
 	if err != nil {
 		return nil, fault.Invalidf("the selector's matchLabels are not valid Kubernetes labels; correct them")
 	}
-	what := fmt.Sprintf("a %s with the labels {%s}", t.Kind, labelsOf(s))
+	what := fmt.Sprintf("a %s with the labels {%s}", t.Kind, labels.Set(s.MatchLabels))
 	if matchesController(s) {
 		what += " and this resource's controller"
 	}
@@ -72,7 +70,9 @@ func (r *Resolver) bySelector(ctx context.Context, from metav1.Object, t Target,
 			}
 			var found []*unstructured.Unstructured
 			for i := range list.Items {
-				if u := &list.Items[i]; !meta.WasDeleted(u) && (!matchesController(s) || meta.HaveSameController(from, u)) {
+				u := &list.Items[i]
+				controllerMatches := !matchesController(s) || meta.HaveSameController(from, u)
+				if controllerMatches && !meta.WasDeleted(u) {
 					found = append(found, u)
 				}
 			}
@@ -82,7 +82,7 @@ func (r *Resolver) bySelector(ctx context.Context, from metav1.Object, t Target,
 	})
 }
 
-// search returns the referents of the one API group that has any.
+// search runs q in each installed API group. Matches in more than one group are an error.
 func (r *Resolver) search(ctx context.Context, from metav1.Object, t Target, q query) ([]*unstructured.Unstructured, error) {
 	mappings, err := r.installed(t, q.apiVersion)
 	if err != nil {
@@ -93,7 +93,8 @@ func (r *Resolver) search(ctx context.Context, from metav1.Object, t Target, q q
 		forbidden error
 	)
 	for _, m := range mappings {
-		kind, namespace := m.GroupVersionKind, ""
+		kind := m.GroupVersionKind
+		namespace := ""
 		if m.Scope.Name() == apimeta.RESTScopeNameNamespace {
 			namespace = from.GetNamespace()
 		}
@@ -105,8 +106,8 @@ func (r *Resolver) search(ctx context.Context, from metav1.Object, t Target, q q
 		if err != nil {
 			return nil, errors.Wrapf(err, "cannot read %s", m.Resource.GroupResource())
 		}
-		// Only now, because an informer without permission fails for ever. The poll
-		// that follows a wait covers the gap since the read.
+		// The watch starts after the read, because an informer without permission fails
+		// forever. A waiting resource is polled, which covers a change between the two.
 		if err := r.hub.Metadata(ctx, kind, client.ObjectKey{Namespace: namespace, Name: q.name}); err != nil {
 			return nil, err
 		}
@@ -132,13 +133,15 @@ func (r *Resolver) search(ctx context.Context, from metav1.Object, t Target, q q
 
 // installed returns those of t's kinds that the API server serves.
 func (r *Resolver) installed(t Target, apiVersion string) ([]*apimeta.RESTMapping, error) {
-	groups, versions := t.Groups, []string(nil)
+	groups := t.Groups
+	var versions []string
 	if apiVersion != "" {
 		gv, err := schema.ParseGroupVersion(apiVersion)
 		if err != nil || gv.Version == "" || !slices.Contains(t.Groups, gv.Group) {
 			return nil, fault.Invalidf("apiVersion is %q; set it to <group>/<version>, with one of the groups %s", apiVersion, strings.Join(t.Groups, ", "))
 		}
-		groups, versions = []string{gv.Group}, []string{gv.Version}
+		groups = []string{gv.Group}
+		versions = []string{gv.Version}
 	}
 	var mappings []*apimeta.RESTMapping
 	for _, group := range groups {

@@ -15,6 +15,7 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -28,9 +29,9 @@ type Target struct {
 	Kind string
 	// Groups are the API groups that may define the kind. No other is ever read.
 	Groups []string
-	// Value returns what a referent gives the field, or "" while it has nothing.
+	// Value returns the field's value from a referenced resource, or "" if it has none yet.
 	Value func(*unstructured.Unstructured) string
-	// Ready words what a referent lacks until then, as in "to be ACTIVE".
+	// Ready says in messages what is waited for until then, as in "to be ACTIVE".
 	Ready string
 	// RBAC is the file that lets the provider read the kind.
 	RBAC string
@@ -81,14 +82,14 @@ func (f Field) digest() string {
 }
 
 func (f Field) selectorDigest() string {
-	parts := []string{f.Selector.APIVersion, labelsOf(f.Selector).String()}
+	parts := []string{f.Selector.APIVersion, labels.Set(f.Selector.MatchLabels).String()}
 	if matchesController(f.Selector) {
 		parts = append(parts, "controller")
 	}
 	return owner.Hash(parts...)
 }
 
-// checkOverriddenSelector refuses an edit to a selector that references override, since it could
+// checkOverriddenSelector rejects an edit to a selector that references override, since it could
 // have no effect. It records the selector in after, as it was when the references were last edited.
 func (f Field) checkOverriddenSelector(before, after map[string]string) error {
 	if len(f.Refs) == 0 || f.Selector == nil {
@@ -121,8 +122,10 @@ func NewResolver(reader client.Reader, mapper apimeta.RESTMapper, hub *watch.Hub
 // or whose policy is Always. A field is filled whole or not at all. Resolve
 // changes from in memory only, and may do so even when it returns an error.
 func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Field) error {
-	before, after := map[string]string{}, map[string]string{}
-	// A damaged record is as good as none.
+	// These map each field to the digest of the references that it was resolved from.
+	before := map[string]string{}
+	after := map[string]string{}
+	// A damaged annotation is treated as absent.
 	_ = json.Unmarshal([]byte(from.GetAnnotations()[v1alpha1.AnnotationResolvedReferences]), &before)
 
 	var waits []string
@@ -134,9 +137,10 @@ func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Fie
 		overridden := f.checkOverriddenSelector(before, after)
 		failure = cmp.Or(failure, overridden)
 		last, known := before[f.Name]
-		settled := f.Filled && (!known || last == f.digest())
+		edited := known && last != f.digest()
+		upToDate := f.Filled && !edited
 		after[f.Name] = f.digest()
-		if settled && !slices.ContainsFunc(f.policies(), (*xpv2.Policy).IsResolvePolicyAlways) {
+		if upToDate && !slices.ContainsFunc(f.policies(), (*xpv2.Policy).IsResolvePolicyAlways) {
 			continue
 		}
 
@@ -145,15 +149,17 @@ func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Fie
 		case err == nil && len(values) > 0:
 			f.Fill(values)
 			continue
-		case settled && (err == nil || fault.Is(err, fault.Waiting)):
-			// The value in hand serves until the referent is back.
+		case upToDate && (err == nil || fault.Is(err, fault.Waiting)):
+			// The current value is kept until the referenced resource is back.
 			continue
 		case fault.Is(err, fault.Waiting):
 			waits = append(waits, f.Name+" "+err.Error())
 		case err != nil && failure == nil:
 			failure = errors.WithMessagef(err, "cannot resolve %s", f.Name)
 		}
-		if after[f.Name] = last; !known {
+		// The old digest is kept, so that the next reconcile tries again.
+		after[f.Name] = last
+		if !known {
 			delete(after, f.Name)
 		}
 	}
@@ -174,7 +180,7 @@ func record(from metav1.Object, digests map[string]string) {
 	meta.AddAnnotations(from, map[string]string{v1alpha1.AnnotationResolvedReferences: string(encoded)})
 }
 
-// values returns nothing, and no error, when only optional referents are missing.
+// values returns nothing, and no error, when only optional references are missing.
 func (r *Resolver) values(ctx context.Context, from metav1.Object, f Field) ([]string, error) {
 	referents, err := r.referents(ctx, from, f)
 	if err != nil {

@@ -26,7 +26,7 @@ const (
 )
 
 // NewTracing returns a provider that exports over OTLP if the standard OTEL_*
-// variables ask for that, and a function that sends what is left.
+// variables ask for that, and a function that flushes the remaining spans.
 func NewTracing(ctx context.Context, log logr.Logger) (trace.TracerProvider, func(context.Context) error, error) {
 	protocol, err := otlpProtocol(os.Getenv)
 	if err != nil || protocol == "" {
@@ -61,8 +61,9 @@ func otlpProtocol(getenv func(string) string) (string, error) {
 	value := func(name string) string { return strings.ToLower(strings.TrimSpace(getenv(name))) }
 	exporter := value("OTEL_TRACES_EXPORTER")
 	endpoint := cmp.Or(value("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), value("OTEL_EXPORTER_OTLP_ENDPOINT"))
+	unset := exporter == "" && endpoint == ""
 	switch {
-	case value("OTEL_SDK_DISABLED") == "true", exporter == "none", exporter == "" && endpoint == "":
+	case value("OTEL_SDK_DISABLED") == "true", exporter == "none", unset:
 		return "", nil
 	case exporter != "" && exporter != "otlp":
 		return "", errors.Errorf("OTEL_TRACES_EXPORTER is %q; set it to otlp or none", exporter)

@@ -8,7 +8,7 @@ func TestOTLPProtocol(t *testing.T) {
 	cases := map[string]struct {
 		env     env
 		want    string
-		refused bool
+		wantErr bool
 	}{
 		"Unset":       {},
 		"Endpoint":    {env: env{endpoint: "http://collector"}, want: protocolHTTP},
@@ -16,14 +16,14 @@ func TestOTLPProtocol(t *testing.T) {
 		"TracesWin":   {env: env{exporter: "otlp", protocol: "grpc", "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL": protocolHTTP}, want: protocolHTTP},
 		"None":        {env: env{endpoint: "http://collector", exporter: "none"}},
 		"Disabled":    {env: env{endpoint: "http://collector", "OTEL_SDK_DISABLED": "True"}},
-		"JSON":        {env: env{exporter: "otlp", protocol: "http/json"}, refused: true},
-		"OtherSystem": {env: env{exporter: "zipkin"}, refused: true},
+		"JSON":        {env: env{exporter: "otlp", protocol: "http/json"}, wantErr: true},
+		"OtherSystem": {env: env{exporter: "zipkin"}, wantErr: true},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			got, err := otlpProtocol(func(name string) string { return tc.env[name] })
-			if got != tc.want || (err != nil) != tc.refused {
-				t.Errorf("want %q, refused %t; got %q, %v", tc.want, tc.refused, got, err)
+			if got != tc.want || (err != nil) != tc.wantErr {
+				t.Errorf("want %q, an error %t; got %q, %v", tc.want, tc.wantErr, got, err)
 			}
 		})
 	}
