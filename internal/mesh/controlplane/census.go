@@ -35,7 +35,7 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 	return c, err
 }
 
-func (e *external) takeCensus(ctx context.Context, attached install.PodTest) (census, error) {
+func (e *external) takeCensus(ctx context.Context, attached install.PodFilter) (census, error) {
 	c := census{taken: time.Now()}
 	running := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	err := e.cluster.Scan(ctx, core("pods"), running, func(pod *metav1.ObjectMeta) {

@@ -11,7 +11,7 @@ func (e *external) observeDeleted(ctx context.Context) (managed.ExternalObservat
 	if err := e.survey(ctx); err != nil {
 		return managed.ExternalObservation{}, err
 	}
-	if e.plan = e.world.Withdraw(); !e.plan.Idle() {
+	if e.plan = e.world.ReleaseShared(); !e.plan.Empty() {
 		return managed.ExternalObservation{ResourceExists: true}, nil
 	}
 	if !e.mg.Spec.ForProvider.Force {

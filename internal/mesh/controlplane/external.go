@@ -33,7 +33,7 @@ type external struct {
 	kinds kinds
 	// target is nil for a deletion, and for a spec that cannot be used.
 	target *install.Target
-	world  *install.World
+	world  *install.LiveState
 	// homeless says that Istio's namespace does not exist.
 	homeless bool
 	plan     install.Plan
@@ -104,12 +104,12 @@ func (e *external) decide(ctx context.Context) error {
 	if e.plan = e.world.Plan(e.target); policy.Allows(e.mg, policy.Update) && e.excuse(ctx) {
 		e.plan = e.world.Plan(e.target)
 	}
-	if e.plan.Endangered == nil || e.mg.Spec.ForProvider.Force || !policy.Allows(e.mg, policy.Update) {
+	if e.plan.Dependents == nil || e.mg.Spec.ForProvider.Force || !policy.Allows(e.mg, policy.Update) {
 		return nil
 	}
-	proxies, err := e.takeCensus(ctx, e.plan.Endangered)
+	proxies, err := e.takeCensus(ctx, e.plan.Dependents)
 	if proxies.count > 0 {
-		e.plan.Spare(proxies.wait())
+		e.plan.DeferDeletions(proxies.wait())
 	}
 	return err
 }
@@ -119,19 +119,19 @@ func (e *external) decide(ctx context.Context) error {
 func (e *external) exists() bool {
 	if policy.Allows(e.mg, policy.Create) && !policy.Allows(e.mg, policy.Update) {
 		e.plan.Writes = slices.DeleteFunc(e.plan.Writes, func(w *install.Write) bool { return w.Live != nil && w.Body != nil })
-		if e.plan.Removals, e.plan.Forget = nil, nil; !e.plan.Idle() {
+		if e.plan.Removals, e.plan.AdoptedReleases = nil, nil; !e.plan.Empty() {
 			return false
 		}
 	}
-	return e.world.Exists() || e.claim.Adopt != "" && e.plan.Found && e.plan.Refusal == nil
+	return e.world.Exists() || e.claim.Adopt != "" && e.plan.Found && e.plan.Blocked == nil
 }
 
 func (e *external) observeAbsent(ctx context.Context) (managed.ExternalObservation, error) {
 	e.mg.Status.AtProvider = v1alpha1.ControlPlaneObservation{Warnings: e.mg.Status.AtProvider.Warnings}
 	switch {
-	case e.plan.Refusal != nil:
+	case e.plan.Blocked != nil:
 		e.mg.SetConditions(xpv2.Unavailable())
-		return managed.ExternalObservation{}, e.plan.Refusal
+		return managed.ExternalObservation{}, e.plan.Blocked
 	case !policy.Allows(e.mg, policy.Create):
 		return lifecycle.Absent(), nil
 	}
@@ -144,13 +144,13 @@ func (e *external) observePlan(ctx context.Context) (managed.ExternalObservation
 	owner.FollowExternalName(e.mg, e.target.Name())
 	e.claim.Settle(e.mg, e.world.Marks()...)
 
-	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Idle(), Diff: e.plan.Drift.String()}
-	components, hindrance := e.plan.Components, e.plan.Refusal
+	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Empty(), Diff: e.plan.Drift.String()}
+	components, hindrance := e.plan.Components, e.plan.Blocked
 	switch {
 	case hindrance != nil, !policy.Allows(e.mg, policy.Update):
 		components = e.plan.Live
 	case o.ResourceUpToDate:
-	case e.plan.Idle():
+	case e.plan.Empty():
 		hindrance = cmp.Or(e.plan.Wait, fault.Waitingf("waiting for the cluster to settle"))
 	default:
 		if hindrance = e.holdOff(ctx); fault.Is(hindrance, fault.Invalid) {

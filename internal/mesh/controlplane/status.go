@@ -68,12 +68,12 @@ func (e *external) actions() managed.AdditionalDetails {
 	}
 	for _, r := range e.plan.Removals {
 		verb := "delete"
-		if r.Leave != nil {
+		if r.KeepWith != nil {
 			verb = "release"
 		}
 		objects[verb] = append(objects[verb], install.RefOf(r.Live).String())
 	}
-	for _, r := range e.plan.Forget {
+	for _, r := range e.plan.AdoptedReleases {
 		objects["delete"] = append(objects["delete"], "the Secrets of Helm release "+r.Namespace+"/"+r.Name)
 	}
 	if len(objects) == 0 {

@@ -54,13 +54,13 @@ func (e *external) holdOff(ctx context.Context) error {
 // excuse asks, by dry runs, which repairs would change nothing, and reports whether it found any.
 func (e *external) excuse(ctx context.Context) (found bool) {
 	for _, w := range e.plan.Writes {
-		if !w.Repair || w.Alters || w.Live == nil || !w.Record.IsOn(w.Live) {
+		if !w.Repair || w.NewRender || w.Live == nil || !w.Record.IsOn(w.Live) {
 			continue
 		}
 		ns, resource := e.at(w.Ref)
 		// The write itself will meet any fault again, and report it.
-		if stored, err := ns.Rehearse(ctx, resource, w.Body, w.Live); err == nil && w.Excuse(stored) == w.Excuse(w.Live) {
-			e.world.Excused[w.Ref], found = w.Excuse(stored), true
+		if stored, err := ns.Rehearse(ctx, resource, w.Body, w.Live); err == nil && w.DifferenceDigest(stored) == w.DifferenceDigest(w.Live) {
+			e.world.IgnoredDifferences[w.Ref], found = w.DifferenceDigest(stored), true
 		}
 	}
 	return found
@@ -97,7 +97,7 @@ func (e *external) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, release := range e.plan.Forget {
+	for _, release := range e.plan.AdoptedReleases {
 		if err := e.forget(ctx, release); err != nil {
 			return err
 		}
@@ -128,9 +128,9 @@ func (e *external) forget(ctx context.Context, release install.HelmRelease) erro
 // Service that is changed while its Deployment is refused can lose its pods.
 func (e *external) writeComponent(ctx context.Context, writes []*install.Write) error {
 	var refused error
-	if slices.ContainsFunc(writes, func(w *install.Write) bool { return w.Alters }) {
+	if slices.ContainsFunc(writes, func(w *install.Write) bool { return w.NewRender }) {
 		if refused = e.each(ctx, writes, e.rehearse); refused != nil {
-			writes = slices.DeleteFunc(slices.Clone(writes), func(w *install.Write) bool { return w.Alters || !w.Repair })
+			writes = slices.DeleteFunc(slices.Clone(writes), func(w *install.Write) bool { return w.NewRender || !w.Repair })
 		}
 	}
 	return cmp.Or(refused, e.each(ctx, writes, e.write))
@@ -162,7 +162,7 @@ func (e *external) inherit(ctx context.Context, w *install.Write) error {
 	if w.Live == nil {
 		return nil
 	}
-	fields, err := install.Inherit(w.Live, kube.FieldManager)
+	fields, err := install.InheritFields(w.Live, kube.FieldManager)
 	if fields == nil || err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func (e *external) write(ctx context.Context, w *install.Write) error {
 		return nil
 	}
 	if err == nil {
-		e.world.Excused[w.Ref] = w.Excuse(stored)
+		e.world.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
 	}
 	return err
 }
@@ -203,8 +203,8 @@ func (e *external) remove(ctx context.Context) error {
 	for _, r := range e.plan.Removals {
 		ref := install.RefOf(r.Live)
 		var err error
-		if ns, resource := e.at(ref); r.Leave != nil {
-			_, err = ns.Merge(ctx, resource, r.Live, install.MarkManager, r.Leave.Patch())
+		if ns, resource := e.at(ref); r.KeepWith != nil {
+			_, err = ns.Merge(ctx, resource, r.Live, install.MarkManager, r.KeepWith.Patch())
 		} else {
 			// Another revision may have come to hold it since it was read.
 			err = ns.DeleteUnchanged(ctx, resource, r.Live)

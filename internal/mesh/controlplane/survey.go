@@ -57,7 +57,7 @@ func (e *external) survey(ctx context.Context) error {
 	if seen.cluster != e.cluster.Cluster {
 		*seen = sightings{cluster: e.cluster.Cluster, excused: map[install.Ref]string{}}
 	}
-	e.world = &install.World{Claim: e.claim, Objects: map[install.Ref]*unstructured.Unstructured{}, Excused: seen.excused}
+	e.world = &install.LiveState{Claim: e.claim, Objects: map[install.Ref]*unstructured.Unstructured{}, IgnoredDifferences: seen.excused}
 	for _, kind := range install.Kinds() {
 		if err := served(e.kinds.add(ctx, e.cluster, kind)); err != nil {
 			return err
@@ -175,7 +175,7 @@ func (e *external) readPods(ctx context.Context) error {
 	e.world.Pods = map[install.Ref][]corev1.Pod{}
 	for _, entry := range e.entries() {
 		live := e.world.Objects[entry.Ref]
-		if live == nil || install.Rollout(live) == "" || e.world.Pods[entry.Ref] != nil {
+		if live == nil || install.RolloutProblem(live) == "" || e.world.Pods[entry.Ref] != nil {
 			continue
 		}
 		all, err := e.cluster.In(entry.Namespace).Select(ctx, core("pods"), install.Selector(live).String())
@@ -201,7 +201,7 @@ func (e *external) readNamespaces(ctx context.Context) error {
 			names.Insert(d.Namespace)
 		}
 	}
-	e.world.Closed = map[string]string{}
+	e.world.UnusableNamespaces = map[string]string{}
 	for _, name := range sets.List(names) {
 		switch ns, err := e.cluster.Get(ctx, core("namespaces"), name); {
 		case err != nil:
@@ -209,9 +209,9 @@ func (e *external) readNamespaces(ctx context.Context) error {
 		case ns == nil && name == e.target.Namespace:
 			e.homeless = true
 		case ns == nil:
-			e.world.Closed[name] = "be created"
+			e.world.UnusableNamespaces[name] = "be created"
 		case meta.WasDeleted(ns):
-			e.world.Closed[name] = "finish terminating"
+			e.world.UnusableNamespaces[name] = "finish terminating"
 		}
 	}
 	return nil
@@ -232,7 +232,7 @@ func (e *external) readAutoscalers(ctx context.Context) error {
 			return err
 		}
 		for i := range all {
-			e.world.Autoscaled.Insert(install.Scales(&all[i]))
+			e.world.Autoscaled.Insert(install.ScaleTarget(&all[i]))
 		}
 	}
 	return nil

@@ -9,15 +9,15 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// The field managers of what is not written by an apply. They are stored formats.
+// These field managers make the writes that are not applies. They are stored formats.
 const (
 	MarkManager   = "provider-appstack-marks"
 	RepairManager = "provider-appstack-repair"
 )
 
-// Inherit returns o's managedFields with those of earlier installers moved to manager,
-// or nil if there are none. Otherwise what they set, and we do not, would stay for good.
-func Inherit(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
+// InheritFields returns o's managedFields with those of earlier installers moved to manager, or
+// nil if there are none. Otherwise an apply could never remove a field that they set.
+func InheritFields(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
 	predecessors := []string{"istio-operator", "helm", RepairManager}
 	entries := o.GetManagedFields()
 	inherited := func(e metav1.ManagedFieldsEntry) bool {
@@ -29,7 +29,8 @@ func Inherit(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
 	var others []metav1.ManagedFieldsEntry
 	all := &fieldpath.Set{}
 	for _, e := range entries {
-		if ours := e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.FieldsV1 != nil; !ours && !inherited(e) {
+		ours := e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.FieldsV1 != nil
+		if !ours && !inherited(e) {
 			others = append(others, e)
 			continue
 		}
@@ -46,11 +47,12 @@ func Inherit(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
 	}), errors.Wrap(err, "cannot encode the inherited fields")
 }
 
-// adoptedRelease reports false unless the object is being adopted from Helm. Whoever can
-// edit an object can annotate it, so it speaks only for its own namespace.
-func (w *World) adoptedRelease(ref Ref) (HelmRelease, bool) {
-	o := w.Objects[ref]
-	if r, _ := w.record(ref); o == nil || w.Claim.Adopt == "" || Marked(o) || len(r.Holders) > 0 {
+// adoptedRelease returns the Helm release from which an object is being adopted. Anyone who can
+// edit an object can annotate it, so a namespaced object counts only for its own namespace.
+func (s *LiveState) adoptedRelease(ref Ref) (HelmRelease, bool) {
+	o := s.Objects[ref]
+	record, _ := s.record(ref)
+	if o == nil || s.Claim.Adopt == "" || Marked(o) || len(record.Holders) > 0 {
 		return HelmRelease{}, false
 	}
 	annotations := o.GetAnnotations()

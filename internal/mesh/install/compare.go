@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -17,22 +16,15 @@ import (
 )
 
 const (
-	maxShown = 120
-	// maxID is longer than any name, and is repeated in the path of each field below.
+	maxValueLength = 120
+	// maxID is longer than any name. It is limited because the path of each nested field repeats it.
 	maxID = 300
 )
 
 var (
-	// mergeKeys names the lists whose items an apply merges, so that others may add theirs,
-	// with the keys that can identify an item. It replaces every other list whole.
-	mergeKeys = map[string][]string{
-		"containers": {"name"}, "initContainers": {"name"}, "env": {"name"}, "volumes": {"name"}, "volumeMounts": {"mountPath"},
-		"imagePullSecrets": {"name"}, "ports": {"port", "containerPort"}, "hostAliases": {"ip"}, "webhooks": {"name"},
-	}
-	// wholeMaps are those that an apply replaces whole.
-	wholeMaps = []string{"selector", "nodeSelector", "namespaceSelector", "objectSelector"}
-	// defaulted are the fields that the API server adds within what is replaced whole.
-	defaulted = []string{"scope", "apiGroup", "apiVersion", "protocol"}
+	// defaultedKeys and defaultedPath match what the API server adds within an atomic value.
+	defaultedKeys = []string{"scope", "apiGroup", "apiVersion", "protocol"}
+	defaultedPath = regexp.MustCompile(`\.(resourceFieldRef\.divisor|fileKeyRef\.optional|match(Constraints|Resources)\.(matchPolicy|namespaceSelector|objectSelector))$`)
 
 	quantityPath = regexp.MustCompile(`\.(limits|requests|hard)\.|\.(divisor|sizeLimit|averageValue)$`)
 )
@@ -45,29 +37,29 @@ type Difference struct {
 
 // Compare returns the differences in the fields that want sets, in a stable order.
 func Compare(want, have tree.Map) []Difference {
+	t := applyTypeOf(want)
 	var c comparison
-	c.maps("", want, have, false)
+	c.maps("", t, want, have, false)
 	if !slices.ContainsFunc(c, Difference.lacksBlank) {
 		return c
 	}
-	keeps := keptBlanks(want)
+	keeps := keptBlanks(t, want)
 	return slices.DeleteFunc(c, func(d Difference) bool { return d.lacksBlank() && !keeps(d.Path) })
 }
 
 func (d Difference) lacksBlank() bool { return d.Have == nil && blank(d.Want) }
 
-// keptBlanks returns a test for the false, 0 and {} that the API server stores: those that
-// survive a trip through the kind's Go type.
-func keptBlanks(want tree.Map) func(path string) bool {
-	var stored tree.Map
-	typed, err := scheme.Scheme.New((&object{Object: want}).GroupVersionKind())
-	if err != nil || tree.Convert(want, typed) != nil || tree.Convert(typed, &stored) != nil {
+// keptBlanks returns a function that reports whether the API server stores the false, 0 or {}
+// at a path. It stores those that survive a round trip through the kind's Go type.
+func keptBlanks(t applyType, want tree.Map) func(path string) bool {
+	stored, err := roundTrip(want)
+	if err != nil {
 		return func(path string) bool {
 			return want["kind"] == kindCRD && strings.HasSuffix(path, ".subresources.status")
 		}
 	}
 	var lost comparison
-	lost.maps("", want, stored, false)
+	lost.maps("", t, want, stored, false)
 	paths := map[string]bool{}
 	for _, d := range lost {
 		paths[d.Path] = true
@@ -75,10 +67,23 @@ func keptBlanks(want tree.Map) func(path string) bool {
 	return func(path string) bool { return !paths[path] }
 }
 
+func roundTrip(o tree.Map) (stored tree.Map, err error) {
+	typed, err := scheme.Scheme.New((&object{Object: o}).GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	if err := tree.Convert(o, typed); err != nil {
+		return nil, err
+	}
+	err = tree.Convert(typed, &stored)
+	return stored, err
+}
+
 type comparison []Difference
 
-// values compares a field. Within a whole, what only have sets is a difference too.
-func (c *comparison) values(path, field string, want, have any, whole bool) {
+// values compares one field. An apply replaces an atomic value whole, so within one a field that
+// only have sets is a difference too.
+func (c *comparison) values(path string, t applyType, want, have any, atomic bool) {
 	wantMap, isMap := want.(tree.Map)
 	haveMap, hasMap := have.(tree.Map)
 	wantList, isList := want.([]any)
@@ -89,65 +94,55 @@ func (c *comparison) values(path, field string, want, have any, whole bool) {
 			*c = append(*c, Difference{path, want, nil})
 		}
 	case isMap && (hasMap || have == nil):
-		c.maps(path, wantMap, haveMap, whole || slices.Contains(wholeMaps, field))
-	case isList && !whole && mergeKeys[field] != nil:
-		c.merged(path, mergeKeys[field], wantList, haveList)
+		c.maps(path, t, wantMap, haveMap, atomic || t.isAtomicMap())
+	case isList && !atomic && t.isMergedList():
+		c.mergedList(path, t, wantList, haveList)
 	case isList && len(wantList) == len(haveList):
 		for i := range wantList {
-			c.values(tree.Item(path, i), "", wantList[i], haveList[i], true)
+			c.values(tree.Item(path, i), t.item(), wantList[i], haveList[i], true)
 		}
 	case isList, isMap, !sameScalar(path, want, have):
 		*c = append(*c, Difference{path, want, have})
 	}
 }
 
-func (c *comparison) maps(path string, want, have tree.Map, whole bool) {
+func (c *comparison) maps(path string, t applyType, want, have tree.Map, atomic bool) {
 	for _, key := range tree.Keys(want) {
-		c.values(tree.Field(path, key), key, want[key], have[key], whole)
+		c.values(tree.Field(path, key), t.field(key), want[key], have[key], atomic)
 	}
-	if !whole {
+	if !atomic {
 		return
 	}
 	for _, key := range tree.Keys(have) {
-		if want[key] == nil && !slices.Contains(defaulted, key) {
-			*c = append(*c, Difference{tree.Field(path, key), nil, have[key]})
+		field := tree.Field(path, key)
+		if want[key] == nil && !slices.Contains(defaultedKeys, key) && !defaultedPath.MatchString(field) {
+			*c = append(*c, Difference{field, nil, have[key]})
 		}
 	}
 }
 
-func (c *comparison) merged(path string, keys []string, want, have []any) {
-	identify := func(item any) string {
-		m, _ := item.(tree.Map)
-		var id string
-		for _, key := range keys {
-			if m[key] != nil {
-				id = fmt.Sprint(m[key])
-			}
-		}
-		if protocol := cmp.Or(tree.Get[string](m, "protocol"), "TCP"); protocol != "TCP" {
-			id += "/" + protocol
-		}
-		return id
-	}
+// mergedList pairs items by their keys, and ignores the items that others have added.
+func (c *comparison) mergedList(path string, t applyType, want, have []any) {
 	first := map[string]any{}
 	for _, item := range slices.Backward(have) {
-		first[identify(item)] = item
+		first[t.itemID(item)] = item
 	}
 	for _, item := range want {
-		id := identify(item)
+		id := t.itemID(item)
 		at := path + "[" + text.Shorten(id, maxID) + "]"
 		if other, found := first[id]; found {
-			c.values(at, "", item, other, false)
+			c.values(at, t.item(), item, other, false)
 		} else {
 			*c = append(*c, Difference{at, item, nil})
 		}
 	}
 }
 
-// blank holds for what the API server may not store.
+// blank reports whether a value is zero or empty. The API server may not store such a value.
 func blank(value any) bool {
 	v := reflect.ValueOf(value)
-	return value == nil || v.IsZero() || (v.Kind() == reflect.Map || v.Kind() == reflect.Slice) && v.Len() == 0
+	isCollection := v.Kind() == reflect.Map || v.Kind() == reflect.Slice
+	return value == nil || v.IsZero() || (isCollection && v.Len() == 0)
 }
 
 func sameScalar(path string, want, have any) bool {
@@ -176,7 +171,7 @@ func (d Difference) report(r *drift.Report, ref Ref) {
 		if drift.MayBeSecret(d.Path, fmt.Sprint(value)) {
 			return hidden
 		}
-		return text.Shorten(fmt.Sprint(value), maxShown)
+		return text.Shorten(fmt.Sprint(value), maxValueLength)
 	}
 	r.Add(ref.String()+" "+d.Path, show(d.Want, "the rendered value"), show(d.Have, "another"))
 }

@@ -8,6 +8,19 @@ import (
 
 func TestCompare(t *testing.T) {
 	pod := func(spec string) string { return `{apiVersion: v1, kind: Pod, spec: {` + spec + `}}` }
+	service := func(spec string) string { return `{apiVersion: v1, kind: Service, spec: {` + spec + `}}` }
+	account := func(secrets string) string {
+		return `{apiVersion: v1, kind: ServiceAccount, imagePullSecrets: [` + secrets + `]}`
+	}
+	finalizers := func(names string) string {
+		return `{apiVersion: v1, kind: Pod, metadata: {finalizers: [` + names + `]}}`
+	}
+	policy := func(constraints string) string {
+		return `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, spec: {matchConstraints: {` + constraints + `}}}`
+	}
+	variable := func(source string) string {
+		return pod(`containers: [{name: a, env: [{name: V, valueFrom: {` + source + `}}]}]`)
+	}
 	for name, tc := range map[string]struct{ want, have, says string }{
 		"OthersFields": {`{a: {b: 1}}`, `{a: {b: 1, c: 2}, d: 3}`, ""},
 		"Blanks":       {`{a: "", b: false, c: [], d: {}, e: {f: 0}}`, `{}`, ""},
@@ -24,14 +37,24 @@ func TestCompare(t *testing.T) {
 		"WrongType":        {`{a: {b: x}}`, `{a: x}`, "a: want an entry, have x"},
 		"Quantities":       {`{r: {limits: {memory: 2048Mi, cpu: 2}}}`, `{r: {limits: {memory: 2Gi, cpu: "2"}}}`, ""},
 		"TextIsNoQuantity": {`{tag: "1.0"}`, `{tag: "1"}`, "tag: want 1.0, have 1"},
-		"AddedContainer":   {`{containers: [{name: a}]}`, `{containers: [{name: b}, {name: a, image: x}]}`, ""},
-		"PortByProtocol":   {`{ports: [{port: 53}, {port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: TCP}]}`, "ports[53/UDP]: want an entry, have none"},
-		"AddedRule":        {`{rules: [{a: 1}]}`, `{rules: [{a: 1}, {a: 2}]}`, "rules: want a list of 1, have a list of 2"},
-		"DefaultedVersion": {`{items: [{fieldRef: {fieldPath: a}}]}`, `{items: [{fieldRef: {apiVersion: v1, fieldPath: a}}]}`, ""},
-		"NarrowedRule":     {`{rules: [{a: 1}]}`, `{rules: [{a: 1, scope: "*", resourceNames: [x]}]}`, "rules[0].resourceNames: want none, have a list of 1"},
-		"NarrowedSelector": {`{selector: {a: b}}`, `{selector: {a: b, c: d}}`, "selector.c: want none, have d"},
-		"HiddenData":       {`{data: {k: secret}}`, `{data: {k: other}}`, "data.k: want the rendered value, have another"},
-		"HiddenVariable":   {`{c: {env: [{name: A, value: secret}]}}`, `{c: {env: [{name: A}]}}`, "c.env[A].value: want the rendered value, have none"},
+		"AddedContainer":   {pod(`containers: [{name: a}]`), pod(`containers: [{name: b}, {name: a, image: x}]`), ""},
+		"PortByProtocol":   {service(`ports: [{port: 53}, {port: 53, protocol: UDP}]`), service(`ports: [{port: 53, protocol: TCP}]`), "spec.ports[53/UDP]: want an entry, have none"},
+		"AddedConstraint": {
+			pod(`topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]`),
+			pod(`topologySpreadConstraints: [{topologyKey: host, whenUnsatisfiable: DoNotSchedule}, {topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]`), "",
+		},
+		"AddedFinalizer":    {finalizers(`a`), finalizers(`b, a`), ""},
+		"AddedPullSecret":   {account(`{name: a}`), account(`{name: a}, {name: b}`), "imagePullSecrets: want a list of 1, have a list of 2"},
+		"AtomicReference":   {variable(`configMapKeyRef: {name: c}`), variable(`configMapKeyRef: {name: c, optional: true}`), "spec.containers[a].env[V].valueFrom.configMapKeyRef.optional: want none, have another"},
+		"DefaultedDivisor":  {variable(`resourceFieldRef: {resource: limits.cpu}`), variable(`resourceFieldRef: {resource: limits.cpu, divisor: "0"}`), ""},
+		"DefaultedPolicy":   {policy(`resourceRules: [{}]`), policy(`resourceRules: [{}], matchPolicy: Equivalent, namespaceSelector: {}, objectSelector: {}`), ""},
+		"KeyOfTheWrongType": {pod(`containers: [{name: {a: b}}, x]`), pod(`containers: [{name: {a: b}}, x]`), ""},
+		"AddedRule":         {`{rules: [{a: 1}]}`, `{rules: [{a: 1}, {a: 2}]}`, "rules: want a list of 1, have a list of 2"},
+		"DefaultedVersion":  {`{items: [{fieldRef: {fieldPath: a}}]}`, `{items: [{fieldRef: {apiVersion: v1, fieldPath: a}}]}`, ""},
+		"NarrowedRule":      {`{rules: [{a: 1}]}`, `{rules: [{a: 1, scope: "*", resourceNames: [x]}]}`, "rules[0].resourceNames: want none, have a list of 1"},
+		"NarrowedSelector":  {service(`selector: {a: b}`), service(`selector: {a: b, c: d}`), "spec.selector.c: want none, have d"},
+		"HiddenData":        {`{data: {k: secret}}`, `{data: {k: other}}`, "data.k: want the rendered value, have another"},
+		"HiddenVariable":    {pod(`containers: [{name: a, env: [{name: A, value: secret}]}]`), pod(`containers: [{name: a, env: [{name: A}]}]`), "spec.containers[a].env[A].value: want the rendered value, have none"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var report drift.Report
@@ -46,7 +69,7 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-func TestTailor(t *testing.T) {
+func TestMergeLive(t *testing.T) {
 	const validator = `kind: ValidatingWebhookConfiguration, webhooks: `
 	counted := func(replicas string) string {
 		return `kind: Deployment, spec: {selector: {}, replicas: ` + replicas + `}`
@@ -81,9 +104,9 @@ func TestTailor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rendered := &object{Object: parse("{" + tc.rendered + "}")}
 			d := Desired{Entry: entryOf(rendered, ""), Object: rendered}
-			p := &planner{World: &World{Objects: map[Ref]*object{d.Ref: {Object: parse("{" + tc.live + "}")}}}, target: &Target{pinsFailurePolicy: tc.pinned}}
-			check(t, "the body", parse("{"+tc.want+"}"), p.tailor(d, tc.sent).Object)
-			check(t, "the render, which passes share", parse("{"+tc.rendered+"}"), rendered.Object)
+			p := &planner{LiveState: &LiveState{Objects: map[Ref]*object{d.Ref: {Object: parse("{" + tc.live + "}")}}}, target: &Target{pinsFailurePolicy: tc.pinned}}
+			check(t, "the body", parse("{"+tc.want+"}"), p.mergeLive(d, tc.sent).Object)
+			check(t, "the render, which reconciles share", parse("{"+tc.rendered+"}"), rendered.Object)
 		})
 	}
 }

@@ -47,7 +47,8 @@ func small(revision, version string) *Target {
 		u.SetName(name)
 		return u
 	}
-	istiod, release := "istiod-"+revision, `{spec: {release: "`+version+`"}}`
+	istiod := "istiod-" + revision
+	release := `{spec: {release: "` + version + `"}}`
 	calls := `{webhooks: [{name: w, clientConfig: {caBundle: x, service: {namespace: ns, name: ` + istiod + `}}}]}`
 	return NewTarget(&render.Mesh{Namespace: "ns", Revision: revision, Components: []render.Component{
 		{Label: "Base", Namespace: "ns", Objects: []*object{o(kindCRD, "crd", release), o(kindValidating, defaultValidator, calls)}},
@@ -60,20 +61,21 @@ func small(revision, version string) *Target {
 type cluster struct {
 	objects map[Ref]*object
 	stuck   string
-	// claim changes each ControlPlane's.
+	// claim edits the claim of each ControlPlane.
 	claim func(*owner.Claim)
 }
 
 func newCluster() *cluster { return &cluster{objects: map[Ref]*object{}} }
 
-func (c *cluster) world(name string) *World {
+func (c *cluster) state(name string) *LiveState {
 	for ref, o := range c.objects {
 		o.Object["status"] = parse(`{conditions: [{type: Established, status: "True"}]}`)
-		if o.SetGeneration(0); ref.Kind == kindDeployment && ref.Name == c.stuck {
+		o.SetGeneration(0)
+		if ref.Kind == kindDeployment && ref.Name == c.stuck {
 			o.SetGeneration(1)
 		}
 	}
-	w := &World{Claim: owner.Claim{Mark: owner.NewMark("id", "platform", name), Trusted: true}, Revision: name, Objects: c.objects}
+	w := &LiveState{Claim: owner.Claim{Mark: owner.NewMark("id", "platform", name), Trusted: true}, Revision: name, Objects: c.objects}
 	if c.claim != nil {
 		c.claim(&w.Claim)
 	}
@@ -99,8 +101,8 @@ func (c *cluster) do(p Plan) (done []string) {
 		done = append(done, "apply "+w.Name)
 	}
 	for _, r := range p.Removals {
-		if r.Leave != nil {
-			mark(r.Live, *r.Leave)
+		if r.KeepWith != nil {
+			mark(r.Live, *r.KeepWith)
 			done = append(done, "release "+r.Live.GetName())
 			continue
 		}
@@ -113,7 +115,8 @@ func (c *cluster) do(p Plan) (done []string) {
 // converge returns the steps that changed objects, and the plan that changes nothing.
 func (c *cluster) converge(name string, t *Target) (steps [][]string, last Plan) {
 	for range 20 {
-		if last = c.world(name).Plan(t); last.Idle() {
+		last = c.state(name).Plan(t)
+		if last.Empty() {
 			return steps, last
 		}
 		if done := c.do(last); done != nil {
@@ -125,7 +128,7 @@ func (c *cluster) converge(name string, t *Target) (steps [][]string, last Plan)
 
 func (c *cluster) tearDown(name string) (steps [][]string) {
 	for {
-		removals, _ := c.world(name).Teardown()
+		removals, _ := c.state(name).Teardown()
 		if len(removals) == 0 {
 			return steps
 		}

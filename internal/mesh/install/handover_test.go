@@ -37,9 +37,9 @@ func injecting(t *Target) *Target {
 	return with(t, componentPilot, 1, `{apiVersion: v1, kind: MutatingWebhookConfiguration, metadata: `+metadata+`, webhooks: [{name: w, objectSelector: {matchLabels: {inject: me}}, clientConfig: {caBundle: x, service: {namespace: ns, name: istiod-`+t.Revision+`}}}]}`)
 }
 
-// defaults returns whom the default validator calls, and then each default injector.
+// defaults returns the Service that the default validator calls, and then that of each default injector.
 func (c *cluster) defaults() (called []string) {
-	for _, o := range slices.Backward((&World{Objects: c.objects}).sorted(Ref.isWebhook)) {
+	for _, o := range slices.Backward((&LiveState{Objects: c.objects}).sorted(Ref.isWebhook)) {
 		if RefOf(o) == validator || render.IsDefaultInjector(o) {
 			called = append(called, services(o)[0].Name)
 		}
@@ -47,7 +47,7 @@ func (c *cluster) defaults() (called []string) {
 	return called
 }
 
-func (c *cluster) withdraw(name string) { c.do(c.world(name).Withdraw()) }
+func (c *cluster) releaseShared(name string) { c.do(c.state(name).ReleaseShared()) }
 
 func TestWhoIsTheDefault(t *testing.T) {
 	asks := func(c *cluster, name, version string) { c.converge(name, injecting(full(name, version))) }
@@ -62,14 +62,14 @@ func TestWhoIsTheDefault(t *testing.T) {
 			asks(c, old, older)
 		}
 	}
-	deleteFirst := func(c *cluster, heir, first string) {
+	deleteFirst := func(c *cluster, successor, first string) {
 		asks(c, first, older)
-		asks(c, heir, newest)
-		c.withdraw(first)
-		asks(c, heir, newest)
+		asks(c, successor, newest)
+		c.releaseShared(first)
+		asks(c, successor, newest)
 	}
 	for name, tc := range map[string]struct {
-		story         func(c *cluster, winner, other string)
+		scenario      func(c *cluster, winner, other string)
 		winner, other string
 	}{
 		"RollbackPastABadGateway":      {rollBack("gateway"), "a", "b"},
@@ -78,19 +78,19 @@ func TestWhoIsTheDefault(t *testing.T) {
 		"DeletedFirst":                 {deleteFirst, "b", "a"},
 		"DeletedFirstWithNoRevision":   {deleteFirst, "b", "default"},
 		"DeletedFirstForOneWithoutAny": {deleteFirst, "default", "a"},
-		"DeletedWithNoHeirGoesOnServing": {func(c *cluster, a, b string) {
+		"DeletedWithNoSuccessorKeepsServing": {func(c *cluster, a, b string) {
 			asks(c, a, older)
 			declines(c, b, newest)
-			c.withdraw(a)
+			c.releaseShared(a)
 		}, "a", "b"},
 		"NotToABadIstiod": {func(c *cluster, a, b string) {
 			asks(c, a, older)
 			asks(c, b, newest)
 			c.stuck = "istiod-b"
-			c.withdraw(a)
+			c.releaseShared(a)
 			asks(c, b, newest)
 		}, "a", "b"},
-		"PointerDeletedByHand": {func(c *cluster, b, a string) {
+		"AliasDeletedByHand": {func(c *cluster, b, a string) {
 			declines(c, a, older)
 			asks(c, b, newest)
 			asks(c, a, older)
@@ -98,24 +98,24 @@ func TestWhoIsTheDefault(t *testing.T) {
 			asks(c, a, older)
 			asks(c, b, newest)
 		}, "b", "a"},
-		"PointerDeletedByTeardown": {func(c *cluster, b, a string) {
+		"AliasDeletedByTeardown": {func(c *cluster, b, a string) {
 			asks(c, a, older)
 			asks(c, b, newest)
-			c.withdraw(a)
-			removals, _ := c.world(a).Teardown()
+			c.releaseShared(a)
+			removals, _ := c.state(a).Teardown()
 			c.do(Plan{Removals: removals})
 			asks(c, b, newest)
 		}, "b", "a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster()
-			tc.story(c, tc.winner, tc.other)
+			tc.scenario(c, tc.winner, tc.other)
 			check(t, "the validator's and the injector's istiod", slices.Repeat([]string{"istiod-" + tc.winner}, 2), c.defaults())
 		})
 	}
 }
 
-func TestWithdraw(t *testing.T) {
+func TestReleaseShared(t *testing.T) {
 	c := newCluster()
 	c.converge("a", full("a", older))
 	c.stuck = "istiod-b"
@@ -123,16 +123,16 @@ func TestWithdraw(t *testing.T) {
 	// The fixture's istiod has no selector of its own.
 	c.objects[Ref{Kind: kindDeployment, Namespace: "ns", Name: "istiod-a"}].Object["spec"] = parse(`{selector: {matchLabels: {app: istiod}}}`)
 	pod := &metav1.ObjectMeta{Namespace: "ns", Labels: map[string]string{"app": "gateway"}, Annotations: map[string]string{render.LabelRevision: "a"}}
-	check(t, "whether a shared gateway's pod counts", true, c.world("a").Dependents()(pod))
-	check(t, "the step", []string{"release crd", "release gateway", "release edge"}, c.do(c.world("a").Withdraw()))
-	next := c.world("a").Withdraw()
-	check(t, "whether that was all", true, next.Idle())
-	check(t, "whether the pod still counts", true, c.world("a").Dependents()(pod))
+	check(t, "whether a shared gateway's pod counts", true, c.state("a").Dependents()(pod))
+	check(t, "the step", []string{"release crd", "release gateway", "release edge"}, c.do(c.state("a").ReleaseShared()))
+	next := c.state("a").ReleaseShared()
+	check(t, "whether that was all", true, next.Empty())
+	check(t, "whether the pod still counts", true, c.state("a").Dependents()(pod))
 
 	c = newCluster()
 	c.converge("a", full("a", older))
 	c.converge("b", full("b", newest))
-	c.withdraw("b")
+	c.releaseShared("b")
 	delete(c.objects, edge)
 	steps, _ := c.converge("a", full("a", older))
 	check(t, "the older one's steps while the canary waits to go", [][]string{{"apply edge", "apply gateway"}}, steps)
@@ -142,7 +142,8 @@ func TestPruneGuard(t *testing.T) {
 	ambient := func(name string) *Target {
 		return with(small("a", older), componentZtunnel, 2, workload(kindDeployment, name))
 	}
-	noPilot, renamed := ambient("ztunnel"), without(ambient("ztunnel"), Ref{Kind: kindDeployment, Namespace: "ns", Name: "istiod-a"})
+	noPilot := ambient("ztunnel")
+	renamed := without(ambient("ztunnel"), Ref{Kind: kindDeployment, Namespace: "ns", Name: "istiod-a"})
 	noPilot.Objects = slices.DeleteFunc(noPilot.Objects, func(d Desired) bool { return d.Component == componentPilot })
 	pods := map[string]map[string]string{"a": {render.LabelRevision: "a"}, "b": {render.LabelRevision: "b"}, "ambient": {"ambient.istio.io/redirection": "enabled"}}
 	for name, tc := range map[string]struct {
@@ -162,14 +163,14 @@ func TestPruneGuard(t *testing.T) {
 			c.converge("a", ambient("ztunnel"))
 			c.converge("b", without(small("b", newest), edge))
 			c.claim = func(claim *owner.Claim) { claim.TakeOver = tc.takeOver }
-			p := c.world("a").Plan(tc.target)
+			p := c.state("a").Plan(tc.target)
 			for i := 0; i < 10 && !slices.ContainsFunc(p.Removals, Removal.deletes); i++ {
 				c.do(p)
-				p = c.world("a").Plan(tc.target)
+				p = c.state("a").Plan(tc.target)
 			}
 			check(t, "whether it prunes", true, slices.ContainsFunc(p.Removals, Removal.deletes))
 			check(t, "the pods that hold it up", tc.want, slices.DeleteFunc(tree.Keys(pods), func(name string) bool {
-				return p.Endangered == nil || !p.Endangered(&metav1.ObjectMeta{Namespace: "shop", Annotations: pods[name]})
+				return p.Dependents == nil || !p.Dependents(&metav1.ObjectMeta{Namespace: "shop", Annotations: pods[name]})
 			}))
 		})
 	}

@@ -15,16 +15,22 @@ import (
 
 const maxQuote = 300
 
-// Rollout says what a workload lacks, and is empty for one that is ready and for other kinds.
-func Rollout(o *object) string {
+// RolloutProblem says why a workload is not ready. It is empty for a ready one, and for other kinds.
+func RolloutProblem(o *object) string {
 	count := func(path string) int64 { return tree.Get[int64](o.Object, path) }
-	want, updated, ready, all := count("spec.replicas"), count("status.updatedReplicas"), count("status.readyReplicas"), count("status.replicas")
+	want := count("spec.replicas")
+	updated := count("status.updatedReplicas")
+	ready := count("status.readyReplicas")
+	all := count("status.replicas")
 	if o.GetKind() == kindDaemonSet {
-		want, updated, ready = count("status.desiredNumberScheduled"), count("status.updatedNumberScheduled"), count("status.numberReady")
+		want = count("status.desiredNumberScheduled")
+		updated = count("status.updatedNumberScheduled")
+		ready = count("status.numberReady")
 		all = want
 	}
-	// Old pods count as ready too, so only those beyond them are surely new.
-	switch current := max(0, min(updated, ready-(all-updated))); {
+	// The ready count includes old pods, so only the ready pods beyond those are surely new.
+	current := max(0, min(updated, ready-(all-updated)))
+	switch {
 	case !RefOf(o).isWorkload():
 		return ""
 	case count("status.observedGeneration") < o.GetGeneration():
@@ -38,9 +44,9 @@ func Rollout(o *object) string {
 	}
 }
 
-// trouble says why an object does not yet do its job. local says that istiod runs here.
-func (w *World) trouble(ref Ref, local bool) string {
-	o := w.Objects[ref]
+// problem says why an object is not healthy. local is true if istiod runs in this cluster.
+func (s *LiveState) problem(ref Ref, local bool) string {
+	o := s.Objects[ref]
 	switch {
 	case o == nil:
 		return ref.String() + " does not exist"
@@ -51,14 +57,15 @@ func (w *World) trouble(ref Ref, local bool) string {
 	case ref.Kind == kindMutating && local && slices.ContainsFunc(tree.Maps(o.Object, "webhooks"), lacksBundle):
 		return ref.String() + " has no caBundle from istiod"
 	}
-	lack := Rollout(o)
-	if lack == "" {
+	problem := RolloutProblem(o)
+	if problem == "" {
 		return ""
 	}
-	if why := cmp.Or(stuck(w.Pods[ref]), tree.Get[string](condition(o, "ReplicaFailure"), "message")); why != "" {
-		lack += ": " + text.Shorten(why, maxQuote)
+	replicaFailure := tree.Get[string](condition(o, "ReplicaFailure"), "message")
+	if cause := cmp.Or(newestPodProblem(s.Pods[ref]), replicaFailure); cause != "" {
+		problem += ": " + text.Shorten(cause, maxQuote)
 	}
-	return ref.String() + " " + lack
+	return ref.String() + " " + problem
 }
 
 func lacksBundle(hook tree.Map) bool {
@@ -74,21 +81,21 @@ func condition(o *object, name string) tree.Map {
 	return nil
 }
 
-// stuck quotes the newest pod that has a reason not to run.
-func stuck(pods []corev1.Pod) string {
+// newestPodProblem describes the newest pod that cannot run.
+func newestPodProblem(pods []corev1.Pod) string {
 	pods = slices.Clone(pods)
 	slices.SortFunc(pods, func(a, b corev1.Pod) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
 	for i := range pods {
-		if why := hindrance(&pods[i]); why != "" && pods[i].DeletionTimestamp == nil {
+		if why := podProblem(&pods[i]); why != "" && pods[i].DeletionTimestamp == nil {
 			return "pod " + pods[i].Name + " " + why
 		}
 	}
 	return ""
 }
 
-func hindrance(pod *corev1.Pod) string {
+func podProblem(pod *corev1.Pod) string {
 	if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == "auto" }) {
 		return "was not injected, and is left on the image auto; delete it once istiod is ready"
 	}
@@ -108,37 +115,42 @@ func hindrance(pod *corev1.Pod) string {
 // runsIstiod is false for a remote cluster, and for a ControlPlane of gateways alone.
 func runsIstiod(e Entry) bool { return e.Component == componentPilot && e.Kind == kindDeployment }
 
-// Health returns the state of what is installed, for when there is no render to go by.
-func (w *World) Health() []v1alpha1.Component {
-	held := slices.DeleteFunc(w.Held(), func(e Entry) bool { return !w.credible(e.Ref) })
+// Health returns the state of the installed components. It is for when there is no render.
+func (s *LiveState) Health() []v1alpha1.Component {
+	held := slices.DeleteFunc(s.Held(), func(e Entry) bool { return !s.plausible(e.Ref) })
 	local := slices.ContainsFunc(held, runsIstiod)
 	order := []string{"Base", componentPilot, "Cni", componentZtunnel, "IngressGateways", "EgressGateways"}
 	rank := func(e Entry) int { return slices.Index(order, strings.Split(e.Component, "/")[0]) }
 	slices.SortStableFunc(held, func(a, b Entry) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Component, b.Component)) })
-	var s summary
+	var components summary
 	for _, e := range held {
-		s.note(e.Component, v1alpha1.ComponentHealthy, "")
-		if trouble := w.trouble(e.Ref, local); trouble != "" {
-			s.note(e.Component, v1alpha1.ComponentUnready, trouble)
+		components.add(e.Component, v1alpha1.ComponentHealthy, "")
+		if problem := s.problem(e.Ref, local); problem != "" {
+			components.add(e.Component, v1alpha1.ComponentUnready, problem)
 		}
 	}
-	// It goes with Istio's namespace, and what is left then looks healthy.
-	if len(held) > 0 && len(w.Inventory().Objects) == 0 {
-		s.note(held[0].Component, v1alpha1.ComponentUnready, "the inventory is gone, so other objects may be too")
+	// Deleting Istio's namespace deletes the inventory, and the cluster-scoped objects still look healthy.
+	if len(held) > 0 && len(s.Inventory().Objects) == 0 {
+		components.add(held[0].Component, v1alpha1.ComponentUnready, "the inventory is gone, so other objects may be too")
 	}
-	return s
+	return components
 }
 
-// A summary keeps, for each component, the first message of its gravest state.
+// A summary keeps, for each component, the first message of its most severe state.
 type summary []v1alpha1.Component
 
-func (s *summary) note(name string, state v1alpha1.ComponentState, message string) {
-	gravity := []v1alpha1.ComponentState{v1alpha1.ComponentHealthy, v1alpha1.ComponentUnready, v1alpha1.ComponentWaiting, v1alpha1.ComponentUpdating}
+func (s *summary) add(name string, state v1alpha1.ComponentState, message string) {
+	severity := []v1alpha1.ComponentState{v1alpha1.ComponentHealthy, v1alpha1.ComponentUnready, v1alpha1.ComponentWaiting, v1alpha1.ComponentUpdating}
 	c := v1alpha1.Component{Name: name, Status: state, Message: message}
 	i := slices.IndexFunc(*s, func(old v1alpha1.Component) bool { return old.Name == name })
 	if i < 0 {
 		*s = append(*s, c)
-	} else if old := (*s)[i]; slices.Index(gravity, state) > slices.Index(gravity, old.Status) || state == old.Status && old.Message == "" {
+		return
+	}
+	old := (*s)[i]
+	moreSevere := slices.Index(severity, state) > slices.Index(severity, old.Status)
+	firstMessage := state == old.Status && old.Message == ""
+	if moreSevere || firstMessage {
 		(*s)[i] = c
 	}
 }

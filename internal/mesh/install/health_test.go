@@ -11,7 +11,7 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 )
 
-func TestTrouble(t *testing.T) {
+func TestProblem(t *testing.T) {
 	const (
 		two      = `kind: Deployment, spec: {replicas: 2}, `
 		injector = `kind: MutatingWebhookConfiguration, webhooks: [{clientConfig: {service: {name: istiod}}}]`
@@ -21,7 +21,7 @@ func TestTrouble(t *testing.T) {
 		remote             bool
 	}{
 		"Ready":          {object: two + `status: {replicas: 2, updatedReplicas: 2, readyReplicas: 2}`},
-		"OldPodsLinger":  {object: two + `status: {replicas: 3, updatedReplicas: 2, readyReplicas: 3}`},
+		"OldPodsRemain":  {object: two + `status: {replicas: 3, updatedReplicas: 2, readyReplicas: 3}`},
 		"ScaledToZero":   {object: `kind: Deployment, spec: {replicas: 0}`},
 		"OnlyOldPods":    {object: two + `status: {replicas: 4, updatedReplicas: 2, readyReplicas: 2}`, says: "has 0 of 2 up-to-date pods ready"},
 		"Unobserved":     {object: `kind: Deployment, metadata: {generation: 2}, status: {observedGeneration: 1}`, says: "has a change that is yet to be rolled out"},
@@ -45,8 +45,8 @@ func TestTrouble(t *testing.T) {
 			if tc.says != "" {
 				tc.says = ref.String() + " " + tc.says
 			}
-			w := &World{Objects: map[Ref]*object{ref: o}, Pods: map[Ref][]corev1.Pod{ref: pods}}
-			check(t, "the trouble", tc.says, w.trouble(ref, !tc.remote))
+			w := &LiveState{Objects: map[Ref]*object{ref: o}, Pods: map[Ref][]corev1.Pod{ref: pods}}
+			check(t, "the problem", tc.says, w.problem(ref, !tc.remote))
 		})
 	}
 }
@@ -55,7 +55,7 @@ func TestHealthWithTheNamespaceGone(t *testing.T) {
 	c := newCluster()
 	c.converge("a", small("a", older))
 	maps.DeleteFunc(c.objects, func(ref Ref, _ *object) bool { return ref.Namespace != "" })
-	check(t, "the state", v1alpha1.ComponentUnready, c.world("a").Health()[0].Status)
+	check(t, "the state", v1alpha1.ComponentUnready, c.state("a").Health()[0].Status)
 }
 
 func TestDependents(t *testing.T) {
@@ -69,18 +69,18 @@ func TestDependents(t *testing.T) {
 		pod  string
 		want bool
 	}{
-		"Sidecar":           {`{annotations: {istio.io/rev: a}}`, true},
-		"AnotherRevision":   {`{annotations: {istio.io/rev: b}}`, false},
-		"Ambient":           {`{annotations: {ambient.istio.io/redirection: enabled}}`, true},
-		"OwnGateway":        {`{namespace: ns, labels: {app: edge}, annotations: {istio.io/rev: a}}`, false},
-		"NamesakeElsewhere": {`{namespace: other, labels: {app: edge}, annotations: {istio.io/rev: a}}`, true},
-		"Leaving":           {`{deletionTimestamp: "2026-01-01T00:00:00Z", annotations: {istio.io/rev: a}}`, false},
+		"Sidecar":             {`{annotations: {istio.io/rev: a}}`, true},
+		"AnotherRevision":     {`{annotations: {istio.io/rev: b}}`, false},
+		"Ambient":             {`{annotations: {ambient.istio.io/redirection: enabled}}`, true},
+		"OwnGateway":          {`{namespace: ns, labels: {app: edge}, annotations: {istio.io/rev: a}}`, false},
+		"SameLabelsElsewhere": {`{namespace: other, labels: {app: edge}, annotations: {istio.io/rev: a}}`, true},
+		"Terminating":         {`{deletionTimestamp: "2026-01-01T00:00:00Z", annotations: {istio.io/rev: a}}`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := &metav1.ObjectMeta{}
 			check(t, "decoding", nil, yaml.Unmarshal([]byte(tc.pod), pod))
-			check(t, "attached", tc.want, c.world("a").Dependents()(pod))
+			check(t, "attached", tc.want, c.state("a").Dependents()(pod))
 		})
 	}
-	check(t, "whether one that holds nothing has dependents", false, c.world("b").Dependents() != nil)
+	check(t, "whether one that holds nothing has dependents", false, c.state("b").Dependents() != nil)
 }

@@ -16,15 +16,15 @@ const (
 	inventoryKey    = "inventory.json"
 )
 
-// An Inventory lists the objects of one ControlPlane, each from before it is first
-// written. It answers for those that have lost their mark, or are gone.
+// An Inventory lists the objects of one ControlPlane. Each is listed before it is first written,
+// so an object that has lost its mark, or is gone, is still known.
 type Inventory struct {
 	Format int    `json:"format"`
 	Holder Holder `json:"holder"`
 	// Completed is the last version that was applied in full and seen healthy.
 	Completed string  `json:"completed,omitempty"`
 	Objects   []Entry `json:"objects"`
-	// HelmReleases were adopted, and Helm has yet to forget them.
+	// HelmReleases were adopted, and their Helm Secrets are not yet deleted.
 	HelmReleases []HelmRelease `json:"helmReleases,omitempty"`
 }
 
@@ -32,12 +32,12 @@ type Inventory struct {
 type Entry struct {
 	Ref
 
-	// Version is that of its API.
+	// Version is the object's API version.
 	Version   string `json:"version"`
 	Component string `json:"component"`
 }
 
-// A HelmRelease names the Secrets in which Helm keeps one.
+// A HelmRelease identifies the Secrets in which Helm stores a release.
 type HelmRelease struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
@@ -56,14 +56,17 @@ func inventoryRef(namespace string, mark owner.Mark) Ref {
 	return Ref{Kind: "ConfigMap", Namespace: namespace, Name: inventoryPrefix + mark.Digest()}
 }
 
-// inventoryOf reports false for any other object, and for a garbled inventory.
+// inventoryOf reports false for an object that is not a valid inventory.
 func inventoryOf(o *object) (Inventory, bool) {
 	var i Inventory
 	if o == nil || o.GetLabels()[Label] != roleInventory {
 		return i, false
 	}
 	content, _ := tree.Get[tree.Map](o.Object, "data")[inventoryKey].(string)
-	if json.Unmarshal([]byte(content), &i) != nil || i.Format == 0 || RefOf(o) != inventoryRef(o.GetNamespace(), i.Holder.Mark) {
+	if err := json.Unmarshal([]byte(content), &i); err != nil {
+		return Inventory{}, false
+	}
+	if i.Format == 0 || RefOf(o) != inventoryRef(o.GetNamespace(), i.Holder.Mark) {
 		return Inventory{}, false
 	}
 	return i, true

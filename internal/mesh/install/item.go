@@ -12,7 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
-// lastStage follows all of a render's own.
+// lastStage comes after every stage of a render.
 const lastStage = math.MaxInt - 1
 
 // A Write brings one object up to date.
@@ -26,40 +26,42 @@ type Write struct {
 	Record Record
 	// Repair says that the write only restores what was there, so it waits for nothing.
 	Repair bool
-	// Alters says that a live object gets another render than it last had.
-	Alters bool
+	// NewRender says that a live object gets a different render from its last one.
+	NewRender bool
 
 	fields tree.Map
 }
 
-// Excuse stands for the ways in which stored differs from Body. If a write leaves
-// those as they were, they are the work of admission, and no drift.
-func (w *Write) Excuse(stored *object) string {
+// DifferenceDigest identifies the ways in which stored differs from Body. If a write does not
+// change the digest, admission causes the differences, and they are not drift.
+func (w *Write) DifferenceDigest(stored *object) string {
 	return owner.Digest(w.Record.Digest, encode(Compare(w.fields, stored.Object)))
 }
 
-// An item is what is decided about one rendered object, whatever its turn.
+// An item is the decision about one rendered object, before stages are considered.
 type item struct {
 	Desired
 
 	// write is nil if nothing is to be done.
 	write       *Write
 	differences []Difference
-	// reserve keeps a shared object from going until it is this stage's turn.
+	// reserve marks a shared object, so that it is not deleted before its stage is reached.
 	reserve *Write
-	refusal error
-	// yields says who must let go of a pointer. That holds up nothing else.
-	yields string
-	// turns says that a live pointer is not yet ours.
-	turns bool
-	// note says who else writes the object.
-	note string
+	blocked error
+	// waitsFor says who must release an alias. That wait blocks no other object.
+	waitsFor string
+	// takesAlias says that the write takes over a live alias.
+	takesAlias bool
+	// remark says why someone else writes the object.
+	remark string
 }
 
 func (p *planner) decide(d Desired) *item {
-	it, live := &item{Desired: d}, p.Objects[d.Ref]
+	it := &item{Desired: d}
+	live := p.Objects[d.Ref]
 	before, marked := p.record(d.Ref)
-	if it.refusal = p.admit(d.Ref, before, marked); it.refusal != nil {
+	it.blocked = p.checkOwner(d.Ref, before, marked)
+	if it.blocked != nil {
 		return it
 	}
 	held := before.index(p.Claim) >= 0
@@ -73,32 +75,37 @@ func (p *planner) decide(d Desired) *item {
 		after.Version = live.GetLabels()["app.kubernetes.io/version"]
 	}
 	switch {
-	case d.isPointer() && live != nil && !p.Claim.Owns(before.Writer):
-		// It may only be turned towards an istiod that works.
-		it.stage, it.turns = lastStage, true
+	case d.isAlias() && live != nil && !p.Claim.Owns(before.Writer):
+		// An alias may only be switched to an istiod that works.
+		it.stage = lastStage
+		it.takesAlias = true
 	case marked && !held && len(before.Holders) > 0:
 		it.reserve = &Write{Entry: d.Entry, Live: live, Record: before.with(p.Claim, Holder{Mark: p.holder.Mark, Name: p.holder.Name})}
 	}
 
-	if !p.defers(it, after) {
+	if !p.writtenByOther(it, after) {
 		p.compare(it, before, after, held)
 	}
-	if it.write == nil && live != nil && !p.Claim.ReadOnly && !after.IsOn(live) && it.note+it.yields != "" {
+	onlyMark := it.write == nil && it.leftToOther()
+	if onlyMark && live != nil && !p.Claim.ReadOnly && !after.IsOn(live) {
 		it.write = &Write{Entry: d.Entry, Live: live, Record: after}
 	}
 	return it
 }
 
-// admit refuses an object that is another's, or nobody's.
-func (p *planner) admit(ref Ref, r Record, marked bool) error {
-	name, own := p.holder.Name, r.index(p.Claim)
-	rival := slices.IndexFunc(r.Holders, func(h Holder) bool { return h.Name == name && !p.Claim.Owns(h.Mark) })
+func (it *item) leftToOther() bool { return it.remark != "" || it.waitsFor != "" }
+
+// checkOwner returns an error for an object that belongs to another ControlPlane, or has no owner.
+func (p *planner) checkOwner(ref Ref, r Record, marked bool) error {
+	name := p.holder.Name
+	own := r.index(p.Claim)
+	other := slices.IndexFunc(r.Holders, func(h Holder) bool { return h.Name == name && !p.Claim.Owns(h.Mark) })
 	switch {
 	case r.Format > format:
 		return errNewerFormat(ref)
-	case rival >= 0 && (own < 0 || rival < own):
-		// Revisions share objects. Within one, two specs would undo each other.
-		mark := r.Holders[rival].Mark
+	case other >= 0 && (own < 0 || other < own):
+		// Different revisions may share an object, but two specs of one revision would undo each other.
+		mark := r.Holders[other].Mark
 		if p.Claim.Admit("", name, mark) == nil {
 			return nil
 		}
@@ -111,57 +118,64 @@ func (p *planner) admit(ref Ref, r Record, marked bool) error {
 	}
 }
 
-// defers reports whether the object is another's to write, and notes whose.
-func (p *planner) defers(it *item, r Record) bool {
+// writtenByOther reports whether someone else writes the object, and records who in the item.
+func (p *planner) writtenByOther(it *item, r Record) bool {
 	live := p.Objects[it.Ref]
 	switch writer := r.writer(it.Ref); {
-	case writer.Mark != p.holder.Mark && it.isPointer():
-		it.yields = fmt.Sprintf("%s to release %s", writer.Mark, it.Ref)
+	case writer.Mark != p.holder.Mark && it.isAlias():
+		it.waitsFor = fmt.Sprintf("%s to release %s", writer.Mark, it.Ref)
 	case writer.Mark != p.holder.Mark:
-		it.note = fmt.Sprintf("shared with %s, which writes it at %s", writer.Mark, writer.Version)
+		it.remark = fmt.Sprintf("shared with %s, which writes it at %s", writer.Mark, writer.Version)
 	case it.Kind == kindCRD && newer(r.Version, p.holder.Version):
 		// An older schema would drop fields from users' config.
-		it.note = "the CRDs stay at " + r.Version
-	case it.isPointer() && live == nil && render.IsDefaultInjector(it.Object):
-		it.yields = p.rivalInjector(it.Ref)
+		it.remark = "the CRDs stay at " + r.Version
+	case it.isAlias() && live == nil && render.IsDefaultInjector(it.Object):
+		it.waitsFor = p.otherInjector(it.Ref)
 	}
-	return it.note+it.yields != ""
+	return it.leftToOther()
 }
 
-// compare decides the write of an object that is ours to write.
+// compare decides the write of an object that this ControlPlane writes.
 func (p *planner) compare(it *item, before, after Record, held bool) {
-	live, body := p.Objects[it.Ref], p.tailor(it.Desired, before.Items)
-	if !it.isPointer() && render.IsDefaultInjector(body) && (live == nil || !render.IsDefaultInjector(live)) {
-		if it.yields = p.rivalInjector(it.Ref); it.yields != "" {
+	live := p.Objects[it.Ref]
+	body := p.mergeLive(it.Desired, before.Items)
+	alreadyDefault := live != nil && render.IsDefaultInjector(live)
+	if !it.isAlias() && render.IsDefaultInjector(body) && !alreadyDefault {
+		it.waitsFor = p.otherInjector(it.Ref)
+		if it.waitsFor != "" {
 			render.Deactivate(body)
 		}
 	}
-	it.refusal = checkSelector(it.Desired, live)
-	after.Writer, after.Version, after.Digest, after.Items = p.holder.Mark, p.holder.Version, it.digest, items(it.Object)
+	it.blocked = checkSelector(it.Desired, live)
+	after.Writer = p.holder.Mark
+	after.Version = p.holder.Version
+	after.Digest = it.digest
+	after.Items = sharedListKeys(it.Object)
 	w := &Write{
 		Entry: it.Entry, Live: live, Record: after, fields: body.Object,
-		Body:   &object{Object: tree.Merge(body.Object, after.Patch())},
-		Repair: held && (before.Digest == "" || before.Digest == it.digest),
-		Alters: live != nil && before.Digest != it.digest,
+		Body:      &object{Object: tree.Merge(body.Object, after.Patch())},
+		Repair:    held && (before.Digest == "" || before.Digest == it.digest),
+		NewRender: live != nil && before.Digest != it.digest,
 	}
 	if live != nil {
-		if it.differences = Compare(body.Object, live.Object); len(it.differences) > 0 && p.Excused[it.Ref] == w.Excuse(live) {
-			it.differences = nil
-		}
+		it.differences = Compare(body.Object, live.Object)
+	}
+	if len(it.differences) > 0 && p.IgnoredDifferences[it.Ref] == w.DifferenceDigest(live) {
+		it.differences = nil
 	}
 	switch {
 	case live == nil, len(it.differences) > 0:
 		it.write = w
 	case p.Claim.ReadOnly:
-	case w.Alters:
+	case w.NewRender:
 		it.write = w
 	case !after.IsOn(live):
 		it.write = &Write{Entry: it.Entry, Live: live, Record: after}
 	}
 }
 
-// rivalInjector says who else injects the pods that name no revision, if anyone does.
-func (p *planner) rivalInjector(ours Ref) string {
+// otherInjector describes another injector of the pods that name no revision, if there is one.
+func (p *planner) otherInjector(ours Ref) string {
 	for _, o := range p.sorted(func(ref Ref) bool { return ref.Kind == kindMutating && ref != ours }) {
 		r, _ := p.record(RefOf(o))
 		switch {
@@ -175,12 +189,13 @@ func (p *planner) rivalInjector(ours Ref) string {
 	return ""
 }
 
-// supersedes holds for the tag default that istioctl leaves beside an istiod with no
-// revision, when that is adopted. Our own injector takes its place.
+// supersedes reports whether o is the tag default that istioctl leaves beside an istiod with no
+// revision, and that istiod is being adopted. Our own injector replaces the tag.
 func (p *planner) supersedes(o *object) bool {
 	_, marked := recordOf(o)
 	labels := o.GetLabels()
-	return !marked && p.Claim.Adopt == p.holder.Name && p.target.Revision == defaultRevision &&
-		labels[render.LabelTag] == defaultRevision && labels[render.LabelRevision] == defaultRevision &&
-		slices.ContainsFunc(append(services(o), RefOf(o)), func(r Ref) bool { return r.Namespace == p.target.Namespace })
+	adoptingDefault := p.Claim.Adopt == p.holder.Name && p.target.Revision == defaultRevision
+	isDefaultTag := labels[render.LabelTag] == defaultRevision && labels[render.LabelRevision] == defaultRevision
+	inOurNamespace := slices.ContainsFunc(append(services(o), RefOf(o)), func(r Ref) bool { return r.Namespace == p.target.Namespace })
+	return !marked && adoptingDefault && isDefaultTag && inOurNamespace
 }

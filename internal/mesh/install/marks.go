@@ -15,7 +15,7 @@ import (
 
 // These are stored formats.
 const (
-	// Label is on all that any ControlPlane holds, so one watch per kind sees it all.
+	// Label is on every object that a ControlPlane holds, so one watch per kind sees them all.
 	Label            = v1alpha1.Group + "/role"
 	roleObject       = "object"
 	roleInventory    = "inventory"
@@ -28,7 +28,7 @@ type Holder struct {
 	Mark owner.Mark `json:"mark"`
 	// Name is its external name.
 	Name string `json:"name"`
-	// Version is empty while it only keeps the object from going, and is not ready to write it.
+	// Version is empty while the holder only reserves the object, and is not ready to write it.
 	Version string `json:"version,omitempty"`
 }
 
@@ -40,9 +40,9 @@ func (h Holder) revision() string {
 // A Record is the mark on an object.
 type Record struct {
 	Format int `json:"format"`
-	// Object is the one that was marked, so that a copy under another name is nobody's.
+	// Object names the marked object, so that a copy under another name has no owner.
 	Object string `json:"object"`
-	// Holders are in the order that they came. A CRD that was left behind has none.
+	// Holders are in the order that they were added. A CRD that was left behind has none.
 	Holders   []Holder `json:"holders"`
 	Component string   `json:"component,omitempty"`
 
@@ -54,24 +54,31 @@ type Record struct {
 	Items []string `json:"items,omitempty"`
 }
 
-// recordOf reports false for an object with no mark, or with a garbled or copied one.
+// recordOf reports false for an object whose mark is missing, malformed or copied.
 func recordOf(o *object) (Record, bool) {
+	if o == nil {
+		return Record{}, false
+	}
 	var r Record
-	if o == nil || json.Unmarshal([]byte(o.GetAnnotations()[annotationRecord]), &r) != nil || r.Format <= format && r.Object != RefOf(o).String() {
+	if err := json.Unmarshal([]byte(o.GetAnnotations()[annotationRecord]), &r); err != nil {
+		return Record{}, false
+	}
+	if copied := r.Format <= format && r.Object != RefOf(o).String(); copied {
 		return Record{}, false
 	}
 	return r, true
 }
 
-// Marked tells our objects from those that only inherit the label, as a Service's
-// EndpointSlices do.
+// Marked reports whether o is one of our objects. The label is not enough, because a Service's
+// EndpointSlices inherit it.
 func Marked(o metav1.Object) bool {
 	return o.GetAnnotations()[annotationRecord] != "" || o.GetLabels()[Label] == roleInventory
 }
 
 // Patch returns the metadata that puts r on an object.
 func (r Record) Patch() tree.Map {
-	if r.Format = format; r.Holders == nil {
+	r.Format = format
+	if r.Holders == nil {
 		r.Holders = []Holder{}
 	}
 	return tree.Map{"metadata": tree.Map{"labels": tree.Map{Label: roleObject}, "annotations": tree.Map{annotationRecord: encode(r)}}}
@@ -93,7 +100,8 @@ func (r Record) reservedBy(claim owner.Claim) bool {
 // with returns r with h in the claim's place, or else last.
 func (r Record) with(claim owner.Claim, h Holder) Record {
 	at := r.index(claim)
-	if r = r.without(claim); at < 0 {
+	r = r.without(claim)
+	if at < 0 {
 		at = len(r.Holders)
 	}
 	r.Holders = slices.Insert(r.Holders, at, h)
@@ -105,19 +113,19 @@ func (r Record) without(claim owner.Claim) Record {
 	return r
 }
 
-// writer returns the holder whose render counts: the newest, and of equals the first to
-// come. A pointer stays with the first whatever its version.
+// writer returns the holder whose render is applied: the one with the newest version, or the
+// first of several. An alias stays with its first holder, whatever the version.
 func (r Record) writer(ref Ref) Holder {
 	chosen := r.Holders[0]
 	for _, h := range r.Holders[1:] {
-		if !ref.isPointer() && newer(h.Version, chosen.Version) {
+		if !ref.isAlias() && newer(h.Version, chosen.Version) {
 			chosen = h
 		}
 	}
 	return chosen
 }
 
-// newer takes what is no version for the oldest.
+// newer reports whether version a is later than b. An invalid version counts as the oldest.
 func newer(a, b string) bool {
 	first, err := version.ParseSemantic(a)
 	if err != nil {

@@ -24,7 +24,7 @@ func TestSteps(t *testing.T) {
 		installed(c)
 		c.converge("b", small("b", newest))
 	}
-	const yields = "waiting for id/platform/a to release ValidatingWebhookConfiguration istiod-default-validator"
+	const waitsFor = "waiting for id/platform/a to release ValidatingWebhookConfiguration istiod-default-validator"
 	for name, tc := range map[string]struct {
 		reason  string
 		before  func(*cluster)
@@ -77,11 +77,11 @@ func TestSteps(t *testing.T) {
 		},
 		"Canary": {
 			reason: "It holds the gateway at once, writes it after its istiod, and leaves the validator.", before: installed, who: "b", target: small("b", newest),
-			steps: [][]string{{"apply crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "apply edge"}}, wait: yields,
+			steps: [][]string{{"apply crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "apply edge"}}, wait: waitsFor,
 		},
 		"CanaryOfTheSameVersion": {
 			reason: "The first holder goes on writing.", before: installed, who: "b", target: small("b", older),
-			steps: [][]string{{"mark crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "mark edge"}}, wait: yields,
+			steps: [][]string{{"mark crd", "mark edge"}, pilot("b"), {"mark istiod-default-validator", "mark edge"}}, wait: waitsFor,
 		},
 		"OlderDoesNotRevert": {reason: "The newest writes.", before: both, who: "a", target: small("a", older)},
 		"OlderDoesNotRestore": {
@@ -97,7 +97,7 @@ func TestSteps(t *testing.T) {
 				delete(c.objects, edge)
 			},
 		},
-		"BrokenDefaultLetsGo": {
+		"BrokenDefaultReleasesAlias": {
 			reason: "That is when the other is needed most.", who: "a", target: without(small("a", older), Ref{Kind: kindValidating, Name: defaultValidator}),
 			before: func(c *cluster) { both(c); c.stuck = "istiod-a" },
 			steps:  [][]string{{"release istiod-default-validator"}}, wait: "waiting for Pilot to be healthy",
@@ -128,7 +128,8 @@ func TestSteps(t *testing.T) {
 			tc.before(c)
 			steps, last := c.converge(tc.who, tc.target)
 			check(t, tc.reason, tc.steps, steps)
-			if check(t, "refused", tc.refused, last.Refusal != nil); !tc.refused {
+			check(t, "refused", tc.refused, last.Blocked != nil)
+			if !tc.refused {
 				check(t, "the wait", tc.wait, message(last.Wait))
 			}
 		})
@@ -140,7 +141,7 @@ func TestTeardown(t *testing.T) {
 	c.converge("a", small("a", older))
 	c.converge("b", small("b", newest))
 	inventory := func(name string) []string {
-		return []string{"delete ConfigMap " + inventoryRef("", c.world(name).Claim.Mark).Name}
+		return []string{"delete ConfigMap " + inventoryRef("", c.state(name).Claim.Mark).Name}
 	}
 	check(t, "the first holder's steps", [][]string{
 		{"release edge", "delete MutatingWebhookConfiguration istiod-a", "delete ValidatingWebhookConfiguration istiod-default-validator"},
@@ -150,8 +151,8 @@ func TestTeardown(t *testing.T) {
 
 	hook := c.objects[Ref{Kind: kindMutating, Name: "istiod-b"}]
 	hook.Object = tree.Merge(hook.Object, parse(`{metadata: {deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [slow]}}`))
-	check(t, "the steps while a webhook lingers", [][]string{{"delete Service edge"}}, c.tearDown("b"))
-	_, wait := c.world("b").Teardown()
+	check(t, "the steps while a webhook terminates", [][]string{{"delete Service edge"}}, c.tearDown("b"))
+	_, wait := c.state("b").Teardown()
 	check(t, "the wait", "waiting for MutatingWebhookConfiguration istiod-b to go, which has the finalizers slow", message(wait))
 	delete(c.objects, RefOf(hook))
 	check(t, "the last steps", [][]string{{"release crd", "delete Deployment istiod-b", "delete Service istiod-b"}, inventory("b")}, c.tearDown("b"))
@@ -193,9 +194,10 @@ func TestInventoriesThatDoNotCount(t *testing.T) {
 		"Untrusted":         {"ns", false, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, stored := newCluster(), forged.configMap(tc.namespace)
+			c := newCluster()
+			stored := forged.configMap(tc.namespace)
 			c.objects[RefOf(stored)] = stored
-			w := c.world("a")
+			w := c.state("a")
 			w.Claim.Trusted = tc.trusted
 			check(t, "the error", nil, w.ReadInventories("ns"))
 			check(t, "objects held", tc.held, len(w.Held()))

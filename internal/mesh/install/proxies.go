@@ -10,60 +10,67 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
-// A PodTest picks pods by their metadata.
-type PodTest func(pod *metav1.ObjectMeta) bool
+// A PodFilter selects pods by their metadata.
+type PodFilter func(pod *metav1.ObjectMeta) bool
 
-// Dependents returns a test for the pods that would lose their control plane, or their
-// ztunnel, with this ControlPlane. It returns nil if none could.
-func (w *World) Dependents() PodTest { return w.dependents(w.Held(), nil) }
+// Dependents returns a filter for the pods that would lose their control plane or their ztunnel
+// if this ControlPlane were deleted. It returns nil if no pod could.
+func (s *LiveState) Dependents() PodFilter { return s.dependents(s.Held(), nil) }
 
-// dependents is Dependents for some of the objects, when those of staying replace them.
-func (w *World) dependents(going []Entry, staying []Desired) PodTest {
+// dependents returns the filter for removing the objects in going, while those in staying remain.
+func (s *LiveState) dependents(going []Entry, staying []Desired) PodFilter {
 	var ambient bool
 	revisions := sets.New[string]()
 	own := map[string][]labels.Selector{}
 	for _, e := range going {
-		live := w.Objects[e.Ref]
-		r, _ := w.record(e.Ref)
+		live := s.Objects[e.Ref]
+		r, _ := s.record(e.Ref)
 		// A workload that another holds stays, and its pods need an istiod like any others.
-		if live == nil || !e.isWorkload() || !w.credible(e.Ref) || len(r.without(w.Claim).Holders) > 0 {
+		if live == nil || !e.isWorkload() || !s.plausible(e.Ref) || len(r.without(s.Claim).Holders) > 0 {
 			continue
 		}
 		own[e.Namespace] = append(own[e.Namespace], Selector(live).AsSelector())
 		ambient = ambient || runsZtunnel(e)
 		if runsIstiod(e) {
-			revisions.Insert(w.revisionOf(r))
+			revisions.Insert(s.revisionOf(r))
 		}
 	}
 	for _, d := range staying {
-		if ambient = ambient && !runsZtunnel(d.Entry); runsIstiod(d.Entry) {
-			revisions.Delete(w.Revision)
+		if runsZtunnel(d.Entry) {
+			ambient = false
+		}
+		if runsIstiod(d.Entry) {
+			revisions.Delete(s.Revision)
 		}
 	}
-	if revisions.Delete(""); len(revisions) == 0 && !ambient {
+	revisions.Delete("")
+	if len(revisions) == 0 && !ambient {
 		return nil
 	}
 	return func(pod *metav1.ObjectMeta) bool {
-		attached := revisions.Has(pod.Annotations[render.LabelRevision]) || ambient && pod.Annotations["ambient.istio.io/redirection"] == "enabled"
-		return attached && pod.DeletionTimestamp == nil &&
-			!slices.ContainsFunc(own[pod.Namespace], func(s labels.Selector) bool { return s.Matches(labels.Set(pod.Labels)) })
+		usesIstiod := revisions.Has(pod.Annotations[render.LabelRevision])
+		usesZtunnel := ambient && pod.Annotations["ambient.istio.io/redirection"] == "enabled"
+		if (!usesIstiod && !usesZtunnel) || pod.DeletionTimestamp != nil {
+			return false
+		}
+		return !slices.ContainsFunc(own[pod.Namespace], func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) })
 	}
 }
 
-// revisionOf goes by the external name: our own, or that of an owner that is taken over from.
-func (w *World) revisionOf(r Record) string {
-	if at := r.index(w.Claim); at >= 0 && (r.Holders[at].Mark != w.Claim.Mark || w.Revision == "") {
+// revisionOf returns the revision in our external name, or in that of the owner that we take over from.
+func (s *LiveState) revisionOf(r Record) string {
+	if at := r.index(s.Claim); at >= 0 && (r.Holders[at].Mark != s.Claim.Mark || s.Revision == "") {
 		return r.Holders[at].revision()
 	}
-	return w.Revision
+	return s.Revision
 }
 
 func runsZtunnel(e Entry) bool { return e.Component == componentZtunnel && e.isWorkload() }
 
-// Spare takes the deletions out of the step, since pods still depend on what they would remove.
-func (p *Plan) Spare(wait error) {
+// DeferDeletions takes the deletions out of the step, because pods still depend on those objects.
+func (p *Plan) DeferDeletions(wait error) {
 	p.Removals = slices.DeleteFunc(p.Removals, Removal.deletes)
 	p.Wait = wait
 }
 
-func (r Removal) deletes() bool { return r.Leave == nil }
+func (r Removal) deletes() bool { return r.KeepWith == nil }

@@ -33,10 +33,15 @@ func (r Ref) compare(other Ref) int {
 func (r Ref) isWebhook() bool  { return r.Kind == kindMutating || r.Kind == kindValidating }
 func (r Ref) isWorkload() bool { return r.Kind == kindDeployment || r.Kind == kindDaemonSet }
 
-// isPointer holds for what sends requests to one revision under a name that any could
-// have: a tag, its Service, and the default validator.
-func (r Ref) isPointer() bool {
-	return r.Kind == kindMutating && strings.HasPrefix(r.Name, "istio-revision-tag-") ||
-		r.Kind == kindService && strings.HasPrefix(r.Name, tagServicePrefix) ||
-		r.Kind == kindValidating && r.Name == defaultValidator
+// isAlias reports whether the object sends requests to one revision, under a name that any
+// revision could use. The aliases are a revision tag, its Service, and the default validator.
+func (r Ref) isAlias() bool {
+	switch r.Kind {
+	case kindMutating:
+		return strings.HasPrefix(r.Name, "istio-revision-tag-")
+	case kindService:
+		return strings.HasPrefix(r.Name, tagServicePrefix)
+	default:
+		return r.Kind == kindValidating && r.Name == defaultValidator
+	}
 }

@@ -12,31 +12,31 @@ import (
 // A Removal ends a ControlPlane's hold on an object.
 type Removal struct {
 	Live *object
-	// Leave is the mark with which the object stays. If it is nil, the object is deleted.
-	Leave *Record
+	// KeepWith is the mark with which the object stays. If it is nil, the object is deleted.
+	KeepWith *Record
 }
 
-// Withdraw returns the step of a deletion that does not wait for proxies: it leaves to
-// other revisions what they hold too. Until then, pods that restart would come back to this one.
-func (w *World) Withdraw() Plan {
+// ReleaseShared returns the first step of a deletion, which does not wait for proxies. It leaves
+// shared objects to the other revisions, so that pods that restart no longer attach to this one.
+func (s *LiveState) ReleaseShared() Plan {
 	var p Plan
-	for _, o := range w.ownInventories() {
-		// Others go by a completed inventory when an object is missing, and would wait for us to restore it.
-		if i, _ := inventoryOf(o); i.Completed != "" && o.GetNamespace() == w.home && len(w.inventories) > 1 {
+	for _, o := range s.ownInventories() {
+		// Other revisions would wait for us to restore a missing object that a completed inventory lists.
+		if i, _ := inventoryOf(o); i.Completed != "" && o.GetNamespace() == s.istioNamespace && len(s.inventories) > 1 {
 			i.Completed = ""
-			body := i.configMap(w.home)
+			body := i.configMap(s.istioNamespace)
 			p.Inventory = &Write{Entry: entryOf(body, ""), Live: o, Body: body}
 		}
 	}
-	for _, e := range w.Held() {
-		live := w.Objects[e.Ref]
+	for _, e := range s.Held() {
+		live := s.Objects[e.Ref]
 		r, _ := recordOf(live)
-		switch left := r.without(w.Claim); {
-		case live == nil, !w.credible(e.Ref):
+		switch left := r.without(s.Claim); {
+		case live == nil, !s.plausible(e.Ref):
 		case len(left.Holders) > 0:
-			p.Removals = append(p.Removals, Removal{Live: live, Leave: &left})
-		case e.Kind == kindMutating && render.IsDefaultInjector(live) && live.GetDeletionTimestamp() == nil && w.hasSuccessor():
-			// With no revision on one side, the two injectors are different objects.
+			p.Removals = append(p.Removals, Removal{Live: live, KeepWith: &left})
+		case e.Kind == kindMutating && render.IsDefaultInjector(live) && live.GetDeletionTimestamp() == nil && s.hasSuccessor():
+			// When one side has no revision, the two default injectors are different objects.
 			p.Removals = append(p.Removals, Removal{Live: live})
 		}
 	}
@@ -44,48 +44,49 @@ func (w *World) Withdraw() Plan {
 }
 
 // hasSuccessor reports whether another revision, whose istiod has worked, asks to be the default.
-func (w *World) hasSuccessor() bool {
-	return slices.ContainsFunc(w.sorted(func(ref Ref) bool { return ref.Kind == kindValidating && ref.isPointer() }), func(validator *object) bool {
+func (s *LiveState) hasSuccessor() bool {
+	return slices.ContainsFunc(s.sorted(func(ref Ref) bool { return ref.Kind == kindValidating && ref.isAlias() }), func(validator *object) bool {
 		r, _ := recordOf(validator)
-		return slices.ContainsFunc(r.without(w.Claim).Holders, func(h Holder) bool { return h.revision() != w.Revision })
+		return slices.ContainsFunc(r.without(s.Claim).Holders, func(h Holder) bool { return h.revision() != s.Revision })
 	})
 }
 
-// Teardown returns the next step of a deletion, or what that waits for. With neither,
-// nothing is left.
-func (w *World) Teardown() ([]Removal, error) {
-	removals, lingering := w.removals(w.Held(), func(Ref) bool { return false })
+// Teardown returns the next step of a deletion, or an error that says what it waits for. If it
+// returns neither, nothing is left.
+func (s *LiveState) Teardown() ([]Removal, error) {
+	removals, terminating := s.removals(s.Held(), func(Ref) bool { return false })
 	if len(removals) > 0 {
 		return removals, nil
 	}
-	if len(lingering) > 0 {
-		return nil, fault.Waitingf("waiting for %s to go, which has the finalizers %s", RefOf(lingering[0]), strings.Join(lingering[0].GetFinalizers(), ", "))
+	if len(terminating) > 0 {
+		return nil, fault.Waitingf("waiting for %s to go, which has the finalizers %s", RefOf(terminating[0]), strings.Join(terminating[0].GetFinalizers(), ", "))
 	}
-	for _, o := range w.ownInventories() {
+	for _, o := range s.ownInventories() {
 		removals = append(removals, Removal{Live: o})
 	}
 	return removals, nil
 }
 
-// removals gives gateways, then webhooks, and the rest only once no webhook is left: one
-// whose Service is gone blocks new pods or config. It also returns what is slow to go.
-func (w *World) removals(entries []Entry, wanted func(Ref) bool) (next []Removal, lingering []*object) {
+// removals returns gateways, then webhooks, and the rest only once no webhook is left, because a
+// webhook without its Service blocks new pods or config. It also returns the terminating objects.
+func (s *LiveState) removals(entries []Entry, wanted func(Ref) bool) (next []Removal, terminating []*object) {
 	var gateways, webhooks, rest []Removal
-	var doomed []Ref
+	var toDelete []Ref
 	for _, e := range entries {
-		live := w.Objects[e.Ref]
-		before, marked := w.record(e.Ref)
-		r, left := Removal{Live: live}, before.without(w.Claim)
+		live := s.Objects[e.Ref]
+		before, marked := s.record(e.Ref)
+		r := Removal{Live: live}
+		left := before.without(s.Claim)
 		if len(left.Holders) > 0 || e.Kind == kindCRD {
-			r.Leave = &left
-		} else if w.credible(e.Ref) {
-			doomed = append(doomed, e.Ref)
+			r.KeepWith = &left
+		} else if s.plausible(e.Ref) {
+			toDelete = append(toDelete, e.Ref)
 		}
 		switch {
-		case live == nil, r.Leave != nil && !marked:
-		case r.Leave == nil && live.GetDeletionTimestamp() != nil:
-			if w.vouched(e.Ref) {
-				lingering = append(lingering, live)
+		case live == nil, r.KeepWith != nil && !marked:
+		case r.KeepWith == nil && live.GetDeletionTimestamp() != nil:
+			if s.verified(e.Ref) {
+				terminating = append(terminating, live)
 			}
 		case e.isWebhook():
 			webhooks = append(webhooks, r)
@@ -96,23 +97,24 @@ func (w *World) removals(entries []Entry, wanted func(Ref) bool) (next []Removal
 		}
 	}
 
-	// Tags that istioctl made, or that a successor has yet to turn, would lead nowhere too.
-	for _, o := range w.sorted(Ref.isWebhook) {
+	// Also remove the webhooks of others that call a Service being deleted, such as istioctl's tags.
+	for _, o := range s.sorted(Ref.isWebhook) {
+		losesService := slices.ContainsFunc(services(o), func(service Ref) bool { return slices.Contains(toDelete, service) })
 		switch {
-		case !w.Claim.Trusted, wanted(RefOf(o)), slices.Contains(doomed, RefOf(o)), !slices.ContainsFunc(services(o), func(s Ref) bool { return slices.Contains(doomed, s) }):
+		case !losesService, !s.Claim.Trusted, wanted(RefOf(o)), slices.Contains(toDelete, RefOf(o)):
 		case o.GetDeletionTimestamp() != nil:
-			lingering = append(lingering, o)
+			terminating = append(terminating, o)
 		default:
 			webhooks = append(slices.DeleteFunc(webhooks, func(r Removal) bool { return r.Live == o }), Removal{Live: o})
 		}
 	}
-	if len(webhooks) > 0 || slices.ContainsFunc(lingering, func(o *object) bool { return RefOf(o).isWebhook() }) {
+	if len(webhooks) > 0 || slices.ContainsFunc(terminating, func(o *object) bool { return RefOf(o).isWebhook() }) {
 		rest = nil
 	}
-	return slices.Concat(gateways, webhooks, rest), lingering
+	return slices.Concat(gateways, webhooks, rest), terminating
 }
 
-// services returns those that a webhook configuration calls.
+// services returns the Services that a webhook configuration calls.
 func services(o *object) []Ref {
 	var all []Ref
 	for _, hook := range tree.Maps(o.Object, "webhooks") {

@@ -1,6 +1,5 @@
-// Package install decides how a cluster gets from what it has to a rendered mesh, and
-// back: whose each object is, what differs, what to write next and what to remove. It
-// makes no call.
+// Package install plans how to install, update and remove a rendered mesh: who owns each object,
+// what differs, and what to write or delete next. It does no I/O.
 package install
 
 import (
@@ -38,7 +37,7 @@ const (
 	tagServicePrefix = "istiod-revision-tag-"
 )
 
-// Kinds returns the kinds that Istio's charts render, among which marks are looked for.
+// Kinds returns the kinds that Istio's charts render. The controller looks for marks on these.
 func Kinds() []schema.GroupVersionKind {
 	var all []schema.GroupVersionKind
 	for _, group := range [][]string{
@@ -60,9 +59,9 @@ func Kinds() []schema.GroupVersionKind {
 	return all
 }
 
-// A Target is a rendered mesh, ready to be compared. It does not change, so passes share it.
+// A Target is a rendered mesh, ready to be compared. It is immutable, so reconciles share it.
 type Target struct {
-	// Version is Istio's.
+	// Version is the version of Istio.
 	Version string
 	// Revision is never empty.
 	Namespace, Revision string
@@ -83,7 +82,7 @@ type Desired struct {
 	digest string
 }
 
-// NewTarget takes over the objects of mesh.
+// NewTarget returns the Target of a mesh. It changes the mesh's objects, and keeps them.
 func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKind) bool) *Target {
 	t := &Target{
 		Version: version, Namespace: mesh.Namespace, Revision: cmp.Or(mesh.Revision, defaultRevision),
@@ -116,12 +115,13 @@ func (t *Target) TagService() Entry {
 	return Entry{Ref: Ref{Kind: kindService, Namespace: t.Namespace, Name: tagServicePrefix + defaultRevision}, Version: "v1"}
 }
 
-// dropNulls removes what a chart left blank, which an apply would claim as its field.
+// dropNulls removes the fields that a chart left null, because an apply would take ownership of them.
 func dropNulls(node any) {
 	switch node := node.(type) {
 	case tree.Map:
 		for key, value := range node {
-			if dropNulls(value); value == nil {
+			dropNulls(value)
+			if value == nil {
 				delete(node, key)
 			}
 		}

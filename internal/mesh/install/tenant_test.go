@@ -41,8 +41,8 @@ func TestHelmReleases(t *testing.T) {
 				want = []HelmRelease{{Namespace: tc.namespace, Name: "prom"}}
 			}
 			for range 6 {
-				p := c.world("a").Plan(small("a", older))
-				got = append(got, p.Forget...)
+				p := c.state("a").Plan(small("a", older))
+				got = append(got, p.AdoptedReleases...)
 				c.do(p)
 			}
 			check(t, "the releases", want, got)
@@ -55,14 +55,14 @@ func TestForgedMarks(t *testing.T) {
 		t.Run(component, func(t *testing.T) {
 			c := newCluster()
 			c.converge("a", small("a", older))
-			health := c.world("a").Health()
+			health := c.state("a").Health()
 			forged := &object{Object: parse(`{apiVersion: v1, kind: Deployment, metadata: {namespace: tenant, name: z, labels: {istio.io/rev: nope}, deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [slow]}}`)}
 			record := Record{Object: RefOf(forged).String(), Component: component, Holders: []Holder{{Mark: "id/platform/a", Name: "ns/nope", Version: older}}}
 			forged.Object = tree.Merge(forged.Object, record.Patch())
 			c.objects[RefOf(forged)] = forged
 			c.converge("a", small("a", older))
 
-			w := c.world("a")
+			w := c.state("a")
 			counts := func(key, value string) bool {
 				return w.Dependents()(&metav1.ObjectMeta{Namespace: "shop", Annotations: map[string]string{key: value}})
 			}
@@ -71,7 +71,7 @@ func TestForgedMarks(t *testing.T) {
 			check(t, "whether our proxies count", true, counts(render.LabelRevision, "a"))
 			check(t, "whether others count", false, counts(render.LabelRevision, "nope") || counts("ambient.istio.io/redirection", "enabled"))
 			c.tearDown("a")
-			_, wait := c.world("a").Teardown()
+			_, wait := c.state("a").Teardown()
 			check(t, "the wait", "", message(wait))
 			check(t, "objects left, which are it and the CRD", 2, len(c.objects))
 		})

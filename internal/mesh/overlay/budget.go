@@ -9,31 +9,34 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/bounded"
 )
 
-// A step is about what one instruction of a regular expression does with one byte.
+// Work is counted in steps. A step is about the cost of one regular expression instruction on one byte.
 const (
 	maxSteps  = 50_000_000
 	itemSteps = 16
-	// These are for each byte of a pattern. To ignore case, the parser visits every
-	// letter in a range.
-	parseSteps, foldSteps = 200, 20_000
+	// parseSteps and foldSteps are charged for each byte of a pattern. foldSteps is higher because,
+	// to ignore case, the parser visits every letter in a range.
+	parseSteps = 200
+	foldSteps  = 20_000
 )
 
-// ErrTooCostly ends the edits of an Editor.
+// ErrTooCostly says that an Editor has reached its limit.
 var ErrTooCostly = errors.New("the overlays take more than the limit of 50,000,000 steps; simplify their regular expressions, or set a whole map or list with one patch")
 
 // An Editor applies the patches of one spec, which share a limit on their work.
 type Editor struct{ steps float64 }
 
 func (e *Editor) charge(steps float64) error {
-	if e.steps += steps; e.steps > maxSteps {
+	e.steps += steps
+	if e.steps > maxSteps {
 		return ErrTooCostly
 	}
 	return nil
 }
 
-// compile charges for a pattern, and for trying it on so many bytes.
-func (e *Editor) compile(s step, size int) (*regexp.Regexp, error) {
-	source, each := strings.TrimPrefix(s.text, ":"), parseSteps
+// compile compiles a selector's pattern. It charges for parsing it, and for matching size bytes.
+func (e *Editor) compile(s segment, size int) (*regexp.Regexp, error) {
+	source := strings.TrimPrefix(s.text, ":")
+	each := parseSteps
 	if strings.Contains(source, "(?") {
 		each = foldSteps
 	}

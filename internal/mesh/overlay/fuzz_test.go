@@ -27,7 +27,13 @@ func FuzzApply(f *testing.F) {
 				if strings.Contains(err.Error(), "hunter2") && !strings.Contains(strings.ReplaceAll(path, `\`, ""), "hunter2") {
 					t.Fatalf("the error quotes a value: %v", err)
 				}
-			} else if trues := count(edited); value != nil && trues != 1 || value == nil && (trues != 0 || cmp.Equal(edited, object)) {
+				continue
+			}
+			ok := count(edited) == 1
+			if value == nil {
+				ok = count(edited) == 0 && !cmp.Equal(edited, object)
+			}
+			if !ok {
 				t.Fatalf("setting %v gives %v", value, edited)
 			}
 		}
@@ -50,7 +56,7 @@ func count(node any) (trues int) {
 	return trues
 }
 
-// FuzzEscapedKey wants every key to be within reach of a path.
+// FuzzEscapedKey wants every key to be reachable by a path.
 func FuzzEscapedKey(f *testing.F) {
 	f.Add("sidecar.istio.io/inject")
 	f.Add("a[0]\\, \"größe\":\n")

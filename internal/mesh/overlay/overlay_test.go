@@ -21,7 +21,8 @@ func object(t *testing.T, source string) tree.Map {
 }
 
 func TestApply(t *testing.T) {
-	const maps, scalars = "l: [{name: a.b, port: 80}, {name: c, port: 81}, {name: c}]", "l: [--log=a:info, 30m, 8080]"
+	const maps = "l: [{name: a.b, port: 80}, {name: c, port: 81}, {name: c}]"
+	const scalars = "l: [--log=a:info, 30m, 8080]"
 	cases := map[string]struct {
 		object, path string
 		value        any
@@ -70,10 +71,10 @@ func TestApply(t *testing.T) {
 
 func TestApplyFails(t *testing.T) {
 	cases := map[string]struct {
-		path  string
-		value any
-		miss  bool
-		want  string
+		path    string
+		value   any
+		noMatch bool
+		want    string
 	}{
 		"NoSuchName":    {"maps[name:x].y", 1, true, "whose names are a"},
 		"NoSuchValue":   {"maps[value:x]", 1, true, "matches no item of the list"},
@@ -94,8 +95,8 @@ func TestApplyFails(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, err := new(Editor).Apply(object(t, "{maps: [{name: a, value: hunter2}], texts: [a]}"), tc.path, tc.value)
-			if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hunter2") || errors.As(err, new(MissError)) != tc.miss {
-				t.Errorf("want %q (miss: %t), got %#v", tc.want, tc.miss, err)
+			if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hunter2") || errors.As(err, new(NoMatchError)) != tc.noMatch {
+				t.Errorf("want %q (miss: %t), got %#v", tc.want, tc.noMatch, err)
 			}
 		})
 	}

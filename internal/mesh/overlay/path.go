@@ -14,13 +14,13 @@ import (
 
 var index = regexp.MustCompile(`^(-1|\d+)$`)
 
-// A step is a key of a map or, in brackets, a selector in a list.
-type step struct {
+// A segment of a path is a key of a map or, in brackets, a selector in a list.
+type segment struct {
 	text     string
 	selector bool
 }
 
-func (s step) String() string {
+func (s segment) String() string {
 	if s.selector {
 		return "[" + s.text + "]"
 	}
@@ -28,15 +28,15 @@ func (s step) String() string {
 }
 
 // parse splits a path at dots and brackets. Within brackets a dot needs no escape.
-func parse(path string) ([]step, error) {
+func parse(path string) ([]segment, error) {
 	var (
-		steps   []step
-		current strings.Builder
-		open    int
+		segments []segment
+		current  strings.Builder
+		open     int
 	)
 	end := func(selector bool) {
 		if selector || current.Len() > 0 {
-			steps = append(steps, step{current.String(), selector})
+			segments = append(segments, segment{current.String(), selector})
 		}
 		current.Reset()
 	}
@@ -44,7 +44,8 @@ func parse(path string) ([]step, error) {
 		switch c := path[i]; {
 		case c == '\\' && i+1 < len(path):
 			// A selector's other escapes belong to its regular expression.
-			if i++; open > 0 && path[i] != '.' && path[i] != ':' {
+			i++
+			if open > 0 && path[i] != '.' && path[i] != ':' {
 				current.WriteByte(c)
 			}
 			current.WriteByte(path[i])
@@ -59,10 +60,10 @@ func parse(path string) ([]step, error) {
 		case c == '[':
 			open++
 			current.WriteByte(c)
+		case c == ']' && open == 0:
+			return nil, errors.New("the path has a ] with no [")
 		case c == ']':
-			if open--; open < 0 {
-				return nil, errors.New("the path has a ] with no [")
-			}
+			open--
 			current.WriteByte(c)
 		default:
 			current.WriteByte(c)
@@ -73,19 +74,19 @@ func parse(path string) ([]step, error) {
 	switch {
 	case open > 0:
 		return nil, errors.New("the path has a [ with no ]")
-	case len(steps) == 0:
+	case len(segments) == 0:
 		return nil, errors.New("the path is empty")
-	case slices.Contains(steps, step{selector: true}):
+	case slices.Contains(segments, segment{selector: true}):
 		return nil, errors.New("the path has an empty []; write [-1] to append")
-	case len(steps) > tree.MaxDepth:
+	case len(segments) > tree.MaxDepth:
 		return nil, errors.Errorf("the path is deeper than the limit of %d", tree.MaxDepth)
 	default:
-		return steps, nil
+		return segments, nil
 	}
 }
 
 // find returns the index that a selector picks. The list's length means a new item.
-func (e *Editor) find(s step, list []any) (int, error) {
+func (e *Editor) find(s segment, list []any) (int, error) {
 	if index.MatchString(s.text) {
 		if i, err := strconv.Atoi(s.text); err == nil && i >= 0 && i < len(list) {
 			return i, nil
@@ -93,13 +94,14 @@ func (e *Editor) find(s step, list []any) (int, error) {
 		return len(list), nil
 	}
 	if len(list) == 0 {
-		return 0, missf("%s matches nothing, since the list is empty or absent; write [-1] to append", s)
+		return 0, noMatchf("%s matches nothing, since the list is empty or absent; write [-1] to append", s)
 	}
 	if _, ofMaps := list[0].(tree.Map); ofMaps {
 		return e.findByKey(s, list)
 	}
 
-	texts, size := make([]string, len(list)), 0
+	texts := make([]string, len(list))
+	size := 0
 	for i, item := range list {
 		texts[i] = fmt.Sprint(item)
 		size += len(texts[i]) + 1
@@ -110,29 +112,32 @@ func (e *Editor) find(s step, list []any) (int, error) {
 	}
 	i := slices.IndexFunc(texts, pattern.MatchString)
 	if i < 0 {
-		return 0, missf("%s matches no item of the list", s)
+		return 0, noMatchf("%s matches no item of the list", s)
 	}
 	return i, nil
 }
 
-func (e *Editor) findByKey(s step, list []any) (int, error) {
+func (e *Editor) findByKey(s segment, list []any) (int, error) {
 	key, want, ok := strings.Cut(s.text, ":")
 	if !ok || key == "" {
-		return 0, missf("%s cannot pick from a list of maps; write [key:value] or an index", s)
+		return 0, noMatchf("%s cannot pick from a list of maps; write [key:value] or an index", s)
 	}
 	var others []string
 	for i, item := range list {
 		if m, _ := item.(tree.Map); m[key] != nil {
 			have := fmt.Sprint(m[key])
-			if err := e.charge(float64(len(have))); err != nil || have == want {
-				return i, err
+			if err := e.charge(float64(len(have))); err != nil {
+				return 0, err
+			}
+			if have == want {
+				return i, nil
 			}
 			others = append(others, have)
 		}
 	}
 	// Other keys, such as an env's value, may hold a secret.
 	if key != "name" || len(others) == 0 {
-		return 0, missf("%s matches no item of the list", s)
+		return 0, noMatchf("%s matches no item of the list", s)
 	}
-	return 0, missf("%s matches no item of the list, whose names are %s", s, strings.Join(others, ", "))
+	return 0, noMatchf("%s matches no item of the list, whose names are %s", s, strings.Join(others, ", "))
 }

@@ -22,8 +22,8 @@ const (
 	Placeholder = "{version}"
 
 	maxReleases = 32
-	firstRetry  = 5 * time.Second
-	lastRetry   = 10 * time.Minute
+	minBackoff  = 5 * time.Second
+	maxBackoff  = 10 * time.Minute
 )
 
 // A Cache downloads each archive once, in the background. The zero Cache is ready to
@@ -40,7 +40,7 @@ type Cache struct {
 	entries *simplelru.LRU[string, *entry]
 }
 
-// An entry is what is known of one URL. The cache's lock guards it.
+// An entry is the state of one URL. The cache's lock guards it.
 type entry struct {
 	release *Release
 	err     error
@@ -50,17 +50,17 @@ type entry struct {
 	retryAt  time.Time
 }
 
-// Get returns the pinned release from urlPattern, or from DefaultURL if that is empty.
-// It never blocks: until the first download ends, the error is a Waiting fault. A
-// failure is repeated until a retry succeeds; calls start those, with backoff.
+// Get returns the pinned release from urlPattern, or from DefaultURL if that is empty. It never
+// blocks: until the first download ends, the error is a Waiting fault. After a failure it returns
+// the same error until a retry succeeds. Calls to Get start the retries, with backoff.
 func (c *Cache) Get(ctx context.Context, urlPattern string, pin Pin) (*Release, error) {
-	r, _, err := c.ask(ctx, urlPattern, pin)
+	r, _, err := c.lookUp(ctx, urlPattern, pin)
 	return r, err
 }
 
 // Wait is Get, but waits for a download that is under way.
 func (c *Cache) Wait(ctx context.Context, urlPattern string, pin Pin) (*Release, error) {
-	r, fetching, err := c.ask(ctx, urlPattern, pin)
+	r, fetching, err := c.lookUp(ctx, urlPattern, pin)
 	if fetching == nil {
 		return r, err
 	}
@@ -72,22 +72,23 @@ func (c *Cache) Wait(ctx context.Context, urlPattern string, pin Pin) (*Release,
 	}
 }
 
-func (c *Cache) ask(ctx context.Context, urlPattern string, pin Pin) (*Release, <-chan struct{}, error) {
+func (c *Cache) lookUp(ctx context.Context, urlPattern string, pin Pin) (*Release, <-chan struct{}, error) {
 	address, err := resolve(cmp.Or(urlPattern, DefaultURL), pin)
 	if err != nil {
 		return nil, nil, err
 	}
 	// Credentials and signatures stay out of messages.
-	shown := &url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}
+	redacted := &url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entry(address.String())
 	err = e.err
 	if e.release != nil {
-		// A release that fails its pin is fetched again, as the mirror may have been mended.
+		// A release that fails its pin is downloaded again, because the mirror may have been fixed.
 		var r *Release
-		if r, err = e.release.Satisfy(pin); err == nil {
+		r, err = e.release.Satisfy(pin)
+		if err == nil {
 			return r, nil, nil
 		}
 	}
@@ -96,9 +97,9 @@ func (c *Cache) ask(ctx context.Context, urlPattern string, pin Pin) (*Release, 
 		go c.fill(context.WithoutCancel(ctx), e, address, pin)
 	}
 	if err == nil {
-		return nil, e.fetching, fault.Waitingf("waiting for the download of %s", shown)
+		return nil, e.fetching, fault.Waitingf("waiting for the download of %s", redacted)
 	}
-	return nil, e.fetching, errors.Wrapf(err, "cannot use %s", shown)
+	return nil, e.fetching, errors.Wrapf(err, "cannot use %s", redacted)
 }
 
 func resolve(urlPattern string, pin Pin) (*url.URL, error) {
@@ -132,8 +133,9 @@ func (c *Cache) fill(ctx context.Context, e *entry, address *url.URL, pin Pin) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.release, e.err = cmp.Or(r, e.release), err
-	e.delay = min(max(2*e.delay, firstRetry), lastRetry)
+	e.release = cmp.Or(r, e.release)
+	e.err = err
+	e.delay = min(max(2*e.delay, minBackoff), maxBackoff)
 	e.retryAt = c.now().Add(e.delay)
 	close(e.fetching)
 	e.fetching = nil

@@ -55,18 +55,18 @@ func TestOneDownloadForEachVersion(t *testing.T) {
 	})
 	cache := &Cache{}
 
-	// The download outlives the pass that asked for it.
-	pass, end := context.WithCancel(t.Context())
-	var passes sync.WaitGroup
+	// The download outlives the reconcile that asked for it.
+	ctx, cancel := context.WithCancel(t.Context())
+	var reconciles sync.WaitGroup
 	for range 20 {
-		passes.Go(func() {
-			if _, err := cache.Get(pass, m.url, Pin{Version: current}); !fault.Is(err, fault.Waiting) {
+		reconciles.Go(func() {
+			if _, err := cache.Get(ctx, m.url, Pin{Version: current}); !fault.Is(err, fault.Waiting) {
 				t.Errorf("want a wait, got %v", err)
 			}
 		})
 	}
-	passes.Wait()
-	end()
+	reconciles.Wait()
+	cancel()
 	if _, err := cache.Wait(t.Context(), m.url, Pin{Version: "1.29.6"}); err != nil {
 		t.Errorf("another version is held up: %v", err)
 	}
@@ -84,7 +84,8 @@ func TestOneDownloadForEachVersion(t *testing.T) {
 }
 
 func TestRetriesBackOff(t *testing.T) {
-	right, wrong := istiotest.Archive(t, current), istiotest.Archive(t, current, istiotest.File("extra", ""))
+	right := istiotest.Archive(t, current)
+	wrong := istiotest.Archive(t, current, istiotest.File("extra", ""))
 	var m *mirror
 	m = serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		switch m.requests.Load() {
@@ -105,7 +106,7 @@ func TestRetriesBackOff(t *testing.T) {
 	}{{0, 1, "HTTP 502"}, {4, 1, "HTTP 502"}, {5, 2, "SHA-256"}, {14, 2, "SHA-256"}, {15, 3, ""}, {9999, 3, ""}} {
 		elapsed.Store(step.second)
 		_, err := cache.Wait(t.Context(), m.url, Pin{current, digest(right)})
-		if (err == nil) != (step.want == "") || err != nil && !strings.Contains(err.Error(), step.want) {
+		if (err == nil) != (step.want == "") || (err != nil && !strings.Contains(err.Error(), step.want)) {
 			t.Errorf("after %d s: want %q, got %v", step.second, step.want, err)
 		}
 		m.wantRequests(t, step.requests)
@@ -117,7 +118,7 @@ func TestDownloadFails(t *testing.T) {
 	status := func(code int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
 	}
-	promise := func(size int) http.HandlerFunc {
+	truncated := func(size int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(size))
 			_, _ = w.Write(archive[:len(archive)/2])
@@ -130,8 +131,8 @@ func TestDownloadFails(t *testing.T) {
 	}{
 		"NotFound":  {status(http.StatusNotFound), fault.Invalid, "check the version"},
 		"Forbidden": {status(http.StatusForbidden), fault.Invalid, "refuses access"},
-		"TooLarge":  {promise(maxArchive + 1), fault.Invalid, "limit of 256 MiB"},
-		"BreaksOff": {promise(len(archive)), "", "the download broke off"},
+		"TooLarge":  {truncated(maxArchive + 1), fault.Invalid, "limit of 256 MiB"},
+		"BreaksOff": {truncated(len(archive)), "", "the download broke off"},
 		"Loop":      {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/again", http.StatusFound) }, fault.Invalid, "limit of 10"},
 	}
 	for name, tc := range cases {
@@ -187,12 +188,13 @@ func TestFolderOutlivesTheProcess(t *testing.T) {
 	}
 	fetch(folder, 2)
 	fetch(folder, 2)
-	// A folder that cannot be made is done without.
+	// The download works even if the folder cannot be created.
 	fetch(stored[0], 3)
 }
 
 func TestOnlyAWantedArchiveIsStored(t *testing.T) {
-	right, wrong := istiotest.Archive(t, current), istiotest.Archive(t, current, istiotest.File("extra", ""))
+	right := istiotest.Archive(t, current)
+	wrong := istiotest.Archive(t, current, istiotest.File("extra", ""))
 	var m *mirror
 	m = serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write(map[int32][]byte{1: right, 2: wrong}[m.requests.Load()])

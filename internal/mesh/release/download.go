@@ -15,25 +15,25 @@ import (
 
 const (
 	maxDownload  = 15 * time.Minute
-	maxSilence   = 15 * time.Second
+	maxIdle      = 15 * time.Second
 	maxRedirects = 10
 )
 
-// download also writes the archive to spare. Unlike the provider's other requests it
-// follows redirects, since GitHub serves every archive by one.
-func (c *Cache) download(ctx context.Context, address *url.URL, spare io.Writer) (*Release, error) {
+// download reads a release, and also writes its archive to saved. Unlike the provider's other
+// requests it follows redirects, because GitHub serves every archive through one.
+func (c *Cache) download(ctx context.Context, address *url.URL, saved io.Writer) (*Release, error) {
 	ctx, stop := context.WithTimeout(ctx, maxDownload)
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(maxSilence, func() { cancel(context.DeadlineExceeded) })
-	defer silence.Stop()
+	idle := time.AfterFunc(maxIdle, func() { cancel(context.DeadlineExceeded) })
+	defer idle.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, outbound.Explain(err)
 	}
-	// A mirror that labels the archive as gzip-encoded must not have it unpacked before the digest.
+	// Go would otherwise unpack an archive that a mirror labels as gzip-encoded, and change its digest.
 	request.Header.Set("Accept-Encoding", "identity")
 	reply, err := (&http.Client{Transport: c.Transport, CheckRedirect: checkRedirect}).Do(request)
 	if err != nil {
@@ -51,8 +51,8 @@ func (c *Cache) download(ctx context.Context, address *url.URL, spare io.Writer)
 		return nil, errTooLarge
 	}
 
-	body := &watched{source: reply.Body, silence: silence}
-	r, err := Read(io.TeeReader(body, spare))
+	body := &downloadReader{source: reply.Body, idle: idle}
+	r, err := Read(io.TeeReader(body, saved))
 	if body.err != nil {
 		return nil, errors.Wrap(outbound.Explain(body.err), "the download broke off")
 	}
@@ -66,23 +66,23 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	case earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https":
 		return fault.Invalidf("the server redirects from https to http; use a mirror that does not")
 	default:
-		// It would hand a signed URL's query to the next host.
+		// The Referer would reveal a signed URL's query to the next host.
 		next.Header.Del("Referer")
 		return nil
 	}
 }
 
-// watched tells a broken connection from a broken archive, and puts off the timeout
-// while bytes arrive.
-type watched struct {
-	source  io.Reader
-	silence *time.Timer
-	err     error
+// A downloadReader restarts the idle timer at each read. It records a read error, so that a
+// broken connection is not reported as a broken archive.
+type downloadReader struct {
+	source io.Reader
+	idle   *time.Timer
+	err    error
 }
 
-func (w *watched) Read(p []byte) (int, error) {
+func (w *downloadReader) Read(p []byte) (int, error) {
 	n, err := w.source.Read(p)
-	w.silence.Reset(maxSilence)
+	w.idle.Reset(maxIdle)
 	if err != nil && !errors.Is(err, io.EOF) {
 		w.err = err
 	}

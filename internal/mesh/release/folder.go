@@ -35,28 +35,29 @@ func (c *Cache) fetch(ctx context.Context, address *url.URL, pin Pin) (*Release,
 		}
 	}
 
-	// The folder only saves time, so trouble with it is no reason to fail.
+	// The folder only saves time, so the download goes on if it cannot be written.
 	_ = os.MkdirAll(c.Folder, 0o750)
-	c.sweep()
+	c.removeAbandoned()
 	file, err := os.CreateTemp(c.Folder, partialPrefix)
 	if err != nil {
 		return c.download(ctx, address, io.Discard)
 	}
 	defer os.Remove(file.Name()) //nolint:errcheck // It is gone if it was renamed.
-	spare := &bestEffort{to: file}
-	r, err := c.download(ctx, address, spare)
-	if whole := file.Close() == nil && !spare.failed; err != nil || !whole {
+	saved := &bestEffortWriter{to: file}
+	r, err := c.download(ctx, address, saved)
+	closeErr := file.Close()
+	if err != nil || closeErr != nil || saved.failed {
 		return r, err
 	}
-	// Only a wanted archive replaces the stored one, and other processes never see half of it.
+	// Only an archive that satisfies the pin is stored. The rename keeps other processes from reading half of it.
 	if _, err := r.Satisfy(pin); err == nil {
 		_ = os.Rename(file.Name(), stored)
 	}
 	return r, nil
 }
 
-// sweep removes the files of downloads whose processes were killed.
-func (c *Cache) sweep() {
+// removeAbandoned removes the partial downloads of processes that were killed.
+func (c *Cache) removeAbandoned() {
 	entries, _ := os.ReadDir(c.Folder)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), partialPrefix) && time.Since(info.ModTime()) > 2*maxDownload {
@@ -65,13 +66,13 @@ func (c *Cache) sweep() {
 	}
 }
 
-// bestEffort keeps a full disk from failing the download.
-type bestEffort struct {
+// A bestEffortWriter hides write errors, so that a full disk does not fail the download.
+type bestEffortWriter struct {
 	to     io.Writer
 	failed bool
 }
 
-func (b *bestEffort) Write(p []byte) (int, error) {
+func (b *bestEffortWriter) Write(p []byte) (int, error) {
 	if !b.failed {
 		_, err := b.to.Write(p)
 		b.failed = err != nil

@@ -12,7 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 )
 
-// smallest is the least that is a release.
+// smallest returns the fewest files that make a release.
 func smallest() []istiotest.Entry {
 	entries := []istiotest.Entry{
 		istiotest.File("manifests/profiles/default.yaml", "spec: {}"),
@@ -32,7 +32,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(checkRead)
 }
 
-// FuzzEntry tries any entry in a sound archive, whose checksums bytes alone seldom get past.
+// FuzzEntry tries any entry in a valid archive, because random bytes seldom pass the checksums.
 func FuzzEntry(f *testing.F) {
 	f.Add("./manifests/charts/base/templates/a.yaml", byte(tar.TypeReg), "a: b")
 	f.Add("manifests/charts/base/values.yaml", byte(tar.TypeReg), "a: &a [*a]")
@@ -51,7 +51,8 @@ func plainTar(tb testing.TB, entries []istiotest.Entry) []byte {
 	var packed bytes.Buffer
 	archive := tar.NewWriter(&packed)
 	for _, entry := range entries {
-		if entry.Size = int64(len(entry.Content)); archive.WriteHeader(&entry.Header) != nil {
+		entry.Size = int64(len(entry.Content))
+		if err := archive.WriteHeader(&entry.Header); err != nil {
 			tb.Skip("no archive has such an entry")
 		}
 		_, _ = archive.Write([]byte(entry.Content))

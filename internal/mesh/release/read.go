@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// maxArchive holds both packed and unpacked.
+	// maxArchive limits both the packed and the unpacked size.
 	maxArchive = 256 << 20
 	maxKept    = 64 << 20
 	// entryCost is charged for each file that is kept, so that empty ones count.
@@ -34,9 +34,9 @@ var (
 	errTooLarge = fault.Invalidf("the archive is larger than the limit of %d MiB, packed or unpacked; use an Istio release archive", maxArchive>>20)
 	errTooMuch  = fault.Invalidf("the charts and profiles are larger than the limit of %d MiB; use an Istio release", maxKept>>20)
 
-	// wanted gives the release's folder, if any, and a file's path under manifests.
-	wanted    = regexp.MustCompile(`^(?:([^/]+)/)?manifests/((?:charts|profiles)/.+)$`)
-	gzipMagic = []byte{0x1f, 0x8b}
+	// manifestPath captures the release's folder, if any, and a file's path under manifests.
+	manifestPath = regexp.MustCompile(`^(?:([^/]+)/)?manifests/((?:charts|profiles)/.+)$`)
+	gzipMagic    = []byte{0x1f, 0x8b}
 )
 
 // Open reads a release archive, or a folder that is or holds manifests.
@@ -61,14 +61,14 @@ func Open(name string) (*Release, error) {
 // Read streams a tar archive, gzipped or not, and keeps only charts and profiles.
 func Read(archive io.Reader) (*Release, error) {
 	digest := sha256.New()
-	packed := bufio.NewReader(io.TeeReader(&limited{archive, maxArchive}, digest))
+	packed := bufio.NewReader(io.TeeReader(&limitedReader{archive, maxArchive}, digest))
 	var unpacked io.Reader = packed
 	if magic, _ := packed.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
 		unzipped, err := gzip.NewReader(packed)
 		if err != nil {
-			return nil, unreadable(err)
+			return nil, errUnreadable(err)
 		}
-		unpacked = &limited{unzipped, maxArchive}
+		unpacked = &limitedReader{unzipped, maxArchive}
 	}
 	folder, files, err := untar(tar.NewReader(unpacked))
 	if err == nil {
@@ -76,7 +76,7 @@ func Read(archive io.Reader) (*Release, error) {
 		_, err = io.Copy(io.Discard, unpacked)
 	}
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, errUnreadable(err)
 	}
 	r, err := load(folder, files)
 	if err != nil {
@@ -86,7 +86,7 @@ func Read(archive io.Reader) (*Release, error) {
 	return r, nil
 }
 
-func unreadable(err error) error {
+func errUnreadable(err error) error {
 	if fault.Of(err).Class != "" {
 		return err
 	}
@@ -94,15 +94,16 @@ func unreadable(err error) error {
 }
 
 func untar(archive *tar.Reader) (folder string, files map[string][]byte, err error) {
-	k := keeper{files: map[string][]byte{}}
+	set := fileSet{files: map[string][]byte{}}
 	for {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return folder, k.files, nil
-		} else if err != nil {
+			return folder, set.files, nil
+		}
+		if err != nil {
 			return "", nil, err
 		}
-		m := wanted.FindStringSubmatch(path.Clean(entry.Name))
+		m := manifestPath.FindStringSubmatch(path.Clean(entry.Name))
 		switch {
 		case path.IsAbs(entry.Name) || slices.Contains(strings.Split(entry.Name, "/"), ".."):
 			return "", nil, fault.Invalidf("the entry %q leads out of the archive; use an Istio release archive", text.Shorten(entry.Name, maxQuoted))
@@ -110,13 +111,13 @@ func untar(archive *tar.Reader) (folder string, files map[string][]byte, err err
 			return "", nil, errTooLarge
 		case m == nil || entry.Typeflag == tar.TypeDir || hidden(m[2]):
 			continue
-		case len(k.files) > 0 && m[1] != folder:
+		case len(set.files) > 0 && m[1] != folder:
 			return "", nil, fault.Invalidf("the archive holds more than one release; pack only one")
 		case entry.Typeflag != tar.TypeReg:
-			return "", nil, notPlain(m[2])
+			return "", nil, errNotRegular(m[2])
 		}
 		folder = m[1]
-		if err := k.keep(m[2], entry.Size, archive); err != nil {
+		if err := set.add(m[2], entry.Size, archive); err != nil {
 			return "", nil, err
 		}
 	}
@@ -130,68 +131,71 @@ func readFolder(name string) (*Release, error) {
 	if _, err := os.Stat(filepath.Join(manifests, "manifests")); err == nil {
 		manifests = filepath.Join(manifests, "manifests")
 	}
-	k, folder := keeper{files: map[string][]byte{}}, os.DirFS(manifests)
+	set := fileSet{files: map[string][]byte{}}
+	folder := os.DirFS(manifests)
 	for _, top := range []string{"charts", "profiles"} {
 		err := fs.WalkDir(folder, top, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() || hidden(name) {
 				return err
 			}
-			return k.keepFile(folder, name, entry)
+			return set.addFile(folder, name, entry)
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return load(filepath.Base(filepath.Dir(manifests)), k.files)
+	return load(filepath.Base(filepath.Dir(manifests)), set.files)
 }
 
-// hidden is true of what editors and macOS leave beside a template.
+// hidden reports whether a file is one that an editor or macOS leaves beside a template.
 func hidden(name string) bool { return strings.HasPrefix(path.Base(name), ".") }
 
-func notPlain(name string) error {
+func errNotRegular(name string) error {
 	return fault.Invalidf("manifests/%s is a link or a device, which could lead out of the release; replace it with a file", text.Shorten(name, maxQuoted))
 }
 
-// A keeper holds files up to the limit.
-type keeper struct {
+// A fileSet holds files in memory, up to maxKept bytes.
+type fileSet struct {
 	files map[string][]byte
 	size  int64
 }
 
-func (k *keeper) keep(name string, size int64, content io.Reader) error {
-	if k.size += size + int64(len(name)) + entryCost; k.size > maxKept {
+func (set *fileSet) add(name string, size int64, content io.Reader) error {
+	set.size += size + int64(len(name)) + entryCost
+	if set.size > maxKept {
 		return errTooMuch
 	}
-	k.files[name] = make([]byte, size)
-	_, err := io.ReadFull(content, k.files[name])
+	set.files[name] = make([]byte, size)
+	_, err := io.ReadFull(content, set.files[name])
 	return err
 }
 
-func (k *keeper) keepFile(folder fs.FS, name string, entry fs.DirEntry) error {
+func (set *fileSet) addFile(folder fs.FS, name string, entry fs.DirEntry) error {
 	info, err := entry.Info()
 	if err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return notPlain(name)
+		return errNotRegular(name)
 	}
 	file, err := folder.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // It is only read.
-	return k.keep(name, info.Size(), file)
+	return set.add(name, info.Size(), file)
 }
 
-// limited fails past its limit, where io.LimitReader would look like the end.
-type limited struct {
+// A limitedReader fails past its limit. io.LimitReader would report a normal end instead.
+type limitedReader struct {
 	source io.Reader
 	left   int64
 }
 
-func (l *limited) Read(p []byte) (int, error) {
+func (l *limitedReader) Read(p []byte) (int, error) {
 	n, err := l.source.Read(p)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, errTooLarge
 	}
 	return n, err

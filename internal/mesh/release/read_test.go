@@ -60,15 +60,16 @@ func TestEveryFormGivesTheSameRelease(t *testing.T) {
 	}
 	for name, sum := range digests {
 		got, err := Open(name)
-		if want.SHA256 = sum; err != nil || !reflect.DeepEqual(want, got) {
+		want.SHA256 = sum
+		if err != nil || !reflect.DeepEqual(want, got) {
 			t.Errorf("%s gives another release, or %v", name, err)
 		}
 	}
 }
 
-func TestStampedChartsNameTheVersion(t *testing.T) {
-	stamped := istiotest.File(charts+string(Istiod)+"/Chart.yaml", "{apiVersion: v2, name: istiod, version: 1.31.0-rc.0}")
-	if got, err := Read(bytes.NewReader(istiotest.Archive(t, current, stamped))); err != nil || got.Version != "1.31.0-rc.0" {
+func TestVersionComesFromTheCharts(t *testing.T) {
+	versioned := istiotest.File(charts+string(Istiod)+"/Chart.yaml", "{apiVersion: v2, name: istiod, version: 1.31.0-rc.0}")
+	if got, err := Read(bytes.NewReader(istiotest.Archive(t, current, versioned))); err != nil || got.Version != "1.31.0-rc.0" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -21,7 +21,7 @@ import (
 // A Chart is named by its folder under manifests/charts.
 type Chart string
 
-// The charts that an IstioOperator's components mean.
+// The charts of an IstioOperator's components.
 const (
 	Base    Chart = "base"
 	Istiod  Chart = "istio-control/istio-discovery"
@@ -85,7 +85,7 @@ func AtLeast(v, least string) bool {
 	return err == nil && have.AtLeast(version.MustParseGeneric(least))
 }
 
-// Satisfy returns r if it is the pinned release. One with no version takes the pin's.
+// Satisfy returns r if it is the pinned release. A release with no version gets the pin's.
 // A folder has no digest to check.
 func (r *Release) Satisfy(pin Pin) (*Release, error) {
 	if err := pin.Validate(); err != nil {
@@ -95,13 +95,14 @@ func (r *Release) Satisfy(pin Pin) (*Release, error) {
 		return nil, fault.Invalidf("the archive's SHA-256 is %s, but releaseSHA256 is %s; check that the digest is of this version's archive for this platform, and where the archive came from", r.SHA256, pin.SHA256)
 	}
 	pinned := *r
-	if pinned.Version = cmp.Or(pin.Version, r.Version); r.Version != "" && r.Version != pinned.Version {
+	pinned.Version = cmp.Or(pin.Version, r.Version)
+	if r.Version != "" && r.Version != pinned.Version {
 		return nil, fault.Invalidf("the release is Istio %s, but the version asked for is %s; change one of them", r.Version, pin.Version)
 	}
 	return &pinned, nil
 }
 
-// load makes a release of the files under manifests. folder is the name of its parent.
+// load builds a release from the files under manifests. folder is the name of the parent of manifests.
 func load(folder string, files map[string][]byte) (*Release, error) {
 	parsedSize := 0
 	for name, content := range files {
@@ -125,13 +126,14 @@ func load(folder string, files map[string][]byte) (*Release, error) {
 		r.Profiles[strings.TrimSuffix(path.Base(name), ".yaml")] = tree.Merge(tree.Get[tree.Map](operator, "spec"))
 	}
 	if r.Profiles["default"] == nil {
-		return nil, lacks("profiles/default.yaml")
+		return nil, errMissing("profiles/default.yaml")
 	}
 	for _, name := range []Chart{Base, Istiod, CNI, Ztunnel, Ingress, Egress} {
-		var err error
-		if r.Charts[name], err = loadChart(name, files); err != nil {
+		loaded, err := loadChart(name, files)
+		if err != nil {
 			return nil, err
 		}
+		r.Charts[name] = loaded
 	}
 	if r.Charts[Istiod].Values[DefaultsKey] == nil {
 		return nil, fault.Invalidf("the release is older than Istio %s; use a later one", oldest)
@@ -149,7 +151,7 @@ func load(folder string, files map[string][]byte) (*Release, error) {
 func loadChart(name Chart, files map[string][]byte) (*chart.Chart, error) {
 	folder := "charts/" + string(name) + "/"
 	if files[folder+"Chart.yaml"] == nil {
-		return nil, lacks(folder + "Chart.yaml")
+		return nil, errMissing(folder + "Chart.yaml")
 	}
 	var own []*archive.BufferedFile
 	for _, file := range tree.Keys(files) {
@@ -165,6 +167,6 @@ func loadChart(name Chart, files map[string][]byte) (*chart.Chart, error) {
 	return loaded, nil
 }
 
-func lacks(file string) error {
+func errMissing(file string) error {
 	return fault.Invalidf("there is no manifests/%s; use an Istio release, istio-<version>-linux-amd64.tar.gz or its folder, not istioctl's archive or a Helm chart", file)
 }

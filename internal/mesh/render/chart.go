@@ -35,15 +35,15 @@ const (
 	validatingWebhooks = "ValidatingWebhookConfiguration"
 )
 
-// applyOrder puts what a pod needs before it, and what calls a pod after it. The empty
-// name stands for every other kind.
+// applyOrder puts what a pod needs before the pod, and what calls a pod after it. The empty
+// string stands for every other kind.
 var applyOrder = []string{
 	"CustomResourceDefinition", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "ConfigMap", "Secret", "",
 	service, deployment, daemonSet, autoscaler, disruptionBudget,
 	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", mutatingWebhooks, validatingWebhooks,
 }
 
-// runChart returns a part's objects as its chart gives them, in the order to apply them.
+// runChart renders a part's chart, and returns the objects in the order to apply them.
 func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstructured {
 	files, err := r.execute(ctx, p)
 	if err != nil {
@@ -54,13 +54,13 @@ func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstruct
 		r.refusef("", "the chart of %s refuses the values: %s", p.path, cause)
 		return nil
 	}
-	if !r.admit(p, files) {
+	if !r.withinOutputLimit(p, files) {
 		return nil
 	}
 	var objects []*unstructured.Unstructured
 	for _, name := range tree.Keys(files) {
 		if path.Base(name) == "NOTES.txt" {
-			r.passOnNotices(unmask(files[name]))
+			r.reportNotices(unmask(files[name]))
 			continue
 		}
 		parsed, err := parseObjects(files[name])
@@ -94,7 +94,7 @@ func (r *render) execute(ctx context.Context, p *part) (map[string]string, error
 	chart := r.release.Charts[p.chart]
 	options := common.ReleaseOptions{Name: releaseName, Namespace: mask(p.Namespace, syntax), IsInstall: true}
 	masked, _ := maskValue("", r.valuesFor(p)).(tree.Map)
-	// A values schema can name URLs, which Helm would fetch. These charts have none.
+	// Skip schema validation, because Helm would fetch any URL that a values schema names.
 	values, err := util.ToRenderValuesWithSchemaValidation(chart, masked, options, capabilities, true)
 	if err != nil {
 		return nil, err
@@ -102,8 +102,8 @@ func (r *render) execute(ctx context.Context, p *part) (map[string]string, error
 	return engine.Engine{CustomTemplateFuncs: template.FuncMap{"tpl": boundedTpl}}.RenderWithContext(ctx, chart, values)
 }
 
-// boundedTpl replaces Helm's tpl, through which istiod's chart runs the user's
-// initContainers as a template that nothing could stop.
+// boundedTpl replaces Helm's tpl. istiod's chart runs the user's initContainers through tpl,
+// and Helm's version has no limit on time or memory.
 func boundedTpl(source string, data tree.Map) (string, error) {
 	if !strings.Contains(source, "{{") {
 		return source, nil
@@ -112,7 +112,7 @@ func boundedTpl(source string, data tree.Map) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A user's template may compare or encode a value, so it gets the real ones.
+	// A user's template may compare or encode a value, so it gets the unmasked values.
 	if values, ok := data["Values"].(tree.Map); ok {
 		data = maps.Clone(data)
 		data["Values"] = convertMap(values, unmask)
@@ -121,7 +121,7 @@ func boundedTpl(source string, data tree.Map) (string, error) {
 	return mask(strings.ReplaceAll(out, "<no value>", ""), masks), err
 }
 
-func (r *render) passOnNotices(notes string) {
+func (r *render) reportNotices(notes string) {
 	for line := range strings.Lines(notes) {
 		if notice, ok := strings.CutPrefix(line, "WARNING: "); ok {
 			// A notice begins with the quoted path of a value.
@@ -133,11 +133,13 @@ func (r *render) passOnNotices(notes string) {
 
 func parseObjects(file string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
-	for documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(file))); ; {
+	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(file)))
+	for {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			return objects, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		object := &unstructured.Unstructured{}

@@ -12,10 +12,10 @@ import (
 )
 
 var (
-	// sharedValues stay at the top. The rest of istiod's and the CNI's go under their roots.
+	// sharedValues are set at the top level. The other values of istiod and the CNI go under their roots.
 	sharedValues = strings.Fields(`global pilot base gateways meshConfig telemetry sidecarInjectorWebhook istiodRemote experimental
 		gatewayClasses revision revisionTags defaultRevision ownerName profile platform compatibilityVersion`)
-	// openValues take any key, though their defaults have some.
+	// openValues accept any key, not only those in their defaults.
 	openValues = strings.Fields(`meshConfig env labels podAnnotations resources defaultResources updateStrategy token`)
 
 	// reference finds what a template reads, also in the nil-safe form ((.Values.a).b).
@@ -28,19 +28,19 @@ const retiredValues = `istio_cni.provider sidecarInjectorWebhook.injectionURL
 	global.multiCluster.globalDomainSuffix global.waypoint.toleration
 	cni.logLevel cni.psp_cluster_role cni.rollingMaxUnavailable cni.repair.image cni.repair.createEvents`
 
-// These values, some of them retired too, have no default to show their type.
+// These values have no default from which to infer their type. Some are retired too.
 const (
 	boolValues = `istio_cni.enabled istio_cni.chained base.validateGateway pilot.enabled pilot.cni.chained cni.enabled cni.privileged
 	gateways.enabled gateways.istio-ingressgateway.enabled gateways.istio-egressgateway.enabled
 	global.proxy.enableCoreDump global.proxy.holdApplicationUntilProxyStarts global.proxy.capNetBindService
 	global.multiCluster.enabled global.multiCluster.includeEnvoyFilter global.tracer.stackdriver.debug`
-	wholeValues = `gateways.istio-ingressgateway.replicaCount gateways.istio-egressgateway.replicaCount pilot.memory.targetAverageUtilization
+	integerValues = `gateways.istio-ingressgateway.replicaCount gateways.istio-egressgateway.replicaCount pilot.memory.targetAverageUtilization
 	global.tracer.stackdriver.maxNumberOfAnnotations global.tracer.stackdriver.maxNumberOfAttributes
 	global.tracer.stackdriver.maxNumberOfMessageEvents`
 )
 
-// understood refuses a spec whose own structure has a wrong type.
-func (r *render) understood() bool {
+// checkStructure reports the type errors that make a spec unreadable, and returns whether there were none.
+func (r *render) checkStructure() bool {
 	for _, p := range neededShape().Check(r.given, "") {
 		if !p.Unknown {
 			r.refusef(p.Path, "%s", p.Message)
@@ -62,7 +62,7 @@ func (r *render) checkFields() {
 	for _, path := range []string{"meshConfig", "values.meshConfig"} {
 		for _, p := range meshShape().Check(tree.Get[tree.Map](r.given, path), path) {
 			if p.Unknown {
-				// istiod skips what it does not know, and a later one may know more than we do.
+				// istiod ignores unknown fields, and a later version may have more fields than we know.
 				r.warnf(p.Path, "%s", p.Message)
 			} else {
 				r.invalidf(p.Path, "%s", p.Message)
@@ -71,29 +71,29 @@ func (r *render) checkFields() {
 	}
 }
 
-// valuesShape has the values that a release's charts default or read. Istio's own
-// schema is compiled into istioctl, and would hold for one version only.
+// valuesShape returns the shape of the values that a release's charts default or read. Istio's
+// own schema is compiled into istioctl, and fits one version only.
 func valuesShape(rel *release.Release) schema.Shape {
-	roles := []role{base, pilot, cni, ingress, egress}
+	types := []componentType{base, pilot, cni, ingress, egress}
 	open := func(key string) bool { return slices.Contains(openValues, key) }
-	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Whole, wholeValues)
+	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Whole, integerValues)
 	port := schema.Object(nil).With(schema.Whole, "port nodePort").With(schema.Scalar, "name protocol appProtocol targetPort")
 	shape = shape.With(schema.ListOf(port), ingress.root+".ports "+egress.root+".ports")
-	for _, o := range roles {
+	for _, o := range types {
 		defaults := tree.Get[tree.Map](rel.Charts[o.chart].Values, release.DefaultsKey)
 		for _, key := range tree.Keys(defaults) {
-			shape = shape.With(schema.Like(key, defaults[key], open), o.places(key))
+			shape = shape.With(schema.Like(key, defaults[key], open), o.specPaths(key))
 		}
 	}
 	// Defaults come first, since they also say what type a value has.
-	for _, o := range roles {
+	for _, o := range types {
 		shape = shape.With(schema.Anything, strings.Join(o.references(rel), " "))
 	}
 	return shape.With(schema.Anything, retiredValues)
 }
 
-// places returns where in a spec's values a path of the chart's own may be set.
-func (o role) places(path string) string {
+// specPaths returns the paths in a spec's values at which a chart's value may be set.
+func (o componentType) specPaths(path string) string {
 	top, _, _ := strings.Cut(path, ".")
 	switch shared := slices.Contains(sharedValues, top); {
 	case top == release.DefaultsKey || top == "defaults" || top == "_original":
@@ -108,7 +108,7 @@ func (o role) places(path string) string {
 	}
 }
 
-func (o role) references(rel *release.Release) []string {
+func (o componentType) references(rel *release.Release) []string {
 	var paths []string
 	chart := rel.Charts[o.chart]
 	for _, file := range slices.Concat(chart.Templates, chart.Files) {
@@ -119,7 +119,7 @@ func (o role) references(rel *release.Release) []string {
 		for _, m := range reference.FindAllSubmatch(file.Data, -1) {
 			path := strings.ReplaceAll(string(m[2]), ")", "")
 			if string(m[1]) == ".Values" {
-				paths = append(paths, o.places(path[1:]))
+				paths = append(paths, o.specPaths(path[1:]))
 			} else if o.isGateway() {
 				paths = append(paths, o.root+path)
 			}

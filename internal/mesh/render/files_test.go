@@ -40,7 +40,7 @@ func readFile(t *testing.T, name string) []byte {
 	return content
 }
 
-// renderLayers renders files that are laid over each other.
+// renderLayers renders files that are merged in order.
 func renderLayers(t *testing.T, version string, layers ...[]byte) *render.Mesh {
 	t.Helper()
 	install := &manifest.Install{}
@@ -69,7 +69,7 @@ func renderLayers(t *testing.T, version string, layers ...[]byte) *render.Mesh {
 // Each golden file has some of the objects that istioctl makes of its spec.
 func TestGoldenPairs(t *testing.T) {
 	placeholders := []byte("spec: {hub: registry.istio.io/testing, tag: latest}")
-	stamps := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "app.kubernetes.io/version" || key == "helm.sh/chart" })
+	ignoreVersions := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "app.kubernetes.io/version" || key == "helm.sh/chart" })
 	eachFile(t, "golden/*.golden.yaml", func(t *testing.T, golden string) {
 		t.Helper()
 		got := objects(t, renderLayers(t, current, placeholders, readFile(t, strings.Replace(golden, ".golden.", ".", 1))))
@@ -81,7 +81,7 @@ func TestGoldenPairs(t *testing.T) {
 			}
 			compared++
 			key := tree.Get[string](want, "kind") + "/" + tree.Get[string](want, "metadata.name")
-			if diff := cmp.Diff(want, got[key], stamps); diff != "" {
+			if diff := cmp.Diff(want, got[key], ignoreVersions); diff != "" {
 				t.Errorf("%s: -istioctl, +ours:\n%s", key, diff)
 			}
 		}

@@ -18,7 +18,7 @@ const (
 
 // A Finding is an error or a warning about a spec.
 type Finding struct {
-	// Path is the field, such as components.ingressGateways[0].name, if one is to blame.
+	// Path is the field at fault, if there is one, such as components.ingressGateways[0].name.
 	Path    string
 	Message string
 	// Forcible marks an error that force would turn into a warning.
@@ -37,7 +37,7 @@ type Findings []Finding
 
 func (fs Findings) Error() string { return strings.Join(fs.Lines(), "\n") }
 
-// Lines words each finding. It is nil if there are none.
+// Lines returns one line for each finding, or nil if there are none.
 func (fs Findings) Lines() []string {
 	var lines []string
 	for _, f := range fs {
@@ -57,10 +57,10 @@ func (fs *Findings) add(path string, forcible bool, format string, args ...any) 
 	}
 }
 
-// A reporter is one of a report's ways to note a finding.
+// A reporter adds a finding to a report, as a warning or as an error.
 type reporter func(path, format string, args ...any)
 
-// A report gathers findings, so that one run names all that it can.
+// A report collects findings, so that one run shows as many as it can.
 type report struct {
 	force            bool
 	errors, warnings Findings
@@ -70,12 +70,12 @@ func (r *report) warnf(path, format string, args ...any) {
 	r.warnings.add(path, false, format, args...)
 }
 
-// refusef reports an error that force does not lift.
+// refusef reports an error that force cannot override.
 func (r *report) refusef(path, format string, args ...any) {
 	r.errors.add(path, false, format, args...)
 }
 
-// invalidf reports a validation error, except in unvalidatedValues, which exists to avoid them.
+// invalidf reports a validation error, unless the path is in unvalidatedValues.
 func (r *report) invalidf(path, format string, args ...any) {
 	if strings.HasPrefix(path, "unvalidatedValues.") {
 		return
@@ -94,4 +94,4 @@ func (r *report) err() error {
 	return fault.Invalidf("%w", r.errors)
 }
 
-func quotable(s string) string { return text.Shorten(s, maxQuoted) }
+func truncate(s string) string { return text.Shorten(s, maxQuoted) }

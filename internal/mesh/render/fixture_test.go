@@ -51,17 +51,17 @@ func parse(t *testing.T, source string) any {
 	return value
 }
 
-// An input is a spec in YAML, and what else a render takes.
+// An input is a spec in YAML, with the other arguments of a render.
 type input struct {
 	spec            string
 	defaultRevision *bool
 	force           bool
 	cluster         render.Cluster
-	// version is claimed for the current charts.
+	// version overrides the version of the current release.
 	version string
 }
 
-// withoutCRDs saves most of a render's time. Only the files' tests need them.
+// withoutCRDs saves most of a render's time. Only the tests of whole files need the CRDs.
 func withoutCRDs(t *testing.T) *release.Release {
 	t.Helper()
 	rel := *open(t, current)
@@ -135,13 +135,14 @@ func lookUp(t *testing.T, node any, path string) any {
 // checkFindings wants, in order, findings that begin with the given texts.
 func checkFindings(t *testing.T, want []string, got render.Findings) {
 	t.Helper()
-	var begun []string
-	for i, f := range got {
-		if begun = append(begun, f.String()); i < len(want) && strings.HasPrefix(f.String(), want[i]) {
-			begun[i] = want[i]
+	var prefixes []string
+	for i, line := range got.Lines() {
+		if i < len(want) && strings.HasPrefix(line, want[i]) {
+			line = want[i]
 		}
+		prefixes = append(prefixes, line)
 	}
-	if diff := cmp.Diff(want, begun); diff != "" {
+	if diff := cmp.Diff(want, prefixes); diff != "" {
 		t.Errorf("findings: -want, +got:\n%s\n%v", diff, got)
 	}
 }

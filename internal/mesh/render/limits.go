@@ -17,19 +17,20 @@ const (
 	maxTags     = 50
 	// maxItems is low because merging two lists takes quadratic time.
 	maxItems = 500
-	// maxPatches counts all overlays' patches, each of which copies what it passes through.
+	// maxPatches limits the patches of all overlays together, because each copies the nodes on its path.
 	maxPatches  = 1000
 	maxRendered = 8 << 20
 )
 
-// loopedValues are the keys that the charts loop over. Given a number, a template
-// loops that many times, and cannot be stopped.
+// loopedValues are the keys that the charts loop over. Given a number, a template loops that
+// many times, and cannot be interrupted.
 var loopedValues = strings.Fields(`revisionTags imagePullSecrets ipFamilies certSigners defaultTemplates secretVolumes configVolumes
 	ingressPorts egressPorts`)
 
 // withinLimits refuses, before any chart runs, a spec that would cost too much.
 func (r *render) withinLimits() bool {
-	before, gateways, patches := len(r.errors), 0, 0
+	before := len(r.errors)
+	var gateways, patches int
 	for _, p := range r.parts {
 		if p.isGateway() {
 			gateways++
@@ -52,13 +53,14 @@ func (r *render) withinLimits() bool {
 }
 
 func (r *render) limitValues() {
-	if path, found := search(r.values, "", func(key string, value any) bool {
-		_, whole := value.(int64)
-		return whole && slices.Contains(loopedValues, key)
-	}); found {
+	loopsOverNumber := func(key string, value any) bool {
+		_, isInteger := value.(int64)
+		return isInteger && slices.Contains(loopedValues, key)
+	}
+	if path, found := search(r.values, "", loopsOverNumber); found {
 		r.refusef(r.origin(path[1:], ""), "must be a list")
 	}
-	// Elsewhere a key named ports may well hold a number.
+	// These are checked by path, because elsewhere a key named ports may hold a number.
 	for _, path := range []string{ingress.root + ".ports", egress.root + ".ports"} {
 		if tree.Get[int64](r.values, path) != 0 {
 			r.refusef(r.origin(path, ""), "must be a list")
@@ -69,7 +71,8 @@ func (r *render) limitValues() {
 	copies := len(r.parts)
 	for _, path := range []string{"revisionTags", "pilot.revisionTags"} {
 		tags := length(tree.Get[any](r.values, path))
-		if copies += tags; tags > maxTags {
+		copies += tags
+		if tags > maxTags {
 			r.refusef(r.origin(path, ""), "has more than the limit of %d tags; remove some", maxTags)
 			return
 		}
@@ -80,7 +83,7 @@ func (r *render) limitValues() {
 	}
 }
 
-// printedSize is about the size of a value as YAML, where each line has its indentation.
+// printedSize estimates the size of a value as YAML, including indentation.
 func printedSize(value any, indent int) int {
 	size := indent + len("- \n")
 	switch v := value.(type) {
@@ -98,8 +101,8 @@ func printedSize(value any, indent int) int {
 	return size
 }
 
-// admit counts what a chart wrote, before the far greater cost of parsing it.
-func (r *render) admit(p *part, files map[string]string) bool {
+// withinOutputLimit checks the size of a chart's output before it is parsed, which costs far more.
+func (r *render) withinOutputLimit(p *part, files map[string]string) bool {
 	for _, file := range files {
 		r.rendered += len(file)
 	}
@@ -109,7 +112,7 @@ func (r *render) admit(p *part, files map[string]string) bool {
 	return r.rendered <= maxRendered
 }
 
-// patchable holds the other side of a merge, which values can lengthen, to the same limit.
+// patchable applies maxItems to the chart's side of a merge, whose lists values can lengthen.
 func (r *render) patchable(p *part, objects []*unstructured.Unstructured) bool {
 	if len(p.Kubernetes) == 0 {
 		return true
@@ -124,16 +127,16 @@ func (r *render) patchable(p *part, objects []*unstructured.Unstructured) bool {
 	return true
 }
 
-// limitObjects refuses what would be costly to compare with a cluster's objects. It looks
-// at the result, since values, settings and overlays can each bring it about.
+// limitObjects refuses objects that would be costly to compare with a cluster's. It checks the
+// final objects, because values, settings and overlays can each cause that.
 func (r *render) limitObjects(p *part, objects []*unstructured.Unstructured) {
 	for _, o := range objects {
-		name := quotable(o.GetKind() + " " + o.GetName())
+		name := truncate(o.GetKind() + " " + o.GetName())
 		if longestPath(o.Object) > tree.MaxPath {
 			r.refusef(p.path, "gives %s a field whose path is longer than the limit of %d bytes; shorten its keys", name, tree.MaxPath)
 			continue
 		}
-		// Such text is harmless, and may be a commit's hash, where it is no quantity.
+		// Text that looks like a huge quantity, such as a commit hash, is harmless in other fields.
 		_, suspect := search(o.Object, "", func(_ string, value any) bool {
 			s, _ := value.(string)
 			return quantity.Huge(s)

@@ -12,20 +12,20 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// The charts print many values with no escaping, as in value: "{{ $val }}", where a quote
-// or a line break would change the YAML. So each byte that YAML could take for syntax goes
-// through a chart as a private-use character, and is put back once the output is parsed.
+// The charts print many values with no escaping, as in value: "{{ $val }}", where a quote or a
+// line break would change the YAML. So each byte that YAML could read as syntax is masked as a
+// private-use character before a chart runs, and is restored once the output is parsed.
 const firstMask = 0xE000
 
 const maskRange = `\x{E000}-\x{E0FF}`
 
 var (
 	masks = regexp.MustCompile(`[` + maskRange + `]+`)
-	// syntax is what does not read back as itself, either bare or between double quotes.
-	// Helm removes <no value>.
+	// syntax matches what YAML would not read back unchanged, either bare or in double quotes.
+	// It also matches <no value>, which Helm removes.
 	syntax = regexp.MustCompile(`["\\\x00-\x1F\x7F-\x{9F}\x{2028}\x{2029}\x{FEFF}\x{FFFE}\x{FFFF}` + maskRange + `]+` +
 		`|: |:$| #| $|^[ #&*!|>'%@,[\]{}` + "`" + `]|^[-?]( |$)|^(~|<<)$|<no value>`)
-	// escapedByHand is how istioctl's users get quotes into a variable.
+	// escapedByHand matches a value whose quotes the user has escaped, as istioctl requires.
 	escapedByHand = regexp.MustCompile(`^([^"\\\n]|\\[\\nt])*\\"([^"\\\n]|\\["\\nt])*$`)
 )
 
@@ -39,7 +39,7 @@ func mask(s string, what *regexp.Regexp) string {
 	})
 }
 
-// isMasked also knows the escapes that a chart's quote makes of masks.
+// isMasked reports whether s may contain a mask, either raw or escaped by a chart's quote.
 func isMasked(s string) bool {
 	return strings.IndexByte(s, 0xEE) >= 0 || strings.Contains(s, `\ue0`)
 }
@@ -59,7 +59,7 @@ func unmask(s string) string {
 	return string(plain)
 }
 
-// maskValue returns a copy of the value of a key.
+// maskValue returns a masked copy of the value of key.
 func maskValue(key string, value any) any {
 	switch v := value.(type) {
 	case string:
@@ -125,8 +125,8 @@ func unmaskObject(o *unstructured.Unstructured) {
 	}
 }
 
-// unmaskDocument is for a ConfigMap's data, where a chart writes whole documents. Text
-// that is only a user's never reads as a map, since its syntax is masked.
+// unmaskDocument unmasks a value of a ConfigMap, where a chart writes whole documents. A user's
+// plain text never parses as a map, because its syntax is masked.
 func unmaskDocument(s string) string {
 	if strings.HasPrefix(s, "{") && json.Valid([]byte(s)) {
 		return masks.ReplaceAllStringFunc(s, func(found string) string {
@@ -149,7 +149,8 @@ func unmaskDocument(s string) string {
 
 func unmaskNode(node *yaml.Node) {
 	if plain := unmask(node.Value); plain != node.Value {
-		node.Value, node.Style = plain, yaml.DoubleQuotedStyle
+		node.Value = plain
+		node.Style = yaml.DoubleQuotedStyle
 	}
 	for _, child := range node.Content {
 		unmaskNode(child)

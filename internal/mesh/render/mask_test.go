@@ -17,7 +17,8 @@ func FuzzMask(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if text = strings.ToValidUTF8(text[:min(len(text), 60)], "ä"); text == "" || strings.EqualFold(text, "null") {
+		text = strings.ToValidUTF8(text[:min(len(text), 60)], "ä")
+		if text == "" || strings.EqualFold(text, "null") {
 			t.Skip()
 		}
 		objects, err := parseObjects(fmt.Sprintf(`

@@ -6,10 +6,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/schema"
 )
 
-// meshShape has the types of MeshConfig's fields. istiod cannot read a mesh config
-// with a wrong one. No release archive describes them.
+// meshShape has the types of MeshConfig's fields, which no release archive describes. istiod
+// cannot read a mesh config in which a field has the wrong type.
 var meshShape = sync.OnceValue(func() schema.Shape {
-	strings, maps := schema.ListOf(schema.String), schema.ListOf(schema.AnyMap)
+	strings := schema.ListOf(schema.String)
+	maps := schema.ListOf(schema.AnyMap)
 	keepalive := schema.Object(nil).With(schema.Whole, "probes").With(schema.Duration, "time interval")
 
 	proxy := schema.Object(nil).

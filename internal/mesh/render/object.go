@@ -9,8 +9,8 @@ import (
 // An identity is what makes two objects the same to the API server.
 type identity struct{ group, kind, namespace, name string }
 
-// checkObjects refuses what no API server would take, and what would overwrite another
-// object. names are those from before the overlays.
+// checkObjects refuses an object that no API server would accept, or that would overwrite another.
+// names are the objects' names from before the overlays.
 func (r *render) checkObjects(p *part, objects []*unstructured.Unstructured, names []string) {
 	for i, o := range objects {
 		for _, field := range []string{"apiVersion", "kind", "metadata.name"} {
@@ -26,14 +26,14 @@ func (r *render) checkObjects(p *part, objects []*unstructured.Unstructured, nam
 		restoreText(o, nil)
 		id := identity{o.GroupVersionKind().Group, o.GetKind(), o.GetNamespace(), o.GetName()}
 		if owner, taken := r.owners[id]; taken {
-			r.refusef(p.path, "makes %s %s, which %s already makes; rename one", quotable(id.kind), quotable(id.name), owner)
+			r.refusef(p.path, "makes %s %s, which %s already makes; rename one", truncate(id.kind), truncate(id.name), owner)
 			return
 		}
 		r.owners[id] = p.path
 	}
 }
 
-func describe(objects []*unstructured.Unstructured) []string {
+func objectNames(objects []*unstructured.Unstructured) []string {
 	names := make([]string, len(objects))
 	for i, o := range objects {
 		names[i] = o.GetKind() + " " + o.GetName()

@@ -8,7 +8,7 @@ import (
 
 func TestNamesStayText(t *testing.T) {
 	cases := map[string]renderCase{"Overlay": {
-		input: input{spec: overlaid("{path: spec.selector.a, value: 3}")},
+		input: input{spec: withPatches("{path: spec.selector.a, value: 3}")},
 		want:  map[string]string{"Service/istiod spec selector a": `"3"`},
 	}}
 	for _, word := range []string{"130", "010", "1e3", "no"} {

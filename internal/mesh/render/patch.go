@@ -23,7 +23,7 @@ type target struct {
 	// path starts at the main container if inContainer is set.
 	path        string
 	inContainer bool
-	// additive says that null adds nothing. Other fields are cleared by it.
+	// additive says that null changes nothing. In other fields, null clears the value.
 	additive bool
 }
 
@@ -57,21 +57,23 @@ var whyAbsent = map[string]string{
 func (r *render) applySettings(p *part, objects []*unstructured.Unstructured) {
 	for _, field := range tree.Keys(p.Kubernetes) {
 		t, known := targets[field]
-		value, path := p.Kubernetes[field], p.path+".k8s."+field
-		if !known || value == nil && t.additive {
+		value := p.Kubernetes[field]
+		path := p.path + ".k8s." + field
+		addsNothing := value == nil && t.additive
+		if !known || addsNothing {
 			continue
 		}
 		kind := cmp.Or(t.kind, p.kind)
 		object := find(objects, kind, p.workload)
 		switch {
-		case p.role == base:
+		case p.componentType == base:
 			r.warnf(path, "has no effect, since base has no workload")
 		case object == nil && p.kind == deployment:
 			r.warnf(path, "has no effect, since there is no %s %s%s", kind, p.workload, whyAbsent[kind])
 		case object == nil:
 			r.warnf(path, "has no effect, since %s has no %s", p.key, kind)
 		default:
-			displace(object, p, field)
+			removeReplaced(object, p, field)
 			if err := patch(object, t.patchFor(p, value)); err != nil {
 				r.refusef(path, "cannot be merged into %s %s; check its types, and that each item has its name, port or mountPath", kind, p.workload)
 			}
@@ -79,12 +81,12 @@ func (r *render) applySettings(p *part, objects []*unstructured.Unstructured) {
 	}
 }
 
-// probeHandlers are the ways to probe, of which a probe may have one.
+// probeHandlers are the mutually exclusive fields of a probe.
 var probeHandlers = []string{"exec", "grpc", "httpGet", "tcpSocket"}
 
-// displace removes the chart's source of a volume, a variable or a probe where a setting
-// gives its own. A merge would keep both, which the API server refuses.
-func displace(workload *unstructured.Unstructured, p *part, field string) {
+// removeReplaced removes the chart's source of a volume, a variable or a probe if a setting gives
+// its own. A merge would keep both, which the API server rejects.
+func removeReplaced(workload *unstructured.Unstructured, p *part, field string) {
 	pod := tree.Get[tree.Map](workload.Object, "spec.template.spec")
 	container := named(pod, "containers", p.container)
 	switch field {
@@ -94,7 +96,8 @@ func displace(workload *unstructured.Unstructured, p *part, field string) {
 		}
 	case "env":
 		for _, given := range tree.Maps(p.Kubernetes, field) {
-			if own := named(container, field, tree.Get[string](given, "name")); given["value"] != nil || given["valueFrom"] != nil {
+			if given["value"] != nil || given["valueFrom"] != nil {
+				own := named(container, field, tree.Get[string](given, "name"))
 				delete(own, "value")
 				delete(own, "valueFrom")
 			}
@@ -109,10 +112,10 @@ func displace(workload *unstructured.Unstructured, p *part, field string) {
 	}
 }
 
-// named returns the item of a list that has a name, or nil.
+// named returns the list item with the given name, or nil.
 func named(m tree.Map, list, name string) tree.Map {
-	for _, item := range tree.Get[[]any](m, list) {
-		if item, _ := item.(tree.Map); item["name"] == name {
+	for _, item := range tree.Maps(m, list) {
+		if item["name"] == name {
 			return item
 		}
 	}
@@ -127,7 +130,7 @@ func (t target) patchFor(p *part, value any) tree.Map {
 		patch["name"] = p.container
 		return tree.At("spec.template.spec.containers", []any{patch})
 	case t.kind == service && p.isGateway():
-		// The chart has them already. A merge by number would confuse TCP with UDP.
+		// The chart got the ports as values. A merge by port number would confuse TCP with UDP.
 		unstructured.RemoveNestedField(patch, "spec", "ports")
 	}
 	return patch
@@ -150,7 +153,7 @@ func patch(object *unstructured.Unstructured, patch tree.Map) (err error) {
 	}
 	object.Object = patched
 
-	// The API server refuses these pairs, of which the chart gave one half.
+	// These fields are mutually exclusive, so remove the one that the chart set.
 	spec := tree.Get[tree.Map](patched, "spec")
 	if spec["maxUnavailable"] != nil {
 		delete(spec, "minAvailable")
@@ -169,15 +172,16 @@ func (r *render) applyOverlays(p *part, objects []*unstructured.Unstructured) {
 	}
 	for i, o := range overlays {
 		path := tree.Item(p.path+".k8s.overlays", i)
-		object := r.overlaid(objects, o)
+		object := r.overlayTarget(objects, o)
 		if object == nil {
-			r.warnf(path, "matches nothing, since there is no %s %q; %s", quotable(o.Kind), quotable(o.Name), alternatives(objects, o.Kind))
+			r.warnf(path, "matches nothing, since there is no %s %q; %s", truncate(o.Kind), truncate(o.Name), alternatives(objects, o.Kind))
 			continue
 		}
 		for j, edit := range o.Patches {
+			path := tree.Item(path+".patches", j)
 			edited, err := r.editor.Apply(object.Object, edit.Path, edit.Value)
-			switch path, miss := tree.Item(path+".patches", j), overlay.MissError(""); {
-			case errors.As(err, &miss):
+			switch {
+			case errors.As(err, new(overlay.NoMatchError)):
 				r.warnf(path, "changes nothing in %s %s: %v", o.Kind, object.GetName(), err)
 			case errors.Is(err, overlay.ErrTooCostly):
 				r.refusef(path, "%v", err)
@@ -191,11 +195,11 @@ func (r *render) applyOverlays(p *part, objects []*unstructured.Unstructured) {
 	}
 }
 
-// overlaid also finds an object by its name without the revision, so that one overlay
-// serves a canary and its predecessor.
-func (r *render) overlaid(objects []*unstructured.Unstructured, o objectOverlay) *unstructured.Unstructured {
+// overlayTarget finds the object that an overlay names. The name may omit the revision, so that
+// one overlay works for both a canary and its predecessor.
+func (r *render) overlayTarget(objects []*unstructured.Unstructured, o objectOverlay) *unstructured.Unstructured {
 	// The names of cluster-wide objects can end with the namespace, after the revision.
-	for _, name := range []string{o.Name, r.revised(o.Name), r.revisedBeforeNamespace(o.Name)} {
+	for _, name := range []string{o.Name, r.withRevision(o.Name), r.withRevisionBeforeNamespace(o.Name)} {
 		if object := find(objects, o.Kind, name); object != nil {
 			return object
 		}
@@ -203,10 +207,10 @@ func (r *render) overlaid(objects []*unstructured.Unstructured, o objectOverlay)
 	return nil
 }
 
-func (r *render) revisedBeforeNamespace(name string) string {
+func (r *render) withRevisionBeforeNamespace(name string) string {
 	suffix := "-" + r.namespace()
 	if stem, ok := strings.CutSuffix(name, suffix); ok {
-		return r.revised(stem) + suffix
+		return r.withRevision(stem) + suffix
 	}
 	return name
 }
@@ -223,7 +227,8 @@ func find(objects []*unstructured.Unstructured, kind, name string) *unstructured
 func alternatives(objects []*unstructured.Unstructured, kind string) string {
 	var kinds, names []string
 	for _, o := range objects {
-		if kinds = append(kinds, o.GetKind()); o.GetKind() == kind {
+		kinds = append(kinds, o.GetKind())
+		if o.GetKind() == kind {
 			names = append(names, o.GetName())
 		}
 	}

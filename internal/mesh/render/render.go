@@ -19,31 +19,31 @@ import (
 type Spec struct {
 	// Operator is an IstioOperator's spec. An empty one means the default profile.
 	Operator json.RawMessage
-	// DefaultRevision makes this revision serve what names none. Unset, it is true
-	// when there is no revision.
+	// DefaultRevision makes this revision serve the pods and config that name no revision. If it
+	// is nil, it is true when the spec has no revision.
 	DefaultRevision *bool
 	// Force turns validation errors into warnings.
 	Force bool
 }
 
-// A Cluster is what a render needs to know of its target. The zero Cluster is an
-// ordinary one.
+// A Cluster holds the facts about the target cluster that affect a render. The zero Cluster is
+// a typical one.
 type Cluster struct {
-	// Version is the API server's whole gitVersion, whose suffix gives GKE away.
+	// Version is the API server's whole gitVersion, whose suffix identifies GKE.
 	Version string
 	// NoProjectedTokens is set when discovery does not list serviceaccounts/token.
 	NoProjectedTokens bool
 }
 
-// A Mesh is a rendered spec. Its objects are the caller's to change.
+// A Mesh is a rendered spec. The caller may change its objects.
 type Mesh struct {
-	// Namespace is Istio's own. It is not among the objects; whoever creates it labels
-	// it topology.istio.io/network with Network, if that is set.
+	// Namespace is Istio's namespace, which is not among the objects. Whoever creates it sets its
+	// label topology.istio.io/network to Network, unless that is empty.
 	Namespace, Network string
 	// Revision is empty for the default one.
 	Revision string
-	// PinsFailurePolicy says that the user chose the validators' failurePolicy, which
-	// is otherwise istiod's to change.
+	// PinsFailurePolicy says that the user chose the validators' failurePolicy. Otherwise istiod
+	// may change it.
 	PinsFailurePolicy bool
 	// Components are in the order to apply them.
 	Components []Component
@@ -63,25 +63,25 @@ type Component struct {
 	Objects []*unstructured.Unstructured
 }
 
-// Render renders a spec. Faults in the spec are an Invalid fault that wraps Findings.
+// Render renders a spec. Errors in the spec are returned as an Invalid fault that wraps Findings.
 func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluster) (*Mesh, error) {
 	r := &render{release: rel, cluster: cluster, report: report{force: spec.Force}, owners: map[identity]string{}}
 	if err := r.preflight(); err != nil {
 		return nil, err
 	}
-	if err := r.plan(spec); err != nil {
+	if err := r.prepare(spec); err != nil {
 		return nil, err
 	}
 
 	mesh := &Mesh{Namespace: r.namespace(), Network: r.text("global.network"), Revision: r.text("revision")}
 	mesh.PinsFailurePolicy = r.text("base.validationFailurePolicy") != ""
-	// Base comes last, since its webhook depends on what istiod turns out to serve.
+	// Base is rendered last, because its webhook depends on whether istiod validates.
 	for _, p := range r.parts {
-		if p.role != base {
+		if p.componentType != base {
 			mesh.Components = append(mesh.Components, r.build(ctx, p))
 		}
 	}
-	r.giveUpDefault(spec.DefaultRevision, mesh.Components)
+	r.deactivateDefaultInjector(spec.DefaultRevision, mesh.Components)
 	if p := r.part(base); p != nil {
 		r.addDefaultValidator(p, spec.DefaultRevision, mesh.Components)
 		mesh.Components = slices.Insert(mesh.Components, 0, r.build(ctx, p))
@@ -104,7 +104,7 @@ type render struct {
 	release *release.Release
 	cluster Cluster
 
-	// given is the user's spec, and values is what the charts get of it and its profile.
+	// given is the user's spec. values are the chart values from that spec and its profile.
 	given, values tree.Map
 	parts         []*part
 
@@ -115,15 +115,16 @@ type render struct {
 	owners map[identity]string
 }
 
-// plan works out the values and the parts, and validates them.
-func (r *render) plan(spec Spec) error {
-	var err error
-	if r.given, err = tree.FromJSON(spec.Operator); err != nil {
+// prepare computes the values and the parts, and validates them.
+func (r *render) prepare(spec Spec) error {
+	given, err := tree.FromJSON(spec.Operator)
+	if err != nil {
 		return err
 	}
+	r.given = given
 	resolveAliases(r.given)
 	dropEmptySections(r.given)
-	if !r.understood() {
+	if !r.checkStructure() {
 		return r.err()
 	}
 	r.checkFields()
@@ -141,8 +142,7 @@ func (r *render) plan(spec Spec) error {
 	return r.err()
 }
 
-// build renders a part. After one that fails the rest are skipped, since they would
-// mostly repeat its fault.
+// build renders a part. It does nothing after an error, because later parts would mostly repeat it.
 func (r *render) build(ctx context.Context, p *part) Component {
 	c := Component{Label: p.title, Gateway: p.Name, Namespace: p.Namespace, Stage: p.stage}
 	if len(r.errors) > 0 || ctx.Err() != nil {
@@ -152,7 +152,7 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	if len(r.errors) > 0 || !r.patchable(p, c.Objects) {
 		return c
 	}
-	names := describe(c.Objects)
+	names := objectNames(c.Objects)
 	r.applySettings(p, c.Objects)
 	r.applyOverlays(p, c.Objects)
 	r.checkObjects(p, c.Objects, names)
@@ -169,12 +169,12 @@ func (r *render) preflight() error {
 		return nil
 	}
 	if !release.AtLeast(r.cluster.Version, "1.0") {
-		return fault.Invalidf("the Kubernetes version %q is not of the form v1.34.0", quotable(r.cluster.Version))
+		return fault.Invalidf("the Kubernetes version %q is not of the form v1.34.0", truncate(r.cluster.Version))
 	}
 	// istioctl's own minimums, newest first.
 	for _, least := range []struct{ istio, kubernetes string }{{"1.30", "1.32"}, {"1.29", "1.30"}} {
 		if release.AtLeast(r.release.Version, least.istio) && !release.AtLeast(r.cluster.Version, least.kubernetes) {
-			r.warnf("", "Istio %s needs Kubernetes %s or later, and the cluster runs %s", r.release.Version, least.kubernetes, quotable(r.cluster.Version))
+			r.warnf("", "Istio %s needs Kubernetes %s or later, and the cluster runs %s", r.release.Version, least.kubernetes, truncate(r.cluster.Version))
 			break
 		}
 	}

@@ -176,7 +176,7 @@ func TestRevisions(t *testing.T) {
 	})
 }
 
-func TestMeshNamesItsPlace(t *testing.T) {
+func TestMeshHasNamespaceNetworkAndRevision(t *testing.T) {
 	got := input{spec: "{profile: empty, revision: b, values: {global: {istioNamespace: mesh, network: east}}}"}.mustRender(t)
 	if diff := cmp.Diff(&render.Mesh{Namespace: "mesh", Network: "east", Revision: "b"}, got); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
@@ -195,7 +195,7 @@ func TestOrderOfObjects(t *testing.T) {
 	}
 }
 
-func TestRenderLeavesNoTrace(t *testing.T) {
+func TestRendersShareNoState(t *testing.T) {
 	in := input{spec: "profile: demo"}
 	want := in.mustRender(t)
 	input{spec: "{profile: demo, revision: b, values: {global: {istioNamespace: other, hub: h}, gateways: {istio-ingressgateway: {type: NodePort}}}}"}.mustRender(t)

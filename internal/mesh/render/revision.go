@@ -16,36 +16,37 @@ const (
 	labelDeactivated = "istio.io/deactivated"
 )
 
-// revised returns a name with the revision's suffix, if there is one.
-func (r *render) revised(name string) string {
+// withRevision adds the revision to a name as a suffix, if there is a revision.
+func (r *render) withRevision(name string) string {
 	if revision := r.text("revision"); revision != "" {
 		return name + "-" + revision
 	}
 	return name
 }
 
-// addDefaultTag lets a named revision inject where no revision is named. An istiod
-// with no revision does so by itself.
-func (r *render) addDefaultTag(asked *bool) {
-	istiod, tags := r.part(pilot), tree.Get[[]any](r.values, "revisionTags")
+// addDefaultTag makes a named revision inject the pods that name no revision. An istiod with no
+// revision needs no tag for that.
+func (r *render) addDefaultTag(isDefault *bool) {
+	istiod := r.part(pilot)
+	tags := tree.Get[[]any](r.values, "revisionTags")
 	tagged := slices.Contains(tags, any(defaultName))
 	switch named := r.text("revision") != ""; {
 	case istiod == nil:
 	case tagged && !named:
 		r.invalidf(r.origin("revisionTags", ""), "with no revision, the tag default makes a second injector for the same pods; remove the tag")
-	case !tagged && named && asked != nil && *asked:
+	case !tagged && named && isDefault != nil && *isDefault:
 		istiod.extraValues = tree.Map{"revisionTags": slices.Concat(tags, []any{defaultName})}
 	}
 }
 
-// addDefaultValidator has base send the config that names no revision to this istiod.
-// The profiles turn that off, because istioctl adds the webhook after an install.
-func (r *render) addDefaultValidator(p *part, asked *bool, others []Component) {
+// addDefaultValidator makes this istiod validate the config that names no revision. The profiles
+// disable that webhook, because istioctl adds it after an install.
+func (r *render) addDefaultValidator(p *part, isDefault *bool, others []Component) {
 	wanted := r.text("revision") == "" && !tree.Get[bool](r.values, "global.operatorManageWebhooks")
-	if asked != nil {
-		wanted = *asked
+	if isDefault != nil {
+		wanted = *isDefault
 	}
-	// With no istiod that validates, the webhook would lead nowhere.
+	// The webhook needs an istiod that validates.
 	validates := slices.ContainsFunc(others, func(c Component) bool {
 		return slices.ContainsFunc(c.Objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == validatingWebhooks })
 	})
@@ -54,10 +55,10 @@ func (r *render) addDefaultValidator(p *part, asked *bool, others []Component) {
 	}
 }
 
-// giveUpDefault turns off the injector of an istiod that has no revision and is not the
-// default, since it answers for the same pods as the tag default.
-func (r *render) giveUpDefault(asked *bool, components []Component) {
-	if asked == nil || *asked || r.text("revision") != "" {
+// deactivateDefaultInjector turns off the injector of an istiod that has no revision and is not
+// the default, because it would inject the same pods as the tag default.
+func (r *render) deactivateDefaultInjector(isDefault *bool, components []Component) {
+	if isDefault == nil || *isDefault || r.text("revision") != "" {
 		return
 	}
 	for _, c := range components {
@@ -80,7 +81,7 @@ func IsDefaultInjector(o *unstructured.Unstructured) bool {
 		})
 }
 
-// Deactivate makes an injector match no pod, in istioctl's way.
+// Deactivate makes an injector match no pod, as istioctl does.
 func Deactivate(injector *unstructured.Unstructured) {
 	for _, hook := range tree.Maps(injector.Object, "webhooks") {
 		for _, selector := range []string{"namespaceSelector", "objectSelector"} {

@@ -14,19 +14,19 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// An operator is an IstioOperator's spec. K is the type of a component's k8s: it is
-// checked as kubernetesFields, but applied as a tree, where absent, zero and null differ.
+// An operator is an IstioOperator's spec. K is the type of a component's k8s field. That field is
+// validated as kubernetesFields, but applied as a tree, in which absent, zero and null differ.
 type operator[K any] struct {
-	Profile              string   `json:"profile"`
-	InstallPackagePath   string   `json:"installPackagePath"`
-	Hub                  string   `json:"hub"`
-	Tag                  word     `json:"tag"`
-	Namespace            string   `json:"namespace"`
-	Revision             word     `json:"revision"`
-	CompatibilityVersion word     `json:"compatibilityVersion"`
-	MeshConfig           tree.Map `json:"meshConfig"`
-	Values               tree.Map `json:"values"`
-	UnvalidatedValues    tree.Map `json:"unvalidatedValues"`
+	Profile              string         `json:"profile"`
+	InstallPackagePath   string         `json:"installPackagePath"`
+	Hub                  string         `json:"hub"`
+	Tag                  stringOrNumber `json:"tag"`
+	Namespace            string         `json:"namespace"`
+	Revision             stringOrNumber `json:"revision"`
+	CompatibilityVersion stringOrNumber `json:"compatibilityVersion"`
+	MeshConfig           tree.Map       `json:"meshConfig"`
+	Values               tree.Map       `json:"values"`
+	UnvalidatedValues    tree.Map       `json:"unvalidatedValues"`
 
 	Components struct {
 		Base            *component[K] `json:"base"`
@@ -41,11 +41,11 @@ type operator[K any] struct {
 }
 
 type component[K any] struct {
-	Enabled    *bool  `json:"enabled"`
-	Namespace  string `json:"namespace"`
-	Hub        string `json:"hub"`
-	Tag        word   `json:"tag"`
-	Kubernetes K      `json:"k8s"`
+	Enabled    *bool          `json:"enabled"`
+	Namespace  string         `json:"namespace"`
+	Hub        string         `json:"hub"`
+	Tag        stringOrNumber `json:"tag"`
+	Kubernetes K              `json:"k8s"`
 }
 
 type gateway[K any] struct {
@@ -87,25 +87,25 @@ type objectOverlay struct {
 	} `json:"patches"`
 }
 
-// A word is text that users also write as a number. Anything else is kept as its
-// JSON, which no check of a tag, a revision or a version then passes.
-type word string
+// A stringOrNumber is text that users also write as a number. Any other value is kept as JSON,
+// which then fails the validation of a tag, a revision or a version.
+type stringOrNumber string
 
-func (w *word) UnmarshalJSON(encoded []byte) error {
+func (w *stringOrNumber) UnmarshalJSON(encoded []byte) error {
 	if json.Unmarshal(encoded, (*string)(w)) != nil {
-		*w = word(encoded)
+		*w = stringOrNumber(encoded)
 	}
 	return nil
 }
 
 var (
 	strictShape = sync.OnceValue(schema.For[operator[kubernetesFields]])
-	// A spec that does not fit neededShape cannot be understood, even by force.
+	// A spec that does not fit neededShape cannot be read, even with force.
 	neededShape = sync.OnceValue(schema.For[operator[tree.Map]])
 )
 
-// sections are the headings under each path that the charts cannot do without.
-// Elsewhere null keeps its use of clearing a default.
+// sections lists, for each path, the keys that the charts require. Under other keys, null still
+// clears a default.
 var sections = map[string]string{
 	"components":        "base pilot cni ztunnel",
 	"meshConfig":        "defaultConfig",
@@ -118,8 +118,8 @@ var sections = map[string]string{
 	"values.gateways":   "istio-ingressgateway istio-egressgateway",
 }
 
-// dropEmptySections reads a heading with nothing under it as absent. As a null it
-// would erase the profile's whole section, which no chart survives.
+// dropEmptySections removes each section whose value is null. The null would erase the profile's
+// whole section, and every chart would fail.
 func dropEmptySections(spec tree.Map) {
 	drop := func(m tree.Map, keys string) {
 		for key := range strings.FieldsSeq(keys) {
@@ -134,8 +134,8 @@ func dropEmptySections(spec tree.Map) {
 	}
 }
 
-// resolveAliases renames the field that Istio's schema spells otherwise than its chart.
-// Where both are given, the chart's spelling wins.
+// resolveAliases renames the field that Istio's schema and its chart spell differently. If both
+// are given, the chart's spelling wins.
 func resolveAliases(spec tree.Map) {
 	const alias, name = "resource_quotas", "resourceQuotas"
 	values := tree.Get[tree.Map](spec, "values.cni")

@@ -14,9 +14,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// restoreText turns numbers and booleans into text wherever Kubernetes wants text, since
-// the charts leave many names unquoted. The object's source, if it has one, gives their
-// spelling: as values, 010 is 8 and no is false.
+// restoreText turns numbers and booleans into text wherever Kubernetes wants text, because the
+// charts leave many names unquoted. It takes their spelling from the object's source, if there is
+// one, because YAML reads 010 as 8 and no as false.
 func restoreText(o *unstructured.Unstructured, source []byte) {
 	t, known := scheme.Scheme.AllKnownTypes()[o.GroupVersionKind()]
 	if !known {
@@ -31,7 +31,7 @@ func restoreText(o *unstructured.Unstructured, source []byte) {
 	}))
 }
 
-// withText changes maps and lists in place. written is lazy, since few objects need it.
+// withText changes maps and lists in place. written is a function, because few objects need it.
 func withText(value any, t reflect.Type, written func() any) any {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -66,7 +66,7 @@ func entriesWithText(m tree.Map, t reflect.Type, written func() any) {
 		switch value, set := m[key]; {
 		case value != nil:
 			m[key] = withText(value, t, child)
-		// Elsewhere null is a user's way to clear a field.
+		// In other fields, null is how a user clears the value.
 		case set && (key == "namespace" || key == LabelRevision) && child() == "null":
 			m[key] = "null"
 		}

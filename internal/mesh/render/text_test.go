@@ -38,7 +38,7 @@ func FuzzValuesStayText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text[:min(len(text), 60)], "ä")
 		var bare any
-		// Numbers, booleans and null are the charts' to read, and so are quotes that are escaped by hand.
+		// The charts interpret numbers, booleans, null, and quotes that are escaped by hand.
 		if yaml.Unmarshal([]byte(text), &bare) == nil && !strings.ContainsAny(text, " \n\"'[{#") {
 			if _, isText := bare.(string); !isText {
 				t.Skip()
@@ -59,14 +59,14 @@ func FuzzValuesStayText(f *testing.F) {
 		if plain == nil {
 			plain = render("WORD")
 		}
-		if diff := cmp.Diff(replaced(opened(t, plain), text), opened(t, render(text))); diff != "" {
+		if diff := cmp.Diff(replaced(withParsedData(t, plain), text), withParsedData(t, render(text))); diff != "" {
 			t.Errorf("%q: -want, +got:\n%s", text, diff)
 		}
 	})
 }
 
-// opened returns a mesh's objects, with the documents in its ConfigMaps parsed.
-func opened(t *testing.T, mesh *render.Mesh) any {
+// withParsedData returns a mesh's objects, with the documents in its ConfigMaps parsed.
+func withParsedData(t *testing.T, mesh *render.Mesh) any {
 	t.Helper()
 	all := objects(t, mesh)
 	for _, object := range all {

@@ -21,7 +21,7 @@ var (
 	tagForm = regexp.MustCompile(`^\w[\w.-]{0,127}(@sha256:[0-9a-f]{64})?$`)
 )
 
-// validate judges what the spec's fields mean together.
+// validate checks the meaning of the spec's fields, and how they combine.
 func (r *render) validate(spec *mergedSpec) {
 	// istiod's chart refuses it too, but a spec may have only gateways.
 	if r.text("global.pilotCertProvider") == "kubernetes" {
@@ -32,7 +32,7 @@ func (r *render) validate(spec *mergedSpec) {
 	}
 	checkImage(r.invalidf, "", spec.Hub, string(spec.Tag))
 	checkLabel(r.invalidf, "revision", string(spec.Revision))
-	// istioctl checks only those three, so specs that work with it may have anything in these.
+	// istioctl checks only the three fields above, so the fields below get only warnings.
 	given := func(path string) string { return asText(tree.Get[any](r.given, path)) }
 	for _, root := range []string{"global", pilot.root, cni.root, ztunnel.root} {
 		path := tree.Field("values", root)
@@ -61,17 +61,17 @@ func (r *render) validate(spec *mergedSpec) {
 
 func checkImage(report reporter, path, hub, tag string) {
 	if hub != "" && !hubForm.MatchString(hub) {
-		// It is not quoted, since a URL pasted here may hold a password.
+		// The hub is not quoted, because a URL pasted here may hold a password.
 		report(tree.Field(path, "hub"), "must be a registry and a path such as %s, with no scheme and no final slash", defaultHub)
 	}
 	if tag != "" && !tagForm.MatchString(tag) {
-		report(tree.Field(path, "tag"), "%q is not an image tag; use up to 128 letters, digits, dots, dashes and underscores", quotable(tag))
+		report(tree.Field(path, "tag"), "%q is not an image tag; use up to 128 letters, digits, dots, dashes and underscores", truncate(tag))
 	}
 }
 
 func checkLabel(report reporter, path, name string) {
 	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
-		report(path, "%q is not a DNS label; use up to 63 lower-case letters, digits and inner dashes", quotable(name))
+		report(path, "%q is not a DNS label; use up to 63 lower-case letters, digits and inner dashes", truncate(name))
 	}
 }
 
@@ -89,11 +89,11 @@ func (r *render) chartProfiles(prefix string) []string {
 func (r *render) checkChartProfile(value, prefix string) {
 	choices := r.chartProfiles(prefix)
 	if chosen := r.text(value); chosen != "" && !slices.Contains(choices, chosen) {
-		r.refusef(r.origin(value, value), "the release does not know %q; remove it, or use one of %s", quotable(chosen), strings.Join(choices, ", "))
+		r.refusef(r.origin(value, value), "the release does not know %q; remove it, or use one of %s", truncate(chosen), strings.Join(choices, ", "))
 	}
 }
 
-// checkCapture checks the lists that say which traffic a sidecar takes.
+// checkCapture checks the lists that say which traffic a sidecar intercepts.
 func (r *render) checkCapture() {
 	check := func(field, want string, valid func(string) bool) {
 		list := r.text("global.proxy." + field)
@@ -101,8 +101,9 @@ func (r *render) checkCapture() {
 			return
 		}
 		for item := range strings.SplitSeq(list, ",") {
-			if item = strings.TrimSpace(item); item != "" && !valid(item) {
-				r.invalidf(r.origin("global.proxy."+field, ""), "%q is not %s; separate several with commas", quotable(item), want)
+			item = strings.TrimSpace(item)
+			if item != "" && !valid(item) {
+				r.invalidf(r.origin("global.proxy."+field, ""), "%q is not %s; separate several with commas", truncate(item), want)
 			}
 		}
 	}
@@ -124,7 +125,7 @@ func (r *render) checkPart(p *part) {
 	checkImage(r.warnf, p.path, p.Hub, string(p.Tag))
 	if p.Namespace != r.namespace() {
 		checkLabel(r.invalidf, p.path+".namespace", p.Namespace)
-		if p.role == pilot {
+		if p.componentType == pilot {
 			r.warnf(p.path+".namespace", "istiod's webhook and the proxies will look for it in %s; set values.global.istioNamespace to match", r.namespace())
 		}
 	}
@@ -161,7 +162,7 @@ func (r *render) checkGateway(p *part) {
 	}
 	check(r.invalidf, p.path+".k8s.service.ports", tree.Get[[]any](p.Kubernetes, "service.ports"))
 	check(r.invalidf, r.origin(p.root+".ingressPorts", ""), tree.Get[[]any](r.values, p.root+".ingressPorts"))
-	// istioctl lets these pass, so specs that work with it may have them.
+	// istioctl does not check these ports, so they get only a warning.
 	check(r.warnf, r.origin(p.root+".ports", ""), tree.Get[[]any](r.values, p.root+".ports"))
 }
 

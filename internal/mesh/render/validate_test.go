@@ -25,7 +25,7 @@ func gatewayPort(port string) string {
 	return "components: {ingressGateways: [{name: g, k8s: {service: {ports: [" + port + "]}}}]}"
 }
 
-func overlaid(patches string) string {
+func withPatches(patches string) string {
 	return pilotWith("{overlays: [{kind: Service, name: istiod, patches: [" + patches + "]}]}").spec
 }
 
@@ -64,15 +64,16 @@ func TestForceTurnsErrorsIntoWarnings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got := findings(t, input{spec: tc.spec})
-			if checkFindings(t, []string{tc.want}, got); !got[0].Forcible {
-				t.Error("the error does not say that force lifts it")
+			checkFindings(t, []string{tc.want}, got)
+			if !got[0].Forcible {
+				t.Error("the error does not say that force overrides it")
 			}
 			checkFindings(t, []string{tc.want}, input{spec: tc.spec, force: true}.mustRender(t).Warnings)
 		})
 	}
 }
 
-func TestErrorsThatForceDoesNotLift(t *testing.T) {
+func TestErrorsThatForceDoesNotOverride(t *testing.T) {
 	const ca = "global.pilotCertProvider: kubernetes needs a signer"
 	initContainer := func(image string) string {
 		return "values: {pilot: {initContainers: [{name: i, image: '" + image + "'}]}}"
@@ -86,12 +87,12 @@ func TestErrorsThatForceDoesNotLift(t *testing.T) {
 		"QuotedEnabled":   {"components: {cni: {enabled: 'true'}}", "components.cni.enabled: must be true or false"},
 		"GatewaysAsMap":   {"components: {ingressGateways: {name: g}}", "components.ingressGateways: must be a list"},
 		"Nameless":        {"components: {ingressGateways: [{enabled: true}]}", "components.ingressGateways[0]: a gateway needs a name"},
-		"Namesakes":       {"components: {egressGateways: [{name: istio-ingressgateway}]}", "components.egressGateways[0].name: components.ingressGateways[0] has the same name"},
+		"SameName":        {"components: {egressGateways: [{name: istio-ingressgateway}]}", "components.egressGateways[0].name: components.ingressGateways[0] has the same name"},
 		"ChartsDefaults":  {"unvalidatedValues: {_internal_defaults_do_not_set: {}}", "unvalidatedValues._internal_defaults_do_not_set: is the charts' own"},
 		"RemovedSetting":  {"values: {global: {tracer: {stackdriver: {debug: true}}}}", "global.tracer.stackdriver.debug is removed"},
 		"ErasedDefault":   {"unvalidatedValues: {global: {proxy: ~}}", "remove the null"},
-		"NameRemoved":     {overlaid("{path: metadata.name}"), "overlays: leave Service istiod with no metadata.name"},
-		"NumericKind":     {overlaid("{path: kind, value: 3}"), "overlays: leave Service istiod with no kind"},
+		"NameRemoved":     {withPatches("{path: metadata.name}"), "overlays: leave Service istiod with no metadata.name"},
+		"NumericKind":     {withPatches("{path: kind, value: 3}"), "overlays: leave Service istiod with no kind"},
 		"GatewayAsIstiod": {"components: {ingressGateways: [{name: istiod}]}", "components.ingressGateways[0]: makes Service istiod, which components.pilot already makes"},
 		"AbsentParent":    {initContainer("{{ .Values.a.b }}"), "write .a.b as (.a).b"},
 		"EnvWithNoName":   {"components: {pilot: {k8s: {env: [{value: a}]}}}", "components.pilot.k8s.env: cannot be merged into Deployment istiod"},

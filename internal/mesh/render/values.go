@@ -22,17 +22,17 @@ const (
 	defaultName = "default"
 )
 
-// mergedSpec is the user's spec laid over its profile.
+// mergedSpec is the user's spec merged over its profile.
 type mergedSpec = operator[tree.Map]
 
 func (r *render) onGKE() bool { return strings.Contains(r.cluster.Version, "-gke") }
 
-// merge reports false if there is no profile to lay the spec over.
+// merge merges the spec over its profile. It reports false if the profile cannot be used.
 func (r *render) merge() (*mergedSpec, bool) {
 	name := cmp.Or(tree.Get[string](r.given, "profile"), defaultName)
 	profile, known := r.release.Profiles[name]
 	if !known {
-		r.refusef("profile", "the release has no profile %q; use one of %s", quotable(name), strings.Join(tree.Keys(r.release.Profiles), ", "))
+		r.refusef("profile", "the release has no profile %q; use one of %s", truncate(name), strings.Join(tree.Keys(r.release.Profiles), ", "))
 		return nil, false
 	}
 
@@ -67,17 +67,18 @@ func (r *render) translate(spec *mergedSpec) tree.Map {
 	if spec.MeshConfig != nil {
 		meshConfig = tree.At("meshConfig", spec.MeshConfig)
 	}
-	// The user's values beat the fields above, but not spec.meshConfig.
+	// The user's values override the fields above, but not spec.meshConfig.
 	values := tree.Merge(spec.Values, fields, tree.Get[tree.Map](r.given, "values"), meshConfig, spec.UnvalidatedValues)
 	return tree.Merge(values, r.normalize(values))
 }
 
-// normalize returns our own defaults, and corrections for what users write but
-// the charts cannot take.
+// normalize returns our own defaults, and corrections for values that users write but the
+// charts cannot read.
 func (r *render) normalize(values tree.Map) tree.Map {
 	corrections := tree.Map{}
 	if revision, set := values["revision"]; set {
-		if corrections["revision"] = asText(revision); revision == defaultName {
+		corrections["revision"] = asText(revision)
+		if revision == defaultName {
 			corrections["revision"] = ""
 		}
 	}
@@ -95,7 +96,7 @@ func (r *render) normalize(values tree.Map) tree.Map {
 	}
 	namespace := cmp.Or(asText(tree.Get[any](values, "global.istioNamespace")), defaultNamespace)
 	if !readsAsText(namespace) && asText(tree.Get[any](values, "meshConfig.rootNamespace")) == "" {
-		// The chart's default for it is unquoted, in YAML that only istiod reads.
+		// The chart writes its default unquoted, in YAML that only istiod reads.
 		corrections["meshConfig"] = tree.Map{"rootNamespace": namespace}
 	}
 	corrections["global"] = tree.Map{
@@ -136,7 +137,7 @@ func (r *render) origin(value, fallback string) string {
 func (r *render) valuesFor(p *part) tree.Map {
 	values := tree.Merge(r.values, p.extraValues)
 	set := func(path string, value any) { values = tree.Merge(values, tree.At(p.root+"."+path, value)) }
-	if p.role == base {
+	if p.componentType == base {
 		return values
 	}
 	if p.Hub != "" {
@@ -159,7 +160,7 @@ func (r *render) valuesFor(p *part) tree.Map {
 		}
 	}
 	if release.AtLeast(r.release.Version, "1.31") {
-		// From then on the charts see these, and so add a PodDisruptionBudget where one is due.
+		// From 1.31 the charts get these settings, so they add a PodDisruptionBudget where one is needed.
 		for from, to := range map[string]string{
 			"hpaSpec.minReplicas": "autoscaleMin", "hpaSpec.maxReplicas": "autoscaleMax", "replicaCount": "replicaCount",
 			"resources.requests.cpu": "resources.requests.cpu", "resources.limits.cpu": "resources.limits.cpu",
@@ -169,7 +170,7 @@ func (r *render) valuesFor(p *part) tree.Map {
 			}
 		}
 	}
-	if p.role == ztunnel {
+	if p.componentType == ztunnel {
 		return flatten(values, p.root)
 	}
 	return values
@@ -186,7 +187,7 @@ func asServicePorts(ports []any) []any {
 	return converted
 }
 
-// flatten is for a chart that expects its own values at the top.
+// flatten moves the values under root to the top, where ztunnel's chart expects them.
 func flatten(values tree.Map, root string) tree.Map {
 	flat := tree.Map{}
 	for key, value := range values {

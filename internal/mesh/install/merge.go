@@ -16,16 +16,17 @@ const (
 	expressions = "namespaceSelector.matchExpressions"
 	podLabels   = "spec.template.metadata.labels"
 
-	// The charts put their release's name in this label, and istioctl has one name for all.
-	labelInstance, renderedInstance = "app.kubernetes.io/instance", "istio"
+	// The charts put their release's name in this label. istioctl uses one name for all charts.
+	labelInstance    = "app.kubernetes.io/instance"
+	renderedInstance = "istio"
 )
 
-// tailor returns what to apply over the live object: the render, with what is rightly
-// others' and an apply would undo. sent are the Items of the last apply.
-func (p *planner) tailor(d Desired, sent []string) *object {
+// mergeLive returns what to apply: the rendered object, plus the live values that others own and
+// that an apply would undo. sent holds the Record.Items of the last apply.
+func (p *planner) mergeLive(d Desired, sent []string) *object {
 	live := p.Objects[d.Ref]
 	if d.Kind == kindCRD {
-		// It is large, and needs no change.
+		// A CRD needs no change, and is too large to copy.
 		return d.Object
 	}
 	body := d.Object.DeepCopy()
@@ -33,7 +34,7 @@ func (p *planner) tailor(d Desired, sent []string) *object {
 	case d.Kind == kindService:
 		p.followSelector(d, body, "spec.selector")
 		for _, port := range tree.Maps(body.Object, "spec.ports") {
-			// The API server would do the same, and the 0 would differ for ever.
+			// The API server makes the same change, so a 0 would always show as drift.
 			if target := port["targetPort"]; target != nil && blank(target) {
 				port["targetPort"] = port["port"]
 			}
@@ -42,18 +43,19 @@ func (p *planner) tailor(d Desired, sent []string) *object {
 		p.followSelector(d, body, "spec.selector.matchLabels")
 	case live == nil:
 	case d.isWorkload():
-		p.tailorWorkload(d.Ref, body, live)
+		p.mergeWorkload(d.Ref, body, live)
 	case d.isWebhook():
-		tailorWebhooks(body, live, sent, d.Kind == kindValidating && !p.target.pinsFailurePolicy)
+		mergeWebhooks(body, live, sent, d.Kind == kindValidating && !p.target.pinsFailurePolicy)
 	case d.Kind == kindServiceAccount && (body.Object["imagePullSecrets"] != nil || len(sent) > 0):
-		// OpenShift appends its own.
+		// OpenShift appends its own pull secrets.
 		body.Object["imagePullSecrets"] = withOthers(body.Object, live.Object, "imagePullSecrets", "name", func(name string) bool { return slices.Contains(sent, name) })
 	}
 	return body
 }
 
-func (p *planner) tailorWorkload(ref Ref, body, live *object) {
-	spec, current := tree.Get[tree.Map](body.Object, "spec"), tree.Get[tree.Map](live.Object, "spec")
+func (p *planner) mergeWorkload(ref Ref, body, live *object) {
+	spec := tree.Get[tree.Map](body.Object, "spec")
+	current := tree.Get[tree.Map](live.Object, "spec")
 	if spec == nil {
 		return
 	}
@@ -65,11 +67,12 @@ func (p *planner) tailorWorkload(ref Ref, body, live *object) {
 			spec["replicas"] = int64(1)
 		}
 	case count != nil && (spec["replicas"] == nil || p.autoscaled.Has(ref)):
-		// A count that is no longer sent falls to 1. An HPA that is yet to be pruned still scales.
+		// An apply that omits the count resets it to 1. An HPA that is not yet pruned still scales.
 		spec["replicas"] = count
 	}
-	// Another name would restart the pods of an adopted Helm release.
-	ours, instance := tree.Get[tree.Map](body.Object, podLabels), tree.Get[tree.Map](live.Object, podLabels)[labelInstance]
+	// Changing the label would restart the pods of an adopted Helm release.
+	ours := tree.Get[tree.Map](body.Object, podLabels)
+	instance := tree.Get[tree.Map](live.Object, podLabels)[labelInstance]
 	if instance != nil && ours[labelInstance] == renderedInstance {
 		ours[labelInstance] = instance
 	}
@@ -83,12 +86,17 @@ func scaledToZero(o *object) bool {
 	return count != nil && blank(count)
 }
 
-// followSelector gives a Service or a budget its workload's live selector. A new label
-// thus goes on pods only, and the Service keeps the old pods while they are replaced.
+// followSelector gives a Service or a PodDisruptionBudget its workload's live selector. A new
+// label then goes on pods only, and the Service keeps the old pods while they are replaced.
 func (p *planner) followSelector(d Desired, body *object, path string) {
 	selector := tree.Get[tree.Map](body.Object, path)
+	if selector == nil {
+		return
+	}
 	for _, w := range p.target.Objects {
-		if live := p.Objects[w.Ref]; live != nil && w.isWorkload() && w.Component == d.Component && selector != nil && reflect.DeepEqual(selector, matchLabels(w.Object)) {
+		live := p.Objects[w.Ref]
+		ownWorkload := w.isWorkload() && w.Component == d.Component
+		if live != nil && ownWorkload && reflect.DeepEqual(selector, matchLabels(w.Object)) {
 			clear(selector)
 			maps.Copy(selector, matchLabels(live))
 		}
@@ -110,7 +118,7 @@ func asLabels(m tree.Map) labels.Set {
 	return set
 }
 
-// checkSelector refuses pods that the live workload could not select.
+// checkSelector returns an error if the live workload's selector would not match the rendered pods.
 func checkSelector(d Desired, live *object) error {
 	if live == nil || !d.isWorkload() || Selector(live).AsSelector().Matches(asLabels(tree.Get[tree.Map](d.Object.Object, podLabels))) {
 		return nil
@@ -118,24 +126,25 @@ func checkSelector(d Desired, live *object) error {
 	return fault.Invalidf("%s selects its pods by %s, which cannot change; keep those labels, give the gateway a new name, or delete the %s to have it made anew", d.Ref, Selector(live), d.Kind)
 }
 
-// tailorWebhooks keeps what istiod and AKS write.
-func tailorWebhooks(body, live *object, sent []string, istiodSetsPolicy bool) {
+// mergeWebhooks keeps what istiod and AKS write.
+func mergeWebhooks(body, live *object, sent []string, istiodSetsPolicy bool) {
 	for _, hook := range tree.Maps(body.Object, "webhooks") {
 		for _, current := range tree.Maps(live.Object, "webhooks") {
 			if current["name"] == hook["name"] {
-				tailorWebhook(hook, current, sent, istiodSetsPolicy)
+				mergeWebhook(hook, current, sent, istiodSetsPolicy)
 			}
 		}
 	}
 }
 
-func tailorWebhook(hook, current tree.Map, sent []string, istiodSetsPolicy bool) {
-	// A pinned bundle or an overlay gives Fail.
+func mergeWebhook(hook, current tree.Map, sent []string, istiodSetsPolicy bool) {
+	// A render has Fail only from a pinned CA bundle or an overlay, and that value wins.
 	if istiodSetsPolicy && hook["failurePolicy"] != "Fail" {
 		hook["failurePolicy"] = current["failurePolicy"]
 	}
-	// istioctl's fields, which adoption makes ours, can include the bundle.
-	config, bundle := tree.Get[tree.Map](hook, "clientConfig"), tree.Get[string](current, "clientConfig.caBundle")
+	// Adoption makes istioctl's fields ours, so an apply without the CA bundle could remove it.
+	config := tree.Get[tree.Map](hook, "clientConfig")
+	bundle := tree.Get[string](current, "clientConfig.caBundle")
 	if config["service"] != nil && config["caBundle"] == nil && bundle != "" {
 		config["caBundle"] = bundle
 	}
@@ -147,17 +156,20 @@ func tailorWebhook(hook, current tree.Map, sent []string, istiodSetsPolicy bool)
 	}
 }
 
-// withOthers returns want's list with the items that others added to have's. If that
-// has all of want's, it keeps its order.
+// withOthers returns want's list, plus the items that others added to have's list. If have's
+// list has all of want's items, its order is kept.
 func withOthers(want, have tree.Map, path, key string, wasOurs func(string) bool) []any {
-	ours, foreign, kept := tree.Get[[]any](want, path), []any{}, []any{}
+	ours := tree.Get[[]any](want, path)
+	kept := []any{}
+	var foreign []any
 	for _, item := range tree.Maps(have, path) {
 		id := tree.Get[string](item, key)
 		switch {
 		case slices.ContainsFunc(ours, func(o any) bool { return reflect.DeepEqual(o, item) }):
 			kept = append(kept, item)
 		case !wasOurs(id) && !slices.Contains(ids(want, path, key), id):
-			kept, foreign = append(kept, item), append(foreign, item)
+			kept = append(kept, item)
+			foreign = append(foreign, item)
 		}
 	}
 	if len(kept) == len(ours)+len(foreign) {
@@ -166,8 +178,8 @@ func withOthers(want, have tree.Map, path, key string, wasOurs func(string) bool
 	return append(slices.Clone(ours), foreign...)
 }
 
-// items returns a rendered object's Record.Items.
-func items(o *object) []string {
+// sharedListKeys returns a rendered object's Record.Items.
+func sharedListKeys(o *object) []string {
 	all := ids(o.Object, "imagePullSecrets", "name")
 	for _, hook := range tree.Maps(o.Object, "webhooks") {
 		all = append(all, ids(hook, expressions, "key")...)
