@@ -29,7 +29,7 @@ type boundInstance struct {
 
 // waitFor is woken, since the instance is watched.
 func (i *issuer) waitFor(state string) error {
-	return fault.Queuedf("waiting for %s %s to %s", btpv1alpha1.ServiceInstanceKind, client.ObjectKeyFromObject(target(i.mg).Object), state)
+	return fault.Queuedf("waiting for %s %s to %s", btpv1alpha1.ServiceInstanceKind, client.ObjectKeyFromObject(target(nil, i.mg).Object), state)
 }
 
 // findInstance believes the ServiceInstance's status only as far as Service Manager

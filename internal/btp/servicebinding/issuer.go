@@ -50,7 +50,7 @@ type issuer struct {
 	mends   map[string][]sm.LabelChange
 }
 
-func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
+func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 	spec := i.mg.Spec.ForProvider
 	i.template, i.untemplated = payload.ParseTemplateAs(spec.SecretTemplateDialect, spec.SecretTemplate)
 	// The Secret's writer reports a failure to read it.
@@ -69,15 +69,21 @@ func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
 	return inputs
 }
 
-func (i *issuer) Obstacle() error {
+// Check implements credential.Issuer.
+func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
+	if err := i.checkSpec(); err != nil || next == nil {
+		return err
+	}
+	return i.checkIssue(ctx, *next)
+}
+
+func (i *issuer) checkSpec() error {
 	return cmp.Or(i.unadopted, i.untemplated, i.unreadable, i.unbound)
 }
 
-func (i *issuer) ShowsOnce() bool { return false }
-
-func (i *issuer) List(ctx context.Context, held credential.Held, look credential.Look) ([]rotation.Credential, error) {
-	known, fresh := held.IDs(), sm.Freshness{Poll: i.poll, Within: look.Within}
-	if look.Final {
+func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
+	known, fresh := query.Published.Record.IDs(), sm.Freshness{Poll: i.poll, Within: query.MaxAge}
+	if query.Final {
 		// Read only to be kept out of messages.
 		i.parameters, _ = payload.ReadParameters(i.mg.Spec.ForProvider.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))
 	}
@@ -108,7 +114,7 @@ func (i *issuer) List(ctx context.Context, held credential.Held, look credential
 			i.unadopted = refusal
 		}
 	}
-	if look.Final && len(i.objects) == 0 {
+	if query.Final && len(i.objects) == 0 {
 		return nil, i.client.Bindings.AwaitSettled(ctx, i.mg, i.claim.Mark)
 	}
 
@@ -139,7 +145,7 @@ func (i *issuer) admit(o *sm.Object, late bool) error {
 func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
 	c := rotation.Credential{ID: o.ID, State: rotation.Pending, Stamp: stampOf(o), CreatedAt: o.CreatedAt.Time}
 	op := o.LastOperation
-	c.Clearing, c.CorrelationID = op.Clearing(), op.Correlation()
+	c.CleaningUp, c.CorrelationID = op.Clearing(), op.Correlation()
 	switch {
 	case op.Is(sm.Delete) && op.Running():
 		c.State = rotation.Revoking
@@ -151,10 +157,10 @@ func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
 		if c.Stamp.Inputs == i.digest {
 			reason = op.Reason(i.parameters.Secrets)
 		}
-		c.State, c.Trouble = rotation.Failed, "Service Manager could not create the binding: "+reason
+		c.State, c.Problem = rotation.Failed, "Service Manager could not create the binding: "+reason
 	}
-	if c.Unrevoked = op.Is(sm.Delete) && op.Failed(); c.Unrevoked {
-		c.Trouble = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(i.parameters.Secrets)
+	if c.RevokeFailed = op.Is(sm.Delete) && op.Failed(); c.RevokeFailed {
+		c.Problem = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(i.parameters.Secrets)
 	}
 	return c
 }
@@ -179,7 +185,7 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 	return credential.Rendering(shaped), err
 }
 
-func (i *issuer) Show(id string) {
+func (i *issuer) setStatus(id string) {
 	if o, shown := i.objects[id], &i.mg.Status.AtProvider; o != nil {
 		shown.Name, shown.InstanceID, shown.SubaccountID = o.Name, o.InstanceID, o.Subaccount()
 	}
@@ -198,7 +204,7 @@ func (i *issuer) draft(stamp rotation.Stamp) sm.Draft {
 	}
 }
 
-func (i *issuer) Admit(ctx context.Context, stamp rotation.Stamp) error {
+func (i *issuer) checkIssue(ctx context.Context, stamp rotation.Stamp) error {
 	if i.claim.Adopt != "" && len(i.objects) == 0 && i.mg.Status.AtProvider.InstanceID == "" && stamp.Serial == 1 {
 		return fault.Invalidf("no %s has the ID %q; correct the annotation %s, or remove it to have one made", noun, i.claim.Adopt, meta.AnnotationKeyExternalName)
 	}
@@ -216,10 +222,9 @@ func (i *issuer) Admit(ctx context.Context, stamp rotation.Stamp) error {
 	return i.client.Bindings.CheckName(ctx, i.claim, i.draft(stamp), !meta.GetExternalCreateFailed(i.mg).IsZero())
 }
 
-// Announce implements credential.Announcer.
-func (i *issuer) Announce(stamp rotation.Stamp) { sm.Announce(i.mg, i.draft(stamp)) }
+func (i *issuer) announce(stamp rotation.Stamp) { sm.Announce(i.mg, i.draft(stamp)) }
 
-func (i *issuer) Mint(ctx context.Context, stamp rotation.Stamp) (string, error) {
+func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error) {
 	o, err := i.client.Bindings.Create(ctx, i.mg, i.claim, i.draft(stamp), i.parameters.Secrets)
 	if err != nil {
 		return "", err
@@ -233,8 +238,8 @@ func (i *issuer) Revoke(ctx context.Context, id string) error {
 	return i.client.Bindings.Delete(ctx, i.objects[id])
 }
 
-// Compare looks at the labels of the published binding, and at the marks of all.
-func (i *issuer) Compare(published rotation.Record) drift.Report {
+// Drift looks at the labels of the published binding, and at the marks of all.
+func (i *issuer) Drift(published rotation.Record) drift.Report {
 	var report drift.Report
 	var marks []owner.Mark
 	i.mends = map[string][]sm.LabelChange{}
@@ -259,7 +264,7 @@ func (i *issuer) Compare(published rotation.Record) drift.Report {
 	return slices.Compact(report)
 }
 
-func (i *issuer) Mend(ctx context.Context, except []string) error {
+func (i *issuer) Repair(ctx context.Context, except []string) error {
 	for _, id := range slices.Sorted(maps.Keys(i.mends)) {
 		if slices.Contains(except, id) {
 			continue

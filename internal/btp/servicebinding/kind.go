@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/btp"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
@@ -22,15 +20,18 @@ import (
 
 type resource = btpv1alpha1.ServiceBinding
 
+// state is what a resource remembers between reconciles.
+type state struct{ credential credential.State }
+
 // Kind registers ServiceBinding. It shares its clients with ServiceInstance.
-func Kind(clients *sm.Cache) lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: btpv1alpha1.AddToScheme,
 		References:  references,
 		Target:      target,
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			return (&connector{env: env, clients: clients, spreads: credential.NewSpreads()}).connect
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			return (&connector{env: env, clients: clients, limiters: credential.NewLimiters()}).connect
 		},
 	}
 }
@@ -49,7 +50,7 @@ func references(mg *resource) []reference.Field {
 	}}
 }
 
-func target(mg *resource) *lifecycle.Target {
+func target(_ *lifecycle.Env, mg *resource) *access.Target {
 	p := mg.Spec.ForProvider
 	if p.ServiceInstanceRef == nil {
 		return nil
@@ -57,22 +58,29 @@ func target(mg *resource) *lifecycle.Target {
 	instance := &btpv1alpha1.ServiceInstance{}
 	instance.SetGroupVersionKind(btpv1alpha1.GroupVersion.WithKind(btpv1alpha1.ServiceInstanceKind))
 	instance.Namespace, instance.Name = cmp.Or(p.ServiceInstanceRef.Namespace, mg.Namespace), p.ServiceInstanceRef.Name
-	link := lifecycle.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: client.ObjectKeyFromObject(instance)}
-	return &lifecycle.Target{Object: instance, ServiceAccount: p.ServiceAccountName, Links: []lifecycle.Link{link}}
+	link := access.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: client.ObjectKeyFromObject(instance)}
+	return &access.Target{Object: instance, ServiceAccount: p.ServiceAccountName, Links: []access.Link{link}}
 }
 
 type connector struct {
 	env     *lifecycle.Env
 	clients *sm.Cache
-	// spreads has one for each config, since rate limits go by credentials.
-	spreads credential.Spreads
+	// limiters has one for each config, since rate limits go by credentials.
+	limiters credential.Limiters
 }
 
-func (c *connector) connect(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+	mg, cfg := req.Resource, req.Config
 	manager, err := btp.Client(ctx, cfg, c.clients)
 	if err != nil {
 		return nil, err
 	}
 	i := &issuer{client: manager, mg: mg, cfg: cfg, claim: cfg.Claim(mg), secrets: c.env.Secrets, poll: c.env.MaxAge(mg)}
-	return credential.NewExternal[*resource](i, c.env, i.claim, c.spreads.For(cfg.Namespace+"/"+cfg.Name)), nil
+	return credential.NewExternal(c.env, req, credential.Options{
+		Issuer:      i,
+		Limiter:     c.limiters.For(cfg.Namespace + "/" + cfg.Name),
+		State:       &req.State.credential,
+		SetStatus:   i.setStatus,
+		BeforeIssue: i.announce,
+	}), nil
 }

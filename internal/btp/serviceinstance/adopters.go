@@ -18,7 +18,7 @@ type adopters struct {
 
 	mu sync.Mutex
 	// claims has, by instance ID, the resources whose adoption may not be in a status yet.
-	claims map[string]*scope.Subject
+	claims map[string]*scope.Resource
 }
 
 // claim returns an error if another resource has adopted the instance.
@@ -40,10 +40,10 @@ func (a *adopters) claim(ctx context.Context, mg *resource, id string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	p := scope.From(ctx)
-	if holder := a.claims[id]; holder != nil && holder != p.Subject {
+	if holder := a.claims[id]; holder != nil && holder != p.Resource {
 		return taken
 	}
-	a.claims[id] = p.Subject
+	a.claims[id] = p.Resource
 	p.Hold(heldClaim{adopters: a, id: id})
 	return nil
 }
@@ -57,7 +57,7 @@ type heldClaim struct {
 	id       string
 }
 
-func (h heldClaim) Release(*scope.Subject) {
+func (h heldClaim) Release(*scope.Resource) {
 	h.adopters.mu.Lock()
 	defer h.adopters.mu.Unlock()
 	delete(h.adopters.claims, h.id)

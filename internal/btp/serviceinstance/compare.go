@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
@@ -97,11 +96,11 @@ func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error)
 
 // admitPatch returns what keeps the patch from being sent now, if anything does.
 func (e *external) admitPatch(ctx context.Context) error {
-	retry, p, now := scope.Recall[scope.Retry](ctx), scope.From(ctx), time.Now()
-	if refusal := retry.Refusal(p, e.attempt(), now); refusal != nil {
+	retry, p, now := scope.Recall[scope.Backoff](ctx), scope.From(ctx), e.clock.Now()
+	if refusal := retry.LastRejection(p, e.attempt(), now); refusal != nil {
 		return refusal
 	}
-	if instance.UpdateFailed(e.current) && retry.HoldOff(p, e.attempt(), now) {
+	if instance.UpdateFailed(e.current) && retry.ShouldWait(p, e.attempt(), now) {
 		return e.retriedFailure()
 	}
 	if err := e.parameters.CheckNumbers(); err != nil && e.patch.Parameters != nil {
@@ -125,8 +124,8 @@ func (e *external) admitDiscard(ctx context.Context) error {
 	if remedy != "" {
 		return fault.WithCorrelationID(fault.Invalidf("%s; %s", e.failure(), remedy), o.LastOperation.Correlation())
 	}
-	retry, inputs := scope.Recall[scope.Retry](ctx), e.attempt()
-	if retry.HoldOff(scope.From(ctx), inputs, time.Now()) {
+	retry, inputs := scope.Recall[scope.Backoff](ctx), e.attempt()
+	if retry.ShouldWait(scope.From(ctx), inputs, e.clock.Now()) {
 		return e.retriedFailure()
 	}
 	if o.LastOperation.Clearing() {

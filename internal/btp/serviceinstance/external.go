@@ -8,6 +8,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/utils/clock"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
@@ -33,6 +34,7 @@ type external struct {
 	secrets   *kube.Secrets
 	fresh     sm.Freshness
 	adopters  *adopters
+	clock     clock.PassiveClock
 
 	parameters payload.Parameters
 	current    *sm.Object
@@ -84,13 +86,13 @@ func (e *external) find(ctx context.Context) ([]*sm.Object, error) {
 	}
 }
 
-func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx, mg)
 	}
 	found, err := e.find(ctx)
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	var unreadable error
 	if e.parameters, unreadable = payload.ReadParameters(mg.Spec.ForProvider.BrokerInput, e.secrets.In(ctx, mg.Namespace)); slices.Contains(e.parameters.FromSecrets, "shared") {
@@ -101,13 +103,13 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	if len(found) == 0 {
 		// In both places, since kubectl replace drops annotations and a restore drops the status.
 		mg.Status.AtProvider = btpv1alpha1.ServiceInstanceObservation{LostID: cmp.Or(mg.Annotations[btpv1alpha1.AnnotationProvisioned], mg.Status.AtProvider.LostID)}
-		return lifecycle.Absent(), e.admitCreate(ctx, unreadable)
+		return lifecycle.Observation{Blocked: e.admitCreate(ctx, unreadable)}, nil
 	}
 
 	e.current, e.confirmed = found[0], instance.Confirm(mg, found[0])
 	plan, err := e.currentPlan(ctx)
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	e.show(plan)
 	e.claim.Settle(mg, e.current.Mark(e.claim))
@@ -120,12 +122,13 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		diff.Add(noun+" "+found[1].ID, "none", "a second one with this resource's mark")
 		obstacle = fault.Invalidf("%s %s also carries this resource's mark; delete it, or remove its label %s", noun, found[1].ID, sm.LabelOwner)
 	}
-	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String()}
+	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String()}
 	// A create that was accepted can still fail, and the next try gets another ID.
 	if mg.Annotations[btpv1alpha1.AnnotationProvisioned] == e.current.ID {
 		o.ConnectionDetails = managed.ConnectionDetails{"id": []byte(e.current.ID), "name": []byte(e.current.Name)}
 	}
-	return o, obstacle
+	o.Blocked = obstacle
+	return o, nil
 }
 
 // admitCreate returns what keeps an instance from being created, if anything does.
@@ -166,7 +169,7 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft, !meta.GetExternalCreateFailed(e.mg).IsZero()); err != nil {
 		return err
 	}
-	if err := scope.Recall[scope.Retry](ctx).Refusal(scope.From(ctx), e.attempt(), time.Now()); err != nil {
+	if err := scope.Recall[scope.Backoff](ctx).LastRejection(scope.From(ctx), e.attempt(), e.clock.Now()); err != nil {
 		return err
 	}
 	if err := e.client.ReserveInstance(); err != nil {
@@ -178,7 +181,7 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
 	o, err := e.client.Instances.Create(ctx, mg, e.claim, e.draft, e.parameters.Secrets)
-	scope.Recall[scope.Retry](ctx).Tried(e.attempt(), err)
+	scope.Recall[scope.Backoff](ctx).Tried(e.attempt(), err)
 	if err == nil {
 		owner.FollowExternalName(mg, o.ID)
 	}
@@ -193,23 +196,23 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"discard": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 	}
 	err := e.client.Instances.Patch(ctx, e.current, *e.patch, e.parameters.Secrets)
-	scope.Recall[scope.Retry](ctx).Tried(e.attempt(), err)
+	scope.Recall[scope.Backoff](ctx).Tried(e.attempt(), err)
 	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.current.ID}}, err
 }
 
-func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	e.fresh.Within = 2 * time.Second
 	found, err := e.find(ctx)
 	if err == nil && len(found) == 0 {
 		err = e.client.Instances.AwaitSettled(ctx, mg, e.claim.Mark)
 	}
 	if len(found) == 0 {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	e.current, e.confirmed = found[0], instance.Confirm(mg, found[0])
 
 	op := e.current.LastOperation
-	backingOff := op.Is(sm.Delete) && op.Failed() && scope.Recall[scope.Retry](ctx).HoldOff(scope.From(ctx), sm.Delete, time.Now())
+	backingOff := op.Is(sm.Delete) && op.Failed() && scope.Recall[scope.Backoff](ctx).ShouldWait(scope.From(ctx), sm.Delete, e.clock.Now())
 	switch {
 	case op.Is(sm.Delete) && op.Running():
 		err = fault.Waitingf("waiting for Service Manager to delete instance %q", e.current.Name)
@@ -223,12 +226,10 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 	default:
 		err = e.awaitBindings(ctx)
 	}
-	return managed.ExternalObservation{ResourceExists: true}, err
+	return lifecycle.Observation{ResourceExists: true, Blocked: err}, nil
 }
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
-	scope.Recall[scope.Retry](ctx).Tried(sm.Delete, nil)
+	scope.Recall[scope.Backoff](ctx).Tried(sm.Delete, nil)
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 }
-
-func (e *external) Disconnect(context.Context) error { return nil }

@@ -4,26 +4,27 @@ package serviceinstance
 import (
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 )
 
 type resource = btpv1alpha1.ServiceInstance
 
+// state is what a resource remembers between reconciles.
+type state struct{}
+
 // Kind registers ServiceInstance. It shares its clients with ServiceBinding.
-func Kind(clients *sm.Cache) lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: btpv1alpha1.AddToScheme,
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			adopting := &adopters{cache: env.Cache, claims: map[string]*scope.Subject{}}
-			return func(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			adopting := &adopters{cache: env.Cache, claims: map[string]*scope.Resource{}}
+			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+				mg, cfg := req.Resource, req.Config
 				client, err := btp.Client(ctx, cfg, clients)
 				if err != nil {
 					return nil, err
@@ -31,6 +32,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource] {
 				return &external{
 					client:    client,
 					mg:        mg,
+					clock:     env.Clock,
 					claim:     cfg.Claim(mg),
 					clusterID: btp.ClusterID(cfg),
 					adopters:  adopting,

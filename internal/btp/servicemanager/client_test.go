@@ -83,7 +83,7 @@ func (f *fixture) owned(want int) []*Object {
 }
 
 func (f *fixture) inPass() context.Context {
-	ctx, _ := scope.NewSubject(func() {}).Begin(f.Context())
+	ctx, _ := scope.NewResource(func() {}).Begin(f.Context())
 	return ctx
 }
 

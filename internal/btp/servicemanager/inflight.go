@@ -71,7 +71,7 @@ func (c *Collection) OwnedBy(ctx context.Context, mg metav1.Object, claim owner.
 	if err == nil && !last.sent.IsZero() && !slices.ContainsFunc(owned, isAwaited) {
 		f.Within = minBusyLasts
 		owned, err = c.Owned(ctx, claim, f)
-		scope.From(ctx).RecheckWithin(inFlightPoll)
+		scope.From(ctx).RequeueAfter(inFlightPoll)
 	}
 	if err != nil {
 		return nil, err

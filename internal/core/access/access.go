@@ -1,82 +1,99 @@
-// Package access decides whether a resource may use one in another namespace.
+// Package access decides whether a resource, the consumer, may use a target in another
+// namespace. It asks the API server about the rights of the consumer's ServiceAccount.
 package access
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"regexp"
+	"slices"
 
-	"github.com/pkg/errors"
-	authorizationv1 "k8s.io/api/authorization/v1"
-	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // The verbs of a reference across namespaces.
 const (
 	// Use is needed by every one.
 	Use = "use"
-	// Escalate is needed for rights beyond the referrer's own share of the target.
+	// Escalate is needed for a privileged credential.
 	Escalate = "escalate"
 )
 
-// A Request is a ServiceAccount's wish to do something to a target.
-type Request struct {
-	// ServiceAccount is the referrer's. With no name, it is default.
-	ServiceAccount client.ObjectKey
-	Verb           string
-	Resource       schema.GroupResource
-	Target         client.ObjectKey
+// A Target is what a consumer acts through, such as the instance of a binding.
+type Target struct {
+	// Object is empty but for its kind, namespace and name. The consumer uses its provider
+	// config. If it is nil, the target has none, and the consumer uses its own.
+	Object resource.ModernManaged
+	// HoldsCredentials says that the credentials live on the target itself, at an address that
+	// the target's namespace chose. The consumer then needs no config once the target is gone.
+	HoldsCredentials bool
+
+	// ServiceAccount is the account in the consumer's namespace whose rights are reviewed.
+	ServiceAccount string
+	Links          []Link
+	// MoreLinks returns the links that can be found only by reading the target. It is
+	// optional, and is called only if Links are granted.
+	MoreLinks func(context.Context) ([]Link, error)
 }
 
-// Refusal says how to grant the request. It does not say whether the target exists.
-func (r Request) Refusal() error {
-	return fault.Invalidf("ServiceAccount %s/%s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
-		r.ServiceAccount.Namespace, r.name(), r.Verb, r.Resource, r.Target, r.Target.Namespace, r.Verb)
+// A Link is a right that a consumer needs on an object, if that is in another namespace.
+type Link struct {
+	Verb     string
+	Resource schema.GroupResource
+	Key      client.ObjectKey
+	// ForOldCredential marks a right that only an old credential needs. Its denial blocks
+	// nothing during the grace period, so that the consumer can replace that credential.
+	ForOldCredential bool
 }
 
-func (r Request) name() string { return cmp.Or(r.ServiceAccount.Name, "default") }
+// A Review holds the API server's answers for the links of one target.
+type Review struct {
+	// CrossesNamespaces says that at least one link leads into another namespace.
+	CrossesNamespaces bool
+	Granted           []Link
+	// Denial is the error for the first denied link. A link for an old credential counts only
+	// if no other is denied, and OnlyOldCredential is then set.
+	Denial            error
+	OnlyOldCredential bool
+	// Err is what kept the remaining links from being reviewed.
+	Err error
+}
 
-// A Reviewer asks the API server.
-type Reviewer struct{ client client.Writer }
+func (r *Review) blocked() bool { return r.Err != nil || (r.Denial != nil && !r.OnlyOldCredential) }
 
-// NewReviewer returns a Reviewer that sends its reviews through c.
-func NewReviewer(c client.Writer) *Reviewer { return &Reviewer{client: c} }
-
-// Allowed reviews a request. An error means that it is neither granted nor refused.
-func (r *Reviewer) Allowed(ctx context.Context, request Request) (bool, error) {
-	namespace := request.ServiceAccount.Namespace
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:   fmt.Sprintf("system:serviceaccount:%s:%s", namespace, request.name()),
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb:      request.Verb,
-			Group:     request.Resource.Group,
-			Resource:  request.Resource.Resource,
-			Namespace: request.Target.Namespace,
-			Name:      request.Target.Name,
-		},
-	}}
-	switch err := r.client.Create(ctx, review); {
-	case kerrors.IsForbidden(err):
-		return false, fault.Invalidf("the provider may not review references across namespaces; apply cluster/rbac-access-reviews.yaml")
-	case err != nil:
-		return false, errors.Wrap(err, "cannot review access")
+// Review reviews the links of a consumer in the given namespace.
+func (r *Reviewer) Review(ctx context.Context, namespace string, target *Target) Review {
+	account := client.ObjectKey{Namespace: namespace, Name: target.ServiceAccount}
+	var review Review
+	r.reviewLinks(ctx, &review, account, target.Links)
+	if review.blocked() || target.MoreLinks == nil {
+		return review
 	}
-	return review.Status.Allowed, undecided(review.Status)
+	more, err := target.MoreLinks(ctx)
+	review.Err = err
+	r.reviewLinks(ctx, &review, account, more)
+	return review
 }
 
-// undecided tells an authorizer's failure from a refusal. RBAC also reports a
-// binding to a missing role as an error, and deleting the role is a refusal.
-func undecided(s authorizationv1.SubjectAccessReviewStatus) error {
-	if s.Allowed || s.Denied || s.EvaluationError == "" || missingRoles.MatchString(s.EvaluationError) {
-		return nil
+func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account client.ObjectKey, links []Link) {
+	for _, link := range links {
+		if review.blocked() {
+			return
+		}
+		right := Link{Verb: link.Verb, Resource: link.Resource, Key: link.Key}
+		if link.Key.Namespace == account.Namespace || slices.Contains(review.Granted, right) {
+			continue
+		}
+		review.CrossesNamespaces = true
+		request := Request{ServiceAccount: account, Verb: link.Verb, Resource: link.Resource, Target: link.Key}
+		switch allowed, err := r.Allowed(ctx, request); {
+		case err != nil:
+			review.Err = err
+		case allowed:
+			review.Granted = append(review.Granted, right)
+		case review.Denial == nil || !link.ForOldCredential:
+			review.Denial = request.Denial()
+			review.OnlyOldCredential = link.ForOldCredential
+		}
 	}
-	return errors.New("cannot review access: one of the API server's authorizers failed; see its log")
 }
-
-var missingRoles = regexp.MustCompile(`^(RBAC: )?\[?((cluster)?role\.rbac\.authorization\.k8s\.io "[^"]*" not found(, )?)+\]?$`)

@@ -1,6 +1,6 @@
-// Package credential is the ExternalClient of every kind that publishes a
-// rotating credential. A kind supplies an Issuer; this package carries out the
-// planner's decisions, and writes the Secret and the status.
+// Package credential is the lifecycle.External of every kind that publishes a rotating
+// credential. A kind supplies an Issuer. This package asks package rotation what to do,
+// does it through the Issuer, and writes the Secret and the status.
 package credential
 
 import (
@@ -23,75 +23,76 @@ type Resource interface {
 	CredentialStatus() *v1alpha1.CredentialObservation
 }
 
-// An Issuer makes and ends one resource's credentials, for one pass.
+// A Revoker finds and revokes one resource's credentials. Deletion and forced revocation
+// call only these methods, so they must work without Resolve.
+type Revoker interface {
+	// List returns the resource's credentials. It omits an ID of the Secret's record only
+	// if it has proved that the credential does not exist.
+	List(ctx context.Context, query Query) ([]rotation.Credential, error)
+	// Revoke revokes a credential that List has returned.
+	Revoke(ctx context.Context, id string) error
+}
+
+// An Issuer issues one resource's credentials, for one reconcile.
 type Issuer interface {
-	lifecycle.Accountable
+	Revoker
+	lifecycle.AccountReporter
 	lifecycle.Recognizer
 
-	// Prepare reads what minting and rendering need. What it cannot read is reported
-	// by Admit and Render, so that revocation goes on. Deletion does not call it.
-	Prepare(ctx context.Context) Inputs
-	// ShowsOnce says that a credential cannot be read back. Deleting its Secret then
-	// replaces it, and is not undone.
-	ShowsOnce() bool
-	// List returns the resource's credentials. It proves the absence of the record's IDs.
-	List(ctx context.Context, held Held, look Look) ([]rotation.Credential, error)
-	// Render returns the Secret for a credential that List called Ready.
+	// Resolve reads the target and the other inputs. A failure that need not stop a
+	// revocation is reported by Check and Render.
+	Resolve(ctx context.Context) Inputs
+	// Check returns what would keep Issue from issuing the next credential. With a nil
+	// stamp it returns only what is wrong with the spec or the target now.
+	Check(ctx context.Context, next *rotation.Stamp) error
+	// Issue starts to create a credential. A repeat with the same serial creates no second one.
+	Issue(ctx context.Context, stamp rotation.Stamp) (id string, err error)
+	// Render returns the Secret for a credential that List returned as Ready.
 	Render(id string) (Rendering, error)
-	// Show puts the kind's own facts about the published credential in the status. With
-	// no ID it takes them out.
-	Show(id string)
-
-	// Obstacle returns what is wrong with the spec or the target, if anything is.
-	Obstacle() error
-	// Admit returns what else can be foreseen to keep Mint from working.
-	Admit(ctx context.Context, stamp rotation.Stamp) error
-	// Mint starts making a credential. A repeat with the same serial makes no second one.
-	Mint(ctx context.Context, stamp rotation.Stamp) (id string, err error)
-	Revoke(ctx context.Context, id string) error
-
-	// Compare names what can be put right in place, such as marks, and Mend does that.
-	Compare(published rotation.Record) drift.Report
-	Mend(ctx context.Context, except []string) error
 }
 
-// An Announcer is an Issuer that leaves a note on the resource before it issues. Announce
-// is called from Observe, so the note is saved first.
-type Announcer interface {
-	Announce(stamp rotation.Stamp)
+// A Repairer is an Issuer whose credentials can be corrected in place, such as their labels.
+type Repairer interface {
+	Drift(published rotation.Record) drift.Report
+	// Repair removes the drift, except from the credentials that are being revoked.
+	Repair(ctx context.Context, except []string) error
 }
 
-// Inputs are the Issuer's part of rotation.Want.
+// Inputs are what Resolve found.
 type Inputs struct {
+	// Digest, Revision and Rebind are the Issuer's part of rotation.Want.
 	Digest, Revision string
 	Rebind           bool
 
-	// Unready is a wait that makes the resource not Ready, whatever its Secret holds.
-	Unready error
-	// Unreached keeps all from being done but what List and Revoke can do alone.
-	Unreached error
-	// Gone is a wait for a target that has vanished. When that has lasted the revocation
-	// delay, or at once with ForGood, the credentials are withdrawn.
-	Gone    error
-	ForGood bool
+	// NotReady is a wait that makes the resource not Ready, whatever its Secret holds.
+	NotReady error
+	// Unreachable says that the target cannot be read. Only revocation goes on.
+	Unreachable error
+	// TargetGone is a wait for a target that has vanished. When that has lasted the
+	// revocation delay, all credentials are revoked.
+	TargetGone error
+	// RevokeNow skips that delay, for a target that will not come back.
+	RevokeNow bool
 }
 
-// Held is what the Secret holds. Whoever can edit the Secret can have written it.
-type Held struct {
-	rotation.Record
+// A Query is a request to list credentials.
+type Query struct {
+	Published Published
+	// MaxAge is how old a cached list may be. With zero, the poll interval decides.
+	MaxAge time.Duration
+	// Final says that the finalizer is removed if the list is empty, so it must miss nothing.
+	Final bool
+}
 
-	Data map[string][]byte
+// Published is what the Secret holds. Whoever can edit the Secret can have written it.
+type Published struct {
+	Record rotation.Record
+	Data   map[string][]byte
 }
 
 // Intact reports whether a Rendering's Confidential is the one that was published.
-func (h Held) Intact(confidential []byte) bool { return h.Fingerprint == keyed(h.Key, confidential) }
-
-// A Look says how current a list must be.
-type Look struct {
-	// Within is the oldest that it may be. With zero, the poll interval decides.
-	Within time.Duration
-	// Final says that an empty list ends the resource, so it must leave no doubt.
-	Final bool
+func (p Published) Intact(confidential []byte) bool {
+	return p.Record.Fingerprint == digest(p.Record.Key, confidential)
 }
 
 // A Rendering is a credential as its Secret holds it.
@@ -102,6 +103,6 @@ type Rendering struct {
 	Hashed []byte
 	// Confidential is the part of the credential that a rotation ought to change.
 	Confidential []byte
-	// PrivateKeys says that the keys' names may hold credentials.
+	// PrivateKeys says that the names of the keys may hold credentials.
 	PrivateKeys bool
 }

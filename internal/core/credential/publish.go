@@ -8,85 +8,144 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/secret"
+	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 )
 
-// publish makes the Secret hold the plan's credential, and plans again from that.
-func (e *External[T]) publish(ctx context.Context, mg T) error {
-	if e.plan.Publish == nil {
-		return nil
+// readSecret reads the Secret and its rotation record.
+func (e *External[T]) readSecret(ctx context.Context) (err error) {
+	if e.secret, err = e.openSecret(ctx, e.mg.SecretName()); err != nil {
+		return err
 	}
-	rendering, err := e.write(ctx, mg, *e.plan.Publish)
-	if err != nil {
-		if len(rendering.Data) == 0 {
-			e.fallBack(ctx, mg)
-		}
-		return e.unpublished(rendering, err)
-	}
-	e.replan(ctx)
-
-	status := mg.CredentialStatus()
-	if former := status.SecretName; former != "" && former != mg.SecretName() {
-		if err := e.removeSecret(ctx, mg, former); err != nil {
-			return err
-		}
-	}
-	status.SecretName = mg.SecretName()
-	e.trouble = e.slot.CheckType(rendering.Content)
+	e.readRecord()
 	return nil
 }
 
-func (e *External[T]) write(ctx context.Context, mg T, record rotation.Record) (Rendering, error) {
-	rendering, err := e.Render(record.Published)
+// readAndRepairSecret also undoes an edit or a deletion of the Secret, before any external call.
+func (e *External[T]) readAndRepairSecret(ctx context.Context) error {
+	if err := e.readSecret(ctx); err != nil {
+		return err
+	}
+	if e.secret.Exists() || !e.ShownOnce {
+		// Whatever makes this fail also makes publish fail, which reports it.
+		_ = e.secret.Repair(ctx)
+		e.readRecord()
+	}
+	return nil
+}
+
+func (e *External[T]) openSecret(ctx context.Context, name string) (*secret.Handle, error) {
+	return e.env.Writer.Open(ctx, e.mg, e.claim, name, &e.State.secret)
+}
+
+func (e *External[T]) readRecord() {
+	record, ok := rotation.ParseRecord(e.secret.Record())
+	if !ok {
+		record = recordFromStatus(e.mg)
+	}
+	e.record = record
+}
+
+// A publication is the result of writing the Secret.
+type publication struct {
+	// err is what kept the Secret from being written, and drift is how it still differs.
+	err   error
+	drift drift.Report
+	// typeErr says that the Secret was written, but has another type than the template asks for.
+	typeErr error
+}
+
+// publish makes the Secret hold the plan's credential, and plans again from that.
+func (e *External[T]) publish(ctx context.Context) publication {
+	if e.plan.Publish == nil {
+		return publication{}
+	}
+	rendering, err := e.write(ctx, *e.plan.Publish)
+	if err != nil {
+		if len(rendering.Data) == 0 {
+			e.publishNextBest(ctx)
+		}
+		return publication{err: err, drift: drift.Report{"Secret: " + e.describeDifference(rendering)}}
+	}
+	e.decide(ctx)
+
+	if err := e.removeFormerSecret(ctx); err != nil {
+		return publication{err: err}
+	}
+	e.mg.CredentialStatus().SecretName = e.mg.SecretName()
+	return publication{typeErr: e.secret.CheckType(rendering.Content)}
+}
+
+// write renders the record's credential, and writes both to the Secret.
+func (e *External[T]) write(ctx context.Context, record rotation.Record) (Rendering, error) {
+	rendering, err := e.Issuer.Render(record.Published)
 	if err != nil {
 		return rendering, err
 	}
-	record.Fingerprint = keyed(record.Key, rendering.Confidential)
-	if err = e.slot.Write(ctx, rendering.Content, record.String()); err == nil {
-		e.record, mg.CredentialStatus().SecretHash = record, keyed(record.Key, rendering.Hashed)
+	record.Fingerprint = digest(record.Key, rendering.Confidential)
+	if err := e.secret.Write(ctx, rendering.Content, record.String()); err != nil {
+		return rendering, err
 	}
-	return rendering, err
+	e.record = record
+	e.mg.CredentialStatus().SecretHash = digest(record.Key, rendering.Hashed)
+	return rendering, nil
 }
 
-// fallBack publishes the next best credential, while the best cannot be rendered.
-func (e *External[T]) fallBack(ctx context.Context, mg T) {
-	rest := slices.Clone(e.credentials)
-	for tried := e.plan.Publish; tried != nil; {
-		rest = slices.DeleteFunc(rest, func(c rotation.Credential) bool { return c.ID == tried.Published })
-		if tried = rotation.Decide(e.want, e.record, rest, time.Now()).Publish; tried != nil {
-			if _, err := e.write(ctx, mg, *tried); err == nil {
-				return
-			}
+// publishNextBest publishes another credential, while the plan's cannot be rendered.
+func (e *External[T]) publishNextBest(ctx context.Context) {
+	remaining := slices.Clone(e.credentials)
+	failed := e.plan.Publish.Published
+	for {
+		remaining = slices.DeleteFunc(remaining, func(c rotation.Credential) bool { return c.ID == failed })
+		next := rotation.Decide(e.want, e.record, remaining, e.now()).Publish
+		if next == nil {
+			return
 		}
+		if _, err := e.write(ctx, *next); err == nil {
+			return
+		}
+		failed = next.Published
 	}
 }
 
-// unpublished notes, for UpToDate, what kept the Secret from being written.
-func (e *External[T]) unpublished(rendering Rendering, err error) error {
-	switch keys := e.slot.DifferingKeys(rendering.Content); {
+// describeDifference says how the Secret differs from a rendering, without any value.
+func (e *External[T]) describeDifference(rendering Rendering) string {
+	switch keys := e.secret.DifferingKeys(rendering.Content); {
 	case len(rendering.Data) == 0:
-		e.drift = append(e.drift, "Secret: its content cannot be worked out")
-	case len(keys) > 0 && rendering.PrivateKeys:
-		e.drift = append(e.drift, fmt.Sprintf("Secret: %d of its keys differ", len(keys)))
-	case len(keys) > 0:
-		e.drift = append(e.drift, "Secret: these keys differ: "+strings.Join(keys, ", "))
+		return "its content cannot be worked out"
+	case len(keys) == 0:
+		return "only its metadata differs"
+	case rendering.PrivateKeys:
+		return fmt.Sprintf("%d of its keys differ", len(keys))
 	default:
-		e.drift = append(e.drift, "Secret: only its metadata differs")
+		return "these keys differ: " + strings.Join(keys, ", ")
 	}
-	return err
 }
 
-func (e *External[T]) removeSecret(ctx context.Context, mg T, name string) error {
-	slot, err := e.env.Writer.Open(ctx, mg, e.claim, name)
+// removeFormerSecret deletes the Secret that the resource used before its spec named another.
+func (e *External[T]) removeFormerSecret(ctx context.Context) error {
+	name := e.mg.CredentialStatus().SecretName
+	if name == "" || name == e.mg.SecretName() {
+		return nil
+	}
+	former, err := e.openSecret(ctx, name)
 	if err != nil {
 		return err
 	}
-	return slot.Remove(ctx)
+	return former.Remove(ctx)
 }
 
-func keyed(key string, data []byte) string {
+func (e *External[T]) removeSecrets(ctx context.Context) error {
+	if err := e.removeFormerSecret(ctx); err != nil {
+		return err
+	}
+	return e.secret.Remove(ctx)
+}
+
+// digest is an HMAC, so that a reader of the status cannot test guesses of a credential against it.
+func digest(key string, data []byte) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write(data)
 	return hex.EncodeToString(mac.Sum(nil)[:16])

@@ -12,46 +12,63 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
 
-// show sets the status from the record, and Ready from what the Secret holds.
-func (e *External[T]) show(mg T) {
-	held, _ := rotation.ParseRecord(e.slot.Record())
-	i := slices.IndexFunc(e.credentials, func(c rotation.Credential) bool { return c.ID == held.Published && c.State == rotation.Ready })
-	switch {
-	case e.unready != nil:
-		mg.SetConditions(xpv2.Unavailable().WithMessage(e.unready.Error()))
-	case i >= 0 && e.credentials[i].Trouble != "" && !e.credentials[i].Unrevoked:
-		mg.SetConditions(xpv2.Unavailable().WithMessage(e.credentials[i].Trouble))
-	case i >= 0:
-		mg.SetConditions(xpv2.Available())
-	case slices.ContainsFunc(e.credentials, func(c rotation.Credential) bool { return c.State == rotation.Pending }):
-		mg.SetConditions(xpv2.Creating())
-	default:
-		mg.SetConditions(xpv2.Unavailable().WithMessage("the Secret holds no valid credential from this resource"))
-	}
-	if held.Published == "" {
+// setStatus sets Ready and the rotation status from what the Secret holds.
+func (e *External[T]) setStatus() {
+	mg := e.mg
+	record, _ := rotation.ParseRecord(e.secret.Record())
+	mg.SetConditions(readyCondition(record.Published, e.credentials, e.notReady))
+	if record.Published == "" {
 		return
 	}
 
-	shown := &v1alpha1.RotationStatus{Last: new(metav1.NewTime(held.SwitchedAt)), HandledRotate: held.Rotate, HandledRevoke: held.Revoke}
-	if e.want.Every > 0 {
-		shown.Next = new(metav1.NewTime(held.SwitchedAt.Add(e.want.Every)))
-	}
-	for _, r := range held.Retired {
-		shown.Retired = append(shown.Retired, v1alpha1.RetiredCredential{ID: r.ID, RevokeAt: metav1.NewTime(r.Until(e.want.Overlap))})
-	}
 	status := mg.CredentialStatus()
-	status.ID, status.Rotation = held.Published, shown
-	e.Show(held.Published)
-	owner.FollowExternalName(mg, held.Published)
-	if held.Former != "" {
-		mg.SetConditions(rotated(held).WithObservedGeneration(mg.GetGeneration()))
+	status.ID = record.Published
+	status.Rotation = rotationStatus(record, e.want.Policy)
+	e.SetStatus(record.Published)
+	owner.FollowExternalName(mg, record.Published)
+	if record.Former != "" {
+		mg.SetConditions(rotatedCondition(record).WithObservedGeneration(mg.GetGeneration()))
 	}
 }
 
-func rotated(r rotation.Record) xpv2.Condition {
+// readyCondition is True only while the Secret holds a credential that exists and works.
+func readyCondition(published string, credentials []rotation.Credential, notReady error) xpv2.Condition {
+	if notReady != nil {
+		return xpv2.Unavailable().WithMessage(notReady.Error())
+	}
+	for _, c := range credentials {
+		if c.ID != published || c.State != rotation.Ready {
+			continue
+		}
+		// A credential whose revocation has failed still works.
+		if c.Problem != "" && !c.RevokeFailed {
+			return xpv2.Unavailable().WithMessage(c.Problem)
+		}
+		return xpv2.Available()
+	}
+	if slices.ContainsFunc(credentials, func(c rotation.Credential) bool { return c.State == rotation.Pending }) {
+		return xpv2.Creating()
+	}
+	return xpv2.Unavailable().WithMessage("the Secret holds no valid credential from this resource")
+}
+
+func rotationStatus(record rotation.Record, schedule rotation.Policy) *v1alpha1.RotationStatus {
+	status := &v1alpha1.RotationStatus{Last: new(metav1.NewTime(record.SwitchedAt)), HandledRotate: record.Rotate, HandledRevoke: record.Revoke}
+	if schedule.Every > 0 {
+		status.Next = new(metav1.NewTime(record.SwitchedAt.Add(schedule.Every)))
+	}
+	for _, r := range record.Retired {
+		status.Retired = append(status.Retired, v1alpha1.RetiredCredential{ID: r.ID, RevokeAt: metav1.NewTime(r.Until(schedule.Overlap))})
+	}
+	return status
+}
+
+// rotatedCondition says whether the last rotation changed the secret.
+func rotatedCondition(r rotation.Record) xpv2.Condition {
 	c := xpv2.Condition{Type: v1alpha1.TypeRotated, Status: corev1.ConditionTrue, Reason: "NewSecret", LastTransitionTime: metav1.Now()}
 	if r.Former == r.Fingerprint {
-		c.Status, c.Reason = corev1.ConditionFalse, "SameSecret"
+		c.Status = corev1.ConditionFalse
+		c.Reason = "SameSecret"
 		c.Message = "the new credential has the same secret as the one before, so rotating does not end a leak; ask the service, through its parameters, for a secret per credential"
 	}
 	return c
@@ -63,13 +80,13 @@ func recordFromStatus(mg Resource) rotation.Record {
 	if status.ID == "" || status.Rotation == nil || status.Rotation.Last == nil {
 		return rotation.Record{}
 	}
-	shown := status.Rotation
-	r := rotation.Record{Published: status.ID, SwitchedAt: shown.Last.UTC(), Rotate: shown.HandledRotate, Revoke: shown.HandledRevoke}
+	rotated := status.Rotation
+	r := rotation.Record{Published: status.ID, SwitchedAt: rotated.Last.UTC(), Rotate: rotated.HandledRotate, Revoke: rotated.HandledRevoke}
 	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
-	for _, retired := range shown.Retired {
+	for _, retired := range rotated.Retired {
 		since := retired.RevokeAt.Add(-schedule.Overlap).UTC()
 		if mg.ManagedStatus().ObservedGeneration != mg.GetGeneration() {
-			// revokeAt may rest on another overlap.
+			// The spec has been edited, so revokeAt may have been computed from another overlap.
 			since = r.SwitchedAt
 		}
 		r.Retired = append(r.Retired, rotation.Retired{ID: retired.ID, Since: since})

@@ -142,7 +142,7 @@ func (s *Secrets) Saw(secret *corev1.Secret) {
 }
 
 // hold returns what is known of a Secret now.
-func (s *Secrets) hold(p *scope.Pass, key client.ObjectKey) heldSecret {
+func (s *Secrets) hold(p *scope.Scope, key client.ObjectKey) heldSecret {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[key]
@@ -157,7 +157,7 @@ func (s *Secrets) hold(p *scope.Pass, key client.ObjectKey) heldSecret {
 }
 
 // Release implements scope.Holding.
-func (h *heldSecret) Release(*scope.Subject) {
+func (h *heldSecret) Release(*scope.Resource) {
 	h.secrets.mu.Lock()
 	defer h.secrets.mu.Unlock()
 	h.readers--

@@ -21,15 +21,15 @@ import (
 
 // Env is what all kinds share.
 type Env struct {
-	// Poll is the time between two looks at a resource at rest.
+	// Poll is the time between two reconciles of a resource at rest.
 	Poll time.Duration
-	// Workers is the number of passes at once, for each kind.
+	// Workers is the number of reconciles at once, for each kind.
 	Workers int
 	// Selector picks the resources that this process reconciles.
 	Selector labels.Selector
 	// ObserveOnly treats every resource as if its policies were [Observe].
 	ObserveOnly bool
-	// RevocationDelay is how long access may be refused before credentials end.
+	// RevocationDelay is how long access may be denied before credentials are revoked.
 	RevocationDelay time.Duration
 	// Clock is the only source of time for controllers, so that tests can step it.
 	Clock clock.PassiveClock
@@ -54,7 +54,7 @@ type Env struct {
 // Selects reports whether mg is in this process's shard.
 func (e *Env) Selects(mg Managed) bool { return e.Selector.Matches(labels.Set(mg.GetLabels())) }
 
-// PollOf returns the time between two looks at mg while it is at rest.
+// PollOf returns the time between two reconciles of mg while it is at rest.
 func (e *Env) PollOf(mg Managed) time.Duration {
 	if poll, ok := meta.GetPollInterval(mg); ok {
 		return max(poll, minPoll)
@@ -62,8 +62,8 @@ func (e *Env) PollOf(mg Managed) time.Duration {
 	return e.Poll
 }
 
-// MaxAge returns how old shared knowledge of mg's object may be: one poll, or
-// nothing if a user has asked for a pass.
+// MaxAge returns how old a cached read of mg's external resource may be. That is one poll
+// interval, or zero if a user has asked for a reconcile.
 func (e *Env) MaxAge(mg Managed) time.Duration {
 	if token, ok := meta.GetReconcileRequest(mg); ok && token != mg.ManagedStatus().LastHandledReconcileAt {
 		return 0

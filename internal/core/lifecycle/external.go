@@ -1,145 +1,150 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// run traces a step and notes its outcome.
-func run[R any](ctx context.Context, env *Env, s step, f func(context.Context) (R, error)) (R, error) {
-	ctx, span := env.Tracer.Start(ctx, string(s))
-	defer span.End()
+// absentMessage describes an external resource that Observe did not find.
+const absentMessage = "the external resource does not exist"
 
-	result, err := f(ctx)
-	n := noteOf(ctx)
-	n.step, n.err = s, err
-	markSpan(span, err)
-	return result, err
-}
-
-func markSpan(span trace.Span, err error) {
-	if class := fault.Of(err).Class; class != "" {
-		span.SetAttributes(attribute.String("appstack.fault", string(class)))
-	}
-	if err != nil && !fault.Is(err, fault.Waiting) {
-		span.SetStatus(codes.Error, err.Error())
-	}
-}
-
-// An external decorates a kind's ExternalClient with the rules for every kind.
-type external[T Managed] struct {
-	managed.TypedExternalClient[T]
-
+// An externalClient is the ExternalClient that Crossplane calls. It calls the kind's
+// External, applies the rules that hold for every kind, and records the results.
+type externalClient[T Managed] struct {
+	kind    External[T]
 	account string
-	kube    *passClient
-	env     *Env
+	rec     *reconciliation
 }
 
-func (e *external[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
-	o, err := run(ctx, e.env, stepObserve, func(ctx context.Context) (managed.ExternalObservation, error) {
-		observe := e.TypedExternalClient.Observe
-		if meta.WasDeleted(mg) {
-			observe = e.observeDeleted
-		}
-		o, err := observe(ctx, mg)
-		return o, noteOf(ctx).memory.repeats.observed(ctx, mg, o, err)
+func (e *externalClient[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	rec, deleted := e.rec, meta.WasDeleted(mg)
+	var o Observation
+	var readErr error
+	err := rec.run(ctx, stepObserve, func(ctx context.Context) error {
+		o, readErr = e.observe(ctx, mg)
+		return rec.state.repeatedWrites.afterObserve(scope.From(ctx), mg, o, cmp.Or(readErr, o.Blocked), rec.now())
 	})
-	n := noteOf(ctx)
-	if err != nil && (!o.ResourceExists || meta.WasDeleted(mg)) {
-		if o.Diff == Absent().Diff {
-			n.observation = &o
-			mg.SetConditions(xpv2.Unavailable())
-		}
+	if readErr != nil || (err != nil && deleted) {
 		return managed.ExternalObservation{}, err
 	}
 
-	n.observation, n.details = new(o), o.ConnectionDetails
-	if e.account != "" && !policy.ReadOnly(mg) && (o.ResourceExists || policy.Allows(mg, policy.Create) && !meta.WasDeleted(mg)) {
+	rec.observation = &o
+	if err != nil && !o.ResourceExists {
+		mg.SetConditions(xpv2.Unavailable())
+		return managed.ExternalObservation{}, err
+	}
+	rec.details = o.ConnectionDetails
+
+	willCreate := policy.Allows(mg, policy.Create) && !deleted
+	if e.account != "" && !policy.ReadOnly(mg) && (o.ResourceExists || willCreate) {
 		owner.RecordAccount(mg, e.account)
 	}
 	if !o.ResourceExists {
-		mg.SetConditions(xpv2.Unavailable().WithMessage(absence(mg)))
+		message := absentMessage
+		if !policy.Allows(mg, policy.Create) {
+			message += ", and managementPolicies or --observe-only forbid creating it"
+		}
+		mg.SetConditions(xpv2.Unavailable().WithMessage(message))
 	}
-	// With an error the runtime is to publish and do no more; the note has the rest.
-	o.ResourceUpToDate = o.ResourceUpToDate || err != nil
-	return o, nil
+
+	// While an update is blocked, Crossplane is to publish the connection details and do no
+	// more. finish reports the difference and the cause.
+	result := o.ForCrossplane()
+	result.ResourceUpToDate = o.ResourceUpToDate || err != nil
+	return result, nil
 }
 
-func (e *external[T]) observeDeleted(ctx context.Context, mg T) (managed.ExternalObservation, error) {
-	// The runtime would wait for these too, but without saying so.
-	if others := meta.NonGCFinalizers(mg); len(others) > 1 {
-		others = slices.DeleteFunc(slices.Clone(others), func(f string) bool { return f == managed.FinalizerName })
-		return managed.ExternalObservation{}, fault.Queuedf("waiting for these finalizers to be removed first: %s", strings.Join(others, ", "))
+// observe calls the kind, and blocks a deletion for as long as it must wait.
+func (e *externalClient[T]) observe(ctx context.Context, mg T) (Observation, error) {
+	if !meta.WasDeleted(mg) {
+		return e.kind.Observe(ctx, mg)
 	}
-	o, err := e.TypedExternalClient.Observe(ctx, mg)
-	if err == nil && !o.ResourceExists {
-		err = noteOf(ctx).memory.doubtAbsence(mg, time.Now())
+	if err := awaitOtherFinalizers(mg); err != nil {
+		return Observation{Blocked: err}, nil
+	}
+	o, err := e.kind.Observe(ctx, mg)
+	if err == nil && o.Blocked == nil && !o.ResourceExists {
+		o.Blocked = e.rec.state.writeInFlight.await(mg, e.rec.now())
 	}
 	return o, err
 }
 
-func absence(mg Managed) string {
-	if policy.Allows(mg, policy.Create) {
-		return "the external resource does not exist"
+// awaitOtherFinalizers names the finalizers that hold up a deletion. Crossplane waits for
+// them too, but does not say so.
+func awaitOtherFinalizers(mg Managed) error {
+	all := meta.NonGCFinalizers(mg)
+	if len(all) <= 1 {
+		return nil
 	}
-	return "the external resource does not exist, and managementPolicies or --observe-only forbid creating it"
+	others := slices.DeleteFunc(slices.Clone(all), func(f string) bool { return f == managed.FinalizerName })
+	return fault.Queuedf("waiting for these finalizers to be removed first: %s", strings.Join(others, ", "))
 }
 
-func (e *external[T]) Create(ctx context.Context, mg T) (managed.ExternalCreation, error) {
-	c, err := run(ctx, e.env, stepCreate, func(ctx context.Context) (managed.ExternalCreation, error) {
-		return e.TypedExternalClient.Create(ctx, mg)
+func (e *externalClient[T]) Create(ctx context.Context, mg T) (creation managed.ExternalCreation, err error) {
+	rec := e.rec
+	err = rec.run(ctx, stepCreate, func(ctx context.Context) error {
+		creation, err = e.kind.Create(ctx, mg)
+		return err
 	})
-	n := noteOf(ctx)
-	n.details = c.ConnectionDetails
-	n.memory.noteAnswer(err)
-	n.memory.repeats.wrote(c.AdditionalDetails, err)
-	if fault.Of(err).Class != "" && !createUncertain(n.before, time.Now()) {
-		// A fault with a class is an answer, so this create is not in doubt.
+	rec.details = creation.ConnectionDetails
+	rec.state.writeInFlight.afterWrite(err, rec.now())
+	rec.state.repeatedWrites.afterWrite(creation.AdditionalDetails, err)
+
+	// A fault with a class is an answer, so this create cannot take effect later.
+	if fault.Of(err).Class != "" && !createInFlight(rec.before, rec.now()) {
 		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalCreatePending)
 	}
-	if fault.Is(err, fault.Invalid) && n.before.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
-		// The cure may be another account.
+	// A first create that is rejected binds no account, since the fix may be another account.
+	if fault.Is(err, fault.Invalid) && rec.before.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
 		meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount)
 	}
-	return c, err
+	return creation, err
 }
 
-func (e *external[T]) Update(ctx context.Context, mg T) (managed.ExternalUpdate, error) {
-	u, err := run(ctx, e.env, stepUpdate, func(ctx context.Context) (managed.ExternalUpdate, error) {
-		if err := e.kube.saveMetadata(ctx, mg); err != nil {
-			return managed.ExternalUpdate{}, err
+func (e *externalClient[T]) Update(ctx context.Context, mg T) (update managed.ExternalUpdate, err error) {
+	rec := e.rec
+	err = rec.run(ctx, stepUpdate, func(ctx context.Context) error {
+		if err := rec.saveMetadata(ctx); err != nil {
+			return err
 		}
-		u, err := e.TypedExternalClient.Update(ctx, mg)
-		noteOf(ctx).memory.noteAnswer(err)
-		return u, err
+		update, err = e.kind.Update(ctx, mg)
+		rec.state.writeInFlight.afterWrite(err, rec.now())
+		return err
 	})
-	n := noteOf(ctx)
-	n.details, n.actions = u.ConnectionDetails, u.AdditionalDetails
-	n.memory.repeats.wrote(u.AdditionalDetails, err)
-	return u, err
+	rec.details = update.ConnectionDetails
+	rec.actions = update.AdditionalDetails
+	rec.state.repeatedWrites.afterWrite(update.AdditionalDetails, err)
+	return update, err
 }
 
-func (e *external[T]) Delete(ctx context.Context, mg T) (managed.ExternalDelete, error) {
-	return run(ctx, e.env, stepDelete, func(ctx context.Context) (managed.ExternalDelete, error) {
-		if err := e.kube.saveMetadata(ctx, mg); err != nil {
-			return managed.ExternalDelete{}, err
+func (e *externalClient[T]) Delete(ctx context.Context, mg T) (deletion managed.ExternalDelete, err error) {
+	rec := e.rec
+	err = rec.run(ctx, stepDelete, func(ctx context.Context) error {
+		if err := rec.saveMetadata(ctx); err != nil {
+			return err
 		}
-		d, err := e.TypedExternalClient.Delete(ctx, mg)
-		noteOf(ctx).memory.repeats.wrote(d.AdditionalDetails, err)
-		return d, err
+		deletion, err = e.kind.Delete(ctx, mg)
+		return err
 	})
+	rec.state.repeatedWrites.afterWrite(deletion.AdditionalDetails, err)
+	return deletion, err
+}
+
+func (e *externalClient[T]) Disconnect(ctx context.Context) error {
+	if d, ok := e.kind.(Disconnector); ok {
+		d.Disconnect(ctx)
+	}
+	return nil
 }

@@ -1,22 +1,8 @@
-// Package lifecycle runs every kind the same way, on crossplane-runtime's managed
-// reconciler and three wrappers around it:
+// Package lifecycle is the reconciler of every kind. Start reading at Reconciler.reconcile:
+// it authorizes the resource, runs crossplane-runtime's managed reconciler on the kind's
+// External, and then writes the status, the events and the requeue time.
 //
-//   - an ExternalClient decorator (external.go), which notes what each pass found;
-//   - a client (client.go), which turns the note into conditions and writes only changes;
-//   - an outer reconciler (reconciler.go), which turns the note into the next delay and priority.
-//
-// A kind's ExternalClient keeps to the runtime's contract, with these additions:
-//
-//   - Errors carry a class from package fault. A wait that can be foreseen is
-//     returned by Observe, since one returned by Create costs writes on every try.
-//   - Observe may return an error together with ResourceExists. The observation
-//     then stands, and the error says why nothing is done about its Diff.
-//   - Observe returns Absent with an error that keeps it from creating the object.
-//   - A connection detail that is nil is removed from the Secret.
-//   - Diff is shown to users, in the UpToDate condition.
-//   - Status and annotations set by any method are saved; annotations set by
-//     Observe are saved before Create, Update or Delete is called.
-//   - Create may late-initialize the spec, which spares a write.
+// A kind describes itself with a Kind, and implements External.
 package lifecycle
 
 import (
@@ -29,14 +15,42 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
 )
+
+// A Kind is all that differs between kinds. S is what a resource remembers between
+// reconciles. A restart resets it, so it may only save calls or space them out.
+type Kind[T Managed, S any] struct {
+	// Object is an empty resource of the kind.
+	Object      T
+	AddToScheme func(*runtime.Scheme) error
+	// Connector is called once, so that all resources of the kind can share caches.
+	Connector func(*Env) Connect[T, S]
+	// References lists the fields of mg that other resources can fill. It is optional.
+	References func(mg T) []reference.Field
+	// Target is set for a kind that acts through another resource. It returns nil
+	// while mg names none.
+	Target func(env *Env, mg T) *access.Target
+	// Reasons is optional.
+	Reasons *Reasons
+}
+
+// Reasons replace the usual reasons of Ready, in a kind whose users are used to others.
+type Reasons struct{ Ready, Pending, Failed xpv2.ConditionReason }
+
+// A Registration is a Kind of any type.
+type Registration interface {
+	// Install adds the kind's types to a scheme.
+	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
+	// Setup starts the kind's controller. Its CRD must be established.
+	Setup(ctx context.Context, mgr manager.Manager, env *Env) error
+}
 
 // Managed is a managed resource of this provider.
 type Managed interface {
@@ -45,96 +59,97 @@ type Managed interface {
 	ManagedStatus() *xpv2.ManagedResourceStatus
 }
 
-// A rotating resource has a credential.
-type rotating interface {
+// withCredential is a managed resource that publishes a credential.
+type withCredential interface {
 	CredentialStatus() *v1alpha1.CredentialObservation
 }
 
-// Connect returns the ExternalClient for one pass over mg. It runs on every
-// pass, so it takes SDK clients from a cache.
-type Connect[T Managed] func(ctx context.Context, mg T, cfg *config.Config) (managed.TypedExternalClient[T], error)
+// Connect returns the External for one reconcile. It runs on every reconcile, so it takes
+// SDK clients from a cache.
+type Connect[T Managed, S any] func(context.Context, Request[T, S]) (External[T], error)
 
-// Absent is the observation of an object that is proved not to exist.
-func Absent() managed.ExternalObservation {
-	return managed.ExternalObservation{Diff: "the external resource does not exist"}
+// A Request is what a kind is given for one reconcile.
+type Request[T Managed, S any] struct {
+	Resource T
+	Config   *config.Config
+	Access   access.Decision
+	State    *S
+	// RecordRevocation gives a revoked credential its event and its change log entry,
+	// whichever method revoked it.
+	RecordRevocation func(id string)
 }
 
-// Attempt returns the inputs of a pass.Retry. They change with an edit to mg, with a
-// request to reconcile it, and with what else the try depends on.
-func Attempt(mg Managed, others ...string) string {
-	request, _ := meta.GetReconcileRequest(mg)
-	return owner.Hash(append(others, request, strconv.FormatInt(mg.GetGeneration(), 10))...)
+// An External is a kind's ExternalClient, for one reconcile. Observe decides, and the other
+// methods carry out one step of that decision. It adds these rules to Crossplane's:
+//
+//   - Errors carry a class from package fault.
+//   - The status and annotations that any method sets are saved. Annotations that Observe
+//     sets are saved before Create, Update or Delete is called.
+//   - Create may late-initialize the spec, which spares a write.
+type External[T Managed] interface {
+	// Observe returns an error only if it could not read the external resource.
+	Observe(ctx context.Context, mg T) (Observation, error)
+	Create(ctx context.Context, mg T) (managed.ExternalCreation, error)
+	Update(ctx context.Context, mg T) (managed.ExternalUpdate, error)
+	Delete(ctx context.Context, mg T) (managed.ExternalDelete, error)
 }
 
-// An Accountable ExternalClient acts in an outside account. A resource is bound
+// An Observation is Crossplane's ExternalObservation, with Blocked added. The zero value
+// says that the external resource does not exist.
+type Observation struct {
+	ResourceExists          bool
+	ResourceUpToDate        bool
+	ResourceLateInitialized bool
+	// Diff is shown to users, in the UpToDate condition.
+	Diff string
+	// ConnectionDetails are published even while Blocked. A nil value removes its key.
+	ConnectionDetails managed.ConnectionDetails
+
+	// Blocked says why nothing may be created, updated or deleted now. Report here each wait
+	// that can be foreseen, because an error from Create costs writes on every try.
+	Blocked error
+}
+
+// ForCrossplane returns the observation without Blocked.
+func (o Observation) ForCrossplane() managed.ExternalObservation {
+	return managed.ExternalObservation{
+		ResourceExists:          o.ResourceExists,
+		ResourceUpToDate:        o.ResourceUpToDate,
+		ResourceLateInitialized: o.ResourceLateInitialized,
+		Diff:                    o.Diff,
+		ConnectionDetails:       o.ConnectionDetails,
+	}
+}
+
+// An AccountReporter is an External that acts in an external account. A resource is bound
 // to that account before anything is created, and is never looked for in another.
-type Accountable interface {
+type AccountReporter interface {
 	Account(ctx context.Context) (string, error)
 }
 
-// A Recognizer's account is only the name of a login, and several can lead to one
-// place. Under a new name, the resource goes on if it recognises what it sees.
+// A Recognizer is an External whose account is only the name of a login, so that several
+// names can lead to one place. Under a new name, the reconcile goes on if Recognizes finds
+// the resource's objects there.
 type Recognizer interface {
 	Recognizes(ctx context.Context) (bool, error)
 }
 
-// A Withdrawer ends the credentials of a resource that may not use its target.
-type Withdrawer[T Managed] interface {
-	// Withdraw ends all, and returns nil only when none is left.
-	Withdraw(ctx context.Context, mg T) error
-	// EndLeak ends those that the user asks to have revoked.
-	EndLeak(ctx context.Context, mg T) error
+// A Disconnector is an External that has something to release at the end of a reconcile.
+type Disconnector interface {
+	Disconnect(ctx context.Context)
 }
 
-// A Target is what a resource acts through.
-type Target struct {
-	// Object is empty but for its kind, namespace and name, and lends its config. It is
-	// nil for a target that has none, and the resource then uses its own.
-	Object Managed
-	// Hosts says that the target itself holds what the resource makes, at an address that
-	// its namespace chose. So the resource needs no config once the target is gone.
-	Hosts bool
-
-	// ServiceAccount is whose rights are reviewed for links into other namespaces.
-	ServiceAccount string
-	Links          []Link
-	// Chain returns the links beyond Links. It is called only if those are granted. Optional.
-	Chain func(context.Context, *Env) ([]Link, error)
+// A Revoker is an External that can revoke the credentials of a resource that may not use its target.
+type Revoker interface {
+	// RevokeAll returns nil only when no credential is left.
+	RevokeAll(ctx context.Context) error
+	// RevokeRequested revokes the credentials that the revoke annotation asks for.
+	RevokeRequested(ctx context.Context) error
 }
 
-// A Link is a right that a resource needs on an object, if that is in another namespace.
-type Link struct {
-	Verb     string
-	Resource schema.GroupResource
-	Key      client.ObjectKey
-	// Lingering marks a right that only what was made earlier needs. Its refusal stops
-	// nothing until it has lapsed, so that the resource can do away with that.
-	Lingering bool
-}
-
-// Reasons replace the usual reasons of Ready, in a kind whose users know others.
-type Reasons struct{ Ready, Pending, Failed xpv2.ConditionReason }
-
-// A Kind is all that differs between kinds.
-type Kind[T Managed] struct {
-	// Object is an empty resource of the kind.
-	Object      T
-	AddToScheme func(*runtime.Scheme) error
-	// Connector is called once, so that the kind can keep state between passes.
-	Connector func(*Env) Connect[T]
-	// References lists the fields of mg that other resources can fill. Optional.
-	References func(mg T) []reference.Field
-	// Target is set for a kind that acts through another resource. It returns nil
-	// while mg names none.
-	Target func(mg T) *Target
-	// Reasons is optional.
-	Reasons *Reasons
-}
-
-// A Registration is a Kind of any type.
-type Registration interface {
-	// Install adds the kind's types to a scheme.
-	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
-	// Setup starts the kind's controller. Its CRD must be established.
-	Setup(ctx context.Context, mgr manager.Manager, env *Env) error
+// Attempt returns the inputs for a scope.Backoff. They change with an edit to mg, with a
+// request to reconcile it, and with the other values that the operation depends on.
+func Attempt(mg Managed, others ...string) string {
+	request, _ := meta.GetReconcileRequest(mg)
+	return owner.Hash(append(others, request, strconv.FormatInt(mg.GetGeneration(), 10))...)
 }

@@ -23,7 +23,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	m := &Metrics{
 		faults: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "appstack_reconcile_faults_total",
-			Help: "Passes that ended in a fault or a wait, by the reason of the Synced condition.",
+			Help: "Reconciles that ended in a fault or a wait, by the reason of the Synced condition.",
 		}, []string{"gvk", "reason"}),
 		conditions: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "appstack_condition_false",
@@ -35,14 +35,14 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 		}, resource),
 		backlog: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "appstack_passes_waiting",
-			Help: "Passes that are due, and wait for their config's share of the workers.",
+			Help: "Reconciles that are due, and wait for their config's share of the workers.",
 		}, []string{"kind"}),
 	}
 	r.MustRegister(m.faults, m.conditions, m.rotations, m.backlog)
 	return m
 }
 
-func reported() []xpv2.ConditionType {
+func reportedConditions() []xpv2.ConditionType {
 	return []xpv2.ConditionType{xpv2.TypeReady, xpv2.TypeSynced, xpv2.TypeUpToDate}
 }
 
@@ -50,14 +50,15 @@ func (m *Metrics) record(gvk schema.GroupVersionKind, mg Managed) {
 	if reason := mg.GetCondition(xpv2.TypeSynced).Reason; reason != xpv2.ReasonReconcileSuccess && reason != xpv2.ReasonReconcilePaused {
 		m.faults.WithLabelValues(gvk.String(), string(reason)).Inc()
 	}
-	for _, t := range reported() {
-		if labels := []string{string(t), gvk.Kind, mg.GetNamespace(), mg.GetName()}; mg.GetCondition(t).Status == corev1.ConditionFalse {
+	for _, t := range reportedConditions() {
+		labels := []string{string(t), gvk.Kind, mg.GetNamespace(), mg.GetName()}
+		if mg.GetCondition(t).Status == corev1.ConditionFalse {
 			m.conditions.WithLabelValues(labels...).Set(1)
 		} else {
 			m.conditions.DeleteLabelValues(labels...)
 		}
 	}
-	holder, ok := mg.(rotating)
+	holder, ok := mg.(withCredential)
 	if !ok {
 		return
 	}
@@ -69,7 +70,7 @@ func (m *Metrics) record(gvk schema.GroupVersionKind, mg Managed) {
 }
 
 func (m *Metrics) forget(gvk schema.GroupVersionKind, key client.ObjectKey) {
-	for _, t := range reported() {
+	for _, t := range reportedConditions() {
 		m.conditions.DeleteLabelValues(string(t), gvk.Kind, key.Namespace, key.Name)
 	}
 	m.rotations.DeleteLabelValues(gvk.Kind, key.Namespace, key.Name)

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// What a pass is for decides its priority.
+// The reason for a reconcile decides its priority.
 const (
 	priorityEdit = 10
 	// Work that has begun goes before new work, so that few resources are half made.
@@ -21,21 +21,22 @@ const (
 )
 
 const (
-	// One admission in fairEvery goes to whoever has waited longest, so that a backlog
-	// starves no poll, and with it no access review.
+	// One admission in fairEvery goes to the request that has waited longest. A backlog would
+	// otherwise starve the polls, and with them the access reviews.
 	fairEvery = 8
 	// One worker in editShare is kept for edits.
 	editShare = 8
-	// An endpoint's compartments together, and a tenant's, may run this many passes for
-	// each worker that they leave free.
+	// All bulkheads of one endpoint, or of one tenant, may together run this many reconciles
+	// for each worker that they leave free.
 	groupShare = 3
 )
 
-// A queue is the controller's priority queue with bulkheads, which keep endpoints that
-// hang from holding every worker: a compartment may run only as many passes as it leaves
+// A queue is the controller's priority queue with bulkheads, which keep an endpoint that
+// hangs from holding every worker. A bulkhead may run only as many reconciles as it leaves
 // workers free. A request that finds no room is parked, and holds no worker.
-// A compartment is one tenant's use of one endpoint, since a shared endpoint can hang for
-// one tenant only, as when a broker does.
+//
+// Each pair of an endpoint and a tenant has a bulkhead, because a shared endpoint can hang
+// for one tenant only, as it does when that tenant's broker hangs.
 type queue struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 
@@ -43,32 +44,36 @@ type queue struct {
 	backlog    prometheus.Gauge
 	reserved   int
 
-	mu           sync.Mutex
-	free         int
-	compartments map[use]*compartment
-	// running counts the passes of each endpoint and of each tenant, with the other left empty.
-	running map[use]int
-	// admitted have a worker's place, whether or not they run yet.
+	mu        sync.Mutex
+	free      int
+	bulkheads map[bulkheadKey]*bulkhead
+	// running counts the reconciles of each endpoint and of each tenant, with the other left empty.
+	running map[bulkheadKey]int
+	// admitted requests have a worker reserved, whether or not they run yet.
 	admitted, parked map[reconcile.Request]*ticket
 	tickets          int
-	// unfair counts the admissions since one last went to the longest wait.
+	// unfair counts the admissions since one last went to the request that had waited longest.
 	unfair int
 }
 
-type use struct{ endpoint, tenant string }
+type bulkheadKey struct{ endpoint, tenant string }
 
-func (u use) groups() [2]use { return [2]use{{endpoint: u.endpoint}, {tenant: u.tenant}} }
+// groups returns the keys under which the endpoint and the tenant are counted.
+func (k bulkheadKey) groups() [2]bulkheadKey {
+	return [2]bulkheadKey{{endpoint: k.endpoint}, {tenant: k.tenant}}
+}
 
-type compartment struct {
-	name    use
+type bulkhead struct {
+	name    bulkheadKey
 	running int
 	// lines has the parked tickets of each priority, oldest first. None is empty.
 	lines map[int]*list.List
 }
 
+// A ticket is a request that is admitted or parked.
 type ticket struct {
 	request          reconcile.Request
-	compartment      *compartment
+	bulkhead         *bulkhead
 	priority, number int
 	place            *list.Element
 }
@@ -76,8 +81,8 @@ type ticket struct {
 func newQueue(inner priorityqueue.PriorityQueue[reconcile.Request], workers int, endpointOf func(reconcile.Request) string, backlog prometheus.Gauge) *queue {
 	return &queue{
 		PriorityQueue: inner, endpointOf: endpointOf, backlog: backlog,
-		free: workers, reserved: workers / editShare, running: map[use]int{},
-		compartments: map[use]*compartment{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
+		free: workers, reserved: workers / editShare, running: map[bulkheadKey]int{},
+		bulkheads: map[bulkheadKey]*bulkhead{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
 	}
 }
 
@@ -89,7 +94,7 @@ func (q *queue) add(req reconcile.Request, priority int) {
 func (q *queue) GetWithPriority() (reconcile.Request, int, bool) {
 	for {
 		req, priority, shutdown := q.PriorityQueue.GetWithPriority()
-		if shutdown || q.enter(req, priority, use{q.endpointOf(req), req.Namespace}) {
+		if shutdown || q.enter(req, priority, bulkheadKey{q.endpointOf(req), req.Namespace}) {
 			return req, priority, shutdown
 		}
 		q.PriorityQueue.Done(req)
@@ -102,7 +107,8 @@ func (q *queue) Get() (reconcile.Request, bool) {
 	return req, shutdown
 }
 
-func (q *queue) enter(req reconcile.Request, priority int, name use) bool {
+// enter admits a request or parks it, and reports whether it may run.
+func (q *queue) enter(req reconcile.Request, priority int, name bulkheadKey) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if t := q.admitted[req]; t != nil {
@@ -110,36 +116,37 @@ func (q *queue) enter(req reconcile.Request, priority int, name use) bool {
 		return true
 	}
 	if t := q.parked[req]; t != nil {
-		if t.priority >= priority && t.compartment.name == name {
+		if t.priority >= priority && t.bulkhead.name == name {
 			return false
 		}
 		priority = max(priority, t.priority)
 		q.unpark(t)
-		q.tidy(t.compartment)
+		q.dropIfIdle(t.bulkhead)
 	}
 
-	c := cmp.Or(q.compartments[name], &compartment{name: name, lines: map[int]*list.List{}})
-	q.compartments[name] = c
+	b := cmp.Or(q.bulkheads[name], &bulkhead{name: name, lines: map[int]*list.List{}})
+	q.bulkheads[name] = b
 	q.tickets++
-	t := &ticket{request: req, compartment: c, priority: priority, number: q.tickets}
+	t := &ticket{request: req, bulkhead: b, priority: priority, number: q.tickets}
 	if q.hasRoom(t, false) {
 		q.admit(t)
 		return true
 	}
-	c.lines[priority] = cmp.Or(c.lines[priority], list.New())
-	t.place, q.parked[req] = c.lines[priority].PushBack(t), t
+	b.lines[priority] = cmp.Or(b.lines[priority], list.New())
+	t.place = b.lines[priority].PushBack(t)
+	q.parked[req] = t
 	q.backlog.Set(float64(len(q.parked)))
 	return false
 }
 
-// Done hands a finished pass's place on.
+// Done gives a finished reconcile's worker to the parked requests.
 func (q *queue) Done(req reconcile.Request) {
 	defer q.PriorityQueue.Done(req)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	done := q.admitted[req]
 	delete(q.admitted, req)
-	q.count(done.compartment, -1)
+	q.count(done.bulkhead, -1)
 	for {
 		fair := q.unfair >= fairEvery-1
 		t := q.next(fair)
@@ -147,12 +154,13 @@ func (q *queue) Done(req reconcile.Request) {
 			break
 		}
 		q.unpark(t)
-		if q.admit(t); fair {
+		q.admit(t)
+		if fair {
 			q.unfair = 0
 		}
 		q.add(t.request, t.priority)
 	}
-	q.tidy(done.compartment)
+	q.dropIfIdle(done.bulkhead)
 }
 
 // next returns the parked ticket whose turn it is, or nil if none has room.
@@ -164,8 +172,8 @@ func (q *queue) next(fair bool) *ticket {
 		return a.priority > b.priority
 	}
 	var best *ticket
-	for _, c := range q.compartments {
-		for _, line := range c.lines {
+	for _, b := range q.bulkheads {
+		for _, line := range b.lines {
 			t := line.Front().Value.(*ticket) //nolint:forcetypeassert // Lines hold nothing else.
 			if q.hasRoom(t, fair) && (best == nil || before(t, best)) {
 				best = t
@@ -175,10 +183,11 @@ func (q *queue) next(fair bool) *ticket {
 	return best
 }
 
-// hasRoom lets a fair turn use the reserve, which edits could otherwise keep full.
+// hasRoom reports whether a request may have a worker now. A fair turn may use the workers
+// that are reserved for edits, which edits could otherwise keep busy.
 func (q *queue) hasRoom(t *ticket, fair bool) bool {
-	needed := t.compartment.running
-	for _, group := range t.compartment.name.groups() {
+	needed := t.bulkhead.running
+	for _, group := range t.bulkhead.name.groups() {
 		needed = max(needed, q.running[group]/groupShare)
 	}
 	if needed > 0 && t.priority < priorityEdit && !fair {
@@ -190,46 +199,48 @@ func (q *queue) hasRoom(t *ticket, fair bool) bool {
 func (q *queue) admit(t *ticket) {
 	q.admitted[t.request] = t
 	q.unfair++
-	q.count(t.compartment, 1)
+	q.count(t.bulkhead, 1)
 }
 
-func (q *queue) count(c *compartment, passes int) {
-	c.running += passes
-	q.free -= passes
-	for _, group := range c.name.groups() {
-		if q.running[group] += passes; q.running[group] == 0 {
+func (q *queue) count(b *bulkhead, reconciles int) {
+	b.running += reconciles
+	q.free -= reconciles
+	for _, group := range b.name.groups() {
+		q.running[group] += reconciles
+		if q.running[group] == 0 {
 			delete(q.running, group)
 		}
 	}
 }
 
 func (q *queue) unpark(t *ticket) {
-	lines := t.compartment.lines
-	if lines[t.priority].Remove(t.place); lines[t.priority].Len() == 0 {
+	lines := t.bulkhead.lines
+	lines[t.priority].Remove(t.place)
+	if lines[t.priority].Len() == 0 {
 		delete(lines, t.priority)
 	}
 	delete(q.parked, t.request)
 	q.backlog.Set(float64(len(q.parked)))
 }
 
-func (q *queue) tidy(c *compartment) {
-	if c.running == 0 && len(c.lines) == 0 {
-		delete(q.compartments, c.name)
+func (q *queue) dropIfIdle(b *bulkhead) {
+	if b.running == 0 && len(b.lines) == 0 {
+		delete(q.bulkheads, b.name)
 	}
 }
 
-// urgent reports whether the running pass of a request is for an edit.
+// urgent reports whether the running reconcile of a request is for an edit.
 func (q *queue) urgent(req reconcile.Request) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.admitted[req].priority >= priorityEdit
 }
 
-// ahead returns how much work, polls aside, is parked in a running request's compartment.
-func (q *queue) ahead(req reconcile.Request) (n int) {
+// backlogOf returns how many requests, polls aside, are parked in a running request's bulkhead.
+func (q *queue) backlogOf(req reconcile.Request) (n int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for priority, line := range q.admitted[req].compartment.lines {
+	for priority, line := range q.admitted[req].bulkhead.lines {
 		if priority > priorityPoll {
 			n += line.Len()
 		}

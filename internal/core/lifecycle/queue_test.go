@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// A crew is a queue's workers, whose passes last until the test finishes them.
+// A crew is a queue's workers, whose reconciles last until the test finishes them.
 // A request's endpoint is its namespace, unless its name begins with another and a colon.
 type crew struct {
 	queue   *queue
@@ -49,9 +49,9 @@ func withCrew(t *testing.T, workers int, test func(*crew)) {
 }
 
 // add enqueues n requests, and returns the names of those that start.
-func (c *crew) add(compartment, prefix string, n, priority int) []string {
+func (c *crew) add(bulkhead, prefix string, n, priority int) []string {
 	for i := range n {
-		c.queue.add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: compartment, Name: fmt.Sprint(prefix, i)}}, priority)
+		c.queue.add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: bulkhead, Name: fmt.Sprint(prefix, i)}}, priority)
 		synctest.Wait()
 	}
 	return c.starts()
@@ -65,7 +65,7 @@ func (c *crew) starts() []string {
 	return names
 }
 
-// run finishes n passes, one at a time, and returns the names of those that start.
+// run finishes n reconciles, one at a time, and returns the names of those that start.
 func (c *crew) run(n int) []string {
 	var names []string
 	for range n {
@@ -75,19 +75,19 @@ func (c *crew) run(n int) []string {
 	return names
 }
 
-func TestHangingCompartmentsLeaveRoom(t *testing.T) {
+func TestHangingBulkheadsLeaveRoom(t *testing.T) {
 	withCrew(t, 32, func(c *crew) {
 		var admitted []int
 		for _, name := range []string{"a", "b", "c", "d", "e"} {
 			admitted = append(admitted, len(c.add(name, "new", 100, priorityNew)))
 		}
 		if diff := cmp.Diff([]int{14, 7, 4, 2, 1}, admitted); diff != "" {
-			t.Errorf("passes admitted (-want +got):\n%s", diff)
+			t.Errorf("reconciles admitted (-want +got):\n%s", diff)
 		}
 	})
 }
 
-func TestAnEndpointOrATenantLeavesRoomWhateverItsCompartments(t *testing.T) {
+func TestAnEndpointOrATenantLeavesRoomWhateverItsBulkheads(t *testing.T) {
 	for name, place := range map[string]func(string) (tenant, endpoint string){
 		"Endpoint": func(each string) (string, string) { return each, "shared" },
 		"Tenant":   func(each string) (string, string) { return "greedy", each },
@@ -101,7 +101,7 @@ func TestAnEndpointOrATenantLeavesRoomWhateverItsCompartments(t *testing.T) {
 				}
 				admitted = append(admitted, len(c.add("other", "new", 100, priorityEdit)))
 				if diff := cmp.Diff([]int{16, 8, 0, 0, 4}, admitted); diff != "" {
-					t.Errorf("passes admitted (-want +got):\n%s", diff)
+					t.Errorf("reconciles admitted (-want +got):\n%s", diff)
 				}
 			})
 		})
@@ -128,7 +128,7 @@ func TestParkedRequestsKeepTheirOrder(t *testing.T) {
 		if diff := cmp.Diff(want, c.run(len(want)+1)); diff != "" {
 			t.Errorf("order (-want +got):\n%s", diff)
 		}
-		if left := len(c.queue.compartments) + len(c.queue.running) + len(c.queue.parked) + len(c.queue.admitted); left > 0 || c.queue.free != 2 {
+		if left := len(c.queue.bulkheads) + len(c.queue.running) + len(c.queue.parked) + len(c.queue.admitted); left > 0 || c.queue.free != 2 {
 			t.Errorf("an idle queue holds %d things, and has %d workers free", left, c.queue.free)
 		}
 	})

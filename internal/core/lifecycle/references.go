@@ -5,49 +5,39 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/pkg/errors"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// A resolver saves resolved references by merge patch. The runtime's own applies
-// each field under one manager, so fields resolved at different times evict each other.
-type resolver[T Managed] struct {
-	fields func(T) []reference.Field
-	kube   *passClient
-	env    *Env
-}
-
-func (r *resolver[T]) ResolveReferences(ctx context.Context, obj resource.Managed) error {
-	mg, ok := obj.(T)
-	if !ok || r.fields == nil || noteOf(ctx).verdict.hasLapsed() {
+// resolveReferences fills the fields that refer to other resources, and saves them with a
+// merge patch. Crossplane's own resolver applies each field under one field manager, so
+// fields that are resolved at different times evict each other.
+func (r *Reconciler[T, S]) resolveReferences(ctx context.Context, rec *reconciliation) error {
+	if r.kind.References == nil {
 		return nil
 	}
-	_, err := run(ctx, r.env, stepResolve, func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, r.resolve(ctx, mg)
+	return rec.run(ctx, stepResolve, func(ctx context.Context) error {
+		mg := r.typed(rec)
+		annotations := maps.Clone(mg.GetAnnotations())
+		resolveErr := r.env.References.Resolve(ctx, mg, r.kind.References(mg))
+		if err := rec.saveSpec(ctx); err != nil {
+			// The annotation that lists what was resolved must not be saved without the values.
+			mg.SetAnnotations(annotations)
+			return explainRejectedReferences(err)
+		}
+		return resolveErr
 	})
-	return err
 }
 
-func (r *resolver[T]) resolve(ctx context.Context, mg T) error {
-	annotations := maps.Clone(mg.GetAnnotations())
-	unresolved := r.env.References.Resolve(ctx, mg, r.fields(mg))
-
-	err := r.kube.Update(ctx, mg)
-	if err == nil {
-		return unresolved
-	}
-	// The record of what was resolved must not be saved without the values.
-	mg.SetAnnotations(annotations)
-	refusal := new(kerrors.StatusError)
-	if !kerrors.IsInvalid(err) || !errors.As(err, &refusal) || refusal.ErrStatus.Details == nil {
+func explainRejectedReferences(err error) error {
+	var rejection *kerrors.StatusError
+	if !kerrors.IsInvalid(err) || !errors.As(err, &rejection) || rejection.ErrStatus.Details == nil {
 		return errors.Wrap(err, "cannot save resolved references")
 	}
 	var causes []string
-	for _, cause := range refusal.ErrStatus.Details.Causes {
+	for _, cause := range rejection.ErrStatus.Details.Causes {
 		causes = append(causes, cause.Field+": "+cause.Message)
 	}
 	return fault.Invalidf("a reference resolves to a value that the resource refuses: %s", strings.Join(causes, "; "))

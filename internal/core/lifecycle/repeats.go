@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"time"
@@ -16,10 +15,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// maxIneffective is more than one, because the read that follows a write can lag.
+// maxIneffective is how often a write may have no effect before it backs off. It is more
+// than one, because the read that follows a write can lag.
 const maxIneffective = 2
 
-// repeatedWrites follows a resource's writes until a read confirms them.
+// repeatedWrites follows a resource's writes until a read confirms them. It backs off a
+// write that is accepted and has no effect, and keeps a failure in Synced during the retries.
 type repeatedWrites struct {
 	// attempt changes when the user edits the resource, or its other inputs.
 	attempt string
@@ -29,8 +30,7 @@ type repeatedWrites struct {
 	failed error
 }
 
-// A streak is one write, accepted several times in a row. It has had no effect if
-// Observe asks for it once more.
+// A streak is one write that was accepted several times in a row.
 type streak struct {
 	// cause is what Observe last asked to have done.
 	cause cause
@@ -38,7 +38,7 @@ type streak struct {
 	actions string
 	count   int
 
-	backoff scope.Retry
+	backoff scope.Backoff
 	// failure is set from the first backoff on.
 	failure error
 }
@@ -49,14 +49,14 @@ type cause struct {
 	diff string
 }
 
-func causeOf(mg Managed, o managed.ExternalObservation) cause {
+func causeOf(mg Managed, o Observation) cause {
 	switch deleted := meta.WasDeleted(mg); {
 	case deleted && o.ResourceExists:
 		return cause{step: stepDelete, diff: "the external resource still exists"}
 	case deleted:
 		return cause{}
 	case !o.ResourceExists && policy.Allows(mg, policy.Create):
-		return cause{step: stepCreate, diff: Absent().Diff}
+		return cause{step: stepCreate, diff: absentMessage}
 	case o.ResourceExists && !o.ResourceUpToDate && policy.Allows(mg, policy.Update):
 		return cause{step: stepUpdate, diff: o.Diff}
 	default:
@@ -67,23 +67,27 @@ func causeOf(mg Managed, o managed.ExternalObservation) cause {
 // failure returns what Synced is to say while a write is tried again, or nil.
 func (r *repeatedWrites) failure() error { return cmp.Or(r.streak.failure, r.failed) }
 
-// observed takes Observe's result. It returns err, or else a failure while the
-// next write must wait.
-func (r *repeatedWrites) observed(ctx context.Context, mg Managed, o managed.ExternalObservation, err error) error {
+// afterObserve takes Observe's result, with its error or what blocks it. It returns err, or
+// else a failure while the next write must wait.
+func (r *repeatedWrites) afterObserve(s *scope.Scope, mg Managed, o Observation, err error, now time.Time) error {
 	// An Observe that fails early has not read the inputs.
-	r.inputs = cmp.Or(scope.From(ctx).Inputs, r.inputs)
+	r.inputs = cmp.Or(s.Inputs, r.inputs)
 	attempt := Attempt(mg, r.inputs)
 	current := causeOf(mg, o)
 	creating := mg.GetCondition(xpv2.TypeReady).Reason == xpv2.ReasonCreating
 
+	edited := attempt != r.attempt
 	confirmed := err == nil && current == cause{} && !creating
 	created := r.streak.cause.step == stepCreate && o.ResourceExists
 	progressed := err == nil && current != r.streak.cause
+	r.attempt = attempt
 	switch {
 	case fault.Of(err).Retried:
-		r.attempt, r.streak, r.failed = attempt, streak{}, err
-	case attempt != r.attempt, confirmed, fault.Is(err, fault.Invalid):
-		r.attempt, r.streak, r.failed = attempt, streak{}, nil
+		r.streak = streak{}
+		r.failed = err
+	case edited, confirmed, fault.Is(err, fault.Invalid):
+		r.streak = streak{}
+		r.failed = nil
 	case created, progressed:
 		r.streak = streak{}
 	}
@@ -96,14 +100,14 @@ func (r *repeatedWrites) observed(ctx context.Context, mg Managed, o managed.Ext
 		return nil
 	}
 	r.streak.failure = fault.Retriedf("a change was accepted but had no effect, or something keeps undoing it (%s); remove the cause, or make the spec agree", current.diff)
-	if r.streak.backoff.HoldOff(scope.From(ctx), attempt, time.Now()) {
+	if r.streak.backoff.ShouldWait(s, attempt, now) {
 		return r.streak.failure
 	}
 	return nil
 }
 
-// wrote takes the result of a Create, an Update or a Delete.
-func (r *repeatedWrites) wrote(details managed.AdditionalDetails, err error) {
+// afterWrite takes the result of a Create, an Update or a Delete.
+func (r *repeatedWrites) afterWrite(details managed.AdditionalDetails, err error) {
 	if err != nil {
 		return
 	}

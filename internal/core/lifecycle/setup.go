@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/feature"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -15,22 +13,23 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
-	"github.com/providerappstack/provider-appstack/internal/core/policy"
 )
 
 // Install implements Registration.
-func (k Kind[T]) Install(s *runtime.Scheme) (schema.GroupVersionKind, error) {
+func (k Kind[T, S]) Install(s *runtime.Scheme) (schema.GroupVersionKind, error) {
 	if err := k.AddToScheme(s); err != nil {
 		return schema.GroupVersionKind{}, errors.Wrapf(err, "cannot register %T", k.Object)
 	}
@@ -38,32 +37,27 @@ func (k Kind[T]) Install(s *runtime.Scheme) (schema.GroupVersionKind, error) {
 }
 
 // Setup implements Registration.
-func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error {
+func (k Kind[T, S]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error {
 	gvk, err := apiutil.GVKForObject(k.Object, mgr.GetScheme())
 	if err != nil {
 		return errors.Wrapf(err, "cannot tell the kind of %T", k.Object)
 	}
-	name := managed.ControllerName(gvk.GroupKind().String())
-	arrivals := &newcomers{keys: sets.New[client.ObjectKey]()}
-	c := &passClient{Client: mgr.GetClient(), live: mgr.GetAPIReader(), env: env, gvk: gvk, reasons: k.Reasons, newcomers: arrivals}
-	if k.Target != nil {
-		c.target = func(mg Managed) *Target { return k.Target(mg.(T)) } //nolint:forcetypeassert // The client reads one kind.
+	name := controllerName(gvk)
+	r := &Reconciler[T, S]{
+		kind:       k,
+		gvk:        gvk,
+		env:        env,
+		connect:    k.Connector(env),
+		client:     mgr.GetClient(),
+		live:       mgr.GetAPIReader(),
+		crossplane: newCrossplane(mgr, env, gvk, k.Object),
+		events:     kube.NewEvents(mgr.GetClient(), name),
+		states:     &states[S]{byKey: map[client.ObjectKey]*state[S]{}},
+		deferred:   &deferredStatuses{withoutStatus: sets.New[client.ObjectKey]()},
 	}
-
-	outer := &reconciler{
-		inner:     managed.NewReconciler(WithClient(mgr, c), resource.ManagedKind(gvk), k.options(c, env, name)...),
-		cache:     mgr.GetClient(),
-		object:    k.Object,
-		gvk:       gvk,
-		target:    c.target,
-		env:       env,
-		newcomers: arrivals,
-		events:    kube.NewEvents(mgr.GetClient(), name),
-		memories:  map[client.ObjectKey]*memory{},
-	}
-	var r reconcile.Reconciler = outer
+	var limited reconcile.Reconciler = r
 	if env.Runtime.GlobalRateLimiter != nil {
-		r = ratelimiter.NewReconciler(name, r, env.Runtime.GlobalRateLimiter)
+		limited = ratelimiter.NewReconciler(name, r, env.Runtime.GlobalRateLimiter)
 	}
 
 	if err := recordState(mgr, env, gvk); err != nil {
@@ -72,10 +66,20 @@ func (k Kind[T]) Setup(ctx context.Context, mgr manager.Manager, env *Env) error
 	Warm(ctx, mgr, k.Object)
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
-		WatchesRawSource(source.Kind[Managed](mgr.GetCache(), k.Object, outer.triggers())).
-		WithOptions(controller.Options{MaxConcurrentReconciles: env.Workers, RateLimiter: ratelimiter.NewController(), NewQueue: outer.newQueue}).
+		WatchesRawSource(source.Kind[Managed](mgr.GetCache(), k.Object, r.triggers())).
+		WithOptions(controller.Options{MaxConcurrentReconciles: env.Workers, RateLimiter: ratelimiter.NewController(), NewQueue: r.newQueue}).
 		WithLogConstructor(logFor(mgr.GetLogger().WithValues("controller", name, "controllerGroup", gvk.Group, "controllerKind", gvk.Kind), gvk.Kind)).
-		Complete(r)
+		Complete(limited)
+}
+
+func controllerName(gvk schema.GroupVersionKind) string {
+	return managed.ControllerName(gvk.GroupKind().String())
+}
+
+func (r *Reconciler[T, S]) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+	inner := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
+	r.queue = newQueue(inner, r.env.Workers, r.endpoint, r.env.Metrics.backlog.WithLabelValues(r.gvk.Kind))
+	return r.queue
 }
 
 // Warm fills the cache before the controllers start, so that a standby takes over at once.
@@ -96,40 +100,7 @@ func logFor(log logr.Logger, kind string) func(*reconcile.Request) logr.Logger {
 	}
 }
 
-func (k Kind[T]) options(kube *passClient, env *Env, name string) []managed.ReconcilerOption {
-	options := []managed.ReconcilerOption{
-		managed.WithTypedExternalConnector[T](&connector[T]{connect: k.Connector(env), target: k.Target, kube: kube, env: env}),
-		managed.WithReferenceResolver(&resolver[T]{fields: k.References, kube: kube, env: env}),
-		// Observe finds objects by their mark, so an interrupted Create needs no person.
-		managed.WithDeterministicExternalName(true),
-		// The default initializer copies metadata.name, which two namespaces can share.
-		managed.WithInitializers(),
-		managed.WithCreationGracePeriod(0),
-		managed.WithCriticalAnnotationUpdater(managed.CriticalAnnotationUpdateFn(kube.saveAnnotations)),
-		managed.WithFinalizer(resource.FinalizerFns{
-			// Saved with the next write, which precedes any change outside.
-			AddFinalizerFn: func(_ context.Context, o resource.Object) error {
-				meta.AddFinalizer(o, managed.FinalizerName)
-				return nil
-			},
-			RemoveFinalizerFn: func(ctx context.Context, o resource.Object) error {
-				meta.RemoveFinalizer(o, managed.FinalizerName)
-				return client.IgnoreNotFound(kube.saveMetadata(ctx, o))
-			},
-		}),
-		managed.WithReconcilerSupportedManagementPolicies(policy.Supported()),
-		managed.WithLogger(env.Runtime.Logger.WithValues("controller", name)),
-		managed.WithMetricRecorder(env.Runtime.MetricOptions.MRMetrics),
-	}
-	if env.Runtime.Features.Enabled(feature.EnableBetaManagementPolicies) {
-		options = append(options, managed.WithManagementPolicies())
-	}
-	if logs := env.Runtime.ChangeLogOptions; logs != nil {
-		options = append(options, managed.WithChangeLogger(logs.ChangeLogger))
-	}
-	return options
-}
-
+// recordState starts Crossplane's gauges of how many resources exist, and are ready and synced.
 func recordState(mgr manager.Manager, env *Env, gvk schema.GroupVersionKind) error {
 	obj, err := mgr.GetScheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 	list, ok := obj.(resource.ManagedList)
@@ -151,17 +122,3 @@ type shardClient struct {
 func (c shardClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	return c.Client.List(ctx, list, append(opts, client.MatchingLabelsSelector{Selector: c.selector}, client.UnsafeDisableDeepCopy)...)
 }
-
-// WithClient returns mgr with another client, which is the only way to give one
-// to the runtime's reconcilers.
-func WithClient(mgr manager.Manager, c client.Client) manager.Manager {
-	return managerWithClient{Manager: mgr, client: c}
-}
-
-type managerWithClient struct {
-	manager.Manager
-
-	client client.Client
-}
-
-func (m managerWithClient) GetClient() client.Client { return m.client }

@@ -17,154 +17,171 @@ import (
 // maxMessage keeps a large Diff from making the status too large to read.
 const maxMessage = 4096
 
-// completeStatus adds to the runtime's status what the note knows.
-func completeStatus(mg Managed, n *note) {
-	status := mg.ManagedStatus()
-	set := func(c xpv2.Condition) {
-		c.Message = text.Shorten(c.Message, maxMessage)
-		c.ObservedGeneration = mg.GetGeneration()
-		// SetConditions would keep an equal condition that has no generation.
-		if i := slices.IndexFunc(status.Conditions, func(old xpv2.Condition) bool { return old.Type == c.Type }); i >= 0 {
-			status.Conditions[i] = c
-		} else {
-			status.Conditions = append(status.Conditions, c)
-		}
+// completeStatus adds what the reconciliation knows to the conditions that Crossplane has set.
+func (rec *reconciliation) completeStatus(reasons *Reasons) {
+	mg := rec.mg
+	if authorized, ok := rec.access.Condition(rec.now()); ok {
+		rec.setCondition(authorized)
 	}
-
-	if c, ok := n.verdict.condition(); ok {
-		set(c)
-	}
-	synced := mg.GetCondition(xpv2.TypeSynced)
-	if synced.Reason == xpv2.ReasonReconcilePaused {
-		set(xpv2.PausedUnknown())
-		keepTransitionTimes(status, n.before)
+	if mg.GetCondition(xpv2.TypeSynced).Reason == xpv2.ReasonReconcilePaused {
+		rec.setCondition(xpv2.PausedUnknown())
+		rec.keepTransitionTimes()
 		return
 	}
 
+	status := mg.ManagedStatus()
 	status.ObservedGeneration = mg.GetGeneration()
 	if token, ok := meta.GetReconcileRequest(mg); ok {
 		status.LastHandledReconcileAt = token
 	}
-	synced = syncedCondition(synced, n)
-	set(synced)
-	if c, ok := readyCondition(mg, synced, n); ok {
-		set(c)
+	synced := rec.syncedCondition()
+	rec.setCondition(synced)
+	if ready, ok := rec.readyCondition(synced); ok {
+		rec.setCondition(ready)
 	}
-	if c, ok := upToDateCondition(mg, n); ok {
-		set(c)
+	if upToDate, ok := rec.upToDateCondition(); ok {
+		rec.setCondition(upToDate)
 	}
-	keepTransitionTimes(status, n.before)
+	if reasons != nil && !meta.WasDeleted(mg) {
+		rec.renameReadyReason(*reasons)
+	}
+	rec.keepTransitionTimes()
 }
 
-// syncedCondition gives a fault's class as the reason. A wait is no failure.
-func syncedCondition(c xpv2.Condition, n *note) xpv2.Condition {
-	// The runtime can fail on its own after Observe's error, in publishing.
-	if n.step == stepObserve && n.exists() && c.Status == corev1.ConditionFalse {
-		return c
+// setCondition sets a condition for the current generation. SetConditions would instead keep
+// an equal condition that has no generation.
+func (rec *reconciliation) setCondition(c xpv2.Condition) {
+	c.Message = text.Shorten(c.Message, maxMessage)
+	c.ObservedGeneration = rec.mg.GetGeneration()
+	if stored := rec.condition(c.Type); stored != nil {
+		*stored = c
+		return
 	}
-	err := n.err
-	// A write that has failed stays in view while it is tried again.
+	status := rec.mg.ManagedStatus()
+	status.Conditions = append(status.Conditions, c)
+}
+
+// condition returns the resource's condition of a type, to be changed in place, or nil.
+func (rec *reconciliation) condition(t xpv2.ConditionType) *xpv2.Condition {
+	conditions := rec.mg.ManagedStatus().Conditions
+	if i := slices.IndexFunc(conditions, func(c xpv2.Condition) bool { return c.Type == t }); i >= 0 {
+		return &conditions[i]
+	}
+	return nil
+}
+
+// keepTransitionTimes restores the time of each condition whose status ends as it began. A
+// value that it held only within the reconcile would make an unchanged status look new.
+func (rec *reconciliation) keepTransitionTimes() {
+	conditions := rec.mg.ManagedStatus().Conditions
+	for i, c := range conditions {
+		if old := rec.before.GetCondition(c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
+			conditions[i].LastTransitionTime = old.LastTransitionTime
+		}
+	}
+}
+
+// syncedCondition gives a fault's class as the reason. A wait is no failure, so it leaves Synced True.
+func (rec *reconciliation) syncedCondition() xpv2.Condition {
+	synced := rec.mg.GetCondition(xpv2.TypeSynced)
+	failedToPublish := rec.step == stepObserve && rec.exists() && synced.Status == corev1.ConditionFalse
+	if failedToPublish {
+		return synced
+	}
+
+	err := rec.err
+	// Synced shows a failed write for as long as it is tried again.
 	if err == nil || fault.Is(err, fault.Waiting) {
-		err = cmp.Or(n.memory.repeats.failure(), err)
+		err = cmp.Or(rec.state.repeatedWrites.failure(), err)
 	}
 	if err == nil {
-		return c
+		return synced
 	}
-	c = xpv2.ReconcileError(err)
-	if class := fault.Of(err).Class; class != "" {
-		c.Reason = xpv2.ConditionReason(class)
-	}
+
+	synced = withClass(xpv2.ReconcileError(err), err)
 	if fault.Is(err, fault.Waiting) {
-		c.Status = corev1.ConditionTrue
+		synced.Status = corev1.ConditionTrue
 	}
 	if fault.Is(err, fault.Throttled) {
-		c.Message += hiddenFailure(n.before.GetCondition(xpv2.TypeSynced))
+		synced.Message += failureBeforeThrottling(rec.before.GetCondition(xpv2.TypeSynced))
 	}
+	return synced
+}
+
+// withClass makes err's class, if it has one, the condition's reason.
+func withClass(c xpv2.Condition, err error) xpv2.Condition {
+	c.Reason = cmp.Or(xpv2.ConditionReason(fault.Of(err).Class), c.Reason)
 	return c
 }
 
-// hiddenFailure keeps in view the failure that throttling has interrupted.
-func hiddenFailure(last xpv2.Condition) string {
-	const lead = "; the failure before that: "
-	switch _, kept, found := strings.Cut(last.Message, lead); {
+// failureBeforeThrottling returns a suffix with the failure that throttling would otherwise hide.
+func failureBeforeThrottling(last xpv2.Condition) string {
+	const prefix = "; the failure before that: "
+	switch _, kept, found := strings.Cut(last.Message, prefix); {
 	case last.Reason == xpv2.ConditionReason(fault.Throttled) && found:
-		return lead + kept
+		return prefix + kept
 	case last.Reason == xpv2.ConditionReason(fault.Invalid), last.Reason == xpv2.ReasonReconcileError:
-		return lead + last.Message
+		return prefix + last.Message
 	default:
 		return ""
 	}
 }
 
-// readyCondition returns false if the pass learned nothing about readiness.
-func readyCondition(mg Managed, synced xpv2.Condition, n *note) (xpv2.Condition, bool) {
-	ready := mg.GetCondition(xpv2.TypeReady)
+// readyCondition returns false if the reconcile learned nothing about readiness.
+func (rec *reconciliation) readyCondition(synced xpv2.Condition) (xpv2.Condition, bool) {
+	ready := rec.mg.GetCondition(xpv2.TypeReady)
+	observedWithoutError := rec.observation != nil && rec.err == nil
 	switch {
-	case meta.WasDeleted(mg):
+	case meta.WasDeleted(rec.mg):
 		return xpv2.Deleting().WithMessage(synced.Message), true
-	case n.exists() || n.observation != nil && n.err == nil:
+	case rec.exists(), observedWithoutError:
 		return ready, true
 	case ready.Status == corev1.ConditionTrue:
-		// What cannot be reached is not gone.
+		// A resource that cannot be read may well still work.
 		return ready, false
+	default:
+		return withClass(xpv2.Unavailable().WithMessage(synced.Message), rec.err), true
 	}
-	c := xpv2.Unavailable().WithMessage(synced.Message)
-	if class := fault.Of(n.err).Class; class != "" {
-		c.Reason = xpv2.ConditionReason(class)
-	}
-	return c, true
 }
 
-// upToDateCondition returns false if the pass compared nothing.
-func upToDateCondition(mg Managed, n *note) (xpv2.Condition, bool) {
-	o := n.observation
-	if o == nil || meta.WasDeleted(mg) {
+// upToDateCondition returns false if the reconcile compared nothing.
+func (rec *reconciliation) upToDateCondition() (xpv2.Condition, bool) {
+	o := rec.observation
+	if o == nil || meta.WasDeleted(rec.mg) {
 		return xpv2.Condition{}, false
 	}
-	if o.ResourceExists && o.ResourceUpToDate || n.step == stepCreate && n.err == nil {
+	matches := o.ResourceExists && o.ResourceUpToDate
+	justCreated := rec.step == stepCreate && rec.err == nil
+	if matches || justCreated {
 		return xpv2.ObserveMatched(), true
 	}
 
-	diff, remedy := o.Diff, policy.Update
+	diff, needed := o.Diff, policy.Update
 	if !o.ResourceExists {
-		diff, remedy = Absent().Diff, policy.Create
+		diff, needed = absentMessage, policy.Create
 	}
+	needsPerson := rec.step == stepObserve && fault.Is(rec.err, fault.Invalid)
 	switch {
-	case !policy.Allows(mg, remedy), n.step == stepObserve && fault.Is(n.err, fault.Invalid):
+	case !policy.Allows(rec.mg, needed), needsPerson:
 		return xpv2.UpdateRestricted().WithMessage(diff), true
-	case n.err != nil && !fault.Is(n.err, fault.Waiting):
+	case rec.err != nil && !fault.Is(rec.err, fault.Waiting):
 		return xpv2.UpdateFailed().WithMessage(diff), true
 	default:
 		return xpv2.UpdateRequested().WithMessage(diff), true
 	}
 }
 
-// keepTransitionTimes undoes the effect of values that a condition held only
-// within the pass, which would make an unchanged status look new.
-func keepTransitionTimes(status *xpv2.ManagedResourceStatus, before Managed) {
-	for i, c := range status.Conditions {
-		if old := before.GetCondition(c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
-			status.Conditions[i].LastTransitionTime = old.LastTransitionTime
-		}
-	}
-}
-
-// apply renames the reason of Ready. Only what a person must mend counts as failed, and
-// a refused review does not, since a grant may be on its way.
-func (r *Reasons) apply(mg Managed, n *note) {
-	conditions := mg.ManagedStatus().Conditions
-	i := slices.IndexFunc(conditions, func(c xpv2.Condition) bool { return c.Type == xpv2.TypeReady })
-	synced := mg.GetCondition(xpv2.TypeSynced)
-	if r == nil || i < 0 || meta.WasDeleted(mg) || synced.Reason == xpv2.ReasonReconcilePaused {
-		return
-	}
-	ready := &conditions[i]
+// renameReadyReason gives Ready one of the kind's own reasons. Only a fault that a person
+// must fix counts as failed. A denial does not, because a grant may be on its way.
+func (rec *reconciliation) renameReadyReason(reasons Reasons) {
+	ready := rec.condition(xpv2.TypeReady)
 	if ready.Status == corev1.ConditionTrue {
-		ready.Reason = r.Ready
+		ready.Reason = reasons.Ready
 		return
 	}
-	ready.Reason, ready.Message = r.Pending, cmp.Or(synced.Message, ready.Message)
-	if fault.Is(n.err, fault.Invalid) && (n.verdict == nil || !n.verdict.refused) {
-		ready.Reason = r.Failed
+	ready.Message = cmp.Or(rec.mg.GetCondition(xpv2.TypeSynced).Message, ready.Message)
+	ready.Reason = reasons.Pending
+	if fault.Is(rec.err, fault.Invalid) && !rec.access.Denied {
+		ready.Reason = reasons.Failed
 	}
 }

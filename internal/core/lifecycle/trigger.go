@@ -18,34 +18,45 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
-// triggers turns the changes to this shard's resources into passes.
-func (r *reconciler) triggers() handler.TypedEventHandler[Managed, reconcile.Request] {
+// triggers enqueues this shard's resources when they are created, edited or deleted.
+func (r *Reconciler[T, S]) triggers() handler.TypedEventHandler[Managed, reconcile.Request] {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	return handler.TypedFuncs[Managed, reconcile.Request]{
-		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[Managed], _ queue) {
-			if r.env.Selects(e.Object) {
-				r.newcomers.note(e.Object, true)
-				r.queue.add(requestFor(e.Object), firstPriority(e.Object))
-			}
-		},
+		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[Managed], _ queue) { r.onCreate(e.Object) },
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[Managed], _ queue) {
-			before, after := e.ObjectOld, e.ObjectNew
-			was, is := r.env.Selects(before), r.env.Selects(after)
-			switch r.newcomers.note(after, is); {
-			case is && (!was || before.GetUID() != after.GetUID()):
-				r.queue.add(requestFor(after), firstPriority(after))
-			case was && edited(before, after):
-				if m := r.recall(client.ObjectKeyFromObject(after)); m == nil || m.echoes.foreign(after.GetResourceVersion()) {
-					r.queue.add(requestFor(after), priorityEdit)
-				}
-			}
+			r.onUpdate(e.ObjectOld, e.ObjectNew)
 		},
-		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[Managed], _ queue) {
-			r.newcomers.note(e.Object, false)
-			if r.env.Selects(e.Object) || r.recall(client.ObjectKeyFromObject(e.Object)) != nil {
-				r.queue.add(requestFor(e.Object), priorityProgress)
-			}
-		},
+		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[Managed], _ queue) { r.onDelete(e.Object) },
+	}
+}
+
+func (r *Reconciler[T, S]) onCreate(mg Managed) {
+	if r.env.Selects(mg) {
+		r.deferred.track(mg, true)
+		r.queue.add(requestFor(mg), firstPriority(mg))
+	}
+}
+
+func (r *Reconciler[T, S]) onUpdate(before, after Managed) {
+	wasInShard, inShard := r.env.Selects(before), r.env.Selects(after)
+	r.deferred.track(after, inShard)
+
+	recreated := before.GetUID() != after.GetUID()
+	switch {
+	case inShard && (!wasInShard || recreated):
+		r.queue.add(requestFor(after), firstPriority(after))
+	case wasInShard && edited(before, after):
+		state := r.states.get(client.ObjectKeyFromObject(after))
+		if state == nil || state.ownWrites.isEdit(after.GetResourceVersion()) {
+			r.queue.add(requestFor(after), priorityEdit)
+		}
+	}
+}
+
+func (r *Reconciler[T, S]) onDelete(mg Managed) {
+	r.deferred.track(mg, false)
+	if r.env.Selects(mg) || r.states.get(client.ObjectKeyFromObject(mg)) != nil {
+		r.queue.add(requestFor(mg), priorityProgress)
 	}
 }
 
@@ -53,16 +64,18 @@ func requestFor(mg Managed) reconcile.Request {
 	return reconcile.Request{NamespacedName: client.ObjectKeyFromObject(mg)}
 }
 
-// firstPriority tells, after a start, what was edited meanwhile from what is at rest.
+// firstPriority returns the priority of a resource that this process has not seen yet. After
+// a restart, those that were edited meanwhile go before those at rest.
 func firstPriority(mg Managed) int {
 	status, upToDate := mg.ManagedStatus(), mg.GetCondition(xpv2.TypeUpToDate)
-	request, requested := meta.GetReconcileRequest(mg)
+	request, hasRequest := meta.GetReconcileRequest(mg)
+	reconcileRequested := hasRequest && request != status.LastHandledReconcileAt
 	switch {
 	case status.ObservedGeneration == 0:
 		return priorityNew
-	case status.ObservedGeneration != mg.GetGeneration(), requested && request != status.LastHandledReconcileAt, credentialRequested(mg):
+	case status.ObservedGeneration != mg.GetGeneration(), reconcileRequested, credentialRequested(mg):
 		return priorityEdit
-	case mg.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue:
+	case !isReady(mg):
 		return priorityNew
 	case upToDate.Reason == xpv2.UpdateRequested().Reason:
 		// An edit was being carried out.
@@ -74,21 +87,26 @@ func firstPriority(mg Managed) int {
 	}
 }
 
+// credentialRequested reports whether the rotate or the revoke annotation has a value that is not handled yet.
 func credentialRequested(mg Managed) bool {
-	r, ok := mg.(rotating)
-	if !ok || r.CredentialStatus().Rotation == nil {
+	c, ok := mg.(withCredential)
+	if !ok || c.CredentialStatus().Rotation == nil {
 		return false
 	}
-	handled, annotations := r.CredentialStatus().Rotation, mg.GetAnnotations()
-	rotate, revoke := strings.TrimSpace(annotations[v1alpha1.AnnotationRotate]), strings.TrimSpace(annotations[v1alpha1.AnnotationRevoke])
-	return rotate != "" && rotate != handled.HandledRotate || revoke != "" && revoke != handled.HandledRevoke
+	isNew := func(annotation, handled string) bool {
+		request := strings.TrimSpace(mg.GetAnnotations()[annotation])
+		return request != "" && request != handled
+	}
+	rotation := c.CredentialStatus().Rotation
+	return isNew(v1alpha1.AnnotationRotate, rotation.HandledRotate) || isNew(v1alpha1.AnnotationRevoke, rotation.HandledRevoke)
 }
 
-// edited reports whether a change to a resource calls for a pass.
+// edited reports whether a change to a resource calls for a reconcile.
 func edited(before, after client.Object) bool {
+	finalizerRemoved := meta.WasDeleted(after) && !slices.Equal(before.GetFinalizers(), after.GetFinalizers())
 	return before.GetGeneration() != after.GetGeneration() ||
 		before.GetUID() != after.GetUID() ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) ||
 		!maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
-		meta.WasDeleted(after) && !slices.Equal(before.GetFinalizers(), after.GetFinalizers())
+		finalizerRemoved
 }

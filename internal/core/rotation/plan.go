@@ -1,5 +1,5 @@
-// Package rotation decides which credential to mint, publish and revoke. It makes
-// no calls, and knows no outside system.
+// Package rotation decides which credential to issue, publish and revoke. It makes
+// no calls, and knows no external system.
 package rotation
 
 import (
@@ -22,34 +22,34 @@ const (
 	Ready   State = "Ready"
 	// Lost may be in use, but its value was shown only once, so it cannot be published.
 	Lost State = "Lost"
-	// Failed never became usable, and has to be cleared away.
+	// Failed never became usable, and has to be deleted.
 	Failed   State = "Failed"
 	Revoking State = "Revoking"
 )
 
-// A Credential is one of a resource's own, as the outside system shows it.
+// A Credential is one of a resource's own, as the external system shows it.
 type Credential struct {
 	ID        string
 	State     State
 	Stamp     Stamp
 	CreatedAt time.Time
-	// Trouble says why minting it failed, or why it is Ready and does not work, or,
-	// with Unrevoked, why revoking it failed.
-	Trouble   string
-	Unrevoked bool
-	// CorrelationID is what the external system logged the Trouble under.
+	// Problem says why issuing it failed, or why it is Ready and does not work. If
+	// RevokeFailed is set, it says why revoking it failed.
+	Problem      string
+	RevokeFailed bool
+	// CorrelationID is what the external system logged the Problem under.
 	CorrelationID string
-	// Clearing says that the external system is itself trying to delete it.
-	Clearing bool
-	// Fixed marks what was not minted, and so can be neither replaced nor revoked.
-	Fixed bool
+	// CleaningUp says that the external system is itself trying to delete it.
+	CleaningUp bool
+	// Static marks what was not issued, and so can be neither replaced nor revoked.
+	Static bool
 }
 
 // Want is what a resource asks for.
 type Want struct {
 	Policy
 
-	// Inputs is a digest of what a credential is minted from, and Revision one of
+	// Inputs is a digest of what a credential is issued from, and Revision one of
 	// its target's settings. While either is unknown it is empty, and matches any.
 	Inputs, Revision string
 	// Rebind makes a new Revision call for a new credential.
@@ -57,18 +57,18 @@ type Want struct {
 	// Rotate and Revoke are the user's requests.
 	Rotate, Revoke string
 
-	// Key is random, and is used if no key has been handed down.
+	// Key is random, and is used if no earlier credential or record has a key.
 	Key string
-	// Born is when the resource was created. An older credential keeps its age.
-	Born time.Time
+	// CreatedAt is when the resource was created. An older credential keeps its age.
+	CreatedAt time.Time
 	// LastRotation, if set, stands in for the age of a credential that is being adopted.
 	LastRotation time.Time
 }
 
-// A Reason says why a credential is to be minted.
+// A Reason says why a credential is to be issued.
 type Reason string
 
-// The reasons to mint.
+// The reasons to issue.
 const (
 	Missing   Reason = "there is none"
 	Requested Reason = "an annotation asks for a new one"
@@ -86,13 +86,13 @@ type Plan struct {
 	Revoke []Credential
 
 	// Reason is set if a new credential is needed. Then, once Publish is written,
-	// either Mint is to be made, or Await is an attempt that is pending or has failed.
+	// either Issue is to be made, or Await is an attempt that is pending or has failed.
 	Reason Reason
-	Mint   *Stamp
+	Issue  *Stamp
 	Await  *Credential
 
-	// WakeAt is the next deadline, if there is one.
-	WakeAt time.Time
+	// RequeueAt is the next deadline, if there is one.
+	RequeueAt time.Time
 }
 
 type planner struct {
@@ -112,27 +112,33 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 		return cmp.Or(cmp.Compare(a.Stamp.Serial, b.Stamp.Serial), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
 
-	plan := Plan{Reason: Missing, Revoke: slices.DeleteFunc(slices.Clone(p.all), p.stays)}
+	plan := Plan{Reason: Missing, Revoke: slices.DeleteFunc(slices.Clone(p.all), p.keeps)}
 	record, serial := stored, 0
 	if chosen := p.choose(); chosen != nil {
-		record, serial = p.record(*chosen), chosen.Stamp.Serial
-		plan.Publish, plan.Reason = &record, p.outdated(*chosen)
-		if plan.Reason == "" && want.Every > 0 && !p.now.Before(record.SwitchedAt.Add(want.Every)) {
+		record = p.record(*chosen)
+		serial = chosen.Stamp.Serial
+		plan.Publish = &record
+		plan.Reason = p.outdated(*chosen)
+		due := want.Every > 0 && !p.now.Before(record.SwitchedAt.Add(want.Every))
+		if plan.Reason == "" && due {
 			plan.Reason = Scheduled
 		}
 	}
 	if plan.Reason != "" {
 		plan.Await = p.last(func(c Credential) bool {
-			return c.Stamp.Serial > serial && c.ID != stored.Published && !p.doomed(c) && (c.State == Pending || c.State == Failed && p.outdated(c) == "")
+			newer := c.Stamp.Serial > serial && c.ID != stored.Published
+			failedForThisSpec := c.State == Failed && p.outdated(c) == ""
+			return newer && !p.revokeRequested(c) && (c.State == Pending || failedForThisSpec)
 		})
 	}
 	if plan.Reason != "" && plan.Await == nil {
-		plan.Mint = new(p.stamp())
+		plan.Issue = new(p.stamp())
 	}
-	plan.WakeAt = p.deadline(record)
+	plan.RequeueAt = p.deadline(record)
 	return plan
 }
 
+// last returns the newest credential that matches, or nil.
 func (p *planner) last(match func(Credential) bool) *Credential {
 	for _, c := range slices.Backward(p.all) {
 		if match(c) {
@@ -149,22 +155,23 @@ func digest(request string) string {
 	return owner.Hash(request)
 }
 
-// unmet reports whether a request is new to both the record and a credential.
-func unmet(request, handled, stamped string) bool {
+// unhandled reports whether a request is new to both the record and a credential.
+func unhandled(request, handled, stamped string) bool {
 	return request != "" && request != handled && digest(request) != stamped
 }
 
-func (p *planner) doomed(c Credential) bool {
-	return !c.Fixed && unmet(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
+// revokeRequested reports whether the revoke annotation applies to c.
+func (p *planner) revokeRequested(c Credential) bool {
+	return !c.Static && unhandled(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
 }
 
 // outdated returns why c is not what is wanted, or "" if it is.
 func (p *planner) outdated(c Credential) Reason {
 	inputs := p.inputs(c)
 	switch {
-	case c.Fixed:
+	case c.Static:
 		return ""
-	case unmet(p.want.Rotate, p.stored.Rotate, c.Stamp.Rotate):
+	case unhandled(p.want.Rotate, p.stored.Rotate, c.Stamp.Rotate):
 		return Requested
 	case p.want.Inputs != "" && inputs != "" && inputs != p.want.Inputs:
 		return Edited
@@ -182,12 +189,13 @@ func (p *planner) inputs(c Credential) string {
 	return c.Stamp.Inputs
 }
 
-func (p *planner) stays(c Credential) bool {
+// keeps reports whether c is to be left alone for now.
+func (p *planner) keeps(c Credential) bool {
 	retired, isRetired := p.stored.retired(c.ID)
 	switch {
-	case c.State == Revoking, c.Fixed:
+	case c.State == Revoking, c.Static:
 		return true
-	case p.doomed(c):
+	case p.revokeRequested(c):
 		return false
 	case c.ID == p.stored.Published:
 		return true
@@ -200,7 +208,7 @@ func (p *planner) stays(c Credential) bool {
 func (p *planner) choose() *Credential {
 	usable := func(c Credential) bool {
 		_, retired := p.stored.retired(c.ID)
-		return c.State == Ready && !p.doomed(c) && (!retired || c.Fixed || c.ID == p.stored.Published)
+		return c.State == Ready && !p.revokeRequested(c) && (!retired || c.Static || c.ID == p.stored.Published)
 	}
 	published := p.last(func(c Credential) bool { return usable(c) && c.ID == p.stored.Published })
 	successor := p.last(func(c Credential) bool {
@@ -212,19 +220,23 @@ func (p *planner) choose() *Credential {
 // record returns the record that goes with publishing c.
 func (p *planner) record(c Credential) Record {
 	r := p.stored
-	r.Published, r.Serial, r.Key = c.ID, c.Stamp.Serial, p.key()
+	r.Published = c.ID
+	r.Serial = c.Stamp.Serial
+	r.Key = p.key()
 	r.Inputs = cmp.Or(p.inputs(c), p.want.Inputs)
 	switch {
 	case c.ID == p.stored.Published:
 		r.SwitchedAt = p.notFuture(r.SwitchedAt)
 	case p.stored.Published == "" && c.Stamp == ParseStamp("") && !p.want.LastRotation.IsZero():
 		r.SwitchedAt = p.notFuture(p.want.LastRotation.UTC())
-	case p.stored.Published == "" && !c.CreatedAt.IsZero() && c.CreatedAt.Before(p.want.Born.Add(-skew)):
+	case p.stored.Published == "" && !c.CreatedAt.IsZero() && c.CreatedAt.Before(p.want.CreatedAt.Add(-skew)):
 		r.SwitchedAt = p.notFuture(c.CreatedAt.UTC())
 	default:
-		r.SwitchedAt, r.Former, r.Fingerprint = p.now, p.stored.Fingerprint, ""
+		r.SwitchedAt = p.now
+		r.Former = p.stored.Fingerprint
+		r.Fingerprint = ""
 	}
-	if c.Fixed || !unmet(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
+	if c.Static || !unhandled(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
 		r.Rotate = cmp.Or(p.want.Rotate, r.Rotate)
 	}
 	r.Revoke = cmp.Or(p.want.Revoke, r.Revoke)
@@ -233,14 +245,17 @@ func (p *planner) record(c Credential) Record {
 	for _, other := range p.all {
 		// An entry stays until its credential is gone, since a revocation can fail.
 		retired, known := p.stored.retired(other.ID)
-		if other.ID == c.ID || other.State != Ready && other.State != Lost && !known && !p.doomed(other) {
+		mayBeInUse := other.State == Ready || other.State == Lost
+		needsEntry := mayBeInUse || known || p.revokeRequested(other)
+		if other.ID == c.ID || !needsEntry {
 			continue
 		}
 		// One that the record does not explain may be in use, so its overlap starts now.
 		if !known {
 			retired = Retired{ID: other.ID, Since: p.now}
 		}
-		retired.Since, retired.AtOnce = p.notFuture(retired.Since), retired.AtOnce || p.doomed(other)
+		retired.Since = p.notFuture(retired.Since)
+		retired.AtOnce = retired.AtOnce || p.revokeRequested(other)
 		r.Retired = append(r.Retired, retired)
 	}
 	return r
@@ -284,7 +299,8 @@ func (p *planner) deadline(r Record) time.Time {
 	for _, retired := range r.Retired {
 		deadlines = append(deadlines, retired.Until(p.want.Overlap))
 	}
-	if deadlines = slices.DeleteFunc(deadlines, func(t time.Time) bool { return !t.After(p.now) }); len(deadlines) == 0 {
+	deadlines = slices.DeleteFunc(deadlines, func(t time.Time) bool { return !t.After(p.now) })
+	if len(deadlines) == 0 {
 		return time.Time{}
 	}
 	return slices.MinFunc(deadlines, time.Time.Compare)

@@ -20,9 +20,9 @@ type summary struct {
 	Retired []string
 	Revoke  []string
 	Reason  Reason
-	Mint    int
+	Issue   int
 	Await   string
-	Wake    float64
+	Requeue float64
 }
 
 func summarise(p Plan) summary {
@@ -36,14 +36,14 @@ func summarise(p Plan) summary {
 	for _, c := range p.Revoke {
 		s.Revoke = append(s.Revoke, c.ID)
 	}
-	if p.Mint != nil {
-		s.Mint = p.Mint.Serial
+	if p.Issue != nil {
+		s.Issue = p.Issue.Serial
 	}
 	if p.Await != nil {
 		s.Await = p.Await.ID
 	}
-	if !p.WakeAt.IsZero() {
-		s.Wake = p.WakeAt.Sub(epoch).Hours()
+	if !p.RequeueAt.IsZero() {
+		s.Requeue = p.RequeueAt.Sub(epoch).Hours()
 	}
 	return s
 }
@@ -67,36 +67,36 @@ func TestDecide(t *testing.T) {
 		now    float64
 		want   summary
 	}{
-		"First":          {"The first has serial 1.", nil, Record{}, nil, 0, summary{Reason: Missing, Mint: 1}},
-		"LostValue":      {"What cannot be read back is replaced, and stays meanwhile.", nil, onA, all{made("a", 1, Lost)}, 0, summary{Reason: Missing, Mint: 2, Wake: 10}},
-		"LostReplaced":   {"Pods may still hold it, so it gets an overlap.", nil, onA, all{made("a", 1, Lost), b}, 2, summary{Publish: "b", Retired: []string{"a until 3"}, Wake: 3}},
-		"Fixed":          {"What was not minted is neither replaced nor revoked.", func(w *Want) { w.Rotate, w.Revoke = "1", "1" }, onA, all{{ID: "a", State: Ready, Fixed: true}}, 0, summary{Publish: "a", Wake: 10}},
-		"FixedRetired":   {"A forged record cannot have it revoked.", nil, onB, all{{ID: "a", State: Ready, Fixed: true}}, 2, summary{Publish: "a", Wake: 12}},
+		"First":          {"The first has serial 1.", nil, Record{}, nil, 0, summary{Reason: Missing, Issue: 1}},
+		"LostValue":      {"What cannot be read back is replaced, and stays meanwhile.", nil, onA, all{made("a", 1, Lost)}, 0, summary{Reason: Missing, Issue: 2, Requeue: 10}},
+		"LostReplaced":   {"Pods may still hold it, so it gets an overlap.", nil, onA, all{made("a", 1, Lost), b}, 2, summary{Publish: "b", Retired: []string{"a until 3"}, Requeue: 3}},
+		"Static":         {"What was not issued is neither replaced nor revoked.", func(w *Want) { w.Rotate, w.Revoke = "1", "1" }, onA, all{{ID: "a", State: Ready, Static: true}}, 0, summary{Publish: "a", Requeue: 10}},
+		"FixedRetired":   {"A forged record cannot have it revoked.", nil, onB, all{{ID: "a", State: Ready, Static: true}}, 2, summary{Publish: "a", Requeue: 12}},
 		"Pending":        {"One attempt at a time.", nil, Record{}, all{made("a", 1, Pending)}, 0, summary{Reason: Missing, Await: "a"}},
-		"AtRest":         {"A timer is set for the schedule.", nil, onA, all{a}, 9, summary{Publish: "a", Wake: 10}},
-		"Due":            {"It is due at the very moment.", nil, onA, all{a}, 10, summary{Publish: "a", Reason: Scheduled, Mint: 2}},
-		"Switch":         {"The overlap counts from the switch.", nil, onA, all{a, b}, 12, summary{Publish: "b", Retired: []string{"a until 13"}, Wake: 13}},
-		"OverlapEnds":    {"Then the old one goes.", nil, onB, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 1"}, Revoke: []string{"a"}, Wake: 10}},
-		"NoOverlap":      {"Even then, not before the switch is stored.", func(w *Want) { w.Overlap = 0 }, onA, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 2"}, Wake: 11}},
+		"AtRest":         {"A timer is set for the schedule.", nil, onA, all{a}, 9, summary{Publish: "a", Requeue: 10}},
+		"Due":            {"It is due at the very moment.", nil, onA, all{a}, 10, summary{Publish: "a", Reason: Scheduled, Issue: 2}},
+		"Switch":         {"The overlap counts from the switch.", nil, onA, all{a, b}, 12, summary{Publish: "b", Retired: []string{"a until 13"}, Requeue: 13}},
+		"OverlapEnds":    {"Then the old one goes.", nil, onB, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 1"}, Revoke: []string{"a"}, Requeue: 10}},
+		"NoOverlap":      {"Even then, not before the switch is stored.", func(w *Want) { w.Overlap = 0 }, onA, all{a, b}, 1, summary{Publish: "b", Retired: []string{"a until 2"}, Requeue: 11}},
 		"FailedRotation": {"The old one stays.", nil, onA, all{a, made("b", 2, Failed)}, 10, summary{Publish: "a", Reason: Scheduled, Await: "b", Revoke: []string{"b"}}},
-		"Edited":         {"New inputs rotate.", func(w *Want) { w.Inputs = "new" }, onA, all{a}, 1, summary{Publish: "a", Reason: Edited, Mint: 2, Wake: 10}},
-		"InputsUnknown":  {"What cannot be read changes nothing.", func(w *Want) { w.Inputs = "" }, onA, all{a}, 1, summary{Publish: "a", Wake: 10}},
-		"TargetUpdated":  {"That rotates only where asked.", func(w *Want) { w.Revision = "new" }, onA, all{a}, 1, summary{Publish: "a", Wake: 10}},
-		"Rebind":         {"Here it is asked.", func(w *Want) { w.Revision, w.Rebind = "new", true }, onA, all{a}, 1, summary{Publish: "a", Reason: Rebound, Mint: 2, Wake: 10}},
-		"Rotate":         {"A new value rotates.", func(w *Want) { w.Rotate = "now" }, onA, all{a}, 1, summary{Publish: "a", Reason: Requested, Mint: 2, Wake: 10}},
-		"Revoke":         {"All older ones go, before any is minted.", func(w *Want) { w.Revoke = "leak" }, onB, all{a, b}, 0, summary{Revoke: []string{"a", "b"}, Reason: Missing, Mint: 3, Wake: 1}},
-		"RevokeOnce":     {"Losing the record repeats no revocation.", func(w *Want) { w.Revoke = "leak" }, Record{}, all{leakFree}, 1, summary{Publish: "b", Wake: 11}},
-		"Lost":           {"A retired one does not come back.", nil, onB, all{a}, 0, summary{Reason: Missing, Mint: 3, Wake: 1}},
-		"Restored":       {"A dead record gives way to what exists.", nil, onA, all{b}, 5, summary{Publish: "b", Wake: 15}},
-		"Unexplained":    {"It gets a full overlap.", nil, Record{Published: "b", SwitchedAt: epoch}, all{a, b}, 5, summary{Publish: "b", Retired: []string{"a until 6"}, Wake: 6}},
-		"AdoptedAsOf":    {"The user may say when it was last rotated.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{adopted}, 0, summary{Publish: "a", Wake: 6}},
-		"MintedAsOf":     {"That time is not for one of ours.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{a}, 0, summary{Publish: "a", Wake: 10}},
-		"Adopted":        {"It is kept, and keeps its age.", nil, Record{}, all{adopted}, 0, summary{Publish: "a", Wake: 1}},
-		"ClockSetBack":   {"No deadline is put off.", nil, onB, all{a, b}, -100, summary{Publish: "b", Retired: []string{"a until -99"}, Wake: -99}},
+		"Edited":         {"New inputs rotate.", func(w *Want) { w.Inputs = "new" }, onA, all{a}, 1, summary{Publish: "a", Reason: Edited, Issue: 2, Requeue: 10}},
+		"InputsUnknown":  {"What cannot be read changes nothing.", func(w *Want) { w.Inputs = "" }, onA, all{a}, 1, summary{Publish: "a", Requeue: 10}},
+		"TargetUpdated":  {"That rotates only where asked.", func(w *Want) { w.Revision = "new" }, onA, all{a}, 1, summary{Publish: "a", Requeue: 10}},
+		"Rebind":         {"Here it is asked.", func(w *Want) { w.Revision, w.Rebind = "new", true }, onA, all{a}, 1, summary{Publish: "a", Reason: Rebound, Issue: 2, Requeue: 10}},
+		"Rotate":         {"A new value rotates.", func(w *Want) { w.Rotate = "now" }, onA, all{a}, 1, summary{Publish: "a", Reason: Requested, Issue: 2, Requeue: 10}},
+		"Revoke":         {"All older ones go, before any is issued.", func(w *Want) { w.Revoke = "leak" }, onB, all{a, b}, 0, summary{Revoke: []string{"a", "b"}, Reason: Missing, Issue: 3, Requeue: 1}},
+		"RevokeOnce":     {"Losing the record repeats no revocation.", func(w *Want) { w.Revoke = "leak" }, Record{}, all{leakFree}, 1, summary{Publish: "b", Requeue: 11}},
+		"Lost":           {"A retired one does not come back.", nil, onB, all{a}, 0, summary{Reason: Missing, Issue: 3, Requeue: 1}},
+		"Restored":       {"A dead record gives way to what exists.", nil, onA, all{b}, 5, summary{Publish: "b", Requeue: 15}},
+		"Unexplained":    {"It gets a full overlap.", nil, Record{Published: "b", SwitchedAt: epoch}, all{a, b}, 5, summary{Publish: "b", Retired: []string{"a until 6"}, Requeue: 6}},
+		"AdoptedAsOf":    {"The user may say when it was last rotated.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{adopted}, 0, summary{Publish: "a", Requeue: 6}},
+		"IssuedAsOf":     {"That time is not for one of ours.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{a}, 0, summary{Publish: "a", Requeue: 10}},
+		"Adopted":        {"It is kept, and keeps its age.", nil, Record{}, all{adopted}, 0, summary{Publish: "a", Requeue: 1}},
+		"ClockSetBack":   {"No deadline is put off.", nil, onB, all{a, b}, -100, summary{Publish: "b", Retired: []string{"a until -99"}, Requeue: -99}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			want := Want{Policy: Policy{Every: 10 * time.Hour, Overlap: time.Hour}, Inputs: "in", Revision: "rev", Born: epoch}
+			want := Want{Policy: Policy{Every: 10 * time.Hour, Overlap: time.Hour}, Inputs: "in", Revision: "rev", CreatedAt: epoch}
 			if tc.edit != nil {
 				tc.edit(&want)
 			}
@@ -107,7 +107,7 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-// Secrets and outside systems hold these, so they must always be readable.
+// Secrets and external systems hold these, so they must always be readable.
 func TestStoredFormats(t *testing.T) {
 	const text = `{"v":1,"published":"b","serial":2,"switchedAt":"2030-01-01T00:00:00Z","inputs":"in","rotate":"r","revoke":"k",` +
 		`"retired":[{"id":"a","since":"2030-01-01T00:00:00Z","atOnce":true}],"key":"key","fingerprint":"f2","former":"f1"}`

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// A world is a Secret and an outside system, with a controller that keeps to the
+// A world is a Secret and an external system, with a controller that keeps to the
 // protocol of package credential and remembers nothing.
 type world struct {
 	*testing.T
@@ -23,7 +23,7 @@ type world struct {
 	// versions is the Secret's history; a zero Record stands for no Secret.
 	versions []Record
 	outside  map[string]*Credential
-	minted   int
+	issued   int
 	// worked are the credentials that became ready, to which a failed revocation returns.
 	worked map[string]bool
 	// restored says that the Secret has been put back, or deleted, since our last write.
@@ -90,8 +90,8 @@ func (w *world) pass() {
 		}
 		w.revoke(c.ID)
 	}
-	if plan.Mint != nil && !w.happens(15) {
-		w.mint(*plan.Mint)
+	if plan.Issue != nil && !w.happens(15) {
+		w.issue(*plan.Issue)
 	}
 }
 
@@ -117,18 +117,18 @@ func (w *world) revoke(id string) {
 	w.outside[id].State = Revoking
 }
 
-// mint refuses a serial twice, as a name would be.
-func (w *world) mint(stamp Stamp) {
+// issue refuses a serial twice, as a name would be.
+func (w *world) issue(stamp Stamp) {
 	if slices.ContainsFunc(w.ids(), func(id string) bool { return w.outside[id].Stamp.Serial == stamp.Serial }) {
 		return
 	}
-	w.minted++
-	id := fmt.Sprintf("c%03d", w.minted)
-	w.note("mint %s %s", id, stamp)
+	w.issued++
+	id := fmt.Sprintf("c%03d", w.issued)
+	w.note("issue %s %s", id, stamp)
 	w.outside[id] = &Credential{ID: id, State: Pending, Stamp: ParseStamp(stamp.String()), CreatedAt: w.now}
 }
 
-// progress ends some of the outside system's operations, and fails a few.
+// progress ends some of the external system's operations, and fails a few.
 func (w *world) progress() {
 	for _, id := range w.ids() {
 		switch c := w.outside[id]; {
@@ -190,14 +190,14 @@ func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 			T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
 			versions: []Record{{}}, outside: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
 		}
-		w.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(w.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", Born: epoch}
+		w.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(w.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", CreatedAt: epoch}
 		for range 100 {
 			w.disturb()
 			w.pass()
 			w.progress()
 			w.checkPublished()
 		}
-		rotations += w.minted
+		rotations += w.issued
 
 		w.calm, w.want.Every = true, 0
 		for range 20 {
@@ -211,6 +211,6 @@ func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 		w.require(!w.leaked[last.ID] && last.Stamp.Inputs == w.want.Inputs && w.secret().Rotate == w.want.Rotate, "seed %d: %+v is not what was last asked for", seed, last)
 	}
 	if rotations < 30_000 {
-		t.Errorf("only %d credentials were minted, so little was tested", rotations)
+		t.Errorf("only %d credentials were issued, so little was tested", rotations)
 	}
 }

@@ -28,7 +28,7 @@ type Record struct {
 	Revoke  string    `json:"revoke,omitempty"`
 	Retired []Retired `json:"retired,omitempty"`
 
-	// Key keys the digests of the Secret's credentials.
+	// Key is the HMAC key for the digests of the Secret's credentials.
 	Key string `json:"key"`
 	// Fingerprint and Former are digests of the secret in this credential and in the
 	// one before. The planner only moves the first to the second at a switch.
@@ -86,7 +86,7 @@ func (r Record) retired(id string) (Retired, bool) {
 	return Retired{}, false
 }
 
-// A Stamp is stored outside with a credential, and says what it was minted for.
+// A Stamp is stored in the external system with a credential, and says what it was issued for.
 // So a lost record costs no rotation, and repeats no revocation.
 type Stamp struct {
 	// Serial counts a resource's credentials from 1, and gives each its name.
@@ -94,11 +94,11 @@ type Stamp struct {
 	// Inputs, Revision, Rotate and Revoke are digests of what was wanted. A search key
 	// that needs no escalate has its namespace as the Revision.
 	Inputs, Revision, Rotate, Revoke string
-	// Key is handed down from one credential to the next. It is empty without a stamp.
+	// Key is copied from one credential to the next. It is empty without a stamp.
 	Key string
 }
 
-// ParseStamp takes a credential with no valid stamp for the first.
+// ParseStamp gives a credential that has no valid stamp the serial 1.
 func ParseStamp(text string) Stamp {
 	parts := strings.Split(text, ".")
 	serial, err := strconv.Atoi(parts[0])

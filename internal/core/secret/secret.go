@@ -18,12 +18,12 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -33,7 +33,7 @@ const (
 	annotationKind  = v1alpha1.Group + "/owner-kind"
 	// annotationRecord holds the caller's record of what the data is.
 	annotationRecord = v1alpha1.Group + "/rotation"
-	// These two list the keys that came from Content, so that dropped ones go.
+	// These two list the keys that came from Content, so that we can remove those that it drops.
 	annotationLabelKeys      = v1alpha1.Group + "/label-keys"
 	annotationAnnotationKeys = v1alpha1.Group + "/annotation-keys"
 )
@@ -49,87 +49,89 @@ func NewWriter(c client.Writer, secrets *kube.Secrets) *Writer {
 	return &Writer{client: c, secrets: secrets}
 }
 
-// A Slot is one Secret as one pass read it. Its writes fail if it has changed since.
-type Slot struct {
+// A Handle is one Secret as one reconcile read it. Its writes fail if the Secret has changed since.
+type Handle struct {
 	writer *Writer
 	key    client.ObjectKey
 	mg     resource.Managed
 	claim  owner.Claim
+	state  *State
 	// stored is nil if the Secret does not exist.
 	stored *corev1.Secret
 	ours   bool
 }
 
-// lastOwned recognises a Secret from which an edit has stripped all metadata, and
-// remembers what was last written to it.
-type lastOwned struct {
-	uid          types.UID
+// State is what a resource remembers of its Secret between reconciles.
+type State struct {
+	// uid identifies the Secret even after an edit has stripped all of its metadata.
+	uid types.UID
+	// The rest is what was last written, for Repair.
 	name, record string
 	content      kube.Packed
 }
 
-// Open reads a Secret of mg's namespace, and wakes mg when that changes.
-func (w *Writer) Open(ctx context.Context, mg resource.Managed, claim owner.Claim, name string) (*Slot, error) {
-	s := &Slot{writer: w, key: client.ObjectKey{Namespace: mg.GetNamespace(), Name: name}, mg: mg, claim: claim}
-	stored, err := w.secrets.Get(ctx, s.key)
+// Open reads a Secret of mg's namespace, and enqueues mg when that Secret changes.
+func (w *Writer) Open(ctx context.Context, mg resource.Managed, claim owner.Claim, name string, state *State) (*Handle, error) {
+	h := &Handle{writer: w, key: client.ObjectKey{Namespace: mg.GetNamespace(), Name: name}, mg: mg, claim: claim, state: state}
+	stored, err := w.secrets.Get(ctx, h.key)
 	if err != nil {
-		return s, errors.Wrapf(client.IgnoreNotFound(err), "cannot get Secret %q", name)
+		return h, errors.Wrapf(client.IgnoreNotFound(err), "cannot get Secret %q", name)
 	}
-	mark, last := owner.Mark(stored.Annotations[annotationOwner]), scope.Recall[lastOwned](ctx)
-	s.stored = stored
-	s.ours = metav1.IsControlledBy(stored, mg) ||
-		claim.Owns(mark) && stored.Annotations[annotationKind] == s.kind() ||
-		stored.UID == last.uid && mark == "" && metav1.GetControllerOf(stored) == nil
-	if s.ours {
-		last.uid = stored.UID
+	mark := owner.Mark(stored.Annotations[annotationOwner])
+	hasOurMark := claim.Owns(mark) && stored.Annotations[annotationKind] == h.kind()
+	wasStripped := stored.UID == state.uid && mark == "" && metav1.GetControllerOf(stored) == nil
+	h.stored = stored
+	h.ours = metav1.IsControlledBy(stored, mg) || hasOurMark || wasStripped
+	if h.ours {
+		state.uid = stored.UID
 	}
-	return s, nil
+	return h, nil
 }
 
-func (s *Slot) kind() string { return s.mg.GetObjectKind().GroupVersionKind().Kind }
+func (h *Handle) kind() string { return h.mg.GetObjectKind().GroupVersionKind().Kind }
 
 // Record returns the record on the Secret, or "" if it has none or is not ours.
-func (s *Slot) Record() string {
-	if !s.ours {
+func (h *Handle) Record() string {
+	if !h.ours {
 		return ""
 	}
-	return s.stored.Annotations[annotationRecord]
+	return h.stored.Annotations[annotationRecord]
 }
 
 // Data returns what the Secret holds, or nil if it is not ours or does not exist.
-func (s *Slot) Data() map[string][]byte {
-	if !s.ours {
+func (h *Handle) Data() map[string][]byte {
+	if !h.ours {
 		return nil
 	}
-	return s.stored.Data
+	return h.stored.Data
 }
 
-// Exists reports whether there is a Secret, whoever's.
-func (s *Slot) Exists() bool { return s.stored != nil }
+// Exists reports whether there is a Secret, whoever owns it.
+func (h *Handle) Exists() bool { return h.stored != nil }
 
-// Obstacle returns why the Secret may not be written, or nil if it may.
-func (s *Slot) Obstacle() error {
-	if s.stored == nil || s.ours {
+// CheckWritable returns why the Secret may not be written, or nil if it may.
+func (h *Handle) CheckWritable() error {
+	if h.stored == nil || h.ours {
 		return nil
 	}
-	switch mark := s.stored.Annotations[annotationOwner]; {
+	switch mark := h.stored.Annotations[annotationOwner]; {
 	case mark != "":
-		return fault.Invalidf("Secret %q belongs to %s %s; name another in writeConnectionSecretToRef, or delete it if that resource is gone", s.key.Name, s.stored.Annotations[annotationKind], mark)
-	case s.stored.Type == corev1.SecretTypeServiceAccountToken:
-		return fault.Invalidf("Secret %q is a ServiceAccount's token; name another in writeConnectionSecretToRef", s.key.Name)
-	case !strings.EqualFold(strings.TrimSpace(s.mg.GetAnnotations()[v1alpha1.AnnotationAdoptSecret]), "true"):
-		return fault.Invalidf(`Secret %q exists and was not made by this resource; name another in writeConnectionSecretToRef, or take it over with the annotation %s: "true"`, s.key.Name, v1alpha1.AnnotationAdoptSecret)
-	case s.claim.ReadOnly:
-		return fault.Invalidf("Secret %q is not taken over while this resource only observes; widen managementPolicies when you are ready", s.key.Name)
+		return fault.Invalidf("Secret %q belongs to %s %s; name another in writeConnectionSecretToRef, or delete it if that resource is gone", h.key.Name, h.stored.Annotations[annotationKind], mark)
+	case h.stored.Type == corev1.SecretTypeServiceAccountToken:
+		return fault.Invalidf("Secret %q is a ServiceAccount's token; name another in writeConnectionSecretToRef", h.key.Name)
+	case !strings.EqualFold(strings.TrimSpace(h.mg.GetAnnotations()[v1alpha1.AnnotationAdoptSecret]), "true"):
+		return fault.Invalidf(`Secret %q exists and was not made by this resource; name another in writeConnectionSecretToRef, or take it over with the annotation %s: "true"`, h.key.Name, v1alpha1.AnnotationAdoptSecret)
+	case h.claim.ReadOnly:
+		return fault.Invalidf("Secret %q is not taken over while this resource only observes; widen managementPolicies when you are ready", h.key.Name)
 	default:
 		return nil
 	}
 }
 
 // DifferingKeys returns the sorted keys whose values writing c would change.
-func (s *Slot) DifferingKeys(c Content) []string {
-	have := cmp.Or(s.stored, &corev1.Secret{}).Data
-	keys := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(have)), maps.Keys(c.Data)))))
+func (h *Handle) DifferingKeys(c Content) []string {
+	have := cmp.Or(h.stored, &corev1.Secret{}).Data
+	keys := sets.List(sets.KeySet(have).Union(sets.KeySet(c.Data)))
 	return slices.DeleteFunc(keys, func(key string) bool {
 		a, inA := have[key]
 		b, inB := c.Data[key]
@@ -138,105 +140,113 @@ func (s *Slot) DifferingKeys(c Content) []string {
 }
 
 // CheckType reports a type that c asks for and the Secret does not have.
-func (s *Slot) CheckType(c Content) error {
-	if s.stored == nil || c.Type == "" || c.Type == s.stored.Type {
+func (h *Handle) CheckType(c Content) error {
+	if h.stored == nil || c.Type == "" || c.Type == h.stored.Type {
 		return nil
 	}
-	return fault.Invalidf("Secret %q has the type %s, which Kubernetes cannot change; delete the Secret to have it made again", s.key.Name, s.stored.Type)
+	return fault.Invalidf("Secret %q has the type %s, which Kubernetes cannot change; delete the Secret to have it made again", h.key.Name, h.stored.Type)
 }
 
 // Write makes the Secret hold c and record, unless it does already.
-func (s *Slot) Write(ctx context.Context, c Content, record string) error {
-	if err := cmp.Or(s.Obstacle(), c.Check()); err != nil {
+func (h *Handle) Write(ctx context.Context, c Content, record string) error {
+	if err := cmp.Or(h.CheckWritable(), c.Check()); err != nil {
 		return err
 	}
-	want := s.build(c, record)
+	want := h.build(c, record)
 	var err error
 	switch {
-	case s.stored == nil:
-		err = s.writer.client.Create(ctx, want)
-	case !equality.Semantic.DeepEqual(want, s.stored):
-		err = s.writer.client.Update(ctx, want)
+	case h.stored == nil:
+		err = h.writer.client.Create(ctx, want)
+	case !equality.Semantic.DeepEqual(want, h.stored):
+		err = h.writer.client.Update(ctx, want)
 	}
 	switch {
 	case err == nil:
-		s.writer.secrets.Saw(want)
-		s.stored, s.ours = want, true
-		*scope.Recall[lastOwned](ctx) = lastOwned{uid: want.UID, name: want.Name, record: record, content: c.pack()}
+		h.writer.secrets.Saw(want)
+		h.stored = want
+		h.ours = true
+		*h.state = State{uid: want.UID, name: want.Name, record: record, content: c.pack()}
 		return nil
 	case kerrors.IsConflict(err), kerrors.IsAlreadyExists(err), kerrors.IsNotFound(err):
-		return cmp.Or(s.Confirm(ctx), s.changed())
+		// Confirm also refreshes the cached copy.
+		if err := h.Confirm(ctx); err != nil {
+			return err
+		}
+		return h.changed()
 	case kerrors.IsInvalid(err) && want.Immutable != nil && *want.Immutable:
-		return fault.Invalidf("Secret %q is immutable; delete it to have it made again", s.key.Name)
+		return fault.Invalidf("Secret %q is immutable; delete it to have it made again", h.key.Name)
 	case kerrors.IsInvalid(err):
-		return fault.Invalidf("Kubernetes refuses Secret %q; give it the keys and values that its type, %s, demands", s.key.Name, want.Type)
+		return fault.Invalidf("Kubernetes refuses Secret %q; give it the keys and values that its type, %s, demands", h.key.Name, want.Type)
 	default:
-		return errors.Wrapf(err, "cannot write Secret %q", s.key.Name)
+		return errors.Wrapf(err, "cannot write Secret %q", h.key.Name)
 	}
 }
 
-// Repair undoes an edit or a deletion from memory, so that it needs no outside
-// system. A Secret with another record, such as a restored one, is left to be checked.
-func (s *Slot) Repair(ctx context.Context) error {
-	last := *scope.Recall[lastOwned](ctx)
-	if last.name != s.key.Name || s.stored != nil && (!s.ours || s.Record() != last.record && json.Valid([]byte(s.Record()))) {
+// Repair undoes an edit or a deletion from memory, so that it needs no external system.
+// It leaves a Secret that has another record, such as a restored one, for the caller to check.
+func (h *Handle) Repair(ctx context.Context) error {
+	remembered := h.state.name == h.key.Name
+	someoneElses := h.stored != nil && !h.ours
+	hasOtherRecord := h.Record() != h.state.record && json.Valid([]byte(h.Record()))
+	if !remembered || someoneElses || hasOtherRecord {
 		return nil
 	}
-	return s.Write(ctx, unpack(last.content), last.record)
+	return h.Write(ctx, unpack(h.state.content), h.state.record)
 }
 
-func (s *Slot) build(c Content, record string) *corev1.Secret {
-	want := s.stored.DeepCopy()
+func (h *Handle) build(c Content, record string) *corev1.Secret {
+	want := h.stored.DeepCopy()
 	if want == nil {
-		want = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: s.key.Name}, Type: cmp.Or(c.Type, resource.SecretTypeConnection)}
+		want = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: h.key.Namespace, Name: h.key.Name}, Type: cmp.Or(c.Type, resource.SecretTypeConnection)}
 	}
 	want.Data = c.Data
 	meta.RemoveLabels(want, strings.Split(want.Annotations[annotationLabelKeys], ",")...)
 	meta.RemoveAnnotations(want, strings.Split(want.Annotations[annotationAnnotationKeys], ",")...)
 	meta.AddLabels(want, maps.Clone(c.Labels))
-	meta.AddAnnotations(want, map[string]string{annotationOwner: string(s.claim.Mark), annotationKind: s.kind(), annotationRecord: record})
+	meta.AddAnnotations(want, map[string]string{annotationOwner: string(h.claim.Mark), annotationKind: h.kind(), annotationRecord: record})
 	meta.AddAnnotations(want, c.Annotations)
 	for annotation, set := range map[string]map[string]string{annotationLabelKeys: c.Labels, annotationAnnotationKeys: c.Annotations} {
-		if delete(want.Annotations, annotation); len(set) > 0 {
+		delete(want.Annotations, annotation)
+		if len(set) > 0 {
 			want.Annotations[annotation] = strings.Join(slices.Sorted(maps.Keys(set)), ",")
 		}
 	}
 
-	if !metav1.IsControlledBy(want, s.mg) {
-		// The former controller is a resource before a restore, or the one adopted from.
+	if !metav1.IsControlledBy(want, h.mg) {
+		// The former controller is this resource before a restore, or the one that it adopts from.
 		want.OwnerReferences = slices.DeleteFunc(want.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Controller != nil && *o.Controller })
-		meta.AddOwnerReference(want, meta.AsController(meta.TypedReferenceTo(s.mg, s.mg.GetObjectKind().GroupVersionKind())))
+		meta.AddOwnerReference(want, meta.AsController(meta.TypedReferenceTo(h.mg, h.mg.GetObjectKind().GroupVersionKind())))
 	}
 	return want
 }
 
 // Confirm returns a wait unless the API server still has the Secret as it was read.
-func (s *Slot) Confirm(ctx context.Context) error {
-	latest, err := s.writer.secrets.Fresh(ctx, s.key)
+func (h *Handle) Confirm(ctx context.Context) error {
+	latest, err := h.writer.secrets.Fresh(ctx, h.key)
 	if client.IgnoreNotFound(err) != nil {
-		return errors.Wrapf(err, "cannot get Secret %q", s.key.Name)
+		return errors.Wrapf(err, "cannot get Secret %q", h.key.Name)
 	}
-	if none := new(corev1.Secret); cmp.Or(latest, none).ResourceVersion != cmp.Or(s.stored, none).ResourceVersion {
-		return s.changed()
+	if none := new(corev1.Secret); cmp.Or(latest, none).ResourceVersion != cmp.Or(h.stored, none).ResourceVersion {
+		return h.changed()
 	}
 	return nil
 }
 
-func (s *Slot) changed() error {
-	return fault.Waitingf("waiting to read Secret %q again, since it has just changed", s.key.Name)
+func (h *Handle) changed() error {
+	return fault.Waitingf("waiting to read Secret %q again, since it has just changed", h.key.Name)
 }
 
 // Remove deletes the Secret if it is ours.
-func (s *Slot) Remove(ctx context.Context) error {
-	if last := scope.Recall[lastOwned](ctx); last.name == s.key.Name {
-		last.name = ""
+func (h *Handle) Remove(ctx context.Context) error {
+	if h.state.name == h.key.Name {
+		h.state.name = ""
 	}
-	if !s.ours || meta.WasDeleted(s.stored) {
+	if !h.ours || meta.WasDeleted(h.stored) {
 		return nil
 	}
-	err := s.writer.client.Delete(ctx, s.stored, client.Preconditions{UID: &s.stored.UID})
+	err := h.writer.client.Delete(ctx, h.stored, client.Preconditions{UID: &h.stored.UID})
 	if kerrors.IsConflict(err) {
-		return s.changed()
+		return h.changed()
 	}
-	return errors.Wrapf(client.IgnoreNotFound(err), "cannot delete Secret %q", s.key.Name)
+	return errors.Wrapf(client.IgnoreNotFound(err), "cannot delete Secret %q", h.key.Name)
 }

@@ -19,7 +19,7 @@ type registry[K comparable] struct {
 type entry[K comparable] struct {
 	registry *registry[K]
 	key      K
-	subjects sets.Set[*scope.Subject]
+	subjects sets.Set[*scope.Resource]
 	unused   func()
 }
 
@@ -33,14 +33,14 @@ func (r *registry[K]) add(ctx context.Context, key K, unused func()) {
 		r.entries = map[K]*entry[K]{}
 	}
 	if r.entries[key] == nil {
-		r.entries[key] = &entry[K]{registry: r, key: key, subjects: sets.New[*scope.Subject](), unused: unused}
+		r.entries[key] = &entry[K]{registry: r, key: key, subjects: sets.New[*scope.Resource](), unused: unused}
 	}
-	r.entries[key].subjects.Insert(p.Subject)
+	r.entries[key].subjects.Insert(p.Resource)
 	p.Hold(r.entries[key])
 }
 
 // Release implements scope.Holding.
-func (e *entry[K]) Release(s *scope.Subject) {
+func (e *entry[K]) Release(s *scope.Resource) {
 	e.registry.mu.Lock()
 	defer e.registry.mu.Unlock()
 	if e.subjects.Delete(s).Len() > 0 {
@@ -58,7 +58,7 @@ func (r *registry[K]) enqueue(keys ...K) {
 	for _, key := range keys {
 		if e := r.entries[key]; e != nil {
 			for subject := range e.subjects {
-				subject.Wake()
+				subject.Enqueue()
 			}
 		}
 	}

@@ -3,9 +3,9 @@ package fargateprofile
 import (
 	"context"
 	"strconv"
-	"time"
 
 	"github.com/pkg/errors"
+	"k8s.io/utils/clock"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -19,6 +19,7 @@ type cluster struct {
 	profile.Location
 
 	client *aws.Client
+	clock  clock.PassiveClock
 	roster *roster
 	queue  queue
 	// deleting says that the resource is, and so must miss none of its profiles.
@@ -46,7 +47,7 @@ func (c *cluster) describe(ctx context.Context, name string) (*profile.Profile, 
 		return nil, err
 	default:
 		p = fromSDK(c.Location, name, out)
-		if c.roster.saw(name, p.Mark(), time.Now()) && p.Status == profile.Active {
+		if c.roster.saw(name, p.Mark(), c.clock.Now()) && p.Status == profile.Active {
 			p.Status = profile.Deleting
 		}
 	}
@@ -90,7 +91,7 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, lik
 
 // refresh adds to the roster the profiles that it does not know.
 func (c *cluster) refresh(ctx context.Context, found bool) error {
-	if c.missing || c.roster.fresh(time.Now(), found) {
+	if c.missing || c.roster.fresh(c.clock.Now(), found) {
 		return nil
 	}
 	select {
@@ -99,7 +100,7 @@ func (c *cluster) refresh(ctx context.Context, found bool) error {
 	case <-ctx.Done():
 		return errors.Errorf("cannot list the Fargate profiles of cluster %q: no reply came in time", c.Cluster)
 	}
-	if c.roster.fresh(time.Now(), found) {
+	if c.roster.fresh(c.clock.Now(), found) {
 		return nil
 	}
 
@@ -111,15 +112,15 @@ func (c *cluster) refresh(ctx context.Context, found bool) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range c.roster.unknown(names, time.Now()) {
+	for _, name := range c.roster.unknown(names, c.clock.Now()) {
 		_, err := c.describe(ctx, name)
 		if errors.Is(err, aws.ErrDenied) {
-			c.roster.saw(name, unreadable, time.Now())
+			c.roster.saw(name, unreadable, c.clock.Now())
 		} else if err != nil {
 			return err
 		}
 	}
-	c.roster.refreshed(time.Now())
+	c.roster.refreshed(c.clock.Now())
 	return nil
 }
 
@@ -135,7 +136,7 @@ func (c *cluster) awaitTurn(ctx context.Context, name string) error {
 	blocker := c.queue.blocker()
 	// Whatever else is wrong, the change itself will report it.
 	if other, _ := c.describe(ctx, blocker); other != nil && other.InTransition() {
-		p.RecheckWithin(followWithin)
+		p.RequeueAfter(followWithin)
 		return fault.Waitingf("%s", c.behind(blocker))
 	}
 	c.queue.block("")
@@ -160,7 +161,7 @@ func (c *cluster) started(ctx context.Context, name string, err error) error {
 	}
 
 	// Siblings are not held up by trouble that is this profile's own.
-	c.queue.Release(p.Subject)
+	c.queue.Release(p.Resource)
 	switch {
 	case errors.As(err, &busy):
 		return fault.Waitingf("waiting for EKS to accept a change to profile %q, which is not ACTIVE", name)
@@ -183,7 +184,7 @@ func (c *cluster) absent() error {
 
 func (c *cluster) create(ctx context.Context, name string, want *profile.Desired, tags map[string]string) (*profile.Profile, error) {
 	// Noted first, since the profile may come to exist even if no reply does.
-	c.roster.saw(name, owner.Mark(tags[profile.OwnerTag]), time.Now())
+	c.roster.saw(name, owner.Mark(tags[profile.OwnerTag]), c.clock.Now())
 	out, err := c.client.CreateProfile(ctx, createInput(name, want, tags))
 	if err := c.started(ctx, name, err); err != nil {
 		return nil, err
@@ -192,13 +193,13 @@ func (c *cluster) create(ctx context.Context, name string, want *profile.Desired
 }
 
 func (c *cluster) delete(ctx context.Context, name string) error {
-	scope.Recall[scope.Retry](ctx).Tried(name, nil)
+	scope.Recall[scope.Backoff](ctx).Tried(name, nil)
 	err := c.client.DeleteProfile(ctx, c.Cluster, name)
 	if errors.Is(err, aws.ErrNoProfile) || errors.Is(err, aws.ErrNoCluster) {
 		return nil
 	}
 	if err == nil {
-		c.roster.deleting(name, time.Now())
+		c.roster.deleting(name, c.clock.Now())
 	}
 	return c.started(ctx, name, err)
 }

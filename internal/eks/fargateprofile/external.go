@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/utils/clock"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
@@ -22,6 +22,7 @@ import (
 // what it decided.
 type external struct {
 	account     string
+	clock       clock.PassiveClock
 	claim       owner.Claim
 	defaultTags v1alpha1.AWSTags
 	clusters    []*cluster
@@ -34,25 +35,25 @@ type external struct {
 
 func (e *external) Account(context.Context) (string, error) { return e.account, nil }
 
-func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	var err error
 	if e.want, err = desired(mg); meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx, mg)
 	}
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	if e.tags, err = desiredTags(mg, e.defaultTags); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	owned, err := e.search(ctx, mg)
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 
 	current := e.plan.Current
 	if current == nil {
-		return lifecycle.Absent(), e.observeAbsent(ctx, mg)
+		return lifecycle.Observation{Blocked: e.observeAbsent(ctx, mg)}, nil
 	}
 	show(mg, current)
 	if !e.claim.ReadOnly {
@@ -69,13 +70,14 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	if policy.Allows(mg, policy.Update) {
 		diff = append(diff, e.tagPlan.Upkeep...)
 	}
-	return managed.ExternalObservation{
+	return lifecycle.Observation{
 		ResourceExists:          true,
 		ResourceUpToDate:        len(diff) == 0,
 		ResourceLateInitialized: len(e.plan.Drift) == 0 && lateInitialize(&mg.Spec.ForProvider, current),
 		Diff:                    diff.String(),
 		ConnectionDetails:       connectionDetails(current),
-	}, e.obstacle(ctx, mg, len(diff) > 0)
+		Blocked:                 e.obstacle(ctx, mg, len(diff) > 0),
+	}, nil
 }
 
 // search finds the resource's profiles, and plans from them.
@@ -188,7 +190,7 @@ func (e *external) obstacle(ctx context.Context, mg *resource, differs bool) err
 	}
 }
 
-func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	shown := mg.Status.AtProvider.Name
 	owned, err := e.owned(ctx, cmp.Or(shown, meta.GetExternalName(mg), e.want.Name))
 	if err == nil && len(owned) == 0 {
@@ -196,7 +198,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 		owned, err = e.owned(ctx, meta.GetExternalName(mg), e.want.Name, e.want.SuccessorName())
 	}
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	for _, c := range e.clusters {
 		// An adopted profile has no mark if the policies or IAM never let us set it.
@@ -205,22 +207,22 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.Ex
 		}
 	}
 	if len(owned) == 0 {
-		return managed.ExternalObservation{}, nil
+		return lifecycle.Observation{}, nil
 	}
 
 	next := profile.NextToDelete(owned)
 	show(mg, next)
 	if next.InTransition() {
 		e.in(next.Location).queue.occupy(scope.From(ctx), next.Name)
-		return managed.ExternalObservation{}, inTransition(next)
+		return lifecycle.Observation{}, inTransition(next)
 	}
 	e.plan.Delete = next
-	return managed.ExternalObservation{ResourceExists: true}, e.awaitDelete(ctx, next)
+	return lifecycle.Observation{ResourceExists: true, Blocked: e.awaitDelete(ctx, next)}, nil
 }
 
 // awaitDelete returns what keeps p from being deleted now, if anything does.
 func (e *external) awaitDelete(ctx context.Context, p *profile.Profile) error {
-	if p.Status == profile.DeleteFailed && scope.Recall[scope.Retry](ctx).HoldOff(scope.From(ctx), p.Name, time.Now()) {
+	if p.Status == profile.DeleteFailed && scope.Recall[scope.Backoff](ctx).ShouldWait(scope.From(ctx), p.Name, e.clock.Now()) {
 		return fault.Retriedf("EKS could not delete profile %q (%s); mend the cause", p.Name, cmp.Or(p.Health(), "it gives no reason"))
 	}
 	return e.in(p.Location).awaitTurn(ctx, p.Name)
@@ -272,13 +274,12 @@ func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDel
 
 // Disconnect gives up a turn that the pass did not use, as when the connection
 // Secret cannot be written, so that siblings are not held up.
-func (e *external) Disconnect(ctx context.Context) error {
+func (e *external) Disconnect(ctx context.Context) {
 	for _, c := range e.clusters {
 		if c.hasTurn {
-			c.queue.Release(scope.From(ctx).Subject)
+			c.queue.Release(scope.From(ctx).Resource)
 		}
 	}
-	return nil
 }
 
 func (e *external) create(ctx context.Context) (*profile.Profile, error) {

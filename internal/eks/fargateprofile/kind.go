@@ -6,10 +6,9 @@ import (
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"k8s.io/utils/clock"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
@@ -17,14 +16,17 @@ import (
 
 type resource = eksv1alpha1.FargateProfile
 
+// state is what a resource remembers between reconciles.
+type state struct{}
+
 // Kind registers FargateProfile.
-func Kind() lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind() lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: eksv1alpha1.AddToScheme,
 		References:  references,
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			c := &connector{clients: aws.NewCache(env.Outbound), rosters: newRosters(), queues: newQueues()}
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			c := &connector{clock: env.Clock, clients: aws.NewCache(env.Outbound), rosters: newRosters(), queues: newQueues()}
 			return c.connect
 		},
 	}
@@ -32,17 +34,19 @@ func Kind() lifecycle.Kind[*resource] {
 
 // A connector holds what all FargateProfiles share.
 type connector struct {
+	clock   clock.PassiveClock
 	clients *aws.Cache
 	rosters *rosters
 	queues  *queues
 }
 
-func (c *connector) connect(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+	mg, cfg := req.Resource, req.Config
 	access, err := eks.Access(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	e := &external{claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
+	e := &external{clock: c.clock, claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
 	for _, at := range locations(mg) {
 		client, err := c.clients.Client(ctx, access, at.Region)
 		if err != nil {
@@ -54,6 +58,7 @@ func (c *connector) connect(ctx context.Context, mg *resource, cfg *config.Confi
 		e.clusters = append(e.clusters, &cluster{
 			Location: at,
 			client:   client,
+			clock:    c.clock,
 			deleting: meta.WasDeleted(mg),
 			roster:   c.rosters.of(client, at.Cluster),
 			// Configs that lead to one cluster share its queue.

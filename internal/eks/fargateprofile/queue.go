@@ -26,7 +26,7 @@ type line struct {
 }
 
 type place struct {
-	subject *scope.Subject
+	subject *scope.Resource
 	profile string
 	// working says that EKS is changing the profile now.
 	working bool
@@ -45,11 +45,11 @@ func (q *queues) of(key string) queue { return queue{queues: q, key: key} }
 
 // join takes or keeps a place for a change to a profile. It returns the profile
 // directly ahead, or "" when it is this one's turn.
-func (q queue) join(p *scope.Pass, profile string) string {
+func (q queue) join(p *scope.Scope, profile string) string {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.hold(p)
-	i := l.index(p.Subject)
+	i := l.index(p.Resource)
 	if i >= 0 && l.places[i].working {
 		// One change for each turn, or a delete that keeps failing would starve the rest.
 		l.remove(i)
@@ -57,10 +57,10 @@ func (q queue) join(p *scope.Pass, profile string) string {
 	}
 	if i < 0 {
 		i = len(l.places)
-		l.places = append(l.places, &place{subject: p.Subject})
+		l.places = append(l.places, &place{subject: p.Resource})
 		if i == 1 && l.places[0].working {
 			// It may be sleeping through a long delay, with no one waiting until now.
-			l.places[0].subject.Wake()
+			l.places[0].subject.Enqueue()
 		}
 	}
 	l.places[i].profile = profile
@@ -71,21 +71,21 @@ func (q queue) join(p *scope.Pass, profile string) string {
 }
 
 // occupy takes the head of the line for a profile that EKS is changing.
-func (q queue) occupy(p *scope.Pass, profile string) {
+func (q queue) occupy(p *scope.Scope, profile string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.hold(p)
-	if i := l.index(p.Subject); i >= 0 {
+	if i := l.index(p.Resource); i >= 0 {
 		l.places = slices.Delete(l.places, i, i+1)
 	}
-	l.places = slices.Insert(l.places, 0, &place{subject: p.Subject, profile: profile, working: true})
+	l.places = slices.Insert(l.places, 0, &place{subject: p.Resource, profile: profile, working: true})
 	if len(l.places) > 1 {
-		p.RecheckWithin(followWithin)
+		p.RequeueAfter(followWithin)
 	}
 }
 
 // Release gives up a place, and wakes whoever was behind it.
-func (q queue) Release(s *scope.Subject) {
+func (q queue) Release(s *scope.Resource) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lines[q.key]
@@ -117,7 +117,7 @@ func (q queue) blocker() string {
 	return ""
 }
 
-func (q queue) hold(p *scope.Pass) *line {
+func (q queue) hold(p *scope.Scope) *line {
 	p.Hold(q)
 	if q.lines[q.key] == nil {
 		q.lines[q.key] = &line{}
@@ -125,13 +125,13 @@ func (q queue) hold(p *scope.Pass) *line {
 	return q.lines[q.key]
 }
 
-func (l *line) index(s *scope.Subject) int {
+func (l *line) index(s *scope.Resource) int {
 	return slices.IndexFunc(l.places, func(p *place) bool { return p.subject == s })
 }
 
 func (l *line) remove(i int) {
 	l.places = slices.Delete(l.places, i, i+1)
 	if i < len(l.places) {
-		l.places[i].subject.Wake()
+		l.places[i].subject.Enqueue()
 	}
 }

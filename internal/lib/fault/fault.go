@@ -1,5 +1,5 @@
 // Package fault classifies errors by what should happen next. An error with no
-// class is a failure that may pass, and is retried with backoff.
+// class is a transient failure, and is retried with backoff.
 package fault
 
 import (
@@ -17,7 +17,7 @@ const (
 	Invalid Class = "Invalid"
 	// Waiting is no failure; the message names what is waited for.
 	Waiting Class = "Waiting"
-	// Throttled means that an outside system asked for fewer calls.
+	// Throttled means that an external system asked for fewer calls.
 	Throttled Class = "Throttled"
 )
 
@@ -25,11 +25,11 @@ const (
 // secret, and is the same each time the same thing is wrong.
 type Error struct {
 	Class Class
-	// RetryAfter is the least delay that the outside system asked for.
+	// RetryAfter is the least delay that the external system asked for.
 	RetryAfter time.Duration
-	// Woken marks a wait whose end will wake the resource, so it needs no polling.
-	Woken bool
-	// Retried marks a failed operation that is tried again. It stays in view until a try succeeds.
+	// Watched marks a wait whose end enqueues the resource, so it needs no polling.
+	Watched bool
+	// Retried marks a failed operation that is tried again. Synced shows it until a try succeeds.
 	Retried bool
 
 	err error
@@ -53,9 +53,9 @@ func Waitingf(format string, args ...any) error {
 	return &Error{Class: Waiting, err: fmt.Errorf(format, args...)}
 }
 
-// Queuedf returns a Waiting fault whose end wakes the resource.
+// Queuedf returns a Waiting fault whose end enqueues the resource.
 func Queuedf(format string, args ...any) error {
-	return &Error{Class: Waiting, Woken: true, err: fmt.Errorf(format, args...)}
+	return &Error{Class: Waiting, Watched: true, err: fmt.Errorf(format, args...)}
 }
 
 // Throttledf returns a Throttled fault. A zero retryAfter leaves the delay to backoff.

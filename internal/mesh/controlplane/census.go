@@ -25,7 +25,7 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 	if attached == nil {
 		*last = census{}
 	}
-	if attached == nil || time.Since(last.taken) < maxAge {
+	if attached == nil || e.env.Clock.Since(last.taken) < maxAge {
 		return *last, nil
 	}
 	c, err := e.takeCensus(ctx, attached)
@@ -36,7 +36,7 @@ func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (cens
 }
 
 func (e *external) takeCensus(ctx context.Context, attached install.PodFilter) (census, error) {
-	c := census{taken: time.Now()}
+	c := census{taken: e.env.Clock.Now()}
 	running := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	err := e.cluster.Scan(ctx, core("pods"), running, func(pod *metav1.ObjectMeta) {
 		if !attached(pod) {

@@ -47,7 +47,7 @@ func (e *external) Recognizes(ctx context.Context) (bool, error) {
 	return err == nil && e.world.Exists(), err
 }
 
-func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx)
 	}
@@ -59,10 +59,10 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		e.target = target
 	}
 	if err := e.survey(ctx); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	if err := e.readPods(ctx); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	if !fault.Is(unusable, fault.Waiting) {
 		mg.Status.AtProvider.Warnings = warnings.Lines()
@@ -71,7 +71,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 		return e.observeInstalled(ctx, unusable)
 	}
 	if err := e.decide(ctx); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	if !e.exists() {
 		return e.observeAbsent(ctx)
@@ -126,25 +126,25 @@ func (e *external) exists() bool {
 	return e.world.Exists() || e.claim.Adopt != "" && e.plan.Found && e.plan.Blocked == nil
 }
 
-func (e *external) observeAbsent(ctx context.Context) (managed.ExternalObservation, error) {
+func (e *external) observeAbsent(ctx context.Context) (lifecycle.Observation, error) {
 	e.mg.Status.AtProvider = v1alpha1.ControlPlaneObservation{Warnings: e.mg.Status.AtProvider.Warnings}
 	switch {
 	case e.plan.Blocked != nil:
 		e.mg.SetConditions(xpv2.Unavailable())
-		return managed.ExternalObservation{}, e.plan.Blocked
+		return lifecycle.Observation{}, e.plan.Blocked
 	case !policy.Allows(e.mg, policy.Create):
-		return lifecycle.Absent(), nil
+		return lifecycle.Observation{}, nil
 	}
 	// The name leads to the inventory, so it is saved before that is written.
 	owner.FollowExternalName(e.mg, e.target.Name())
-	return lifecycle.Absent(), e.holdOff(ctx)
+	return lifecycle.Observation{Blocked: e.holdOff(ctx)}, nil
 }
 
-func (e *external) observePlan(ctx context.Context) (managed.ExternalObservation, error) {
+func (e *external) observePlan(ctx context.Context) (lifecycle.Observation, error) {
 	owner.FollowExternalName(e.mg, e.target.Name())
 	e.claim.Settle(e.mg, e.world.Marks()...)
 
-	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Empty(), Diff: e.plan.Drift.String()}
+	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Empty(), Diff: e.plan.Drift.String()}
 	components, hindrance := e.plan.Components, e.plan.Blocked
 	switch {
 	case hindrance != nil, !policy.Allows(e.mg, policy.Update):
@@ -158,25 +158,26 @@ func (e *external) observePlan(ctx context.Context) (managed.ExternalObservation
 		}
 	}
 	if err := e.show(ctx, e.plan.Completed, components); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	o.ConnectionDetails = e.details()
-	return o, hindrance
+	o.Blocked = hindrance
+	return o, nil
 }
 
 // observeInstalled keeps the status true while the spec cannot be rendered.
-func (e *external) observeInstalled(ctx context.Context, unusable error) (managed.ExternalObservation, error) {
+func (e *external) observeInstalled(ctx context.Context, unusable error) (lifecycle.Observation, error) {
 	if !e.world.Exists() {
 		e.mg.SetConditions(xpv2.Unavailable())
-		return managed.ExternalObservation{}, unusable
+		return lifecycle.Observation{}, unusable
 	}
 	if err := e.show(ctx, cmp.Or(e.world.Inventory().Completed, e.mg.Status.AtProvider.Version), e.world.Health()); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	// The download after a restart is no reason to doubt the last comparison.
 	last := e.mg.GetCondition(xpv2.TypeUpToDate)
 	stands := fault.Is(unusable, fault.Waiting) && last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
-	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: stands, Diff: "the spec cannot be compared until it is rendered", ConnectionDetails: e.details()}, unusable
+	return lifecycle.Observation{ResourceExists: true, ResourceUpToDate: stands, Diff: "the spec cannot be compared until it is rendered", ConnectionDetails: e.details(), Blocked: unusable}, nil
 }
 
 func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCreation, error) {
@@ -192,5 +193,3 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 	}
 	return managed.ExternalUpdate{AdditionalDetails: e.actions()}, err
 }
-
-func (e *external) Disconnect(context.Context) error { return nil }

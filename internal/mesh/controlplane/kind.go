@@ -5,10 +5,8 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -19,13 +17,17 @@ const rbac = "cluster/rbac-mesh.yaml"
 
 type resource = v1alpha1.ControlPlane
 
+// state is what a resource remembers between reconciles.
+type state struct{}
+
 // Kind registers ControlPlane.
-func Kind(releases *release.Cache) lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			return func(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+				mg, cfg := req.Resource, req.Config
 				// A namespace that has lost its trust may still remove what carries its mark.
 				if !cfg.Trusted && (!meta.WasDeleted(mg) || lifecycle.Unbound(mg)) {
 					return nil, fault.Invalidf("a mesh has power over its whole cluster, so namespace %q must be in the trustedNamespaces of %s; ask for that, or name another config in providerConfigRef", mg.Namespace, cfg)

@@ -28,7 +28,7 @@ const (
 
 // pace spaces out steps that are refused, and repairs that someone keeps undoing.
 type pace struct {
-	scope.Retry
+	scope.Backoff
 
 	repairs *rate.Limiter
 }
@@ -37,15 +37,15 @@ func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drif
 
 // holdOff returns why the planned step must wait, if it must.
 func (e *external) holdOff(ctx context.Context) error {
-	p, now := scope.Recall[pace](ctx), time.Now()
-	if err := p.Refusal(scope.From(ctx), e.attempt(), now); err != nil {
+	p, now := scope.Recall[pace](ctx), e.env.Clock.Now()
+	if err := p.LastRejection(scope.From(ctx), e.attempt(), now); err != nil {
 		return err
 	}
 	if p.repairs == nil {
 		p.repairs = rate.NewLimiter(rate.Every(repairEvery), repairBurst)
 	}
 	if slices.ContainsFunc(e.plan.Writes, func(w *install.Write) bool { return w.Repair }) && !p.repairs.AllowN(now, 1) {
-		scope.From(ctx).WakeAt(now.Add(time.Duration((1 - p.repairs.TokensAt(now)) * float64(repairEvery))))
+		scope.From(ctx).RequeueAt(now.Add(time.Duration((1 - p.repairs.TokensAt(now)) * float64(repairEvery))))
 		return fault.Queuedf("waiting to repair the mesh again, since something keeps changing it; stop that, or make the spec agree with it")
 	}
 	return nil

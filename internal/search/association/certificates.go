@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -40,6 +41,7 @@ const (
 // certificates are the client certificates that OpenShift's operator issues to an owner.
 // They cannot be revoked, only withdrawn and no longer renewed.
 type certificates struct {
+	clock      clock.PassiveClock
 	cluster    *cluster
 	mark       owner.Mark
 	commonName string
@@ -60,9 +62,9 @@ func (c *certificates) list(ctx context.Context) ([]entry, error) {
 		switch secret, err := c.cluster.Secret(ctx, e.ID); {
 		case err != nil:
 			return nil, err
-		case time.Since(at).Abs() < reissuedWithin:
+		case c.clock.Since(at).Abs() < reissuedWithin:
 			e.State = rotation.Revoking
-			scope.From(ctx).WakeAt(at.Add(reissuedWithin))
+			scope.From(ctx).RequeueAt(at.Add(reissuedWithin))
 		case withdrawn:
 			e.State, e.Stamp.Inputs = rotation.Failed, outdated
 		case secret != nil && len(secret.Data[operator.KeyCertificate]) > 0 && len(secret.Data[operator.KeyPrivateKey]) > 0:
@@ -114,7 +116,7 @@ func (c *certificates) revoke(ctx context.Context, name string) error {
 	if !again {
 		err := c.annotate(ctx, func(o metav1.Object) {
 			meta.RemoveAnnotations(o, annotationOrder+name)
-			meta.AddAnnotations(o, map[string]string{annotationStamp + name: stamp + withdrawnAt + time.Now().UTC().Format(time.RFC3339)})
+			meta.AddAnnotations(o, map[string]string{annotationStamp + name: stamp + withdrawnAt + c.clock.Now().UTC().Format(time.RFC3339)})
 		})
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
@@ -28,6 +29,7 @@ type finder struct {
 	servers *api.Cache
 	mg      *resource
 	cfg     *config.Config
+	access  access.Decision
 }
 
 // gone is a wait for a target that is proved not to exist.

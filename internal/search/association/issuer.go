@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
@@ -44,14 +43,14 @@ type issuer struct {
 	digest         string
 
 	// The rest is what List found. stale says that it has to look again.
-	held    credential.Held
+	held    credential.Published
 	server  *server
 	entries []entry
 	minters map[slot]minter
 	stale   bool
 }
 
-func (i *issuer) ShowsOnce() bool {
+func (i *issuer) shownOnce() bool {
 	t := typeOf(i.mg.Status.AtProvider.ID)
 	return minted(t) && t != v1alpha1.CredentialClientCertificate
 }
@@ -74,17 +73,17 @@ func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	probe := &issuer{finder: i.finder, claim: i.claim, want: i.want}
-	all, err := probe.List(ctx, credential.Held{Record: rotation.Record{Published: id}}, credential.Look{})
+	all, err := probe.List(ctx, credential.Query{Published: credential.Published{Record: rotation.Record{Published: id}}})
 	return slices.ContainsFunc(all, func(c rotation.Credential) bool { return c.ID == id }), err
 }
 
-func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
+func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 	t, err := i.finder.target(ctx)
 	if isGone(err) {
-		return credential.Inputs{Gone: err, ForGood: errors.As(err, new(moved))}
+		return credential.Inputs{TargetGone: err, RevokeNow: errors.As(err, new(moved))}
 	}
 	if err != nil {
-		return credential.Inputs{Unreached: err}
+		return credential.Inputs{Unreachable: err}
 	}
 	i.target, i.refusal = t, t.offer.Check(i.want)
 	if least := i.mg.Spec.ForProvider.MinVersion; least != "" && !t.serverless && !operator.Reached(t.version, least) {
@@ -97,10 +96,18 @@ func (i *issuer) Prepare(ctx context.Context) credential.Inputs {
 		inputs = append(inputs, operator.Translate(i.want, t.offer.Engine).String())
 	}
 	i.digest = owner.Digest(inputs...)
-	return credential.Inputs{Digest: i.digest, Unready: i.young}
+	return credential.Inputs{Digest: i.digest, NotReady: i.young}
 }
 
-func (i *issuer) Obstacle() error {
+// Check implements credential.Issuer.
+func (i *issuer) Check(_ context.Context, next *rotation.Stamp) error {
+	if err := i.checkSpec(); err != nil || next == nil {
+		return err
+	}
+	return i.checkIssue()
+}
+
+func (i *issuer) checkSpec() error {
 	annotations := i.mg.Annotations
 	switch {
 	case i.refusal != nil:
@@ -129,7 +136,7 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 	if err := cmp.Or(t.incomplete, e.unreadable); err != nil {
 		return credential.Rendering{}, err
 	}
-	if i.young != nil && id != i.held.Published {
+	if i.young != nil && id != i.held.Record.Published {
 		return credential.Rendering{}, i.young
 	}
 	data := map[string][]byte{operator.KeyURL: []byte(t.url)}
@@ -150,7 +157,7 @@ func canonical(data map[string][]byte) []byte {
 	return encoded
 }
 
-func (i *issuer) Show(id string) {
+func (i *issuer) setStatus(id string) {
 	shown := &i.mg.Status.AtProvider
 	if id == "" {
 		*shown = v1alpha1.AssociationObservation{}
@@ -162,7 +169,7 @@ func (i *issuer) Show(id string) {
 
 func (i *issuer) own() minter { return i.minters[slot{i.want.Type, i.claim.Mark}] }
 
-func (i *issuer) Admit(context.Context, rotation.Stamp) error {
+func (i *issuer) checkIssue() error {
 	if i.own() == nil {
 		return fault.Waitingf("waiting for the Secret to be written")
 	}
@@ -176,13 +183,13 @@ func tooMany() error {
 	return fault.Invalidf("an Association has at most %d credentials at once; shorten rotation.overlap, or rotate less often", maxLive)
 }
 
-func (i *issuer) Mint(ctx context.Context, stamp rotation.Stamp) (string, error) {
+func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error) {
 	// The key would outlive no Secret, since the credential is lost with it.
 	stamp.Key, i.stale = "", true
 	stamp.Revision = i.share()
 	name, v, err := i.own().mint(ctx, stamp)
 	id := idOf(i.want.Type, name)
-	*scope.Recall[newest](ctx) = newest{serial: stamp.Serial, id: id, value: v, at: time.Now()}
+	*scope.Recall[newest](ctx) = newest{serial: stamp.Serial, id: id, value: v, at: i.env.Clock.Now()}
 	return id, err
 }
 
@@ -192,8 +199,8 @@ func (i *issuer) Revoke(ctx context.Context, id string) error {
 	return i.entry(id).minter.revoke(ctx, name)
 }
 
-// Compare looks at the users and their role. The other types cannot be edited.
-func (i *issuer) Compare(rotation.Record) drift.Report {
+// Drift looks at the users and their role. The other types cannot be edited.
+func (i *issuer) Drift(rotation.Record) drift.Report {
 	var marks []owner.Mark
 	for _, e := range i.entries {
 		marks = append(marks, e.mark)
@@ -204,7 +211,7 @@ func (i *issuer) Compare(rotation.Record) drift.Report {
 	return i.users().compare()
 }
 
-func (i *issuer) Mend(ctx context.Context, _ []string) error {
+func (i *issuer) Repair(ctx context.Context, _ []string) error {
 	i.stale = true
 	return i.users().mend(ctx)
 }

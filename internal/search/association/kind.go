@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
@@ -20,19 +18,29 @@ import (
 
 type resource = v1alpha1.Association
 
+// state is what a resource remembers between reconciles.
+type state struct{ credential credential.State }
+
 // Kind registers Association.
-func Kind() lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind() lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
 		References:  references,
 		Target:      links,
 		Reasons:     &lifecycle.Reasons{Ready: v1alpha1.ReasonEstablished, Pending: v1alpha1.ReasonPending, Failed: v1alpha1.ReasonFailed},
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			servers, spreads := api.NewCache(env.Outbound), credential.NewSpreads()
-			return func(_ context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
-				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
-				return credential.NewExternal[*resource](i, env, i.claim, spreads.For(targetKey(mg).Namespace)), nil
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			servers, limiters := api.NewCache(env.Outbound), credential.NewLimiters()
+			return func(_ context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+				mg, cfg := req.Resource, req.Config
+				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg, access: req.Access}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
+				return credential.NewExternal(env, req, credential.Options{
+					Issuer:    i,
+					Limiter:   limiters.For(targetKey(mg).Namespace),
+					State:     &req.State.credential,
+					ShownOnce: i.shownOnce(),
+					SetStatus: i.setStatus,
+				}), nil
 			}
 		},
 	}

@@ -16,12 +16,12 @@ import (
 
 // links says what an Association needs of other namespaces: use on each link, and
 // escalate on the last for a privileged credential.
-func links(mg *resource) *lifecycle.Target {
+func links(env *lifecycle.Env, mg *resource) *access.Target {
 	p := mg.Spec.ForProvider
 	if p.TargetRef == nil {
 		return nil
 	}
-	t, key := &lifecycle.Target{Hosts: true, ServiceAccount: p.ServiceAccountName}, targetKey(mg)
+	t, key := &access.Target{HoldsCredentials: true, ServiceAccount: p.ServiceAccountName}, targetKey(mg)
 	switch p.TargetRef.Kind {
 	case v1alpha1.TargetSearchCluster:
 		cluster := &v1alpha1.SearchCluster{}
@@ -31,32 +31,32 @@ func links(mg *resource) *lifecycle.Target {
 	case v1alpha1.TargetElasticsearch:
 		t.Links = lastLink(mg, elasticsearches(), key)
 	case v1alpha1.TargetKibana:
-		t.Links = []lifecycle.Link{{Verb: access.Use, Resource: operator.KibanaResource().GroupResource(), Key: key}}
+		t.Links = []access.Link{{Verb: access.Use, Resource: operator.KibanaResource().GroupResource(), Key: key}}
 		// The Kibana's owner can point it elsewhere, and what was minted stays under review.
 		if home, ok := home(mg); ok {
 			for _, link := range lastLink(mg, elasticsearches(), home) {
 				// The annotation alone is the referrer's word, which must lead nowhere unreviewed.
-				link.Lingering = mg.Status.AtProvider.Elasticsearch != ""
+				link.ForOldCredential = mg.Status.AtProvider.Elasticsearch != ""
 				t.Links = append(t.Links, link)
 			}
 		}
-		t.Chain = func(ctx context.Context, env *lifecycle.Env) ([]lifecycle.Link, error) { return chain(ctx, env, mg) }
+		t.MoreLinks = func(ctx context.Context) ([]access.Link, error) { return chain(ctx, env, mg) }
 	case v1alpha1.TargetSecret:
 	}
 	return t
 }
 
 // lastLink returns the rights that are needed on what holds the credential.
-func lastLink(mg *resource, resource schema.GroupResource, key client.ObjectKey) []lifecycle.Link {
-	all := []lifecycle.Link{{Verb: access.Use, Resource: resource, Key: key}}
+func lastLink(mg *resource, resource schema.GroupResource, key client.ObjectKey) []access.Link {
+	all := []access.Link{{Verb: access.Use, Resource: resource, Key: key}}
 	// Narrowing the spec does not end a wide credential, so it cannot end the review.
 	if asked := operator.Privileged(mg.Spec.ForProvider.Credential, mg.Namespace); asked || mg.Status.AtProvider.Privileged {
-		all = append(all, lifecycle.Link{Verb: access.Escalate, Resource: resource, Key: key, Lingering: !asked})
+		all = append(all, access.Link{Verb: access.Escalate, Resource: resource, Key: key, ForOldCredential: !asked})
 	}
 	return all
 }
 
-func chain(ctx context.Context, env *lifecycle.Env, mg *resource) ([]lifecycle.Link, error) {
+func chain(ctx context.Context, env *lifecycle.Env, mg *resource) ([]access.Link, error) {
 	cfg, err := env.Configs.For(ctx, mg)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func chain(ctx context.Context, env *lifecycle.Env, mg *resource) ([]lifecycle.L
 }
 
 // beyond returns the rights that follow from what a Kibana points to.
-func beyond(mg *resource, kibana *operator.Kibana) []lifecycle.Link {
+func beyond(mg *resource, kibana *operator.Kibana) []access.Link {
 	if kibana.Elasticsearch.Name == "" {
 		return lastLink(mg, operator.KibanaResource().GroupResource(), targetKey(mg))
 	}

@@ -36,11 +36,11 @@ func (i *issuer) entry(id string) entry {
 	return entry{}
 }
 
-func (i *issuer) List(ctx context.Context, held credential.Held, look credential.Look) ([]rotation.Credential, error) {
-	if i.minters == nil || i.stale || look.Final {
-		i.held, i.stale, i.entries, i.minters = held, false, nil, map[slot]minter{}
+func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
+	if i.minters == nil || i.stale || query.Final {
+		i.held, i.stale, i.entries, i.minters = query.Published, false, nil, map[slot]minter{}
 		list := i.list
-		if look.Final {
+		if query.Final {
 			list = i.listToEnd
 		}
 		if err := list(ctx); err != nil {
@@ -57,7 +57,7 @@ func (i *issuer) List(ctx context.Context, held credential.Held, look credential
 
 // expected reports whether there is a reason to think that credentials of a type exist.
 func (i *issuer) expected(t v1alpha1.CredentialType) bool {
-	ids := append(i.held.IDs(), i.mg.Status.AtProvider.ID)
+	ids := append(i.held.Record.IDs(), i.mg.Status.AtProvider.ID)
 	return minted(t) && (t == i.want.Type && i.refusal == nil || slices.ContainsFunc(ids, func(id string) bool { return typeOf(id) == t }))
 }
 
@@ -91,7 +91,7 @@ func (i *issuer) list(ctx context.Context) error {
 			continue
 		}
 		// Cutting its overlap short spares the narrow successor from being withdrawn with it.
-		if dated = true; narrowed && lifecycle.Lapsing(ctx) && e.ID != i.held.Published && e.State != rotation.Revoking {
+		if dated = true; narrowed && i.access.RevokeOldCredential && e.ID != i.held.Record.Published && e.State != rotation.Revoking {
 			i.entries[at].State = rotation.Failed
 		}
 	}
@@ -99,7 +99,7 @@ func (i *issuer) list(ctx context.Context) error {
 	if shown.Privileged != i.stored.Privileged || i.unrecorded() != nil {
 		// The next pass goes on from the saved status, which wakes no one.
 		scope.From(ctx).NeedsStatus = true
-		scope.From(ctx).RecheckWithin(time.Millisecond)
+		scope.From(ctx).RequeueAfter(time.Millisecond)
 	}
 	if !minted(i.want.Type) && i.refusal == nil {
 		i.entries = append(i.entries, i.unminted())
@@ -187,7 +187,7 @@ func (i *issuer) gather(ctx context.Context, all, final bool) error {
 
 // judge finds out whether a credential that cannot be read back is in hand, and works.
 func (i *issuer) judge(ctx context.Context, e *entry) error {
-	last, published := scope.Recall[newest](ctx), e.ID == i.held.Published
+	last, published := scope.Recall[newest](ctx), e.ID == i.held.Record.Published
 	switch {
 	case e.State != rotation.Lost:
 		return nil
@@ -209,13 +209,13 @@ func (i *issuer) judge(ctx context.Context, e *entry) error {
 	case works || err != nil:
 		e.State = rotation.Ready
 	case published && u != nil && e.minter == minter(u):
-		e.State, e.Trouble = rotation.Ready, "the cluster does not accept the published password"
+		e.State, e.Problem = rotation.Ready, "the cluster does not accept the published password"
 		u.lockedOut = true
 	case published:
-	case time.Since(last.at) < spreadsWithin:
+	case i.env.Clock.Since(last.at) < spreadsWithin:
 		e.State = rotation.Pending
 	default:
-		e.State, e.Trouble = rotation.Failed, "the cluster made a credential, and then did not accept it"
+		e.State, e.Problem = rotation.Failed, "the cluster made a credential, and then did not accept it"
 	}
 	return err
 }
@@ -223,7 +223,7 @@ func (i *issuer) judge(ctx context.Context, e *entry) error {
 // heldValue returns the published credential, unless the Secret has lost it or was edited.
 func (i *issuer) heldValue() value {
 	v := value{}
-	for _, key := range keysOf(typeOf(i.held.Published)) {
+	for _, key := range keysOf(typeOf(i.held.Record.Published)) {
 		v[key] = i.held.Data[key]
 	}
 	if !i.held.Intact(canonical(v)) {
@@ -234,8 +234,8 @@ func (i *issuer) heldValue() value {
 
 // unminted returns what None or PassThrough publishes.
 func (i *issuer) unminted() entry {
-	e := entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: string(i.want.Type), State: rotation.Ready, Fixed: true}}
-	if e.Stamp = (rotation.Stamp{Serial: i.held.Serial, Inputs: i.digest}); e.ID != i.held.Published {
+	e := entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: string(i.want.Type), State: rotation.Ready, Static: true}}
+	if e.Stamp = (rotation.Stamp{Serial: i.held.Record.Serial, Inputs: i.digest}); e.ID != i.held.Record.Published {
 		for _, other := range i.entries {
 			e.Stamp.Serial = max(e.Stamp.Serial, other.Stamp.Serial)
 		}

@@ -110,14 +110,14 @@ func (i *issuer) minter(s slot, sweep, final bool) minter {
 	case v1alpha1.CredentialAPIKey:
 		return &keys{Elastic: elastic, mark: s.mark, rights: operator.Translate(i.want, i.server.offer.Engine)}
 	case v1alpha1.CredentialServiceToken:
-		return newTokens(elastic, s.mark, i.want.ServiceAccount, namesOf(s.kind, i.held.IDs()), sweep)
+		return newTokens(elastic, s.mark, i.want.ServiceAccount, namesOf(s.kind, i.held.Record.IDs()), sweep)
 	case v1alpha1.CredentialClientCertificate:
-		return &certificates{cluster: i.server.cluster, mark: s.mark, commonName: i.want.CommonName}
+		return &certificates{clock: i.env.Clock, cluster: i.server.cluster, mark: s.mark, commonName: i.want.CommonName}
 	default:
 		u := &users{realm: i.server.realm(), mark: s.mark, held: i.held, keepRole: wanted && !final, final: final}
 		// Without a target, the spec's rights have not been reviewed.
 		if u.keepRole && i.target != nil && i.refusal == nil {
-			u.want = &userWant{rights: operator.Translate(i.want, i.server.offer.Engine), roles: i.want.Roles, inputs: i.digest, value: i.heldValue(), shown: i.stored.ID == i.held.Published}
+			u.want = &userWant{rights: operator.Translate(i.want, i.server.offer.Engine), roles: i.want.Roles, inputs: i.digest, value: i.heldValue(), shown: i.stored.ID == i.held.Record.Published}
 		}
 		return u
 	}

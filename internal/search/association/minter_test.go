@@ -49,7 +49,7 @@ func TestNextUser(t *testing.T) {
 		"ForgedRecord":               {span{4, 4}, []int{4}, 900000, span{4, 5}},
 	} {
 		u := &users{mark: mark, span: tc.span, live: map[int]api.User{}}
-		u.held = credential.Held{Record: rotation.Record{Published: "User/" + u.name(tc.published)}}
+		u.held = credential.Published{Record: rotation.Record{Published: "User/" + u.name(tc.published)}}
 		for _, n := range tc.live {
 			u.live[n] = api.User{}
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
-	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
@@ -117,7 +116,7 @@ func (f *finder) kibanaTarget(ctx context.Context) (*target, error) {
 	}
 	t := &target{what: "Kibana " + targetKey(f.mg).String(), url: kibana.Service.URL(), version: kibana.Running}
 	for _, link := range beyond(f.mg, kibana) {
-		if !link.Lingering && !lifecycle.Granted(ctx, f.mg, link) {
+		if !link.ForOldCredential && !f.access.Covers(f.mg.Namespace, link) {
 			return nil, fault.Waitingf("waiting to review access again, since %s has just changed", t.what)
 		}
 	}
@@ -166,7 +165,7 @@ func (f *finder) secretTarget(ctx context.Context) (*target, error) {
 	if !isGone(err) {
 		since.Time = time.Time{}
 	} else if since.IsZero() {
-		since.Time = time.Now()
+		since.Time = f.env.Clock.Now()
 	}
 	if err == nil && minted(f.mg.Spec.ForProvider.Credential.Type) {
 		err = f.cfg.Protect(ctx, secret)
@@ -221,8 +220,8 @@ func (f *finder) describedHolder(ctx context.Context) (*server, error) {
 	if !isGone(err) {
 		return nil, err
 	}
-	if deadline := scope.Recall[missingSince](ctx).Add(f.env.RevocationDelay); time.Now().Before(deadline) {
-		scope.From(ctx).WakeAt(deadline)
+	if deadline := scope.Recall[missingSince](ctx).Add(f.env.RevocationDelay); f.env.Clock.Now().Before(deadline) {
+		scope.From(ctx).RequeueAt(deadline)
 		return nil, fault.Queuedf("%w, to revoke the credentials; they are left on the cluster when this has lasted %s", err, f.env.RevocationDelay)
 	}
 	if id := f.mg.Status.AtProvider.ID; minted(typeOf(id)) {

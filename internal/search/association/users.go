@@ -43,7 +43,7 @@ func parseSpan(note string) (span, bool) {
 type users struct {
 	realm api.Realm
 	mark  owner.Mark
-	held  credential.Held
+	held  credential.Published
 	// want is nil if no user is to be made or mended.
 	want            *userWant
 	keepRole, final bool
@@ -83,7 +83,7 @@ func (u *users) number(name string) int {
 }
 
 func (u *users) published() int {
-	return u.number(strings.TrimPrefix(u.held.Published, idOf(v1alpha1.CredentialUser, "")))
+	return u.number(strings.TrimPrefix(u.held.Record.Published, idOf(v1alpha1.CredentialUser, "")))
 }
 
 func (u *users) numbers() []int { return slices.Sorted(maps.Keys(u.live)) }
@@ -109,7 +109,7 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 	n := u.published()
 	current := n > 0 && slices.Max(append(u.numbers(), n-1)) < n && u.want != nil && u.want.value != nil
 	if current && (noted && u.span.from <= n && n <= u.span.to || !noted && u.want.shown) {
-		stamp := rotation.Stamp{Serial: u.held.Serial, Inputs: u.want.inputs}.String()
+		stamp := rotation.Stamp{Serial: u.held.Record.Serial, Inputs: u.want.inputs}.String()
 		u.vanished, u.live[n], entries = n, api.User{Marks: api.Marks{Stamp: api.Text(stamp)}}, append(entries, lost(u.name(n), stamp))
 	}
 	if all := u.numbers(); !noted && len(all) > 0 {
@@ -135,7 +135,7 @@ func (u *users) candidates(ctx context.Context) (numbers []int, noted bool, err 
 	for n := u.span.from; noted && n <= u.span.to; n++ {
 		numbers = append(numbers, n)
 	}
-	for _, name := range namesOf(v1alpha1.CredentialUser, u.held.IDs()) {
+	for _, name := range namesOf(v1alpha1.CredentialUser, u.held.Record.IDs()) {
 		if n := u.number(name); n > 0 && len(numbers) < 2*maxLive && !slices.Contains(numbers, n) {
 			numbers = append(numbers, n)
 		}
@@ -149,7 +149,7 @@ func (u *users) next() span {
 	n := max(u.span.from, u.span.to, slices.Max(append(all, 0))+1)
 	// The record would take a namesake for the user that it names. It is the referrer's
 	// to edit, so it may move the span by one at most.
-	for _, name := range namesOf(v1alpha1.CredentialUser, u.held.IDs()) {
+	for _, name := range namesOf(v1alpha1.CredentialUser, u.held.Record.IDs()) {
 		if known := u.number(name); known >= n && (known <= u.span.to || u.span == span{} && known < maxNumber/2) {
 			n = known + 1
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
@@ -28,26 +29,26 @@ const maxNamed = 10
 
 func claims() kube.Resource { return corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims") }
 
-func (e *external) observeDeleted(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
-	exists, name := managed.ExternalObservation{ResourceExists: true}, mg.Annotations[v1alpha1.AnnotationObject]
+func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
+	exists, name := lifecycle.Observation{ResourceExists: true}, mg.Annotations[v1alpha1.AnnotationObject]
 	switch live := e.found.Object; {
 	case live != nil && e.admit() != nil:
-		return managed.ExternalObservation{}, nil //nolint:nilerr // It is someone else's, and so are its volumes.
+		return lifecycle.Observation{}, nil //nolint:nilerr // It is someone else's, and so are its volumes.
 	case live != nil && meta.WasDeleted(live):
 		return exists, fault.Queuedf("waiting for %s to let go of %s %q", e.operator.Traits().Title, live.GetKind(), live.GetName())
 	case live != nil:
 		follow(mg, live.GetName())
 		return exists, e.awaitAssociations(ctx, mg)
 	case mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || name == "":
-		return managed.ExternalObservation{}, nil
+		return lifecycle.Observation{}, nil
 	}
 	// A tenant can edit the annotation, to name a cluster that is someone else's.
 	if namesake, err := locate.Find(ctx, e.ns, e.operator, name, owner.Claim{}); err != nil || namesake.Object != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	var err error
 	e.volumes, err = e.volumesOf(ctx, name)
-	return managed.ExternalObservation{ResourceExists: len(e.volumes) > 0}, err
+	return lifecycle.Observation{ResourceExists: len(e.volumes) > 0}, err
 }
 
 // volumesOf returns a cluster's claims, but not those that are already on their way out.

@@ -44,7 +44,7 @@ type external struct {
 
 // writes spaces out those that are refused, or that someone keeps undoing.
 type writes struct {
-	scope.Retry
+	scope.Backoff
 
 	last    string
 	repeats int
@@ -75,9 +75,9 @@ func follow(mg *resource, object string) {
 	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationObject: object})
 }
 
-func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalObservation, error) {
+func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	if err := e.find(ctx); err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx, mg)
@@ -86,40 +86,39 @@ func (e *external) Observe(ctx context.Context, mg *resource) (managed.ExternalO
 	if live == nil {
 		mg.Status.AtProvider = v1alpha1.SearchClusterObservation{}
 		if !policy.Allows(mg, policy.Create) {
-			return lifecycle.Absent(), e.found.Uninstalled()
+			return lifecycle.Observation{Blocked: e.found.Uninstalled()}, nil
 		}
 		e.plan = request.Create(e.found.Resource, mg.Namespace, locate.Name(e.operator, mg))
-		return lifecycle.Absent(), cmp.Or(e.plan.Refusal, e.found.Uninstalled(), e.holdOff(ctx))
+		return lifecycle.Observation{Blocked: cmp.Or(e.plan.Refusal, e.found.Uninstalled(), e.holdOff(ctx))}, nil
 	}
 	if err := e.admit(); err != nil {
 		mg.SetConditions(xpv2.Unavailable())
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	follow(mg, live.GetName())
 	e.claim.Settle(mg, operator.MarkOf(live))
 
 	details, err := e.show(ctx, mg)
 	if err != nil {
-		return managed.ExternalObservation{}, err
+		return lifecycle.Observation{}, err
 	}
 	e.plan = request.Update(live)
 	diff := e.plan.Drift
 	if policy.Allows(mg, policy.Update) && len(diff) == 0 {
 		diff = e.plan.Upkeep
 	}
-	o := managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details}
+	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details}
 	switch {
 	case meta.WasDeleted(live):
 		wait := fault.Queuedf("waiting for %s %q, which someone has deleted, to go", live.GetKind(), live.GetName())
 		mg.SetConditions(xpv2.Unavailable().WithMessage(wait.Error()))
-		return o, wait
+		o.Blocked = wait
 	case e.claim.Adopt != "" && e.claim.Adopt != live.GetName():
-		return o, fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
-	case o.ResourceUpToDate:
-		return o, nil
-	default:
-		return o, cmp.Or(e.plan.Refusal, e.holdOff(ctx))
+		o.Blocked = fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
+	case !o.ResourceUpToDate:
+		o.Blocked = cmp.Or(e.plan.Refusal, e.holdOff(ctx))
 	}
+	return o, nil
 }
 
 // show sets the status, and returns the connection details once there are any.
@@ -158,16 +157,16 @@ func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drif
 // holdOff returns why the planned write must wait, if it must.
 func (e *external) holdOff(ctx context.Context) error {
 	w, p := scope.Recall[writes](ctx), scope.From(ctx)
-	if err := w.Refusal(p, e.attempt(), time.Now()); err != nil {
+	if err := w.LastRejection(p, e.attempt(), e.env.Clock.Now()); err != nil {
 		return err
 	}
-	if w.last != e.attempt() || w.repeats > 0 && !w.held && time.Since(w.since) > quietFor {
+	if w.last != e.attempt() || w.repeats > 0 && !w.held && e.env.Clock.Since(w.since) > quietFor {
 		*w = writes{last: e.attempt()}
 	}
-	if w.held = w.repeats >= maxUndone && w.HoldOff(p, w.last, time.Now()); w.held {
+	if w.held = w.repeats >= maxUndone && w.ShouldWait(p, w.last, e.env.Clock.Now()); w.held {
 		return fault.Invalidf("another controller, a webhook or a default keeps undoing this change, which is tried less and less often; stop that, or make the spec agree with it")
 	}
-	w.since = time.Now()
+	w.since = e.env.Clock.Now()
 	return nil
 }
 
@@ -192,5 +191,3 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 	done := managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.plan.Object.GetName()}}
 	return done, e.wrote(ctx, e.ns.Update(ctx, e.found.Resource, e.plan.Object))
 }
-
-func (e *external) Disconnect(context.Context) error { return nil }

@@ -4,10 +4,7 @@ package searchcluster
 import (
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
-
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
@@ -15,13 +12,17 @@ import (
 
 type resource = v1alpha1.SearchCluster
 
+// state is what a resource remembers between reconciles.
+type state struct{}
+
 // Kind registers SearchCluster.
-func Kind() lifecycle.Kind[*resource] {
-	return lifecycle.Kind[*resource]{
+func Kind() lifecycle.Kind[*resource, state] {
+	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource] {
-			return func(ctx context.Context, mg *resource, cfg *config.Config) (managed.TypedExternalClient[*resource], error) {
+		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+				mg, cfg := req.Resource, req.Config
 				cluster, err := cfg.Cluster(ctx, env.Clusters)
 				if err != nil {
 					return nil, err

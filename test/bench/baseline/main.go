@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"time"
@@ -92,7 +93,7 @@ func setupConfigs(mgr manager.Manager, o controller.Options) error {
 		Complete(ratelimiter.NewReconciler(name, r, o.GlobalRateLimiter))
 }
 
-func setup[T lifecycle.Managed](mgr manager.Manager, env *lifecycle.Env, o controller.Options, kind lifecycle.Kind[T]) error {
+func setup[T lifecycle.Managed, S any](mgr manager.Manager, env *lifecycle.Env, o controller.Options, kind lifecycle.Kind[T, S]) error {
 	gvk, err := kind.Install(mgr.GetScheme())
 	if err != nil {
 		return err
@@ -104,7 +105,9 @@ func setup[T lifecycle.Managed](mgr manager.Manager, env *lifecycle.Env, o contr
 			if err != nil {
 				return nil, err
 			}
-			return connect(ctx, mg, cfg)
+			// The template keeps no state between reconciles.
+			external, err := connect(ctx, lifecycle.Request[T, S]{Resource: mg, Config: cfg, State: new(S), RecordRevocation: func(string) {}})
+			return externalClient[T]{external}, err
 		})),
 		// Our clients would take metadata.name, which the default one copies, for a request to adopt.
 		managed.WithInitializers(),
@@ -117,18 +120,29 @@ func setup[T lifecycle.Managed](mgr manager.Manager, env *lifecycle.Env, o contr
 		Complete(ratelimiter.NewReconciler(name, forgetful(r), o.GlobalRateLimiter))
 }
 
-func configOf[T lifecycle.Managed](ctx context.Context, env *lifecycle.Env, kind lifecycle.Kind[T], mg T) (*config.Config, error) {
+// An externalClient gives a kind's External the interface that Crossplane expects.
+type externalClient[T lifecycle.Managed] struct{ lifecycle.External[T] }
+
+func (e externalClient[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
+	o, err := e.External.Observe(ctx, mg)
+	return o.ForCrossplane(), cmp.Or(err, o.Blocked)
+}
+
+// Disconnect has nothing to do, because forgetful releases everything.
+func (e externalClient[T]) Disconnect(context.Context) error { return nil }
+
+func configOf[T lifecycle.Managed, S any](ctx context.Context, env *lifecycle.Env, kind lifecycle.Kind[T, S], mg T) (*config.Config, error) {
 	if kind.Target == nil {
 		return env.Configs.For(ctx, mg)
 	}
-	return env.Configs.Through(ctx, mg, kind.Target(mg).Object, false, nil)
+	return env.Configs.Through(ctx, mg, kind.Target(env, mg).Object, false, nil)
 }
 
-// forgetful releases all that a pass holds, since nothing here would wake a resource
+// forgetful releases all that a reconcile holds, since nothing here would enqueue a resource
 // that kept its place in a queue.
 func forgetful(r reconcile.Reconciler) reconcile.Func {
 	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		subject := scope.NewSubject(func() {})
+		subject := scope.NewResource(func() {})
 		defer subject.Release()
 		ctx, p := subject.Begin(ctx)
 		defer p.End()

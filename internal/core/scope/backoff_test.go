@@ -7,12 +7,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestRetry(t *testing.T) {
-	var r Retry
+func TestBackoff(t *testing.T) {
+	var r Backoff
 	now := time.Unix(0, 0)
 	wait := func(inputs string) float64 {
 		start := now
-		for r.HoldOff(From(t.Context()), inputs, now) {
+		for r.ShouldWait(From(t.Context()), inputs, now) {
 			now = now.Add(time.Second)
 		}
 		return now.Sub(start).Seconds()

@@ -11,7 +11,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-func TestPacer(t *testing.T) {
+func TestRequeuePolicy(t *testing.T) {
 	const poll = 5 * time.Minute
 	failed, creating := outcome{err: errors.New("boom")}, outcome{progress: "Creating"}
 	repeat := func(o outcome, n int) []outcome { return slices.Repeat([]outcome{o}, n) }
@@ -24,12 +24,12 @@ func TestPacer(t *testing.T) {
 	}{
 		"AtRest":    {"Nothing is due.", repeat(outcome{}, 1), 0, []float64{300}},
 		"Progress":  {"The delay is a tenth of the time so far, up to 15 s.", repeat(creating, 4), time.Minute, []float64{0.65, 6, 12, 15}},
-		"SlowPass":  {"The 15 s include the pass.", repeat(outcome{progress: "Creating", took: time.Second}, 2), time.Hour, []float64{0.65, 14}},
-		"Backlog":   {"Polls make way for a backlog, up to 5 s.", []outcome{{progress: "Creating", ahead: 1000}, {progress: "Creating", ahead: 9000}}, 0, []float64{2, 5}},
+		"Slow":      {"The 15 s include the reconcile.", repeat(outcome{progress: "Creating", took: time.Second}, 2), time.Hour, []float64{0.65, 14}},
+		"Backlog":   {"Polls make way for a backlog, up to 5 s.", []outcome{{progress: "Creating", queued: 1000}, {progress: "Creating", queued: 9000}}, 0, []float64{2, 5}},
 		"NewStage":  {"Each stage starts quickly.", []outcome{creating, creating, {progress: "Deleting"}}, time.Minute, []float64{0.65, 6, 0.65}},
 		"Wait":      {"A wait is progress.", repeat(outcome{err: fault.Waitingf("x")}, 2), time.Minute, []float64{0.65, 6}},
-		"Queued":    {"A wait that will be woken needs no polling.", repeat(outcome{err: fault.Queuedf("x")}, 1), 0, []float64{300}},
-		"Refused":   {"A refused change costs writes, so it backs off.", repeat(outcome{err: fault.Waitingf("x"), refused: true}, 6), 0, []float64{1, 2, 4, 8, 15, 15}},
+		"Queued":    {"A wait that is watched needs no polling.", repeat(outcome{err: fault.Queuedf("x")}, 1), 0, []float64{300}},
+		"Refused":   {"A refused change costs writes, so it backs off.", repeat(outcome{err: fault.Waitingf("x"), fromWrite: true}, 6), 0, []float64{1, 2, 4, 8, 15, 15}},
 		"Failure":   {"Failures back off to a minute.", repeat(failed, 8), 0, []float64{1, 2, 4, 8, 16, 32, 60, 60}},
 		"Invalid":   {"What needs a person backs off to the poll.", repeat(outcome{err: fault.Invalidf("x")}, 10), 0, []float64{1, 2, 4, 8, 16, 32, 64, 128, 256, 300}},
 		"Throttled": {"Retry-After is honoured.", repeat(outcome{err: fault.Throttledf(10*time.Minute, "x")}, 1), 0, []float64{600}},
@@ -37,7 +37,7 @@ func TestPacer(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			var p pacer
+			var p requeuePolicy
 			got := make([]float64, len(tc.outcomes))
 			for i, o := range tc.outcomes {
 				o.poll = poll

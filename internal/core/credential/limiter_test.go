@@ -1,0 +1,43 @@
+package credential
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestLimiterDelaysOnlyRotationsBeyondTheBurst(t *testing.T) {
+	limiter := NewLimiters().For("account")
+	reservations := make([]reservation, 26)
+	now := time.Unix(0, 0)
+	var got []int
+	for range 3 {
+		allowed := 0
+		for i := range reservations {
+			if turn := limiter.reserve(&reservations[i], "credential", now); !now.Before(turn) {
+				allowed++
+			}
+		}
+		got = append(got, allowed)
+		now = now.Add(time.Second + time.Millisecond)
+	}
+	if diff := cmp.Diff([]int{20, 23, 26}, got); diff != "" {
+		t.Errorf("rotations allowed by each second (-want +got):\n%s", diff)
+	}
+}
+
+func TestLimitersAreBounded(t *testing.T) {
+	limiters := NewLimiters()
+	first := limiters.For("first")
+	if limiters.For("first") != first {
+		t.Error("an account has two limiters")
+	}
+	for i := range maxAccounts {
+		limiters.For(strconv.Itoa(i))
+	}
+	if limiters.For("first") == first {
+		t.Error("the oldest account's limiter was kept")
+	}
+}

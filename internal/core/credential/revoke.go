@@ -1,0 +1,152 @@
+package credential
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// finalListMaxAge is how old a list may be when all of a resource's credentials are to be revoked.
+const finalListMaxAge = 2 * time.Second
+
+// observeDeleted removes the Secret once no credential is left.
+func (e *External[T]) observeDeleted(ctx context.Context) (lifecycle.Observation, error) {
+	if err := e.readSecret(ctx); err != nil {
+		return lifecycle.Observation{}, err
+	}
+	if err := e.chooseAll(ctx); err != nil {
+		return lifecycle.Observation{}, err
+	}
+	if len(e.credentials) > 0 {
+		return lifecycle.Observation{ResourceExists: true, Blocked: e.nothingToRevoke()}, nil
+	}
+	return lifecycle.Observation{Blocked: e.removeSecrets(ctx)}, nil
+}
+
+// chooseAll lists the credentials, and chooses to revoke every one that can be revoked now.
+func (e *External[T]) chooseAll(ctx context.Context) error {
+	if err := e.list(ctx, Query{MaxAge: finalListMaxAge, Final: true}); err != nil {
+		return err
+	}
+	e.chooseRevocations(ctx, slices.DeleteFunc(slices.Clone(e.credentials), func(c rotation.Credential) bool { return c.State == rotation.Revoking }))
+	return nil
+}
+
+// chooseRevocations chooses steps that only revoke.
+func (e *External[T]) chooseRevocations(ctx context.Context, revoke []rotation.Credential) {
+	e.plan = rotation.Plan{Revoke: revoke, Await: e.plan.Await}
+	e.steps = chooseSteps(e.situation(ctx, true))
+}
+
+// nothingToRevoke says why none of the remaining credentials can be revoked now. It returns nil if one can.
+func (e *External[T]) nothingToRevoke() error {
+	if len(e.steps.revoke) > 0 {
+		return nil
+	}
+	return cmp.Or(e.steps.problem, fault.Waitingf("waiting for credential %s to be deleted", e.credentials[0].ID))
+}
+
+// RevokeAll implements lifecycle.Revoker. It removes the Secret even while the external
+// system cannot be reached.
+func (e *External[T]) RevokeAll(ctx context.Context) error {
+	if err := e.readSecret(ctx); err != nil {
+		return err
+	}
+	removeErr := e.removeSecrets(ctx)
+	if err := e.chooseAll(ctx); err != nil {
+		return err
+	}
+	if len(e.credentials) > 0 {
+		if err := e.nothingToRevoke(); err != nil {
+			return err
+		}
+		revokeErr := e.revoke(ctx)
+		return cmp.Or(revokeErr, removeErr, fault.Waitingf("waiting for the credentials to be deleted"))
+	}
+	if removeErr != nil {
+		return removeErr
+	}
+	*e.mg.CredentialStatus() = v1alpha1.CredentialObservation{}
+	e.SetStatus("")
+	return nil
+}
+
+// RevokeRequested implements lifecycle.Revoker.
+func (e *External[T]) RevokeRequested(ctx context.Context) error {
+	if err := e.readSecret(ctx); err != nil || !e.hasRevokeRequest() {
+		return err
+	}
+	return e.revokeDue(ctx)
+}
+
+func (e *External[T]) hasRevokeRequest() bool {
+	revoke := request(e.mg, v1alpha1.AnnotationRevoke)
+	return revoke != "" && revoke != e.record.Revoke
+}
+
+// revokeDue revokes the credentials that the user has asked to revoke, and those whose
+// overlap has ended. It is for a reconcile that cannot publish anything.
+func (e *External[T]) revokeDue(ctx context.Context) error {
+	mayBeDue := e.hasRevokeRequest() || len(e.record.Retired) > 0
+	if !mayBeDue || !policy.Allows(e.mg, policy.Update) {
+		return nil
+	}
+	// An invalid schedule is reported once the target can be read again.
+	schedule, _ := rotation.ParsePolicy(e.mg.RotationPolicy())
+	e.want = rotation.Want{Policy: schedule, Revoke: request(e.mg, v1alpha1.AnnotationRevoke)}
+	if err := e.listAndDecide(ctx); err != nil {
+		return err
+	}
+	noneLeft := e.plan.Publish == nil
+	e.chooseRevocations(ctx, e.plan.Revoke)
+	if len(e.steps.revoke) == 0 {
+		return nil
+	}
+	if err := e.revoke(ctx); err != nil {
+		return err
+	}
+	if noneLeft {
+		e.mg.SetConditions(xpv2.Unavailable())
+	}
+	return nil
+}
+
+// awaitTarget waits for a target that has vanished, because a restore or a sync may bring it
+// back. After the revocation delay it revokes all credentials. It returns what blocks the resource.
+func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
+	if e.State.targetGoneSince.IsZero() {
+		e.State.targetGoneSince = e.now()
+	}
+	neverPublished := e.record.Published == ""
+	if !policy.Allows(e.mg, policy.Update) || (neverPublished && !inputs.RevokeNow) {
+		return inputs.TargetGone
+	}
+
+	deadline := e.State.targetGoneSince.Add(e.env.RevocationDelay)
+	if e.now().Before(deadline) && !inputs.RevokeNow {
+		scope.From(ctx).RequeueAt(deadline)
+		if err := e.revokeDue(ctx); err != nil {
+			return err
+		}
+		return fault.Queuedf("%w (the Secret is withdrawn when this has lasted %s)", inputs.TargetGone, e.env.RevocationDelay)
+	}
+
+	if err := e.RevokeAll(ctx); err != nil {
+		return err
+	}
+	if inputs.RevokeNow {
+		// The next reconcile can issue a credential on the new target.
+		scope.From(ctx).RequeueAfter(time.Millisecond)
+	}
+	return inputs.TargetGone
+}

@@ -1,0 +1,72 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+)
+
+// authorize decides whether the resource may use its target, if that is in another namespace.
+func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) access.Decision {
+	mg, state := rec.mg, rec.state
+	target := r.target(r.typed(rec))
+	if target == nil {
+		return access.Decision{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+
+	review := r.env.Access.Review(ctx, mg.GetNamespace(), target)
+	if review.CrossesNamespaces {
+		// Nothing watches RBAC, so the review is repeated on every poll.
+		scope.From(ctx).RequeueAfter(r.env.Poll)
+	}
+
+	authorized := mg.GetCondition(v1alpha1.TypeAuthorized)
+	switch {
+	case review.Denial != nil && state.deniedSince.IsZero():
+		state.deniedSince = startOfDenial(authorized, rec.now())
+	case review.Denial == nil && review.Err == nil:
+		state.deniedSince = time.Time{}
+		state.revokedAll = false
+		if !review.CrossesNamespaces && authorized.Status != corev1.ConditionFalse {
+			return access.Decision{}
+		}
+	}
+
+	decision := access.Decide(review, access.Consumer{
+		DeniedSince: state.deniedSince,
+		GracePeriod: r.env.RevocationDelay,
+		Deleted:     meta.WasDeleted(mg),
+		MayDelete:   policy.Allows(mg, policy.Delete),
+		ObserveOnly: r.env.ObserveOnly,
+	}, rec.now())
+	scope.From(ctx).RequeueAt(decision.RequeueAt)
+	return decision
+}
+
+// target returns nil for a kind that has no targets, and for a resource that names none yet.
+func (r *Reconciler[T, S]) target(mg T) *access.Target {
+	if r.kind.Target == nil {
+		return nil
+	}
+	return r.kind.Target(r.env, mg)
+}
+
+// startOfDenial takes the time from the Authorized condition, so that a restart does not extend the grace period.
+func startOfDenial(authorized xpv2.Condition, now time.Time) time.Time {
+	// The condition's time is rounded down to a second.
+	recorded := authorized.LastTransitionTime.Add(time.Second)
+	if authorized.Status == corev1.ConditionFalse && recorded.Before(now) {
+		return recorded
+	}
+	return now
+}

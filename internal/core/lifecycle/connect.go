@@ -1,0 +1,143 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// connectManaged is the Connect step of Crossplane's reconciler.
+func (r *Reconciler[T, S]) connectManaged(ctx context.Context, rec *reconciliation, state *S) (managed.TypedExternalClient[T], error) {
+	mg := rec.mg
+	deleted := meta.WasDeleted(mg)
+	if rec.access.Err != nil && !deleted {
+		// A consumer without access may still revoke a credential that has leaked.
+		if !Unbound(mg) {
+			logRevocationFailure(ctx, r.revoke(ctx, rec, state, Revoker.RevokeRequested))
+		}
+		return nil, rec.access.Err
+	}
+
+	external, err := r.connectChecked(ctx, rec, state)
+	switch {
+	case err == nil:
+		return external, nil
+	case deleted && Unbound(mg):
+		// There is nothing to delete, so the user need not fix a broken config first.
+		return nothingToDelete[T](), nil
+	case deleted && fault.Is(err, fault.Invalid):
+		return nil, fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
+	default:
+		return nil, err
+	}
+}
+
+func nothingToDelete[T Managed]() managed.TypedExternalClient[T] {
+	return managed.TypedExternalClientFns[T]{
+		ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
+			return managed.ExternalObservation{}, nil
+		},
+		DisconnectFn: func(context.Context) error { return nil },
+	}
+}
+
+// connectChecked connects the kind, and checks that the config leads to the resource's account.
+func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliation, state *S) (*externalClient[T], error) {
+	cfg, err := r.config(ctx, rec)
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.Claim(rec.mg).CheckTakeOver(); err != nil && !meta.WasDeleted(rec.mg) {
+		return nil, err
+	}
+
+	// A namespace that may only delete must learn nothing about the config, so cfg.Refusal
+	// replaces any other error.
+	external, err := r.connect(ctx, r.request(rec, cfg, state))
+	if err != nil {
+		return nil, cmp.Or(cfg.Refusal, err)
+	}
+	account, err := checkAccount(ctx, rec.mg, external)
+	if err != nil {
+		return nil, cmp.Or(cfg.Refusal, err)
+	}
+	return &externalClient[T]{kind: external, account: account, rec: rec}, nil
+}
+
+// config returns the provider config of the resource, or of its target.
+func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*config.Config, error) {
+	if r.kind.Target == nil {
+		return r.env.Configs.For(ctx, rec.mg)
+	}
+	switch target := r.target(r.typed(rec)); {
+	case target == nil:
+		return nil, fault.Waitingf("waiting for the optional selector to find a match")
+	case target.Object == nil:
+		return r.env.Configs.Own(ctx, rec.mg, rec.access.Err)
+	default:
+		return r.env.Configs.Through(ctx, rec.mg, target.Object, target.HoldsCredentials, rec.access.Err)
+	}
+}
+
+func (r *Reconciler[T, S]) request(rec *reconciliation, cfg *config.Config, state *S) Request[T, S] {
+	return Request[T, S]{
+		Resource:         r.typed(rec),
+		Config:           cfg,
+		Access:           rec.access,
+		State:            state,
+		RecordRevocation: func(id string) { rec.revoked = append(rec.revoked, id) },
+	}
+}
+
+// checkAccount returns the account that external acts in, or an error if mg is bound to another.
+func checkAccount[T Managed](ctx context.Context, mg Managed, external External[T]) (string, error) {
+	reporter, ok := external.(AccountReporter)
+	if !ok {
+		return "", nil
+	}
+	account, err := reporter.Account(ctx)
+	if err != nil {
+		return "", err
+	}
+	mismatch := owner.CheckAccount(mg, account)
+	recognizer, ok := external.(Recognizer)
+	if mismatch == nil || !ok {
+		return account, mismatch
+	}
+	if recognized, err := recognizer.Recognizes(ctx); recognized || err != nil {
+		return account, err
+	}
+	return account, mismatch
+}
+
+// Unbound reports whether mg has never found an external resource, or tried to create one.
+func Unbound(mg Managed) bool {
+	// A consumer can remove its annotations, but not its status.
+	if hasCredential(mg) {
+		return false
+	}
+	annotations := mg.GetAnnotations()
+	return annotations[v1alpha1.AnnotationAccount] == "" &&
+		annotations[meta.AnnotationKeyExternalName] == "" &&
+		annotations[meta.AnnotationKeyExternalCreatePending] == ""
+}
+
+// unbind records that mg has no external resource any more.
+func unbind(mg Managed) {
+	if owner.UserExternalName(mg) == "" {
+		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalName, v1alpha1.AnnotationAssignedExternalName)
+	}
+	meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, meta.AnnotationKeyExternalCreatePending)
+}
+
+func hasCredential(mg Managed) bool {
+	c, ok := mg.(withCredential)
+	return ok && c.CredentialStatus().ID != ""
+}

@@ -1,0 +1,166 @@
+package lifecycle
+
+import (
+	"context"
+	"maps"
+	"reflect"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/api/equality"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// saveStatus completes the status, and writes the metadata and the status if they have changed.
+func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) error {
+	// After a conflict the status would describe an old version. The next reconcile comes at once.
+	if !rec.hasStatus || rec.state.conflicted {
+		return nil
+	}
+	rec.completeStatus(r.kind.Reasons)
+
+	deferred := r.deferred.shouldDefer(ctx, rec)
+	if deferred && Unbound(rec.mg) {
+		rec.statusSaved = true
+		return nil
+	}
+
+	err := rec.saveMetadata(ctx)
+	switch {
+	case isSuperseded(err):
+		return nil
+	case err != nil:
+		// The status is still written, or a webhook that refuses the write would hide everything.
+		err = errors.Wrap(err, "cannot save the resource's annotations and finalizer")
+		rec.setCondition(xpv2.ReconcileError(err))
+		rec.keepTransitionTimes()
+		rec.statusSaved = rec.updateStatus(ctx) == nil
+		return err
+	case deferred:
+		rec.statusSaved = true
+		return nil
+	}
+
+	err = rec.updateStatus(ctx)
+	rec.statusSaved = err == nil
+	if isSuperseded(err) {
+		return nil
+	}
+	return errors.Wrap(err, "cannot update managed resource status")
+}
+
+// isSuperseded reports whether a write failed because the resource has changed or gone.
+func isSuperseded(err error) bool { return kerrors.IsConflict(err) || kerrors.IsNotFound(err) }
+
+func (rec *reconciliation) updateStatus(ctx context.Context) error {
+	if want, err := rec.storedWith("status"); want == nil {
+		return err
+	}
+	reply := copyOf(rec.mg)
+	err := rec.client.Status().Update(ctx, reply)
+	rec.recordWrite(reply, err)
+	return err
+}
+
+// saveSpec saves the metadata and the spec.
+func (rec *reconciliation) saveSpec(ctx context.Context) error {
+	return rec.patch(ctx, []string{"metadata", "spec"}, client.MergeFromWithOptimisticLock{})
+}
+
+func (rec *reconciliation) saveMetadata(ctx context.Context) error {
+	return rec.patch(ctx, []string{"metadata"}, client.MergeFromWithOptimisticLock{})
+}
+
+func (rec *reconciliation) removeFinalizer(ctx context.Context) error {
+	meta.RemoveFinalizer(rec.mg, managed.FinalizerName)
+	return client.IgnoreNotFound(rec.saveMetadata(ctx))
+}
+
+// saveCreation saves the annotations that record a Create, even if the resource has been
+// edited meanwhile. If it has not, what Create late-initialized is saved in the same write.
+func (rec *reconciliation) saveCreation(ctx context.Context) error {
+	if lateInitialized, _ := rec.storedWith("spec"); lateInitialized != nil {
+		if err := rec.saveSpec(ctx); err == nil {
+			return nil
+		}
+	}
+	return rec.patch(ctx, []string{"metadata"})
+}
+
+// patch saves some top-level fields of the resource with a merge patch. An update would
+// replace the status that this reconcile has gathered, and respell the user's spec as Go does.
+func (rec *reconciliation) patch(ctx context.Context, fields []string, lock ...client.MergeFromOption) error {
+	want, err := rec.storedWith(fields...)
+	if want == nil {
+		return err
+	}
+	patch, err := client.MergeFromWithOptions(rec.stored, lock...).Data(want)
+	if err != nil {
+		return errors.Wrap(err, "cannot compute a patch")
+	}
+
+	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: rec.mg.GetNamespace(), Name: rec.mg.GetName()}}
+	reply.SetGroupVersionKind(rec.stored.GroupVersionKind())
+	err = rec.client.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch))
+	rec.recordWrite(reply, err)
+	if err != nil {
+		return err
+	}
+
+	for _, o := range []metav1.Object{rec.mg, want} {
+		o.SetResourceVersion(reply.ResourceVersion)
+		// Without the lock, a new generation is someone else's edit, which we have not observed.
+		if len(lock) > 0 {
+			o.SetGeneration(reply.Generation)
+		}
+	}
+	rec.stored = want
+	return nil
+}
+
+// storedWith returns the stored resource with some top-level fields taken from rec.mg. It
+// returns nil if that changes nothing.
+func (rec *reconciliation) storedWith(fields ...string) (*unstructured.Unstructured, error) {
+	// This spares the conversions, which would be much of the work for a resource at rest.
+	if rec.stored == nil && reflect.DeepEqual(rec.mg, rec.before) {
+		return nil, nil
+	}
+	current, err := toUnstructured(rec.mg)
+	if err == nil && rec.stored == nil {
+		rec.stored, err = toUnstructured(rec.before)
+	}
+	if err != nil {
+		return nil, err
+	}
+	want := &unstructured.Unstructured{Object: maps.Clone(rec.stored.Object)}
+	for _, field := range fields {
+		want.Object[field] = current.Object[field]
+	}
+	if equality.Semantic.DeepEqual(want, rec.stored) {
+		return nil, nil
+	}
+	return want, nil
+}
+
+// recordWrite remembers the result of a write to the resource.
+func (rec *reconciliation) recordWrite(reply metav1.Object, err error) {
+	switch {
+	case err == nil:
+		rec.state.lastWritten = reply.GetResourceVersion()
+		rec.state.ownWrites.record(reply.GetResourceVersion())
+	case kerrors.IsConflict(err):
+		rec.state.conflicted = true
+	}
+}
+
+func toUnstructured(obj client.Object) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	return &unstructured.Unstructured{Object: content}, errors.Wrap(err, "cannot convert the managed resource")
+}

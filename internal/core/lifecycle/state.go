@@ -1,0 +1,104 @@
+package lifecycle
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
+)
+
+// A resourceState is what the reconciler remembers about a resource between reconciles.
+// Losing it in a restart costs only calls and time.
+type resourceState struct {
+	uid      types.UID
+	resource *scope.Resource
+	// firstSeen is when this process first reconciled the resource.
+	firstSeen time.Time
+
+	requeuePolicy  requeuePolicy
+	repeatedWrites repeatedWrites
+	writeInFlight  writeInFlight
+	// correlationID is the last one that was logged.
+	correlationID string
+
+	ownWrites ownWrites
+	// lastWritten is the resourceVersion of our last write.
+	lastWritten string
+	// conflicted says that the API server rejected a write, because the resource had changed.
+	conflicted bool
+
+	// deniedSince is when access to the target was first denied.
+	deniedSince time.Time
+	// revokedAll says that no credential has been left since then.
+	revokedAll bool
+}
+
+// cacheIsBehind reports whether the API server is known to have a newer version than cached.
+func (s *resourceState) cacheIsBehind(cached Managed) bool {
+	missesOurWrite := s.lastWritten != "" && kube.Older(cached.GetResourceVersion(), s.lastWritten)
+	return s.conflicted || missesOurWrite
+}
+
+// A state joins the reconciler's state of a resource and the kind's.
+type state[S any] struct {
+	resourceState
+
+	kind S
+}
+
+// states holds the state of each resource of a kind.
+type states[S any] struct {
+	mu    sync.Mutex
+	byKey map[client.ObjectKey]*state[S]
+}
+
+// get returns nil before a resource's first reconcile.
+func (s *states[S]) get(key client.ObjectKey) *state[S] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byKey[key]
+}
+
+func (s *states[S]) put(key client.ObjectKey, value *state[S]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.byKey[key] = value
+}
+
+func (s *states[S]) remove(key client.ObjectKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byKey, key)
+}
+
+// stateOf returns mg's state. A resource that was recreated under the same name starts afresh.
+func (r *Reconciler[T, S]) stateOf(req reconcile.Request, mg Managed) *state[S] {
+	if known := r.states.get(req.NamespacedName); known != nil && known.uid == mg.GetUID() {
+		return known
+	}
+	r.forget(req.NamespacedName)
+
+	s := &state[S]{}
+	s.uid = mg.GetUID()
+	s.firstSeen = r.env.Clock.Now()
+	s.resource = scope.NewResource(func() { r.queue.add(req, priorityProgress) })
+	s.writeInFlight.assumeAfterRestart(mg, s.firstSeen)
+	r.states.put(req.NamespacedName, s)
+	return s
+}
+
+// forget drops a resource's state and metrics, and releases its watches.
+func (r *Reconciler[T, S]) forget(key client.ObjectKey) {
+	s := r.states.get(key)
+	if s == nil {
+		return
+	}
+	r.states.remove(key)
+	r.env.Metrics.forget(r.gvk, key)
+	s.resource.Release()
+}

@@ -1,0 +1,126 @@
+// Package scope lets the code that runs within one reconcile arrange the next one. It can
+// set the requeue time, keep a watch open, or keep a place in a queue.
+package scope
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// A Resource stands for one managed resource across its reconciles. Its pointer is its identity.
+// Reconciles of one resource never overlap, so only Enqueue is safe for concurrent use.
+type Resource struct {
+	enqueue func()
+	held    []Holding
+	// kept has one pointer of each type that Recall was asked for.
+	kept []any
+}
+
+// A Holding is something that a Resource can hold, such as a watch or a place in a
+// queue. Equal values are the same thing.
+type Holding interface{ Release(*Resource) }
+
+// NewResource returns a Resource that is reconciled by calling enqueue, which must not block.
+func NewResource(enqueue func()) *Resource { return &Resource{enqueue: enqueue} }
+
+// Enqueue asks for a reconcile as soon as possible.
+func (r *Resource) Enqueue() { r.enqueue() }
+
+// Release releases all that the last reconcile held.
+func (r *Resource) Release() { (&Scope{Resource: r}).End() }
+
+// Begin starts a reconcile, and puts its Scope in the context. The caller must End it.
+func (r *Resource) Begin(ctx context.Context) (context.Context, *Scope) {
+	s := &Scope{Resource: r, held: make([]Holding, 0, len(r.held))}
+	return context.WithValue(ctx, contextKey{}, s), s
+}
+
+// A Scope belongs to one reconcile of one Resource.
+type Scope struct {
+	Resource *Resource
+	// Urgent says that a user has edited the resource, and waits for this reconcile.
+	Urgent bool
+	// NeedsStatus says that the next reconcile depends on the status that this one saves.
+	NeedsStatus bool
+	// Inputs is a digest of what the kind's writes depend on beside the spec. It is optional.
+	Inputs string
+
+	held         []Holding
+	requeueAfter time.Duration
+	requeueAt    time.Time
+}
+
+type contextKey struct{}
+
+// From returns the Scope in ctx. Without one, as in the CLI, it returns a Scope whose
+// Resource is never enqueued.
+func From(ctx context.Context) *Scope {
+	if s, ok := ctx.Value(contextKey{}).(*Scope); ok {
+		return s
+	}
+	return &Scope{Resource: NewResource(func() {})}
+}
+
+// Hold keeps h until the end of the first reconcile that does not hold it again. So a
+// resource that is paused, failing or gone holds nothing. It reports whether h is new.
+func (s *Scope) Hold(h Holding) bool {
+	if slices.Contains(s.held, h) {
+		return false
+	}
+	s.held = append(s.held, h)
+	return !slices.Contains(s.Resource.held, h)
+}
+
+// RequeueAfter asks for the next reconcile within d.
+func (s *Scope) RequeueAfter(d time.Duration) {
+	if s.requeueAfter == 0 || d < s.requeueAfter {
+		s.requeueAfter = d
+	}
+}
+
+// RequeueAt asks for the next reconcile no later than t, by the controllers' clock.
+// It ignores the zero time.
+func (s *Scope) RequeueAt(t time.Time) {
+	if t.IsZero() {
+		return
+	}
+	if s.requeueAt.IsZero() || t.Before(s.requeueAt) {
+		s.requeueAt = t
+	}
+}
+
+// Cap returns delay, or less if RequeueAfter or RequeueAt asked for that.
+func (s *Scope) Cap(delay time.Duration, now time.Time) time.Duration {
+	if s.requeueAfter != 0 {
+		delay = min(delay, s.requeueAfter)
+	}
+	if !s.requeueAt.IsZero() {
+		// To controller-runtime, a delay of zero means no reconcile at all.
+		delay = min(delay, max(s.requeueAt.Sub(now), time.Millisecond))
+	}
+	return delay
+}
+
+// Recall returns the one T that ctx's resource keeps between reconciles.
+func Recall[T any](ctx context.Context) *T {
+	r := From(ctx).Resource
+	for _, kept := range r.kept {
+		if value, ok := kept.(*T); ok {
+			return value
+		}
+	}
+	value := new(T)
+	r.kept = append(r.kept, value)
+	return value
+}
+
+// End releases what the previous reconcile held and this one did not.
+func (s *Scope) End() {
+	for _, h := range s.Resource.held {
+		if !slices.Contains(s.held, h) {
+			h.Release(s.Resource)
+		}
+	}
+	s.Resource.held = s.held
+}
