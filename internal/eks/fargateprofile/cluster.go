@@ -193,7 +193,6 @@ func (c *cluster) create(ctx context.Context, name string, want *profile.Desired
 }
 
 func (c *cluster) delete(ctx context.Context, name string) error {
-	scope.Recall[scope.Backoff](ctx).Tried(name, nil)
 	err := c.client.DeleteProfile(ctx, c.Cluster, name)
 	if errors.Is(err, aws.ErrNoProfile) || errors.Is(err, aws.ErrNoCluster) {
 		return nil

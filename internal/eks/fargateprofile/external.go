@@ -21,6 +21,7 @@ import (
 // An external serves one pass. Observe decides, and the other methods carry out
 // what it decided.
 type external struct {
+	state       *state
 	account     string
 	clock       clock.PassiveClock
 	claim       owner.Claim
@@ -222,7 +223,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 
 // awaitDelete returns what keeps p from being deleted now, if anything does.
 func (e *external) awaitDelete(ctx context.Context, p *profile.Profile) error {
-	if p.Status == profile.DeleteFailed && scope.Recall[scope.Backoff](ctx).ShouldWait(scope.From(ctx), p.Name, e.clock.Now()) {
+	if p.Status == profile.DeleteFailed && e.state.deleteBackoff.ShouldWait(scope.From(ctx), p.Name, e.clock.Now()) {
 		return fault.Retriedf("EKS could not delete profile %q (%s); mend the cause", p.Name, cmp.Or(p.Health(), "it gives no reason"))
 	}
 	return e.in(p.Location).awaitTurn(ctx, p.Name)
@@ -262,14 +263,19 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 		_, err = e.create(ctx)
 	case plan.Delete != nil:
 		details = managed.AdditionalDetails{"delete": plan.Delete.Name}
-		err = e.in(plan.Delete.Location).delete(ctx, plan.Delete.Name)
+		err = e.delete(ctx, plan.Delete)
 	}
 	return managed.ExternalUpdate{AdditionalDetails: details}, err
 }
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
 	p := e.plan.Delete
-	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": p.Name}}, e.in(p.Location).delete(ctx, p.Name)
+	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": p.Name}}, e.delete(ctx, p)
+}
+
+func (e *external) delete(ctx context.Context, p *profile.Profile) error {
+	e.state.deleteBackoff.Tried(p.Name, nil)
+	return e.in(p.Location).delete(ctx, p.Name)
 }
 
 // Disconnect gives up a turn that the pass did not use, as when the connection

@@ -10,6 +10,7 @@ import (
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
 )
@@ -17,7 +18,10 @@ import (
 type resource = eksv1alpha1.FargateProfile
 
 // state is what a resource remembers between reconciles.
-type state struct{}
+type state struct {
+	// deleteBackoff spaces out the deletes of a profile that is DELETE_FAILED.
+	deleteBackoff scope.Backoff
+}
 
 // Kind registers FargateProfile.
 func Kind() lifecycle.Kind[*resource, state] {
@@ -46,7 +50,7 @@ func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource
 	if err != nil {
 		return nil, err
 	}
-	e := &external{clock: c.clock, claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
+	e := &external{state: req.State, clock: c.clock, claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
 	for _, at := range locations(mg) {
 		client, err := c.clients.Client(ctx, access, at.Region)
 		if err != nil {

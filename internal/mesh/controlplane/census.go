@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 )
@@ -21,7 +20,8 @@ type census struct {
 }
 
 func (e *external) countProxies(ctx context.Context, maxAge time.Duration) (census, error) {
-	last, attached := scope.Recall[census](ctx), e.world.Dependents()
+	last := &e.state.proxies
+	attached := e.world.Dependents()
 	if attached == nil {
 		*last = census{}
 	}

@@ -24,6 +24,7 @@ import (
 // what it decided.
 type external struct {
 	env        *lifecycle.Env
+	state      *state
 	releases   *release.Cache
 	cluster    kube.Namespace
 	releaseURL string

@@ -5,10 +5,12 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"golang.org/x/time/rate"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
@@ -18,7 +20,15 @@ const rbac = "cluster/rbac-mesh.yaml"
 type resource = v1alpha1.ControlPlane
 
 // state is what a resource remembers between reconciles.
-type state struct{}
+type state struct {
+	rendering rendering
+	cache     objectCache
+	proxies   census
+	// applyBackoff spaces out the tries of a plan that the cluster rejects.
+	applyBackoff scope.Backoff
+	// repairs limits the rate of repairs that someone keeps undoing.
+	repairs *rate.Limiter
+}
 
 // Kind registers ControlPlane.
 func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
@@ -39,6 +49,7 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 				return &external{
 					cluster:    kube.Namespace{Cluster: cluster, RBAC: rbac},
 					env:        env,
+					state:      req.State,
 					releases:   releases,
 					releaseURL: cfg.ReleaseURL,
 					mg:         mg,

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
@@ -53,7 +52,7 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 		inputs.defaultRevision = fmt.Sprint(*p.DefaultRevision)
 	}
 
-	last := scope.Recall[rendering](ctx)
+	last := &e.state.rendering
 	if last.inputs != inputs {
 		traced, span := e.env.Tracer.Start(ctx, "Render")
 		mesh, err := render.Render(traced, spec, rel, cluster)

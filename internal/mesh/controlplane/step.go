@@ -26,19 +26,13 @@ const (
 	repairBurst = 30
 )
 
-// pace spaces out steps that are refused, and repairs that someone keeps undoing.
-type pace struct {
-	scope.Backoff
-
-	repairs *rate.Limiter
-}
-
 func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drift.String()) }
 
 // holdOff returns why the planned step must wait, if it must.
 func (e *external) holdOff(ctx context.Context) error {
-	p, now := scope.Recall[pace](ctx), e.env.Clock.Now()
-	if err := p.LastRejection(scope.From(ctx), e.attempt(), now); err != nil {
+	p := e.state
+	now := e.env.Clock.Now()
+	if err := p.applyBackoff.LastRejection(scope.From(ctx), e.attempt(), now); err != nil {
 		return err
 	}
 	if p.repairs == nil {
@@ -68,7 +62,7 @@ func (e *external) excuse(ctx context.Context) (found bool) {
 
 // step carries out the plan.
 func (e *external) step(ctx context.Context) (err error) {
-	defer func() { scope.Recall[pace](ctx).Tried(e.attempt(), err) }()
+	defer func() { e.state.applyBackoff.Tried(e.attempt(), err) }()
 	if err := e.prepare(ctx); err != nil {
 		return err
 	}

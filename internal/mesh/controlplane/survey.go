@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
@@ -44,8 +43,8 @@ func (e *external) at(ref install.Ref) (kube.Namespace, kube.Resource) {
 	return e.cluster.In(ref.Namespace), e.kinds[ref.GroupKind()].Resource
 }
 
-// sightings spare a pass from reading objects whose resourceVersion is what it was.
-type sightings struct {
+// An objectCache saves reading the objects whose resourceVersion has not changed.
+type objectCache struct {
 	cluster *kube.Cluster
 	objects map[install.Ref]*unstructured.Unstructured
 	excused map[install.Ref]string
@@ -53,9 +52,9 @@ type sightings struct {
 
 // survey reads the cluster into e.world. It does without a render, if there is none.
 func (e *external) survey(ctx context.Context) error {
-	seen := scope.Recall[sightings](ctx)
+	seen := &e.state.cache
 	if seen.cluster != e.cluster.Cluster {
-		*seen = sightings{cluster: e.cluster.Cluster, excused: map[install.Ref]string{}}
+		*seen = objectCache{cluster: e.cluster.Cluster, excused: map[install.Ref]string{}}
 	}
 	e.world = &install.LiveState{Claim: e.claim, Objects: map[install.Ref]*unstructured.Unstructured{}, IgnoredDifferences: seen.excused}
 	for _, kind := range install.Kinds() {
@@ -99,7 +98,7 @@ func served(err error) error {
 	return err
 }
 
-func (e *external) readMarked(ctx context.Context, kind schema.GroupKind, seen *sightings) error {
+func (e *external) readMarked(ctx context.Context, kind schema.GroupKind, seen *objectCache) error {
 	labelled, err := e.cluster.SelectMetadata(ctx, e.kinds[kind].Resource, install.Label)
 	for i := range labelled {
 		o := &labelled[i]
