@@ -30,6 +30,7 @@ type finder struct {
 	mg      *resource
 	cfg     *config.Config
 	access  access.Decision
+	state   *state
 }
 
 // gone is a wait for a target that is proved not to exist.

@@ -16,7 +16,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -189,7 +188,7 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 	stamp.Revision = i.share()
 	name, v, err := i.own().mint(ctx, stamp)
 	id := idOf(i.want.Type, name)
-	*scope.Recall[newest](ctx) = newest{serial: stamp.Serial, id: id, value: v, at: i.env.Clock.Now()}
+	i.state.newest = newest{serial: stamp.Serial, id: id, value: v, at: i.env.Clock.Now()}
 	return id, err
 }
 

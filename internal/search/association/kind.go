@@ -4,6 +4,7 @@ package association
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,7 +20,13 @@ import (
 type resource = v1alpha1.Association
 
 // state is what a resource remembers between reconciles.
-type state struct{ credential credential.State }
+type state struct {
+	credential   credential.State
+	newest       newest
+	swept        bool
+	unused       unused
+	missingSince time.Time
+}
 
 // Kind registers Association.
 func Kind() lifecycle.Kind[*resource, state] {
@@ -33,7 +40,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 			servers, limiters := api.NewCache(env.Outbound), credential.NewLimiters()
 			return func(_ context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 				mg, cfg := req.Resource, req.Config
-				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg, access: req.Access}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
+				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg, access: req.Access, state: req.State}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
 				return credential.NewExternal(env, req, credential.Options{
 					Issuer:    i,
 					Limiter:   limiters.For(targetKey(mg).Namespace),

@@ -140,17 +140,13 @@ func (i *issuer) connect(ctx context.Context) (err error) {
 	return err
 }
 
-// swept says that a look at every type has found nothing.
-type swept bool
-
 // gatherLeftovers looks at every type while there is no status. After a restore, nothing
 // says which types an earlier spec has left behind.
 func (i *issuer) gatherLeftovers(ctx context.Context, all bool) error {
-	clean := scope.Recall[swept](ctx)
-	sweep := i.stored.ID == "" && !bool(*clean)
+	sweep := i.stored.ID == "" && !i.state.swept
 	err := i.gather(ctx, all || sweep, false)
 	if err == nil && sweep && i.server != nil && len(i.entries) == 0 {
-		*clean = true
+		i.state.swept = true
 	}
 	return err
 }
@@ -187,7 +183,7 @@ func (i *issuer) gather(ctx context.Context, all, final bool) error {
 
 // judge finds out whether a credential that cannot be read back is in hand, and works.
 func (i *issuer) judge(ctx context.Context, e *entry) error {
-	last, published := scope.Recall[newest](ctx), e.ID == i.held.Record.Published
+	last, published := &i.state.newest, e.ID == i.held.Record.Published
 	switch {
 	case e.State != rotation.Lost:
 		return nil

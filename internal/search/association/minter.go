@@ -114,7 +114,7 @@ func (i *issuer) minter(s slot, sweep, final bool) minter {
 	case v1alpha1.CredentialClientCertificate:
 		return &certificates{clock: i.env.Clock, cluster: i.server.cluster, mark: s.mark, commonName: i.want.CommonName}
 	default:
-		u := &users{realm: i.server.realm(), mark: s.mark, held: i.held, keepRole: wanted && !final, final: final}
+		u := &users{realm: i.server.realm(), mark: s.mark, held: i.held, keepRole: wanted && !final, final: final, unused: &i.state.unused}
 		// Without a target, the spec's rights have not been reviewed.
 		if u.keepRole && i.target != nil && i.refusal == nil {
 			u.want = &userWant{rights: operator.Translate(i.want, i.server.offer.Engine), roles: i.want.Roles, inputs: i.digest, value: i.heldValue(), shown: i.stored.ID == i.held.Record.Published}

@@ -48,7 +48,7 @@ func TestNextUser(t *testing.T) {
 		"ForgedBeforeARole":          {span{}, nil, maxNumber - 2, span{1, 1}},
 		"ForgedRecord":               {span{4, 4}, []int{4}, 900000, span{4, 5}},
 	} {
-		u := &users{mark: mark, span: tc.span, live: map[int]api.User{}}
+		u := &users{mark: mark, span: tc.span, live: map[int]api.User{}, unused: new(unused)}
 		u.held = credential.Published{Record: rotation.Record{Published: "User/" + u.name(tc.published)}}
 		for _, n := range tc.live {
 			u.live[n] = api.User{}
@@ -60,7 +60,7 @@ func TestNextUser(t *testing.T) {
 }
 
 func TestNumberOfARefusedUserIsUsedAgain(t *testing.T) {
-	u := &users{mark: mark, span: span{4, 5}, live: map[int]api.User{4: {}}, unused: 5}
+	u := &users{mark: mark, span: span{4, 5}, live: map[int]api.User{4: {}}, unused: new(unused(5))}
 	if got, want := u.next(), (span{4, 5}); got != want {
 		t.Errorf("want %v, got %v", want, got)
 	}

@@ -156,16 +156,13 @@ func (f *finder) behind(ctx context.Context, t *target, ns kube.Namespace, kiban
 	return err
 }
 
-// missingSince is when the Secret that describes the cluster was first found missing.
-type missingSince struct{ time.Time }
-
 func (f *finder) secretTarget(ctx context.Context) (*target, error) {
-	key, since := targetKey(f.mg), scope.Recall[missingSince](ctx)
+	key := targetKey(f.mg)
 	d, secret, err := described(ctx, locate.In(f.env.Clusters.Local, key.Namespace), key.Name)
 	if !isGone(err) {
-		since.Time = time.Time{}
-	} else if since.IsZero() {
-		since.Time = f.env.Clock.Now()
+		f.state.missingSince = time.Time{}
+	} else if f.state.missingSince.IsZero() {
+		f.state.missingSince = f.env.Clock.Now()
 	}
 	if err == nil && minted(f.mg.Spec.ForProvider.Credential.Type) {
 		err = f.cfg.Protect(ctx, secret)
@@ -220,7 +217,7 @@ func (f *finder) describedHolder(ctx context.Context) (*server, error) {
 	if !isGone(err) {
 		return nil, err
 	}
-	if deadline := scope.Recall[missingSince](ctx).Add(f.env.RevocationDelay); f.env.Clock.Now().Before(deadline) {
+	if deadline := f.state.missingSince.Add(f.env.RevocationDelay); f.env.Clock.Now().Before(deadline) {
 		scope.From(ctx).RequeueAt(deadline)
 		return nil, fault.Queuedf("%w, to revoke the credentials; they are left on the cluster when this has lasted %s", err, f.env.RevocationDelay)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
@@ -55,7 +54,7 @@ type users struct {
 	// lockedOut says that the cluster does not accept its password.
 	vanished  int
 	lockedOut bool
-	unused    unused
+	unused    *unused
 }
 
 // unused is the number of the last mint, if that is known to have made no user.
@@ -94,7 +93,7 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 		return nil, err
 	}
 	var entries []entry
-	u.live, u.unused = map[int]api.User{}, *scope.Recall[unused](ctx)
+	u.live = map[int]api.User{}
 	for _, n := range candidates {
 		user, err := u.realm.User(ctx, u.name(n))
 		if err != nil {
@@ -159,7 +158,7 @@ func (u *users) next() span {
 	}
 	// An earlier mint of this number may yet land, and would set another password. It stays in
 	// the span, so that it is found. A long outage must not use the span up.
-	if u.unused != unused(n) && n-u.span.from < maxLive/2 {
+	if *u.unused != unused(n) && n-u.span.from < maxLive/2 {
 		n++
 	}
 	return span{slices.Min(append(all, u.span.from)), n}
@@ -188,8 +187,7 @@ func (u *users) wantedUser(stamp api.Text) api.User {
 
 func (u *users) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
 	s, random := u.next(), make([]byte, 24)
-	spare := scope.Recall[unused](ctx)
-	*spare = unused(s.to)
+	*u.unused = unused(s.to)
 	if err := u.putRole(ctx, u.want.rights, s); err != nil {
 		return "", nil, err
 	}
@@ -198,7 +196,7 @@ func (u *users) mint(ctx context.Context, stamp rotation.Stamp) (string, value, 
 	secret := base64.RawURLEncoding.EncodeToString(random) + "aA1-"
 	err := u.realm.PutUser(ctx, u.name(s.to), u.wantedUser(api.Text(stamp.String())), secret)
 	if fault.Of(err).Class == "" {
-		*spare = 0
+		*u.unused = 0
 	}
 	return u.name(s.to), password(u.name(s.to), secret), err
 }

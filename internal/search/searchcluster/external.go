@@ -35,6 +35,7 @@ type external struct {
 	operator operator.Operator
 	mg       *resource
 	claim    owner.Claim
+	state    *state
 
 	found *locate.Cluster
 	plan  operator.Plan
@@ -156,7 +157,7 @@ func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drif
 
 // holdOff returns why the planned write must wait, if it must.
 func (e *external) holdOff(ctx context.Context) error {
-	w, p := scope.Recall[writes](ctx), scope.From(ctx)
+	w, p := &e.state.writes, scope.From(ctx)
 	if err := w.LastRejection(p, e.attempt(), e.env.Clock.Now()); err != nil {
 		return err
 	}
@@ -170,8 +171,8 @@ func (e *external) holdOff(ctx context.Context) error {
 	return nil
 }
 
-func (e *external) wrote(ctx context.Context, err error) error {
-	w := scope.Recall[writes](ctx)
+func (e *external) wrote(err error) error {
+	w := &e.state.writes
 	if w.Tried(e.attempt(), err); err == nil {
 		w.repeats++
 	}
@@ -180,7 +181,7 @@ func (e *external) wrote(ctx context.Context, err error) error {
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
 	name := e.plan.Object.GetName()
-	err := e.wrote(ctx, e.ns.Create(ctx, e.found.Resource, e.plan.Object))
+	err := e.wrote(e.ns.Create(ctx, e.found.Resource, e.plan.Object))
 	if err == nil {
 		follow(mg, name)
 	}
@@ -189,5 +190,5 @@ func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCr
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
 	done := managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.plan.Object.GetName()}}
-	return done, e.wrote(ctx, e.ns.Update(ctx, e.found.Resource, e.plan.Object))
+	return done, e.wrote(e.ns.Update(ctx, e.found.Resource, e.plan.Object))
 }

@@ -13,7 +13,7 @@ import (
 type resource = v1alpha1.SearchCluster
 
 // state is what a resource remembers between reconciles.
-type state struct{}
+type state struct{ writes writes }
 
 // Kind registers SearchCluster.
 func Kind() lifecycle.Kind[*resource, state] {
@@ -32,6 +32,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 					ns:       locate.In(cluster, mg.Namespace),
 					operator: operator.For(mg.Spec.ForProvider.Operator),
 					mg:       mg,
+					state:    req.State,
 					claim:    cfg.Claim(mg),
 				}, nil
 			}
