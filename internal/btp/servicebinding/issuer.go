@@ -26,12 +26,13 @@ const noun = "service binding"
 
 // An issuer makes one resource's bindings, for one pass.
 type issuer struct {
-	client  *sm.Client
-	mg      *resource
-	cfg     *config.Config
-	claim   owner.Claim
-	secrets *kube.Secrets
-	poll    time.Duration
+	client   *sm.Client
+	bindings *sm.ResourceClient
+	mg       *resource
+	cfg      *config.Config
+	claim    owner.Claim
+	secrets  *kube.Secrets
+	poll     time.Duration
 
 	// instance is nil with unbound, and the template with untemplated.
 	instance                         *boundInstance
@@ -87,7 +88,7 @@ func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.C
 		// Read only to be kept out of messages.
 		i.parameters, _ = payload.ReadParameters(i.mg.Spec.ForProvider.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))
 	}
-	owned, err := i.client.Bindings.OwnedBy(ctx, i.mg, i.claim, fresh)
+	owned, err := i.bindings.List(ctx, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.C
 		}
 	}
 	if query.Final && len(i.objects) == 0 {
-		return nil, i.client.Bindings.AwaitSettled(ctx, i.mg, i.claim.Mark)
+		return nil, i.bindings.AwaitRecentCreate()
 	}
 
 	var all []rotation.Credential
@@ -211,7 +212,7 @@ func (i *issuer) checkIssue(ctx context.Context, stamp rotation.Stamp) error {
 	if err := cmp.Or(i.template.Try(i.instance.about(i.mg.Spec.ForProvider.InstanceNameFrom)), i.admitBinding(), i.client.Paused()); err != nil {
 		return err
 	}
-	if err := i.client.Bindings.AwaitLastCreate(ctx); err != nil {
+	if err := i.bindings.AwaitLastCreate(); err != nil {
 		return err
 	}
 	// Parameters that a binding has already must not stop its rotation.
@@ -219,13 +220,13 @@ func (i *issuer) checkIssue(ctx context.Context, stamp rotation.Stamp) error {
 	if err := i.parameters.CheckNumbers(); err != nil && !slices.ContainsFunc(slices.Collect(maps.Values(i.objects)), inUse) {
 		return err
 	}
-	return i.client.Bindings.CheckName(ctx, i.claim, i.draft(stamp), !meta.GetExternalCreateFailed(i.mg).IsZero())
+	return i.bindings.CheckName(ctx, i.draft(stamp))
 }
 
-func (i *issuer) announce(stamp rotation.Stamp) { sm.Announce(i.mg, i.draft(stamp)) }
+func (i *issuer) announce(stamp rotation.Stamp) { i.bindings.AnnotateCreate(i.draft(stamp).Name) }
 
 func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error) {
-	o, err := i.client.Bindings.Create(ctx, i.mg, i.claim, i.draft(stamp), i.parameters.Secrets)
+	o, err := i.bindings.Create(ctx, i.draft(stamp), i.parameters.Secrets)
 	if err != nil {
 		return "", err
 	}

@@ -21,7 +21,10 @@ import (
 type resource = btpv1alpha1.ServiceBinding
 
 // state is what a resource remembers between reconciles.
-type state struct{ credential credential.State }
+type state struct {
+	credential     credential.State
+	serviceManager sm.State
+}
 
 // Kind registers ServiceBinding. It shares its clients with ServiceInstance.
 func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
@@ -76,6 +79,7 @@ func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource
 		return nil, err
 	}
 	i := &issuer{client: manager, mg: mg, cfg: cfg, claim: cfg.Claim(mg), secrets: c.env.Secrets, poll: c.env.MaxAge(mg)}
+	i.bindings = manager.Bindings.For(mg, i.claim, &req.State.serviceManager)
 	return credential.NewExternal(c.env, req, credential.Options{
 		Issuer:      i,
 		Limiter:     c.limiters.For(cfg.Namespace + "/" + cfg.Name),

@@ -96,7 +96,7 @@ func (e *external) compare(ctx context.Context, plan *sm.Plan, unreadable error)
 
 // admitPatch returns what keeps the patch from being sent now, if anything does.
 func (e *external) admitPatch(ctx context.Context) error {
-	retry, p, now := scope.Recall[scope.Backoff](ctx), scope.From(ctx), e.clock.Now()
+	retry, p, now := &e.state.updateBackoff, scope.From(ctx), e.clock.Now()
 	if refusal := retry.LastRejection(p, e.attempt(), now); refusal != nil {
 		return refusal
 	}
@@ -124,15 +124,14 @@ func (e *external) admitDiscard(ctx context.Context) error {
 	if remedy != "" {
 		return fault.WithCorrelationID(fault.Invalidf("%s; %s", e.failure(), remedy), o.LastOperation.Correlation())
 	}
-	retry, inputs := scope.Recall[scope.Backoff](ctx), e.attempt()
-	if retry.ShouldWait(scope.From(ctx), inputs, e.clock.Now()) {
+	s, now := scope.From(ctx), e.clock.Now()
+	afterCreate := e.state.createBackoff.ShouldWait(s, e.attempt(), now)
+	afterDelete := o.LastOperation.Is(sm.Delete) && e.state.cleanupBackoff.ShouldWait(s, e.attempt(), now)
+	if afterCreate || afterDelete {
 		return e.retriedFailure()
 	}
 	if o.LastOperation.Clearing() {
 		return e.clearingFailure()
-	}
-	if o.LastOperation.Is(sm.Delete) {
-		retry.Tried(inputs, nil)
 	}
 	return nil
 }

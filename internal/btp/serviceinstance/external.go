@@ -28,6 +28,8 @@ const noun = "service instance"
 // what it decided.
 type external struct {
 	client    *sm.Client
+	instances *sm.ResourceClient
+	state     *state
 	mg        *resource
 	claim     owner.Claim
 	clusterID string
@@ -54,7 +56,7 @@ func (e *external) Recognizes(ctx context.Context) (bool, error) {
 
 // find returns the resource's instances, with the one that its external name means first.
 func (e *external) find(ctx context.Context) ([]*sm.Object, error) {
-	owned, err := e.client.Instances.OwnedBy(ctx, e.mg, e.claim, e.fresh)
+	owned, err := e.instances.List(ctx, e.fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -144,14 +146,14 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 	case unreadable != nil:
 		return unreadable
 	}
-	if err := e.client.Instances.AwaitLastCreate(ctx); err != nil {
+	if err := e.instances.AwaitLastCreate(); err != nil {
 		return err
 	}
 	if err := e.parameters.CheckNumbers(); err != nil {
 		return err
 	}
 	if id := meta.GetExternalName(e.mg); id != "" && id != lost {
-		if err := e.client.Instances.AwaitSettled(ctx, e.mg, e.claim.Mark); err != nil {
+		if err := e.instances.AwaitRecentCreate(); err != nil {
 			return err
 		}
 	}
@@ -166,22 +168,22 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 		Parameters: e.parameters.JSON,
 		Labels:     payload.ForOperatorPlan(e.labels(), e.clusterID, e.mg.Namespace, e.mg.Name),
 	}
-	if err := e.client.Instances.CheckName(ctx, e.claim, e.draft, !meta.GetExternalCreateFailed(e.mg).IsZero()); err != nil {
+	if err := e.instances.CheckName(ctx, e.draft); err != nil {
 		return err
 	}
-	if err := scope.Recall[scope.Backoff](ctx).LastRejection(scope.From(ctx), e.attempt(), e.clock.Now()); err != nil {
+	if err := e.state.createBackoff.LastRejection(scope.From(ctx), e.attempt(), e.clock.Now()); err != nil {
 		return err
 	}
 	if err := e.client.ReserveInstance(); err != nil {
 		return err
 	}
-	sm.Announce(e.mg, e.draft)
+	e.instances.AnnotateCreate(e.draft.Name)
 	return nil
 }
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
-	o, err := e.client.Instances.Create(ctx, mg, e.claim, e.draft, e.parameters.Secrets)
-	scope.Recall[scope.Backoff](ctx).Tried(e.attempt(), err)
+	o, err := e.instances.Create(ctx, e.draft, e.parameters.Secrets)
+	e.state.createBackoff.Tried(e.attempt(), err)
 	if err == nil {
 		owner.FollowExternalName(mg, o.ID)
 	}
@@ -193,10 +195,11 @@ func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCr
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
 	if e.patch == nil {
+		e.state.cleanupBackoff.Tried(e.attempt(), nil)
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"discard": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 	}
 	err := e.client.Instances.Patch(ctx, e.current, *e.patch, e.parameters.Secrets)
-	scope.Recall[scope.Backoff](ctx).Tried(e.attempt(), err)
+	e.state.updateBackoff.Tried(e.attempt(), err)
 	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.current.ID}}, err
 }
 
@@ -204,7 +207,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 	e.fresh.Within = 2 * time.Second
 	found, err := e.find(ctx)
 	if err == nil && len(found) == 0 {
-		err = e.client.Instances.AwaitSettled(ctx, mg, e.claim.Mark)
+		err = e.instances.AwaitRecentCreate()
 	}
 	if len(found) == 0 {
 		return lifecycle.Observation{}, err
@@ -212,7 +215,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 	e.current, e.confirmed = found[0], instance.Confirm(mg, found[0])
 
 	op := e.current.LastOperation
-	backingOff := op.Is(sm.Delete) && op.Failed() && scope.Recall[scope.Backoff](ctx).ShouldWait(scope.From(ctx), sm.Delete, e.clock.Now())
+	backingOff := op.Is(sm.Delete) && op.Failed() && e.state.deleteBackoff.ShouldWait(scope.From(ctx), sm.Delete, e.clock.Now())
 	switch {
 	case op.Is(sm.Delete) && op.Running():
 		err = fault.Waitingf("waiting for Service Manager to delete instance %q", e.current.Name)
@@ -230,6 +233,6 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 }
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
-	scope.Recall[scope.Backoff](ctx).Tried(sm.Delete, nil)
+	e.state.deleteBackoff.Tried(sm.Delete, nil)
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": e.current.ID}}, e.client.Instances.Delete(ctx, e.current)
 }

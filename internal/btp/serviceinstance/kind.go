@@ -14,7 +14,18 @@ import (
 type resource = btpv1alpha1.ServiceInstance
 
 // state is what a resource remembers between reconciles.
-type state struct{}
+type state struct {
+	serviceManager   sm.State
+	brokerParameters brokerAnswer
+
+	// createBackoff spaces out creates. If one is accepted and then fails, the wait comes
+	// before its record is deleted, because that record holds the cause that the status shows.
+	createBackoff scope.Backoff
+	// cleanupBackoff spaces out the tries to delete that record.
+	cleanupBackoff scope.Backoff
+	updateBackoff  scope.Backoff
+	deleteBackoff  scope.Backoff
+}
 
 // Kind registers ServiceInstance. It shares its clients with ServiceBinding.
 func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
@@ -29,11 +40,14 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 				if err != nil {
 					return nil, err
 				}
+				claim := cfg.Claim(mg)
 				return &external{
+					instances: client.Instances.For(mg, claim, &req.State.serviceManager),
+					state:     req.State,
 					client:    client,
 					mg:        mg,
 					clock:     env.Clock,
-					claim:     cfg.Claim(mg),
+					claim:     claim,
 					clusterID: btp.ClusterID(cfg),
 					adopters:  adopting,
 					secrets:   env.Secrets,

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -23,7 +22,7 @@ const maxBrokerFailures = 3
 // brokerReportsOthers asks once for each version of the instance and of the parameters.
 // A broker that cannot report parameters reports no others.
 func (e *external) brokerReportsOthers(ctx context.Context) (bool, error) {
-	o, last := e.current, scope.Recall[brokerAnswer](ctx)
+	o, last := e.current, &e.state.brokerParameters
 	question := o.ID + e.parameters.Digest() + cmp.Or(o.LastOperation, &sm.Operation{}).ID
 	if last.question == question {
 		return last.differs, nil

@@ -69,7 +69,7 @@ func readiness(o *sm.Object) xpv2.Condition {
 // awaitBindings returns a wait that names the instance's bindings, if it has any.
 // It asks Service Manager, so a ServiceBinding that was never bound holds nothing up.
 func (e *external) awaitBindings(ctx context.Context) error {
-	bindings, err := e.client.BindingsOf(ctx, e.current.ID, e.claim.Mark, e.fresh)
+	bindings, err := e.client.BindingsOf(ctx, e.current.ID, e.claim.Mark, e.fresh, &e.state.serviceManager)
 	if len(bindings) == 0 {
 		return err
 	}

@@ -1,7 +1,6 @@
 package servicemanager
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
@@ -82,9 +80,8 @@ func (f *fixture) owned(want int) []*Object {
 	return got
 }
 
-func (f *fixture) inPass() context.Context {
-	ctx, _ := scope.NewResource(func() {}).Begin(f.Context())
-	return ctx
+func (f *fixture) newResource() *ResourceClient {
+	return f.Instances.For(&metav1.ObjectMeta{}, claim, &State{})
 }
 
 func TestTokenIsKeptUntilRejected(t *testing.T) {
@@ -202,7 +199,7 @@ func TestNamesStayText(t *testing.T) {
 	f.account.Seed(smsim.Instances, smsim.Object{Name: "plain"})
 	for _, name := range []string{"o'brien", "'plain'", `ends\`, "a, b and name eq 'c", "größe&token=1", "100%+"} {
 		id := f.account.Seed(smsim.Instances, smsim.Object{Name: name}).ID
-		err := f.Instances.CheckName(f.inPass(), claim, Draft{Name: name}, true)
+		err := f.newResource().CheckName(t.Context(), Draft{Name: name, Chosen: true})
 		f.refuses(err, "crossplane.io/external-name: "+id)
 	}
 	for _, id := range []string{"..", "../service_bindings", "a?b", "a/operations/b"} {
@@ -215,17 +212,24 @@ func TestNamesStayText(t *testing.T) {
 
 func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{RecordLag: time.Millisecond, Frozen: true})
-	f.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
-	_, err := f.Instances.Create(f.inPass(), &metav1.ObjectMeta{}, claim, Draft{Name: "taken", PlanID: "db-small", Labels: marks}, nil)
+	holder := f.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
+	instances := f.newResource()
+	draft := Draft{Name: "taken", PlanID: "db-small", Labels: marks}
+	_, err := instances.Create(t.Context(), draft, nil)
 	f.must(err)
 	time.Sleep(newFor)
 	if o := f.owned(1)[0]; !o.Busy() {
 		t.Errorf("want it pending, got %+v", o)
 	}
+
+	// A shared read sees the failure first, and the resource still learns of the conflict.
 	f.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
 	if op := f.owned(1)[0].LastOperation; !op.Failed() || !strings.Contains(op.Reason(nil), "Conflict") {
-		t.Errorf("want the clash, got %+v", op)
+		t.Errorf("want a name conflict, got %+v", op)
 	}
+	_, err = instances.List(t.Context(), Freshness{Poll: time.Hour})
+	f.must(err)
+	f.refuses(instances.CheckName(t.Context(), draft), "crossplane.io/external-name: "+holder.ID)
 }
 
 func TestCatalogue(t *testing.T) {

@@ -9,14 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
 	"golang.org/x/time/rate"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // Enough for a person's edits. Those of a sync are better served by one list.
@@ -94,25 +91,6 @@ func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, 
 	}
 	found, err := c.look(ctx, topic{id: id}, f)
 	return cmp.Or(found...), err
-}
-
-// AwaitSettled returns a wait while a recent create for mg may yet show an object:
-// one that got no answer, or one that was accepted before a restart.
-func (c *Collection) AwaitSettled(ctx context.Context, mg metav1.Object, mark owner.Mark) error {
-	if err := c.AwaitLastCreate(ctx); err != nil {
-		return err
-	}
-	var tried time.Time
-	c.locked(func(x *index) {
-		tried = cmp.Or(x.interests[topic{mark: string(mark)}], &interest{}).uncertain
-		if buried, _ := x.gone.Peek(meta.GetExternalName(mg)); buried.unseen && tried.IsZero() {
-			tried = meta.GetExternalCreateSucceeded(mg)
-		}
-	})
-	if time.Since(tried).Abs() < lags {
-		return fault.Waitingf("waiting to be sure that a recent create made no service %s", c.noun)
-	}
-	return nil
 }
 
 func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object, error) {
@@ -278,9 +256,6 @@ func (c *Collection) unborn(ctx context.Context, id string) (*Object, error) {
 		return nil, err
 	}
 	o := *e.object
-	if op.Failed() {
-		*scope.Recall[clash](ctx) = clash{name: o.Name, known: true}
-	}
 	if op.Running() || op.Failed() {
 		o.LastOperation = op
 	} else if time.Since(e.wrote) > lags {

@@ -23,8 +23,8 @@ func TestEditsDoNotWaitForTheListOfAll(t *testing.T) {
 		f.account.Seed(smsim.Bindings, smsim.Object{Name: fmt.Sprint(i), Labels: Labels{LabelOwner: {mark(i)}, LabelOwnerID: {"prod"}}})
 	}
 	edit := func(i int) {
-		ctx := f.inPass()
-		scope.From(ctx).Urgent = true
+		ctx, s := scope.NewResource(func() {}).Begin(t.Context())
+		s.Urgent = true
 		if got, err := f.Bindings.Owned(ctx, owner.Claim{Mark: owner.Mark(mark(i))}, Freshness{Poll: time.Hour}); err != nil || len(got) != 1 {
 			t.Fatalf("want one binding, got %d, %v", len(got), err)
 		}
@@ -52,7 +52,7 @@ func TestBatchesFitTheHeaderLimit(t *testing.T) {
 	}})
 	for i := range 100 {
 		mark := owner.NewMark("prod", "team-a", fmt.Sprint(i, strings.Repeat("x", i)))
-		_, err := f.Bindings.Owned(f.inPass(), owner.Claim{Mark: mark}, Freshness{Within: time.Nanosecond})
+		_, err := f.Bindings.Owned(t.Context(), owner.Claim{Mark: mark}, Freshness{Within: time.Nanosecond})
 		f.must(err)
 	}
 }

@@ -1,7 +1,6 @@
 package servicemanager
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,11 +8,9 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -28,28 +25,29 @@ type Draft struct {
 	Chosen bool `json:"-"`
 }
 
-// Create starts creating an object for mg. Errors leave out the secrets in hide.
-func (c *Collection) Create(ctx context.Context, mg metav1.Object, claim owner.Claim, d Draft, hide []string) (*Object, error) {
-	last := scope.Recall[lastCreate](ctx)
+// Create starts creating an object. Errors leave out the secrets in hide.
+func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*Object, error) {
+	last := &c.state.lastCreate
 	*last = lastCreate{loaded: true, name: d.Name, sent: time.Now()}
-	o, err := c.post(ctx, claim, d, hide)
+	o, err := c.post(ctx, c.claim, d, hide)
 	err = errors.WithMessagef(err, "cannot create service %s %q", c.noun, d.Name)
 	switch {
 	case errors.Is(err, errUnanswered):
-		last.unanswered = err
+		last.noReply = err
 	case err != nil:
 		last.sent = time.Time{}
-		meta.RemoveAnnotations(mg, btpv1alpha1.AnnotationCreateSent)
+		meta.RemoveAnnotations(c.mg, btpv1alpha1.AnnotationCreateSent)
 	}
 
-	conflict := scope.Recall[clash](ctx)
-	*conflict = clash{known: true}
-	if errors.Is(err, errNameTaken) {
-		conflict.name = d.Name
-		unseen := fault.Invalidf("the name %q is taken by a service %s that these credentials do not see; choose another name", d.Name, c.noun)
-		return nil, cmp.Or(c.CheckName(ctx, claim, d, true), unseen)
+	if !errors.Is(err, errNameTaken) {
+		c.state.nameConflict = nameConflict{known: true}
+		return o, err
 	}
-	return o, err
+	c.state.nameConflict = nameConflict{name: d.Name, known: true}
+	if err := c.CheckName(ctx, d); err != nil {
+		return nil, err
+	}
+	return nil, fault.Invalidf("the name %q is taken by a service %s that these credentials do not see; choose another name", d.Name, c.noun)
 }
 
 // post sends a create, and puts what follows from it in the index.

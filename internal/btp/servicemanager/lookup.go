@@ -9,30 +9,31 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 const maxStrangersLast = 5 * time.Minute
 
-// A clash is the name that a resource's last create was refused for.
-type clash struct {
+// A nameConflict is the name that a resource's last create was rejected for.
+type nameConflict struct {
 	name string
-	// known is false until this process has tried or looked.
+	// known is false until this process has sent a create or looked the name up.
 	known bool
 }
 
-// CheckName says whose a name is, if it is taken. It makes a call only if that is likely:
-// a create has been refused for the name, or a user chose it. failedBefore says that some
-// create has failed, which after a restart is all that is known.
-func (c *Collection) CheckName(ctx context.Context, claim owner.Claim, d Draft, failedBefore bool) error {
-	last := scope.Recall[clash](ctx)
-	// In a bulk, a create finds out more cheaply, if a few seconds later.
+// CheckName says who holds the draft's name, if it is taken. It makes a call only if a
+// conflict is likely, because a create was rejected for the name or a user chose it.
+func (c *ResourceClient) CheckName(ctx context.Context, d Draft) error {
+	last := &c.state.nameConflict
+	// After a restart, all that is known is that some create has failed.
+	failedBefore := !meta.GetExternalCreateFailed(c.mg).IsZero()
+	// When many resources arrive at once, the create finds a conflict with fewer calls.
 	if !last.known && (failedBefore || (d.Chosen && c.shortcuts.Allow())) {
-		*last = clash{name: d.Name, known: true}
+		*last = nameConflict{name: d.Name, known: true}
 	}
 	if last.name != d.Name {
 		return nil
@@ -45,7 +46,7 @@ func (c *Collection) CheckName(ctx context.Context, claim owner.Claim, d Draft, 
 		last.name = ""
 		return nil
 	}
-	if refusal := claim.Admit("service "+c.noun, holder.ID, holder.Mark(claim)); refusal != nil {
+	if refusal := c.claim.Admit("service "+c.noun, holder.ID, holder.Mark(c.claim)); refusal != nil {
 		return errors.WithMessagef(refusal, "the name %q is taken", d.Name)
 	}
 	return fault.Waitingf("waiting for service %s %q, which an earlier try created, to be listed", c.noun, d.Name)
@@ -70,15 +71,15 @@ func (c *Collection) named(ctx context.Context, name, instanceID string) (*Objec
 	return cmp.Or(objects...), nil
 }
 
-// strangers are the bindings of a resource's instance that no shared list shows.
-type strangers struct {
+// unlistedBindings are the bindings of a resource's instance that no shared list shows.
+type unlistedBindings struct {
 	bindings     []*Object
 	first, asked time.Time
 }
 
 // BindingsOf returns an instance's bindings: all of one ownerID's, and some of the
 // rest. It is asked again and again, so it spends few of the calls for bindings.
-func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.Mark, f Freshness) ([]*Object, error) {
+func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.Mark, f Freshness, state *State) ([]*Object, error) {
 	// This keeps the shared list current even if no binding is asking for it.
 	if _, err := c.Bindings.look(ctx, topic{mark: string(mark)}, Freshness{Poll: f.Poll}); err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.M
 	}
 	listed := known(func(*entry) bool { return false })
 
-	last, now := scope.Recall[strangers](ctx), time.Now()
+	last, now := &state.unlisted, time.Now()
 	due := now.Sub(last.asked) > min(max(last.asked.Sub(last.first)/2, missLasts), maxStrangersLast) || f.Poll == 0
 	if due || len(listed) == 0 && len(last.bindings) == 0 {
 		p, err := getPage[Object](ctx, c, c.Bindings.path, url.Values{"max_items": {"10"}, "fieldQuery": {oneOf("service_instance_id", instanceID)}})
