@@ -18,13 +18,13 @@ import (
 
 // A subscriber is a resource that counts how often it is enqueued.
 type subscriber struct {
-	resource *scope.Subject
+	resource *scope.Resource
 	enqueued atomic.Int32
 }
 
 func newSubscriber() *subscriber {
 	s := &subscriber{}
-	s.resource = scope.NewSubject(func() { s.enqueued.Add(1) })
+	s.resource = scope.NewResource(func() { s.enqueued.Add(1) })
 	return s
 }
 
