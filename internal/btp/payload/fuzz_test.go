@@ -19,12 +19,14 @@ func FuzzShape(f *testing.F) {
 	f.Add(`{"client id":"a\"b,\n\u00e4","big":9007199254740993,"n":null,"type":"x","tags":[1e400],"list":["<&>"]}`)
 	f.Add(`{".metadata":"x"}`)
 	f.Fuzz(func(t *testing.T, credentials string) {
-		want, unreadable := decodeObject([]byte(credentials))
+		want, decodeErr := decodeObject([]byte(credentials))
 		shaped, err := apply(Shape{Key: "all"}, "", credentials)
-		if credentials == "" || unreadable != nil && err != nil {
+		rightlyRejected := decodeErr != nil && err != nil
+		if credentials == "" || rightlyRejected {
 			return
 		}
-		if err != nil || len(want) > 0 && string(shaped.Data["all"]) != credentials {
+		changed := len(want) > 0 && string(shaped.Data["all"]) != credentials
+		if err != nil || changed {
 			t.Fatalf("secretKey gives %q, %v", shaped.Data["all"], err)
 		}
 		flat, err := apply(Shape{}, "", credentials)
@@ -74,7 +76,7 @@ func checkFlattened(t *testing.T, want object, flat Shaped) {
 	}
 }
 
-// FuzzQuotedValue holds the manual to its word, that quote keeps any value as it is.
+// FuzzQuotedValue checks that quote keeps any value as it is, as the docs promise.
 func FuzzQuotedValue(f *testing.F) {
 	f.Add("a\"b', c: #d\\\n---\ntype: x\r\t\x00\x7f\u0085\u00a0\u2028\ufeff größe 🙂 <no value>")
 	f.Fuzz(func(t *testing.T, value string) {
@@ -89,7 +91,7 @@ func FuzzQuotedValue(f *testing.F) {
 	})
 }
 
-// FuzzTemplate wants any template to give the same Secret twice, and no credential in an error.
+// FuzzTemplate checks that any template gives the same Secret twice, and that no error quotes a credential.
 func FuzzTemplate(f *testing.F) {
 	for _, seed := range []string{
 		"stringData: {a: {{.credentials.p | upper | quote}}, b: {{add .credentials.n 1}}}",

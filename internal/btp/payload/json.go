@@ -12,10 +12,10 @@ import (
 
 const maxDepth = 100
 
-// An object is decoded JSON, with numbers as their digits.
+// An object is decoded JSON, with numbers as json.Number.
 type object = map[string]any
 
-// decodeObject's errors quote nothing.
+// decodeObject decodes one JSON object. Its errors never quote the input.
 func decodeObject(data []byte) (object, error) {
 	if text.JSONDepth(data) > maxDepth {
 		return nil, errors.New("it is nested deeper than the limit of 100")
@@ -52,7 +52,7 @@ func appendTexts(all []string, value any) []string {
 }
 
 // encode is for values that came from JSON or are made of strings, which cannot
-// fail. Like the operator, it sorts keys and escapes <, > and &.
+// fail. Like SAP's operator, it sorts keys and escapes <, > and &.
 func encode[T any](value T) []byte {
 	encoded, _ := json.Marshal(value) //nolint:errchkjson // See above.
 	return encoded

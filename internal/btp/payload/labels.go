@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -17,7 +19,7 @@ import (
 const (
 	ownPrefix = "appstack_"
 
-	// labelKeys lists the keys that came from the spec, so that a dropped one goes.
+	// labelKeys lists the keys that came from the spec, so that one dropped from it can be removed.
 	labelKeys = ownPrefix + "labels"
 	// LabelStamp holds a binding's rotation.Stamp.
 	LabelStamp = ownPrefix + "stamp"
@@ -45,7 +47,7 @@ func BindingName(base string, mark owner.Mark, serial int) string {
 	return strings.ToValidUTF8(owner.Suffixed(base, owner.Hash(string(mark), fmt.Sprint(serial)), maxName), "")
 }
 
-// Labels returns all that an object is to carry: the user's labels and ours.
+// Labels returns all the labels that an object should have: the user's labels and ours.
 func Labels(user btpv1alpha1.Labels, mark owner.Mark) sm.Labels {
 	ownerID, _, _ := strings.Cut(string(mark), "/")
 	all := sm.Labels{sm.LabelOwner: {string(mark)}, sm.LabelOwnerID: {ownerID}}
@@ -126,7 +128,7 @@ func HasOtherLabelKeys(have sm.Labels, user btpv1alpha1.Labels) bool {
 	return slices.ContainsFunc(have[labelKeys], func(key string) bool { return user[key] == nil })
 }
 
-// A LabelPlan brings an object's labels closer to those wanted.
+// A LabelPlan holds the next changes toward an object's desired labels.
 type LabelPlan struct {
 	Changes []sm.LabelChange
 	// Drift names the differences in the user's labels, and Upkeep those in ours.
@@ -138,12 +140,15 @@ type LabelPlan struct {
 // formerKeys are keys that the spec has had, which the object may have no record of.
 func PlanLabels(want, have sm.Labels, formerKeys ...string) LabelPlan {
 	var plan LabelPlan
-	recorded := asSet(slices.Concat(have[labelKeys], formerKeys))
-	ours := func(key string) bool { return strings.HasPrefix(key, ownPrefix) }
-	for _, key := range asSet(slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(have))) {
-		missing, surplus := without(want[key], have[key]), without(have[key], want[key])
-		switch _, wanted := want[key]; {
-		case !wanted && !ours(key) && !inSet(recorded, key), len(missing)+len(surplus) == 0:
+	recorded := sets.New(have[labelKeys]...).Insert(formerKeys...)
+	for _, key := range sets.List(sets.KeySet(want).Union(sets.KeySet(have))) {
+		_, wanted := want[key]
+		ours := strings.HasPrefix(key, ownPrefix)
+		foreign := !wanted && !ours && !recorded.Has(key)
+		missing := sets.List(sets.New(want[key]...).Delete(have[key]...))
+		surplus := sets.List(sets.New(have[key]...).Delete(want[key]...))
+		switch {
+		case foreign, len(missing)+len(surplus) == 0:
 			continue
 		case !wanted:
 			plan.Changes = append(plan.Changes, sm.LabelChange{Op: "remove", Key: key})
@@ -152,32 +157,21 @@ func PlanLabels(want, have sm.Labels, formerKeys ...string) LabelPlan {
 		default:
 			plan.Changes = append(plan.Changes, sm.LabelChange{Op: "remove", Key: key, Values: surplus})
 		}
-		if ours(key) {
-			// Their values include digests of secrets.
+		if ours {
+			// The values are not shown, because they include digests of secrets.
 			plan.Upkeep = drift.Report{"labels: the provider's own are out of date"}
 		} else {
-			plan.Drift.Add("labels["+key+"]", showValues(want[key]), showValues(have[key]))
+			plan.Drift.Add("labels["+key+"]", formatValues(want[key]), formatValues(have[key]))
 		}
 	}
 	return plan
 }
 
-func showValues(values []string) string {
-	quoted := ""
-	if len(values) > 0 {
-		quoted = fmt.Sprintf("%q", asSet(values))
+func formatValues(values []string) string {
+	if len(values) == 0 {
+		return drift.None
 	}
-	return cmp.Or(quoted, drift.None)
+	return fmt.Sprintf("%q", asSet(values))
 }
 
 func asSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
-
-func inSet(set []string, item string) bool {
-	_, found := slices.BinarySearch(set, item)
-	return found
-}
-
-func without(items, others []string) []string {
-	others = asSet(others)
-	return slices.DeleteFunc(asSet(items), func(item string) bool { return inSet(others, item) })
-}

@@ -2,13 +2,11 @@ package payload
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
 	"strconv"
 	"strings"
 
-	"github.com/pkg/errors"
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -16,14 +14,13 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // maxExpanded bounds the text that aliases stand for. It has room for a whole Secret in base64.
 const maxExpanded = 2 << 20
 
 var (
-	errTooLarge = errors.Errorf("has more than the limit of %d keys and values, or of 2 MiB, with its aliases written out; publish less", maxNodes)
+	errTooLarge = invalidOutput("has more than the limit of %d keys and values, or of 2 MiB, with its aliases written out; publish less", maxNodes)
 
 	yamlFloats = strings.NewReplacer("+Inf", ".inf", "-Inf", "-.inf", "NaN", ".nan")
 )
@@ -32,36 +29,33 @@ var (
 // YAML library: only the first document counts, an unquoted scalar is converted, and
 // unknown fields are dropped. Its errors quote none of the output.
 func parseOperatorSecret(output string) (secret.Content, error) {
-	refuse := func(format string, args ...any) (secret.Content, error) {
-		return secret.Content{}, fault.Invalidf("the template's output "+format, args...)
-	}
-	// Kubernetes' library writes out aliases as it reads, so they are measured first.
+	// Kubernetes' library expands aliases as it reads, so they are measured first.
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(output), &document); err != nil {
-		return refuse("is not valid YAML (%s); indent it evenly and quote each value in secretTemplate", cmp.Or(yamlLine.FindString(err.Error()), "line 1"))
+		return secret.Content{}, invalidYAML(err)
 	}
 	if !new(expansion).fits(&document) {
-		return refuse("%w", errTooLarge)
+		return secret.Content{}, errTooLarge
 	}
 	var s corev1.Secret
 	if err := kubeyaml.Unmarshal([]byte(output), &s); err != nil {
-		return refuse("has a value of the wrong type, or a value in data that is not base64; quote each value in secretTemplate")
+		return secret.Content{}, invalidOutput("has a value of the wrong type, or a value in data that is not base64; quote each value in secretTemplate")
 	}
 
 	var untyped any
 	if err := yamlv2.Unmarshal([]byte(output), &untyped); err != nil || hasAmbiguousKeys(untyped) {
-		return refuse(`has two keys that become the same text, such as 1 and "1"; quote each key in secretTemplate`)
+		return secret.Content{}, invalidOutput(`has two keys that become the same text, such as 1 and "1"; quote each key in secretTemplate`)
 	}
 
 	kind := s.GroupVersionKind()
 	namesKind := kind.Kind != "" || kind.Version != ""
 	if namesKind && kind != corev1.SchemeGroupVersion.WithKind("Secret") {
-		return refuse("is not a Secret; leave apiVersion and kind out of secretTemplate")
+		return secret.Content{}, errNotASecret
 	}
 	permitted := metav1.ObjectMeta{Labels: s.Labels, Annotations: s.Annotations, CreationTimestamp: s.CreationTimestamp}
-	// As JSON, so that an empty list is no different from none.
+	// They are compared as JSON, so that an empty list is no different from none.
 	if !bytes.Equal(encode(permitted), encode(s.ObjectMeta)) {
-		return refuse("sets more in metadata than labels and annotations; remove the rest, such as name and namespace, from secretTemplate")
+		return secret.Content{}, errExtraMetadata
 	}
 
 	c := secret.Content{Type: s.Type, Labels: s.Labels, Annotations: s.Annotations, Data: map[string][]byte{}}
@@ -73,7 +67,7 @@ func parseOperatorSecret(output string) (secret.Content, error) {
 }
 
 // hasAmbiguousKeys reports whether two keys of a map become the same in JSON. Kubernetes'
-// library then picks a value at random, and the Secret would never settle.
+// library then picks a value at random, and the Secret would change on every reconcile.
 func hasAmbiguousKeys(value any) bool {
 	entries, _ := value.(map[any]any)
 	seen := map[string]bool{}
@@ -90,7 +84,7 @@ func hasAmbiguousKeys(value any) bool {
 	return false
 }
 
-// An expansion is the size of YAML with its aliases written out.
+// An expansion is the size of YAML with its aliases expanded.
 type expansion struct{ nodes, bytes int }
 
 // fits adds node, and reports whether the limits still hold.

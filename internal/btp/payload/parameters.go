@@ -27,7 +27,7 @@ const maxParameters = 1 << 20
 
 // A Source is a JSON object of parameters.
 type Source struct {
-	// Name words the source in messages.
+	// Name identifies the source in messages.
 	Name   string
 	JSON   []byte
 	Secret bool
@@ -39,7 +39,7 @@ type Parameters struct {
 	JSON json.RawMessage
 	// Secrets are the values that came from Secrets, which no message may quote.
 	Secrets []string
-	// FromSecrets are the top-level keys that did.
+	// FromSecrets are the top-level keys that came from Secrets.
 	FromSecrets []string
 }
 
@@ -70,13 +70,16 @@ func ReadParameters(in btpv1alpha1.BrokerInput, getSecret func(name string) (*co
 // Merge joins sources at the top level, where no key may appear twice.
 func Merge(sources ...Source) (Parameters, error) {
 	var p Parameters
-	merged, origin, size := object{}, map[string]string{}, 0
+	merged := object{}
+	origin := map[string]string{}
+	size := 0
 	for _, s := range sources {
-		if size += len(s.JSON); size > maxParameters {
+		size += len(s.JSON)
+		if size > maxParameters {
 			return p, fault.Invalidf("the parameters are larger than the limit of 1 MiB; pass less")
 		}
 		content := text.Decode(s.JSON)
-		// The decoder would replace such bytes in silence, and so change a password.
+		// The decoder would silently replace invalid bytes, and so change a password.
 		if !utf8.ValidString(content) {
 			return p, fault.Invalidf("cannot use %s: it is neither UTF-8 nor UTF-16; save it as UTF-8", s.Name)
 		}
@@ -88,8 +91,11 @@ func Merge(sources ...Source) (Parameters, error) {
 			if first, twice := origin[key]; twice {
 				return p, fault.Invalidf("the parameter %q is in both %s and %s; keep it in one", key, first, s.Name)
 			}
-			if merged[key], origin[key] = o[key], s.Name; s.Secret {
-				p.Secrets, p.FromSecrets = appendTexts(p.Secrets, o[key]), append(p.FromSecrets, key)
+			merged[key] = o[key]
+			origin[key] = s.Name
+			if s.Secret {
+				p.Secrets = appendTexts(p.Secrets, o[key])
+				p.FromSecrets = append(p.FromSecrets, key)
 			}
 		}
 	}
@@ -120,7 +126,7 @@ func within(want, have object) bool {
 	return true
 }
 
-// CheckNumbers refuses a whole number that would reach the broker as another. Service
+// CheckNumbers rejects a whole number that would reach the broker rounded. Service
 // Manager reads each number into a float64.
 func (p Parameters) CheckNumbers() error {
 	all, _ := decodeObject(p.JSON)
@@ -147,7 +153,7 @@ func isRounded(value any) bool {
 	}
 }
 
-// Digest is stored in Service Manager, which keeps no parameters. It is "" if
+// Digest is stored in a label, because Service Manager keeps no parameters. It is "" if
 // there are none.
 func (p Parameters) Digest() string {
 	if p.JSON == nil {

@@ -45,7 +45,7 @@ type Shaped struct {
 
 	// Hashed changes with the credentials in the Secret, and not with its instance keys.
 	Hashed []byte
-	// Confidential is the secret part of the credentials, as far as names tell.
+	// Confidential is the secret part of the credentials, judging by their keys.
 	Confidential []byte
 	// PrivateKeys says that the keys' names may hold credentials.
 	PrivateKeys bool
@@ -67,23 +67,25 @@ type metadata struct {
 // Apply lays out credentials, which are the bytes that Service Manager sent.
 func (s Shape) Apply(credentials []byte, instance Instance) (Shaped, error) {
 	decoded := object{}
+	var err error
 	if len(credentials) > 0 {
-		var err error
-		if decoded, err = decodeObject(credentials); err != nil {
+		decoded, err = decodeObject(credentials)
+		if err != nil {
 			return Shaped{}, fault.Invalidf("cannot use the binding's credentials: %w; ask the service's owner", err)
 		}
 	}
 	instance.Tags = distinct(instance.Tags)
 
 	shaped := Shaped{Confidential: confidential(decoded)}
-	var err error
 	if s.Template != nil {
-		if shaped.Content, err = s.Template.render(decoded, instance); err != nil {
+		shaped.Content, err = s.Template.render(decoded, instance)
+		if err != nil {
 			return Shaped{}, err
 		}
 	}
 	if len(shaped.Data) > 0 {
-		shaped.Hashed, shaped.PrivateKeys = encode(shaped.Data), true
+		shaped.Hashed = encode(shaped.Data)
+		shaped.PrivateKeys = true
 		return shaped, nil
 	}
 	shaped.Hashed = slices.Concat(encode([]string{s.Key, s.RootKey}), encode(decoded))
@@ -97,18 +99,22 @@ func (s Shape) data(raw []byte, credentials object, instance Instance) (map[stri
 	switch {
 	case len(credentials) == 0:
 	case s.Key != "":
-		data[s.Key], metadata.Credentials = bytes.Clone(raw), []property{{Name: s.Key, Container: true, Format: formatJSON}}
+		data[s.Key] = bytes.Clone(raw)
+		metadata.Credentials = []property{{Name: s.Key, Container: true, Format: formatJSON}}
 	default:
 		var err error
-		if metadata.Credentials, err = s.flatten(credentials, data); err != nil {
+		metadata.Credentials, err = s.flatten(credentials, data)
+		if err != nil {
 			return nil, err
 		}
 	}
-	for _, key := range instance.keys() {
-		data[key[0]], metadata.Instance = []byte(key[1]), append(metadata.Instance, property{Name: key[0], Format: formatText})
+	for _, e := range instance.entries() {
+		data[e.key] = []byte(e.value)
+		metadata.Instance = append(metadata.Instance, property{Name: e.key, Format: formatText})
 	}
 	if len(instance.Tags) > 0 {
-		data["tags"], metadata.Instance = encode(instance.Tags), append(metadata.Instance, property{Name: "tags", Format: formatJSON})
+		data["tags"] = encode(instance.Tags)
+		metadata.Instance = append(metadata.Instance, property{Name: "tags", Format: formatJSON})
 	}
 
 	if s.RootKey == "" {
@@ -123,7 +129,7 @@ func (s Shape) data(raw []byte, credentials object, instance Instance) (map[stri
 }
 
 // encodeLike returns existing if that is m with the credentials in another order. SAP's
-// operator leaves the order to chance, and a Secret that is taken over from it must not change.
+// operator writes them in random order, and a Secret that is taken over from it must not change.
 func (m metadata) encodeLike(existing []byte) []byte {
 	var other metadata
 	if err := json.Unmarshal(existing, &other); err != nil {
@@ -144,12 +150,16 @@ func (s Shape) flatten(credentials object, into map[string][]byte) ([]property, 
 	var properties []property
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
 		p := property{Name: strings.ReplaceAll(name, " ", "_"), Format: formatText}
-		if _, taken := into[p.Name]; taken || s.RootKey == "" && len(validation.IsConfigMapKey(p.Name)) > 0 {
+		_, taken := into[p.Name]
+		invalidKey := s.RootKey == "" && len(validation.IsConfigMapKey(p.Name)) > 0
+		if taken || invalidKey {
 			return nil, fault.Invalidf("the credential %q cannot have a key of its own in a Secret; use secretKey or secretTemplate", name)
 		}
-		value, isText := credentials[name].(string)
-		if into[p.Name] = []byte(value); !isText {
-			into[p.Name], p.Format = encode(credentials[name]), formatJSON
+		if value, isText := credentials[name].(string); isText {
+			into[p.Name] = []byte(value)
+		} else {
+			into[p.Name] = encode(credentials[name])
+			p.Format = formatJSON
 		}
 		properties = append(properties, p)
 	}
@@ -157,9 +167,11 @@ func (s Shape) flatten(credentials object, into map[string][]byte) ([]property, 
 	return properties, nil
 }
 
-// keys are in the order that .metadata lists them.
-func (i Instance) keys() [][2]string {
-	return [][2]string{{"instance_name", i.Name}, {"instance_guid", i.ID}, {"plan", i.Plan}, {"label", i.Offering}, {"type", i.Offering}}
+type entry struct{ key, value string }
+
+// entries returns the instance's keys in the Secret, in the order that .metadata lists them.
+func (i Instance) entries() []entry {
+	return []entry{{"instance_name", i.Name}, {"instance_guid", i.ID}, {"plan", i.Plan}, {"label", i.Offering}, {"type", i.Offering}}
 }
 
 func distinct(items []string) []string {
@@ -167,14 +179,15 @@ func distinct(items []string) []string {
 	seen := map[string]bool{}
 	for _, item := range items {
 		if !seen[item] {
-			kept, seen[item] = append(kept, item), true
+			seen[item] = true
+			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// confidential leaves out the rest, since a broker that repeats a secret may still
-// vary an ID beside it.
+// confidential returns only the values whose keys look secret, because a broker that
+// repeats a secret may still vary an ID beside it. If no key does, it returns them all.
 func confidential(credentials object) []byte {
 	var found []string
 	var search func(object)
@@ -187,7 +200,8 @@ func confidential(credentials object) []byte {
 			}
 		}
 	}
-	if search(credentials); len(found) == 0 {
+	search(credentials)
+	if len(found) == 0 {
 		return encode(credentials)
 	}
 	return encode(found)

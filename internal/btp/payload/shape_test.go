@@ -3,6 +3,7 @@ package payload
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -20,13 +21,14 @@ const (
 )
 
 func withInstance(d data) data {
-	d["type"], d["label"], d["plan"], d["instance_name"], d["instance_guid"], d["tags"] = "postgres", "postgres", "small", "orders-db", "i-123", `["sql","prod"]`
+	maps.Copy(d, data{"type": "postgres", "label": "postgres", "plan": "small", "instance_name": "orders-db", "instance_guid": "i-123", "tags": `["sql","prod"]`})
 	return d
 }
 
 func apply(shape Shape, template, credentials string) (Shaped, error) {
 	var err error
-	if shape.Template, err = ParseTemplate(template); err != nil {
+	shape.Template, err = ParseTemplate(template)
+	if err != nil {
 		return Shaped{}, err
 	}
 	return shape.Apply([]byte(credentials), ordersDB)
@@ -93,7 +95,7 @@ func TestShapes(t *testing.T) {
 	}
 }
 
-func TestRefusalsQuoteNoCredential(t *testing.T) {
+func TestErrorsQuoteNoCredential(t *testing.T) {
 	const credentials = `{"password":"hunter2: \"x\nhunter2: y"}`
 	for name, tc := range map[string]struct{ template, credentials, want string }{
 		"IllegalKey":   {"", `{"a/b":"hunter2"}`, `"a/b" cannot have a key of its own`},
@@ -149,7 +151,7 @@ func TestTemplateIsCheckedWithoutCredentials(t *testing.T) {
 			err = parsed.Try(ordersDB)
 		}
 		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: want refusal %q, got %v", template, want, err)
+			t.Errorf("%s: want the error %q, got %v", template, want, err)
 		}
 	}
 }
@@ -168,10 +170,10 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		other Shaped
 		want  changed
 	}{
-		"Respelt":   {shape(`{ "uaa":{"clientsecret":"s"}, "id":"1" }`, ordersDB), changed{}},
-		"OtherPlan": {shape(`{"id":"1","uaa":{"clientsecret":"s"}}`, Instance{Plan: "large"}), changed{}},
-		"OtherID":   {shape(`{"id":"2","uaa":{"clientsecret":"s"}}`, ordersDB), changed{Hashed: true}},
-		"NewSecret": {shape(`{"id":"1","uaa":{"clientsecret":"t"}}`, ordersDB), changed{true, true}},
+		"Reformatted": {shape(`{ "uaa":{"clientsecret":"s"}, "id":"1" }`, ordersDB), changed{}},
+		"OtherPlan":   {shape(`{"id":"1","uaa":{"clientsecret":"s"}}`, Instance{Plan: "large"}), changed{}},
+		"OtherID":     {shape(`{"id":"2","uaa":{"clientsecret":"s"}}`, ordersDB), changed{Hashed: true}},
+		"NewSecret":   {shape(`{"id":"1","uaa":{"clientsecret":"t"}}`, ordersDB), changed{true, true}},
 	} {
 		if got := (changed{!bytes.Equal(base.Hashed, tc.other.Hashed), !bytes.Equal(base.Confidential, tc.other.Confidential)}); got != tc.want {
 			t.Errorf("%s: want %+v, got %+v", name, tc.want, got)

@@ -15,8 +15,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
-// errDependent marks the failures that other credentials might not cause.
-var errDependent = errors.New("correct secretTemplate")
+// errDependsOnCredentials marks the failures that other credentials might not cause.
+var errDependsOnCredentials = errors.New("correct secretTemplate")
 
 // A Template is a secretTemplate.
 type Template struct {
@@ -48,7 +48,7 @@ func ParseTemplateAs(dialect v1alpha1.TemplateDialect, source string) (*Template
 	return &Template{parsed: parsed, operator: operator}, nil
 }
 
-// Try renders made-up credentials, to find what is wrong whatever the real ones are.
+// Try renders placeholder credentials, to find errors that any real ones would cause too.
 func (t *Template) Try(instance Instance) error {
 	if t == nil {
 		return nil
@@ -59,24 +59,25 @@ func (t *Template) Try(instance Instance) error {
 		credentials := object{}
 		for _, path := range t.parsed.Fields() {
 			if path[0] == "credentials" {
-				plant(credentials, path[1:], value)
+				setPlaceholder(credentials, path[1:], value)
 			}
 		}
 		var output string
-		if output, err = t.execute(credentials, instance); err == nil {
-			// This is what index gives for a key that was not planted.
-			err = t.checkTrial(strings.ReplaceAll(output, "<no value>", value))
+		output, err = t.execute(credentials, instance)
+		if err == nil {
+			// This is what index gives for a key that has no placeholder.
+			err = t.checkPlaceholderOutput(strings.ReplaceAll(output, "<no value>", value))
 		}
-		if err == nil || errors.Is(err, errDependent) {
+		if err == nil || errors.Is(err, errDependsOnCredentials) {
 			return nil
 		}
 	}
 	return err
 }
 
-// checkTrial judges the output for made-up credentials. The operator's functions hide
-// their errors, so with those the output can be broken for no fault of the template.
-func (t *Template) checkTrial(output string) error {
+// checkPlaceholderOutput checks the output for placeholder credentials. In the operator's dialect it checks
+// only the size, because those functions hide their errors and so can break a correct template.
+func (t *Template) checkPlaceholderOutput(output string) error {
 	if !t.operator {
 		_, err := parseSecret(output)
 		return err
@@ -87,7 +88,7 @@ func (t *Template) checkTrial(output string) error {
 	return nil
 }
 
-func plant(into object, path []string, value string) {
+func setPlaceholder(into object, path []string, value string) {
 	if len(path) == 0 {
 		return
 	}
@@ -98,7 +99,7 @@ func plant(into object, path []string, value string) {
 		inner = object{}
 		into[path[0]] = inner
 	}
-	plant(inner, path[1:], value)
+	setPlaceholder(inner, path[1:], value)
 }
 
 func (t *Template) render(credentials object, instance Instance) (secret.Content, error) {
@@ -112,11 +113,12 @@ func (t *Template) render(credentials object, instance Instance) (secret.Content
 	return parseSecret(output)
 }
 
-// data returns what the template sees. Functions can tell the types apart.
+// data returns what the template sees. The Go types differ by dialect, because
+// template functions behave differently on them.
 func (t *Template) data(credentials object, instance Instance) object {
 	texts := map[string]string{}
-	for _, key := range instance.keys() {
-		texts[key[0]] = key[1]
+	for _, e := range instance.entries() {
+		texts[e.key] = e.value
 	}
 	if len(instance.Tags) > 0 {
 		texts["tags"] = strings.Join(instance.Tags, ",")
@@ -136,16 +138,16 @@ func (t *Template) execute(credentials object, instance Instance) (string, error
 	switch failure := new(bounded.Failure); {
 	case err == nil:
 		return output, nil
-	case errors.As(err, &failure) && !failure.Limit && !wrongField(failure.MissingField):
-		return "", fault.Invalidf("%w; %w", err, errDependent)
+	case errors.As(err, &failure) && !failure.Limit && !neverSupplied(failure.MissingField):
+		return "", fault.Invalidf("%w; %w", err, errDependsOnCredentials)
 	default:
 		return "", fault.Invalidf("%w; correct secretTemplate", err)
 	}
 }
 
-// wrongField reports whether a field is missing that no credentials would supply.
+// neverSupplied reports whether a field is missing that no credentials would supply.
 // Within with or range, the dot can be a credential, so only .instance is certain.
-func wrongField(path string) bool {
+func neverSupplied(path string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(path, "$"), ".instance.") || strings.HasPrefix(path, ".credential.")
 }
 
@@ -178,7 +180,7 @@ func withDigits(n json.Number) any {
 	return n
 }
 
-// asFloat rounds as the operator does, which takes no number that is too large for a float.
+// asFloat rounds as the operator does, unless the number is too large for a float.
 func asFloat(n json.Number) any {
 	if f, err := n.Float64(); err == nil {
 		return f

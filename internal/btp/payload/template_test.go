@@ -29,7 +29,7 @@ func renderAs(dialect v1alpha1.TemplateDialect, source string) (data, error) {
 	return got, nil
 }
 
-// The operator's values were taken from v0.11.8. No data stands for a refusal.
+// The operator's values were taken from v0.11.8. Nil data means that an error is expected.
 func TestDialects(t *testing.T) {
 	for name, tc := range map[string]struct {
 		template        string
@@ -72,7 +72,7 @@ func TestDialects(t *testing.T) {
 	}
 }
 
-func TestOperatorDialectRefusals(t *testing.T) {
+func TestOperatorDialectErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		`stringData: {a: {{.credentials.password}}`:                  "not valid YAML",
 		`stringData: {a: [{{.credentials.password}}]}`:               "wrong type",
@@ -97,7 +97,7 @@ func TestOperatorDialectRefusals(t *testing.T) {
 }
 
 // A template that works with the real credentials must not keep its binding from rotating.
-func TestOperatorDialectIsTriedOnlyForWhatIsCertain(t *testing.T) {
+func TestOperatorDialectCheckReportsOnlyCertainErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		`metadata: {labels: {a: {{.credentials | get "pin"}}-x}}`:                                "",
 		"{{if not (hasPrefix `https` .credentials.url)}}{{fail `x`}}{{end}}\nstringData: {a: b}": "",
@@ -110,7 +110,7 @@ func TestOperatorDialectIsTriedOnlyForWhatIsCertain(t *testing.T) {
 			t.Fatal(err)
 		}
 		if err := template.Try(ordersDB); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: want refusal %q, got %v", source, want, err)
+			t.Errorf("%s: want the error %q, got %v", source, want, err)
 		}
 	}
 }

@@ -22,11 +22,11 @@ import (
 const (
 	maxClients = 1024
 
-	// Longer waits are the reconciler's, which needs no worker for them.
+	// maxRetryDelay is short because a retry blocks a worker. Longer waits are left to a requeue.
 	maxRetryDelay = 250 * time.Millisecond
 )
 
-// Access is everything that decides who a client is and where it goes. Exactly
+// Access is everything that decides a client's identity and endpoint. Exactly
 // one of Keys, WebIdentity and Injected is set.
 type Access struct {
 	Keys        *Keys
@@ -35,7 +35,7 @@ type Access struct {
 	Injected bool
 	Chain    []Role
 
-	// Endpoint stands in for every AWS service.
+	// Endpoint replaces the address of every AWS service.
 	Endpoint string
 	// Tenant says that a tenant supplied Endpoint.
 	Tenant bool
@@ -105,7 +105,7 @@ type Client struct {
 }
 
 func newClient(ctx context.Context, access Access, region string, env environment, httpClient *http.Client) (*Client, error) {
-	// Built by hand, because the SDK's loader would bring in the provider's identity and files.
+	// The config is built by hand, because the SDK's loader would bring in the provider's identity and files.
 	cfg := aws.Config{
 		Region:     region,
 		HTTPClient: httpClient,
@@ -132,4 +132,4 @@ func newClient(ctx context.Context, access Access, region string, env environmen
 }
 
 // Account returns the ID of the account that the client acts in.
-func (c *Client) Account(ctx context.Context) (string, error) { return c.identity.prove(ctx) }
+func (c *Client) Account(ctx context.Context) (string, error) { return c.identity.verify(ctx) }

@@ -11,7 +11,7 @@ import (
 )
 
 // An environment is the part of the provider's AWS_* variables that says how to reach
-// AWS. It holds for tenants too, so it has nothing of the provider's identity.
+// AWS. It applies to tenants too, so it holds nothing of the provider's identity.
 type environment struct {
 	// endpoints chooses FIPS and dual-stack endpoints.
 	endpoints config.LoadOptions

@@ -192,7 +192,7 @@ func TestCABundle(t *testing.T) {
 	}
 }
 
-func TestFaultyVariables(t *testing.T) {
+func TestInvalidVariables(t *testing.T) {
 	folder := t.TempDir()
 	for variable, says := range map[string]string{
 		"AWS_USE_FIPS_ENDPOINT=yes":                        "AWS_USE_FIPS_ENDPOINT=yes, need true",

@@ -20,9 +20,9 @@ import (
 const (
 	maxQuoted = 400
 	maxCode   = 64
-	// maxRedacted outlasts several renewals of the longest role chain.
+	// maxRedacted is enough secrets for several renewals of the longest role chain.
 	maxRedacted = 64
-	// minRedacted spares ordinary words when an emulator's key is "test".
+	// minRedacted keeps ordinary words from being redacted when an emulator's key is "test".
 	minRedacted = 8
 )
 
@@ -32,8 +32,8 @@ var volatile = regexp.MustCompile(`(?is)\s*(Encoded authorization failure messag
 // chainAction matches the actions that a hop of a role chain can be denied.
 var chainAction = regexp.MustCompile(`\bsts:(AssumeRole|TagSession)\b`)
 
-// An explained error is ready for users, and is not reworded on its way out
-// through the SDK.
+// An explained error already has its message for users, and is not reworded after
+// the SDK has wrapped it.
 type explained struct{ error }
 
 func (e explained) Unwrap() error { return e.error }
@@ -41,21 +41,23 @@ func (e explained) Unwrap() error { return e.error }
 // RetryableError keeps the SDK from retrying a call whose credentials failed.
 func (explained) RetryableError() bool { return false }
 
-// A redactor rewords the SDK's errors, which hold request IDs and can echo the request.
+// A redactor rewords the SDK's errors, which hold request IDs and can repeat the request.
 type redactor struct {
-	given []string
+	// configured are the secrets from the config.
+	configured []string
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// obtained are the secrets of recent sessions.
 	obtained []string
 }
 
 func newRedactor(access Access) *redactor {
 	r := &redactor{}
 	if access.Keys != nil {
-		r.given = append(r.given, access.Keys.SecretAccessKey, access.Keys.SessionToken)
+		r.configured = append(r.configured, access.Keys.SecretAccessKey, access.Keys.SessionToken)
 	}
 	if access.WebIdentity != nil {
-		r.given = append(r.given, access.WebIdentity.Token)
+		r.configured = append(r.configured, access.WebIdentity.Token)
 	}
 	return r
 }
@@ -70,10 +72,11 @@ func (r *redactor) add(secrets ...string) {
 func (r *redactor) redact(message string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return text.Redact(message, slices.DeleteFunc(slices.Concat(r.given, r.obtained), func(secret string) bool { return len(secret) < minRedacted }))
+	tooShort := func(secret string) bool { return len(secret) < minRedacted }
+	return text.Redact(message, slices.DeleteFunc(slices.Concat(r.configured, r.obtained), tooShort))
 }
 
-// explain turns the failure of an attempt, worded as "cannot ...", into a fault.
+// explain turns err into a fault. The message begins with attempt, as in "cannot set tags".
 func (r *redactor) explain(err error, attempt string) error {
 	if done := new(explained); errors.As(err, done) {
 		return *done
@@ -131,8 +134,8 @@ func apiError(err error) (code, message string) {
 	return api.ErrorCode(), api.ErrorMessage()
 }
 
-// reachedAWS reports whether err came from a call to STS, and not from the lack
-// of anything to call it with.
+// reachedAWS reports whether err came from a call to STS, and not from having no
+// credentials to call it with.
 func reachedAWS(err error) bool {
 	op := new(smithy.OperationError)
 	return errors.As(err, &op) && op.ServiceID == "STS"

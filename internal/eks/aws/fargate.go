@@ -14,13 +14,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// These end a list that an endpoint never would; a page holds 100 names of up to 100 bytes.
+// These limits stop a list that never ends. A page holds 100 names of up to 100 bytes.
 const (
 	maxPages  = 100
 	maxListed = 1 << 20
 )
 
-// Answers that callers act on.
+// Errors that callers act on.
 var (
 	ErrNoCluster = errors.New("the cluster does not exist")
 	ErrNoProfile = errors.New("the profile does not exist")
@@ -55,7 +55,8 @@ func (c *Client) ListProfiles(ctx context.Context, cluster string) ([]string, er
 		if size > maxListed {
 			return nil, errors.Errorf("cannot list the Fargate profiles of cluster %q: the list is larger than the limit of %d MiB", cluster, maxListed>>20)
 		}
-		if names = append(names, page.FargateProfileNames...); !pages.HasMorePages() {
+		names = append(names, page.FargateProfileNames...)
+		if !pages.HasMorePages() {
 			return names, nil
 		}
 	}
@@ -69,7 +70,7 @@ func (c *Client) DescribeProfile(ctx context.Context, cluster, name string) (*ty
 	if err != nil {
 		return nil, c.translate(err, attempt)
 	}
-	return present(out.FargateProfile, attempt)
+	return requireProfile(out.FargateProfile, attempt)
 }
 
 // CreateProfile starts creating a Fargate profile.
@@ -79,7 +80,7 @@ func (c *Client) CreateProfile(ctx context.Context, in *eks.CreateFargateProfile
 	if err != nil {
 		return nil, c.translate(err, attempt)
 	}
-	return present(out.FargateProfile, attempt)
+	return requireProfile(out.FargateProfile, attempt)
 }
 
 // DeleteProfile starts deleting a Fargate profile.
@@ -109,50 +110,50 @@ func (c *Client) Untag(ctx context.Context, arn string, keys []string) error {
 	return c.translate(err, "cannot remove tags")
 }
 
-func present(p *types.FargateProfile, attempt string) (*types.FargateProfile, error) {
+func requireProfile(p *types.FargateProfile, attempt string) (*types.FargateProfile, error) {
 	if p == nil {
 		return nil, errors.Errorf("%s: the reply holds no profile; check the endpoint", attempt)
 	}
 	return p, nil
 }
 
-// An answer is an explained error that callers can also recognise.
-type answer struct {
+// A taggedError is an explained error that also matches a sentinel in errors.Is.
+type taggedError struct {
 	error
 
-	is error
+	sentinel error
 }
 
-func (a answer) Unwrap() []error { return []error{a.error, a.is} }
+func (e taggedError) Unwrap() []error { return []error{e.error, e.sentinel} }
 
-// translate tells EKS's answers apart. It gives one code to several, so only
-// their texts distinguish them.
+// translate maps EKS's errors to ours. It reads their messages, because EKS uses
+// one code for several errors.
 func (c *Client) translate(err error, attempt string) error {
 	if err == nil {
 		return nil
 	}
 	explained := c.identity.redactor.explain(err, attempt)
 	code, message := apiError(err)
-	message = strings.TrimSpace(message)
+	lower := strings.ToLower(message)
 	switch {
 	case code == "ResourceNotFoundException" && strings.Contains(message, "No cluster found"):
-		return answer{explained, ErrNoCluster}
+		return taggedError{explained, ErrNoCluster}
 	case code == "ResourceNotFoundException", code == "NotFoundException":
-		return answer{explained, ErrNoProfile}
+		return taggedError{explained, ErrNoProfile}
 	case code == "AccessDeniedException":
-		return answer{explained, ErrDenied}
+		return taggedError{explained, ErrDenied}
 	case code == "ResourceInUseException" && strings.Contains(message, "already exists"):
-		return answer{explained, ErrExists}
+		return taggedError{explained, ErrExists}
 	case code == "ResourceInUseException":
 		busy := &BusyError{}
 		if m := blockingProfile.FindStringSubmatch(message); m != nil {
 			busy.Profile = m[1]
 		}
 		return busy
-	case code == "InvalidRequestException" && strings.Contains(strings.ToLower(message), "cluster") && strings.Contains(strings.ToLower(message), "active"):
+	case code == "InvalidRequestException" && strings.Contains(lower, "cluster") && strings.Contains(lower, "active"):
 		return &BusyError{}
 	case code == "InvalidParameterException" && strings.Contains(message, "Misconfigured PodExecutionRole"):
-		// A role that IAM has not yet propagated reads the same as a wrong one.
+		// A role that IAM has not yet propagated gives the same error as a wrong one.
 		return fault.Invalidf("%w (a new role can take a minute to be seen; this is retried)", explained)
 	default:
 		return explained

@@ -25,9 +25,9 @@ func FuzzParseKeys(f *testing.F) {
 			}
 			return
 		}
-		// These go into headers.
-		if all := keys.AccessKeyID + keys.SecretAccessKey + keys.SessionToken; keys.AccessKeyID == "" || keys.SecretAccessKey == "" ||
-			strings.ContainsFunc(all, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		all := keys.AccessKeyID + keys.SecretAccessKey + keys.SessionToken
+		unsafeInHeader := strings.ContainsFunc(all, func(r rune) bool { return r <= ' ' || r > '~' })
+		if keys.AccessKeyID == "" || keys.SecretAccessKey == "" || unsafeInHeader {
 			t.Fatalf("accepted %q", keys)
 		}
 		if !utf8.ValidString(file) || file[0] >= utf8.RuneSelf || strings.ContainsAny(file, "\x00\r") {

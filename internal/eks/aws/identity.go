@@ -19,11 +19,11 @@ const (
 	sessionLength = time.Hour
 	renewBefore   = 5 * time.Minute
 
-	firstDenialDelay = time.Second
-	maxDenialDelay   = time.Minute
+	minBackoff = time.Second
+	maxBackoff = time.Minute
 )
 
-// An identity obtains credentials, and after a failure stops asking for a while:
+// An identity obtains credentials. It backs off after a failure, because
 // each denied call is an entry in the account's audit trail.
 type identity struct {
 	credentials aws.CredentialsProvider
@@ -48,7 +48,8 @@ func newIdentity(ctx context.Context, cfg aws.Config, access Access) (*identity,
 	for _, role := range access.Chain {
 		cfg.Credentials = id.cached(assumeRole(cfg, role), "cannot assume role "+role.ARN)
 	}
-	id.credentials, id.sts = cfg.Credentials, sts.NewFromConfig(cfg)
+	id.credentials = cfg.Credentials
+	id.sts = sts.NewFromConfig(cfg)
 	return id, nil
 }
 
@@ -64,8 +65,8 @@ func (id *identity) cached(source aws.CredentialsProvider, attempt string) aws.C
 	}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewBefore })
 }
 
-// prove returns the account, having made sure that credentials are at hand.
-func (id *identity) prove(ctx context.Context) (string, error) {
+// verify obtains credentials if there are none, and returns their account.
+func (id *identity) verify(ctx context.Context) (string, error) {
 	result := id.flight.DoChan("", func() (any, error) {
 		// One caller's cancellation must not fail the others.
 		return nil, id.refresh(context.WithoutCancel(ctx))
@@ -82,7 +83,9 @@ func (id *identity) prove(ctx context.Context) (string, error) {
 
 func (id *identity) refresh(ctx context.Context) error {
 	id.mu.Lock()
-	account, failure, retryAt := id.account, id.failure, id.retryAt
+	account := id.account
+	failure := id.failure
+	retryAt := id.retryAt
 	id.mu.Unlock()
 	if time.Now().Before(retryAt) {
 		return failure
@@ -93,11 +96,14 @@ func (id *identity) refresh(ctx context.Context) error {
 	id.mu.Lock()
 	defer id.mu.Unlock()
 	if err != nil {
-		id.delay = min(max(2*id.delay, firstDenialDelay), maxDenialDelay)
-		id.failure, id.retryAt = err, time.Now().Add(id.delay)
+		id.delay = min(max(2*id.delay, minBackoff), maxBackoff)
+		id.failure = err
+		id.retryAt = time.Now().Add(id.delay)
 		return err
 	}
-	id.account, id.failure, id.delay = account, nil, 0
+	id.account = account
+	id.failure = nil
+	id.delay = 0
 	return nil
 }
 

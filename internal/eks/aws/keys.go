@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"regexp"
@@ -33,7 +34,7 @@ var (
 	shellPrefix = regexp.MustCompile(`(?i)^(export\s+|setx?\s+(-\w+\s+)*|\$env:)`)
 	assignment  = regexp.MustCompile(`^[\w.-]+\s*[=:]`)
 	// csvHeader captures the separator, which a spreadsheet may have changed. It may also
-	// have put lines above.
+	// have added lines above the header.
 	csvHeader = regexp.MustCompile(`(?im)^[ \t]*(?:[\w"][^=:\n]*)?access key id"? *([,;\t])`)
 	keyText   = regexp.MustCompile(`^[!-~]*$`)
 )
@@ -56,13 +57,13 @@ func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
 	default:
 		found, err = parseINI(text.Decode(file), profile)
 	}
+	if err != nil {
+		return Keys{}, err
+	}
 	for _, key := range []*string{&found.AccessKeyID, &found.SecretAccessKey, &found.SessionToken} {
 		*key = strings.TrimSpace(*key)
 	}
-	if err == nil {
-		err = found.check(now)
-	}
-	if err != nil {
+	if err := found.check(now); err != nil {
 		return Keys{}, err
 	}
 	return found.Keys, nil
@@ -135,7 +136,7 @@ func parseINI(content, profile string) (keyFile, error) {
 	if err != nil {
 		return keyFile{}, err
 	}
-	value := func(name string) string { return bare(section.KeysHash()[name]) }
+	value := func(name string) string { return unquote(section.KeysHash()[name]) }
 	found := keyFile{
 		Keys:       Keys{AccessKeyID: value("aws_access_key_id"), SecretAccessKey: value("aws_secret_access_key"), SessionToken: value("aws_session_token")},
 		Expiration: value("aws_credential_expiration"),
@@ -151,10 +152,10 @@ func parseINI(content, profile string) (keyFile, error) {
 	return found, nil
 }
 
-// asINI rewrites shell assignments as INI, and finds bad lines by their number.
+// asINI rewrites shell assignments as INI, and reports a bad line by its number.
 func asINI(content string) (string, error) {
 	lines := strings.Split(strings.NewReplacer(
-		// echo without -e leaves these; no key holds a backslash.
+		// echo without -e leaves these escapes, and no key holds a backslash.
 		`\r\n`, "\n", `\n`, "\n",
 		// The console's older rootkey.csv, despite its name, is two such lines.
 		"AWSAccessKeyId=", "aws_access_key_id=", "AWSSecretKey=", "aws_secret_access_key=",
@@ -178,8 +179,8 @@ func asINI(content string) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-// bare returns a value without its quotes and its comment.
-func bare(value string) string {
+// unquote returns a value without its quotes and its comment.
+func unquote(value string) string {
 	if value != "" && strings.ContainsAny(value[:1], `"'`) {
 		if quoted, _, closed := strings.Cut(value[1:], value[:1]); closed {
 			return strings.TrimSpace(quoted)
@@ -192,10 +193,7 @@ func bare(value string) string {
 }
 
 func chooseSection(doc *ini.File, profile string) (*ini.Section, error) {
-	wanted := profile
-	if wanted == "" {
-		wanted = "default"
-	}
+	wanted := cmp.Or(profile, "default")
 	// Lines before any header count as the section DEFAULT.
 	var named, withKeys []*ini.Section
 	for _, section := range doc.Sections() {

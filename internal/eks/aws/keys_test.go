@@ -18,7 +18,7 @@ var (
 	fill = strings.NewReplacer("ID_", id, "SECRET_VALUE", secret, "TOKEN_VALUE", token).Replace
 )
 
-// saved adds a way that would change the meaning of other formats.
+// saved adds an indented copy to texttest.Saved, which leaves it out because it would change other formats.
 func saved(file string) map[string]string {
 	all := texttest.Saved(file)
 	all["Indented"] = "\n  " + strings.ReplaceAll(file, "\n", " \n\t")
@@ -68,7 +68,7 @@ func TestParseKeys(t *testing.T) {
 	}
 }
 
-func TestParseKeysRefusesWithoutQuoting(t *testing.T) {
+func TestParseKeysErrorsQuoteNoSecret(t *testing.T) {
 	const pair = "aws_access_key_id = ID_\naws_secret_access_key = SECRET_VALUE\n"
 	cases := map[string]struct{ file, profile, want string }{
 		"Empty":          {want: "it is empty"},

@@ -9,8 +9,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// explainAgent words a failure to get credentials from EKS's Pod Identity agent. It goes by
-// the status alone, since the agent's replies are plain text that can hold a request ID.
+// explainAgent describes a failure to get credentials from EKS's Pod Identity agent. It uses
+// only the status, since the agent's replies are plain text that can hold a request ID.
 func explainAgent(err error) error {
 	return explained{errors.WithMessage(classifyAgent(err), "cannot get AWS credentials from the Pod Identity agent")}
 }

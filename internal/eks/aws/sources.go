@@ -59,7 +59,8 @@ func injectedCredentials(ctx context.Context, cfg aws.Config) (aws.CredentialsPr
 			o.RoleSessionName = cmp.Or(o.RoleSessionName, sessionName)
 		}),
 		config.WithEndpointCredentialOptions(func(o *endpointcreds.Options) {
-			o.HTTPClient, o.Retryer = cfg.HTTPClient, cfg.Retryer()
+			o.HTTPClient = cfg.HTTPClient
+			o.Retryer = cfg.Retryer()
 			fromAgent = true
 		}),
 	)
@@ -81,7 +82,9 @@ func injectedCredentials(ctx context.Context, cfg aws.Config) (aws.CredentialsPr
 
 func assumeRole(cfg aws.Config, role Role) aws.CredentialsProvider {
 	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role.ARN, func(o *stscreds.AssumeRoleOptions) {
-		o.RoleSessionName, o.Duration, o.TransitiveTagKeys = sessionName, sessionLength, role.TransitiveTagKeys
+		o.RoleSessionName = sessionName
+		o.Duration = sessionLength
+		o.TransitiveTagKeys = role.TransitiveTagKeys
 		if role.ExternalID != "" {
 			o.ExternalID = aws.String(role.ExternalID)
 		}

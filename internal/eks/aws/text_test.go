@@ -16,25 +16,26 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 )
 
-func TestTextStaysText(t *testing.T) {
+func TestSpecialCharactersAreEscaped(t *testing.T) {
 	const text = "a\"b', c/../d?e=f&g+h#%41\r\ngröße <日本語>"
-	heard := map[string]string{}
+	received := map[string]string{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		segments := strings.Split(r.URL.EscapedPath(), "/")
 		switch {
 		case r.URL.Path == "/":
-			heard["session tag"], heard["external ID"] = r.PostFormValue("Tags.member.1.Value"), r.PostFormValue("ExternalId")
+			received["session tag"] = r.PostFormValue("Tags.member.1.Value")
+			received["external ID"] = r.PostFormValue("ExternalId")
 			_, _ = io.WriteString(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>a</AccessKeyId><SecretAccessKey>b</SecretAccessKey>`+
 				`<SessionToken>c</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`)
 			return
 		case r.Method == http.MethodPost:
 			var body struct{ Tags map[string]string }
 			_ = json.NewDecoder(r.Body).Decode(&body)
-			heard["tag"] = body.Tags[text]
+			received["tag"] = body.Tags[text]
 		case segments[1] == "tags":
-			heard["tag key"] = strings.Join(r.URL.Query()["tagKeys"], "|")
+			received["tag key"] = strings.Join(r.URL.Query()["tagKeys"], "|")
 		default:
-			heard["profile"], _ = url.PathUnescape(segments[len(segments)-1])
+			received["profile"], _ = url.PathUnescape(segments[len(segments)-1])
 		}
 		_, _ = io.WriteString(w, "{}")
 	}))
@@ -54,7 +55,7 @@ func TestTextStaysText(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if diff := cmp.Diff(map[string]string{"session tag": text, "external ID": text, "tag": text, "tag key": text, "profile": text}, heard); diff != "" {
+	if diff := cmp.Diff(map[string]string{"session tag": text, "external ID": text, "tag": text, "tag key": text, "profile": text}, received); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -30,7 +30,7 @@ func Name(op operator.Operator, searchCluster metav1.Object) string {
 	return op.Traits().ObjectName(searchCluster.GetName())
 }
 
-// A Cluster is an operator's object, or the place for one.
+// A Cluster is an operator's object, or where one would be created.
 type Cluster struct {
 	kube.Namespace
 
@@ -42,7 +42,7 @@ type Cluster struct {
 }
 
 // Find returns the object that a claim owns, whatever its name, or else the one of the
-// given name, whoever's. With a zero claim it goes by the name alone.
+// given name, whoever owns it. With a zero claim it looks only at the name.
 func Find(ctx context.Context, ns kube.Namespace, op operator.Operator, name string, claim owner.Claim) (*Cluster, error) {
 	found := &Cluster{Namespace: ns, Operator: op}
 	for _, r := range op.Traits().Resources {
@@ -55,16 +55,18 @@ func Find(ctx context.Context, ns kube.Namespace, op operator.Operator, name str
 		}
 		owned := named
 		if named == nil || !claim.Owns(operator.MarkOf(named)) {
-			if owned, err = byMark(ctx, ns, r, claim); err != nil {
+			owned, err = byMark(ctx, ns, r, claim)
+			if err != nil {
 				return nil, err
 			}
 		}
+		firstByName := found.Object == nil && named != nil
 		switch {
 		case owned != nil:
-			found.Resource, found.Object = r, owned
-			return found, nil
-		case found.Resource.Empty(), found.Object == nil && named != nil:
-			found.Resource, found.Object = r, named
+			return &Cluster{Namespace: ns, Operator: op, Resource: r, Object: owned}, nil
+		case found.Resource.Empty(), firstByName:
+			found.Resource = r
+			found.Object = named
 		}
 	}
 	return found, nil
@@ -83,7 +85,7 @@ func byMark(ctx context.Context, ns kube.Namespace, r kube.Resource, claim owner
 	return nil, nil
 }
 
-// Uninstalled returns a wait if the operator is not installed.
+// Uninstalled returns a Waiting fault if the operator is not installed.
 func (c *Cluster) Uninstalled() error {
 	if !c.Resource.Empty() {
 		return nil
@@ -114,8 +116,8 @@ func (c *Cluster) View(ctx context.Context) (*operator.View, error) {
 	return v, nil
 }
 
-// CA returns the certificates that vouch for a Service, or nil if it has no TLS, or a
-// certificate that the system's authorities are to vouch for.
+// CA returns the CA certificates of a Service. It returns nil if the Service has no TLS,
+// or if the system's authorities should be used.
 func CA(ctx context.Context, ns kube.Namespace, s operator.Service) ([]byte, error) {
 	for _, name := range s.CASecrets {
 		secret, err := ns.Secret(ctx, name)

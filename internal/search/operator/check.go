@@ -18,7 +18,7 @@ const (
 	roleManager = "cluster_manager"
 	roleData    = "data"
 
-	newPool = "add a pool under a new name, and remove this one once the data has moved"
+	adviceNewPool = "add a pool under a new name, and remove this one once the data has moved"
 )
 
 // has reports whether the pool's nodes can serve in a role.
@@ -26,10 +26,11 @@ func (p Pool) has(role string) bool {
 	if role == roleMaster && slices.Contains(p.Roles, "voting_only") {
 		return false
 	}
-	return p.Roles == nil || slices.Contains(p.Roles, role) || role == roleMaster && slices.Contains(p.Roles, roleManager)
+	asManager := role == roleMaster && slices.Contains(p.Roles, roleManager)
+	return p.Roles == nil || slices.Contains(p.Roles, role) || asManager
 }
 
-// pool returns the same pool in another view, which may be nil.
+// pool finds the pool in v that matches p, which is from another view. v may be nil.
 func (v *View) pool(p Pool) (Pool, bool) {
 	if v != nil {
 		if i := slices.IndexFunc(v.Pools, func(q Pool) bool { return cmp.Or(q.id, q.Name) == cmp.Or(p.id, p.Name) }); i >= 0 {
@@ -39,20 +40,21 @@ func (v *View) pool(p Pool) (Pool, bool) {
 	return Pool{}, false
 }
 
-// refusal returns what an operator would admit and then break on, or drop in silence.
-// It judges the object and not the spec, so that overrides are judged too.
-func refusal(operator Operator, object, live *unstructured.Unstructured, allowDowngrade bool) error {
+// checkObject rejects what an operator would accept and then fail on, or silently ignore.
+// It checks the object and not the spec, so that overrides are checked too.
+func checkObject(operator Operator, object, live *unstructured.Unstructured, allowDowngrade bool) error {
 	want, err := operator.Read(object)
 	if err != nil {
 		return err
 	}
 	var have *View
 	if live != nil {
-		if have, err = operator.Read(live); err != nil {
+		have, err = operator.Read(live)
+		if err != nil {
 			return err
 		}
 	}
-	return cmp.Or(checkRoles(operator.Traits(), want), checkVersion(want, have, allowDowngrade), operator.check(want, have), checkVolumes(want, have), checkHandover(operator.Traits(), want, have))
+	return cmp.Or(checkRoles(operator.Traits(), want), checkVersion(want, have, allowDowngrade), operator.check(want, have), checkVolumes(want, have), checkPoolReplacement(operator.Traits(), want, have))
 }
 
 func checkRoles(traits Traits, want *View) error {
@@ -96,22 +98,23 @@ func checkVolumes(want, have *View) error {
 		switch order, ok := quantity.Compare(p.Size, before.Size); {
 		case !existed:
 		case ok && order < 0:
-			return fault.Invalidf("the volumes of pool %q cannot shrink from %s to %s; set the size back, or %s", p.Name, before.Size, p.Size, newPool)
+			return fault.Invalidf("the volumes of pool %q cannot shrink from %s to %s; set the size back, or %s", p.Name, before.Size, p.Size, adviceNewPool)
 		case p.Class != before.Class:
-			return fault.Invalidf("the storage class of pool %q cannot change from %s to %s; set it back, or %s", p.Name, cmp.Or(before.Class, drift.None), cmp.Or(p.Class, drift.None), newPool)
+			return fault.Invalidf("the storage class of pool %q cannot change from %s to %s; set it back, or %s", p.Name, cmp.Or(before.Class, drift.None), cmp.Or(p.Class, drift.None), adviceNewPool)
 		}
 	}
 	return nil
 }
 
-// checkHandover keeps a renamed pool from taking the cluster's state or data with it.
-func checkHandover(traits Traits, want, have *View) error {
+// checkPoolReplacement rejects replacing all master or data pools at once, as a rename
+// does, because the cluster would lose its state or data.
+func checkPoolReplacement(traits Traits, want, have *View) error {
 	for _, role := range []string{roleMaster, roleData} {
-		carriesOn := func(p Pool) bool {
+		remains := func(p Pool) bool {
 			before, existed := have.pool(p)
 			return existed && p.Count > 0 && before.Count > 0 && p.has(role) && before.has(role)
 		}
-		if have != nil && !traits.migrates && have.count(role) > 0 && !slices.ContainsFunc(want.Pools, carriesOn) {
+		if have != nil && !traits.migrates && have.count(role) > 0 && !slices.ContainsFunc(want.Pools, remains) {
 			return fault.Invalidf("every %s node would go at once, and %s does not hand over first; add the new pool beside the old one, and remove that when the cluster is Ready", role, traits.Title)
 		}
 	}
@@ -125,6 +128,6 @@ func Reached(running, minimum string) bool {
 	if !strings.Contains(minimum, ".") {
 		minimum += ".0"
 	}
-	least, invalid := version.ParseGeneric(minimum)
-	return err == nil && invalid == nil && have.AtLeast(least)
+	least, minimumErr := version.ParseGeneric(minimum)
+	return err == nil && minimumErr == nil && have.AtLeast(least)
 }

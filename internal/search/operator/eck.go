@@ -105,7 +105,9 @@ func (eck) render(_ string, spec v1alpha1.SearchClusterParameters, _ *unstructur
 		}
 		if s := pool.Storage; s != nil {
 			var claim eckVolume
-			claim.Metadata.Name, claim.Spec.AccessModes, claim.Spec.StorageClassName = eckClaim, []string{"ReadWriteOnce"}, s.ClassName
+			claim.Metadata.Name = eckClaim
+			claim.Spec.AccessModes = []string{"ReadWriteOnce"}
+			claim.Spec.StorageClassName = s.ClassName
 			claim.Spec.Resources.Requests = map[string]v1alpha1.Quantity{"storage": s.Size}
 			p.Claims = []eckVolume{claim}
 		}
@@ -125,7 +127,7 @@ func (eck) render(_ string, spec v1alpha1.SearchClusterParameters, _ *unstructur
 	return d, err
 }
 
-// withMaster puts OpenSearch's word for a master in Elastic's.
+// withMaster translates OpenSearch's role cluster_manager to Elastic's master.
 func withMaster(roles []string) []string {
 	translated := []string{}
 	for _, role := range roles {
@@ -174,7 +176,8 @@ func (set eckPool) pool() Pool {
 	}
 	for _, claim := range set.Claims {
 		if claim.Metadata.Name == eckClaim {
-			p.Size, p.Class = string(claim.Spec.Resources.Requests["storage"]), claim.Spec.StorageClassName
+			p.Size = string(claim.Spec.Resources.Requests["storage"])
+			p.Class = claim.Spec.StorageClassName
 		}
 	}
 	return p
@@ -189,7 +192,7 @@ func (eck) check(want, have *View) error {
 	}
 	to, err := version.ParseSemantic(want.Version)
 	if err != nil {
-		return nil //nolint:nilerr // Refused for every operator.
+		return nil //nolint:nilerr // checkVersion reports it.
 	}
 	if to.Major() < 7 {
 		return fault.Invalidf("ECK does not run Elasticsearch %s; use version 7 or later", want.Version)
@@ -197,9 +200,11 @@ func (eck) check(want, have *View) error {
 	if have == nil {
 		return nil
 	}
-	from, stone := cmp.Or(have.Running, have.Version), map[uint]string{8: "7.17", 9: "8.18"}[to.Major()]
-	if stone != "" && !Reached(from, stone) {
-		return fault.Invalidf("the version cannot rise from %s to %s at once; go to %s first, and wait until it runs", from, want.Version, stone)
+	from := cmp.Or(have.Running, have.Version)
+	// Elastic supports an upgrade to a major version only from the last minor before it.
+	required := map[uint]string{8: "7.17", 9: "8.18"}[to.Major()]
+	if required != "" && !Reached(from, required) {
+		return fault.Invalidf("the version cannot rise from %s to %s at once; go to %s first, and wait until it runs", from, want.Version, required)
 	}
 	return nil
 }

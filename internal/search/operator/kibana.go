@@ -15,12 +15,12 @@ func KibanaResource() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "kibana.k8s.elastic.co", Version: "v1", Resource: "kibanas"}
 }
 
-// A Kibana is what an Association needs to know of one.
+// A Kibana is what an Association needs to know about ECK's Kibana.
 type Kibana struct {
 	Service Service
 	// Running is empty until an instance runs.
 	Running string
-	// Elasticsearch is ECK's cluster behind it, or else Secret describes one run elsewhere.
+	// Elasticsearch names its cluster if ECK runs that. Otherwise Secret describes the cluster.
 	Elasticsearch types.NamespacedName
 	Secret        string
 }
@@ -78,7 +78,9 @@ type eckHTTP struct {
 func (h eckHTTP) service(namespace, name string, port int32) Service {
 	s := Service{Name: name, Namespace: namespace, Scheme: "http", Port: port}
 	if !h.TLS.SelfSigned.Disabled || h.TLS.Certificate.SecretName != "" {
-		s.Scheme, s.CASecrets, s.CAKey = "https", []string{name + "-certs-public"}, KeyCA
+		s.Scheme = "https"
+		s.CASecrets = []string{name + "-certs-public"}
+		s.CAKey = KeyCA
 	}
 	for _, p := range h.Service.Spec.Ports {
 		if p.Name == s.Scheme || len(h.Service.Spec.Ports) == 1 {

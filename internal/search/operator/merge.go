@@ -19,7 +19,7 @@ import (
 const maxShown = 100
 
 // fields are the parts of an object that we set, so that those we stop setting can be
-// told from others'. A list's items go by identity, or else by index. A stored format.
+// told from others'. A list's items are keyed by identity, or else by index. This is a stored format.
 type fields map[string]fields
 
 func fieldsOf(value any) fields {
@@ -42,7 +42,7 @@ func fieldsOf(value any) fields {
 	return f
 }
 
-// identity returns what the operators' lists know an item by, or "".
+// identity returns the key that identifies an item in the operators' lists, or "".
 func identity(item any) string {
 	t, _ := item.(tree)
 	for _, path := range [][]string{{"name"}, {"component"}, {"genUUID"}, {"metadata", "name"}} {
@@ -53,6 +53,7 @@ func identity(item any) string {
 	return ""
 }
 
+// keyed reports whether a list has items, and each has an identity of its own.
 func keyed(list []any) bool {
 	seen := map[string]bool{"": true}
 	for _, item := range list {
@@ -65,7 +66,7 @@ func keyed(list []any) bool {
 	return len(list) > 0
 }
 
-// A merger lays wanted fields over live ones, which it does not modify. Server-side
+// A merger merges desired fields into a copy of live ones. Server-side
 // apply cannot do this: the lists of pools are atomic, and every operator rewrites them.
 type merger struct {
 	// overlay keeps a null, which otherwise removes its field.
@@ -102,7 +103,8 @@ func (m *merger) trees(path string, want, live tree, last fields) tree {
 	}
 	for _, key := range slices.Sorted(maps.Keys(last)) {
 		if _, wanted := want[key]; !wanted && live[key] != nil {
-			if merged[key] = m.without(path+"."+key, live[key], last[key]); merged[key] == nil {
+			merged[key] = m.without(path+"."+key, live[key], last[key])
+			if merged[key] == nil {
 				delete(merged, key)
 			}
 		}
@@ -110,7 +112,7 @@ func (m *merger) trees(path string, want, live tree, last fields) tree {
 	return merged
 }
 
-// without returns what is left of live when our fields go, or nil if nothing is.
+// without returns what is left of live when our fields are removed, or nil if nothing is.
 func (m *merger) without(path string, live any, ours fields) any {
 	t, isTree := live.(tree)
 	list, isList := live.([]any)
@@ -153,7 +155,7 @@ func (m *merger) values(path string, want, live any, last fields) any {
 	}
 }
 
-// items keeps the items that were never ours, and live's order where that means nothing.
+// items merges a keyed list. It keeps others' items, and live's order unless order matters.
 func (m *merger) items(path string, want, live []any, last fields) []any {
 	wanted := map[string]any{}
 	for _, item := range want {
@@ -184,7 +186,7 @@ func (m *merger) items(path string, want, live []any, last fields) []any {
 	return merged
 }
 
-// order puts our items in the wanted order, among the places that they have.
+// order puts our items in the wanted order, and leaves the other items where they are.
 func (m *merger) order(path string, want, merged []any) {
 	places := map[string]int{}
 	for i, item := range want {
@@ -200,7 +202,8 @@ func (m *merger) order(path string, want, merged []any) {
 	slices.SortStableFunc(ours, byRank)
 	for i, item := range merged {
 		if rank(item) >= 0 {
-			merged[i], ours = ours[0], ours[1:]
+			merged[i] = ours[0]
+			ours = ours[1:]
 		}
 	}
 }
@@ -226,7 +229,7 @@ func composite(value any) bool {
 	return kind == reflect.Map || kind == reflect.Slice
 }
 
-// empty reports whether a value is what an operator's Go types leave out, or put in.
+// empty reports whether a value is a zero, which an operator's Go types may drop or add.
 func empty(value any) bool {
 	switch value := value.(type) {
 	case nil:
@@ -242,17 +245,17 @@ func empty(value any) bool {
 
 var quantityField = regexp.MustCompile(`\.(limits|requests)\.|\.(size|diskSize|sizeLimit|divisor)$`)
 
-// equal compares by value, since operators respell quantities and durations.
+// equal compares by value, since operators reformat quantities and durations.
 func equal(path string, want, live any) bool {
 	a, b := asText(want), asText(live)
 	switch {
 	case quantityField.MatchString(path):
 		order, ok := quantity.Compare(a, b)
-		return a == b || ok && order == 0
+		return a == b || (ok && order == 0)
 	case strings.HasSuffix(path, ".duration"):
 		x, err := time.ParseDuration(a)
 		y, _ := time.ParseDuration(b)
-		return a == b || err == nil && x == y
+		return a == b || (err == nil && x == y)
 	case strings.HasSuffix(path, ".roles") && composite(want) && composite(live):
 		return slices.Equal(sortedTexts(want), sortedTexts(live))
 	default:

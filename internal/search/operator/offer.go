@@ -8,14 +8,14 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// An Offer is what a target can give.
+// An Offer says which types of credential a target supports.
 type Offer struct {
 	Engine Engine
 	// Described says that a Secret describes the cluster, and KeyOnly that its login is an API key.
 	Described, KeyOnly bool
 }
 
-// Types returns the types of credential on offer.
+// Types returns the supported types of credential.
 func (o Offer) Types() []v1alpha1.CredentialType {
 	var types []v1alpha1.CredentialType
 	add := func(t v1alpha1.CredentialType, offered bool) {
@@ -32,7 +32,7 @@ func (o Offer) Types() []v1alpha1.CredentialType {
 	return types
 }
 
-// Check refuses a credential that is not on offer, and names those that are.
+// Check rejects a credential that is not supported, and names the types that are.
 func (o Offer) Check(c v1alpha1.Credential) error {
 	types := o.Types()
 	if slices.Contains(types, c.Type) {

@@ -98,8 +98,10 @@ func (openSearch) render(name string, spec v1alpha1.SearchClusterParameters, _ *
 			}
 		}
 		if s := pool.Storage; s != nil {
-			if p.DiskSize = s.Size; s.ClassName != "" {
-				p.Persistence.PVC.StorageClass, p.Persistence.PVC.AccessModes = s.ClassName, []string{"ReadWriteOnce"}
+			p.DiskSize = s.Size
+			if s.ClassName != "" {
+				p.Persistence.PVC.StorageClass = s.ClassName
+				p.Persistence.PVC.AccessModes = []string{"ReadWriteOnce"}
 			}
 		}
 		return p, nil
@@ -129,7 +131,9 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 		if tls.Generate {
 			secrets = []string{o.Name + "-http-cert", cmp.Or(tls.CASecret.Name, o.Name+"-ca")}
 		}
-		v.Service.Scheme, v.Service.CAKey, v.Service.CASecrets = "https", KeyCA, slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
+		v.Service.Scheme = "https"
+		v.Service.CAKey = KeyCA
+		v.Service.CASecrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
 	}
 	for _, p := range o.Spec.NodePools {
 		size := string(p.DiskSize)
@@ -144,9 +148,11 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 		}
 		v.Pools = append(v.Pools, Pool{Name: p.Component, Count: p.Replicas, Roles: append([]string{}, p.Roles...), Size: size, Class: class})
 	}
-	// The phase is RUNNING, and the version is set, before any pod exists.
-	if v.Behind = "the cluster has not formed yet"; o.Status.Initialized {
-		v.Running, v.Behind = o.Status.Version, unhealthy(v.Health)
+	// Only initialized counts, because the phase and the version are set before any pod exists.
+	v.Behind = "the cluster has not formed yet"
+	if o.Status.Initialized {
+		v.Running = o.Status.Version
+		v.Behind = unhealthy(v.Health)
 	}
 	return v, err
 }

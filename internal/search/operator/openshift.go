@@ -22,7 +22,7 @@ const (
 	openShiftMaxMasters = 3
 	zeroRedundancy      = "ZeroRedundancy"
 
-	// annotationPools maps our pools' names to their IDs, as JSON. A stored format.
+	// annotationPools maps our pools' names to their IDs, as JSON. It is a stored format.
 	annotationPools = v1alpha1.Group + "/pools"
 	// CertManagement is the annotation under which OpenShift's operator issues certificates.
 	CertManagement = "logging.openshift.io/elasticsearch-cert-management"
@@ -89,7 +89,8 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 			return p, fault.Invalidf("pool %q has config, which %s does not take; remove it", pool.Name, s.Traits().Title)
 		}
 		if pool.Storage != nil {
-			p.Storage.Size, p.Storage.Class = pool.Storage.Size, pool.Storage.ClassName
+			p.Storage.Size = pool.Storage.Size
+			p.Storage.Class = pool.Storage.ClassName
 		}
 		if slices.Contains(p.Roles, roleData) {
 			data += p.Count
@@ -131,7 +132,7 @@ func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
 	if v.Health == "red" {
 		v.Behind = unhealthy(v.Health)
 	} else if unhealthy(v.Health) != "" {
-		// The operator has a whole sentence for it.
+		// The operator reports an unknown health as a whole sentence.
 		v.Health = "unknown"
 	}
 	names := map[string]string{}
@@ -160,11 +161,12 @@ func (v *View) CountNodes(workloads []unstructured.Unstructured) {
 			if u.GetKind() == "Deployment" {
 				field = "availableReplicas"
 			}
-			if n, _, _ := unstructured.NestedInt64(u.Object, "status", field); ofPool(strings.TrimPrefix(u.GetName(), v.Name), p.id) && u.GetDeletionTimestamp() == nil {
+			if ofPool(strings.TrimPrefix(u.GetName(), v.Name), p.id) && u.GetDeletionTimestamp() == nil {
+				n, _, _ := unstructured.NestedInt64(u.Object, "status", field)
 				running += n
 			}
 		}
-		// Nodes that are on their way out do not stand in for another pool's.
+		// Surplus nodes that are being removed must not make up for another pool's missing ones.
 		v.Available += int32(min(running, int64(p.Count))) //nolint:gosec // At most Count.
 	}
 }
@@ -189,9 +191,9 @@ func (s openShift) check(want, have *View) error {
 		case !existed && len(want.Name+"-cdm-"+p.id+"-"+strconv.Itoa(int(p.Count))) > 63:
 			return fault.Invalidf("the names of pool %q's nodes would be too long for a label; shorten its genUUID", p.Name)
 		case existed && !sameRoles(p.Roles, before.Roles):
-			return fault.Invalidf("the roles of pool %q cannot change, since they name its volumes; set them back, or %s", p.Name, newPool)
+			return fault.Invalidf("the roles of pool %q cannot change, since they name its volumes; set them back, or %s", p.Name, adviceNewPool)
 		case existed && p.Size != before.Size && (!ok || order > 0):
-			return fault.Invalidf("%s ignores a change to the storage of pool %q; set it back to %s, or %s", title, p.Name, cmp.Or(before.Size, "none"), newPool)
+			return fault.Invalidf("%s ignores a change to the storage of pool %q; set it back to %s, or %s", title, p.Name, cmp.Or(before.Size, "none"), adviceNewPool)
 		}
 	}
 	return nil

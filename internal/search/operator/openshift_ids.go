@@ -14,7 +14,7 @@ import (
 
 func (o *openShiftObject) poolIDs() map[string]string {
 	var ids map[string]string
-	// A damaged record is as good as none.
+	// A damaged annotation is treated as absent.
 	_ = json.Unmarshal([]byte(o.Annotations[annotationPools]), &ids)
 	return ids
 }
@@ -22,7 +22,8 @@ func (o *openShiftObject) poolIDs() map[string]string {
 // assignIDs gives each pool its genUUID. That names the pool's volumes, so it is never
 // random, and never changes.
 func (o *openShiftObject) assignIDs(pools []v1alpha1.NodePool) (map[string]string, error) {
-	known, ids := o.poolIDs(), map[string]string{}
+	known := o.poolIDs()
+	ids := map[string]string{}
 	for _, pool := range pools {
 		overrides, _ := parseTree("", pool.Overrides) // Rendering reports the error.
 		pinned, _ := overrides["genUUID"].(string)
@@ -42,29 +43,29 @@ func (o *openShiftObject) assignIDs(pools []v1alpha1.NodePool) (map[string]strin
 	return ids, nil
 }
 
-// adopt pairs the pools that have no ID with live ones: those that are alike first, then
-// those whose roles leave no doubt.
+// adopt pairs the pools that have no ID with live ones: first by roles, count and
+// size, and then by roles alone where that is unambiguous.
 func (o *openShiftObject) adopt(pools []v1alpha1.NodePool, ids map[string]string) error {
-	free := func(pool v1alpha1.NodePool) []openShiftPool {
+	candidates := func(pool v1alpha1.NodePool) []openShiftPool {
 		return slices.DeleteFunc(slices.Clone(o.Spec.Nodes), func(live openShiftPool) bool {
 			return ids[pool.Name] != "" || !sameRoles(live.Roles, openShiftRoles(pool)) || slices.Contains(slices.Collect(maps.Values(ids)), live.ID)
 		})
 	}
 	for _, pool := range pools {
 		size := string(cmp.Or(pool.Storage, &v1alpha1.Storage{}).Size)
-		for _, live := range free(pool) {
+		for _, live := range candidates(pool) {
 			if live.Count == pool.Count && equal(".size", size, string(live.Storage.Size)) {
 				ids[pool.Name] = cmp.Or(ids[pool.Name], live.ID)
 			}
 		}
 	}
 	for _, pool := range pools {
-		rival := func(other v1alpha1.NodePool) bool {
+		competes := func(other v1alpha1.NodePool) bool {
 			return other.Name != pool.Name && ids[other.Name] == "" && sameRoles(openShiftRoles(other), openShiftRoles(pool))
 		}
-		switch live := free(pool); {
+		switch live := candidates(pool); {
 		case len(live) == 0:
-		case len(live) > 1 || slices.ContainsFunc(pools, rival):
+		case len(live) > 1 || slices.ContainsFunc(pools, competes):
 			return fault.Invalidf("it is not clear which live pool is meant by %q; name its ID in the pool's overrides, as in genUUID: %s", pool.Name, live[0].ID)
 		default:
 			ids[pool.Name] = live[0].ID
@@ -89,8 +90,10 @@ func (o *openShiftObject) draining(ids map[string]string) []any {
 		for _, node := range o.Status.Nodes {
 			inUse = inUse || ofPool(node.Deployment+node.StatefulSet, id)
 		}
-		if p.Count = 0; inUse {
-			ids[name], pools = id, append(pools, toTree(p))
+		if inUse {
+			p.Count = 0
+			ids[name] = id
+			pools = append(pools, toTree(p))
 		}
 	}
 	return pools
@@ -100,5 +103,5 @@ func sameRoles(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
-// ofPool reports whether a workload's name is that of a pool's, or of one of its nodes.
+// ofPool reports whether a workload belongs to a pool, judging by its name.
 func ofPool(workload, id string) bool { return strings.Contains(workload+"-", "-"+id+"-") }

@@ -1,5 +1,5 @@
-// Package operator decides what a search cluster's operator is to be told, what its
-// object means, and what rights a credential gets. It makes no calls.
+// Package operator renders and reads the objects of the search operators, and decides
+// what rights a credential gets. It makes no calls.
 package operator
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
 
-// An Engine is a search server's way of logging in.
+// An Engine is a type of search server. It decides which credentials exist.
 type Engine string
 
 // The engines, as messages name them.
@@ -26,15 +26,15 @@ const (
 	Unmanaged Engine = "a Kibana whose Elasticsearch ECK does not run"
 )
 
-// An Operator is one operator's dialect.
+// An Operator translates between our types and one operator's objects.
 type Operator interface {
 	Traits() Traits
-	// Read says what one of the operator's objects asks for, and how far it has come.
+	// Read returns the spec and status of one of the operator's objects.
 	Read(object *unstructured.Unstructured) (*View, error)
 
 	// render returns the fields that we set. live is nil before the object exists.
 	render(name string, spec v1alpha1.SearchClusterParameters, live *unstructured.Unstructured) (draft, error)
-	// check adds to the refusals that hold for every operator. have may be nil.
+	// check runs the checks that apply only to this operator. have may be nil.
 	check(want, have *View) error
 }
 
@@ -54,7 +54,7 @@ type Traits struct {
 	migrates bool
 }
 
-// For returns an operator's dialect.
+// For returns the Operator with a name.
 func For(operator v1alpha1.Operator) Operator {
 	switch operator {
 	case v1alpha1.OperatorOpenSearch:
@@ -66,8 +66,8 @@ func For(operator v1alpha1.Operator) Operator {
 	}
 }
 
-// derivedName is short enough to leave room for the longest name of a pool.
-const derivedName = 22
+// maxDerivedName is short enough to leave room for the longest name of a pool.
+const maxDerivedName = 22
 
 var legalName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
 
@@ -81,5 +81,5 @@ func (t Traits) ObjectName(resource string) string {
 	if stem[0] < 'a' {
 		stem = "s" + stem
 	}
-	return owner.Suffixed(stem, owner.Hash(resource), derivedName)
+	return owner.Suffixed(stem, owner.Hash(resource), maxDerivedName)
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// What we keep on an operator's object. These are stored formats.
+// The keys that we set on an operator's object. These are stored formats.
 const (
 	// keyOwner holds the mark as an annotation, and its digest as a label.
 	keyOwner         = appstack.Group + "/owner"
@@ -44,8 +44,8 @@ func OwnersURL(o metav1.Object) string { return o.GetAnnotations()[annotationURL
 
 // A draft is an operator's form of a spec, before the user's overrides for the whole.
 type draft struct {
-	// object has the keys spec and, if need be, metadata. So has defaults, which a cluster
-	// that was adopted does not get, since they would change how it is reached or run.
+	// object and defaults have the key spec, and may have metadata. An adopted cluster
+	// gets no defaults, because they would change how it is reached or run.
 	object, defaults tree
 	// records are annotations for our own use.
 	records map[string]string
@@ -61,7 +61,7 @@ type Plan struct {
 	Refusal error
 }
 
-// A Request is a SearchCluster's wish.
+// A Request is the desired state of a SearchCluster's object.
 type Request struct {
 	Spec v1alpha1.SearchClusterParameters
 	Mark owner.Mark
@@ -69,7 +69,7 @@ type Request struct {
 	Trusted bool
 }
 
-// Create plans a new object, as a resource of the operator's.
+// Create plans a new object of one of the operator's API resources.
 func (r Request) Create(resource schema.GroupVersionResource, namespace, name string) Plan {
 	traits := For(r.Spec.Operator).Traits()
 	if len(name) > traits.maxName || !legalName.MatchString(name) {
@@ -88,9 +88,9 @@ func (r Request) Update(live *unstructured.Unstructured) Plan { return r.plan(li
 func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	operator := For(r.Spec.Operator)
 	var last fields
-	// A damaged record is as good as none.
+	// A damaged annotation is treated as absent.
 	_ = json.Unmarshal([]byte(base.GetAnnotations()[annotationFields]), &last)
-	if spelledOut(last, 0) > maxObjectPaths {
+	if totalPathLength(last, 0) > maxObjectPaths {
 		last = nil
 	}
 	var d draft
@@ -100,7 +100,8 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	}
 	records := map[string]string{annotationURL: r.Spec.URL, annotationCreated: "true"}
 	if live != nil && live.GetAnnotations()[annotationCreated] == "" {
-		d.defaults, records[annotationCreated] = nil, ""
+		d.defaults = nil
+		records[annotationCreated] = ""
 	}
 	var want tree
 	if err == nil {
@@ -114,13 +115,15 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	p := Plan{Object: (&unstructured.Unstructured{Object: m.trees("", want, base.Object, last)}).DeepCopy()}
 	records[annotationFields] = asText(fieldsOf(want))
 	maps.Copy(records, d.records)
-	if p.Drift, p.Upkeep = m.drift, r.mark(p.Object, records); len(p.Drift) > 0 {
-		p.Refusal = refusal(operator, p.Object, live, r.Spec.AllowDowngrade)
+	p.Drift = m.drift
+	p.Upkeep = r.mark(p.Object, records)
+	if len(p.Drift) > 0 {
+		p.Refusal = checkObject(operator, p.Object, live, r.Spec.AllowDowngrade)
 	}
 	return p
 }
 
-// override lays the user's metadata and overrides over an object.
+// override merges the user's metadata and overrides into an object.
 func (r Request) override(object tree, namespace string) (tree, error) {
 	user := cmp.Or(r.Spec.ObjectMetadata, &v1alpha1.ObjectMetadata{})
 	if err := checkMetadata(*user); err != nil {
@@ -172,14 +175,15 @@ func checkMetadata(m v1alpha1.ObjectMetadata) error {
 	return nil
 }
 
-// mark puts our records on an object, and returns those that were not there.
+// mark sets our annotations and the owner mark on an object, and reports whether any changed.
 func (r Request) mark(u *unstructured.Unstructured, records map[string]string) drift.Report {
 	var upkeep drift.Report
 	for key, value := range records {
 		if u.GetAnnotations()[key] != value {
 			upkeep = drift.Report{"the record of our settings is out of date"}
 		}
-		if meta.AddAnnotations(u, map[string]string{key: value}); value == "" {
+		meta.AddAnnotations(u, map[string]string{key: value})
+		if value == "" {
 			meta.RemoveAnnotations(u, key)
 		}
 	}

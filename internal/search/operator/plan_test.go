@@ -72,7 +72,7 @@ func checkError(t *testing.T, err error, want string) {
 	}
 }
 
-func TestRefusedAtOnce(t *testing.T) {
+func TestInvalidCreates(t *testing.T) {
 	for name, tc := range map[string]struct{ spec, edit, want string }{
 		"UnknownRole":       {eckSpec, "nodePools: [{name: a, count: 1, roles: [master, search]}]", `the role "search", which ECK does not know`},
 		"RoleByOverrides":   {openSearchSpec, "overrides: {nodePools: [{component: hot, roles: [master, voting_only]}]}", `"voting_only"`},
@@ -99,29 +99,29 @@ func TestRefusedAtOnce(t *testing.T) {
 	}
 }
 
-func TestRefusedEdits(t *testing.T) {
+func TestInvalidUpdates(t *testing.T) {
 	pool := func(fields string) string { return "nodePools: [{name: hot, count: 3, " + fields + "}]" }
 	for name, tc := range map[string]struct{ spec, theirs, edit, want string }{
-		"Downgrade":         {eckSpec, "", "version: 8.16.9", "cannot fall from 8.17.0"},
-		"WaivedDowngrade":   {eckSpec, "", "version: 8.16.9, allowDowngrade: true", ""},
-		"MinorByNumber":     {openSearchSpec, "", "version: 2.100.0", ""},
-		"OneMajor":          {openSearchSpec, "", "version: 3.0.0", ""},
-		"TwoMajors":         {openSearchSpec, "", "version: 4.0.0", "last 3.x first"},
-		"TwoMajorsInSteps":  {openSearchSpec, "spec: {general: {version: 3.0.0}}, status: {initialized: true, version: 2.19.0}", "version: 4.0.0", "from 2.19.0"},
-		"NoSteppingStone":   {eckSpec, "", "version: 9.0.0", "go to 8.18 first"},
-		"StoneNotReached":   {eckSpec, "spec: {version: 8.18.0}, status: {version: 8.17.0}", "version: 9.0.0", "go to 8.18 first"},
-		"StoneReached":      {eckSpec, "spec: {version: 8.18.0}, status: {version: 8.18.0}", "version: 9.0.0", ""},
-		"Growth":            {eckSpec, "", pool("storage: {size: 11G, className: fast}"), ""},
-		"ShrinkByUnit":      {eckSpec, "", pool("storage: {size: 10G, className: fast}"), "from 10Gi to 10G"},
-		"ShrinkToDefault":   {eckSpec, "", pool(""), "from 10Gi to 1Gi"},
-		"ShrinkFromDefault": {openSearchSpec, "", pool("storage: {size: 10Gi}"), "from 30Gi to 10Gi"},
-		"Class":             {eckSpec, "", pool("storage: {size: 10Gi}"), "from fast to none"},
-		"NewPool":           {eckSpec, "", "nodePools: [{name: small, count: 3, storage: {size: 1Gi}}]", ""},
-		"RenamedPool":       {openSearchSpec, "", "nodePools: [{name: warm, count: 3}]", "every master node would go at once"},
-		"RenamedDataPool":   {openShiftSpec, "", "nodePools: [{name: hot, count: 0, storage: {size: 10Gi}}, {name: b, count: 3}]", "would go at once"},
-		"ToEmptyDir":        {openSearchSpec, "", pool("overrides: {persistence: {emptyDir: {}}}"), "from none to an emptyDir"},
-		"OpenShiftGrowth":   {openShiftSpec, "", pool("storage: {size: 20Gi}"), "ignores a change to the storage"},
-		"OpenShiftRoles":    {openShiftSpec, "", pool("storage: {size: 10Gi}, roles: [master, data]"), "cannot change"},
+		"Downgrade":           {eckSpec, "", "version: 8.16.9", "cannot fall from 8.17.0"},
+		"WaivedDowngrade":     {eckSpec, "", "version: 8.16.9, allowDowngrade: true", ""},
+		"MinorByNumber":       {openSearchSpec, "", "version: 2.100.0", ""},
+		"OneMajor":            {openSearchSpec, "", "version: 3.0.0", ""},
+		"TwoMajors":           {openSearchSpec, "", "version: 4.0.0", "last 3.x first"},
+		"TwoMajorsInSteps":    {openSearchSpec, "spec: {general: {version: 3.0.0}}, status: {initialized: true, version: 2.19.0}", "version: 4.0.0", "from 2.19.0"},
+		"SkipsLastMinor":      {eckSpec, "", "version: 9.0.0", "go to 8.18 first"},
+		"LastMinorNotRunning": {eckSpec, "spec: {version: 8.18.0}, status: {version: 8.17.0}", "version: 9.0.0", "go to 8.18 first"},
+		"LastMinorRunning":    {eckSpec, "spec: {version: 8.18.0}, status: {version: 8.18.0}", "version: 9.0.0", ""},
+		"Growth":              {eckSpec, "", pool("storage: {size: 11G, className: fast}"), ""},
+		"ShrinkByUnit":        {eckSpec, "", pool("storage: {size: 10G, className: fast}"), "from 10Gi to 10G"},
+		"ShrinkToDefault":     {eckSpec, "", pool(""), "from 10Gi to 1Gi"},
+		"ShrinkFromDefault":   {openSearchSpec, "", pool("storage: {size: 10Gi}"), "from 30Gi to 10Gi"},
+		"Class":               {eckSpec, "", pool("storage: {size: 10Gi}"), "from fast to none"},
+		"NewPool":             {eckSpec, "", "nodePools: [{name: small, count: 3, storage: {size: 1Gi}}]", ""},
+		"RenamedPool":         {openSearchSpec, "", "nodePools: [{name: warm, count: 3}]", "every master node would go at once"},
+		"RenamedDataPool":     {openShiftSpec, "", "nodePools: [{name: hot, count: 0, storage: {size: 10Gi}}, {name: b, count: 3}]", "would go at once"},
+		"ToEmptyDir":          {openSearchSpec, "", pool("overrides: {persistence: {emptyDir: {}}}"), "from none to an emptyDir"},
+		"OpenShiftGrowth":     {openShiftSpec, "", pool("storage: {size: 20Gi}"), "ignores a change to the storage"},
+		"OpenShiftRoles":      {openShiftSpec, "", pool("storage: {size: 10Gi}, roles: [master, data]"), "cannot change"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkError(t, request(t, tc.spec, tc.edit).Update(live(t, request(t, tc.spec, ""), tc.theirs)).Refusal, tc.want)
@@ -169,7 +169,7 @@ func TestDrift(t *testing.T) {
 				t.Errorf("drift (-want +got):\n%s", diff)
 			}
 			if again := edited.Update(p.Object); len(again.Drift)+len(again.Upkeep) > 0 {
-				t.Errorf("the update does not settle: %v %v", again.Drift, again.Upkeep)
+				t.Errorf("the update does not converge: %v %v", again.Drift, again.Upkeep)
 			}
 		})
 	}
@@ -189,14 +189,14 @@ func TestEditedLists(t *testing.T) {
 
 func TestAdoptionChangesNoSpec(t *testing.T) {
 	const pools = "[{genUUID: big1, nodeCount: 6, roles: [data]}, {genUUID: small1, nodeCount: 2, roles: [data]}, {genUUID: m1, nodeCount: 3, roles: [master]}]"
-	shift := func(small, big string) string {
+	openShift := func(small, big string) string {
 		return "{operator: OpenShift, nodePools: [{name: small, roles: [data], count: " + small + "}, {name: big, roles: [data], count: " + big + "}, {name: m, count: 3, roles: [master]}]}"
 	}
-	for name, tc := range map[string]struct{ spec, theirs, refusal string }{
+	for name, tc := range map[string]struct{ spec, theirs, err string }{
 		"ECK":        {"{operator: ECK, version: 9.1.0, nodePools: [{name: a, count: 1}]}", "{version: 9.1.0, nodeSets: [{name: a, count: 1}]}", ""},
 		"OpenSearch": {"{operator: OpenSearch, version: 2.1.0, nodePools: [{name: a, count: 1, roles: [master]}]}", "{general: {version: 2.1.0, serviceName: other}, nodePools: [{component: a, replicas: 1, roles: [master]}]}", ""},
-		"OpenShift":  {shift("2", "6"), "{managementState: Managed, redundancyPolicy: SingleRedundancy, nodes: " + pools + "}", ""},
-		"Ambiguous":  {shift("3", "7"), "{nodes: " + pools + "}", "genUUID: big1"},
+		"OpenShift":  {openShift("2", "6"), "{managementState: Managed, redundancyPolicy: SingleRedundancy, nodes: " + pools + "}", ""},
+		"Ambiguous":  {openShift("3", "7"), "{nodes: " + pools + "}", "genUUID: big1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := &unstructured.Unstructured{}
@@ -205,10 +205,12 @@ func TestAdoptionChangesNoSpec(t *testing.T) {
 			}
 			for range 2 {
 				p := request(t, tc.spec, "").Update(u)
-				if checkError(t, p.Refusal, tc.refusal); p.Refusal != nil {
+				checkError(t, p.Refusal, tc.err)
+				if p.Refusal != nil {
 					return
 				}
-				if u = p.Object; len(p.Drift) > 0 {
+				u = p.Object
+				if len(p.Drift) > 0 {
 					t.Errorf("drift: %q", p.Drift)
 				}
 			}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	api "github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 // Privileged reports whether a credential would reach beyond monitoring and the
@@ -17,27 +17,29 @@ func Privileged(c v1alpha1.Credential, namespace string) bool {
 		return c.Type != v1alpha1.CredentialNone
 	}
 	foreign := func(pattern string) bool {
+		ownPrefix := strings.HasPrefix(pattern, namespace+".") || strings.HasPrefix(pattern, namespace+"_")
 		// These characters join patterns, name other clusters, or start a substitution.
-		return !strings.HasPrefix(pattern, namespace+".") && !strings.HasPrefix(pattern, namespace+"_") ||
-			strings.ContainsAny(pattern, `,:|\/$`) || strings.ContainsFunc(pattern, unicode.IsSpace)
+		special := strings.ContainsAny(pattern, `,:|\/$`) || strings.ContainsFunc(pattern, unicode.IsSpace)
+		return !ownPrefix || special
 	}
 	return len(c.Roles) > 0 || len(c.Applications) > 0 ||
 		slices.ContainsFunc(c.Cluster, func(p string) bool { return p != v1alpha1.PrivilegeMonitor }) ||
 		slices.ContainsFunc(c.Indices, func(i v1alpha1.IndexRights) bool { return slices.ContainsFunc(i.Patterns, foreign) })
 }
 
-// Translate returns a User's or an APIKey's rights in an engine's own words. They are
+// Translate returns a User's or an APIKey's rights in an engine's own names. They are
 // never empty, since Elasticsearch gives a key without rights all of its creator's.
-func Translate(c v1alpha1.Credential, engine Engine) api.Rights {
+func Translate(c v1alpha1.Credential, engine Engine) security.Rights {
 	monitor := v1alpha1.PrivilegeMonitor
 	// OpenSearch checks bulk and multi-index requests at the cluster's level first.
 	composite := map[v1alpha1.IndexPrivilege]string{}
 	if engine == OpenSearch {
 		monitor = "cluster_monitor"
-		composite[v1alpha1.PrivilegeRead], composite[v1alpha1.PrivilegeWrite] = "cluster_composite_ops_ro", "cluster_composite_ops"
+		composite[v1alpha1.PrivilegeRead] = "cluster_composite_ops_ro"
+		composite[v1alpha1.PrivilegeWrite] = "cluster_composite_ops"
 	}
 
-	var r api.Rights
+	var r security.Rights
 	for _, p := range c.Cluster {
 		if p == v1alpha1.PrivilegeMonitor {
 			p = monitor
@@ -45,7 +47,7 @@ func Translate(c v1alpha1.Credential, engine Engine) api.Rights {
 		r.Cluster = append(r.Cluster, p)
 	}
 	for _, i := range c.Indices {
-		rights := api.IndexRights{Patterns: set(i.Patterns)}
+		rights := security.IndexRights{Patterns: set(i.Patterns)}
 		for _, p := range i.Privileges {
 			rights.Privileges = append(rights.Privileges, strings.Replace(string(p), "createIndex", "create_index", 1))
 			if composite[p] != "" {
@@ -59,7 +61,7 @@ func Translate(c v1alpha1.Credential, engine Engine) api.Rights {
 		if len(a.Resources) == 0 {
 			a.Resources = []string{"*"}
 		}
-		r.Applications = append(r.Applications, api.ApplicationRights{Application: cmp.Or(a.Application, "kibana-.kibana"), Privileges: set(a.Privileges), Resources: set(a.Resources)})
+		r.Applications = append(r.Applications, security.ApplicationRights{Application: cmp.Or(a.Application, "kibana-.kibana"), Privileges: set(a.Privileges), Resources: set(a.Resources)})
 	}
 	if len(r.Cluster)+len(r.Indices)+len(r.Applications)+len(c.Roles) == 0 {
 		r.Cluster = []string{monitor}

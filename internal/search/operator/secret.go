@@ -41,7 +41,7 @@ func Certificates(file []byte) []byte {
 // Described is a cluster that is run elsewhere, as a Secret describes it.
 type Described struct {
 	URL string
-	// Host is the URL's, with its port.
+	// Host is the URL's host and port.
 	Host                       string
 	CA                         []byte
 	Username, Password, APIKey string
@@ -65,7 +65,7 @@ func ParseDescribed(data map[string][]byte) (Described, error) {
 	switch {
 	case d.URL == "":
 		return d, errors.New("url is missing or empty; add it")
-	case err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || strings.ContainsAny(d.URL, "?#"):
+	case err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Hostname() == "" || strings.ContainsAny(d.URL, "?#"):
 		return d, errors.New("url is not a plain http or https URL; correct it")
 	case u.User != nil:
 		return d, errors.New("url holds a login, which every Association would publish; move that to username and password")

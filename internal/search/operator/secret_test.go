@@ -21,7 +21,7 @@ func describe(values map[string]string) (Described, error) {
 	return ParseDescribed(data)
 }
 
-func TestDescribedAsPeopleSaveIt(t *testing.T) {
+func TestParseDescribedEncodings(t *testing.T) {
 	want := Described{URL: "https://Logs.example.com:9200", Host: "logs.example.com:9200", CA: []byte(certificate), Username: "admin", Password: " pass word "}
 	for name, save := range map[string]func(string) string{
 		"Clean":   func(s string) string { return s },
@@ -36,7 +36,7 @@ func TestDescribedAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
-func TestDescribedBadly(t *testing.T) {
+func TestParseDescribedErrors(t *testing.T) {
 	for want, values := range map[string]map[string]string{
 		"url is missing": {"url": " "},
 		"not a plain":    {"url": "logs:9200"},
@@ -47,7 +47,8 @@ func TestDescribedBadly(t *testing.T) {
 		"encoded form":   {"api-key": "id:hunter2"},
 	} {
 		_, err := describe(values)
-		if checkError(t, err, want); strings.Contains(fmt.Sprint(err), "hunter2") {
+		checkError(t, err, want)
+		if strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("the error quotes a secret: %v", err)
 		}
 	}

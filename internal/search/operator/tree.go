@@ -17,7 +17,7 @@ import (
 
 const (
 	maxDepth = 100
-	// These bound spelledOut, for the free-form fields of a spec and for a whole object.
+	// These bound totalPathLength, for the free-form fields of a spec and for a whole object.
 	maxSpecPaths   = 2 << 20
 	maxObjectPaths = 16 << 20
 )
@@ -25,7 +25,7 @@ const (
 // A tree is a JSON object whose schema is an operator's.
 type tree = map[string]any
 
-// toTree takes one of this package's structs.
+// toTree converts one of this package's structs to a tree.
 func toTree[T any](typed T) tree {
 	encoded, _ := json.Marshal(typed) //nolint:errchkjson // They hold only what came from JSON.
 	t := tree{}
@@ -36,7 +36,7 @@ func toTree[T any](typed T) tree {
 // decode reads the fields of interest from an operator's object.
 func decode[T any](u *unstructured.Unstructured) (T, error) {
 	var typed T
-	if spelledOut(u.Object["spec"], 0) > maxObjectPaths {
+	if totalPathLength(u.Object["spec"], 0) > maxObjectPaths {
 		return typed, fault.Invalidf("the paths of the fields of %s %q add up to more than the limit of %d MiB; use fewer fields, or shorter keys", u.GetKind(), u.GetName(), maxObjectPaths>>20)
 	}
 	encoded, err := json.Marshal(u.Object)
@@ -73,29 +73,30 @@ func checkPaths(spec v1alpha1.SearchClusterParameters) error {
 	total := 0
 	for _, raw := range all {
 		t, _ := parseTree("", raw) // Rendering reports the error.
-		if total += spelledOut(t, 0); total > maxSpecPaths {
+		total += totalPathLength(t, 0)
+		if total > maxSpecPaths {
 			return fault.Invalidf("the paths of the fields in config and overrides add up to more than the limit of %d MiB; use fewer fields, or shorter keys", maxSpecPaths>>20)
 		}
 	}
 	return nil
 }
 
-// spelledOut adds up the lengths of the paths in a value. That, and not its size, is
-// what it costs to flatten or to merge, and one long key above many makes it quadratic.
-func spelledOut(value any, path int) int {
+// totalPathLength adds up the lengths of the paths in a value. The cost of flattening or
+// merging grows with that sum, which is quadratic in the size if one long key has many children.
+func totalPathLength(value any, path int) int {
 	total := path
 	switch value := value.(type) {
 	case tree:
 		for key, child := range value {
-			total += spelledOut(child, path+len(".")+len(key))
+			total += totalPathLength(child, path+len(".")+len(key))
 		}
 	case fields:
 		for key, child := range value {
-			total += spelledOut(child, path+len(".")+len(key))
+			total += totalPathLength(child, path+len(".")+len(key))
 		}
 	case []any:
 		for _, child := range value {
-			total += spelledOut(child, path+len("[]")+len(identity(child)))
+			total += totalPathLength(child, path+len("[]")+len(identity(child)))
 		}
 	}
 	return total
@@ -106,7 +107,7 @@ func flatten(settings tree) tree {
 	flat := tree{}
 	var add func(prefix string, settings tree)
 	add = func(prefix string, settings tree) {
-		// In order, so that the same one wins if a setting is spelt both ways.
+		// The keys are sorted, so that the same one wins if a setting is written both ways.
 		for _, key := range slices.Sorted(maps.Keys(settings)) {
 			if nested, ok := settings[key].(tree); ok {
 				add(prefix+key+".", nested)

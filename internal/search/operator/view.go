@@ -1,6 +1,9 @@
 package operator
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // A View is an operator's object in terms that all operators share.
 type View struct {
@@ -15,15 +18,15 @@ type View struct {
 	Running   string
 	Health    string
 	Available int32
-	// Workloads, if set, is the label of the Deployments and StatefulSets that tell Available.
+	// Workloads, if set, is the label of the Deployments and StatefulSets from which Available is counted.
 	Workloads string
-	// Behind says why the operator is not done, and Objection what it refuses.
+	// Behind says why the operator has not finished, and Objection why it rejects the spec.
 	Behind, Objection string
 
 	redundancy string
 }
 
-// A Pool is a group of like nodes. With nil Roles they have all.
+// A Pool is a group of identical nodes. Nil Roles means every role.
 type Pool struct {
 	Name        string
 	Count       int32
@@ -80,13 +83,10 @@ func (v *View) Unready() string {
 // Serving reports whether the cluster can answer, as it can during a rolling change.
 func (v *View) Serving() bool { return v.Available > 0 && v.Running != "" }
 
-// unhealthy words a health that is neither green nor yellow.
+// unhealthy describes a health that is neither green nor yellow, and returns "" otherwise.
 func unhealthy(health string) string {
 	if health == "green" || health == "yellow" {
 		return ""
 	}
-	if health == "" {
-		health = "unknown"
-	}
-	return "the cluster's health is " + health
+	return "the cluster's health is " + cmp.Or(health, "unknown")
 }

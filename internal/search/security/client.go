@@ -25,7 +25,7 @@ const (
 	maxVersion = 64
 )
 
-// An Endpoint is where a server is, and whom it is certified by.
+// An Endpoint is a server's address, and the authorities that sign its certificate.
 type Endpoint struct {
 	URL string
 	// CA is PEM. Without it, or with Public, the system's authorities are trusted.
@@ -33,7 +33,7 @@ type Endpoint struct {
 	Public bool
 }
 
-// A Login is a user's, or else an API key in its encoded form, or a service token.
+// A Login is a username and password, an API key in its encoded form, or a service token.
 type Login struct{ Username, Password, APIKey, Token string }
 
 func (l Login) sign(r *http.Request) {
@@ -47,7 +47,7 @@ func (l Login) sign(r *http.Request) {
 	}
 }
 
-// A Cache keeps the connections to each server, and its turn to write.
+// A Cache keeps the connections to each server, and the lock that serializes writes to it.
 type Cache struct {
 	outbound *outbound.Clients
 	servers  *memo.Cache[Endpoint, *server]
@@ -71,7 +71,8 @@ type Client struct {
 	login Login
 }
 
-// Client makes no call. Every address is a tenant's, and is checked as it is dialled.
+// Client returns a client, and makes no call. Every address comes from a tenant, so it is
+// checked as it is dialled.
 func (c *Cache) Client(e Endpoint, login Login) *Client {
 	s := c.servers.Get(e, func() *server {
 		return &server{http: c.outbound.WithTLS("search", true, e.tls(), spanName), writing: semaphore.NewWeighted(1)}
@@ -100,12 +101,17 @@ func spanName(ctx context.Context) string {
 	return "Search: " + what
 }
 
-// A request's what words it for spans and messages, as in "read the role".
 type request struct {
-	what, method, path string
-	body               []byte
+	// what describes the request in spans and messages, as in "read the role".
+	what         string
+	method, path string
+	body         []byte
 	// secret is in the body, and is kept out of errors.
 	secret string
+}
+
+func (r request) createsOrUpdates() bool {
+	return r.method == http.MethodPut || r.method == http.MethodPost
 }
 
 func encode[T any](body T) []byte {
@@ -119,16 +125,22 @@ func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
 	switch {
 	case err != nil:
 		return nil, errors.WithMessagef(outbound.Explain(err), "cannot %s at %s", r.what, c.url)
-	case status == http.StatusNotFound && r.method != http.MethodPut && r.method != http.MethodPost && saysAbsent(body):
+	case status == http.StatusNotFound && !r.createsOrUpdates() && isEngineNotFound(body):
 		return nil, nil
 	case status/100 != 2:
 		return nil, c.failure(r, status, header, body)
 	}
 	reply := new(T)
 	if json.Unmarshal(body, reply) != nil {
-		return nil, c.stranger()
+		return nil, c.unrecognizedServer()
 	}
 	return reply, nil
+}
+
+// do is call for a request whose reply does not matter.
+func (c *Client) do(ctx context.Context, r request) error {
+	_, err := call[struct{}](ctx, c, r)
+	return err
 }
 
 func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte, error) {
@@ -151,7 +163,7 @@ func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte,
 	return reply.StatusCode, reply.Header, body, err
 }
 
-// accepts reports whether a login passes the server's own test of one.
+// accepts reports whether the server authenticates a login.
 func (c *Client) accepts(ctx context.Context, path string, login Login) (bool, error) {
 	as := &Client{server: c.server, url: c.url, login: login}
 	who, err := call[struct{}](ctx, as, request{what: "test the credential", method: http.MethodGet, path: path})
@@ -161,8 +173,8 @@ func (c *Client) accepts(ctx context.Context, path string, login Login) (bool, e
 	return who != nil, err
 }
 
-// Info is what a server says of itself. It proves nothing about a login, since a
-// server without security takes any.
+// Info is what a server reports about itself. It proves nothing about a login, since a
+// server without security accepts any.
 type Info struct {
 	Version                string
 	OpenSearch, Serverless bool
@@ -182,13 +194,13 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 		return Info{}, err
 	}
 	if reply == nil {
-		return Info{}, c.stranger()
+		return Info{}, c.unrecognizedServer()
 	}
 	v := reply.Version
 	if _, err := version.ParseSemantic(v.Number); err != nil || len(v.Number) > maxVersion {
-		return Info{}, c.stranger()
+		return Info{}, c.unrecognizedServer()
 	}
-	// OpenSearch leaves its distribution out when it is told to pose as Elasticsearch 7.10.
+	// OpenSearch leaves its distribution out when it is told to report itself as Elasticsearch 7.10.
 	openSearch := v.Distribution == "opensearch" || strings.Contains(reply.Tagline, "OpenSearch")
 	return Info{Version: v.Number, OpenSearch: openSearch, Serverless: v.Flavor == "serverless"}, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// answering returns a client of a server that always gives one reply, and that server's calls.
-func answering(t *testing.T, status int, body string) (*Client, *[]string) {
+// fixedReplyClient returns a client of a server that always gives one reply, and that server's calls.
+func fixedReplyClient(t *testing.T, status int, body string) (*Client, *[]string) {
 	t.Helper()
 	var calls []string
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +50,7 @@ func TestReplies(t *testing.T) {
 		"Website":          {200, `<html>hunter2</html>`, fault.Invalid, "does not answer as Elasticsearch or OpenSearch"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			client, calls := answering(t, tc.status, tc.body)
+			client, calls := fixedReplyClient(t, tc.status, tc.body)
 			user, err := Elastic{client}.User(t.Context(), "x")
 			got := fmt.Sprint(err)
 			if user != nil || (err == nil) != (tc.want == "") || fault.Of(err).Class != tc.class || !strings.Contains(got, tc.want) || strings.Contains(got, "hunter2") || len(*calls) != 1 {
@@ -61,14 +61,14 @@ func TestReplies(t *testing.T) {
 }
 
 func TestKeyWithoutRightsIsNeverRequested(t *testing.T) {
-	client, calls := answering(t, 200, `{"id":"a","encoded":"b"}`)
+	client, calls := fixedReplyClient(t, 200, `{"id":"a","encoded":"b"}`)
 	if _, _, err := (Elastic{client}).CreateKey(t.Context(), "x", Rights{}, Marks{}); err == nil || len(*calls) > 0 {
 		t.Errorf("want an error and no call, got %v and %v", err, *calls)
 	}
 }
 
 func TestOnlyUsableKeysAreListed(t *testing.T) {
-	client, calls := answering(t, 200, `{"api_keys":[{"id":"live","name":"a&b","metadata":{"appstack_owner":7}},{"id":"1","name":"a&b","invalidated":true},{"id":"2","name":"a&b","expiration":1},{"id":"3","name":"a&bc"}]}`)
+	client, calls := fixedReplyClient(t, 200, `{"api_keys":[{"id":"live","name":"a&b","metadata":{"appstack_owner":7}},{"id":"1","name":"a&b","invalidated":true},{"id":"2","name":"a&b","expiration":1},{"id":"3","name":"a&bc"}]}`)
 	keys, err := Elastic{client}.Keys(t.Context(), "a&b")
 	if err != nil || len(keys) != 1 || keys[0].ID != "live" || (*calls)[0] != "GET /_security/api_key?name=a%26b" {
 		t.Errorf("got %v, %v after %v", keys, err, *calls)

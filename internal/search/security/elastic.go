@@ -28,15 +28,10 @@ func elasticPath(collection, name string) string {
 	return "/_security/" + collection + "/" + url.PathEscape(name)
 }
 
-func (e Elastic) do(ctx context.Context, r request) error {
-	_, err := call[struct{}](ctx, e.Client, r)
-	return err
-}
-
 // Role implements Realm.
 func (e Elastic) Role(ctx context.Context, name string) (*Role, error) {
 	reply, err := call[map[string]elasticRole](ctx, e.Client, request{what: "read the role", method: http.MethodGet, path: elasticPath("role", name)})
-	return only(reply, name, func(r elasticRole) Role { return Role{Rights: r.Rights, Note: string(r.Metadata.Note)} }), err
+	return entry(reply, name, func(r elasticRole) Role { return Role{Rights: r.Rights, Note: string(r.Metadata.Note)} }), err
 }
 
 // PutRole implements Realm.
@@ -54,7 +49,7 @@ func (e Elastic) DeleteRole(ctx context.Context, name string) error {
 // User implements Realm.
 func (e Elastic) User(ctx context.Context, name string) (*User, error) {
 	reply, err := call[map[string]elasticUser](ctx, e.Client, request{what: "read the user", method: http.MethodGet, path: elasticPath("user", name)})
-	return only(reply, name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} }), err
+	return entry(reply, name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} }), err
 }
 
 // PutUser implements Realm.

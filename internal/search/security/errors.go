@@ -17,17 +17,17 @@ import (
 
 const maxReason = 300
 
-// A refusal is a reply that was no success.
-type refusal struct {
+// A statusError is a reply with a status other than 2xx.
+type statusError struct {
 	status int
 	text   string
 }
 
-func (r *refusal) Error() string { return r.text }
+func (e *statusError) Error() string { return e.text }
 
 func statusOf(err error) int {
-	if r := new(refusal); errors.As(err, &r) {
-		return r.status
+	if e := new(statusError); errors.As(err, &e) {
+		return e.status
 	}
 	return 0
 }
@@ -35,13 +35,13 @@ func statusOf(err error) int {
 // Unsecured reports whether err says that the server has no such API, and so no credentials.
 func Unsecured(err error) bool { return statusOf(err) == http.StatusGone }
 
-// Unoffered reports whether err says that the server, or the login, cannot do this at all.
+// Unoffered reports whether err says that the server or the login does not support the request.
 func Unoffered(err error) bool {
 	return Unsecured(err) || statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusBadRequest
 }
 
-// A complaint has the fields of every error that the engines send.
-type complaint struct {
+// An errorBody has the fields of every error that the engines send.
+type errorBody struct {
 	// Error is an object, or for an unknown path a string.
 	Error   json.RawMessage `json:"error"`
 	Status  json.RawMessage `json:"status"`
@@ -52,8 +52,8 @@ type complaint struct {
 
 func reasonOf(body []byte) string {
 	var (
-		c      complaint
-		nested complaint
+		c      errorBody
+		nested errorBody
 		plain  string
 	)
 	// Whatever does not parse is not quoted.
@@ -66,51 +66,53 @@ func reasonOf(body []byte) string {
 	return cmp.Or(nested.Reason, plain, c.Reason, c.Message)
 }
 
-// saysAbsent tells an engine's "not found" from a proxy's, which proves nothing.
-func saysAbsent(body []byte) bool {
+// isEngineNotFound tells an engine's "not found" from a proxy's, which proves nothing.
+func isEngineNotFound(body []byte) bool {
 	var (
-		c    complaint
+		c    errorBody
 		keys map[string]json.RawMessage
 	)
 	if json.Unmarshal(body, &keys) != nil || json.Unmarshal(body, &c) != nil {
 		return false
 	}
-	return len(keys) == 0 || c.Found != nil || string(c.Status) == `"NOT_FOUND"` || keys["api_keys"] != nil || keys["invalidated_api_keys"] != nil
+	fromElasticsearch := len(keys) == 0 || c.Found != nil || keys["api_keys"] != nil || keys["invalidated_api_keys"] != nil
+	fromOpenSearch := string(c.Status) == `"NOT_FOUND"`
+	return fromElasticsearch || fromOpenSearch
 }
 
-func (c *Client) stranger() error {
+func (c *Client) unrecognizedServer() error {
 	return fault.Invalidf("%s does not answer as Elasticsearch or OpenSearch does; correct the URL", c.url)
 }
 
 func (c *Client) failure(r request, status int, header http.Header, body []byte) error {
 	reason := text.Redact(reasonOf(body), []string{r.secret, c.login.Password, c.login.APIKey, c.login.Token})
-	said := fmt.Sprintf("HTTP %d", status)
+	detail := fmt.Sprintf("HTTP %d", status)
 	if reason != "" {
-		said += ": " + text.Shorten(reason, maxReason)
+		detail += ": " + text.Shorten(reason, maxReason)
 	}
-	as := func(status int, format string, args ...any) error {
-		return &refusal{status: status, text: fmt.Sprintf(format, args...)}
+	invalid := func(status int, format string, args ...any) error {
+		return fault.Invalidf("%w", &statusError{status: status, text: fmt.Sprintf(format, args...)})
 	}
 
 	switch {
 	case strings.HasPrefix(reason, "no handler found"), strings.HasPrefix(reason, "Incorrect HTTP method"), strings.HasPrefix(reason, "Security must be explicitly enabled"):
-		return fault.Invalidf("%w", as(http.StatusGone, "security is not installed or not enabled at %s, so it has no credentials; enable it, or set credential.type to None", c.url))
+		return invalid(http.StatusGone, "security is not installed or not enabled at %s, so it has no credentials; enable it, or set credential.type to None", c.url)
 	case status == http.StatusUnauthorized:
-		return fault.Invalidf("%w", as(status, "%s does not accept the administrator's login; correct the Secret that holds it", c.url))
+		return invalid(status, "%s does not accept the administrator's login; correct the Secret that holds it", c.url)
 	case status == http.StatusForbidden:
-		return fault.Invalidf("%w", as(status, "the administrator's login may not %s (%s); give it that right", r.what, said))
+		return invalid(status, "the administrator's login may not %s (%s); give it that right", r.what, detail)
 	case status == http.StatusTooManyRequests:
 		return fault.Throttledf(outbound.RetryAfter(header.Get("Retry-After"), time.Now()), "%s asks for fewer calls", c.url)
 	case status/100 == 3:
 		return fault.Invalidf("%s redirects, and credentials never follow a redirect; give the final URL", c.url)
 	case status == http.StatusConflict:
-		// The reason has sequence numbers, which change with every try.
-		return as(status, "cannot %s, since others keep writing at the same time", r.what)
-	case status/100 == 4 && reason != "" && (r.method == http.MethodPut || r.method == http.MethodPost):
-		return fault.Invalidf("%w", as(status, "the cluster refuses to %s (%s); correct spec.forProvider.credential", r.what, said))
+		// The reason is left out, because it has sequence numbers that change on every try.
+		return &statusError{status: status, text: fmt.Sprintf("cannot %s, since others keep writing at the same time", r.what)}
+	case status/100 == 4 && reason != "" && r.createsOrUpdates():
+		return invalid(status, "the cluster refuses to %s (%s); correct spec.forProvider.credential", r.what, detail)
 	case status/100 == 4 && reason != "":
-		return fault.Invalidf("%w", as(status, "%s refuses to %s (%s); see its log", c.url, r.what, said))
+		return invalid(status, "%s refuses to %s (%s); see its log", c.url, r.what, detail)
 	default:
-		return errors.Errorf("cannot %s at %s: %s", r.what, c.url, said)
+		return errors.Errorf("cannot %s at %s: %s", r.what, c.url, detail)
 	}
 }

@@ -16,18 +16,18 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// A heard is a request as a server reads it off the wire.
-type heard struct {
+// A received is a request as a server parses it.
+type received struct {
 	Path            []string
 	Query           url.Values
 	Login, Password string
 }
 
-type listener struct {
-	last heard
+type recorder struct {
+	last received
 }
 
-func (l *listener) RoundTrip(sent *http.Request) (*http.Response, error) {
+func (l *recorder) RoundTrip(sent *http.Request) (*http.Response, error) {
 	var wire bytes.Buffer
 	if err := sent.Write(&wire); err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (l *listener) RoundTrip(sent *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.last = heard{Query: r.URL.Query()}
+	l.last = received{Query: r.URL.Query()}
 	for segment := range strings.SplitSeq(r.URL.EscapedPath()[1:], "/") {
 		segment, _ = url.PathUnescape(segment)
 		l.last.Path = append(l.last.Path, segment)
@@ -48,7 +48,7 @@ func (l *listener) RoundTrip(sent *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
-// FuzzRequests wants any text to stay one segment of a path, one value of a query, or one password.
+// FuzzRequests checks that any text stays one segment of a path, one value of a query, or one password.
 func FuzzRequests(f *testing.F) {
 	for _, seed := range []string{`a"b', c`, "a\r\nX-B: c", "größe 日本語", "../_all?a=b&owner=true#%2F+;"} {
 		f.Add(seed)
@@ -57,9 +57,9 @@ func FuzzRequests(f *testing.F) {
 		if text == "" || !utf8.ValidString(text) {
 			t.Skip()
 		}
-		l := &listener{}
+		l := &recorder{}
 		c := &Client{server: &server{http: &http.Client{Transport: l}, writing: semaphore.NewWeighted(1)}, url: "https://a.test", login: Login{Username: "admin", Password: text}}
-		check := func(err error, want heard) {
+		check := func(err error, want received) {
 			t.Helper()
 			want.Login = text
 			if diff := cmp.Diff(want, l.last, cmpopts.EquateEmpty()); diff != "" || err != nil {
@@ -67,11 +67,11 @@ func FuzzRequests(f *testing.F) {
 			}
 		}
 		ctx := t.Context()
-		check(Elastic{c}.PutUser(ctx, text, User{}, text), heard{Path: []string{"_security", "user", text}, Password: text})
-		check(Elastic{c}.DeleteRole(ctx, text), heard{Path: []string{"_security", "role", text}})
-		check(Elastic{c}.DeleteToken(ctx, "a/"+text, text), heard{Path: []string{"_security", "service", "a", text, "credential", "token", text}})
-		check(OpenSearch{c}.PutUser(ctx, text, User{}, text), heard{Path: []string{"_plugins", "_security", "api", "internalusers", text}, Password: text})
+		check(Elastic{c}.PutUser(ctx, text, User{}, text), received{Path: []string{"_security", "user", text}, Password: text})
+		check(Elastic{c}.DeleteRole(ctx, text), received{Path: []string{"_security", "role", text}})
+		check(Elastic{c}.DeleteToken(ctx, "a/"+text, text), received{Path: []string{"_security", "service", "a", text, "credential", "token", text}})
+		check(OpenSearch{c}.PutUser(ctx, text, User{}, text), received{Path: []string{"_plugins", "_security", "api", "internalusers", text}, Password: text})
 		_, err := Elastic{c}.Keys(ctx, text)
-		check(err, heard{Path: []string{"_security", "api_key"}, Query: url.Values{"name": {text}}})
+		check(err, received{Path: []string{"_security", "api_key"}, Query: url.Values{"name": {text}}})
 	})
 }

@@ -22,7 +22,7 @@ type Key struct {
 	Expiration  int64 `json:"expiration"`
 }
 
-// Keys returns the keys of a name, which is not unique.
+// Keys returns the usable keys with a name. Names are not unique.
 func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 	type list struct {
 		Keys []Key `json:"api_keys"`
@@ -30,7 +30,7 @@ func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 	r := request{what: "list API keys", method: http.MethodGet, path: keysPath + "?name=" + url.QueryEscape(name)}
 	reply, err := call[list](ctx, e.Client, r)
 	if statusOf(err) == http.StatusForbidden {
-		// A login with only manage_own_api_key has to say that it means its own.
+		// A login with only manage_own_api_key must ask for its own keys.
 		r.path += "&owner=true"
 		reply, err = call[list](ctx, e.Client, r)
 	}
@@ -38,7 +38,10 @@ func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 		return nil, err
 	}
 	now := time.Now().UnixMilli()
-	return slices.DeleteFunc(reply.Keys, func(k Key) bool { return k.Name != name || k.Invalidated || k.Expiration != 0 && k.Expiration <= now }), nil
+	return slices.DeleteFunc(reply.Keys, func(k Key) bool {
+		expired := k.Expiration != 0 && k.Expiration <= now
+		return k.Name != name || k.Invalidated || expired
+	}), nil
 }
 
 // CreateKey returns a new key's ID and its encoded form, which is shown only once.
@@ -58,12 +61,12 @@ func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, mark
 		return "", "", err
 	}
 	if reply.ID == "" || reply.Encoded == "" {
-		return "", "", e.stranger()
+		return "", "", e.unrecognizedServer()
 	}
 	return reply.ID, reply.Encoded, nil
 }
 
-// InvalidateKey ends a key.
+// InvalidateKey revokes a key.
 func (e Elastic) InvalidateKey(ctx context.Context, id string) error {
 	type outcome struct {
 		Errors int `json:"error_count"`

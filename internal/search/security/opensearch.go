@@ -35,24 +35,21 @@ func openSearchPath(collection, name string) string {
 	return "/_plugins/_security/api/" + collection + "/" + url.PathEscape(name)
 }
 
-// write takes turns, because all users are one document, and all roles another. It
-// tries again after a collision with someone else.
+// write sends one request at a time, because OpenSearch stores all users in one document
+// and all roles in another. It retries after a conflict with another writer.
 func (o OpenSearch) write(ctx context.Context, r request) error {
-	if o.writing.Acquire(ctx, 1) != nil {
+	if err := o.writing.Acquire(ctx, 1); err != nil {
 		return errors.Errorf("cannot %s at %s: no reply came in time", r.what, o.url)
 	}
 	defer o.writing.Release(1)
-	collided := func(err error) bool { return statusOf(err) == http.StatusConflict }
-	return retry.OnError(wait.Backoff{Steps: 4, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 1}, collided, func() error {
-		_, err := call[struct{}](ctx, o.Client, r)
-		return err
-	})
+	isConflict := func(err error) bool { return statusOf(err) == http.StatusConflict }
+	return retry.OnError(wait.Backoff{Steps: 4, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 1}, isConflict, func() error { return o.do(ctx, r) })
 }
 
 // Role implements Realm.
 func (o OpenSearch) Role(ctx context.Context, name string) (*Role, error) {
 	reply, err := call[map[string]openSearchRole](ctx, o.Client, request{what: "read the role", method: http.MethodGet, path: openSearchPath("roles", name)})
-	return only(reply, name, func(r openSearchRole) Role {
+	return entry(reply, name, func(r openSearchRole) Role {
 		role := Role{Rights: Rights{Cluster: r.Cluster}, Note: r.Description}
 		for _, i := range r.Indices {
 			role.Indices = append(role.Indices, IndexRights(i))
@@ -78,7 +75,7 @@ func (o OpenSearch) DeleteRole(ctx context.Context, name string) error {
 // User implements Realm.
 func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
 	reply, err := call[map[string]openSearchUser](ctx, o.Client, request{what: "read the user", method: http.MethodGet, path: openSearchPath("internalusers", name)})
-	return only(reply, name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} }), err
+	return entry(reply, name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} }), err
 }
 
 // PutUser implements Realm.

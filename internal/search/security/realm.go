@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Rights are what a role or an API key allows, in an engine's own words.
+// Rights are what a role or an API key allows, in an engine's own privilege names.
 type Rights struct {
 	Cluster      []string            `json:"cluster,omitempty"`
 	Indices      []IndexRights       `json:"indices,omitempty"`
@@ -47,7 +47,7 @@ func (r Rights) String() string {
 	return strings.Join(sorted(parts), " and ")
 }
 
-// A Role is a set of rights, with a note of the caller's.
+// A Role is a set of rights, with a free-form note.
 type Role struct {
 	Rights
 
@@ -63,7 +63,7 @@ type Marks struct {
 // Text is a string in free-form metadata, where anyone may have put any value.
 type Text string
 
-// UnmarshalJSON takes another type for no value.
+// UnmarshalJSON treats any value but a string as empty.
 func (t *Text) UnmarshalJSON(value []byte) error {
 	_ = json.Unmarshal(value, (*string)(t))
 	return nil
@@ -78,7 +78,7 @@ type User struct {
 }
 
 // A Realm is an engine's users and roles. Reads return nil for what does not exist,
-// writes replace the whole, and deletions of what is gone succeed.
+// writes replace the whole object, and deletions of what is gone succeed.
 type Realm interface {
 	Role(ctx context.Context, name string) (*Role, error)
 	PutRole(ctx context.Context, name string, role Role) error
@@ -89,18 +89,18 @@ type Realm interface {
 	PutUser(ctx context.Context, name string, user User, password string) error
 	DeleteUser(ctx context.Context, name string) error
 
-	// Accepts tries a login.
+	// Accepts reports whether the server authenticates a login.
 	Accepts(ctx context.Context, login Login) (bool, error)
 }
 
-// only returns the entry of a name from a reply that is keyed by name.
-func only[T, R any](reply *map[string]T, name string, convert func(T) R) *R {
+// entry returns the converted entry for a name from a reply that is keyed by name.
+func entry[T, R any](reply *map[string]T, name string, convert func(T) R) *R {
 	if reply == nil {
 		return nil
 	}
-	entry, ok := (*reply)[name]
+	value, ok := (*reply)[name]
 	if !ok {
 		return nil
 	}
-	return new(convert(entry))
+	return new(convert(value))
 }

@@ -40,12 +40,12 @@ func (e Elastic) CreateToken(ctx context.Context, account, name string) (string,
 		return "", err
 	}
 	if reply.Token.Value == "" {
-		return "", e.stranger()
+		return "", e.unrecognizedServer()
 	}
 	return reply.Token.Value, nil
 }
 
-// DeleteToken ends a token.
+// DeleteToken revokes a token.
 func (e Elastic) DeleteToken(ctx context.Context, account, name string) error {
 	return e.do(ctx, request{what: "delete a service token", method: http.MethodDelete, path: tokensPath(account) + "/token/" + url.PathEscape(name)})
 }
