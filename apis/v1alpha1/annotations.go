@@ -9,7 +9,7 @@ const (
 	// AnnotationRotate replaces a credential once for each new value.
 	AnnotationRotate = Group + "/rotate"
 
-	// AnnotationRevoke does the same, and ends all older credentials at once.
+	// AnnotationRevoke does the same, and revokes all older credentials at once.
 	AnnotationRevoke = Group + "/revoke"
 
 	// AnnotationAdoptSecret, when "true", lets a credential take over an existing Secret.
@@ -22,7 +22,7 @@ const (
 
 // Annotations that the provider keeps on a managed resource.
 const (
-	// AnnotationAccount is the outside account that the resource is bound to.
+	// AnnotationAccount is the external account that the resource is bound to.
 	AnnotationAccount = Group + "/account"
 
 	// AnnotationAssignedExternalName repeats the external name when the provider
@@ -30,7 +30,7 @@ const (
 	AnnotationAssignedExternalName = Group + "/assigned-external-name"
 
 	// AnnotationTakenOver repeats take-over-from once that is done, so that what the
-	// former owner makes afterwards is left alone.
+	// former owner creates afterwards is left alone.
 	AnnotationTakenOver = Group + "/taken-over"
 
 	// AnnotationResolvedReferences holds a digest of each reference as it was

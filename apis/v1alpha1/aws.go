@@ -113,7 +113,7 @@ type SessionTag struct {
 	Value string `json:"value"`
 }
 
-// AWSEndpoint is an address that stands in for AWS.
+// AWSEndpoint is an address that replaces AWS's own.
 type AWSEndpoint struct {
 	// URL of the endpoint, such as http://127.0.0.1:4566.
 	// +kubebuilder:validation:MaxLength=2048

@@ -13,7 +13,7 @@ const (
 
 // A SecretRef names a Secret, and usually one of its keys.
 type SecretRef struct {
-	// Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+	// Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
 	// a ProviderConfig, which reads its own namespace.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
@@ -38,7 +38,7 @@ type ServiceManager struct {
 	Credentials ServiceManagerCredentials `json:"credentials"`
 
 	// ClusterID is sent as the label _clusterid, which credentials made for SAP's
-	// operator demand. The default is the ownerID.
+	// operator require. The default is the ownerID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	ClusterID string `json:"clusterID,omitempty"`

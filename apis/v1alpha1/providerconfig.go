@@ -35,7 +35,7 @@ type ProviderConfigSpec struct {
 	Settings `json:",inline"`
 }
 
-// ClusterProviderConfigSpec is settings that an administrator lends to namespaces.
+// ClusterProviderConfigSpec is settings that an administrator shares with namespaces.
 // +kubebuilder:validation:XValidation:rule="[self.?aws.credentials.secretRef.name.hasValue() == self.?aws.credentials.secretRef.__namespace__.hasValue(), self.?aws.credentials.webIdentity.tokenConfig.secretRef.name.hasValue() == self.?aws.credentials.webIdentity.tokenConfig.secretRef.__namespace__.hasValue(), self.?serviceManager.credentials.secretRef.name.hasValue() == self.?serviceManager.credentials.secretRef.__namespace__.hasValue(), self.?kubernetes.credentials.secretRef.name.hasValue() == self.?kubernetes.credentials.secretRef.__namespace__.hasValue()].all(ok, ok)",message="a ClusterProviderConfig has no namespace of its own; set secretRef.namespace"
 type ClusterProviderConfigSpec struct {
 	Settings `json:",inline"`
@@ -98,7 +98,7 @@ type ProviderConfigList struct {
 
 // +kubebuilder:object:root=true
 
-// A ClusterProviderConfig holds credentials that an administrator lends to
+// A ClusterProviderConfig holds credentials that an administrator shares with
 // namespaces. Resources use the one named default unless their
 // providerConfigRef says otherwise.
 // +kubebuilder:subresource:status

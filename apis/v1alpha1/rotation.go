@@ -66,7 +66,7 @@ type RotationStatus struct {
 	HandledRevoke string `json:"handledRevoke,omitempty"`
 }
 
-// A RetiredCredential is in its overlap.
+// A RetiredCredential has been replaced, and stays valid until its overlap ends.
 type RetiredCredential struct {
 	// ID of the credential.
 	ID string `json:"id"`

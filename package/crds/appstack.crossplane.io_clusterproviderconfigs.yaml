@@ -32,7 +32,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ClusterProviderConfig holds credentials that an administrator lends to
+          A ClusterProviderConfig holds credentials that an administrator shares with
           namespaces. Resources use the one named default unless their
           providerConfigRef says otherwise.
         properties:
@@ -55,7 +55,7 @@ spec:
             type: object
           spec:
             description: ClusterProviderConfigSpec is settings that an administrator
-              lends to namespaces.
+              shares with namespaces.
             properties:
               allowedNamespaces:
                 description: |-
@@ -146,7 +146,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -207,7 +207,7 @@ spec:
                                     type: string
                                   namespace:
                                     description: |-
-                                      Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                                      Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                                       a ProviderConfig, which reads its own namespace.
                                     maxLength: 63
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -312,7 +312,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -357,7 +357,7 @@ spec:
                   clusterID:
                     description: |-
                       ClusterID is sent as the label _clusterid, which credentials made for SAP's
-                      operator demand. The default is the ownerID.
+                      operator require. The default is the ownerID.
                     maxLength: 255
                     type: string
                   credentials:
@@ -380,7 +380,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -133,7 +133,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -194,7 +194,7 @@ spec:
                                     type: string
                                   namespace:
                                     description: |-
-                                      Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                                      Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                                       a ProviderConfig, which reads its own namespace.
                                     maxLength: 63
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -289,7 +289,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -334,7 +334,7 @@ spec:
                   clusterID:
                     description: |-
                       ClusterID is sent as the label _clusterid, which credentials made for SAP's
-                      operator demand. The default is the ownerID.
+                      operator require. The default is the ownerID.
                     maxLength: 255
                     type: string
                   credentials:
@@ -357,7 +357,7 @@ spec:
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and refused in
+                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
                               a ProviderConfig, which reads its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

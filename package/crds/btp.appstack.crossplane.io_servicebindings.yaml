@@ -112,7 +112,7 @@ spec:
                   name:
                     description: |-
                       Name of the first binding in Service Manager; its successors add a suffix. The
-                      default is derived from the resource's namespace and name. An edit rotates.
+                      default is derived from the resource's namespace and name. An edit replaces the binding.
                     maxLength: 100
                     pattern: ^[^\r\n]+$
                     type: string
@@ -152,7 +152,7 @@ spec:
                     type: array
                   rebindOnInstanceUpdate:
                     description: |-
-                      RebindOnInstanceUpdate rotates once a change to the instance's plan or
+                      RebindOnInstanceUpdate replaces the binding once a change to the instance's plan or
                       parameters has succeeded.
                     type: boolean
                   rotation:
@@ -216,7 +216,7 @@ spec:
                     type: string
                   serviceAccountName:
                     description: |-
-                      ServiceAccountName is whose rights are reviewed when the instance is in another
+                      ServiceAccountName names the ServiceAccount whose rights are reviewed when the instance is in another
                       namespace. The default is default.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -405,7 +405,8 @@ spec:
                         description: Retired are the replaced credentials that are
                           still valid.
                         items:
-                          description: A RetiredCredential is in its overlap.
+                          description: A RetiredCredential has been replaced, and
+                            stays valid until its overlap ends.
                           properties:
                             id:
                               description: ID of the credential.

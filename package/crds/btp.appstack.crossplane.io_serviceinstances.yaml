@@ -122,8 +122,8 @@ spec:
                   onExternalLoss:
                     default: Report
                     description: |-
-                      OnExternalLoss says what follows when an instance that was ready vanishes.
-                      Report says so and waits for a person. Recreate makes a new, empty one.
+                      OnExternalLoss says what happens when an instance that was ready is deleted externally.
+                      Report reports it and waits for a person. Recreate creates a new, empty one.
                     enum:
                     - Report
                     - Recreate
@@ -262,7 +262,7 @@ spec:
                   adoption:
                     description: |-
                       Adoption shows that the namespace was trusted when this resource adopted the
-                      instance. It stands in for the owner mark until the first update sets that.
+                      instance. It replaces the owner mark until the first update sets that.
                     type: string
                   confirmed:
                     description: Confirmed is the provider's copy of the annotation
@@ -299,7 +299,7 @@ spec:
                     type: object
                   lostID:
                     description: LostID is the ID of the instance that was deleted
-                      outside, while there is no other.
+                      externally, until another exists.
                     type: string
                   name:
                     description: Name of the instance in Service Manager.

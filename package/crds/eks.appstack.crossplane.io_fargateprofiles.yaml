@@ -103,7 +103,7 @@ spec:
                       policy:
                         description: |-
                           Policy says whether the reference must resolve, and whether it is followed
-                          once or on every pass.
+                          once or on every reconcile.
                         properties:
                           resolution:
                             default: Required
@@ -225,7 +225,7 @@ spec:
                       policy:
                         description: |-
                           Policy says whether the reference must resolve, and whether it is followed
-                          once or on every pass.
+                          once or on every reconcile.
                         properties:
                           resolution:
                             default: Required
@@ -339,7 +339,7 @@ spec:
                     items:
                       description: |-
                         A Reference names a resource of another provider. It is looked up in the
-                        referrer's namespace, or among cluster-scoped resources.
+                        namespace of the resource that holds the reference, or among cluster-scoped resources.
                       properties:
                         apiVersion:
                           description: |-
@@ -356,7 +356,7 @@ spec:
                         policy:
                           description: |-
                             Policy says whether the reference must resolve, and whether it is followed
-                            once or on every pass.
+                            once or on every reconcile.
                           properties:
                             resolution:
                               default: Required

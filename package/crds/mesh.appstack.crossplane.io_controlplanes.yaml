@@ -87,7 +87,7 @@ spec:
                     type: boolean
                   istioOperator:
                     description: |-
-                      IstioOperator is an IstioOperator's spec, word for word. Omitted, it is the
+                      IstioOperator is an IstioOperator's spec, unchanged. Omitted, it is the
                       profile default.
                     properties:
                       revision:
@@ -205,7 +205,7 @@ spec:
                       description: A Component is the state of one part of a mesh.
                       properties:
                         message:
-                          description: Message says what is amiss, or which other
+                          description: Message says what is wrong, or which other
                             ControlPlane writes the component.
                           type: string
                         name:

@@ -196,8 +196,8 @@ spec:
                       type:
                         default: User
                         description: |-
-                          Type of the credential. PassThrough hands on the login of a cluster that is run
-                          elsewhere, and None publishes only how to reach the cluster. An edit rotates.
+                          Type of the credential. PassThrough publishes the login of a cluster that is run
+                          elsewhere, and None publishes only how to reach the cluster. An edit replaces the credential.
                         enum:
                         - User
                         - APIKey
@@ -228,7 +228,7 @@ spec:
                   minVersion:
                     description: |-
                       MinVersion keeps the Association Pending until the target has reached it.
-                      Serverless has every version.
+                      A serverless project meets any minimum.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -263,7 +263,7 @@ spec:
                     type: object
                   serviceAccountName:
                     description: |-
-                      ServiceAccountName is whose rights are reviewed when the target is in another
+                      ServiceAccountName names the ServiceAccount whose rights are reviewed when the target is in another
                       namespace. The default is default.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -479,7 +479,8 @@ spec:
                         description: Retired are the replaced credentials that are
                           still valid.
                         items:
-                          description: A RetiredCredential is in its overlap.
+                          description: A RetiredCredential has been replaced, and
+                            stays valid until its overlap ends.
                           properties:
                             id:
                               description: ID of the credential.

@@ -86,14 +86,14 @@ spec:
                 properties:
                   allowDowngrade:
                     description: |-
-                      AllowDowngrade waives the check for a lower version, to take back one that no node
+                      AllowDowngrade waives the check for a lower version, to undo a version that no node
                       ever ran. Nodes do not start on the data of a newer version.
                     type: boolean
                   nodePools:
                     description: NodePools are the cluster's nodes. At least one node
                       must be a master.
                     items:
-                      description: A NodePool is a group of like nodes.
+                      description: A NodePool is a group of identical nodes.
                       properties:
                         config:
                           description: Config holds settings for elasticsearch.yml
@@ -107,7 +107,8 @@ spec:
                           minimum: 0
                           type: integer
                         name:
-                          description: Name of the pool. Another name is another pool.
+                          description: Name of the pool. Renaming a pool replaces
+                            it.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
@@ -136,7 +137,8 @@ spec:
                                   Kubernetes' own type admits values that then fail to decode.
                                 pattern: ^[0-9]{1,18}([.][0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$
                                 x-kubernetes-int-or-string: true
-                              description: Requests are what a node is sure of.
+                              description: Requests are the resources that a node
+                                is guaranteed.
                               maxProperties: 16
                               type: object
                           type: object
@@ -235,7 +237,7 @@ spec:
                         receives.
                       properties:
                         keys:
-                          description: Keys to copy. No other is.
+                          description: Keys to copy. No other key is copied.
                           items:
                             maxLength: 253
                             pattern: ^[-._a-zA-Z0-9]+$
@@ -281,8 +283,8 @@ spec:
                     - message: must have three parts, as in 9.1.0
                       rule: self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')
                   volumePolicy:
-                    description: VolumePolicy says whether the volumes go with the
-                      cluster. The default is Retain.
+                    description: VolumePolicy says whether the volumes are deleted
+                      with the cluster. The default is Retain.
                     enum:
                     - Retain
                     - Delete

@@ -62,7 +62,7 @@ type ServiceBindingParameters struct {
 	// +optional
 	ServiceInstanceSelector *xpv2.Selector `json:"serviceInstanceSelector,omitempty"`
 
-	// ServiceAccountName is whose rights are reviewed when the instance is in another
+	// ServiceAccountName names the ServiceAccount whose rights are reviewed when the instance is in another
 	// namespace. The default is default.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
@@ -70,7 +70,7 @@ type ServiceBindingParameters struct {
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
 	// Name of the first binding in Service Manager; its successors add a suffix. The
-	// default is derived from the resource's namespace and name. An edit rotates.
+	// default is derived from the resource's namespace and name. An edit replaces the binding.
 	// +optional
 	Name Name `json:"name,omitempty"`
 
@@ -85,7 +85,7 @@ type ServiceBindingParameters struct {
 	// +optional
 	Rotation *appstack.Rotation `json:"rotation,omitempty"`
 
-	// RebindOnInstanceUpdate rotates once a change to the instance's plan or
+	// RebindOnInstanceUpdate replaces the binding once a change to the instance's plan or
 	// parameters has succeeded.
 	// +optional
 	RebindOnInstanceUpdate bool `json:"rebindOnInstanceUpdate,omitempty"`
@@ -175,7 +175,7 @@ func (b *ServiceBinding) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &b.Status.ManagedResourceStatus
 }
 
-// GetWriteConnectionSecretToReference returns nil, which idles the runtime's
+// GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it would keep dropped keys, and cannot set labels.
 func (b *ServiceBinding) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference { return nil }
 

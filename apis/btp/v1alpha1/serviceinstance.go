@@ -8,11 +8,11 @@ import (
 // ServiceInstanceKind is the kind of a ServiceInstance.
 const ServiceInstanceKind = "ServiceInstance"
 
-// An ExternalLossPolicy says what follows when an instance vanishes.
+// An ExternalLossPolicy says what happens when an instance is deleted externally.
 // +kubebuilder:validation:Enum=Report;Recreate
 type ExternalLossPolicy string
 
-// The policies for an instance that vanishes.
+// The policies for an instance that is deleted externally.
 const (
 	ExternalLossReport   ExternalLossPolicy = "Report"
 	ExternalLossRecreate ExternalLossPolicy = "Recreate"
@@ -69,8 +69,8 @@ type ServiceInstanceParameters struct {
 	// +optional
 	Shared *bool `json:"shared,omitempty"`
 
-	// OnExternalLoss says what follows when an instance that was ready vanishes.
-	// Report says so and waits for a person. Recreate makes a new, empty one.
+	// OnExternalLoss says what happens when an instance that was ready is deleted externally.
+	// Report reports it and waits for a person. Recreate creates a new, empty one.
 	// +optional
 	// +kubebuilder:default=Report
 	OnExternalLoss ExternalLossPolicy `json:"onExternalLoss,omitempty"`
@@ -93,11 +93,11 @@ type ServiceInstanceObservation struct {
 	// ID of the instance.
 	ID string `json:"id,omitempty"`
 
-	// LostID is the ID of the instance that was deleted outside, while there is no other.
+	// LostID is the ID of the instance that was deleted externally, until another exists.
 	LostID string `json:"lostID,omitempty"`
 
 	// Adoption shows that the namespace was trusted when this resource adopted the
-	// instance. It stands in for the owner mark until the first update sets that.
+	// instance. It replaces the owner mark until the first update sets that.
 	Adoption string `json:"adoption,omitempty"`
 
 	// Confirmed is the provider's copy of the annotation btp.appstack.crossplane.io/confirmed.

@@ -193,7 +193,7 @@ type FargateProfileStatus struct {
 	AtProvider FargateProfileObservation `json:"atProvider,omitempty"`
 }
 
-// The rules on immutable fields yield while UpToDate says that no profile exists,
+// The rules on immutable fields do not apply while UpToDate says that no profile exists,
 // or that the spec differs from it, so that a mistake can be corrected.
 // +kubebuilder:object:root=true
 

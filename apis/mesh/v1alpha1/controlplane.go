@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// An IstioOperator is the spec of one, whose fields depend on Istio's version.
+// An IstioOperator is the spec of Istio's IstioOperator resource. Its fields depend on Istio's version.
 // +kubebuilder:pruning:PreserveUnknownFields
 type IstioOperator struct {
 	// Revision names this control plane among those of a cluster. Immutable: a canary is
@@ -16,7 +16,7 @@ type IstioOperator struct {
 	// +optional
 	Revision *intstr.IntOrString `json:"revision,omitempty"`
 
-	// Raw is the whole spec, and all that is encoded. Revision only shapes the schema.
+	// Raw is the whole spec, and the only field that is encoded. Revision only shapes the schema.
 	Raw []byte `json:"-"`
 }
 
@@ -59,7 +59,7 @@ type ControlPlaneParameters struct {
 	// +optional
 	Force bool `json:"force,omitempty"`
 
-	// IstioOperator is an IstioOperator's spec, word for word. Omitted, it is the
+	// IstioOperator is an IstioOperator's spec, unchanged. Omitted, it is the
 	// profile default.
 	// +optional
 	IstioOperator *IstioOperator `json:"istioOperator,omitempty"`
@@ -88,7 +88,7 @@ type Component struct {
 	// Status is Healthy, Waiting, Updating or Unready.
 	Status ComponentState `json:"status"`
 
-	// Message says what is amiss, or which other ControlPlane writes the component.
+	// Message says what is wrong, or which other ControlPlane writes the component.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

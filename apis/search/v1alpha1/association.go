@@ -73,7 +73,7 @@ type AssociationParameters struct {
 	// +optional
 	TargetSelector *xpv2.Selector `json:"targetSelector,omitempty"`
 
-	// ServiceAccountName is whose rights are reviewed when the target is in another
+	// ServiceAccountName names the ServiceAccount whose rights are reviewed when the target is in another
 	// namespace. The default is default.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
@@ -81,7 +81,7 @@ type AssociationParameters struct {
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
 	// MinVersion keeps the Association Pending until the target has reached it.
-	// Serverless has every version.
+	// A serverless project meets any minimum.
 	// +optional
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){0,2}$')",message="must be a version such as 9, 9.1 or 9.1.2"
@@ -173,7 +173,7 @@ func (a *Association) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &a.Status.ManagedResourceStatus
 }
 
-// GetWriteConnectionSecretToReference returns nil, which idles the runtime's
+// GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it cannot write the record of a rotation with the data.
 func (a *Association) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference { return nil }
 

@@ -70,8 +70,8 @@ type ApplicationRights struct {
 // +kubebuilder:validation:XValidation:rule="(self.type == 'ServiceToken') == has(self.serviceAccount)",message="a ServiceToken needs serviceAccount, such as elastic/kibana, and no other type takes it"
 // +kubebuilder:validation:XValidation:rule="self.type == 'ClientCertificate' || !has(self.commonName)",fieldPath=".commonName",message="only a ClientCertificate takes it"
 type Credential struct {
-	// Type of the credential. PassThrough hands on the login of a cluster that is run
-	// elsewhere, and None publishes only how to reach the cluster. An edit rotates.
+	// Type of the credential. PassThrough publishes the login of a cluster that is run
+	// elsewhere, and None publishes only how to reach the cluster. An edit replaces the credential.
 	// +optional
 	// +kubebuilder:default=User
 	Type CredentialType `json:"type,omitempty"`

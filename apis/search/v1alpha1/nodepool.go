@@ -19,9 +19,9 @@ func (q *Quantity) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// A NodePool is a group of like nodes.
+// A NodePool is a group of identical nodes.
 type NodePool struct {
-	// Name of the pool. Another name is another pool.
+	// Name of the pool. Renaming a pool replaces it.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
@@ -71,7 +71,7 @@ type Storage struct {
 
 // Resources are a container's compute resources.
 type Resources struct {
-	// Requests are what a node is sure of.
+	// Requests are the resources that a node is guaranteed.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=16
 	Requests map[string]Quantity `json:"requests,omitempty"`

@@ -42,7 +42,7 @@ type SharedSecret struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Keys to copy. No other is.
+	// Keys to copy. No other key is copied.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=253
@@ -80,7 +80,7 @@ type SearchClusterParameters struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')",message="must have three parts, as in 9.1.0"
 	Version string `json:"version,omitempty"`
 
-	// AllowDowngrade waives the check for a lower version, to take back one that no node
+	// AllowDowngrade waives the check for a lower version, to undo a version that no node
 	// ever ran. Nodes do not start on the data of a newer version.
 	// +optional
 	AllowDowngrade bool `json:"allowDowngrade,omitempty"`
@@ -97,7 +97,7 @@ type SearchClusterParameters struct {
 	// +kubebuilder:validation:MaxItems=64
 	NodePools []NodePool `json:"nodePools"`
 
-	// VolumePolicy says whether the volumes go with the cluster. The default is Retain.
+	// VolumePolicy says whether the volumes are deleted with the cluster. The default is Retain.
 	// +optional
 	VolumePolicy VolumePolicy `json:"volumePolicy,omitempty"`
 
