@@ -92,7 +92,7 @@ func (m *merger) trees(path string, want, live tree, last fields) tree {
 		case want[key] == nil && m.overlay:
 			merged[key] = nil
 		case want[key] == nil && !empty(have):
-			m.note(at, nil, have)
+			m.addDrift(at, nil, have)
 			delete(merged, key)
 		case want[key] == nil:
 		case !present && wasSet && empty(want[key]) && !keepsZero.MatchString(at):
@@ -123,7 +123,7 @@ func (m *merger) without(path string, live any, ours fields) any {
 	case isList && keyed(list) && len(ours) > 0:
 		rest = m.items(path, nil, list, ours)
 	default:
-		m.note(path, nil, live)
+		m.addDrift(path, nil, live)
 	}
 	if rest == nil || reflect.ValueOf(rest).Len() == 0 {
 		return nil
@@ -150,7 +150,7 @@ func (m *merger) values(path string, want, live any, last fields) any {
 	case equal(path, want, live):
 		return live
 	default:
-		m.note(path, want, live)
+		m.addDrift(path, want, live)
 		return want
 	}
 }
@@ -169,14 +169,14 @@ func (m *merger) items(path string, want, live []any, last fields) []any {
 			merged = append(merged, m.values(path+"["+id+"]", wanted[id], item, ours))
 			delete(wanted, id)
 		case wasSet:
-			m.note(path+"["+id+"]", nil, item)
+			m.addDrift(path+"["+id+"]", nil, item)
 		default:
 			merged = append(merged, item)
 		}
 	}
 	for _, item := range want {
 		if id := identity(item); wanted[id] != nil {
-			m.note(path+"["+id+"]", item, nil)
+			m.addDrift(path+"["+id+"]", item, nil)
 			merged = append(merged, (&merger{overlay: m.overlay}).values("", item, nil, nil))
 		}
 	}
@@ -208,7 +208,7 @@ func (m *merger) order(path string, want, merged []any) {
 	}
 }
 
-func (m *merger) note(path string, want, have any) {
+func (m *merger) addDrift(path string, want, have any) {
 	show := func(value any) string {
 		list, _ := value.([]any)
 		_, isTree := value.(tree)
