@@ -1,7 +1,6 @@
 package text
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"unicode"
@@ -12,10 +11,8 @@ import (
 
 func FuzzDecode(f *testing.F) {
 	f.Add("größe\n日本語 🙂")
-	f.Fuzz(func(t *testing.T, rest string) {
-		// With no byte order mark, only a first character of ASCII shows the encoding.
-		file := "a" + rest
-		if !utf8.ValidString(file) || strings.ContainsAny(file, "\x00\r") {
+	f.Fuzz(func(t *testing.T, file string) {
+		if !utf8.ValidString(file) || strings.Contains(file, "\r") || strings.HasPrefix(file, "\ufeff") {
 			t.Skip()
 		}
 		for way, saved := range texttest.Saved(file) {
@@ -44,31 +41,6 @@ func FuzzRedact(f *testing.F) {
 		}
 		if short := Shorten(message, 50); utf8.RuneCountInString(short) > 51 || strings.ContainsFunc(short, unicode.IsControl) || !utf8.ValidString(short) {
 			t.Fatalf("shortened, it is %q", short)
-		}
-	})
-}
-
-func FuzzJSONDepth(f *testing.F) {
-	f.Add(`{"a\\": ["[\"{", {}], "b": []}`)
-	f.Fuzz(func(t *testing.T, document string) {
-		got := JSONDepth([]byte(document))
-		if !json.Valid([]byte(document)) {
-			return
-		}
-		decoder := json.NewDecoder(strings.NewReader(document))
-		decoder.UseNumber()
-		depth, want := 0, 0
-		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-			switch token {
-			case json.Delim('{'), json.Delim('['):
-				depth++
-			case json.Delim('}'), json.Delim(']'):
-				depth--
-			}
-			want = max(want, depth)
-		}
-		if got != want {
-			t.Fatalf("want %d, got %d", want, got)
 		}
 	})
 }

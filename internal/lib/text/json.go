@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,7 +9,7 @@ import (
 	"strings"
 )
 
-// JSONFault says, without quoting it, why a document did not decode as an object.
+// JSONFault says why a document did not decode as an object, without quoting the document.
 func JSONFault(document string, err error) string {
 	syntax := new(json.SyntaxError)
 	switch {
@@ -23,23 +24,23 @@ func JSONFault(document string, err error) string {
 	return fmt.Sprintf("is not a JSON object at line %d (JSON allows no comments or trailing commas)", line)
 }
 
-// JSONDepth returns how deeply a document nests, without decoding it. The decoder has
-// a limit of its own, past which it reports only a syntax error.
+// JSONDepth returns how deeply a document nests, up to its first syntax error. Decoding cannot
+// tell, because past 10,000 levels it reports only a syntax error.
 func JSONDepth(document []byte) int {
-	depth, deepest, quoted := 0, 0, false
-	for i := 0; i < len(document); i++ {
-		switch c := document[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '{' || c == '[':
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	var depth, deepest int
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return deepest
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
 			depth++
-			deepest = max(deepest, depth)
-		case c == '}' || c == ']':
+		case json.Delim('}'), json.Delim(']'):
 			depth--
 		}
+		deepest = max(deepest, depth)
 	}
-	return deepest
 }

@@ -5,9 +5,9 @@ import "strings"
 // maxRedacted is several times what any message quotes.
 const maxRedacted = 2048
 
-// Redact returns the start of a message, with [redacted] for each stretch that any of
-// the secrets covers. They are all sought in the original, since one may overlap
-// another, or be part of what replaces them.
+// Redact returns the start of a message, with [redacted] in place of each secret. It searches
+// the original message for all of them, because one secret may overlap another, or be part of
+// the replacement.
 func Redact(message string, secrets []string) string {
 	// ends has, for each byte, the end of the longest secret that starts there.
 	ends := make([]int, min(len(message), maxRedacted))

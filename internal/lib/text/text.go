@@ -1,32 +1,21 @@
-// Package text reads text as people save it, and shortens it for messages.
+// Package text decodes users' files, and makes text safe to quote in messages.
 package text
 
 import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/encoding"
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Decode returns a file as UTF-8 with no byte order mark and with Unix line ends.
-// It accepts UTF-16, which Windows PowerShell writes.
+var unixLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode returns a file with no byte order mark and with Unix line ends. A byte order mark
+// selects UTF-16, which Windows PowerShell writes. Other bytes are not converted.
 func Decode(file []byte) string {
-	// With no mark, a zero byte beside the first character gives UTF-16 away.
-	fallback := encoding.Nop
-	switch {
-	case len(file) < 2:
-	case file[1] == 0:
-		fallback = xunicode.UTF16(xunicode.LittleEndian, xunicode.IgnoreBOM)
-	case file[0] == 0:
-		fallback = xunicode.UTF16(xunicode.BigEndian, xunicode.IgnoreBOM)
-	}
-	content := string(file)
-	if decoded, _, err := transform.String(xunicode.BOMOverride(fallback.NewDecoder()), content); err == nil {
-		content = decoded
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
+	decoded, _, _ := transform.String(xunicode.BOMOverride(transform.Nop), string(file)) // These decoders cannot fail.
+	return unixLineEnds.Replace(decoded)
 }
 
 // Shorten returns s on one line, without control characters, and cut to limit runes.

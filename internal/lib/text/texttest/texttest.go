@@ -1,4 +1,4 @@
-// Package texttest gives tests a file as people really save it.
+// Package texttest gives tests a file in the forms that editors and shells save.
 package texttest
 
 import (
@@ -9,8 +9,8 @@ import (
 
 // Saved returns a file in each of the ways that editors and shells write one.
 func Saved(file string) map[string]string {
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
-		encoded, _ := unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(file+"\n", "\n", "\r\n"))
+	utf16 := func(order unicode.Endianness) string {
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(file+"\n", "\n", "\r\n"))
 		return encoded
 	}
 	return map[string]string{
@@ -20,8 +20,7 @@ func Saved(file string) map[string]string {
 		"CR":             strings.ReplaceAll(file, "\n", "\r"),
 		"BOM":            "\ufeff" + file,
 		"TrailingSpaces": "\n" + strings.ReplaceAll(file, "\n", "  \n"),
-		"UTF16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF16NoBOM":     utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF16LE":        utf16(unicode.LittleEndian),
+		"UTF16BE":        utf16(unicode.BigEndian),
 	}
 }
