@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/importer"
@@ -25,7 +24,7 @@ import (
 )
 
 const (
-	// maxDump leaves room for what kubectl prints of thousands of resources.
+	// maxDump is large enough for kubectl's output of thousands of resources.
 	maxDump        = 64 << 20
 	requestTimeout = time.Minute
 )
@@ -69,7 +68,9 @@ Examples:
 func (c *importCommand) Run(ctx context.Context) error {
 	// There is nothing to clean up, so Ctrl-C and a closed pipe may end the program at once.
 	signal.Reset()
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && len(c.files()) == 0 && !c.live() {
+	info, err := os.Stdin.Stat()
+	isTerminal := err == nil && info.Mode()&os.ModeCharDevice != 0
+	if isTerminal && len(c.files()) == 0 && !c.live() {
 		return errors.New("there is nothing to read; give -f FILE or --cluster, or pipe manifests in")
 	}
 	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
@@ -96,11 +97,9 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 	}
 	var out bytes.Buffer
 	for _, u := range result.Manifests {
-		document, err := yaml.Marshal(u.Object)
-		if err != nil {
-			return errors.Wrapf(err, "cannot print %s %s", u.GetKind(), u.GetName())
+		if err := writeObject(&out, "", u); err != nil {
+			return err
 		}
-		fmt.Fprintf(&out, "---\n%s", document)
 	}
 	if _, err := out.WriteTo(con.out); err != nil {
 		return err
@@ -113,7 +112,8 @@ func (c *importCommand) options() (importer.Options, error) {
 	options := importer.Options{
 		Namespace: c.Namespace, Manage: c.Manage, IstioVersion: c.IstioVersion, FallbackIstioVersion: fallbackVersion, OwnerID: c.OwnerID, SAPNamespace: c.SAPNamespace,
 	}
-	switch notLabel := func(name string) bool { return name != "" && len(validation.IsDNS1123Label(name)) > 0 }; {
+	notLabel := func(name string) bool { return name != "" && len(validation.IsDNS1123Label(name)) > 0 }
+	switch {
 	case notLabel(c.Namespace):
 		return options, errors.New("--namespace: a namespace's name has up to 63 small letters, digits and dashes")
 	case notLabel(c.SAPNamespace):
@@ -121,12 +121,16 @@ func (c *importCommand) options() (importer.Options, error) {
 	case len(validation.IsValidLabelValue(c.OwnerID)) > 0:
 		return options, errors.New("--owner-id: it has up to 63 letters, digits, dots, dashes and underscores, and begins and ends with a letter or digit")
 	}
-	if err := (release.Pin{Version: c.IstioVersion}).Validate(); err != nil || c.ProviderConfig == "" {
+	if err := (release.Pin{Version: c.IstioVersion}).Validate(); err != nil {
 		return options, errors.Wrap(err, "--istio-version")
+	}
+	if c.ProviderConfig == "" {
+		return options, nil
 	}
 	kind, name, qualified := strings.Cut(c.ProviderConfig, "/")
 	if !qualified {
-		kind, name = v1alpha1.ClusterProviderConfigKind, kind
+		kind = v1alpha1.ClusterProviderConfigKind
+		name = c.ProviderConfig
 	}
 	for _, known := range []string{v1alpha1.ClusterProviderConfigKind, v1alpha1.ProviderConfigKind} {
 		if strings.EqualFold(kind, known) && len(validation.IsDNS1123Subdomain(name)) == 0 {
@@ -168,11 +172,14 @@ func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.R
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.Context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is no kubeconfig; give --kubeconfig, or set KUBECONFIG")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.Wrap(err, "cannot use the kubeconfig")
 	}
-	// The lists are made one at a time, so they need no limit on their rate.
-	config.Timeout, config.QPS, config.WarningHandler = requestTimeout, -1, rest.NoWarnings{}
+	config.Timeout = requestTimeout
+	config.WarningHandler = rest.NoWarnings{}
+	// The lists are requested one at a time, so they need no rate limit.
+	config.QPS = -1
 	cluster, err := input.Connect(config)
 	if err != nil {
 		return nil, err
@@ -182,16 +189,17 @@ func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.R
 		namespace = ""
 	}
 	all, err := importer.Gather(ctx, cluster, namespace)
-	for _, refused := range cluster.Refused {
+	for _, refused := range cluster.Forbidden {
 		con.notef("warning: you may not list %s, so the import goes without them; ask for that right, or try --namespace", refused)
 	}
-	if err == nil && len(all) == 0 && len(cluster.Refused) > 0 {
+	if err == nil && len(all) == 0 && len(cluster.Forbidden) > 0 {
 		err = errors.New("nothing could be read")
 	}
 	return all, err
 }
 
-// kubectlFlags aim the printed commands at the cluster that was read, since the current one may have namesakes.
+// kubectlFlags point the printed commands at the cluster that was read, because the current
+// context may have resources of the same names.
 func (c *importCommand) kubectlFlags() string {
 	var flags string
 	if c.Kubeconfig != "" {

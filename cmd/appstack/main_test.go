@@ -9,7 +9,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
-// An outcome has a part of what is wanted on each stream, and of the error. Empty wants none.
+// An outcome has a substring of each stream, and of the error. An empty string wants no output.
 type outcome struct{ out, notes, err string }
 
 func (o outcome) check(t *testing.T, stdin string, run func(context.Context, console) error) {
@@ -19,7 +19,7 @@ func (o outcome) check(t *testing.T, stdin string, run func(context.Context, con
 		failure.WriteString(err.Error())
 	}
 	for _, stream := range [][2]string{{o.out, out.String()}, {o.notes, notes.String()}, {o.err, failure.String()}} {
-		if want, got := stream[0], stream[1]; !strings.Contains(got, want) || want == "" && got != "" {
+		if want, got := stream[0], stream[1]; !strings.Contains(got, want) || (want == "" && got != "") {
 			t.Errorf("want %q, got %.500q", want, got)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/pkg/errors"
-	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/input"
 	"github.com/providerappstack/provider-appstack/internal/cli/manifest"
@@ -20,10 +19,10 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
-// fallbackVersion is taken for an IstioOperator, which names no version.
+// fallbackVersion is used for an IstioOperator, which names no version.
 const fallbackVersion = "1.30.3"
 
-// maxInstalls bounds a run, whose output is held until all of it has rendered.
+// maxInstalls bounds memory, because the output is buffered until all of it has rendered.
 const maxInstalls = 20
 
 type renderCommand struct {
@@ -51,7 +50,7 @@ Examples:
 }
 
 func (c *renderCommand) Run(ctx context.Context) error {
-	// The next download clears away an unfinished one, so Ctrl-C and a closed pipe may end the program at once.
+	// The next download removes an unfinished one, so Ctrl-C and a closed pipe may end the program at once.
 	signal.Reset()
 	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
 }
@@ -104,7 +103,7 @@ func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, erro
 		case installs == nil:
 			installs = found
 		default:
-			installs[0].Lay(found[0])
+			installs[0].Merge(found[0])
 		}
 	}
 	return installs, nil
@@ -118,7 +117,7 @@ func readFile(name string, stdin io.Reader) ([]*manifest.Install, error) {
 	return manifest.Find(input.Title(name), resources)
 }
 
-// versioned reports whether the release comes from a URL that is made of its version.
+// versioned reports whether the release comes from a URL that contains its version.
 func (c *renderCommand) versioned() bool {
 	return c.Release == "" || strings.Contains(c.Release, release.Placeholder)
 }
@@ -167,7 +166,7 @@ func (c *renderCommand) findRelease(ctx context.Context, con console, downloads 
 	return rel, errors.Wrapf(err, "cannot use %s", c.Release)
 }
 
-// render words each fault of the spec on a line of its own, with its place.
+// render reports each error in the spec on its own line, with its file and line number.
 func (c *renderCommand) render(ctx context.Context, install *manifest.Install, rel *release.Release) (*render.Mesh, error) {
 	spec, err := install.Spec()
 	if err != nil {
@@ -182,7 +181,8 @@ func (c *renderCommand) render(ctx context.Context, install *manifest.Install, r
 	var lines []string
 	forcible := true
 	for _, f := range findings {
-		lines, forcible = append(lines, install.Locate(f.Path)+": "+f.String()), forcible && f.Forcible
+		lines = append(lines, install.Locate(f.Path)+": "+f.String())
+		forcible = forcible && f.Forcible
 	}
 	if forcible {
 		lines = append(lines, "To render it as it is, add --force.")
@@ -192,12 +192,11 @@ func (c *renderCommand) render(ctx context.Context, install *manifest.Install, r
 
 func writeMesh(out *bytes.Buffer, mesh *render.Mesh) error {
 	for _, component := range mesh.Components {
+		header := "# Component: " + cmp.Or(component.Gateway, component.Label) + "\n"
 		for _, object := range component.Objects {
-			document, err := yaml.Marshal(object.Object)
-			if err != nil {
-				return errors.Wrapf(err, "cannot print %s %s", object.GetKind(), object.GetName())
+			if err := writeObject(out, header, object); err != nil {
+				return err
 			}
-			fmt.Fprintf(out, "---\n# Component: %s\n%s", cmp.Or(component.Gateway, component.Label), document)
 		}
 	}
 	return nil

@@ -29,7 +29,7 @@ func TestRender(t *testing.T) {
 		_, _ = w.Write(archive)
 	}))
 	defer mirror.Close()
-	places := strings.NewReplacer("CURRENT", istiotest.Folder(t, "1.30.3"), "PREVIOUS", istiotest.Folder(t, "1.29.6"), "MIRROR", mirror.URL)
+	placeholders := strings.NewReplacer("CURRENT", istiotest.Folder(t, "1.30.3"), "PREVIOUS", istiotest.Folder(t, "1.29.6"), "MIRROR", mirror.URL)
 
 	scratch := t.TempDir()
 	t.Chdir(scratch)
@@ -52,7 +52,7 @@ func TestRender(t *testing.T) {
 		}
 	}
 
-	// Each of out, notes and err is a part of what is wanted; empty wants none.
+	// out, notes and err are the fields of an outcome.
 	cases := map[string]struct{ args, out, notes, err string }{
 		"Folder":        {args: "-f iop --release PREVIOUS", out: "image: docker.io/istio/proxyv2:1.29.6\n"},
 		"Archive":       {args: "-f pinned --release istio.tgz", out: "---\n# Component: Cni\napiVersion: v1\n"},
@@ -83,7 +83,7 @@ func TestRender(t *testing.T) {
 			var command renderCommand
 			args := strings.Fields(tc.args)
 			for i := range args {
-				args[i] = places.Replace(args[i])
+				args[i] = placeholders.Replace(args[i])
 			}
 			if _, err := kong.Must(&command).Parse(args); err != nil {
 				t.Fatal(err)

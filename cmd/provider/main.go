@@ -22,7 +22,7 @@ import (
 
 const (
 	flushTimeout = 5 * time.Second
-	// Most of the heap is cache that stays, and Go's default would let garbage double it.
+	// Most of the heap is long-lived cache, and Go's default would let garbage double it.
 	gcPercent = 35
 )
 
@@ -30,7 +30,7 @@ func main() {
 	var cli struct {
 		provider.Options `embed:""`
 
-		Debug   bool             `env:"DEBUG" help:"Log every pass." short:"d"`
+		Debug   bool             `env:"DEBUG" help:"Log every reconcile." short:"d"`
 		Version kong.VersionFlag `help:"Print the version."`
 	}
 	kong.Parse(&cli,

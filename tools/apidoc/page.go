@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -26,7 +25,7 @@ type page struct {
 	text strings.Builder
 
 	kind string
-	// listed has the objects whose fields have had their rows, which are not repeated.
+	// listed has the objects whose fields already have rows, so that those are not repeated.
 	listed []listing
 }
 
@@ -46,7 +45,7 @@ func reference(definitions []apiextensionsv1.CustomResourceDefinition) string {
 		p.kind = d.Spec.Names.Kind
 		fmt.Fprintf(&p.text, "\n## %s\n\n%s\n\n", p.kind, root.Description)
 		for _, rule := range root.XValidations {
-			fmt.Fprintf(&p.text, "- %s\n", refusal(rule))
+			fmt.Fprintf(&p.text, "- %s\n", ruleMessage(rule))
 		}
 		if len(root.XValidations) > 0 {
 			p.text.WriteString("\n")
@@ -64,10 +63,14 @@ func link(kind string) string { return fmt.Sprintf("[%s](#%s)", kind, strings.To
 
 func (p *page) rows(prefix string, parent schema) {
 	for _, name := range slices.Sorted(maps.Keys(parent.Properties)) {
-		field, path := parent.Properties[name], prefix+name
-		inner, innerPath, meaning := field, path, field.Description
+		field := parent.Properties[name]
+		path := prefix + name
+		meaning := field.Description
+		inner := field
+		innerPath := path
 		if field.Items != nil {
-			inner, innerPath = *field.Items.Schema, path+"[]"
+			inner = *field.Items.Schema
+			innerPath += "[]"
 		}
 		limits := rules(field)
 		if slices.Contains(parent.Required, name) {
@@ -135,21 +138,27 @@ func rules(s schema) []string {
 		}
 		all = append(all, "One of "+strings.Join(choices, ", ")+".")
 	}
-	all = slices.Concat(all, bounds(s.Minimum, s.Maximum, ""), bounds(s.MinLength, s.MaxLength, "Length"), bounds(s.MinItems, s.MaxItems, "Items"), bounds(s.MinProperties, s.MaxProperties, "Keys"))
+	all = slices.Concat(all,
+		bounds(s.Minimum, s.Maximum, "Value"),
+		bounds(s.MinLength, s.MaxLength, "Length"),
+		bounds(s.MinItems, s.MaxItems, "Items"),
+		bounds(s.MinProperties, s.MaxProperties, "Keys"),
+	)
 	if s.Pattern != "" {
 		all = append(all, "Matches `"+s.Pattern+"`.")
 	}
 	for _, rule := range s.XValidations {
-		all = append(all, refusal(rule))
+		all = append(all, ruleMessage(rule))
 	}
 	if each := element(s); each != nil && len(rules(*each)) > 0 {
-		all = append(append(all, "For each:"), rules(*each)...)
+		all = append(all, "For each:")
+		all = append(all, rules(*each)...)
 	}
 	return all
 }
 
 func bounds[N int64 | float64](least, most *N, what string) []string {
-	switch what = cmp.Or(what, "Value"); {
+	switch {
 	case least != nil && most != nil:
 		return []string{fmt.Sprintf("%s %v to %v.", what, *least, *most)}
 	case least != nil:
@@ -161,8 +170,8 @@ func bounds[N int64 | float64](least, most *N, what string) []string {
 	}
 }
 
-// refusal quotes what the API server says when a rule is broken.
-func refusal(rule apiextensionsv1.ValidationRule) string {
+// ruleMessage quotes what the API server says when a rule is broken.
+func ruleMessage(rule apiextensionsv1.ValidationRule) string {
 	if rule.FieldPath == "" {
 		return fmt.Sprintf("Checked: \"%s\".", rule.Message)
 	}

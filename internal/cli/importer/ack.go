@@ -57,7 +57,7 @@ func (a ackObserved) cluster() string {
 
 func convertACKProfile(o *object) {
 	spec, ok := decode[ackProfile](o, "spec")
-	observed, known := peek[ackObserved](o, "status.ackResourceMetadata")
+	observed, known := decodeSubset[ackObserved](o, "status.ackResourceMetadata")
 	if !ok || !known {
 		return
 	}
@@ -65,7 +65,7 @@ func convertACKProfile(o *object) {
 		o.failf("spec.name", "is required; if ACK has adopted the profile, import it from the cluster")
 		return
 	}
-	namespace := o.run.related[relatedKey{kind: namespaceKind, name: o.home()}]
+	namespace := o.run.related[relatedKey{kind: namespaceKind, name: o.namespace()}]
 	defaults := tree.Get[tree.Map](namespace.Value, "metadata.annotations")
 
 	p := v1alpha1.FargateProfileParameters{
@@ -80,36 +80,36 @@ func convertACKProfile(o *object) {
 		return
 	}
 	if spec.RequestToken != "" {
-		o.run.routine.Insert("spec.clientRequestToken")
+		o.run.omitted.Insert("spec.clientRequestToken")
 	}
 	for _, key := range []string{"adopted", "adoption-policy", "adoption-fields"} {
-		_, present := o.annotation(ackPrefix + key)
-		if present {
-			o.run.routine.Insert(ackPrefix + key)
+		if _, present := o.takeAnnotation(ackPrefix + key); present {
+			o.run.omitted.Insert(ackPrefix + key)
 		}
 	}
 	warnOfACKAccount(o, defaults)
-	managed := o.managed(o.run.config(), ackLimits(o, defaults))
+	managed := o.managed(o.run.config(), ackPolicies(o, defaults))
 	emitProfile(o, profileMetadata(o, spec.Name), managed, p, origins{
 		forProvider: "spec", forProvider + ".podExecutionRoleArn": "spec.podExecutionRoleARN", forProvider + ".region": "metadata.annotations",
 	})
 }
 
-// ackRegionOf looks for the region in ACK's order. Its last resort, a flag of the controller, is not in the input.
+// ackRegionOf looks for the region in the same order as ACK. ACK's last resort, a flag of its
+// controller, is not in the input.
 func ackRegionOf(o *object, observed ackObserved, defaults tree.Map) string {
-	annotated, _ := o.annotation(ackRegion)
-	region := cmp.Or(observed.Region, annotated, word(defaults[ackDefaultRegion]))
+	annotated, _ := o.takeAnnotation(ackRegion)
+	region := cmp.Or(observed.Region, annotated, asText(defaults[ackDefaultRegion]))
 	if region == "" {
 		o.failf("metadata", "names no region; import it from the cluster, or add the annotation %s", ackRegion)
 	}
 	return region
 }
 
-// ackLimits returns the policies under which ACK ran the profile, if they are not all.
-func ackLimits(o *object, defaults tree.Map) xpv2.ManagementPolicies {
-	readOnly, _ := o.annotation(ackReadOnly)
-	annotated, _ := o.annotation(ackDeletionPolicy)
-	deletion := cmp.Or(annotated, word(defaults[ackDefaultDeletionPolicy]))
+// ackPolicies returns the management policies that match ACK's, or nil if ACK had all of them.
+func ackPolicies(o *object, defaults tree.Map) xpv2.ManagementPolicies {
+	readOnly, _ := o.takeAnnotation(ackReadOnly)
+	annotated, _ := o.takeAnnotation(ackDeletionPolicy)
+	deletion := cmp.Or(annotated, asText(defaults[ackDefaultDeletionPolicy]))
 	switch {
 	case strings.EqualFold(readOnly, "true"):
 		o.notef("metadata.annotations."+ackReadOnly, "even with --manage it only observes, as before")
@@ -126,18 +126,18 @@ func ackLimits(o *object, defaults tree.Map) xpv2.ManagementPolicies {
 	}
 }
 
-// warnOfACKAccount finds the annotations by which ACK reaches another account than its own.
+// warnOfACKAccount warns of the annotations that send ACK to an account other than its own.
 func warnOfACKAccount(o *object, defaults tree.Map) {
 	for _, key := range []string{"owner-account-id", "team-id", "endpoint-url"} {
-		annotated, _ := o.annotation(ackPrefix + key)
-		value := cmp.Or(annotated, word(defaults[ackPrefix+key]))
+		annotated, _ := o.takeAnnotation(ackPrefix + key)
+		value := cmp.Or(annotated, asText(defaults[ackPrefix+key]))
 		if value != "" {
 			o.warnf("", "ACK reaches it through the annotation %s: %s; check that the config leads to the same account, or choose another with --provider-config", ackPrefix+key, value)
 		}
 	}
 }
 
-// leaveACK stops nothing, since ACK's controller has no pause and also runs clusters and node groups.
+// leaveACK does not stop the controller, which cannot be paused and also runs clusters and node groups.
 func leaveACK(old []*object) []Step {
 	return []Step{
 		{

@@ -10,8 +10,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// ACK stores no value beside a reference, and the provider does not read ACK's kinds, so
-// the import looks each value up.
+// An ackReference names another of ACK's resources. ACK stores no value beside it, and the
+// provider does not read ACK's kinds, so the import looks the value up.
 type ackReference struct {
 	From struct {
 		Name      string `json:"name"`
@@ -19,31 +19,31 @@ type ackReference struct {
 	} `json:"from"`
 }
 
-// An ackReferent is a kind that ACK's profiles refer to, and the path of the value that it gives.
-type ackReferent struct {
+// An ackTarget is a kind that ACK's profiles refer to, with the path of the value that it supplies.
+type ackTarget struct {
 	kind schema.GroupKind
 	path string
 }
 
 var (
-	ackCluster = ackReferent{schema.GroupKind{Group: ackGroup, Kind: "Cluster"}, "spec.name"}
-	ackRole    = ackReferent{schema.GroupKind{Group: "iam.services.k8s.aws", Kind: "Role"}, "status.ackResourceMetadata.arn"}
-	ackSubnet  = ackReferent{schema.GroupKind{Group: "ec2.services.k8s.aws", Kind: "Subnet"}, "status.subnetID"}
+	ackCluster = ackTarget{schema.GroupKind{Group: ackGroup, Kind: "Cluster"}, "spec.name"}
+	ackRole    = ackTarget{schema.GroupKind{Group: "iam.services.k8s.aws", Kind: "Role"}, "status.ackResourceMetadata.arn"}
+	ackSubnet  = ackTarget{schema.GroupKind{Group: "ec2.services.k8s.aws", Kind: "Subnet"}, "status.subnetID"}
 )
 
-func (a ackReferent) key(ref ackReference, home string) relatedKey {
-	return relatedKey{a.kind, cmp.Or(ref.From.Namespace, home), ref.From.Name}
+func (a ackTarget) key(ref ackReference, namespace string) relatedKey {
+	return relatedKey{a.kind, cmp.Or(ref.From.Namespace, namespace), ref.From.Name}
 }
 
-// require returns the value of a field that every profile has. known is that value, if the profile itself gives it.
-func (a ackReferent) require(o *object, path string, ref *ackReference, known string) string {
+// require returns the value of a required field. known is that value, if the profile itself has it.
+func (a ackTarget) require(o *object, path string, ref *ackReference, known string) string {
 	if ref == nil {
 		if known == "" {
 			o.failf(path, "is required, or else the value that it stands for")
 		}
 		return known
 	}
-	key := a.key(*ref, o.home())
+	key := a.key(*ref, o.namespace())
 	value := cmp.Or(known, tree.Get[string](o.run.related[key].Value, a.path))
 	if value == "" {
 		o.failf(path, "needs the %s of %s; add that to the input, or import from the cluster", a.path, key)
@@ -53,14 +53,15 @@ func (a ackReferent) require(o *object, path string, ref *ackReference, known st
 	return value
 }
 
-// subnets returns all of the profile's subnets, or none: a part would differ from the profile in EKS.
+// subnets resolves either all subnet references or none, because a partial list would differ from EKS.
 func (s ackProfile) subnets(o *object) []string {
 	if len(s.SubnetRefs) == 0 {
 		return s.Subnets
 	}
 	var ids []string
 	for i, ref := range s.SubnetRefs {
-		path, key := tree.Item("spec.subnetRefs", i), ackSubnet.key(ref, o.home())
+		path := tree.Item("spec.subnetRefs", i)
+		key := ackSubnet.key(ref, o.namespace())
 		id := tree.Get[string](o.run.related[key].Value, ackSubnet.path)
 		if id == "" {
 			o.warnf(path, "needs the %s of %s, so the references are not imported and the provider fills in the subnets from EKS; add that to the input, or import from the cluster", ackSubnet.path, key)
@@ -72,7 +73,7 @@ func (s ackProfile) subnets(o *object) []string {
 	return ids
 }
 
-// ackQueries returns the lists that hold the Namespaces and the referents of ACK's profiles.
+// ackQueries returns the queries for the Namespaces of ACK's profiles, and for the resources that they refer to.
 func ackQueries(resources []input.Resource) []input.Query {
 	var queries []input.Query
 	add := func(q input.Query) {
@@ -84,12 +85,12 @@ func ackQueries(resources []input.Resource) []input.Query {
 		if r.Group() != ackGroup {
 			continue
 		}
-		home := tree.Get[string](r.Value, "metadata.namespace")
-		add(input.Query{Kind: namespaceKind, Name: home})
-		follow := func(referent ackReferent, refs ...tree.Map) {
+		namespace := tree.Get[string](r.Value, "metadata.namespace")
+		add(input.Query{Kind: namespaceKind, Name: namespace})
+		follow := func(target ackTarget, refs ...tree.Map) {
 			for _, ref := range refs {
 				if ref != nil {
-					add(input.Query{Kind: referent.kind, Namespace: cmp.Or(tree.Get[string](ref, "from.namespace"), home)})
+					add(input.Query{Kind: target.kind, Namespace: cmp.Or(tree.Get[string](ref, "from.namespace"), namespace)})
 				}
 			}
 		}

@@ -70,9 +70,9 @@ func TestACK(t *testing.T) {
 		"NamespaceDefaults": {file: annotated("") + defaults, options: manage, fields: fields{region: "ap-south-1", policies: retains}},
 		"OverridesDefaults": {file: annotated(inEU+", services.k8s.aws/deletion-policy: delete") + defaults, options: manage, fields: fields{region: "eu-west-1", policies: `["*"]`}},
 		"OtherAccount":      {file: fullACK + namespace(`services.k8s.aws/owner-account-id: "444455556666"`), warnings: list("owner-account-id: 444455556666")},
-		"NoRegion":          {file: annotated(""), fault: list("names no region")},
-		"NoName":            {file: strings.Replace(fullACK, "  name: fp-apps\n", "", 1), fault: list("spec.name: is required")},
-		"NoCluster":         {file: strings.Replace(fullACK, "  clusterName: demo\n", "", 1), fault: list("spec.clusterRef: is required")},
+		"NoRegion":          {file: annotated(""), err: list("names no region")},
+		"NoName":            {file: strings.Replace(fullACK, "  name: fp-apps\n", "", 1), err: list("spec.name: is required")},
+		"NoCluster":         {file: strings.Replace(fullACK, "  clusterName: demo\n", "", 1), err: list("spec.clusterRef: is required")},
 		"References": {
 			file: referringACK + ackClusterC + ackRoleR + subnets, notes: list("Cluster a/c becomes its value", "Role iam/r becomes its value"),
 			fields: fields{"spec.forProvider": `{region: eu-west-1, clusterName: demo, podExecutionRoleArn: "arn:aws:iam::111122223333:role/pods",
@@ -80,6 +80,6 @@ func TestACK(t *testing.T) {
 		},
 		"FromItsStatus": {file: referringACK + status + ackRoleR + subnets, fields: fields{region: "us-east-1", "spec.forProvider.clusterName": "live"}},
 		"AbsentSubnet":  {file: referringACK + ackClusterC + ackRoleR + ackSubnetNamed("one"), fields: fields{"spec.forProvider.subnets": "null"}, warnings: list("status.subnetID of Subnet a/two")},
-		"AbsentRole":    {file: referringACK + ackClusterC + subnets, fault: list("yaml:7:", "of Role iam/r; add that to the input")},
+		"AbsentRole":    {file: referringACK + ackClusterC + subnets, err: list("yaml:7:", "of Role iam/r; add that to the input")},
 	})
 }

@@ -2,7 +2,8 @@ package importer
 
 import (
 	"reflect"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
@@ -24,61 +25,68 @@ func convertECK(o *object) {
 		return
 	}
 	c.Version = spec.Version
-	lift(c.rest, "version")
+	remove(c.rest, "version")
 	policies := map[string]v1alpha1.VolumePolicy{"DeleteOnScaledownOnly": v1alpha1.VolumesRetain, "DeleteOnScaledownAndClusterDeletion": v1alpha1.VolumesDelete}
-	if c.VolumePolicy = policies[spec.Policy]; c.VolumePolicy != "" {
-		lift(c.rest, "volumeClaimDeletePolicy")
+	c.VolumePolicy = policies[spec.Policy]
+	if c.VolumePolicy != "" {
+		remove(c.rest, "volumeClaimDeletePolicy")
 	}
-	c.liftPools(func(i int, rest tree.Map) v1alpha1.NodePool {
+	c.extractPools(func(i int, rest tree.Map) v1alpha1.NodePool {
 		set := spec.NodeSets[i]
-		pool := v1alpha1.NodePool{Name: set.Name, Count: set.Count, Roles: liftECKRoles(set.Config), Config: raw(set.Config)}
-		pool.Resources, pool.Storage = liftECKResources(rest), liftECKStorage(rest)
-		for _, key := range []string{"name", "count", "config"} {
-			lift(rest, key)
-		}
+		pool := v1alpha1.NodePool{Name: set.Name, Count: set.Count}
+		pool.Roles = extractECKRoles(set.Config)
+		pool.Config = raw(set.Config)
+		pool.Resources = extractECKResources(rest)
+		pool.Storage = extractECKStorage(rest)
+		remove(rest, "name", "count", "config")
 		return pool
 	})
 	c.emit(o, origins{forProvider: "spec", forProvider + ".nodePools": "spec.nodeSets"})
 }
 
-// liftECKRoles takes roles only in the form that we write. Any other stays in the config.
-func liftECKRoles(config tree.Map) []string {
+// extractECKRoles takes the roles only if they have the form that we write. Otherwise they stay in the config.
+func extractECKRoles(config tree.Map) []string {
 	const key = "node.roles"
 	var roles []string
-	if tree.Convert(config[key], &roles) != nil || roles == nil || len(slices.Compact(slices.Sorted(slices.Values(roles)))) != len(roles) {
+	if err := tree.Convert(config[key], &roles); err != nil || roles == nil || sets.New(roles...).Len() != len(roles) {
 		return nil
 	}
 	delete(config, key)
 	return roles
 }
 
-// liftItem lets take lift fields from a list's item of some name. If that leaves only
-// the name, which we write ourselves, the list goes too.
-func liftItem(pool tree.Map, path, namePath, name string, take func(item tree.Map) bool) {
+// extractFromItem calls extract on the named item of a list. If only the item's name is then left,
+// it removes the list, because we write that name ourselves.
+func extractFromItem(pool tree.Map, path, namePath, name string, extract func(item tree.Map) bool) {
 	list := tree.Get[[]any](pool, path)
 	for _, item := range tree.Maps(pool, path) {
-		if tree.Get[string](item, namePath) == name && take(item) && len(list) == 1 && reflect.DeepEqual(item, tree.At(namePath, name)) {
-			lift(pool, path)
+		if tree.Get[string](item, namePath) != name {
+			continue
+		}
+		extracted := extract(item)
+		if extracted && len(list) == 1 && reflect.DeepEqual(item, tree.At(namePath, name)) {
+			remove(pool, path)
 		}
 	}
 }
 
-func liftECKResources(pool tree.Map) (resources *v1alpha1.Resources) {
-	liftItem(pool, "podTemplate.spec.containers", "name", "elasticsearch", func(container tree.Map) bool {
-		resources = liftResources(container)
+func extractECKResources(pool tree.Map) (resources *v1alpha1.Resources) {
+	extractFromItem(pool, "podTemplate.spec.containers", "name", "elasticsearch", func(container tree.Map) bool {
+		resources = extractResources(container)
 		return resources != nil
 	})
 	return resources
 }
 
-func liftECKStorage(pool tree.Map) (storage *v1alpha1.Storage) {
-	liftItem(pool, "volumeClaimTemplates", "metadata.name", "elasticsearch-data", func(claim tree.Map) bool {
-		// We write an access mode with the size, which would be a change.
+func extractECKStorage(pool tree.Map) (storage *v1alpha1.Storage) {
+	extractFromItem(pool, "volumeClaimTemplates", "metadata.name", "elasticsearch-data", func(claim tree.Map) bool {
+		// With a size we also write an access mode, which would change a claim that has none.
 		if tree.Get[any](claim, "spec.accessModes") == nil {
 			return false
 		}
-		if storage = liftStorage(claim, "spec.resources.requests.storage", "spec.storageClassName"); storage != nil {
-			liftAccessModes(claim, "spec.accessModes")
+		storage = extractStorage(claim, "spec.resources.requests.storage", "spec.storageClassName")
+		if storage != nil {
+			extractAccessModes(claim, "spec.accessModes")
 		}
 		return storage != nil
 	})

@@ -23,10 +23,10 @@ const (
 	profileKind    = "FargateProfile"
 )
 
-// foreignTag matches the tags that are AWS's, or that the old controller wrote about itself.
+// foreignTag matches the tags that AWS or the old controller wrote.
 var foreignTag = regexp.MustCompile(`^((?i:aws:).*|crossplane-(kind|name|providerconfig)|services\.k8s\.aws/.*)$`)
 
-// awsSpec is a spec of either provider's, where F has the fields that they spell differently.
+// awsSpec is the spec of either AWS provider. F has the fields that they spell differently.
 type awsSpec[F any] struct {
 	ForProvider        F                             `json:"forProvider"`
 	InitProvider       F                             `json:"initProvider"`
@@ -48,7 +48,7 @@ type awsFields struct {
 	Tags            appstack.AWSTags `json:"tags"`
 }
 
-// communityFields are provider-aws's, whose names are ours too.
+// communityFields are the fields of provider-aws, whose names we also use.
 type communityFields struct {
 	awsFields
 
@@ -75,7 +75,7 @@ func convertCommunityProfile(o *object) {
 
 func convertUpjetProfile(o *object) {
 	spec, ok := decode[awsSpec[upjetFields]](o, "spec")
-	observed, known := peek[upjetFields](o, "status.atProvider")
+	observed, known := decodeSubset[upjetFields](o, "status.atProvider")
 	if !ok || !known {
 		return
 	}
@@ -85,22 +85,22 @@ func convertUpjetProfile(o *object) {
 }
 
 func convertProfile(o *object, spec awsSpec[communityFields], observed communityFields, from origins) {
-	f := spec.ForProvider.or(spec.InitProvider).withoutShadowed(o)
+	f := spec.ForProvider.withDefaults(spec.InitProvider).withoutShadowed(o)
 	if len(tree.Get[tree.Map](o.in.Value, "spec.initProvider")) > 0 {
 		o.warnf("spec.initProvider", "is merged into forProvider, so its fields are kept up from now on")
 	}
 	if spec.Secret != nil {
 		o.warnf("spec.writeConnectionSecretToRef", "is not imported, since the Secret is the old resource's and holds nothing; name one afterwards for the profile's name and ARN")
 	}
-	// An observer's spec has little, and the rest is needed to manage the profile.
+	// A resource that only observes has few fields in its spec, so its status supplies the rest.
 	observed.Tags = nil
-	f = f.or(observed)
+	f = f.withDefaults(observed)
 
-	name, _ := o.annotation(meta.AnnotationKeyExternalName)
-	// Terraform's ID has the cluster in front.
+	name, _ := o.takeAnnotation(meta.AnnotationKeyExternalName)
+	// Terraform's ID begins with the cluster's name and a colon.
 	metadata := profileMetadata(o, cmp.Or(name[strings.LastIndex(name, ":")+1:], o.Name))
 
-	refs := referrer{o, metadata.Namespace}
+	refs := referenceConverter{o, metadata.Namespace}
 	p := v1alpha1.FargateProfileParameters{
 		Region: f.Region, Selectors: f.Selectors, Tags: f.Tags,
 		ClusterName: f.Cluster, ClusterNameRef: refs.reference("eks", f.ClusterRef), ClusterNameSelector: refs.selector("eks", f.ClusterSelector),
@@ -110,7 +110,7 @@ func convertProfile(o *object, spec awsSpec[communityFields], observed community
 	for _, ref := range f.SubnetRefs {
 		p.SubnetRefs = append(p.SubnetRefs, *refs.reference("ec2", &ref))
 	}
-	emitProfile(o, metadata, o.managed(spec.config(o), spec.limits(o)), p, from)
+	emitProfile(o, metadata, o.managed(spec.config(o), spec.policies(o)), p, from)
 }
 
 // profileMetadata returns the metadata that adopts the profile of this name in EKS.
@@ -118,7 +118,7 @@ func profileMetadata(o *object, name string) metav1.ObjectMeta {
 	if !profile.Legal(name) {
 		o.warnf("metadata", "EKS can have no profile named %s; correct the annotation %s", name, meta.AnnotationKeyExternalName)
 	}
-	metadata := o.metadata(o.freeNamespace())
+	metadata := o.metadata(o.anyNamespace())
 	meta.SetExternalName(&metadata, name)
 	if meta.IsPaused(&metadata) {
 		o.warnf("metadata.annotations."+meta.AnnotationKeyReconciliationPaused, "is copied; remove it from the new resource when that is to act")
@@ -130,7 +130,7 @@ func emitProfile(o *object, metadata metav1.ObjectMeta, managed xpv2.ManagedReso
 	for _, key := range tree.Keys(p.Tags) {
 		if foreignTag.MatchString(key) {
 			delete(p.Tags, key)
-			o.run.routine.Insert("the tag " + key)
+			o.run.omitted.Insert("the tag " + key)
 		}
 	}
 	o.run.needs.config(managed.ProviderConfigReference, "aws", metadata.Namespace)
@@ -140,8 +140,8 @@ func emitProfile(o *object, metadata metav1.ObjectMeta, managed xpv2.ManagedReso
 	}, from)
 }
 
-// or fills each field that f lacks from other.
-func (f communityFields) or(other communityFields) communityFields {
+// withDefaults fills each field that f lacks from other.
+func (f communityFields) withDefaults(other communityFields) communityFields {
 	tags := appstack.AWSTags{}
 	maps.Copy(tags, other.Tags)
 	maps.Copy(tags, f.Tags)
@@ -151,21 +151,22 @@ func (f communityFields) or(other communityFields) communityFields {
 			Cluster: cmp.Or(f.Cluster, other.Cluster), ClusterRef: cmp.Or(f.ClusterRef, other.ClusterRef), ClusterSelector: cmp.Or(f.ClusterSelector, other.ClusterSelector),
 			Role: cmp.Or(f.Role, other.Role), RoleRef: cmp.Or(f.RoleRef, other.RoleRef), RoleSelector: cmp.Or(f.RoleSelector, other.RoleSelector),
 		},
-		Selectors: filled(f.Selectors, other.Selectors), Subnets: filled(f.Subnets, other.Subnets),
-		SubnetRefs: filled(f.SubnetRefs, other.SubnetRefs), SubnetSelector: cmp.Or(f.SubnetSelector, other.SubnetSelector),
+		Selectors: firstNonEmpty(f.Selectors, other.Selectors), Subnets: firstNonEmpty(f.Subnets, other.Subnets),
+		SubnetRefs: firstNonEmpty(f.SubnetRefs, other.SubnetRefs), SubnetSelector: cmp.Or(f.SubnetSelector, other.SubnetSelector),
 	}
 }
 
-func filled[T any](first, second []T) []T {
+func firstNonEmpty[T any](first, second []T) []T {
 	if len(first) > 0 {
 		return first
 	}
 	return second
 }
 
-// limits returns the source's policies if they are not all, which --manage must not widen.
-func (s awsSpec[F]) limits(o *object) xpv2.ManagementPolicies {
-	limited, path := s.ManagementPolicies, "spec.managementPolicies"
+// policies returns the source's management policies, or nil if it has all of them. --manage must not add to them.
+func (s awsSpec[F]) policies(o *object) xpv2.ManagementPolicies {
+	limited := s.ManagementPolicies
+	path := "spec.managementPolicies"
 	if limited != nil && len(limited) == 0 {
 		o.warnf(path, "is empty, which pauses the resource, so even with --manage it only observes")
 		return onlyObserve()
@@ -174,20 +175,23 @@ func (s awsSpec[F]) limits(o *object) xpv2.ManagementPolicies {
 		if s.DeletionPolicy != "Orphan" {
 			return nil
 		}
-		limited, path = allButDelete(), "spec.deletionPolicy"
+		limited = allButDelete()
+		path = "spec.deletionPolicy"
 	}
 	o.notef(path, "with --manage its policies are %v, as before", limited)
 	return limited
 }
 
-// config keeps apart the accounts that the source's configs stand for.
+// config returns a config that matches the source's, so that different accounts stay apart.
 func (s awsSpec[F]) config(o *object) *xpv2.ProviderConfigReference {
-	theirs, path := s.Config, "spec.providerConfigRef"
+	theirs := s.Config
+	path := "spec.providerConfigRef"
 	switch {
 	case s.LegacyConfig == nil:
 	case isDefaultConfig(theirs):
 		// The API server fills in the default even beside a providerRef.
-		theirs, path = &xpv2.ProviderConfigReference{Name: s.LegacyConfig.Name}, "spec.providerRef"
+		theirs = &xpv2.ProviderConfigReference{Name: s.LegacyConfig.Name}
+		path = "spec.providerRef"
 	default:
 		o.notef("spec.providerRef", "is not imported, since providerConfigRef overrides it")
 	}
@@ -214,7 +218,7 @@ func leaveAWS(old []*object) []Step {
 	steps := append([]Step{{
 		Text:     "Stop the AWS provider's work on the old profiles, and wait until their condition Synced says ReconcilePaused:",
 		Commands: kubectl(old, "annotate", meta.AnnotationKeyReconciliationPaused+"=true --overwrite"),
-	}}, release(old, "profiles", "all that they own")...)
+	}}, removalSteps(old, "profiles", "all that they own")...)
 	var composed []string
 	for _, o := range old {
 		if metav1.GetControllerOf(o) != nil {
@@ -224,7 +228,7 @@ func leaveAWS(old []*object) []Step {
 	if composed == nil {
 		return steps
 	}
-	// The old provider keeps running, so a profile that is composed again is live again.
+	// The old provider keeps running, so it would manage a profile that a Composition creates again.
 	return slices.Insert(steps, len(steps)-1, Step{Text: fmt.Sprintf(
 		"Take these out of their Compositions, which would make them again: %s. That deletes the old object of every composite that uses the Composition, so each must have come this far. Skip any that is then gone in the next step.",
 		strings.Join(composed, ", "))})

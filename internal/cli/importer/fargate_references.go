@@ -22,8 +22,8 @@ type awsSelector struct {
 	Namespace string `json:"namespace"`
 }
 
-// withoutShadowed leaves each field its references or its selector, but not both. References
-// win over a selector, so an edit to a selector that has both would have no effect.
+// withoutShadowed keeps either each field's references or its selector. References override a
+// selector, so with both an edit to the selector would have no effect.
 func (f communityFields) withoutShadowed(o *object) communityFields {
 	f.ClusterRef, f.ClusterSelector = singleInEffect(o, "cluster", f.Cluster != "", f.ClusterRef, f.ClusterSelector)
 	f.RoleRef, f.RoleSelector = singleInEffect(o, "role", f.Role != "", f.RoleRef, f.RoleSelector)
@@ -59,30 +59,31 @@ func singleInEffect(o *object, what string, hasValue bool, ref *awsReference, se
 	return ref, selector
 }
 
-// A referrer converts the references of a profile that is to be in a namespace.
-type referrer struct {
+// A referenceConverter converts the references of a profile that will be in the namespace destination.
+type referenceConverter struct {
 	*object
 
-	namespace string
+	destination string
 }
 
-// apiVersion keeps a reference within its provider, since another may have a namesake.
-func (r referrer) apiVersion(service, namespace string) string {
+// apiVersion keeps a reference within its provider's API group, because another provider may
+// have a resource of the same name.
+func (r referenceConverter) apiVersion(service, namespace string) string {
 	r.run.needs.rbac.Insert("rbac-aws-references.yaml")
-	if there := cmp.Or(namespace, r.Namespace, r.namespace); there != r.namespace {
-		r.warnf(forProvider, "a reference to %s in namespace %s cannot be followed from %s; check that its value is filled in", service, there, r.namespace)
+	if there := cmp.Or(namespace, r.Namespace, r.destination); there != r.destination {
+		r.warnf(forProvider, "a reference to %s in namespace %s cannot be followed from %s; check that its value is filled in", service, there, r.destination)
 	}
 	return service + strings.TrimPrefix(r.source.Group, "eks") + "/v1beta1"
 }
 
-func (r referrer) reference(service string, ref *awsReference) *appstack.Reference {
+func (r referenceConverter) reference(service string, ref *awsReference) *appstack.Reference {
 	if ref == nil {
 		return nil
 	}
 	return &appstack.Reference{APIVersion: r.apiVersion(service, ref.Namespace), Name: ref.Name, Policy: ref.Policy}
 }
 
-func (r referrer) selector(service string, s *awsSelector) *appstack.Selector {
+func (r referenceConverter) selector(service string, s *awsSelector) *appstack.Selector {
 	if s == nil {
 		return nil
 	}

@@ -111,8 +111,8 @@ func TestFargate(t *testing.T) {
 			fields: fields{"spec.providerConfigRef.name": "prod"}, warnings: list("prod is the old provider's config"), notes: list("providerConfigRef overrides it"),
 		},
 		"IllegalName": {file: strings.Replace(observedProfile, "demo:fp", "eks-fp", 1), warnings: list("no profile named eks-fp")},
-		"BadRegion":   {file: strings.Replace(communityProfile, "eu-west-1", "REGION", 1), fault: list("yaml:8:", "spec.forProvider.region: should match")},
-		"NoNamespace": {file: strings.Replace(upjetProfile, "{namespace: apps}", "{labels: {a: b}}", 1), fault: list("yaml:17:", "selectors[0].namespace")},
+		"BadRegion":   {file: strings.Replace(communityProfile, "eu-west-1", "REGION", 1), err: list("yaml:8:", "spec.forProvider.region: should match")},
+		"NoNamespace": {file: strings.Replace(upjetProfile, "{namespace: apps}", "{labels: {a: b}}", 1), err: list("yaml:17:", "selectors[0].namespace")},
 	})
 }
 
@@ -139,7 +139,8 @@ func TestReferenceBesideASelector(t *testing.T) {
 			value, filledIn, _ := strings.Cut(ours.value, ": ")
 			bySelector := fields{"spec.forProvider." + refs: "null", "spec.forProvider." + ours.selector + ".matchLabels": "{a: b}", "spec.forProvider." + value: filledIn}
 			byReference := fields{"spec.forProvider." + ours.selector: "null"}
-			overridden, name := list("a reference overrides it"), group+"/"+value
+			overridden := list("a reference overrides it")
+			name := group + "/" + value
 
 			cases[name+"/FilledIn"] = conversion{file: profile(theirs[i].value, "name: x", ""), fields: bySelector, notes: list("Crossplane fills them in")}
 			cases[name+"/AlwaysSelected"] = conversion{file: profile(theirs[i].value, "name: x, policy: {}", "resolve: Always"), fields: bySelector}

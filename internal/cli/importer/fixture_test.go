@@ -12,21 +12,21 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/cli/input"
 )
 
-// A conversion is a file, and what its import is to give.
+// A conversion is a file, with the wanted result of importing it.
 type conversion struct {
 	file    string
 	options Options
 
-	// made are the manifests, as kind namespace/name. With none, there is to be one.
+	// made lists the manifests as kind namespace/name. If it is nil, any one manifest is wanted.
 	made []string
-	// fields has YAML by path, in the last manifest unless its title and a space go first.
+	// fields has YAML by path. A path is in the last manifest, unless a title and a space come first.
 	fields map[string]string
-	// warnings has a part of each warning in turn. notes and steps are parts of some.
+	// warnings has a substring of each warning, in order. notes and steps have substrings of some.
 	warnings, notes, steps []string
 	// notInSteps is in no step.
 	notInSteps string
-	// fault has parts of the error.
-	fault []string
+	// err has substrings of the error.
+	err []string
 }
 
 func readText(t *testing.T, file string) []input.Resource {
@@ -45,13 +45,13 @@ func checkAll(t *testing.T, cases map[string]conversion) {
 			tc.options.FallbackIstioVersion = "1.30.3"
 			result, err := Import(t.Context(), readText(t, tc.file), tc.options)
 			switch {
-			case (err != nil) != (tc.fault != nil):
-				t.Fatalf("want the fault %q, got %v", tc.fault, err)
+			case (err != nil) != (tc.err != nil):
+				t.Fatalf("want the error %q, got %v", tc.err, err)
 			case err != nil:
-				checkParts(t, err.Error(), tc.fault)
+				checkParts(t, err.Error(), tc.err)
 			default:
 				tc.checkManifests(t, result)
-				tc.checkWords(t, result)
+				tc.checkMessages(t, result)
 			}
 		})
 	}
@@ -62,8 +62,9 @@ func checkParts(t *testing.T, whole string, parts []string) {
 	t.Helper()
 	rest := whole
 	for _, part := range parts {
-		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, after, found := strings.Cut(rest, part)
+		rest = after
+		if !found {
 			t.Fatalf("want %q, in its turn, in:\n%s", part, whole)
 		}
 	}
@@ -75,13 +76,19 @@ func (tc conversion) checkManifests(t *testing.T, result *Result) {
 	for _, u := range result.Manifests {
 		made = append(made, titleOf(u.GetKind(), u.GetNamespace(), u.GetName()))
 	}
-	if tc.made == nil && len(made) != 1 || tc.made != nil && !slices.Equal(tc.made, made) {
+	ok := slices.Equal(tc.made, made)
+	if tc.made == nil {
+		ok = len(made) == 1
+	}
+	if !ok {
 		t.Fatalf("want the manifests %q, got %q", tc.made, made)
 	}
 	for key, document := range tc.fields {
-		i, path := len(made)-1, key
+		i := len(made) - 1
+		path := key
 		if cut := strings.LastIndex(key, " "); cut >= 0 {
-			i, path = slices.Index(made, key[:cut]), key[cut+1:]
+			i = slices.Index(made, key[:cut])
+			path = key[cut+1:]
 		}
 		var want, got any
 		value, _ := fieldpath.Pave(result.Manifests[i].Object).GetValue(path)
@@ -95,7 +102,7 @@ func (tc conversion) checkManifests(t *testing.T, result *Result) {
 	}
 }
 
-func (tc conversion) checkWords(t *testing.T, result *Result) {
+func (tc conversion) checkMessages(t *testing.T, result *Result) {
 	t.Helper()
 	var warnings, notes, steps []string
 	for _, note := range result.Notes {
@@ -106,7 +113,8 @@ func (tc conversion) checkWords(t *testing.T, result *Result) {
 		}
 	}
 	for _, step := range result.Steps {
-		steps = append(append(steps, step.Text), step.Commands...)
+		steps = append(steps, step.Text)
+		steps = append(steps, step.Commands...)
 	}
 	if len(warnings) != len(tc.warnings) {
 		t.Fatalf("want the warnings %q, got:\n%s", tc.warnings, strings.Join(warnings, "\n"))

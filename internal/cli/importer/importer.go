@@ -1,8 +1,8 @@
 // Package importer turns other controllers' resources into the provider's, and says in
 // which order to leave those controllers. Import makes no calls.
 //
-// A field of a source is decoded into a type that its converter uses, or moved to
-// overrides, or else it is warned of: see decode in object.go, and metadata.go.
+// No field of a source is dropped silently. It is decoded into a converter's type, or moved to
+// overrides, or reported in a warning. See decode in object.go, and metadata.go.
 package importer
 
 import (
@@ -22,12 +22,12 @@ import (
 
 const (
 	maxMessage = 1000
-	maxFaults  = 50
+	maxErrors  = 50
 )
 
 // Options are the user's choices. Each may be empty, except FallbackIstioVersion.
 type Options struct {
-	// Namespace is for resources that have none, and for those that are not tied to theirs.
+	// Namespace is for the resources that have none, and for those that may move.
 	Namespace string
 	// Config is for resources that bring no credentials of their own.
 	Config *xpv2.ProviderConfigReference
@@ -61,39 +61,39 @@ type run struct {
 
 	objects []*object
 	related map[relatedKey]input.Resource
-	sap     sapEstate
+	sap     sapState
 	outputs []*output
 	// taken has the outputs by kind, namespace and name.
 	taken map[string]*output
-	needs needs
+	needs prerequisites
 
 	notes  []Note
-	faults []string
-	// routine has the paths that were left behind as a matter of course.
-	routine sets.Set[string]
+	errors []string
+	// omitted has the fields that are never copied. One note lists them all.
+	omitted sets.Set[string]
 }
 
-// Import converts resources. If any is at fault, it names each such place and converts none.
+// Import converts resources. If any is invalid, it converts none, and its error lists each problem.
 func Import(ctx context.Context, resources []input.Resource, options Options) (*Result, error) {
 	r := convertAll(resources, options)
-	if err := r.admit(ctx); err != nil {
+	if err := r.validate(ctx); err != nil {
 		return nil, err
 	}
-	if len(r.faults) > maxFaults {
-		r.faults = append(r.faults[:maxFaults], fmt.Sprintf("and %d more", len(r.faults)-maxFaults))
+	if len(r.errors) > maxErrors {
+		r.errors = append(r.errors[:maxErrors], fmt.Sprintf("and %d more", len(r.errors)-maxErrors))
 	}
-	if len(r.faults) > 0 {
-		return nil, errors.New(strings.Join(r.faults, "\n"))
+	if len(r.errors) > 0 {
+		return nil, errors.New(strings.Join(r.errors, "\n"))
 	}
 	return r.result(), nil
 }
 
 func convertAll(resources []input.Resource, options Options) *run {
-	r := &run{Options: options, related: map[relatedKey]input.Resource{}, taken: map[string]*output{}, needs: newNeeds(), routine: sets.New[string]()}
+	r := &run{Options: options, related: map[relatedKey]input.Resource{}, taken: map[string]*output{}, needs: newPrerequisites(), omitted: sets.New[string]()}
 	for _, resource := range resources {
 		r.identify(resource)
 	}
-	r.sap.survey(r)
+	r.sap.prepare(r)
 	for _, o := range r.objects {
 		if o.DeletionTimestamp != nil {
 			o.warnf("metadata.deletionTimestamp", "the resource is being deleted, so it is skipped; let its controller finish that")
@@ -102,8 +102,8 @@ func convertAll(resources []input.Resource, options Options) *run {
 		}
 	}
 	r.outputs = slices.Concat(r.sap.configs(r), r.outputs)
-	if len(r.routine) > 0 {
-		r.tell(false, "these describe the old objects, and are not copied: "+strings.Join(sets.List(r.routine), ", "))
+	if len(r.omitted) > 0 {
+		r.notef("these describe the old objects, and are not copied: %s", strings.Join(sets.List(r.omitted), ", "))
 	}
 	return r
 }
@@ -116,18 +116,26 @@ func (r *run) result() *Result {
 	return result
 }
 
-func (r *run) tell(warning bool, message string) {
-	r.notes = append(r.notes, Note{Warning: warning, Text: text.Shorten(message, maxMessage)})
+func (r *run) notef(format string, args ...any) {
+	r.notes = append(r.notes, Note{Text: shorten(format, args)})
 }
 
-func (r *run) fail(message string) {
-	r.faults = append(r.faults, text.Shorten(message, maxMessage))
+func (r *run) warnf(format string, args ...any) {
+	r.notes = append(r.notes, Note{Warning: true, Text: shorten(format, args)})
+}
+
+func (r *run) failf(format string, args ...any) {
+	r.errors = append(r.errors, shorten(format, args))
+}
+
+func shorten(format string, args []any) string {
+	return text.Shorten(fmt.Sprintf(format, args...), maxMessage)
 }
 
 // find returns the first object of the input with this source, namespace and name, or nil.
 func (r *run) find(group, kind, namespace, name string) *object {
 	for _, o := range r.objects {
-		if o.Name == name && o.home() == namespace && o.source.Group == group && o.source.Kind == kind {
+		if o.Name == name && o.namespace() == namespace && o.source.Group == group && o.source.Kind == kind {
 			return o
 		}
 	}

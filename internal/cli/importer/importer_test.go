@@ -28,7 +28,7 @@ func TestAnySource(t *testing.T) {
 			made: list(), notes: list("yaml:1: Secret s: skipped", "yaml:5: ServiceInstance.other.io: skipped", "this provider's already"),
 		},
 		"Twice":        {file: smallECK + "---\n" + smallECK, notes: list("the same as the one at dir/My_Mesh.yaml:1")},
-		"Namesakes":    {file: smallECK + "---\n" + strings.Replace(smallECK, "9.1.0", "9.2.0", 1), made: list("SearchCluster a/logs", "SearchCluster a/logs-2"), warnings: list("apply only one")},
+		"SameName":     {file: smallECK + "---\n" + strings.Replace(smallECK, "9.1.0", "9.2.0", 1), made: list("SearchCluster a/logs", "SearchCluster a/logs-2"), warnings: list("apply only one")},
 		"BeingDeleted": {file: named("{name: logs, deletionTimestamp: 2026-01-02T03:04:05Z}"), made: list(), warnings: list("is being deleted")},
 		"Dump": {
 			file: named(`{name: logs, namespace: a, uid: u, generation: 2, managedFields: [{manager: m, fieldsV1: {"f:spec": {}}}], labels: {team: a, app.kubernetes.io/instance: app},
@@ -42,19 +42,19 @@ func TestAnySource(t *testing.T) {
 			fields: fields{"metadata.labels": "null", "spec.forProvider.objectMetadata": "null"}, warnings: list("tanka.dev/environment not copied", "configsync.gke.io/manager not copied"),
 		},
 		"Misplaced":   {file: smallECK + "nodeSets: []\nkind: Elasticsearch", warnings: list("yaml:6: Elasticsearch a/logs: kind: is given twice", "yaml:5: Elasticsearch a/logs: nodeSets: is not imported")},
-		"Prose":       {file: "hello", fault: list("yaml:1: this is not a Kubernetes resource")},
-		"Misspelt":    {file: strings.Replace(smallECK, "kind: Elasticsearch", "kind: ElasticSearch", 1), fault: list("yaml:2:", "must be spelt Elasticsearch")},
-		"NoGroup":     {file: "kind: Jaeger", fault: list("apiVersion must name the kind's group")},
-		"NoName":      {file: named("{}"), fault: list("yaml:3:", "metadata.name: is required")},
-		"Placeholder": {file: named("{name: $(NAME)}"), fault: list("yaml:3:", "fill it in")},
-		"BadLabel":    {file: named("{name: logs, labels: {a: b c}}"), fault: list("yaml:3:", "would refuse the SearchCluster's metadata.labels")},
-		"EveryFault":  {file: strings.Repeat("a: b\n---\n", maxFaults+2), fault: list("yaml:1:", "yaml:3:", "and 2 more")},
+		"Prose":       {file: "hello", err: list("yaml:1: this is not a Kubernetes resource")},
+		"Misspelt":    {file: strings.Replace(smallECK, "kind: Elasticsearch", "kind: ElasticSearch", 1), err: list("yaml:2:", "must be spelt Elasticsearch")},
+		"NoGroup":     {file: "kind: Jaeger", err: list("apiVersion must name the kind's group")},
+		"NoName":      {file: named("{}"), err: list("yaml:3:", "metadata.name: is required")},
+		"Placeholder": {file: named("{name: $(NAME)}"), err: list("yaml:3:", "fill it in")},
+		"BadLabel":    {file: named("{name: logs, labels: {a: b c}}"), err: list("yaml:3:", "would refuse the SearchCluster's metadata.labels")},
+		"EveryError":  {file: strings.Repeat("a: b\n---\n", maxErrors+2), err: list("yaml:1:", "yaml:3:", "and 2 more")},
 	})
 }
 
-// TestNoFieldIsDroppedInSilence changes each value of a source, and adds a field to each
+// TestNoFieldIsDroppedSilently changes each value of a source, and adds a field to each
 // of its maps. Either must show in what the user gets.
-func TestNoFieldIsDroppedInSilence(t *testing.T) {
+func TestNoFieldIsDroppedSilently(t *testing.T) {
 	for name, file := range map[string]string{
 		"Instance": fullInstance, "Binding": fullBinding, "Community": communityProfile, "Upjet": upjetProfile, "ACK": fullACK,
 		"Istio": fullIstio, "ECK": fullECK, "OpenSearch": fullOpenSearch, "OpenShift": fullOpenShift, "Jaeger": fullJaeger,
@@ -80,7 +80,7 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 	}
 }
 
-// outcome is nil for a fault. It leaves out the CRDs' rules, which take most of the time.
+// outcome is nil for an error. It skips the CRDs' rules, which take most of the time.
 func outcome(t *testing.T, source tree.Map) *Result {
 	t.Helper()
 	encoded, err := yaml.Marshal(source)
@@ -88,7 +88,7 @@ func outcome(t *testing.T, source tree.Map) *Result {
 		t.Fatal(err)
 	}
 	r := convertAll(readText(t, string(encoded)), Options{Manage: true, FallbackIstioVersion: "1.30.3"})
-	if len(r.faults) > 0 {
+	if len(r.errors) > 0 {
 		return nil
 	}
 	result := r.result()

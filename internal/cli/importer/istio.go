@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
-	istiorelease "github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 const (
@@ -52,7 +51,7 @@ func convertIstio(o *object) {
 		o.notef("", "skipped, since it is istioctl's record of an installation; import the file that istioctl was given")
 		return
 	}
-	read, ok := peek[istioSpec](o, "spec")
+	read, ok := decodeSubset[istioSpec](o, "spec")
 	if !ok {
 		return
 	}
@@ -61,33 +60,33 @@ func convertIstio(o *object) {
 	spec = read.keepNamespace(o, spec)
 	read.warnOfMerging(o, spec)
 
-	ignored, _ := o.annotation(ignoreReconcile)
-	metadata := o.metadata(o.freeNamespace())
+	ignored, _ := o.takeAnnotation(ignoreReconcile)
+	metadata := o.metadata(o.anyNamespace())
 	if metadata.Name == "" {
 		metadata.Name = nameAfterFile(o)
 	}
 	namespace := cmp.Or(istioValue(spec, "global.istioNamespace"), istioNamespace)
-	meta.SetExternalName(&metadata, namespace+"/"+cmp.Or(istioValue(spec, "revision"), word(spec["revision"]), "default"))
+	meta.SetExternalName(&metadata, namespace+"/"+cmp.Or(istioValue(spec, "revision"), asText(spec["revision"]), "default"))
 	if ignored == "true" {
 		meta.AddAnnotations(&metadata, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})
 		o.notef("metadata.annotations."+ignoreReconcile, "becomes %s; a paused resource shows no dry run either", meta.AnnotationKeyReconciliationPaused)
 	}
 
 	p := v1alpha1.ControlPlaneParameters{Version: istioVersion(o, spec), DefaultRevision: read.DefaultRevision}
-	if encoded, err := json.Marshal(spec); err != nil {
-		o.failf("spec", "cannot be printed: %v", err)
-	} else if len(spec) > 0 {
-		p.IstioOperator = &v1alpha1.IstioOperator{Raw: encoded}
+	if len(spec) > 0 {
+		p.IstioOperator = &v1alpha1.IstioOperator{Raw: raw(spec).Raw}
 	}
 	o.run.needs.rbac.Insert("rbac-mesh.yaml")
 	o.needsTrust = "runs a mesh, which has power over its whole cluster"
-	o.emit(v1alpha1.GroupVersion.WithKind("ControlPlane"), &v1alpha1.ControlPlane{ObjectMeta: metadata, Spec: v1alpha1.ControlPlaneSpec{
-		ManagedResourceSpec: o.managed(o.run.needs.config(o.run.config(), "kubernetes", metadata.Namespace), nil), ForProvider: p,
-	}}, origins{forProvider + ".istioOperator": "spec"})
+	config := o.run.needs.config(o.run.config(), "kubernetes", metadata.Namespace)
+	o.emit(v1alpha1.GroupVersion.WithKind("ControlPlane"), &v1alpha1.ControlPlane{
+		ObjectMeta: metadata,
+		Spec:       v1alpha1.ControlPlaneSpec{ManagedResourceSpec: o.managed(config, nil), ForProvider: p},
+	}, origins{forProvider + ".istioOperator": "spec"})
 }
 
-// word returns text that users also write as a number.
-func word(value any) string {
+// asText returns a value that users write either as text or as a number.
+func asText(value any) string {
 	if value == nil {
 		return ""
 	}
@@ -95,24 +94,27 @@ func word(value any) string {
 }
 
 func istioValue(spec tree.Map, path string) string {
-	return cmp.Or(word(tree.Get[any](spec, "unvalidatedValues."+path)), word(tree.Get[any](spec, "values."+path)))
+	return cmp.Or(asText(tree.Get[any](spec, "unvalidatedValues."+path)), asText(tree.Get[any](spec, "values."+path)))
 }
 
-// nameAfterFile names what istioctl took with no name.
+// nameAfterFile returns a name for an IstioOperator that has none, which istioctl accepts.
 func nameAfterFile(o *object) string {
 	file := filepath.Base(o.in.File())
 	return cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(strings.TrimSuffix(file, filepath.Ext(file))), "-"), "-"), "istio")
 }
 
 func istioVersion(o *object, spec tree.Map) string {
-	path, tag := "spec.tag", word(spec["tag"])
+	path := "spec.tag"
+	tag := asText(spec["tag"])
 	if inValues := istioValue(spec, "global.tag"); inValues != "" {
-		path, tag = "spec.values.global.tag", inValues
+		path = "spec.values.global.tag"
+		tag = inValues
 	}
-	tagged, version := releaseTag.FindString(tag), o.run.IstioVersion
+	tagged := releaseTag.FindString(tag)
+	version := o.run.IstioVersion
 	switch {
 	case version != "":
-	case tagged != "" && istiorelease.Pin{Version: tagged}.Validate() == nil:
+	case tagged != "" && release.Pin{Version: tagged}.Validate() == nil:
 		version = tagged
 	default:
 		version = o.run.FallbackIstioVersion
@@ -124,9 +126,10 @@ func istioVersion(o *object, spec tree.Map) string {
 	return version
 }
 
-// keepNamespace keeps istiod where the operator put it, since spec.namespace no longer counts.
+// keepNamespace keeps istiod where the old operator put it, because spec.namespace is now ignored.
 func (s istioSpec) keepNamespace(o *object, spec tree.Map) tree.Map {
-	const path, value = "spec.namespace", "global.istioNamespace"
+	const path = "spec.namespace"
+	const value = "global.istioNamespace"
 	switch given := istioValue(spec, value); {
 	case s.Namespace == "" || s.Namespace == cmp.Or(given, istioNamespace):
 	case given == "" && s.Profile != "empty":
@@ -138,28 +141,28 @@ func (s istioSpec) keepNamespace(o *object, spec tree.Map) tree.Map {
 	return spec
 }
 
-// warnOfMerging finds the lists that the old operator merged with the profile's by name,
-// and that now replace them.
+// warnOfMerging warns of the lists that the old operator merged with the profile's by name. They
+// now replace the profile's.
 func (s istioSpec) warnOfMerging(o *object, spec tree.Map) {
 	profile := cmp.Or(s.Profile, "default")
 	for _, side := range []struct {
-		key, stock string
-		listed     []istioGateway
-		on         bool
+		key, builtIn string
+		listed       []istioGateway
+		on           bool
 	}{
 		{"ingressGateways", "istio-ingressgateway", s.Components.Ingress, slices.Contains([]string{"default", "demo", "preview", "stable", "openshift"}, profile)},
 		{"egressGateways", "istio-egressgateway", s.Components.Egress, profile == "demo"},
 	} {
 		path := "spec.components." + side.key
-		if side.on && side.listed != nil && !slices.ContainsFunc(side.listed, func(g istioGateway) bool { return g.Name == side.stock }) {
-			o.warnf(path, "the old operator merged this list with the profile's, and so also ran %s; the list now replaces the profile's, so add that gateway to keep managing it", side.stock)
+		if side.on && side.listed != nil && !slices.ContainsFunc(side.listed, func(g istioGateway) bool { return g.Name == side.builtIn }) {
+			o.warnf(path, "the old operator merged this list with the profile's, and so also ran %s; the list now replaces the profile's, so add that gateway to keep managing it", side.builtIn)
 		}
 		for i, g := range side.listed {
-			if g.Name == side.stock && g.Enabled == nil && !side.on {
+			if g.Name == side.builtIn && g.Enabled == nil && !side.on {
 				o.warnf(tree.Item(path, i), "the old operator merged this gateway with the profile's, which is off; it is now on unless it has enabled: false")
 			}
 		}
-		if ports := "values.gateways." + side.stock + ".ports"; tree.Get[any](spec, ports) != nil {
+		if ports := "values.gateways." + side.builtIn + ".ports"; tree.Get[any](spec, ports) != nil {
 			o.warnf("spec."+ports, "the old operator merged these with the profile's ports; they now replace them, so list every port that the gateway has")
 		}
 	}
@@ -172,7 +175,7 @@ func leaveIstio(old []*object) []Step {
 	deployments := sets.New[string]()
 	for _, o := range old {
 		// An operator that was installed for a revision is named after it.
-		if revision := word(tree.Get[any](o.in.Value, "spec.revision")); revision != "default" && len(validation.IsDNS1123Label(revision)) == 0 {
+		if revision := asText(tree.Get[any](o.in.Value, "spec.revision")); revision != "default" && len(validation.IsDNS1123Label(revision)) == 0 {
 			deployments.Insert("istio-operator-" + revision)
 		}
 	}
@@ -180,5 +183,5 @@ func leaveIstio(old []*object) []Step {
 	for _, name := range sets.List(deployments.Insert("istio-operator")) {
 		stop.Commands = append(stop.Commands, fmt.Sprintf("kubectl -n istio-operator scale deployment %s --replicas 0", name))
 	}
-	return append([]Step{stop}, release(old, "IstioOperators", "the mesh")...)
+	return append([]Step{stop}, removalSteps(old, "IstioOperators", "the mesh")...)
 }

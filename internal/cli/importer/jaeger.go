@@ -15,7 +15,7 @@ const (
 	jaegerKind    = "Jaeger"
 	jaegerCluster = "spec.storage.elasticsearch"
 
-	// jaeger-operator's default number of nodes, which is also the most that it makes masters.
+	// jaegerMasters is jaeger-operator's default number of nodes, and its largest number of masters.
 	jaegerMasters = 3
 	jaegerMaxID   = 42
 )
@@ -44,13 +44,15 @@ type jaegerElasticsearch struct {
 
 func (s jaegerSpec) provisions() bool {
 	options := s.Storage.Options
-	return strings.EqualFold(s.Storage.Type, "elasticsearch") && slices.Contains([]string{"production", "streaming"}, strings.ToLower(s.Strategy)) &&
-		options["es.server-urls"] == nil && tree.Get[any](options, "es.server-urls") == nil
+	isElasticsearch := strings.EqualFold(s.Storage.Type, "elasticsearch")
+	persistent := slices.Contains([]string{"production", "streaming"}, strings.ToLower(s.Strategy))
+	external := options["es.server-urls"] != nil || tree.Get[any](options, "es.server-urls") != nil
+	return isElasticsearch && persistent && !external
 }
 
-// convertJaeger works out the object that jaeger-operator writes for OpenShift's operator, and imports that.
+// convertJaeger computes the object that jaeger-operator writes for OpenShift's operator, and imports that.
 func convertJaeger(o *object) {
-	spec, ok := peek[jaegerSpec](o, "spec")
+	spec, ok := decodeSubset[jaegerSpec](o, "spec")
 	if !ok {
 		return
 	}
@@ -67,8 +69,8 @@ func convertJaeger(o *object) {
 	if !es.CertManagement {
 		o.warnf(jaegerCluster, "jaeger-operator issues this cluster's certificates, and no one renews them after it; Associations too need the annotation %s", operator.CertManagement)
 	}
-	if made := o.run.find(openShiftGroup, elasticsearchKind, o.home(), es.Name); made != nil && made.Labels["app.kubernetes.io/part-of"] == "jaeger" {
-		o.leaves = true
+	if made := o.run.find(openShiftGroup, elasticsearchKind, o.namespace(), es.Name); made != nil && made.Labels["app.kubernetes.io/part-of"] == "jaeger" {
+		o.leavesController = true
 		o.notef(jaegerCluster, "is imported from the Elasticsearch %s itself, which is in the input too", es.Name)
 		return
 	}
@@ -76,16 +78,17 @@ func convertJaeger(o *object) {
 		o.warnf(jaegerCluster, "the pools' IDs, which name their volumes, are made from the namespace; give the real one as --namespace")
 	}
 
-	read, written := es.write(o.home() + o.Name)
+	read, written := es.openShiftSpec(o.namespace() + o.Name)
 	c := newCluster(v1alpha1.OperatorOpenShift, es.Name, "nodes", written)
-	if read.lift(c); es.CertManagement {
+	read.extract(c)
+	if es.CertManagement {
 		c.annotations = map[string]string{
 			operator.CertManagement:                                   "true",
 			openShiftGroup + "/elasticsearch-cert.jaeger-" + es.Name:  "user.jaeger",
 			openShiftGroup + "/elasticsearch-cert.curator-" + es.Name: "system.logging.curator",
 		}
 	}
-	metadata := o.metadata(o.tiedNamespace())
+	metadata := o.metadata(o.fixedNamespace())
 	metadata.Name = es.Name
 	c.emitAs(o, metadata, nil, origins{
 		"metadata.name": jaegerCluster + ".name", forProvider: jaegerCluster, forProvider + ".redundancy": jaegerCluster + ".redundancyPolicy",
@@ -104,10 +107,12 @@ func warnOfJaegerItself(o *object) {
 	o.warnf("", "only its Elasticsearch is imported, and not Jaeger itself: %s", strings.Join(left, ", "))
 }
 
-// write returns the spec as jaeger-operator writes it for a Jaeger whose namespace and name are owner.
-func (es jaegerElasticsearch) write(owner string) (openShiftSpec, tree.Map) {
+// openShiftSpec returns the spec that jaeger-operator writes, both typed and as a tree. owner is
+// the Jaeger's namespace followed by its name.
+func (es jaegerElasticsearch) openShiftSpec(owner string) (openShiftSpec, tree.Map) {
 	id := notInName.ReplaceAllString(owner[:min(len(owner), jaegerMaxID)], "")
-	count, roles := cmp.Or(es.NodeCount, jaegerMasters), []string{"master", "client", "data"}
+	count := cmp.Or(es.NodeCount, jaegerMasters)
+	roles := []string{"master", "client", "data"}
 	read := openShiftSpec{Redundancy: cmp.Or(es.Redundancy, "SingleRedundancy"), Nodes: []openShiftPool{{id, count, roles}}}
 	switch {
 	case count == 1:
@@ -128,12 +133,12 @@ func (es jaegerElasticsearch) write(owner string) (openShiftSpec, tree.Map) {
 		nodes = append(nodes, tree.Map{poolID: pool.ID, "nodeCount": pool.Count, "roles": pool.Roles, "storage": es.Storage, "nodeSelector": es.NodeSelector})
 	}
 	var written tree.Map
-	// It came from JSON, and this gives it JSON's types again.
+	// The conversion cannot fail, because the values came from JSON.
 	_ = tree.Convert(tree.Map{"managementState": "Managed", "redundancyPolicy": read.Redundancy, "nodeSpec": nodeSpec, "nodes": nodes}, &written)
 	return read, written
 }
 
 func leaveJaeger(old []*object) []Step {
 	return append([]Step{{Text: "Stop jaeger-operator, which would overwrite or delete the Elasticsearch, and wait until its pod is gone. Leave OpenShift's Elasticsearch operator running."}},
-		release(old, "Jaegers", "the Elasticsearch, and Jaeger's pods with no operator")...)
+		removalSteps(old, "Jaegers", "the Elasticsearch, and Jaeger's pods with no operator")...)
 }

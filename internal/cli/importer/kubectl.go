@@ -15,7 +15,7 @@ const namesPerCommand = 20
 // A target is an object as kubectl names it. Its parts are printed unquoted, so they must be valid Kubernetes names.
 type target struct{ namespace, resource, name string }
 
-// commands returns those that apply a verb to the targets.
+// commands returns the kubectl commands that apply a verb to the targets.
 func commands(targets []target, verb, flags string) []string {
 	groups := map[string]sets.Set[string]{}
 	for _, t := range targets {
@@ -38,11 +38,11 @@ func commands(targets []target, verb, flags string) []string {
 	return all
 }
 
-// kubectl returns the commands that apply a verb to old objects. Kinds are qualified, since ours have the same names.
+// kubectl returns the commands that apply a verb to old objects. It qualifies their kinds, because ours have the same names.
 func kubectl(objects []*object, verb, flags string) []string {
 	var targets []target
 	for _, o := range objects {
-		namespace := o.home()
+		namespace := o.namespace()
 		// These may be cluster-scoped, or may only ever have been a file for istioctl.
 		if o.source.from == awsProvider || o.source.from == istioOperator {
 			namespace = o.Namespace

@@ -15,7 +15,8 @@ type Lister interface {
 	List(ctx context.Context, q input.Query) ([]input.Resource, error)
 }
 
-// Gather returns what a namespace, or with none the whole cluster, has to import, and what converting that consults.
+// Gather lists the resources to import, and the related ones that their conversion reads. An
+// empty namespace means the whole cluster.
 func Gather(ctx context.Context, cluster Lister, namespace string) ([]input.Resource, error) {
 	var queries []input.Query
 	for _, s := range sources() {
@@ -60,7 +61,7 @@ func gatherForSAP(ctx context.Context, cluster Lister, namespace string) ([]inpu
 	query := input.Query{Kind: schema.GroupKind{Kind: "Secret"}, OnlyNames: true}
 	secrets, err := cluster.List(ctx, query)
 	if err == nil && len(secrets) == 0 && namespace != "" {
-		// A tenant may list only its own.
+		// A tenant may be allowed to list only its own Secrets.
 		query.Namespace = namespace
 		secrets, err = cluster.List(ctx, query)
 	}

@@ -15,27 +15,30 @@ import (
 
 // An object is a resource of one of the sources.
 type object struct {
-	// ObjectMeta loses each label and annotation as that is dealt with.
+	// ObjectMeta loses each label and annotation that a converter takes.
 	metav1.ObjectMeta
 
 	in     input.Resource
 	source source
 	run    *run
-	// leaves says that the steps are to take it from its controller.
-	leaves bool
-	// needsTrust says why its counterpart needs a trusted namespace even after the import, if it does.
+	// leavesController says that the steps must take the object away from its old controller.
+	leavesController bool
+	// needsTrust says why the new resource needs a trusted namespace even after the import, if it does.
 	needsTrust string
 	// adoptsNothing says that the input does not identify its external object.
 	adoptsNothing bool
 }
 
-// newObject returns nil if the metadata is at fault.
+// newObject returns nil if the metadata is invalid.
 func newObject(r *run, resource input.Resource, s source) *object {
 	o := &object{in: resource, source: s, run: r}
-	o.Namespace, o.Name = tree.Get[string](resource.Value, "metadata.namespace"), tree.Get[string](resource.Value, "metadata.name")
+	// Messages about the rest of the metadata need these two.
+	o.Namespace = tree.Get[string](resource.Value, "metadata.namespace")
+	o.Name = tree.Get[string](resource.Value, "metadata.name")
 	metadata, ok := decode[metav1.ObjectMeta](o, "metadata")
-	// The names are printed in commands, so those too must be what Kubernetes allows.
-	switch o.ObjectMeta = metadata; {
+	o.ObjectMeta = metadata
+	// The names are printed in commands, so they must be valid Kubernetes names.
+	switch {
 	case !ok:
 		return nil
 	case o.Name == "" && s.from != istioOperator:
@@ -51,14 +54,16 @@ func newObject(r *run, resource input.Resource, s source) *object {
 	for _, path := range resource.Repeated {
 		o.warnf(path, input.GivenTwice)
 	}
-	for _, p := range schema.Object(nil).With(schema.Anything, "apiVersion kind metadata spec status").Check(resource.Value, "") {
+	for _, p := range schema.Object().With(schema.Anything, "apiVersion kind metadata spec status").Check(resource.Value, "") {
 		o.warnf(p.Path, "is not imported: %s", p.Message)
 	}
 	return o
 }
 
-// home is the namespace that the object is in, or would be applied to.
-func (o *object) home() string { return cmp.Or(o.Namespace, o.run.Namespace, metav1.NamespaceDefault) }
+// namespace returns the namespace that the object is in, or would be applied to.
+func (o *object) namespace() string {
+	return cmp.Or(o.Namespace, o.run.Namespace, metav1.NamespaceDefault)
+}
 
 func (o *object) message(path, format string, args []any) string {
 	parts := []string{o.in.At(path), titleOf(o.source.Kind, o.Namespace, o.Name)}
@@ -69,30 +74,31 @@ func (o *object) message(path, format string, args []any) string {
 }
 
 func (o *object) notef(path, format string, args ...any) {
-	o.run.tell(false, o.message(path, format, args))
+	o.run.notef("%s", o.message(path, format, args))
 }
 
 func (o *object) warnf(path, format string, args ...any) {
-	o.run.tell(true, o.message(path, format, args))
+	o.run.warnf("%s", o.message(path, format, args))
 }
 
 func (o *object) failf(path, format string, args ...any) {
-	o.run.fail(o.message(path, format, args))
+	o.run.failf("%s", o.message(path, format, args))
 }
 
-// decode returns what is at a path. It warns of each field that T lacks, and reports
-// false after failing the run for one of the wrong type.
+// decode returns the value at a path, and warns of each field that T lacks. If a field has the
+// wrong type, it fails the run and reports false.
 func decode[T any](o *object, path string) (T, bool) {
 	return convert[T](o, path, func(p schema.Problem) { o.warnf(p.Path, "is not imported: %s", p.Message) })
 }
 
-// peek is decode for a part whose other fields are accounted for elsewhere.
-func peek[T any](o *object, path string) (T, bool) {
+// decodeSubset is decode without the warnings. The caller accounts for the other fields.
+func decodeSubset[T any](o *object, path string) (T, bool) {
 	return convert[T](o, path, func(schema.Problem) {})
 }
 
 func convert[T any](o *object, path string, unknown func(schema.Problem)) (typed T, ok bool) {
-	value, ok := tree.Get[any](o.in.Value, path), true
+	value := tree.Get[any](o.in.Value, path)
+	ok = true
 	for _, p := range schema.For[T]().Check(value, path) {
 		if p.Unknown {
 			unknown(p)

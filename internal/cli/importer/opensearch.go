@@ -34,7 +34,7 @@ type openSearchSpec struct {
 }
 
 func convertOpenSearch(o *object) {
-	if o.source.Group != openSearchGroup && o.run.find(openSearchGroup, openSearchKind, o.home(), o.Name) != nil {
+	if o.source.Group != openSearchGroup && o.run.find(openSearchGroup, openSearchKind, o.namespace(), o.Name) != nil {
 		o.notef("", "skipped, since the operator has moved it to %s, where it is imported", openSearchGroup)
 		return
 	}
@@ -43,26 +43,26 @@ func convertOpenSearch(o *object) {
 		return
 	}
 	// A tag such as 3 or latest stays in the overrides, so that the image does not change.
-	if c.Version = spec.version(o); c.Version == spec.General.Version {
-		lift(c.rest, "general.version")
+	c.Version = spec.version(o)
+	if c.Version == spec.General.Version {
+		remove(c.rest, "general.version")
 	}
-	c.liftPools(func(i int, rest tree.Map) v1alpha1.NodePool {
+	c.extractPools(func(i int, rest tree.Map) v1alpha1.NodePool {
 		given := spec.NodePools[i]
-		pool := v1alpha1.NodePool{
-			Name: given.Component, Count: given.Replicas, Roles: given.Roles, Config: raw(tree.Get[tree.Map](rest, "additionalConfig")),
-			Resources: liftResources(rest), Storage: liftOpenSearchStorage(rest),
-		}
-		for _, key := range []string{"component", "replicas", "roles", "additionalConfig"} {
-			lift(rest, key)
-		}
+		pool := v1alpha1.NodePool{Name: given.Component, Count: given.Replicas, Roles: given.Roles}
+		pool.Config = raw(tree.Get[tree.Map](rest, "additionalConfig"))
+		pool.Resources = extractResources(rest)
+		pool.Storage = extractOpenSearchStorage(rest)
+		remove(rest, "component", "replicas", "roles", "additionalConfig")
 		return pool
 	})
 	c.emit(o, origins{forProvider: "spec", forProvider + ".version": "spec.general.version"})
 }
 
-// version returns one of three parts, or else the spec's own for the CRD to refuse.
+// version returns a version of three parts. If it finds none, it returns the spec's own, which the CRD refuses.
 func (s openSearchSpec) version(o *object) string {
-	given, image := s.General.Version, s.General.Image
+	given := s.General.Version
+	image := s.General.Image
 	if fullVersion.MatchString(given) {
 		return given
 	}
@@ -76,19 +76,20 @@ func (s openSearchSpec) version(o *object) string {
 	return cmp.Or(derived, given)
 }
 
-func liftOpenSearchStorage(pool tree.Map) *v1alpha1.Storage {
-	const class, modes = "persistence.pvc.storageClass", "persistence.pvc.accessModes"
+func extractOpenSearchStorage(pool tree.Map) *v1alpha1.Storage {
+	const class = "persistence.pvc.storageClass"
+	const modes = "persistence.pvc.accessModes"
 	// The operator writes this where no size was given.
-	if word(pool["diskSize"]) == "0" {
-		lift(pool, "diskSize")
+	if asText(pool["diskSize"]) == "0" {
+		remove(pool, "diskSize")
 	}
-	// We write an access mode with the class, which would be a change.
+	// With a class we also write an access mode, which would change a pool that has none.
 	if tree.Get[any](pool, modes) == nil {
-		return liftStorage(pool, "diskSize", "")
+		return extractStorage(pool, "diskSize", "")
 	}
-	storage := liftStorage(pool, "diskSize", class)
+	storage := extractStorage(pool, "diskSize", class)
 	if storage != nil && storage.ClassName != "" {
-		liftAccessModes(pool, modes)
+		extractAccessModes(pool, modes)
 	}
 	return storage
 }

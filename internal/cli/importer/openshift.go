@@ -36,34 +36,34 @@ func convertOpenShift(o *object) {
 			o.warnf(tree.Item("spec.nodes", i), "has no %s, so it takes that of the live pool that is like it; import from the cluster to pin the ID, which names its volumes", poolID)
 		}
 	}
-	spec.lift(c)
+	spec.extract(c)
 	c.emit(o, origins{forProvider: "spec", forProvider + ".nodePools": "spec.nodes", forProvider + ".redundancy": "spec.redundancyPolicy"})
 }
 
-func (s openShiftSpec) lift(c *cluster) {
+func (s openShiftSpec) extract(c *cluster) {
 	c.Redundancy = v1alpha1.Redundancy(strings.TrimSuffix(s.Redundancy, "Redundancy"))
-	lift(c.rest, "redundancyPolicy")
+	remove(c.rest, "redundancyPolicy")
 	if c.rest["managementState"] == "Managed" {
-		lift(c.rest, "managementState")
+		remove(c.rest, "managementState")
 	}
 	seen := map[string]int{}
-	c.liftPools(func(i int, rest tree.Map) v1alpha1.NodePool {
+	c.extractPools(func(i int, rest tree.Map) v1alpha1.NodePool {
 		given := s.Nodes[i]
 		// The operator's pools have no names, and their roles cannot change.
 		name := cmp.Or(strings.Join(slices.Sorted(slices.Values(given.Roles)), "-"), "nodes")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprintf("%s-%d", name, seen[name])
 		}
-		lift(rest, "nodeCount")
-		lift(rest, "roles")
+		remove(rest, "nodeCount", "roles")
 		if given.ID == "" {
-			lift(rest, poolID)
-			// The rehearsal needs the ID that the operator would have given.
+			remove(rest, poolID)
+			// The dry run needs an ID, which the operator would have generated.
 			tree.Maps(c.given, c.pools)[i][poolID] = fmt.Sprint("drawn", i)
 		}
 		return v1alpha1.NodePool{
 			Name: name, Count: given.Count, Roles: given.Roles,
-			Resources: liftResources(rest), Storage: liftStorage(rest, "storage.size", "storage.storageClassName"),
+			Resources: extractResources(rest), Storage: extractStorage(rest, "storage.size", "storage.storageClassName"),
 		}
 	})
 }

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -27,7 +26,7 @@ import (
 
 const forProvider = "spec.forProvider"
 
-// An output is a manifest, and the object that gave rise to it.
+// An output is a manifest, with the object that it was converted from.
 type output struct {
 	*unstructured.Unstructured
 
@@ -35,7 +34,7 @@ type output struct {
 	origins origins
 }
 
-// origins say where in the source the fields at and under a path of ours came from.
+// origins maps a path in our resource to the path in the source that its fields came from.
 type origins map[string]string
 
 func (m origins) trace(path string) string {
@@ -47,8 +46,8 @@ func (m origins) trace(path string) string {
 	return path
 }
 
-// managed returns the part of a spec that every kind has. limited, if not nil, are the
-// policies under which the source ran.
+// managed returns the part of a spec that every kind has. limited has the source's management
+// policies, or is nil if the source had all of them.
 func (o *object) managed(config *xpv2.ProviderConfigReference, limited xpv2.ManagementPolicies) xpv2.ManagedResourceSpec {
 	if limited != nil && !slices.Contains(limited, xpv2.ManagementActionUpdate) {
 		o.needsTrust = "may not update its object, and so cannot mark it as its own"
@@ -89,13 +88,14 @@ func (o *object) output(kind schema.GroupVersionKind, typed metav1.Object, from 
 
 func (out *output) key() string { return titleOf(out.GetKind(), out.GetNamespace(), out.GetName()) }
 
-// emit adds the object's counterpart to the result.
+// emit adds the resource that replaces o to the result.
 func (o *object) emit(kind schema.GroupVersionKind, typed metav1.Object, from origins) {
-	o.leaves = true
+	o.leavesController = true
 	if meta.IsPaused(typed) {
 		o.needsTrust = cmp.Or(o.needsTrust, "is paused, and so has adopted nothing")
 	}
-	out, name := o.output(kind, typed, from), typed.GetName()
+	out := o.output(kind, typed, from)
+	name := typed.GetName()
 	first := o.run.taken[out.key()]
 	if first != nil && reflect.DeepEqual(first.Object, out.Object) {
 		o.notef("", "skipped, since it is the same as the one at %s", first.from.in.At(""))
@@ -110,23 +110,25 @@ func (o *object) emit(kind schema.GroupVersionKind, typed metav1.Object, from or
 	o.run.add(out)
 }
 
-func (r *run) add(out *output) { r.taken[out.key()], r.outputs = out, append(r.outputs, out) }
+func (r *run) add(out *output) {
+	r.taken[out.key()] = out
+	r.outputs = append(r.outputs, out)
+}
 
-// admit fails the run for whatever the API server would refuse, at its place in the source.
-func (r *run) admit(ctx context.Context) error {
-	var judge validate.Judge
+// validate fails the run for whatever the API server would refuse, and names its line in the source.
+func (r *run) validate(ctx context.Context) error {
 	for _, out := range r.outputs {
-		refusals, err := judge.Refusals(ctx, out.Unstructured)
+		errs, err := validate.Create(ctx, out.Unstructured)
 		if err != nil {
 			return err
 		}
-		refusals = append(refusals, apivalidation.ValidateObjectMetaAccessor(out, out.GetNamespace() != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
-		for _, refusal := range refusals {
-			// The value is left out, since it can be a whole spec.
-			_, detail, _ := strings.Cut(refusal.Detail, refusal.Field+" in body ")
-			r.fail(fmt.Sprintf("%s: %s: cannot be imported, since the API server would refuse the %s's %s: %s",
-				out.from.in.At(out.origins.trace(refusal.Field)), titleOf(out.from.source.Kind, out.from.Namespace, out.from.Name),
-				out.GetKind(), refusal.Field, cmp.Or(detail, refusal.Detail, refusal.Type.String())))
+		errs = append(errs, apivalidation.ValidateObjectMetaAccessor(out, out.GetNamespace() != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
+		for _, e := range errs {
+			// The value is left out, because it can be a whole spec.
+			_, detail, _ := strings.Cut(e.Detail, e.Field+" in body ")
+			r.failf("%s: %s: cannot be imported, since the API server would refuse the %s's %s: %s",
+				out.from.in.At(out.origins.trace(e.Field)), titleOf(out.from.source.Kind, out.from.Namespace, out.from.Name),
+				out.GetKind(), e.Field, cmp.Or(detail, e.Detail, e.Type.String()))
 		}
 	}
 	return nil

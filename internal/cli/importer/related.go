@@ -13,7 +13,7 @@ import (
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
-// A relatedKey identifies a resource that is not imported, but that a converter consults.
+// A relatedKey identifies a resource that is not imported, but that a converter reads.
 type relatedKey struct {
 	kind            schema.GroupKind
 	namespace, name string
@@ -21,7 +21,7 @@ type relatedKey struct {
 
 func (k relatedKey) String() string { return titleOf(k.kind.Kind, k.namespace, k.name) }
 
-// keepRelated keeps a resource if it is of a kind that converters consult, and reports whether it is.
+// keepRelated keeps a resource if converters read its kind, and reports whether it did.
 func (r *run) keepRelated(kind schema.GroupKind, resource input.Resource) bool {
 	key := relatedKey{kind: kind, name: tree.Get[string](resource.Value, "metadata.name")}
 	clusterScoped := []schema.GroupKind{namespaceKind, clusterConfigKind}

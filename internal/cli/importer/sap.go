@@ -49,7 +49,7 @@ type sapInstance struct {
 	Shared          *bool    `json:"shared"`
 	CustomTags      []string `json:"customTags"`
 	WatchParameters *bool    `json:"watchParametersFromChanges"`
-	// Credentials is read by the survey.
+	// Credentials is read by configFor.
 	Credentials string `json:"btpAccessCredentialsSecret"`
 }
 
@@ -87,9 +87,9 @@ func sapOrigins() origins {
 // adopt returns the metadata that adopts an instance or a binding, and its name in Service Manager.
 func (s sapSpec) adopt(o *object, status sapStatus, id string) (metav1.ObjectMeta, v1alpha1.Name) {
 	if s.UserInfo != nil {
-		o.run.routine.Insert("spec.userInfo")
+		o.run.omitted.Insert("spec.userInfo")
 	}
-	metadata := o.metadata(o.tiedNamespace())
+	metadata := o.metadata(o.fixedNamespace())
 	if id == "" {
 		o.adoptsNothing = true
 		o.warnf("", "has no ID in its status, so nothing is adopted, and even with --manage it only observes, since managing it would create another; "+
@@ -105,7 +105,7 @@ func (s sapSpec) adopt(o *object, status sapStatus, id string) (metav1.ObjectMet
 
 func convertInstance(o *object) {
 	spec, ok := decode[sapInstance](o, "spec")
-	status, known := peek[sapStatus](o, "status")
+	status, known := decodeSubset[sapStatus](o, "status")
 	if !ok || !known {
 		return
 	}
@@ -113,28 +113,28 @@ func convertInstance(o *object) {
 		o.failf("spec", "needs serviceOfferingName and servicePlanName")
 	}
 	var limited xpv2.ManagementPolicies
-	if prevent, _ := o.annotation(sapPreventDeletion); strings.EqualFold(prevent, "true") {
+	if prevent, _ := o.takeAnnotation(sapPreventDeletion); strings.EqualFold(prevent, "true") {
 		limited = allButDelete()
 		o.notef("metadata.annotations."+sapPreventDeletion, "with --manage its policies leave out Delete, so deleting the resource keeps the instance")
 	}
-	// The bindings have it from the survey.
-	o.annotation(sapMetadataName)
+	// sapState has already recorded this annotation for the bindings.
+	o.takeAnnotation(sapMetadataName)
 	if len(spec.ParametersFrom) > 0 && (spec.WatchParameters == nil || !*spec.WatchParameters) {
 		o.warnf("spec.parametersFrom", "from now on a change to these Secrets updates the instance, as under watchParametersFromChanges")
 	}
 
-	if last := apimeta.FindStatusCondition(status.Conditions, sapSucceeded); last != nil && status.Ready == string(metav1.ConditionTrue) {
-		if last.Status != metav1.ConditionTrue || last.ObservedGeneration < o.Generation {
-			o.warnf("status", "the operator has not carried out its last edit, and an adopted instance is taken to have the plan and the parameters of its spec; "+
-				"let the update succeed, or take the edit back, and import it again")
-		}
+	last := apimeta.FindStatusCondition(status.Conditions, sapSucceeded)
+	unfinished := last != nil && (last.Status != metav1.ConditionTrue || last.ObservedGeneration < o.Generation)
+	if unfinished && status.Ready == string(metav1.ConditionTrue) {
+		o.warnf("status", "the operator has not carried out its last edit, and an adopted instance is taken to have the plan and the parameters of its spec; "+
+			"let the update succeed, or take the edit back, and import it again")
 	}
 
 	o.run.sap.recordParameterSecrets(o, spec.ParametersFrom)
 
 	metadata, name := spec.adopt(o, status, status.InstanceID)
 	o.emit(v1alpha1.GroupVersion.WithKind(sapInstanceKind), &v1alpha1.ServiceInstance{ObjectMeta: metadata, Spec: v1alpha1.ServiceInstanceSpec{
-		ManagedResourceSpec: o.managed(o.run.sap.configFor(o, o.home()), limited),
+		ManagedResourceSpec: o.managed(o.run.sap.configFor(o, o.namespace()), limited),
 		ForProvider: v1alpha1.ServiceInstanceParameters{
 			Name: name, ServiceOfferingName: spec.Offering, ServicePlanName: spec.Plan, ServicePlanID: spec.PlanID, DataCenter: spec.DataCenter,
 			BrokerInput: spec.BrokerInput, CustomTags: spec.CustomTags, Shared: spec.Shared,
@@ -144,14 +144,15 @@ func convertInstance(o *object) {
 
 func convertBinding(o *object) {
 	spec, ok := decode[sapBinding](o, "spec")
-	status, known := peek[sapStatus](o, "status")
+	status, known := decodeSubset[sapStatus](o, "status")
 	if !ok || !known {
 		return
 	}
 	secret := cmp.Or(spec.SecretName, o.Name)
 	if id, stale := o.Labels[sapStale]; stale {
-		listed := fmt.Sprintf("%s (Secret %s/%s)", cmp.Or(status.BindingID, id), o.home(), secret)
-		o.leaves, o.run.sap.stale = true, append(o.run.sap.stale, listed)
+		listed := fmt.Sprintf("%s (Secret %s/%s)", cmp.Or(status.BindingID, id), o.namespace(), secret)
+		o.leavesController = true
+		o.run.sap.stale = append(o.run.sap.stale, listed)
 		o.notef("", "skipped, since it is the stale binding %s, which a rotation has replaced", listed)
 		return
 	}
@@ -159,7 +160,7 @@ func convertBinding(o *object) {
 		o.failf("spec.serviceInstanceName", "is required")
 		return
 	}
-	if _, forced := o.annotation(sapForceRotate); forced {
+	if _, forced := o.takeAnnotation(sapForceRotate); forced {
 		o.warnf("metadata.annotations."+sapForceRotate, "is not imported, so that the move brings no new credential; afterwards, set the annotation %s", appstack.AnnotationRotate)
 	}
 
@@ -171,7 +172,7 @@ func convertBinding(o *object) {
 	meta.AddAnnotations(&metadata, map[string]string{appstack.AnnotationAdoptSecret: "true"})
 	last := status.LastRotation
 	if last == nil && spec.Rotation.Enabled {
-		// The operator counts from here. After a restore the binding itself is older, and would be due at once.
+		// The operator counts from this time. After a restore the external binding is older, and would be due at once.
 		last = &o.CreationTimestamp
 	}
 	if !last.IsZero() {
@@ -183,31 +184,36 @@ func convertBinding(o *object) {
 	}}}
 	importTemplate(o, spec.SecretTemplate, binding)
 
-	holder, config := cmp.Or(spec.InstanceNamespace, o.home()), o.run.config()
-	if instance := o.run.sap.instances[holder+"/"+spec.InstanceName]; instance == nil {
-		o.warnf("spec.serviceInstanceName", "the instance %s/%s is not in the input, so its credentials and its annotation %s are unknown; import both together", holder, spec.InstanceName, sapMetadataName)
-	} else if config = o.run.sap.configFor(instance.object, o.home()); instance.metadataName {
-		binding.Spec.ForProvider.InstanceNameFrom = v1alpha1.InstanceNameMetadata
+	instanceNamespace := cmp.Or(spec.InstanceNamespace, o.namespace())
+	config := o.run.config()
+	if instance := o.run.sap.instances[instanceNamespace+"/"+spec.InstanceName]; instance == nil {
+		o.warnf("spec.serviceInstanceName", "the instance %s/%s is not in the input, so its credentials and its annotation %s are unknown; import both together", instanceNamespace, spec.InstanceName, sapMetadataName)
+	} else {
+		config = o.run.sap.configFor(instance.object, o.namespace())
+		if instance.metadataName {
+			binding.Spec.ForProvider.InstanceNameFrom = v1alpha1.InstanceNameMetadata
+		}
 	}
-	if holder != o.home() {
-		binding.Spec.ForProvider.ServiceInstanceRef.Namespace = holder
-		grantUse(o, holder, spec.InstanceName)
+	if instanceNamespace != o.namespace() {
+		binding.Spec.ForProvider.ServiceInstanceRef.Namespace = instanceNamespace
+		grantUse(o, instanceNamespace, spec.InstanceName)
 	}
 	binding.Spec.ManagedResourceSpec = o.managed(config, nil)
 	binding.Spec.WriteConnectionSecretToReference = &xpv2.LocalSecretReference{Name: secret}
 	o.emit(v1alpha1.GroupVersion.WithKind(sapBindingKind), binding, sapOrigins())
 }
 
-// grantUse keeps the access across namespaces that the operator gave without asking.
-func grantUse(o *object, holder, instance string) {
-	o.notef("spec.serviceInstanceNamespace", "a Role and a RoleBinding in %s let the ServiceAccount %s/default use the instance", holder, o.home())
+// grantUse adds the RBAC for a binding to an instance in another namespace, which the operator did not require.
+func grantUse(o *object, instanceNamespace, instance string) {
+	o.notef("spec.serviceInstanceNamespace", "a Role and a RoleBinding in %s let the ServiceAccount %s/default use the instance", instanceNamespace, o.namespace())
 	o.run.needs.rbac.Insert("rbac-access-reviews.yaml")
 	// A namespace has no dot, so no two pairs give the same name.
-	name := "appstack-use." + o.home() + "." + instance
+	name := "appstack-use." + o.namespace() + "." + instance
 	if len(name) > validation.DNS1123SubdomainMaxLength {
 		name = owner.Suffixed(name, owner.Hash(name), validation.DNS1123SubdomainMaxLength)
 	}
-	metadata, from := metav1.ObjectMeta{Namespace: holder, Name: name}, origins{"metadata": "spec.serviceInstanceNamespace"}
+	metadata := metav1.ObjectMeta{Namespace: instanceNamespace, Name: name}
+	from := origins{"metadata": "spec.serviceInstanceNamespace"}
 	role := o.output(rbacv1.SchemeGroupVersion.WithKind("Role"), &rbacv1.Role{ObjectMeta: metadata, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{v1alpha1.Group}, Resources: []string{"serviceinstances"}, ResourceNames: []string{instance}, Verbs: []string{access.Use}},
 	}}, from)
@@ -218,6 +224,6 @@ func grantUse(o *object, holder, instance string) {
 	o.run.add(o.output(rbacv1.SchemeGroupVersion.WithKind("RoleBinding"), &rbacv1.RoleBinding{
 		ObjectMeta: metadata,
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: o.home(), Name: "default"}},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: o.namespace(), Name: "default"}},
 	}, from))
 }

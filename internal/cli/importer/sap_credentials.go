@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,43 +21,43 @@ const (
 	sapSecret    = "sap-btp-service-operator" //nolint:gosec // The name of a Secret.
 	sapTLSSuffix = "-tls"
 	sapConfigMap = "sap-btp-operator-config"
-	// sapHome is where the operator's chart is usually installed.
-	sapHome = "sap-btp-operator"
-	// kymaHome is where Kyma installs the operator.
-	kymaHome = "kyma-system"
+	// sapDefaultNamespace is where the operator's chart is usually installed.
+	sapDefaultNamespace = "sap-btp-operator"
+	// kymaNamespace is where Kyma installs the operator.
+	kymaNamespace = "kyma-system"
 )
 
-// A sapEstate is what SAP's operator knows beyond one resource. Of Secrets it has only names.
-type sapEstate struct {
+// A sapState is what the input says about SAP's operator as a whole. It has only the names of Secrets.
+type sapState struct {
 	secrets []types.NamespacedName
-	// settings are those of the operator's ConfigMap, which is in the namespace release.
+	// settings is the data of the operator's ConfigMap, which is in the release namespace.
 	settings tree.Map
-	// management has the namespaces' credentials, and release the cluster's.
+	// management is the namespace of per-namespace credentials, and release that of the cluster's.
 	management, release string
 
 	// instances are by namespace/name.
-	instances map[string]*surveyed
-	logins    []*sapLogin
-	stale     []string
+	instances   map[string]*instanceInfo
+	credentials []*sapCredentials
+	stale       []string
 	// parameterSecrets may carry the operator's finalizer.
 	parameterSecrets []target
 }
 
-// surveyed is what a binding needs to know of its instance, and the instance of its bindings.
-type surveyed struct {
+// An instanceInfo is what an instance and its bindings need to know about each other.
+type instanceInfo struct {
 	*object
 
 	metadataName bool
-	// lent says that it has a binding in another namespace.
-	lent bool
+	// boundElsewhere says that the instance has a binding in another namespace.
+	boundElsewhere bool
 }
 
-// A sapLogin is a credentials Secret that gets a config.
-type sapLogin struct {
+// A sapCredentials is a credentials Secret that gets a provider config.
+type sapCredentials struct {
 	secret types.NamespacedName
 	ref    xpv2.ProviderConfigReference
 	first  *object
-	// users are the namespaces that adopt through it.
+	// users are the namespaces that adopt with these credentials.
 	users sets.Set[string]
 }
 
@@ -66,102 +65,112 @@ func isSAPSecret(name string) bool {
 	return strings.HasSuffix("-"+strings.TrimSuffix(name, sapTLSSuffix), "-"+sapSecret)
 }
 
-// notice reports whether a resource is one of the operator's own, and takes what it tells.
-func (e *sapEstate) notice(r input.Resource) bool {
+// record keeps a resource if it is the operator's Secret or ConfigMap, and reports whether it did.
+func (s *sapState) record(r input.Resource) bool {
 	key := types.NamespacedName{Namespace: tree.Get[string](r.Value, "metadata.namespace"), Name: tree.Get[string](r.Value, "metadata.name")}
 	badNamespace := key.Namespace != "" && len(validation.IsDNS1123Label(key.Namespace)) > 0
 	switch {
 	case r.Group() != "" || badNamespace:
 		return false
 	case r.Kind() == "Secret" && isSAPSecret(key.Name):
-		e.secrets = append(e.secrets, key)
+		s.secrets = append(s.secrets, key)
 	case r.Kind() == "ConfigMap" && key.Name == sapConfigMap:
-		e.settings, e.release = tree.Get[tree.Map](r.Value, "data"), key.Namespace
+		s.settings = tree.Get[tree.Map](r.Value, "data")
+		s.release = key.Namespace
 	default:
 		return false
 	}
 	return true
 }
 
-func (e *sapEstate) setting(key string) string { return tree.Get[string](e.settings, key) }
+func (s *sapState) setting(key string) string { return tree.Get[string](s.settings, key) }
 
-func (e *sapEstate) survey(r *run) {
+// prepare finds the operator's namespaces and indexes the instances, before any conversion.
+func (s *sapState) prepare(r *run) {
 	var seen string
-	for i := range e.secrets {
-		s := &e.secrets[i]
-		if s.Namespace = cmp.Or(s.Namespace, r.Namespace, metav1.NamespaceDefault); !strings.HasPrefix(s.Name, sapSecret) || s.Namespace == kymaHome {
-			seen = cmp.Or(seen, s.Namespace)
+	for i := range s.secrets {
+		secret := &s.secrets[i]
+		secret.Namespace = cmp.Or(secret.Namespace, r.Namespace, metav1.NamespaceDefault)
+		if !strings.HasPrefix(secret.Name, sapSecret) || secret.Namespace == kymaNamespace {
+			seen = cmp.Or(seen, secret.Namespace)
 		}
 	}
-	e.management = cmp.Or(r.SAPNamespace, e.setting("MANAGEMENT_NAMESPACE"), e.release, seen, sapHome)
-	e.release = cmp.Or(e.release, e.management)
+	s.management = cmp.Or(r.SAPNamespace, s.setting("MANAGEMENT_NAMESPACE"), s.release, seen, sapDefaultNamespace)
+	s.release = cmp.Or(s.release, s.management)
 
-	e.instances = map[string]*surveyed{}
+	s.instances = map[string]*instanceInfo{}
 	for _, o := range slices.Backward(r.objects) {
 		if o.source.Kind == sapInstanceKind {
-			e.instances[o.home()+"/"+o.Name] = &surveyed{object: o, metadataName: o.Annotations[sapMetadataName] == "true"}
+			s.instances[o.namespace()+"/"+o.Name] = &instanceInfo{object: o, metadataName: o.Annotations[sapMetadataName] == "true"}
 		}
 	}
 	for _, o := range r.objects {
-		holder := tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace")
-		if instance := e.instances[holder+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]; instance != nil && holder != o.home() {
-			instance.lent = true
+		instanceNamespace := tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace")
+		if instance := s.instances[instanceNamespace+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]; instance != nil && instanceNamespace != o.namespace() {
+			instance.boundElsewhere = true
 		}
 	}
-	if len(e.instances) > 0 && e.release == kymaHome {
-		r.tell(true, "on Kyma, BTP Manager restores the operator and its webhooks, and a forced deletion of its module deletes the instances and bindings that it still has; read the section on Kyma in docs/migration.md before you stop the operator")
+	if len(s.instances) > 0 && s.release == kymaNamespace {
+		r.warnf("on Kyma, BTP Manager restores the operator and its webhooks, and a forced deletion of its module deletes the instances and bindings that it still has; read the section on Kyma in docs/migration.md before you stop the operator")
 	}
-	if len(e.instances) > 0 && len(e.secrets) == 0 {
-		r.tell(true, fmt.Sprintf("the input has none of the Secrets *%s, so a namespace that has credentials of its own gets the wrong config; add them, or use --cluster", sapSecret))
+	if len(s.instances) > 0 && len(s.secrets) == 0 {
+		r.warnf("the input has none of the Secrets *%s, so a namespace that has credentials of its own gets the wrong config; add them, or use --cluster", sapSecret)
 	}
 }
 
-func (e *sapEstate) has(secret types.NamespacedName) bool { return slices.Contains(e.secrets, secret) }
+func (s *sapState) has(secret types.NamespacedName) bool { return slices.Contains(s.secrets, secret) }
 
-// configFor looks for an instance's credentials in the operator's order, and returns the
-// config through which the namespace user adopts the instance or a binding to it.
-func (e *sapEstate) configFor(instance *object, user string) *xpv2.ProviderConfigReference {
-	r, home := instance.run, instance.home()
+// configFor looks for an instance's credentials in the same order as the operator. It returns the
+// config with which the namespace user adopts the instance, or a binding to it.
+func (s *sapState) configFor(instance *object, user string) *xpv2.ProviderConfigReference {
+	r := instance.run
+	namespace := instance.namespace()
 	var (
-		named  = types.NamespacedName{Namespace: e.management, Name: tree.Get[string](instance.in.Value, "spec.btpAccessCredentialsSecret")}
-		own    = types.NamespacedName{Namespace: home, Name: sapSecret}
-		kept   = types.NamespacedName{Namespace: e.management, Name: home + "-" + sapSecret}
-		shared = types.NamespacedName{Namespace: e.release, Name: sapSecret}
+		named  = types.NamespacedName{Namespace: s.management, Name: tree.Get[string](instance.in.Value, "spec.btpAccessCredentialsSecret")}
+		own    = types.NamespacedName{Namespace: namespace, Name: sapSecret}
+		kept   = types.NamespacedName{Namespace: s.management, Name: namespace + "-" + sapSecret}
+		shared = types.NamespacedName{Namespace: s.release, Name: sapSecret}
 	)
-	ownCounts := e.has(own) && own != shared && e.setting("ENABLE_NAMESPACE_SECRETS") != "false"
-	login := sapLogin{first: instance, ref: xpv2.ProviderConfigReference{Kind: appstack.ClusterProviderConfigKind}}
+	ownCounts := s.has(own) && own != shared && s.setting("ENABLE_NAMESPACE_SECRETS") != "false"
+	creds := sapCredentials{first: instance, ref: xpv2.ProviderConfigReference{Kind: appstack.ClusterProviderConfigKind}}
 	switch {
 	case named.Name != "":
-		// The prefix keeps a Secret's name from meeting that of a config of the user's.
-		login.secret, login.ref.Name = named, "sap-btp-"+strings.TrimPrefix(named.Name, "sap-btp-")
-		if login.ref.Name == sapSecret && named != shared {
+		// The prefix avoids a conflict with the name of one of the user's configs.
+		creds.secret = named
+		creds.ref.Name = "sap-btp-" + strings.TrimPrefix(named.Name, "sap-btp-")
+		if creds.ref.Name == sapSecret && named != shared {
 			// That name is for the cluster's credentials, which serve every namespace.
-			login.ref.Name += "-" + owner.Hash(named.String())
+			creds.ref.Name += "-" + owner.Hash(named.String())
 		}
-	case ownCounts && e.instances[home+"/"+instance.Name].lent:
+	case ownCounts && s.instances[namespace+"/"+instance.Name].boundElsewhere:
 		// A ProviderConfig trusts no other namespace to adopt a binding.
-		login.secret, login.ref.Name = own, kept.Name
+		creds.secret = own
+		creds.ref.Name = kept.Name
 	case ownCounts:
-		login.secret, login.ref = own, xpv2.ProviderConfigReference{Kind: appstack.ProviderConfigKind, Name: sapSecret}
-	case e.has(kept):
-		login.secret, login.ref.Name = kept, kept.Name
-	case e.has(shared) && r.Config == nil:
-		login.secret, login.ref.Name = shared, sapSecret
+		creds.secret = own
+		creds.ref = xpv2.ProviderConfigReference{Kind: appstack.ProviderConfigKind, Name: sapSecret}
+	case s.has(kept):
+		creds.secret = kept
+		creds.ref.Name = kept.Name
+	case s.has(shared) && r.Config == nil:
+		creds.secret = shared
+		creds.ref.Name = sapSecret
 	default:
 		return r.needs.config(r.config(), "serviceManager", user)
 	}
-	// Of two configs with one name, the later would lead both to its account.
-	if login.ref.Kind == appstack.ClusterProviderConfigKind && slices.ContainsFunc(e.logins, func(l *sapLogin) bool { return l.ref == login.ref && l.secret != login.secret }) {
-		login.ref.Name += "-" + owner.Hash(login.secret.String())
+	// If two configs had one name, the later would replace the earlier, and both would use its account.
+	if creds.ref.Kind == appstack.ClusterProviderConfigKind && slices.ContainsFunc(s.credentials, func(c *sapCredentials) bool { return c.ref == creds.ref && c.secret != creds.secret }) {
+		creds.ref.Name += "-" + owner.Hash(creds.secret.String())
 	}
-	if len(login.ref.Name) > validation.LabelValueMaxLength {
-		login.ref.Name = owner.Suffixed(login.ref.Name, owner.Hash(login.ref.Name), validation.LabelValueMaxLength)
+	if len(creds.ref.Name) > validation.LabelValueMaxLength {
+		creds.ref.Name = owner.Suffixed(creds.ref.Name, owner.Hash(creds.ref.Name), validation.LabelValueMaxLength)
 	}
-	i := slices.IndexFunc(e.logins, func(l *sapLogin) bool { return l.secret == login.secret && l.ref == login.ref })
+	i := slices.IndexFunc(s.credentials, func(c *sapCredentials) bool { return c.secret == creds.secret && c.ref == creds.ref })
 	if i < 0 {
-		login.users, i = sets.New[string](), len(e.logins)
-		e.logins = append(e.logins, &login)
+		i = len(s.credentials)
+		creds.users = sets.New[string]()
+		s.credentials = append(s.credentials, &creds)
 	}
-	e.logins[i].users.Insert(user)
-	return &login.ref
+	s.credentials[i].users.Insert(user)
+	return &creds.ref
 }

@@ -13,8 +13,8 @@ const (
 	sapFrequency = "72h"
 	sapTTL       = "48h"
 
-	// sapResync is how often the operator looks at a binding that nobody edits. It sets no
-	// timer, so neither a rotation nor the end of an old binding came reliably sooner.
+	// sapResync is how often the operator reconciles a binding that nobody edits. It sets no timer,
+	// so it did not reliably rotate a binding, or delete an old one, any sooner.
 	sapResync         = 10 * time.Hour
 	sapResyncDuration = "10h"
 )
@@ -41,8 +41,8 @@ func (s sapRotation) convert(o *object) *appstack.Rotation {
 
 var plainDuration = regexp.MustCompile(`^([0-9]{1,6}[hms])+$`)
 
-// sapDuration returns the time that the operator kept to, in the user's spelling where our CRD takes that.
-// ifShorter says what a shorter time would do, and names the field to lower.
+// sapDuration returns the interval that the operator really kept, in the user's spelling if our CRD
+// accepts that. ifShorter says what a shorter interval would do, and names the field to lower.
 func sapDuration(o *object, path, given, ifShorter string) appstack.Duration {
 	d, err := time.ParseDuration(given)
 	switch {

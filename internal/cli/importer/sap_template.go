@@ -18,7 +18,7 @@ import (
 
 const templatePath = "spec.secretTemplate"
 
-// A template's YAML is known only once it has the credentials, so these look at its text.
+// A template's YAML is known only once it has the credentials, so these patterns match its text.
 var (
 	setsImmutable = regexp.MustCompile(`(?im)(?:^|[{,])\s*["']?immutable["']?\s*:\s*(?:true\b|yes\b|on\b|y\b|\{\{)`)
 	setsTokenType = regexp.MustCompile(`(?i)\btype["']?\s*:\s*["']?(` + string(corev1.SecretTypeServiceAccountToken) + `|` + string(corev1.SecretTypeBootstrapToken) + `)`)
@@ -52,11 +52,12 @@ func templateDifferences(source string) []string {
 	for _, d := range bounded.Differences(source) {
 		text := "the function " + d.Function + " " + d.Text
 		if d.Refused {
-			text, callIsRefused = refused+text, true
+			text = refused + text
+			callIsRefused = true
 		}
 		found = append(found, text)
 	}
-	// The trial would stop at that call, and name it again.
+	// After a refused call, the trial render would only report that call again.
 	if err := tryTemplate(source); err != nil && !callIsRefused {
 		found = append(found, refused+err.Error())
 	}
@@ -82,7 +83,7 @@ func tryTemplate(source string) error {
 
 // instanceWasEdited reports whether the operator has applied an edit to the instance of its binding o.
 func instanceWasEdited(o *object) bool {
-	namespace := cmp.Or(tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace"), o.home())
+	namespace := cmp.Or(tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace"), o.namespace())
 	instance := o.run.sap.instances[namespace+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]
 	// An update at generation 1 came from a Secret of parameters.
 	if instance == nil || instance.Generation == 1 {

@@ -83,10 +83,10 @@ func checkReusingCredentials(t *testing.T, cases map[string]conversion) {
 }
 
 func TestSAP(t *testing.T) {
-	// estate is an instance whose credentials need no word.
-	estate := fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instanceIn("a")
+	// setup has an instance whose credentials cause no warning of their own.
+	setup := fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instanceIn("a")
 	made := list("ClusterProviderConfig "+sapSecret, "ServiceInstance a/db", "ServiceBinding a/app")
-	rotating := func(policy string) string { return estate + bindingWith("credentialsRotationPolicy: {"+policy+"}") }
+	rotating := func(policy string) string { return setup + bindingWith("credentialsRotationPolicy: {"+policy+"}") }
 	checkReusingCredentials(t, map[string]conversion{
 		"Everything": {
 			file: fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + fullBinding + "---\n" + fullInstance, options: Options{Manage: true},
@@ -108,47 +108,47 @@ func TestSAP(t *testing.T) {
 			steps: list("-n op scale deployment", "delete validatingwebhookconfiguration", "save the import", "-n a patch servicebindings.services.cloud.sap.com app ",
 				"-n a delete servicebindings.services.cloud.sap.com app --cascade=orphan", "-n a delete serviceinstances.services.cloud.sap.com db --cascade=orphan", "Apply the file"),
 		},
-		"Chart":            {file: estate + bindingWith(""), made: made, steps: list("Repeat your corrections", "Apply the file", "Uninstall the chart of SAP's operator only when")},
-		"Defaults":         {file: estate + bindingWith(""), made: made, fields: fields{"spec.forProvider": "{name: app, serviceInstanceRef: {name: db}}", "spec.writeConnectionSecretToRef.name": "app"}},
+		"Chart":            {file: setup + bindingWith(""), made: made, steps: list("Repeat your corrections", "Apply the file", "Uninstall the chart of SAP's operator only when")},
+		"Defaults":         {file: setup + bindingWith(""), made: made, fields: fields{"spec.forProvider": "{name: app, serviceInstanceRef: {name: db}}", "spec.writeConnectionSecretToRef.name": "app"}},
 		"OperatorsTimes":   {file: rotating("enabled: true"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 72h, overlap: 48h}"}},
 		"RotationOff":      {file: rotating("enabled: false, rotationFrequency: 1h"), made: made, fields: fields{"spec.forProvider.rotation": "null"}, notes: list("is not enabled")},
 		"ManyDigits":       {file: rotating("enabled: true, rotationFrequency: 2592000s, rotatedBindingTTL: 10.5h"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 720h0m0s, overlap: 10h30m0s}"}},
 		"TooOften":         {file: rotating("enabled: true, rotationFrequency: 5m"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 10h, overlap: 48h}"}, warnings: list("rotationFrequency: is raised from 5m to 10h")},
 		"TooBrief":         {file: rotating("enabled: true, rotatedBindingTTL: 9h59m"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 72h, overlap: 10h}"}, warnings: list("rotatedBindingTTL: is raised from 9h59m to 10h")},
 		"JustHonoured":     {file: rotating("enabled: true, rotationFrequency: 600m, rotatedBindingTTL: 10h"), made: made, fields: fields{"spec.forProvider.rotation": "{every: 600m, overlap: 10h}"}},
-		"NoDuration":       {file: rotating("enabled: true, rotationFrequency: monthly"), fault: list("yaml:14: ServiceBinding a/app: spec.credentialsRotationPolicy.rotationFrequency: must be a duration")},
-		"RandomTemplate":   {file: estate + bindingWith(`secretTemplate: "a: {{ uuidv4 }}"`), made: made, warnings: list("uuidv4")},
-		"RefusedByTheCRD":  {file: estate + bindingWith("secretKey: plan"), fault: list("yaml:14:", "spec.forProvider.secretKey", "would overwrite the credentials")},
-		"Typo":             {file: estate + bindingWith("secretname: x"), made: made, warnings: list("spec.secretname: is not imported: unknown field; did you mean secretName?")},
-		"WrongType":        {file: estate + bindingWith("parametersFrom: s"), fault: list("spec.parametersFrom: must be a list")},
-		"NoPlan":           {file: sapObject("ServiceInstance", "name: db", "", ""), fault: list("needs serviceOfferingName")},
+		"NoDuration":       {file: rotating("enabled: true, rotationFrequency: monthly"), err: list("yaml:14: ServiceBinding a/app: spec.credentialsRotationPolicy.rotationFrequency: must be a duration")},
+		"RandomTemplate":   {file: setup + bindingWith(`secretTemplate: "a: {{ uuidv4 }}"`), made: made, warnings: list("uuidv4")},
+		"RefusedByTheCRD":  {file: setup + bindingWith("secretKey: plan"), err: list("yaml:14:", "spec.forProvider.secretKey", "would overwrite the credentials")},
+		"Typo":             {file: setup + bindingWith("secretname: x"), made: made, warnings: list("spec.secretname: is not imported: unknown field; did you mean secretName?")},
+		"WrongType":        {file: setup + bindingWith("parametersFrom: s"), err: list("spec.parametersFrom: must be a list")},
+		"NoPlan":           {file: sapObject("ServiceInstance", "name: db", "", ""), err: list("needs serviceOfferingName")},
 		"InstanceIsAbsent": {file: bindingWith(""), warnings: list("a/db is not in the input")},
 		"FromGit": {
 			file: sapObject("ServiceInstance", "name: db, namespace: a", "serviceOfferingName: o, servicePlanName: p", ""), warnings: list(noSecrets, "nothing is adopted"),
 			fields: fields{"metadata.annotations": "null", "spec.forProvider.name": "db"}, steps: list("ClusterProviderConfig default with these settings: serviceManager"),
 		},
 		"NoIDOnlyObserves": {
-			file: estate + sapObject("ServiceBinding", "name: app, namespace: a", "serviceInstanceName: db", ""), options: Options{Manage: true}, made: made,
+			file: setup + sapObject("ServiceBinding", "name: app, namespace: a", "serviceInstanceName: db", ""), options: Options{Manage: true}, made: made,
 			fields:   fields{"spec.managementPolicies": "[Observe]", "ServiceInstance a/db spec.managementPolicies": `["*"]`},
 			warnings: list("even with --manage it only observes"), notInSteps: "wait servicebinding",
 		},
 		"ParameterSecrets": {
-			file: estate + sapObject("ServiceInstance", `name: other, namespace: a, labels: {services.cloud.sap.com/secret-ref_earlier: earlier, services.cloud.sap.com/secret-ref_x: "x; reboot"}`,
+			file: setup + sapObject("ServiceInstance", `name: other, namespace: a, labels: {services.cloud.sap.com/secret-ref_earlier: earlier, services.cloud.sap.com/secret-ref_x: "x; reboot"}`,
 				"serviceOfferingName: o, servicePlanName: p, watchParametersFromChanges: true, parametersFrom: [{secretKeyRef: {name: s, key: k}}, {secretKeyRef: {name: s, key: l}}]", "instanceID: i-2"),
 			made: list(made[0], made[1], "ServiceInstance a/other"), fields: fields{"metadata.labels": "null"},
 			steps: list("scale deployment", "kubectl -n a patch secret earlier s --type strategic", sapFinalizer, "Apply the file"), notInSteps: "reboot",
 		},
-		"Kyma": {file: strings.ReplaceAll(estate, "namespace: op", "namespace: kyma-system"), made: made[:2], warnings: list("BTP Manager restores the operator")},
+		"Kyma": {file: strings.ReplaceAll(setup, "namespace: op", "namespace: kyma-system"), made: made[:2], warnings: list("BTP Manager restores the operator")},
 		"NeverRotated": {
 			file: strings.Replace(rotating("enabled: true"), "name: app,", `name: app, creationTimestamp: "2026-01-02T03:04:05Z",`, 1), made: made,
 			fields: fields{"metadata.annotations[appstack.crossplane.io/last-rotation]": `"2026-01-02T03:04:05Z"`},
 		},
 		"InMidRotation": {
-			file: estate + sapObject("ServiceBinding", `name: app, namespace: a, annotations: {services.cloud.sap.com/forceRotate: ""}`, "serviceInstanceName: db", `bindingID: b-1, ready: "False"`),
+			file: setup + sapObject("ServiceBinding", `name: app, namespace: a, annotations: {services.cloud.sap.com/forceRotate: ""}`, "serviceInstanceName: db", `bindingID: b-1, ready: "False"`),
 			made: made, warnings: list("brings no new credential", "let it finish"),
 		},
 		"Stale": {
-			file: estate + sapObject("ServiceBinding", "name: app-x1y2z3, namespace: a, labels: {services.cloud.sap.com/stale: b-0}", "serviceInstanceName: db", ""),
+			file: setup + sapObject("ServiceBinding", "name: app-x1y2z3, namespace: a, labels: {services.cloud.sap.com/stale: b-0}", "serviceInstanceName: db", ""),
 			made: made[:2], notes: list("stale binding b-0 (Secret a/app-x1y2z3)"), steps: list("patch servicebindings.services.cloud.sap.com app-x1y2z3", "Apply the file", "b-0"),
 		},
 	})
@@ -156,7 +156,7 @@ func TestSAP(t *testing.T) {
 
 func TestSAPCredentials(t *testing.T) {
 	secrets := secretIn("op", sapSecret) + secretIn("a", sapSecret) + secretIn("keys", "a-"+sapSecret) + secretIn("keys", "b-"+sapSecret)
-	estate := fmt.Sprintf(operatorSettings, "") + secrets
+	setup := fmt.Sprintf(operatorSettings, "") + secrets
 	const credentials = " spec.serviceManager.credentials.secretRef"
 	through := func(namespace, secret string) string {
 		return strings.Replace(instanceIn(namespace), "spec: {", "spec: {btpAccessCredentialsSecret: "+secret+", ", 1)
@@ -166,7 +166,7 @@ func TestSAPCredentials(t *testing.T) {
 	}
 	checkReusingCredentials(t, map[string]conversion{
 		"InTheOperatorsOrder": {
-			file: estate + instanceIn("a") + instanceIn("b") + instanceIn("c"), options: Options{OwnerID: "prod"},
+			file: setup + instanceIn("a") + instanceIn("b") + instanceIn("c"), options: Options{OwnerID: "prod"},
 			made: list("ProviderConfig a/"+sapSecret, "ClusterProviderConfig b-"+sapSecret, "ClusterProviderConfig "+sapSecret, "ServiceInstance a/db", "ServiceInstance b/db", "ServiceInstance c/db"),
 			fields: fields{
 				"ProviderConfig a/" + sapSecret + credentials:        "{name: " + sapSecret + "}",
@@ -178,16 +178,16 @@ func TestSAPCredentials(t *testing.T) {
 			},
 		},
 		"TheFlagReplacesOnlyTheClusters": {
-			file: estate + instanceIn("a") + instanceIn("c"), options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ClusterProviderConfig", Name: "mine"}},
+			file: setup + instanceIn("a") + instanceIn("c"), options: Options{Config: &xpv2.ProviderConfigReference{Kind: "ClusterProviderConfig", Name: "mine"}},
 			made: list("ProviderConfig a/"+sapSecret, "ServiceInstance a/db", "ServiceInstance c/db"), fields: fields{"spec.providerConfigRef.name": "mine"},
 		},
-		"NamesakeOfTheClusters": {
-			file:   estate + through("b", sapSecret) + instanceIn("c"),
+		"SameNameAsTheClusters": {
+			file:   setup + through("b", sapSecret) + instanceIn("c"),
 			made:   list(hashed(sapSecret, sapSecret), "ClusterProviderConfig "+sapSecret, "ServiceInstance b/db", "ServiceInstance c/db"),
 			fields: fields{hashed(sapSecret, sapSecret) + " spec.allowedNamespaces": "[b]", "ClusterProviderConfig " + sapSecret + credentials + ".namespace": "op"},
 		},
-		"NamesakesButForThePrefix": {
-			file: estate + through("b", "eu") + through("c", "sap-btp-eu") + through("d", "sap-btp-eu"),
+		"SameNameButForThePrefix": {
+			file: setup + through("b", "eu") + through("c", "sap-btp-eu") + through("d", "sap-btp-eu"),
 			made: list("ClusterProviderConfig sap-btp-eu", hashed("sap-btp-eu", "sap-btp-eu"), "ServiceInstance b/db", "ServiceInstance c/db", "ServiceInstance d/db"),
 		},
 		"NamespaceSecretsOff": {
@@ -212,17 +212,17 @@ func TestSAPCredentials(t *testing.T) {
 }
 
 func TestSAPConfigOfAnEarlierImport(t *testing.T) {
-	estate := fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instanceIn("b")
+	setup := fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instanceIn("b")
 	config := "ClusterProviderConfig " + sapSecret
 	made := list(config, "ServiceInstance b/db")
 	existing := func(spec string) string {
-		return estate + fmt.Sprintf("{apiVersion: appstack.crossplane.io/v1alpha1, kind: ClusterProviderConfig, metadata: {name: %s}, spec: {ownerID: first, %s}}", sapSecret, spec)
+		return setup + fmt.Sprintf("{apiVersion: appstack.crossplane.io/v1alpha1, kind: ClusterProviderConfig, metadata: {name: %s}, spec: {ownerID: first, %s}}", sapSecret, spec)
 	}
 	reading := func(secret string) string {
 		return "serviceManager: {credentials: {source: Secret, secretRef: {namespace: op, name: " + secret + "}}}"
 	}
 	checkAll(t, map[string]conversion{
-		"None": {file: estate, made: made, warnings: list("plan subaccount-admin, put those credentials in a new Secret, and name it in the config's secretRef in place of op/" + sapSecret)},
+		"None": {file: setup, made: made, warnings: list("plan subaccount-admin, put those credentials in a new Secret, and name it in the config's secretRef in place of op/" + sapSecret)},
 		"KeepsItsUsersAndItsNewCredentials": {
 			file: existing("allowedNamespaces: [a], " + reading("admin")), made: made, notes: list("keeps its settings, and its Secret admin"),
 			fields: fields{config + " spec": "{ownerID: first, allowedNamespaces: [a, b], trustedNamespaces: [b], " + reading("admin") + "}"},
@@ -231,7 +231,7 @@ func TestSAPConfigOfAnEarlierImport(t *testing.T) {
 			file: existing("trustedNamespaces: [a], " + reading(sapSecret)), made: made, warnings: list("serves every namespace now", reservedPlan),
 			fields: fields{config + " spec.allowedNamespaces": "[a, b]", config + " spec.trustedNamespaces": "[a, b]"},
 		},
-		"ForSomethingElse": {file: existing("allowedNamespaces: [a]"), fault: list("no valid serviceManager")},
+		"ForSomethingElse": {file: existing("allowedNamespaces: [a]"), err: list("no valid serviceManager")},
 	})
 }
 
@@ -241,7 +241,8 @@ func TestSAPInstanceIsTakenAsTheOperatorReadsIt(t *testing.T) {
 		instance := sapObject("ServiceInstance", "name: db, namespace: a, "+metadata, "serviceOfferingName: o, servicePlanName: p", status)
 		return fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instance
 	}
-	made, unfinished := list("ClusterProviderConfig "+sapSecret, "ServiceInstance a/db"), list("has not carried out its last edit")
+	made := list("ClusterProviderConfig "+sapSecret, "ServiceInstance a/db")
+	unfinished := list("has not carried out its last edit")
 	checkReusingCredentials(t, map[string]conversion{
 		"Updated":      {file: withLast("generation: 1", "True"), made: made},
 		"UpdateFailed": {file: withLast("generation: 1", "False"), made: made, warnings: unfinished},

@@ -15,12 +15,12 @@ import (
 
 const elasticsearchKind = "Elasticsearch"
 
-// A cluster is an operator's spec, from which a converter lifts what we model. What is
-// left becomes the overrides, so nothing can be lost.
+// A cluster is an operator's spec, from which a converter extracts the fields that we model. The
+// rest becomes the overrides, so nothing can be lost.
 type cluster struct {
 	v1alpha1.SearchClusterParameters
 
-	// given stays as it was, and rest shrinks.
+	// given is the original spec, and rest is what has not been extracted.
 	given, rest tree.Map
 	// name is that of the operator's object, and pools the key of its list of pools.
 	name, pools string
@@ -31,12 +31,12 @@ type cluster struct {
 func newCluster(op v1alpha1.Operator, name, pools string, spec tree.Map) *cluster {
 	c := &cluster{name: name, pools: pools, given: runtime.DeepCopyJSON(spec), rest: runtime.DeepCopyJSON(spec)}
 	c.Operator = op
-	tidy("", c.rest)
+	dropEmpty("", c.rest)
 	return c
 }
 
-// liftPools converts each pool. What convert leaves of one becomes its overrides.
-func (c *cluster) liftPools(convert func(i int, rest tree.Map) v1alpha1.NodePool) {
+// extractPools converts each pool. The fields that convert leaves become the pool's overrides.
+func (c *cluster) extractPools(convert func(i int, rest tree.Map) v1alpha1.NodePool) {
 	for i, rest := range tree.Maps(c.rest, c.pools) {
 		pool := convert(i, rest)
 		pool.Overrides = raw(rest)
@@ -45,20 +45,20 @@ func (c *cluster) liftPools(convert func(i int, rest tree.Map) v1alpha1.NodePool
 	delete(c.rest, c.pools)
 }
 
-// readCluster checks the types of what a converter lifts, which T has. It returns nil
+// readCluster checks the types of the fields in T, which the converter extracts. It returns nil
 // for a cluster that is not to be imported.
 func readCluster[T any](o *object, op v1alpha1.Operator, pools string) (*cluster, T) {
 	if mark := operator.MarkOf(o); mark != "" {
 		o.notef("", "skipped, since it belongs to the SearchCluster %s already", mark)
 		return nil, *new(T)
 	}
-	typed, ok := peek[T](o, "spec")
+	typed, ok := decodeSubset[T](o, "spec")
 	spec := tree.Get[tree.Map](o.in.Value, "spec")
-	if listed := len(tree.Get[[]any](spec, pools)); ok && (listed == 0 || listed != len(tree.Maps(spec, pools))) {
-		o.failf("spec."+pools, "needs at least one pool, and no empty item")
-		ok = false
-	}
 	if !ok {
+		return nil, typed
+	}
+	if listed := len(tree.Get[[]any](spec, pools)); listed == 0 || listed != len(tree.Maps(spec, pools)) {
+		o.failf("spec."+pools, "needs at least one pool, and no empty item")
 		return nil, typed
 	}
 	return newCluster(op, o.Name, pools, spec), typed
@@ -66,25 +66,29 @@ func readCluster[T any](o *object, op v1alpha1.Operator, pools string) (*cluster
 
 // emit gives the source's labels and annotations to the operator's object.
 func (c *cluster) emit(o *object, from origins) {
-	metadata := o.metadata(o.tiedNamespace())
-	c.annotations, metadata.Annotations = metadata.Annotations, nil
+	metadata := o.metadata(o.fixedNamespace())
+	c.annotations = metadata.Annotations
+	metadata.Annotations = nil
 	c.emitAs(o, metadata, maps.Clone(metadata.Labels), from)
 }
 
 func (c *cluster) emitAs(o *object, metadata metav1.ObjectMeta, labels map[string]string, from origins) {
-	if c.Overrides = raw(c.rest); len(labels)+len(c.annotations) > 0 {
+	c.Overrides = raw(c.rest)
+	if len(labels)+len(c.annotations) > 0 {
 		c.ObjectMetadata = &v1alpha1.ObjectMetadata{Labels: labels, Annotations: c.annotations}
 	}
 	meta.SetExternalName(&metadata, c.name)
-	c.rehearse(o, metadata.Namespace)
+	c.dryRun(o, metadata.Namespace)
 	o.run.needs.rbac.Insert("rbac-search.yaml")
-	o.emit(v1alpha1.GroupVersion.WithKind(v1alpha1.SearchClusterKind), &v1alpha1.SearchCluster{ObjectMeta: metadata, Spec: v1alpha1.SearchClusterSpec{
-		ManagedResourceSpec: o.managed(o.run.needs.config(o.run.config(), "kubernetes", metadata.Namespace), nil), ForProvider: c.SearchClusterParameters,
-	}}, from)
+	config := o.run.needs.config(o.run.config(), "kubernetes", metadata.Namespace)
+	o.emit(v1alpha1.GroupVersion.WithKind(v1alpha1.SearchClusterKind), &v1alpha1.SearchCluster{
+		ObjectMeta: metadata,
+		Spec:       v1alpha1.SearchClusterSpec{ManagedResourceSpec: o.managed(config, nil), ForProvider: c.SearchClusterParameters},
+	}, from)
 }
 
-// rehearse has the provider's own planner adopt the source, and warns of what that would change or refuse.
-func (c *cluster) rehearse(o *object, namespace string) {
+// dryRun plans the adoption with the provider's own planner, and warns of what that would change or refuse.
+func (c *cluster) dryRun(o *object, namespace string) {
 	live := &unstructured.Unstructured{Object: tree.Map{"spec": c.given}}
 	live.SetNamespace(namespace)
 	live.SetName(c.name)

@@ -93,10 +93,10 @@ func TestECK(t *testing.T) {
 		"NoMaster":   {file: pool("config: {node.roles: []}"), fields: fields{first + ".roles": "[]"}, warnings: list("no node is a master")},
 		"NoCount":    {file: strings.Replace(smallECK, "}]", "}, {name: idle}]", 1), warnings: list("managing it changes the operator's object: spec.nodeSets[idle].count")},
 		"Ours":       {file: strings.Replace(smallECK, "namespace: a", "annotations: {appstack.crossplane.io/owner: x/a/logs}", 1), made: list(), notes: list("x/a/logs already")},
-		"NoPools":    {file: eckHead + "spec: {version: 9.1.0}", fault: list("yaml:4:", "needs at least one pool")},
-		"TwoParts":   {file: strings.Replace(pool(""), "9.1.0", `"9.1"`, 1), fault: list("yaml:5:", "must have three parts")},
-		"PoolsName":  {file: strings.Replace(pool(""), "hot", "Hot", 1), fault: list("yaml:7:", "nodePools[0].name")},
-		"CountsType": {file: strings.Replace(pool(""), "3", "three", 1), fault: list("yaml:7:", "spec.nodeSets[0].count: must be a whole number")},
+		"NoPools":    {file: eckHead + "spec: {version: 9.1.0}", err: list("yaml:4:", "needs at least one pool")},
+		"TwoParts":   {file: strings.Replace(pool(""), "9.1.0", `"9.1"`, 1), err: list("yaml:5:", "must have three parts")},
+		"PoolsName":  {file: strings.Replace(pool(""), "hot", "Hot", 1), err: list("yaml:7:", "nodePools[0].name")},
+		"CountsType": {file: strings.Replace(pool(""), "3", "three", 1), err: list("yaml:7:", "spec.nodeSets[0].count: must be a whole number")},
 	})
 }
 
@@ -116,7 +116,7 @@ func TestOpenSearch(t *testing.T) {
 			fields: fields{"spec.forProvider.version": "3.0.0", "spec.forProvider.overrides": `{general: {version: "3"}}`},
 		},
 		"OnlyAnImage": {file: general("image: example.org:5000/os:2.19.1"), fields: fields{"spec.forProvider.version": "2.19.1"}, warnings: list("stands for it", "changes the operator's object")},
-		"Latest":      {file: general("version: latest"), fault: list("yaml:4:", "must have three parts")},
+		"Latest":      {file: general("version: latest"), err: list("yaml:4:", "must have three parts")},
 	})
 }
 
@@ -134,7 +134,8 @@ func TestJaeger(t *testing.T) {
 	storage := func(fields string) string {
 		return jaegerHead + "spec: {strategy: production, storage: {type: elasticsearch, " + fields + "}}\n"
 	}
-	const itself, certificates = "not Jaeger itself", "no one renews them"
+	const itself = "not Jaeger itself"
+	const certificates = "no one renews them"
 	checkAll(t, map[string]conversion{
 		"Everything": {
 			file: fullJaeger, made: list("SearchCluster a/spans"), warnings: list("spec.collector, spec.strategy, spec.storage.type"),

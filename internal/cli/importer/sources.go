@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ type source struct {
 	convert func(*object)
 }
 
-// sources are in the order in which a cluster's are read, which is that to apply ours.
+// sources returns the kinds in the order to read them, which is also the order to apply their replacements.
 func sources() []source {
 	of := func(group, kind, plural string, from controller, convert func(*object)) source {
 		return source{schema.GroupKind{Group: group, Kind: kind}, plural, from, convert}
@@ -53,7 +52,7 @@ func (r *run) identify(resource input.Resource) {
 		return
 	}
 	related := r.keepRelated(kind, resource)
-	operatorsOwn := r.sap.notice(resource)
+	operatorsOwn := r.sap.record(resource)
 	if related || operatorsOwn {
 		return
 	}
@@ -64,27 +63,29 @@ func (r *run) identify(resource input.Resource) {
 	})
 	switch {
 	case kind.Kind == "" && slices.ContainsFunc(all, func(s source) bool { return s.Group == kind.Group }):
-		r.fail(fmt.Sprintf("%s: a resource of %s needs a kind", at, kind.Group))
-	case kind.Kind == "" && resource.Incidental:
-		r.tell(false, at+": skipped, since it is no Kubernetes resource")
+		r.failf("%s: a resource of %s needs a kind", at, kind.Group)
+	case kind.Kind == "" && resource.FromFolder:
+		r.notef("%s: skipped, since it is no Kubernetes resource", at)
 	case kind.Kind == "":
-		r.fail(resource.NotAResource().Error())
+		r.failf("%v", resource.NotAResource())
 	case misspelt >= 0 && kind.Group == "":
-		r.fail(fmt.Sprintf("%s: %s: apiVersion must name the kind's group, such as %s", resource.At("apiVersion"), title, all[misspelt].Group))
+		r.failf("%s: %s: apiVersion must name the kind's group, such as %s", resource.At("apiVersion"), title, all[misspelt].Group)
 	case misspelt >= 0:
-		r.fail(fmt.Sprintf("%s: %s: kind must be spelt %s", resource.At("kind"), title, all[misspelt].Kind))
+		r.failf("%s: %s: kind must be spelt %s", resource.At("kind"), title, all[misspelt].Kind)
 	case strings.HasSuffix(kind.Group, appstack.Group):
-		r.tell(false, fmt.Sprintf("%s: %s: skipped, since it is this provider's already", at, title))
+		r.notef("%s: %s: skipped, since it is this provider's already", at, title)
 	default:
-		r.tell(false, fmt.Sprintf("%s: %s: skipped, since this kind is not imported", at, title))
+		r.notef("%s: %s: skipped, since this kind is not imported", at, title)
 	}
 }
 
-// kindOf allows for what istioctl takes: an IstioOperator with no apiVersion, or only a spec.
+// kindOf also recognizes what istioctl accepts: an IstioOperator with no apiVersion, or with only a spec.
 func kindOf(resource input.Resource) schema.GroupKind {
-	kind, spec := schema.GroupKind{Group: resource.Group(), Kind: resource.Kind()}, tree.Get[tree.Map](resource.Value, "spec")
+	kind := schema.GroupKind{Group: resource.Group(), Kind: resource.Kind()}
+	spec := tree.Get[tree.Map](resource.Value, "spec")
 	bare := kind.Kind == "" && slices.ContainsFunc([]string{"profile", "components", "meshConfig", "values"}, func(key string) bool { return spec[key] != nil })
-	if (bare || kind.Kind == istioKind) && (kind.Group == "" || kind.Group == istioGroup) {
+	groupFits := kind.Group == "" || kind.Group == istioGroup
+	if groupFits && (bare || kind.Kind == istioKind) {
 		return schema.GroupKind{Group: istioGroup, Kind: istioKind}
 	}
 	return kind

@@ -12,7 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// dryRunQuery shows errors too, since a resource that was never observed has no difference either.
+// dryRunQuery also shows errors, because a resource that was never observed shows no difference.
 const dryRunQuery = `kubectl get appstack -A -o custom-columns='KIND:.kind,NAMESPACE:.metadata.namespace,NAME:.metadata.name,` +
 	`UP-TO-DATE:.status.conditions[?(@.type=="UpToDate")].status,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message,` +
 	`ERROR:.status.conditions[?(@.type=="Synced")].message'`
@@ -37,19 +37,19 @@ const (
 	searchOperator
 )
 
-// needs are what must be there before the manifests can work.
-type needs struct {
+// prerequisites are the configs and RBAC that the manifests need.
+type prerequisites struct {
 	// sections and trusted are by the title of a config.
 	sections, trusted map[string]sets.Set[string]
 	rbac              sets.Set[string]
 }
 
-func newNeeds() needs {
-	return needs{sections: map[string]sets.Set[string]{}, trusted: map[string]sets.Set[string]{}, rbac: sets.New[string]()}
+func newPrerequisites() prerequisites {
+	return prerequisites{sections: map[string]sets.Set[string]{}, trusted: map[string]sets.Set[string]{}, rbac: sets.New[string]()}
 }
 
-// config records that a namespace adopts through a section of a config, and returns that.
-func (n needs) config(ref *xpv2.ProviderConfigReference, section, namespace string) *xpv2.ProviderConfigReference {
+// config records that a namespace adopts with a section of a config, and returns ref.
+func (n prerequisites) config(ref *xpv2.ProviderConfigReference, section, namespace string) *xpv2.ProviderConfigReference {
 	title := titleOf(ref.Kind, namespace, ref.Name)
 	if ref.Kind == appstack.ClusterProviderConfigKind {
 		title = titleOf(ref.Kind, "", ref.Name)
@@ -59,7 +59,7 @@ func (n needs) config(ref *xpv2.ProviderConfigReference, section, namespace stri
 	return ref
 }
 
-func (n needs) steps() []Step {
+func (n prerequisites) steps() []Step {
 	var steps []Step
 	for _, title := range tree.Keys(n.sections) {
 		settings := sets.List(n.sections[title])
@@ -88,23 +88,24 @@ func (r *run) steps() []Step {
 		},
 		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
 	)
-	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leaves && o.source.from != searchOperator }) {
+	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leavesController && o.source.from != searchOperator }) {
 		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
 	}
 	for from, leave := range []func([]*object) []Step{
 		sapOperator: r.sap.leave, awsProvider: leaveAWS, ackController: leaveACK,
 		istioOperator: leaveIstio, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
 	} {
-		if old := slices.DeleteFunc(slices.Clone(r.objects), func(o *object) bool { return !o.leaves || o.source.from != controller(from) }); len(old) > 0 {
+		old := slices.DeleteFunc(slices.Clone(r.objects), func(o *object) bool { return !o.leavesController || o.source.from != controller(from) })
+		if len(old) > 0 {
 			steps = append(steps, leave(old)...)
 		}
 	}
 	steps = append(steps, Step{Text: "Apply the file that you saved with --manage."})
-	return slices.Concat(steps, r.sap.afterwards(), r.endTrust())
+	return slices.Concat(steps, r.sap.afterwards(), r.removeTrust())
 }
 
-// release returns the steps that follow the stopping of a controller.
-func release(old []*object, what, kept string) []Step {
+// removalSteps returns the steps that delete the old objects, once their controller has stopped.
+func removalSteps(old []*object, what, kept string) []Step {
 	return []Step{
 		{Text: fmt.Sprintf("Remove the finalizers from the old %s:", what), Commands: kubectl(old, "patch", removeFinalizers)},
 		{

@@ -19,9 +19,9 @@ func (out *output) clusterConfig() string {
 	return tree.Get[string](out.Object, "spec.providerConfigRef.name")
 }
 
-// endTrust returns the last steps. A trusted namespace can take over any object of a
-// config's account, so it stays trusted only for a resource that cannot work otherwise.
-func (r *run) endTrust() []Step {
+// removeTrust returns the last steps. A trusted namespace can take over any object in a config's
+// account, so it stays trusted only for a resource that cannot work otherwise.
+func (r *run) removeTrust() []Step {
 	var adopting []target
 	users := map[string][]*output{}
 	for _, out := range r.outputs {
@@ -43,13 +43,15 @@ func (r *run) endTrust() []Step {
 		})
 	}
 	for _, config := range tree.Keys(users) {
-		steps = append(steps, r.endTrustOf(config, users[config]))
+		steps = append(steps, r.removeTrustOf(config, users[config]))
 	}
 	return steps
 }
 
-func (r *run) endTrustOf(config string, users []*output) Step {
-	all, staying, reasons := sets.New[string](), sets.New[string](), sets.New[string]()
+func (r *run) removeTrustOf(config string, users []*output) Step {
+	all := sets.New[string]()
+	staying := sets.New[string]()
+	reasons := sets.New[string]()
 	for _, out := range users {
 		all.Insert(out.GetNamespace())
 		if out.from.needsTrust != "" {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestStepsEndTrust(t *testing.T) {
+func TestStepsRemoveTrust(t *testing.T) {
 	const remove = "Remove a from its trustedNamespaces, unless you had another reason"
 	sap := fmt.Sprintf(operatorSettings, "") + secretIn("op", sapSecret) + instanceIn("a")
 	made := list("ClusterProviderConfig "+sapSecret, "ServiceInstance a/db", "ServiceInstance b/db")

@@ -24,8 +24,8 @@ import (
 
 // A Cluster lists resources, and never writes.
 type Cluster struct {
-	// Refused names each list that the cluster did not allow.
-	Refused []string
+	// Forbidden names each list request that the cluster did not allow.
+	Forbidden []string
 
 	mapper   apimeta.RESTMapper
 	objects  dynamic.Interface
@@ -37,24 +37,25 @@ type Query struct {
 	Kind schema.GroupKind
 	// Namespace is empty for all, and does not apply to a cluster-scoped kind.
 	Namespace string
-	// Name, if set, is the only one wanted.
+	// Name, if set, selects one resource.
 	Name string
-	// OnlyNames fetches no content, as befits Secrets.
+	// OnlyNames fetches no content. It is for Secrets.
 	OnlyNames bool
 }
 
-// Connect finds out which kinds a cluster serves.
+// Connect discovers which kinds a cluster serves.
 func Connect(config *rest.Config) (*Cluster, error) {
-	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := restmapper.GetAPIGroupResources(memory.NewMemCacheClient(kinds))
+	groups, err := restmapper.GetAPIGroupResources(memory.NewMemCacheClient(client))
 	if err != nil {
 		return nil, errors.Wrapf(err, "cannot read the cluster at %s; check the kubeconfig and its context", config.Host)
 	}
 	c := &Cluster{mapper: restmapper.NewDiscoveryRESTMapper(groups)}
-	if c.objects, err = dynamic.NewForConfig(config); err != nil {
+	c.objects, err = dynamic.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
 	c.metadata, err = metadata.NewForConfig(config)
@@ -66,7 +67,8 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 	mapping, err := c.mapper.RESTMapping(q.Kind)
 	if apimeta.IsNoMatchError(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if mapping.Scope.Name() == apimeta.RESTScopeNameRoot {
@@ -91,7 +93,7 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 		if q.Namespace == "" {
 			where = "across the cluster"
 		}
-		c.Refused = append(c.Refused, fmt.Sprintf("%s %s", mapping.Resource.GroupResource(), where))
+		c.Forbidden = append(c.Forbidden, fmt.Sprintf("%s %s", mapping.Resource.GroupResource(), where))
 		return nil, nil
 	}
 	return all, errors.Wrapf(err, "cannot list %s", mapping.Resource.GroupResource())
@@ -100,7 +102,7 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 func fieldsOf(item runtime.Object, kind schema.GroupVersionKind) tree.Map {
 	u, whole := item.(*unstructured.Unstructured)
 	if named, ok := item.(metav1.Object); ok && !whole {
-		// The rest of a Secret's metadata can hold its values, as kubectl last applied them.
+		// Keep only the name, because kubectl's last-applied annotation can hold a Secret's values.
 		u = &unstructured.Unstructured{}
 		u.SetNamespace(named.GetNamespace())
 		u.SetName(named.GetName())

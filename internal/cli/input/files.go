@@ -42,7 +42,7 @@ func Path(name string, stdin io.Reader, limit int) ([]Resource, error) {
 		return File(name, stdin, limit)
 	}
 	var all []Resource
-	// Through a file system, so that the folder itself may be a link.
+	// Walk through os.DirFS, so that the folder itself may be a symbolic link.
 	err := fs.WalkDir(os.DirFS(name), ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
 		switch {
@@ -55,7 +55,7 @@ func Path(name string, stdin io.Reader, limit int) ([]Resource, error) {
 		}
 		found, err := File(filepath.Join(name, path), nil, limit)
 		for _, r := range found {
-			r.Incidental = true
+			r.FromFolder = true
 			all = append(all, r)
 		}
 		return err

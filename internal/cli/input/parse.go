@@ -1,7 +1,6 @@
 package input
 
 import (
-	"encoding/json"
 	"io"
 	"regexp"
 	"strings"
@@ -12,8 +11,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// verbatim matches the fields of an IstioOperator or an OpenSearchCluster in which 1.20 is
-// not 1.2. A ControlPlane's are left as numbers, since that is what the API server would store.
+// verbatim matches the fields of an IstioOperator or an OpenSearchCluster in which 1.20 is not
+// 1.2. In a ControlPlane they stay numbers, because the API server would store numbers.
 var verbatim = regexp.MustCompile(`^((items)?\[\d+\]\.)*spec\.(` +
 	`(values\.(\w+\.)?|components\.\w+(\[\d+\])?\.)?(tag|revision|compatibilityVersion)|(general|dashboards)\.version)$`)
 
@@ -27,53 +26,21 @@ func Read(name string, file io.Reader, limit int) ([]Resource, error) {
 	if len(content) > limit {
 		return nil, errors.Errorf("%s: the file is larger than the limit of %d MiB", name, limit>>20)
 	}
-	var (
-		all    []Resource
-		offset int
-	)
-	for _, part := range splitJSON(text.Decode(content)) {
-		documents, err := tree.Parser{Roomy: true, Verbatim: verbatim}.Parse(part)
-		if at := new(tree.LineError); errors.As(err, &at) {
-			return nil, errors.Errorf("%s:%d: %v", name, offset+at.Line, at.Err)
-		} else if err != nil {
-			return nil, errors.Wrap(err, name)
-		}
-		for _, document := range documents {
-			all = unpack(all, Resource{source: name, lines: document.Lines, offset: offset}, document.Value, document.Repeated)
-		}
-		offset += strings.Count(part, "\n")
+	source := text.Decode(content)
+	parser := tree.Parser{LargeAliases: true, Verbatim: verbatim}
+	parse := parser.Parse
+	if tree.IsJSON(source) {
+		parse = parser.ParseJSON
 	}
-	return all, nil
-}
-
-// splitJSON cuts apart the values that jq, or several runs of kubectl, print one after
-// another, which YAML does not allow. Any other text stays whole.
-func splitJSON(source string) []string {
-	var parts []string
-	decoder := json.NewDecoder(strings.NewReader(source))
-	for start := int64(0); ; start = decoder.InputOffset() {
-		if err := decoder.Decode(new(json.RawMessage)); errors.Is(err, io.EOF) {
-			return parts
-		} else if err != nil {
-			return []string{source}
-		}
-		parts = append(parts, asYAML(source[start:decoder.InputOffset()]))
+	documents, err := parse(source)
+	if at := new(tree.LineError); errors.As(err, &at) {
+		return nil, errors.Errorf("%s:%d: %v", name, at.Line, at.Err)
 	}
-}
-
-// An escaped backslash is matched only so that what follows it is not.
-var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..`)
-
-// asYAML respells what YAML refuses of valid JSON: tabs before a value, an escaped slash,
-// and a character that is escaped in two halves.
-func asYAML(value string) string {
-	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(value, "\t", " "), func(escape string) string {
-		var character string
-		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
-			return escape
-		}
-		return character
-	})
+	var all []Resource
+	for _, document := range documents {
+		all = unpack(all, Resource{source: name, lines: document.Lines}, document.Value, document.Repeated)
+	}
+	return all, errors.Wrap(err, name)
 }
 
 // unpack appends the resource at r's root, or its items if it is a list.
@@ -83,8 +50,9 @@ func unpack(all []Resource, r Resource, value any, repeated []string) []Resource
 	list := r
 	if given, hasItems := r.Value["items"]; hasItems && strings.HasSuffix(r.Kind(), "List") {
 		r.root = tree.Field(r.root, "items")
-		if items, isList = given.([]any); !isList && given != nil {
-			// An item that lacks its dash must not pass for an empty list.
+		items, isList = given.([]any)
+		if !isList && given != nil {
+			// An item that lacks its dash must not be read as an empty list.
 			return unpack(all, r, given, repeated)
 		}
 		isList = true
@@ -100,7 +68,8 @@ func unpack(all []Resource, r Resource, value any, repeated []string) []Resource
 	for i, item := range items {
 		// The API server names the kind of a typed list's items only on the list.
 		if fields, ok := item.(tree.Map); ok && fields["kind"] == nil && len(list.Kind()) > len("List") {
-			fields["apiVersion"], fields["kind"] = list.Value["apiVersion"], strings.TrimSuffix(list.Kind(), "List")
+			fields["apiVersion"] = list.Value["apiVersion"]
+			fields["kind"] = strings.TrimSuffix(list.Kind(), "List")
 		}
 		inner := r
 		inner.root = tree.Item(r.root, i)

@@ -1,5 +1,5 @@
-// Package input reads Kubernetes resources for the CLI: from files as people save them,
-// with the line of each field, or from a cluster.
+// Package input reads Kubernetes resources for the CLI, from a cluster or from files. For a file
+// it records the line of each field.
 package input
 
 import (
@@ -16,18 +16,17 @@ const GivenTwice = "is given twice, and only this one counts"
 
 // A Resource is a document, or an item of a list.
 type Resource struct {
-	// Value is nil if the document is no map of fields.
+	// Value is nil if the document is not a map.
 	Value tree.Map
 	// Repeated has the paths of keys that are given twice. The last one counts.
 	Repeated []string
-	// Incidental says that its file was found in a folder, and so may be no manifest at all.
-	Incidental bool
+	// FromFolder says that the file was found in a folder, so it may not be a manifest at all.
+	FromFolder bool
 
 	source string
-	// lines has paths from the top of the document, in which the resource is at root.
-	lines  map[string]int
-	root   string
-	offset int
+	// lines is keyed by paths from the top of the document. The resource is at the path root.
+	lines map[string]int
+	root  string
 }
 
 // Kind returns the resource's kind.
@@ -42,7 +41,7 @@ func (r Resource) Group() string {
 	return ""
 }
 
-// File returns the name of the resource's file, or "" if it came from none.
+// File returns the name of the resource's file, or "" if it did not come from a file.
 func (r Resource) File() string {
 	if r.lines == nil || r.source == Title(Stdin) {
 		return ""
@@ -62,7 +61,7 @@ func (r Resource) At(path string) string {
 	for path != "" && !r.Has(path) {
 		path = Parent(path)
 	}
-	return fmt.Sprintf("%s:%d", r.source, r.offset+r.lines[r.full(path)])
+	return fmt.Sprintf("%s:%d", r.source, r.lines[r.full(path)])
 }
 
 func (r Resource) full(path string) string {
@@ -72,7 +71,7 @@ func (r Resource) full(path string) string {
 	return tree.Field(r.root, path)
 }
 
-// NotAResource returns the error for a document that is none.
+// NotAResource returns the error for a document that is not a Kubernetes resource.
 func (r Resource) NotAResource() error {
 	return errors.Errorf("%s: this is not a Kubernetes resource; give YAML with a kind and a spec", r.At(""))
 }

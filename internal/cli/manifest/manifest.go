@@ -75,12 +75,16 @@ func readResource(r input.Resource) (*Install, error) {
 	if r.Value == nil {
 		return nil, r.NotAResource()
 	}
-	install, l := &Install{}, layer{Resource: r}
-	envelope := schema.Object(nil).With(schema.Anything, "apiVersion kind metadata status")
+	install := &Install{}
+	l := layer{Resource: r}
+	envelope := schema.Object().With(schema.Anything, "apiVersion kind metadata status")
 	var problems []schema.Problem
-	switch group, kind := r.Group(), r.Kind(); {
-	// istioctl takes a file that has only a spec.
-	case kind == operatorKind, kind == "" && r.Value["spec"] != nil && tree.Get[any](r.Value, "spec.forProvider") == nil:
+	group := r.Group()
+	kind := r.Kind()
+	// istioctl accepts a file that has only a spec.
+	bareSpec := kind == "" && r.Value["spec"] != nil && tree.Get[any](r.Value, "spec.forProvider") == nil
+	switch {
+	case kind == operatorKind, bareSpec:
 		l.root = "spec"
 		problems = envelope.With(schema.AnyMap, "spec").Check(r.Value, "")
 		install.parameters.IstioOperator = tree.Get[tree.Map](r.Value, "spec")
@@ -127,15 +131,18 @@ func (i *Install) readControlPlane(resource tree.Map, envelope schema.Shape) []s
 	return nil
 }
 
-// Lay merges a later file's install over this one, as istioctl does.
-func (i *Install) Lay(over *Install) {
-	p, o := &i.parameters, over.parameters
-	if o.Version != "" {
-		p.Version, p.ReleaseSHA256 = o.Version, o.ReleaseSHA256
+// Merge merges a later file's install over this one, as istioctl does.
+func (i *Install) Merge(over *Install) {
+	p := &i.parameters
+	if over.parameters.Version != "" {
+		p.Version = over.parameters.Version
+		p.ReleaseSHA256 = over.parameters.ReleaseSHA256
 	}
-	p.DefaultRevision, p.Force = cmp.Or(o.DefaultRevision, p.DefaultRevision), p.Force || o.Force
-	p.IstioOperator = tree.Merge(p.IstioOperator, o.IstioOperator)
-	i.layers, i.Warnings = append(i.layers, over.layers...), append(i.Warnings, over.Warnings...)
+	p.DefaultRevision = cmp.Or(over.parameters.DefaultRevision, p.DefaultRevision)
+	p.Force = p.Force || over.parameters.Force
+	p.IstioOperator = tree.Merge(p.IstioOperator, over.parameters.IstioOperator)
+	i.layers = append(i.layers, over.layers...)
+	i.Warnings = append(i.Warnings, over.Warnings...)
 }
 
 // Pin returns the release that the install names. An IstioOperator names none.
@@ -149,8 +156,8 @@ func (i *Install) Spec() (render.Spec, error) {
 	return render.Spec{Operator: operator, DefaultRevision: i.parameters.DefaultRevision, Force: i.parameters.Force}, err
 }
 
-// Locate returns file:line for a path in the IstioOperator's spec: that of the last
-// layer to have the field, or else of the nearest field above it.
+// Locate returns file:line for a path in the IstioOperator's spec. It uses the last layer that
+// has the field, or else the nearest parent field.
 func (i *Install) Locate(path string) string {
 	for ; path != ""; path = input.Parent(path) {
 		for _, l := range slices.Backward(i.layers) {

@@ -121,7 +121,7 @@ func TestLayers(t *testing.T) {
         ingressGateways:
         - name: g
 `)[0]
-	install.Lay(read(t, "second", operator+"  hub: b\n  hub: c\n")[0])
+	install.Merge(read(t, "second", operator+"  hub: b\n  hub: c\n")[0])
 
 	want := render.Spec{Operator: []byte(`{"components":{"ingressGateways":[{"name":"g"}]},"hub":"c"}`), DefaultRevision: new(false), Force: true}
 	if got, err := install.Spec(); err != nil || !cmp.Equal(want, got) {

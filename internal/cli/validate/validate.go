@@ -1,5 +1,5 @@
-// Package validate judges a new resource by the package's CRDs with the API server's
-// own validators, so that the CLI needs no cluster and repeats no rule.
+// Package validate validates a new resource against the provider's CRDs. It uses the API server's
+// own validators, so the CLI needs no cluster and repeats no rule.
 package validate
 
 import (
@@ -21,14 +21,12 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
 
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 	"github.com/providerappstack/provider-appstack/package/crds"
 )
 
-// A Judge prepares each kind's rules when it first meets the kind. Its zero value is
-// ready to use, by one goroutine.
-type Judge struct {
-	kinds map[schema.GroupKind]*kind
-}
+// kinds caches the validators, whose CEL rules are slow to compile.
+var kinds = memo.New[schema.GroupKind, *kind](64)
 
 type kind struct {
 	structure *structural.Structural
@@ -36,12 +34,13 @@ type kind struct {
 	rules     *cel.Validator
 }
 
-// load returns nil for a kind that is not the package's.
+// load returns nil for a kind that is not the provider's.
 func load(wanted schema.GroupKind) (*kind, error) {
 	content, err := crds.FS.ReadFile(wanted.Group + "_" + strings.ToLower(wanted.Kind) + "s.yaml")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	var crd apiextensionsv1.CustomResourceDefinition
@@ -53,7 +52,8 @@ func load(wanted schema.GroupKind) (*kind, error) {
 		return nil, err
 	}
 	k := &kind{}
-	if k.structure, err = structural.NewStructural(&props); err != nil {
+	k.structure, err = structural.NewStructural(&props)
+	if err != nil {
 		return nil, err
 	}
 	k.rules = cel.NewValidator(k.structure, true, celconfig.PerCallLimit)
@@ -61,35 +61,22 @@ func load(wanted schema.GroupKind) (*kind, error) {
 	return k, err
 }
 
-func (j *Judge) kind(wanted schema.GroupKind) (*kind, error) {
-	if k, known := j.kinds[wanted]; known {
-		return k, nil
-	}
-	k, err := load(wanted)
-	if err != nil {
-		return nil, errors.Wrapf(err, "cannot use the CRD of %s", wanted)
-	}
-	if j.kinds == nil {
-		j.kinds = map[schema.GroupKind]*kind{}
-	}
-	j.kinds[wanted] = k
-	return k, nil
-}
-
-// Refusals returns why the API server would not create u, apart from its metadata.
-// Kinds that are not the package's have none.
-func (j *Judge) Refusals(ctx context.Context, u *unstructured.Unstructured) (field.ErrorList, error) {
-	k, err := j.kind(u.GroupVersionKind().GroupKind())
-	if k == nil {
-		return nil, err
+// Create returns the errors for which the API server would refuse to create u, apart from those
+// in its metadata. It returns none for a kind that is not the provider's.
+func Create(ctx context.Context, u *unstructured.Unstructured) (field.ErrorList, error) {
+	gk := u.GroupVersionKind().GroupKind()
+	k, err := kinds.Try(gk, func() (*kind, error) { return load(gk) })
+	if err != nil || k == nil {
+		return nil, errors.Wrapf(err, "cannot use the CRD of %s", gk)
 	}
 	stored := u.DeepCopy().Object
 	defaulting.PruneNonNullableNullsWithoutDefaults(stored, k.structure)
 	defaulting.Default(stored, k.structure)
-	refusals := append(validation.ValidateCustomResource(nil, stored, k.fields), listtype.ValidateListSetsAndMaps(nil, k.structure, stored)...)
-	// The rules count on the schema being met.
-	if len(refusals) == 0 && k.rules != nil {
-		refusals, _ = k.rules.Validate(ctx, nil, k.structure, stored, nil, celconfig.RuntimeCELCostBudget)
+	errs := validation.ValidateCustomResource(nil, stored, k.fields)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structure, stored)...)
+	// The CEL rules assume that the object fits the schema.
+	if len(errs) == 0 && k.rules != nil {
+		errs, _ = k.rules.Validate(ctx, nil, k.structure, stored, nil, celconfig.RuntimeCELCostBudget)
 	}
-	return refusals, nil
+	return errs, nil
 }

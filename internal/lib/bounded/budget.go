@@ -1,17 +1,16 @@
 package bounded
 
 import (
-	"cmp"
 	"reflect"
 	"time"
 )
 
 const (
 	maxSteps = 100_000
-	// maxWork is the size of all values that functions take and give, in bytes.
+	// maxWork limits the total size of all arguments and results of functions, in bytes.
 	maxWork = 32 << 20
-	// maxTime is a backstop for what is not charged, such as comparing long strings. It is
-	// CPU time, so that a busy or throttled machine refuses nothing.
+	// maxTime limits the work that is not charged, such as comparing long strings. It is CPU
+	// time, so that a busy or throttled machine does not cause a refusal.
 	maxTime = 2 * time.Second
 	// itemSize is the charge for each item of a list or a map.
 	itemSize = 32
@@ -22,34 +21,36 @@ type limitError string
 
 func (e limitError) Error() string { return string(e) }
 
-// A shownError holds no data, so users may see it.
-type shownError string
+// A safeError quotes none of the template's data, so users may see it.
+type safeError string
 
-func (e shownError) Error() string { return string(e) }
+func (e safeError) Error() string { return string(e) }
 
 type budget struct {
 	steps, depth int
 	work         float64
 
-	// clock is dear to read, so that waits until it could have passed the deadline.
-	clock    func() time.Duration
-	deadline time.Duration
-	soonest  time.Time
+	// clock is slow to read, so it is not read before nextCheck, the earliest possible deadline.
+	clock     func() time.Duration
+	deadline  time.Duration
+	nextCheck time.Time
 }
 
 func (b *budget) reset() {
-	*b = budget{clock: b.clock, deadline: b.clock() + maxTime, soonest: time.Now().Add(maxTime)}
+	*b = budget{clock: b.clock, deadline: b.clock() + maxTime, nextCheck: time.Now().Add(maxTime)}
 }
 
 func (b *budget) step() (string, error) {
-	if b.steps++; b.steps > maxSteps {
+	b.steps++
+	if b.steps > maxSteps {
 		return "", limitError("takes more than the limit of 100,000 steps")
 	}
-	return "", b.onTime()
+	return "", b.checkTime()
 }
 
 func (b *budget) enter() (string, error) {
-	if b.depth++; b.depth > maxNesting {
+	b.depth++
+	if b.depth > maxNesting {
 		return "", limitError("calls itself deeper than the limit of 100")
 	}
 	return b.step()
@@ -60,12 +61,15 @@ func (b *budget) leave() string {
 	return ""
 }
 
-// value charges a result, and passes it on.
+// value charges for a result, and returns it.
 func (b *budget) value(v any) (any, error) {
-	return v, cmp.Or(b.onTime(), b.chargeValue(reflect.ValueOf(v), 0))
+	if err := b.checkTime(); err != nil {
+		return v, err
+	}
+	return v, b.chargeValue(reflect.ValueOf(v), 0)
 }
 
-// call charges a call and its arguments, and returns their size.
+// call charges for a call and its arguments, and returns the arguments' size.
 func (b *budget) call(name string, args []reflect.Value) (float64, error) {
 	if _, err := b.step(); err != nil {
 		return 0, err
@@ -76,10 +80,10 @@ func (b *budget) call(name string, args []reflect.Value) (float64, error) {
 			return 0, err
 		}
 	}
-	return b.work - before, refusal(name, args)
+	return b.work - before, checkCall(name, args)
 }
 
-// result charges what a function has built.
+// result charges for a value that a function has built.
 func (b *budget) result(name string, v reflect.Value) error {
 	if !builds(name) {
 		return nil
@@ -87,21 +91,22 @@ func (b *budget) result(name string, v reflect.Value) error {
 	return b.chargeValue(v, 0)
 }
 
-func (b *budget) onTime() error {
-	if time.Until(b.soonest) > 0 {
+func (b *budget) checkTime() error {
+	if time.Until(b.nextCheck) > 0 {
 		return nil
 	}
 	left := b.deadline - b.clock()
 	if left <= 0 {
 		return limitError("takes more than the limit of 2 seconds of CPU time")
 	}
-	b.soonest = time.Now().Add(left)
+	b.nextCheck = time.Now().Add(left)
 	return nil
 }
 
 // charge takes a float, so that a product of sizes cannot overflow.
 func (b *budget) charge(work float64) error {
-	if b.work += max(work, 0); b.work > maxWork {
+	b.work += max(work, 0)
+	if b.work > maxWork {
 		return limitError("works on more than the limit of 32 MiB of values")
 	}
 	return nil

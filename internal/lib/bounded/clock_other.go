@@ -4,5 +4,5 @@ package bounded
 
 import "time"
 
-// threadTime falls back on the wall clock. The provider itself runs only on Linux.
+// threadTime falls back to the wall clock. The provider itself runs only on Linux.
 func threadTime() time.Duration { return time.Duration(time.Now().UnixNano()) }

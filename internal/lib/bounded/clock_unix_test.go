@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// stall stands for a machine that gives a template no CPU for a while.
+// stall simulates a machine that gives a template no CPU for a while.
 type stall struct{}
 
 func (stall) Wait() string {

@@ -7,41 +7,42 @@ import (
 )
 
 var (
-	// orderBlind functions give the same result for any order of a list.
-	orderBlind = strings.Fields(`sortAlpha len has empty`)
-	// orderKeeping functions hand the order of a list on to their result.
-	orderKeeping = strings.Fields(`uniq compact without toStrings concat append push prepend`)
+	// orderIndependent functions give the same result for any order of a list.
+	orderIndependent = strings.Fields(`sortAlpha len has empty`)
+	// orderPreserving functions keep the order of a list in their result.
+	orderPreserving = strings.Fields(`uniq compact without toStrings concat append push prepend`)
 
 	givesDate    = strings.Fields(`toDate dateModify date_modify`)
 	givesInteger = strings.Fields(`int int64 atoi mul div max min biggest`)
 )
 
-// A Difference is a call for which the option SAPOperator may not give what the operator does.
+// A Difference is a call whose result with the option SAPOperator may differ from the operator's.
 type Difference struct {
 	Function string
 	// Text completes the sentence "the function ...", and says what to do.
 	Text string
-	// Refused says that the call fails, and does not just give another value.
+	// Refused says that the call fails, instead of giving another value.
 	Refused bool
 }
 
-// An expression is a call, with a piped value as its last operand, or else a node such as a literal.
+// An expression is a call or another node, such as a literal. A piped value is a call's last operand.
 type expression struct {
 	function string
 	operands []expression
 	node     parse.Node
 }
 
-// An inspection gathers a template's differences.
+// An inspection collects a template's differences.
 type inspection struct {
 	found []Difference
-	// variables have the expression that was last assigned to them.
+	// variables has the expression that was last assigned to each variable.
 	variables map[string]expression
 }
 
-// Differences returns those of source, by function. It finds none if source has a syntax error.
+// Differences returns the differences in source, sorted by function. It returns none after a syntax error.
 func Differences(source string) []Difference {
-	tree, trees := parse.New("source"), map[string]*parse.Tree{}
+	trees := map[string]*parse.Tree{}
+	tree := parse.New("source")
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(source, "", "", trees); err != nil {
 		return nil
@@ -124,7 +125,7 @@ func (in *inspection) resolve(e expression) expression {
 	return e
 }
 
-// call inspects e and its operands. ordered says that the order of e's result may show.
+// call inspects e and its operands. ordered says that the order of e's result may affect the output.
 func (in *inspection) call(e expression, ordered bool) {
 	name := plainName(e.function)
 	unsorted := name == "keys" || name == "values"
@@ -134,7 +135,7 @@ func (in *inspection) call(e expression, ordered bool) {
 			Function: name,
 			Text:     "gives a random order in the operator, and the order of the keys here, so the Secret may change once; pass its result to sortAlpha while the operator still runs",
 		})
-	case slices.Contains(varying, name):
+	case slices.Contains(nondeterministic, name):
 		in.refuse(name, "gives another result on each render, which only the operator allows; write a fixed value in its place, such as the one in the Secret")
 	case in.mayReadClock(name, e.operands) && name == "durationRound":
 		in.refuse(name, "reads the clock for a date, which only the operator allows; give it a duration")
@@ -146,8 +147,8 @@ func (in *inspection) call(e expression, ordered bool) {
 		in.refuse(name, "has a regular expression longer than the limit of 512 bytes, which the operator does not have; shorten it")
 	}
 
-	hidesOrder := slices.Contains(orderBlind, name)
-	passesOrder := slices.Contains(orderKeeping, name)
+	hidesOrder := slices.Contains(orderIndependent, name)
+	passesOrder := slices.Contains(orderPreserving, name)
 	for _, operand := range e.operands {
 		in.call(operand, !hidesOrder && (ordered || !passesOrder))
 	}
@@ -168,7 +169,7 @@ func (in *inspection) firstText(e expression) string {
 	return ""
 }
 
-// mayReadClock reports whether needsTime may refuse a call.
+// mayReadClock reports whether checkDateArgument may refuse a call.
 func (in *inspection) mayReadClock(name string, operands []expression) bool {
 	at, dated := dateArgument[name]
 	if !dated || at >= len(operands) {

@@ -11,14 +11,15 @@ import (
 	"text/template"
 )
 
-// The Sprig functions that sap-btp-service-operator allows. Each one's must twin is allowed too.
+// These are the Sprig functions that sap-btp-service-operator allows. Their must variants, such
+// as mustToJson, are allowed too.
 var (
 	// numeric functions need a Number as a plain float.
 	numeric = strings.Fields(`int int64 float64 toDecimal add add1 sub mul div mod addf add1f subf mulf divf max min maxf minf biggest ceil floor round`)
-	// passing functions return an argument or a part of one, and build nothing.
-	passing = strings.Fields(`default coalesce ternary get dig first last unset`)
-	// changing functions change their first argument.
-	changing = strings.Fields(`set merge mergeOverwrite`)
+	// passthrough functions return an argument or a part of one, and build nothing.
+	passthrough = strings.Fields(`default coalesce ternary get dig first last unset`)
+	// mutating functions change their first argument.
+	mutating = strings.Fields(`set merge mergeOverwrite`)
 	others   = strings.Fields(`hello abbrev abbrevboth trunc trim trimAll trimPrefix trimSuffix upper lower title untitle substr repeat nospace
 		initials swapcase snakecase camelcase kebabcase wrap wrapWith contains hasPrefix hasSuffix quote squote cat indent nindent replace plural
 		toString toStrings split splitList splitn join sortAlpha atoi seq until untilStep empty all any fail deepEqual deepCopy compact fromJson
@@ -26,21 +27,21 @@ var (
 		concat append push prepend rest initial reverse uniq without has slice chunk base dir clean ext isAbs semver semverCompare urlParse urlJoin
 		regexMatch regexFind regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit regexQuoteMeta date dateInZone date_in_zone dateModify
 		date_modify duration durationRound htmlDate htmlDateInZone toDate unixEpoch`)
-	allowed = slices.Concat(numeric, passing, changing, others)
+	allowed = slices.Concat(numeric, passthrough, mutating, others)
 
-	// varying are those that the operator allows and we do not.
-	varying = strings.Fields(`now ago uuidv4 shuffle randInt randAlpha randAlphaNum randAscii randNumeric`)
+	// nondeterministic functions are allowed by the operator, but not here.
+	nondeterministic = strings.Fields(`now ago uuidv4 shuffle randInt randAlpha randAlphaNum randAscii randNumeric`)
 
 	word = regexp.MustCompile(`\w+`)
 
-	// builtins are Go's own, here so that they are charged.
+	// builtins are text/template's own functions, which are replaced so that they are charged.
 	builtins = template.FuncMap{
 		"print": fmt.Sprint, "printf": fmt.Sprintf, "println": fmt.Sprintln,
 		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 	}
 )
 
-// A Number is a float that prints all its digits, where a plain one prints 1.2345678e+07.
+// A Number is a float that prints all its digits. A plain float would print as 1.2345678e+07.
 type Number float64
 
 func (n Number) String() string { return strconv.FormatFloat(float64(n), 'f', -1, 64) }
@@ -63,7 +64,7 @@ func sortedValues(dicts ...map[string]any) []any {
 	return values
 }
 
-// functions returns those that source may call and mentions, each charged to b.
+// functions returns the allowed functions that source mentions, each charged to b.
 func functions(b *budget, source string, options []Option) template.FuncMap {
 	used := template.FuncMap{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(word.FindAllString(source, -1)))) {
@@ -86,19 +87,19 @@ func functions(b *budget, source string, options []Option) template.FuncMap {
 	return used
 }
 
-// plainName returns toJson for its twin mustToJson, and any other name as it is.
+// plainName returns toJson for its variant mustToJson, and any other name unchanged.
 func plainName(name string) string {
-	twin, isTwin := strings.CutPrefix(name, "must")
-	twin = strings.TrimLeft(twin, "_")
-	if !isTwin || twin == "" {
+	rest, isMust := strings.CutPrefix(name, "must")
+	rest = strings.TrimLeft(rest, "_")
+	if !isMust || rest == "" {
 		return name
 	}
-	return strings.ToLower(twin[:1]) + twin[1:]
+	return strings.ToLower(rest[:1]) + rest[1:]
 }
 
 // builds reports whether a function gives a new value.
 func builds(name string) bool {
-	return !slices.Contains(passing, name) && !slices.Contains(changing, name)
+	return !slices.Contains(passthrough, name) && !slices.Contains(mutating, name)
 }
 
 // An invoker calls f. For a variadic f, the last of args is the list of the rest.
@@ -111,8 +112,8 @@ func invoke(f reflect.Value, args []reflect.Value) []reflect.Value {
 	return f.Call(args)
 }
 
-// outcome returns the value that a function gave, and its error if it can give one.
-func outcome(results []reflect.Value) (any, error) {
+// splitResults returns a function's value, and its error if it can return one.
+func splitResults(results []reflect.Value) (any, error) {
 	var err error
 	if len(results) > 1 {
 		err, _ = results[1].Interface().(error)
@@ -120,7 +121,7 @@ func outcome(results []reflect.Value) (any, error) {
 	return results[0].Interface(), err
 }
 
-// charged wraps f. It refuses by panicking, which text/template turns into an error.
+// charged wraps f so that each call is charged to b. A refusal panics, which text/template turns into an error.
 func charged(b *budget, name string, f reflect.Value, call invoker) reflect.Value {
 	must := func(err error) {
 		if err != nil {
@@ -137,9 +138,9 @@ func charged(b *budget, name string, f reflect.Value, call invoker) reflect.Valu
 	})
 }
 
-// fit lays out arguments as invoke takes them, with nil as its parameter's zero value.
+// toArgs converts arguments to the form that invoke takes. nil becomes its parameter's zero value.
 // It reports false if their number or a type is wrong.
-func fit(f reflect.Type, given []any) ([]reflect.Value, bool) {
+func toArgs(f reflect.Type, given []any) ([]reflect.Value, bool) {
 	fixed := f.NumIn()
 	if f.IsVariadic() {
 		fixed--

@@ -22,8 +22,8 @@ var (
 	pointerVerb = regexp.MustCompile(`%[^a-zA-Z]*p`)
 )
 
-// growth bounds what a call allocates, or the work that it does, where that can
-// be far more than the size of its arguments.
+// growth returns an upper bound on a call's memory or work, for the functions in which that can
+// be far more than the size of the arguments.
 func growth(name string, args []reflect.Value, size float64) float64 {
 	number := func(i int) float64 { return float64(args[i].Int()) }
 	length := func(i int) float64 { return float64(args[i].Len()) + 1 }
@@ -47,8 +47,11 @@ func growth(name string, args []reflect.Value, size float64) float64 {
 		return count(2, args[0].String()) * 4 * itemSize
 	case "fromJson":
 		return size * itemSize / 2
-	case "uniq", "without", "pluck", "toPrettyJson":
-		return size * min(size/itemSize, pairs(name))
+	case "uniq", "without", "pluck":
+		// They can visit each pair of items.
+		return size * size / itemSize
+	case "toPrettyJson":
+		return size * min(size/itemSize, maxNesting/8)
 	case "until":
 		return span(0, number(0), 1)
 	case "untilStep":
@@ -62,21 +65,14 @@ func growth(name string, args []reflect.Value, size float64) float64 {
 	case "regexReplaceAll", "regexReplaceAllLiteral":
 		return length(1) * (Instructions(args[0].String()) + length(1)/itemSize + length(2))
 	case "printf":
-		return formatted(args[0].String(), size)
+		return printfSize(args[0].String(), size)
 	default:
 		return 0
 	}
 }
 
-// pairs is how often a function can go over each of its items.
-func pairs(name string) float64 {
-	if name == "toPrettyJson" {
-		return maxNesting / 8
-	}
-	return math.Inf(1)
-}
-
-// span also refuses bounds at which Sprig's counter could overflow and never end.
+// span returns the size of a range of integers. It is infinite for bounds at which Sprig's
+// counter could overflow and never end.
 func span(from, to, step float64) float64 {
 	if max(math.Abs(from), math.Abs(to), math.Abs(step)) > math.MaxInt32 {
 		return math.Inf(1)
@@ -98,7 +94,7 @@ func sequence(args reflect.Value) float64 {
 	}
 }
 
-// Instructions is the most work that a pattern does for each byte.
+// Instructions returns an upper bound on the work that a pattern does for each byte.
 func Instructions(pattern string) float64 {
 	var size func(*syntax.Regexp) float64
 	size = func(re *syntax.Regexp) float64 {
@@ -118,8 +114,8 @@ func Instructions(pattern string) float64 {
 	return size(parsed)
 }
 
-// formatted allows for each verb's printing all arguments, with each item padded.
-func formatted(format string, size float64) float64 {
+// printfSize assumes that each verb prints all the arguments, with each item padded.
+func printfSize(format string, size float64) float64 {
 	total := 0.0
 	for _, m := range formatVerb.FindAllStringSubmatch(format, -1) {
 		total += size
@@ -134,15 +130,15 @@ func formatted(format string, size float64) float64 {
 	return total
 }
 
-// refusal returns why a call may not be made at all.
-func refusal(name string, args []reflect.Value) error {
+// checkCall returns an error for a call that is never allowed.
+func checkCall(name string, args []reflect.Value) error {
 	switch {
 	case takesPattern(name) && args[0].Len() > maxPattern:
 		return limitError("has a regular expression longer than the limit of 512 bytes")
 	case name == "printf" && printsPointer(args[0].String()):
-		return shownError("the verb %p gives another result on each render, so the Secret would never settle")
+		return safeError("the verb %p gives another result on each render, so the Secret would never settle")
 	default:
-		return needsTime(name, args)
+		return checkDateArgument(name, args)
 	}
 }
 
@@ -157,8 +153,8 @@ func printsPointer(format string) bool {
 // dateArgument is the position of the date among a function's arguments.
 var dateArgument = map[string]int{"date": 1, "dateInZone": 1, "date_in_zone": 1, "htmlDate": 0, "htmlDateInZone": 0, "durationRound": 0}
 
-// needsTime refuses the arguments for which the date functions read the clock.
-func needsTime(name string, args []reflect.Value) error {
+// checkDateArgument refuses the arguments for which the date functions read the clock.
+func checkDateArgument(name string, args []reflect.Value) error {
 	at, dated := dateArgument[name]
 	if !dated {
 		return nil
@@ -175,5 +171,5 @@ func needsTime(name string, args []reflect.Value) error {
 			return nil
 		}
 	}
-	return shownError("the function " + name + " would read the clock for this value, so the Secret would never settle; convert the value with toDate or int64")
+	return safeError("the function " + name + " would read the clock for this value, so the Secret would never settle; convert the value with toDate or int64")
 }

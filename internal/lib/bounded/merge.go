@@ -5,14 +5,14 @@ import "reflect"
 // A mergeFunction is sprout's merge or mergeOverwrite.
 type mergeFunction = func(into map[string]any, sources ...map[string]any) (any, error)
 
-// mergeInTurn checks each source before it is merged. Where dicts are shared, a merge
-// can depend on a map's random order, or make a cycle and follow it without end.
-func mergeInTurn(b *budget, merge mergeFunction) mergeFunction {
+// checkedMerge checks each source before it is merged. If dicts are shared, a merge can depend on
+// a map's random order, or make a cycle and follow it forever.
+func checkedMerge(b *budget, merge mergeFunction) mergeFunction {
 	return func(into map[string]any, sources ...map[string]any) (any, error) {
 		for _, source := range sources {
 			visits := mergeVisits{written: map[uintptr]bool{}, read: map[uintptr]bool{}}
 			if visits.overlap(reflect.ValueOf(into), reflect.ValueOf(source)) {
-				return nil, shownError("the merge would change a dict that it also uses in another place, so its result would be left to chance; pass its arguments through deepCopy")
+				return nil, safeError("the merge would change a dict that it also uses in another place, so its result would be left to chance; pass its arguments through deepCopy")
 			}
 			merged, err := merge(into, source)
 			if err != nil {
@@ -36,7 +36,8 @@ func (v mergeVisits) overlap(into, source reflect.Value) bool {
 	if !hasMap(into) || !hasMap(source) {
 		return false
 	}
-	to, from := into.Pointer(), source.Pointer()
+	to := into.Pointer()
+	from := source.Pointer()
 	if v.written[to] || v.read[to] || v.written[from] {
 		return true
 	}

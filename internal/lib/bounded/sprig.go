@@ -16,7 +16,7 @@ import (
 var (
 	sprigLibrary = func() template.FuncMap {
 		all := sprig.TxtFuncMap()
-		// Sprig's two follow a map's random order.
+		// Sprig's keys and values return a map's random order.
 		all["keys"] = sortedKeys
 		all["values"] = func(dict map[string]any) []any { return sortedValues(dict) }
 		return all
@@ -51,8 +51,8 @@ func sprigFunction(b *budget, name string, eitherOrder bool) any {
 	}
 }
 
-// invokeSprig copies what a function puts into a container. No two containers then
-// share a map, so a value has no cycle, and is as large as it was charged.
+// invokeSprig copies what a function puts into a container. So no two containers share a map,
+// a value has no cycle, and a value cannot grow after it was charged.
 func invokeSprig(name string) invoker {
 	isNumeric := slices.Contains(numeric, name)
 	return func(f reflect.Value, args []reflect.Value) []reflect.Value {
@@ -64,7 +64,7 @@ func invokeSprig(name string) invoker {
 				args[i] = pinNumbers(name, copyValue(arg, true))
 			case name == "slice" && i > 0:
 				args[i] = pinNumbers(name, copyValue(arg, false))
-			case slices.Contains(changing, name) && i > 0:
+			case slices.Contains(mutating, name) && i > 0:
 				args[i] = copyValue(arg, false)
 			}
 		}
@@ -89,8 +89,8 @@ func pinNumbers(name string, arg reflect.Value) reflect.Value {
 	return arg
 }
 
-// pinNumber keeps the conversions of spf13/cast 1.7, which Sprig 3.3 was released with, and
-// which existing Secrets rest on. sprout needs cast 1.10, where int "1.5" is 1 and not 0.
+// pinNumber keeps the conversions of spf13/cast 1.7, which Sprig 3.3 was released with and
+// existing Secrets depend on. sprout needs cast 1.10, where int "1.5" is 1 instead of 0.
 func pinNumber(name string, value any) any {
 	switch v := value.(type) {
 	case time.Duration, Number:
@@ -110,7 +110,7 @@ func pinNumber(name string, value any) any {
 	}
 }
 
-// takingLast lets f take its container last. Sprig refuses every such call, so none changes its value.
+// takingLast lets f also take its container last. Sprig refuses every such call, so no existing result changes.
 func takingLast(f reflect.Value, isContainer func(any) bool) func(...any) (any, error) {
 	return func(given ...any) (any, error) {
 		last := len(given) - 1
@@ -118,11 +118,11 @@ func takingLast(f reflect.Value, isContainer func(any) bool) func(...any) (any, 
 		if piped {
 			given = slices.Concat(given[last:], given[:last])
 		}
-		args, fits := fit(f.Type(), given)
+		args, fits := toArgs(f.Type(), given)
 		if !fits || hasNilText(f.Type(), given) {
 			return nil, errArguments
 		}
-		return outcome(invoke(f, args))
+		return splitResults(invoke(f, args))
 	}
 }
 
@@ -138,12 +138,12 @@ func hasNilText(f reflect.Type, given []any) bool {
 	return false
 }
 
-// failWith returns the function fail, which shows a message only if source has it.
+// failWith returns the function fail, which shows a message only if it is literal text in source.
 func failWith(source string) func(string) (string, error) {
 	return func(message string) (string, error) {
 		if !strings.Contains(source, message) {
 			message = "fail was called with a message that is withheld, since it may quote a credential"
 		}
-		return "", shownError(message)
+		return "", safeError(message)
 	}
 }

@@ -25,7 +25,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// sproutNames has sprout's name for each allowed function that it knows by another.
+// sproutNames maps the name of an allowed function to sprout's name, where they differ.
 var sproutNames = map[string]string{
 	"abbrev": "ellipsis", "abbrevboth": "ellipsisBoth", "lower": "toLower", "upper": "toUpper", "swapcase": "swapCase",
 	"title": "toTitleCase", "camelcase": "toPascalCase", "kebabcase": "toKebabCase", "snakecase": "toSnakeCase",
@@ -51,36 +51,37 @@ var sproutLibrary = sync.OnceValue(func() sprout.FunctionMap {
 		all[name] = all[theirs]
 	}
 	all["dig"] = dicts.SprigDig
-	// sprout's two follow a map's random order.
+	// sprout's keys and values return a map's random order.
 	all["keys"] = sortedKeys
 	all["values"] = sortedValues
 	return all
 })
 
-// sproutFunction returns nil if SAP's operator has no function of that name. As there,
-// only a must twin reports an error: any other gives what it has, which may be nothing.
-// A limit or a refusal of ours is always an error.
+// sproutFunction returns nil if SAP's operator has no function of that name. As in the operator,
+// only a must variant reports an error, and other functions return whatever result they have.
+// Our own limits and refusals are always errors.
 func sproutFunction(b *budget, name string) any {
 	function, exists := sproutLibrary()[name]
 	if !exists {
 		return nil
 	}
 	if merge, merges := function.(mergeFunction); merges {
-		function = mergeInTurn(b, merge)
+		function = checkedMerge(b, merge)
 	}
-	f, plain := reflect.ValueOf(function), plainName(name)
+	f := reflect.ValueOf(function)
+	plain := plainName(name)
 	reported := func(err error) error {
-		ours := errors.As(err, new(limitError)) || errors.As(err, new(shownError))
+		ours := errors.As(err, new(limitError)) || errors.As(err, new(safeError))
 		if name == plain && !ours {
 			return nil
 		}
 		return err
 	}
 	return func(given ...any) (any, error) {
-		if neverReturns(plain, given) {
-			return nil, shownError("the function " + name + " cannot tell its list or dict from its other arguments; for lists, use concat")
+		if overflowsStack(plain, given) {
+			return nil, safeError("the function " + name + " cannot tell its list or dict from its other arguments; for lists, use concat")
 		}
-		args, fits := fit(f.Type(), given)
+		args, fits := toArgs(f.Type(), given)
 		if !fits {
 			return nil, reported(errArguments)
 		}
@@ -91,7 +92,7 @@ func sproutFunction(b *budget, name string) any {
 		if err := b.charge(sproutGrowth(plain, args, size)); err != nil {
 			return nil, err
 		}
-		result, failure := recovering(f, args)
+		result, failure := invokeRecovering(f, args)
 		if err := b.result(plain, reflect.ValueOf(result)); err != nil {
 			return nil, err
 		}
@@ -99,19 +100,19 @@ func sproutFunction(b *budget, name string) any {
 	}
 }
 
-// recovering turns a panic, such as of an index out of range, into an error.
-func recovering(f reflect.Value, args []reflect.Value) (result any, err error) {
+// invokeRecovering turns a panic, such as an index out of range, into an error.
+func invokeRecovering(f reflect.Value, args []reflect.Value) (result any, err error) {
 	defer func() {
 		if recover() != nil {
 			result, err = nil, errArguments
 		}
 	}()
-	return outcome(invoke(f, args))
+	return splitResults(invoke(f, args))
 }
 
-// neverReturns reports whether sprout would overflow the stack, which ends the process.
-// It calls itself with the first argument last for as long as the first is a container.
-func neverReturns(name string, given []any) bool {
+// overflowsStack reports whether sprout would recurse forever, which ends the process. sprout
+// moves the first argument to the end and calls itself, for as long as that is a container.
+func overflowsStack(name string, given []any) bool {
 	isOther := func(arg any) bool { return arg != nil && !isList(arg) }
 	switch {
 	case name == "pick", name == "omit":
@@ -122,13 +123,13 @@ func neverReturns(name string, given []any) bool {
 	return len(given) > 1 && !slices.ContainsFunc(given, isOther)
 }
 
-// sproutGrowth is growth, for functions that sprout implements otherwise than Sprig.
+// sproutGrowth adjusts growth for the functions that sprout implements differently from Sprig.
 func sproutGrowth(name string, args []reflect.Value, size float64) float64 {
 	switch name {
 	case "uniq", "without":
 		return size
 	case "dig":
-		return dots(args[0]) * itemSize
+		return countDots(args[0]) * itemSize
 	case "indent", "nindent":
 		return growth(name, args, size) + float64(strings.Count(args[1].String(), "\n"))*itemSize
 	case "initials", "wrap", "wrapWith":
@@ -139,8 +140,8 @@ func sproutGrowth(name string, args []reflect.Value, size float64) float64 {
 	}
 }
 
-// dots counts the dots in the strings of a list.
-func dots(list reflect.Value) float64 {
+// countDots counts the dots in the strings of a list.
+func countDots(list reflect.Value) float64 {
 	count := 0
 	for _, item := range list.Seq2() {
 		key, _ := item.Interface().(string)

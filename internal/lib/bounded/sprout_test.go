@@ -121,7 +121,7 @@ func TestPipedFormsAreCharged(t *testing.T) {
 	}
 }
 
-// wantRefusals wants a part of each source's error, before much is allocated.
+// wantRefusals wants each source to fail with the given text, before it allocates much.
 func wantRefusals(t *testing.T, option Option, cases map[string]string) {
 	t.Helper()
 	for source, want := range cases {

@@ -46,17 +46,17 @@ type Template struct {
 	parsed *template.Template
 	budget *budget
 	fields [][]string
-	// lenient is set by MissingKeyIsEmpty.
-	lenient bool
-	// shares is set by SAPOperator, under which containers can share a dict.
-	shares bool
+	// missingKeyIsEmpty is set by the option of that name.
+	missingKeyIsEmpty bool
+	// sharesDicts is set by SAPOperator, under which containers can share a dict.
+	sharesDicts bool
 }
 
 // An Option changes how a template runs.
 type Option int
 
 const (
-	// MissingKeyIsEmpty gives a key that a map lacks no value, as Helm does, where it would be an error.
+	// MissingKeyIsEmpty makes a missing key an empty value instead of an error, as Helm does.
 	MissingKeyIsEmpty Option = iota + 1
 	// EitherOrder lets Sprig's functions that take a dict or a list first also take it last, from a pipe.
 	EitherOrder
@@ -66,7 +66,7 @@ const (
 
 // A Failure is an error in executing a template.
 type Failure struct {
-	// Limit says that the template went past one.
+	// Limit says that the template exceeded a limit.
 	Limit bool
 	// MissingField is the field, such as .a.b, that the data lacks, if that is the cause.
 	MissingField string
@@ -81,14 +81,18 @@ func Parse(name, source string, options ...Option) (*Template, error) {
 	if len(source) > maxSource {
 		return nil, errors.New("the template is larger than the limit of 64 KiB")
 	}
-	t := &Template{budget: &budget{clock: threadTime}, lenient: slices.Contains(options, MissingKeyIsEmpty), shares: slices.Contains(options, SAPOperator)}
+	t := &Template{
+		budget:            &budget{clock: threadTime},
+		missingKeyIsEmpty: slices.Contains(options, MissingKeyIsEmpty),
+		sharesDicts:       slices.Contains(options, SAPOperator),
+	}
 	onMissing := "missingkey=error"
-	if t.lenient {
+	if t.missingKeyIsEmpty {
 		onMissing = "missingkey=zero"
 	}
-	var err error
-	if t.parsed, err = template.New(name).Option(onMissing).Funcs(functions(t.budget, source, options)).Parse(source); err != nil {
-		if m := undefined.FindStringSubmatch(err.Error()); m != nil && slices.Contains(varying, m[1]) {
+	t.parsed = template.New(name).Option(onMissing).Funcs(functions(t.budget, source, options))
+	if _, err := t.parsed.Parse(source); err != nil {
+		if m := undefined.FindStringSubmatch(err.Error()); m != nil && slices.Contains(nondeterministic, m[1]) {
 			return nil, errors.Errorf("the function %s gives another result on each render, so the Secret would never settle", m[1])
 		}
 		// The parser has a limit of its own, and no type for that error.
@@ -118,8 +122,8 @@ func action(function string) parse.Node {
 	return &parse.ActionNode{NodeType: parse.NodeAction, Pipe: &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(function)}}}
 }
 
-// chargeComparisons charges the operands of eq and ne, whose errors print them whole.
-// A container grows with each dict that it shares, after it was charged.
+// chargeComparisons charges for the operands of eq and ne, whose errors print them whole. A
+// container that shares a dict can grow after it was first charged.
 func chargeComparisons(commands []*parse.CommandNode) []*parse.CommandNode {
 	var all []*parse.CommandNode
 	for i, c := range commands {
@@ -147,11 +151,13 @@ func functionOf(c *parse.CommandNode) string {
 	return ""
 }
 
-// instrument reports false if node is nested too deeply, or has too many arguments.
+// instrument inserts the calls that charge the budget. It reports false if node is nested too
+// deeply, or has too many arguments.
 func (t *Template) instrument(node parse.Node, depth int) bool {
 	var children []parse.Node
 	branch := func(b *parse.BranchNode) {
-		children, depth = []parse.Node{b.Pipe, b.List}, depth+1
+		depth++
+		children = []parse.Node{b.Pipe, b.List}
 		if b.ElseList != nil {
 			children = append(children, b.ElseList)
 		}
@@ -167,7 +173,8 @@ func (t *Template) instrument(node parse.Node, depth int) bool {
 		branch(&n.BranchNode)
 		defer func() { n.List.Nodes = slices.Insert(n.List.Nodes, 0, action(funcStep)) }()
 	case *parse.ActionNode:
-		if children = []parse.Node{n.Pipe}; len(n.Pipe.Decl) == 0 {
+		children = []parse.Node{n.Pipe}
+		if len(n.Pipe.Decl) == 0 {
 			defer func() { n.Pipe.Cmds = append(n.Pipe.Cmds, command(funcValue)) }()
 		}
 	case *parse.TemplateNode:
@@ -180,15 +187,18 @@ func (t *Template) instrument(node parse.Node, depth int) bool {
 			if len(c.Args) > maxArguments {
 				return false
 			}
-			// Methods and Go's own functions are charged only by what they give.
-			if children, commands = append(children, c.Args...), append(commands, c); i > 0 || len(c.Args) > 1 {
+			children = append(children, c.Args...)
+			commands = append(commands, c)
+			// Methods and text/template's own functions can only be charged for their results.
+			if i > 0 || len(c.Args) > 1 {
 				commands = append(commands, command(funcValue))
 			}
 		}
-		if t.shares {
+		if t.sharesDicts {
 			commands = chargeComparisons(commands)
 		}
-		n.Cmds, depth = commands, depth+1
+		n.Cmds = commands
+		depth++
 	case *parse.ChainNode:
 		children = []parse.Node{n.Node}
 	case *parse.FieldNode:
@@ -201,9 +211,9 @@ func (t *Template) instrument(node parse.Node, depth int) bool {
 	return depth <= maxNesting && !slices.ContainsFunc(children, func(child parse.Node) bool { return !t.instrument(child, depth) })
 }
 
-// Execute returns a *Failure as its error.
+// Execute renders the template. Its error is always a *Failure.
 func (t *Template) Execute(data map[string]any) (string, error) {
-	// The clock is a thread's.
+	// The CPU clock belongs to a thread, so the goroutine must stay on one.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	t.budget.reset()
@@ -220,14 +230,16 @@ func (t *Template) Execute(data map[string]any) (string, error) {
 	if m == nil {
 		return "", &Failure{message: "the template cannot be rendered"}
 	}
-	f, cause := &Failure{}, "a value is not of the type or form that this needs"
-	switch shown := new(shownError); {
+	f := &Failure{}
+	cause := "a value is not of the type or form that this needs"
+	switch safe := new(safeError); {
 	case missingKey.MatchString(m[3]):
-		cause, f.MissingField = m[3], m[2]
-	case t.lenient && noParent.MatchString(m[3]):
+		cause = m[3]
+		f.MissingField = m[2]
+	case t.missingKeyIsEmpty && noParent.MatchString(m[3]):
 		cause = "a map on the way to this field is absent; set it, or write .a.b as (.a).b"
-	case errors.As(err, shown):
-		cause = shown.Error()
+	case errors.As(err, safe):
+		cause = safe.Error()
 	}
 	f.message = fmt.Sprintf("%s: at <%s>: %s", m[1], text.Shorten(m[2], maxQuoted), text.Shorten(cause, maxQuoted))
 	return "", f

@@ -32,7 +32,7 @@ func TestOutput(t *testing.T) {
 }
 
 func TestEveryListedFunctionExists(t *testing.T) {
-	for _, name := range slices.Concat(numeric, passing, changing, others) {
+	for _, name := range slices.Concat(numeric, passthrough, mutating, others) {
 		if _, err := Parse("test", "{{"+name+"}}"); err != nil {
 			t.Error(err)
 		}
@@ -40,7 +40,10 @@ func TestEveryListedFunctionExists(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	const work, steps = "limit of 32 MiB", "limit of 100,000 steps"
+	const (
+		work  = "limit of 32 MiB"
+		steps = "limit of 100,000 steps"
+	)
 	const big = `{{$s := repeat 100000 "a"}}`
 	cases := map[string]string{
 		strings.Repeat("x", 64<<10+1):                                                          "limit of 64 KiB",
@@ -77,7 +80,7 @@ func TestRefusals(t *testing.T) {
 	for _, name := range []string{"env", "expandenv", "getHostByName", "genPrivateKey", "bcrypt", "randBytes", "toYaml", "osBase", "kindOf"} {
 		cases["{{"+name+"}}"] = `"` + name + `" not defined`
 	}
-	for _, name := range varying {
+	for _, name := range nondeterministic {
 		cases["{{"+name+"}}"] = name + " gives another result"
 	}
 	wantRefusals(t, MissingKeyIsEmpty, cases)

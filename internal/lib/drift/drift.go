@@ -1,4 +1,4 @@
-// Package drift words the differences between a spec and what exists outside.
+// Package drift describes the differences between a spec and its external resource.
 package drift
 
 import (

@@ -1,4 +1,4 @@
-// Package memo keeps values that callers must share, such as clients, up to a limit.
+// Package memo is a bounded cache of values that callers must share, such as clients.
 package memo
 
 import (
@@ -8,7 +8,7 @@ import (
 )
 
 // A Cache builds one value for each key, and drops the least recently used. It builds
-// under its lock, so that callers who race get the same value.
+// under its lock, so that concurrent callers get the same value.
 type Cache[K comparable, V any] struct {
 	mu     sync.Mutex
 	values *simplelru.LRU[K, V]
@@ -16,7 +16,7 @@ type Cache[K comparable, V any] struct {
 
 // New returns an empty Cache. Its size must be at least 1.
 func New[K comparable, V any](size int) *Cache[K, V] {
-	values, _ := simplelru.NewLRU[K, V](size, nil) // fails only for a size below 1
+	values, _ := simplelru.NewLRU[K, V](size, nil) // It fails only for a size below 1.
 	return &Cache[K, V]{values: values}
 }
 

@@ -25,7 +25,8 @@ func TestGetBuildsOnlyWhatIsNotKept(t *testing.T) {
 }
 
 func TestTryKeepsNoFailure(t *testing.T) {
-	c, failure := New[string, int](1), errors.New("failure")
+	c := New[string, int](1)
+	failure := errors.New("failure")
 	if _, err := c.Try("a", func() (int, error) { return 0, failure }); !errors.Is(err, failure) {
 		t.Errorf("Try() = %v, want %v", err, failure)
 	}

@@ -1,5 +1,5 @@
-// Package quantity keeps from Kubernetes' parser the amounts, such as 1e-999999999,
-// that would keep it busy for hours.
+// Package quantity guards Kubernetes' quantity parser, which takes hours on an amount such as
+// 1e-999999999.
 package quantity
 
 import (
@@ -13,7 +13,7 @@ var huge = regexp.MustCompile(`^\s*[-+]?([0-9.]{41}|[0-9.]*[eE][-+]?[0-9]{3,}\s*
 // Huge reports whether s has too many digits, or too large an exponent, to be parsed.
 func Huge(s string) bool { return huge.MatchString(s) }
 
-// Compare orders two amounts by value. It reports false if either is none.
+// Compare orders two quantities by value. It reports false if either is invalid.
 func Compare(a, b string) (order int, ok bool) {
 	if Huge(a) || Huge(b) {
 		return 0, false

@@ -13,7 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// Quantity words what an amount must be.
+// Quantity describes a valid quantity in a Problem's message.
 const Quantity = "a quantity, such as 500m or 1Gi"
 
 // For returns the shape of what decodes into a T, which must not contain itself.
@@ -58,7 +58,7 @@ func Of(t reflect.Type) Shape {
 }
 
 func ofStruct(t reflect.Type) Shape {
-	s := Object(nil)
+	s := Object()
 	for field := range t.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name != "":
@@ -70,23 +70,23 @@ func ofStruct(t reflect.Type) Shape {
 	return s
 }
 
-// likeNumber needs the key, since a default of 1 does not show that 0.5 or 10% would do.
+// likeNumber needs the key, because a default of 1 does not show that 0.5 or 10% is valid.
 func likeNumber(key string, example any) Shape {
 	switch {
 	case key == "minAvailable" || key == "maxUnavailable" || key == "maxSurge":
 		return Shape{want: "a whole number, or a percentage such as 25%", accepts: func(v any) bool {
 			s, _ := v.(string)
-			return isWhole(v) || isWhole(strings.TrimSuffix(s, "%"))
+			return isInteger(v) || isInteger(strings.TrimSuffix(s, "%"))
 		}}
-	case key == "traceSampling" || !isWhole(example):
+	case key == "traceSampling" || !isInteger(example):
 		return Shape{want: "a number", accepts: isDecimal}
 	default:
-		return Whole
+		return Integer
 	}
 }
 
-// Like returns the shape of a chart's default for a key. A map takes any keys if it
-// is empty, or if its own key is open.
+// Like infers a shape from a chart's default for a key. A map accepts any keys if it is empty,
+// or if open is true of its own key.
 func Like(key string, example any, open func(key string) bool) Shape {
 	switch e := example.(type) {
 	case bool:
@@ -101,7 +101,7 @@ func Like(key string, example any, open func(key string) bool) Shape {
 		if len(e) == 0 || open(key) {
 			return AnyMap
 		}
-		s := Object(nil)
+		s := Object()
 		for key, child := range e {
 			s.fields[key] = Like(key, child, open)
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// A Shape says what a node may be. Null fits every shape, and the zero Shape fits
-// every node. Shapes do not change: methods return new ones.
+// A Shape says what a node may be. Null fits every shape, and the zero Shape fits every node.
+// Shapes are immutable, so methods return new ones.
 type Shape struct {
 	// want completes "must be".
 	want    string
@@ -28,13 +28,13 @@ type Shape struct {
 	each *Shape
 }
 
-// The shapes of leaves. Charts print values, so text and numbers stand for each other.
+// The basic shapes. Charts print their values, so a Scalar may be text or a number.
 var (
 	Anything = Shape{}
 	Bool     = Shape{want: "true or false, with no quotes", accepts: is[bool]}
 	String   = Shape{want: "text; put it in quotes", accepts: is[string]}
-	Scalar   = Shape{want: "text or a number; put a word such as off or true in quotes", accepts: func(v any) bool { return is[string](v) || isNumber(v) }}
-	Whole    = Shape{want: "a whole number that fits in 32 bits", accepts: isWhole}
+	Scalar   = Shape{want: "text or a number; put a word such as off or true in quotes", accepts: func(v any) bool { return is[string](v) || isDecimal(v) }}
+	Integer  = Shape{want: "a whole number that fits in 32 bits", accepts: isInteger}
 	Duration = Shape{want: "a duration with a unit, such as 30s", accepts: isDuration}
 	AnyMap   = MapOf(Anything)
 	AnyList  = ListOf(Anything)
@@ -43,12 +43,6 @@ var (
 func is[T any](v any) bool {
 	_, ok := v.(T)
 	return ok
-}
-
-func isNumber(v any) bool {
-	s, _ := v.(string)
-	_, err := strconv.ParseFloat(strings.TrimSuffix(s, "%"), 64)
-	return err == nil || is[int64](v) || is[float64](v)
 }
 
 // decimal reads a number, which protocol buffers also take in quotes.
@@ -71,7 +65,7 @@ func isDecimal(v any) bool {
 	return ok
 }
 
-func isWhole(v any) bool {
+func isInteger(v any) bool {
 	f, ok := decimal(v)
 	return ok && f == math.Trunc(f) && f >= math.MinInt32 && f <= math.MaxUint32
 }
@@ -82,7 +76,7 @@ func isDuration(v any) bool {
 	return err == nil
 }
 
-// Enum is one of some words or, as protocol buffers allow, a word's number.
+// Enum is one of some words or, as protocol buffers allow, an enum number.
 func Enum(words ...string) Shape {
 	return Shape{want: "one of " + strings.Join(words, ", ") + ", as text", accepts: func(v any) bool {
 		s, _ := v.(string)
@@ -100,20 +94,20 @@ func MapOf(each Shape) Shape {
 	return Shape{want: "a map", accepts: is[tree.Map], each: &each}
 }
 
-// Object is a map with only the given fields.
-func Object(fields map[string]Shape) Shape {
-	s := Shape{want: "a map", accepts: is[tree.Map], fields: map[string]Shape{}}
-	maps.Copy(s.fields, fields)
-	return s
+// Object is a map that has no fields until With adds them.
+func Object() Shape {
+	return Shape{want: "a map", accepts: is[tree.Map], fields: map[string]Shape{}}
 }
 
-// With adds a field of the given shape at each dotted path. The paths are separated
-// by white space. Where s already says what a node is, that stands.
+// With adds a field of the given shape at each dotted path. The paths are separated by white
+// space. A field that s already has keeps its shape.
 func (s Shape) With(field Shape, paths string) Shape {
 	for path := range strings.FieldsSeq(paths) {
 		nested := field
 		for _, key := range slices.Backward(strings.Split(path, ".")) {
-			nested = Object(map[string]Shape{key: nested})
+			parent := Object()
+			parent.fields[key] = nested
+			nested = parent
 		}
 		s = s.union(nested)
 	}
@@ -124,7 +118,7 @@ func (s Shape) union(other Shape) Shape {
 	if s.fields == nil || other.fields == nil {
 		return s
 	}
-	s = Object(s.fields)
+	s.fields = maps.Clone(s.fields)
 	for key, field := range other.fields {
 		if own, known := s.fields[key]; known {
 			field = own.union(field)
@@ -145,7 +139,7 @@ type Problem struct {
 func (s Shape) Check(value any, path string) []Problem { return s.check(nil, value, path) }
 
 func (s Shape) check(problems []Problem, value any, path string) []Problem {
-	// A suggestion is dear, and nobody reads so many.
+	// A suggestion is slow to compute, and nobody reads more than this many.
 	const maxSuggestions = 200
 	if value == nil || s.accepts == nil {
 		return problems
@@ -177,15 +171,20 @@ func (s Shape) check(problems []Problem, value any, path string) []Problem {
 }
 
 func (s Shape) suggest(key string) string {
-	const maxEdits, maxListed = 3, 10
+	const (
+		maxEdits  = 3
+		maxListed = 10
+	)
 	known := tree.Keys(s.fields)
-	best, edits := "", min(maxEdits, len(key)/3)+1
+	best := ""
+	edits := min(maxEdits, len(key)/3) + 1
 	for _, field := range known {
 		if len(key) > len(field)+maxEdits {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(field)); d < edits {
-			best, edits = field, d
+			best = field
+			edits = d
 		}
 	}
 	switch {

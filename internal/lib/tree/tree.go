@@ -1,5 +1,5 @@
-// Package tree handles data whose shape only a chart knows: nested maps and lists
-// of JSON's types, with whole numbers as int64.
+// Package tree handles untyped YAML and JSON: nested maps and lists of JSON's types, with whole
+// numbers as int64.
 package tree
 
 import (
@@ -21,15 +21,15 @@ const (
 	MaxSize = 1 << 20
 	// MaxDepth is how deeply it may nest.
 	MaxDepth = 100
-	// MaxPath is the length of its longest path, which each field below spells out again.
+	// MaxPath limits the length of a path, because the path of each nested field repeats it.
 	MaxPath = 1024
 )
 
-// A Map is the root of a tree, or a branch. Trees share branches, so one is changed
-// only by the code that decoded it.
+// A Map is a tree or a subtree. Trees share subtrees, so only the code that decoded a Map may
+// change it.
 type Map = map[string]any
 
-// Get returns what is at a dotted path, or the zero value if that is no T.
+// Get returns the value at a dotted path, or the zero value if it is not a T.
 func Get[T any](m Map, path string) T {
 	found, _, _ := unstructured.NestedFieldNoCopy(m, strings.Split(path, ".")...)
 	value, _ := found.(T)
@@ -45,8 +45,8 @@ func At(path string, value any) Map {
 	return Map{key: value}
 }
 
-// Merge lays each tree over those before it. Maps merge key by key; lists, scalars
-// and null replace.
+// Merge merges each tree over those before it. Maps merge key by key. Lists, scalars and null
+// replace what was there.
 func Merge(layers ...Map) Map {
 	merged := Map{}
 	for _, layer := range layers {
@@ -69,7 +69,7 @@ func Field(path, key string) string {
 // Item returns the path of an item of the list at path.
 func Item(path string, index int) string { return fmt.Sprintf("%s[%d]", path, index) }
 
-// Convert fills into, a pointer, from value by way of JSON.
+// Convert encodes value as JSON, and decodes that into the pointer into.
 func Convert(value, into any) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -81,16 +81,16 @@ func Convert(value, into any) error {
 // FromJSON decodes an object within the limits. No input gives an empty tree.
 func FromJSON(encoded []byte) (Map, error) {
 	var m Map
-	switch {
-	case len(encoded) > MaxSize:
+	if len(encoded) > MaxSize {
 		return nil, errTooLarge
-	case text.JSONDepth(encoded) > MaxDepth:
-		return nil, errTooDeep
-	case len(encoded) > 0 && json.Unmarshal(encoded, &m) != nil:
-		return nil, fault.Invalidf("the spec is not a map of fields")
-	default:
-		return Merge(m), nil
 	}
+	if text.JSONDepth(encoded) > MaxDepth {
+		return nil, errTooDeep
+	}
+	if err := json.Unmarshal(encoded, &m); err != nil && len(encoded) > 0 {
+		return nil, fault.Invalidf("the spec is not a map of fields")
+	}
+	return Merge(m), nil
 }
 
 var (

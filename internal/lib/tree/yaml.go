@@ -15,13 +15,13 @@ import (
 
 // Kubernetes and istioctl read YAML 1.1, in which these words are booleans.
 var (
-	oldTrue  = regexp.MustCompile(`^(y|Y|yes|Yes|YES|on|On|ON)$`)
-	oldFalse = regexp.MustCompile(`^(n|N|no|No|NO|off|Off|OFF)$`)
+	yaml11True  = regexp.MustCompile(`^(y|Y|yes|Yes|YES|on|On|ON)$`)
+	yaml11False = regexp.MustCompile(`^(n|N|no|No|NO|off|Off|OFF)$`)
 )
 
 var unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
 
-// A LineError is a fault at a line of a YAML text.
+// A LineError is an error at a line of a file.
 type LineError struct {
 	Line int
 	Err  error
@@ -30,7 +30,7 @@ type LineError struct {
 func (e *LineError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Err) }
 func (e *LineError) Unwrap() error { return e.Err }
 
-// A Document is one of a YAML text's.
+// A Document is one document of a YAML stream, or one value of a JSON stream.
 type Document struct {
 	Value any
 	// Lines has the line of each path. The root's path is empty.
@@ -39,33 +39,50 @@ type Document struct {
 	Repeated []string
 }
 
-// A Parser reads YAML. Aliases let a small text stand for a huge tree, so the zero
-// Parser allows them to add little.
+// A Parser reads YAML and JSON. YAML's aliases let a small text expand to a huge tree, so the
+// zero Parser allows them to add little.
 type Parser struct {
-	// Roomy lets aliases add MaxSize.
-	Roomy bool
+	// LargeAliases lets aliases add up to MaxSize.
+	LargeAliases bool
 	// Verbatim matches the paths of numbers that are kept as the text that was written.
 	Verbatim *regexp.Regexp
 }
 
-// Parse reads the documents of a text, leaving out empty ones.
+// Parse reads the documents of a YAML text, and leaves out empty ones.
 func (p Parser) Parse(source string) ([]Document, error) {
-	var documents []Document
 	decoder := yaml.NewDecoder(strings.NewReader(source))
-	budget := 3 * len(source)
-	if p.Roomy {
+	return p.readAll(len(source), func() (*yaml.Node, error) {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, err
+		case err != nil:
+			return nil, syntaxError(source, err)
+		default:
+			return document.Content[0], nil
+		}
+	})
+}
+
+// readAll reads root nodes until next returns io.EOF. size is that of their source.
+func (p Parser) readAll(size int, next func() (*yaml.Node, error)) ([]Document, error) {
+	var documents []Document
+	budget := 3 * size
+	if p.LargeAliases {
 		budget += MaxSize
 	}
 	for {
-		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		root, err := next()
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
-			return nil, syntaxError(source, err)
 		}
-		r := reader{Document: Document{Lines: map[string]int{"": root.Content[0].Line}}, verbatim: p.Verbatim, budget: &budget}
-		var err error
-		if r.Value, err = r.read(root.Content[0], "", 0); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		r := reader{Document: Document{Lines: map[string]int{"": root.Line}}, verbatim: p.Verbatim, budget: &budget}
+		r.Value, err = r.read(root, "", 0)
+		if err != nil {
 			return nil, err
 		}
 		if r.Value != nil {
@@ -74,17 +91,18 @@ func (p Parser) Parse(source string) ([]Document, error) {
 	}
 }
 
-// syntaxError rewords the parser's error, which is only text. It names no line for a
-// bad character, a bad alias or a fault in the first line.
+// syntaxError rewords the parser's error, which is only text. The parser names no line for a
+// bad character, a bad alias or an error in the first line.
 func syntaxError(source string, err error) error {
-	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	line := 1
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
 	lineAt := func(index int) int { return 1 + strings.Count(source[:max(index, 0)], "\n") }
 	switch alias := unknownAnchor.FindStringSubmatch(cause); {
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
-		index := strings.IndexFunc(source, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) })
+		index := strings.IndexFunc(source, func(r rune) bool { return r == utf8.RuneError || (unicode.IsControl(r) && !unicode.IsSpace(r)) })
 		return &LineError{lineAt(index), errors.Errorf("not valid YAML: %s; save it as plain text in UTF-8", cause)}
 	case alias != nil:
 		// The name is not quoted, since it may be a password.
@@ -105,8 +123,9 @@ type reader struct {
 }
 
 func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
-	// Each node's path is kept too, so long ones count.
-	if *r.budget -= len(node.Value) + len(path)/32 + 1; *r.budget < 0 {
+	// Each node's path is stored too, so a long path counts against the budget.
+	*r.budget -= len(node.Value) + len(path)/32 + 1
+	if *r.budget < 0 {
 		return nil, &LineError{node.Line, errors.Wrap(errTooLarge, "with its aliases expanded")}
 	}
 	if depth > MaxDepth {
@@ -123,12 +142,13 @@ func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
 	case yaml.SequenceNode:
 		list := make([]any, len(node.Content))
 		for i, item := range node.Content {
-			var err error
 			at := Item(path, i)
 			r.Lines[at] = item.Line
-			if list[i], err = r.read(item, at, depth+1); err != nil {
+			value, err := r.read(item, at, depth+1)
+			if err != nil {
 				return nil, err
 			}
+			list[i] = value
 		}
 		return list, nil
 	default:
@@ -137,7 +157,8 @@ func (r *reader) read(node *yaml.Node, path string, depth int) (any, error) {
 }
 
 func (r *reader) readMap(node *yaml.Node, path string, depth int) (Map, error) {
-	m, given := Map{}, map[string]bool{}
+	m := Map{}
+	given := map[string]bool{}
 	for i := 0; i < len(node.Content); i += 2 {
 		key, child := node.Content[i], node.Content[i+1]
 		if key.Kind != yaml.ScalarNode {
@@ -153,17 +174,19 @@ func (r *reader) readMap(node *yaml.Node, path string, depth int) (Map, error) {
 		if given[key.Value] {
 			r.Repeated = append(r.Repeated, field)
 		}
-		given[key.Value], r.Lines[field] = true, key.Line
+		given[key.Value] = true
+		r.Lines[field] = key.Line
 		*r.budget -= len(key.Value)
-		var err error
-		if m[key.Value], err = r.read(child, field, depth+1); err != nil {
+		value, err := r.read(child, field, depth+1)
+		if err != nil {
 			return nil, err
 		}
+		m[key.Value] = value
 	}
 	return m, nil
 }
 
-// inherit adds to m what it lacks of the maps that the key << names.
+// inherit adds to m the missing keys of the maps that the merge key << names.
 func (r *reader) inherit(m Map, node *yaml.Node, path string, depth int) error {
 	parents := []*yaml.Node{node}
 	if node.Kind == yaml.SequenceNode {
@@ -188,12 +211,14 @@ func (r *reader) inherit(m Map, node *yaml.Node, path string, depth int) error {
 }
 
 func (r *reader) readScalar(node *yaml.Node, path string) (any, error) {
-	switch plain := node.Style == 0; {
-	case plain && oldTrue.MatchString(node.Value):
+	plain := node.Style == 0
+	isNumber := node.Tag == "!!int" || node.Tag == "!!float"
+	switch {
+	case plain && yaml11True.MatchString(node.Value):
 		return true, nil
-	case plain && oldFalse.MatchString(node.Value):
+	case plain && yaml11False.MatchString(node.Value):
 		return false, nil
-	case node.Tag == "!!timestamp", (node.Tag == "!!int" || node.Tag == "!!float") && r.verbatim != nil && r.verbatim.MatchString(path):
+	case node.Tag == "!!timestamp", isNumber && r.verbatim != nil && r.verbatim.MatchString(path):
 		return node.Value, nil
 	}
 	var value any

@@ -76,8 +76,8 @@ func (r *render) checkFields() {
 func valuesShape(rel *release.Release) schema.Shape {
 	types := []componentType{base, pilot, cni, ingress, egress}
 	open := func(key string) bool { return slices.Contains(openValues, key) }
-	shape := schema.Object(nil).With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Whole, integerValues)
-	port := schema.Object(nil).With(schema.Whole, "port nodePort").With(schema.Scalar, "name protocol appProtocol targetPort")
+	shape := schema.Object().With(schema.AnyMap, "ztunnel meshConfig").With(schema.Bool, boolValues).With(schema.Integer, integerValues)
+	port := schema.Object().With(schema.Integer, "port nodePort").With(schema.Scalar, "name protocol appProtocol targetPort")
 	shape = shape.With(schema.ListOf(port), ingress.root+".ports "+egress.root+".ports")
 	for _, o := range types {
 		defaults := tree.Get[tree.Map](rel.Charts[o.chart].Values, release.DefaultsKey)

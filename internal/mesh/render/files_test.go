@@ -53,7 +53,7 @@ func renderLayers(t *testing.T, version string, layers ...[]byte) *render.Mesh {
 		if err != nil {
 			t.Fatal(err)
 		}
-		install.Lay(found[0])
+		install.Merge(found[0])
 	}
 	spec, err := install.Spec()
 	if err != nil {

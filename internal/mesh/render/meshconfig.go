@@ -11,12 +11,12 @@ import (
 var meshShape = sync.OnceValue(func() schema.Shape {
 	strings := schema.ListOf(schema.String)
 	maps := schema.ListOf(schema.AnyMap)
-	keepalive := schema.Object(nil).With(schema.Whole, "probes").With(schema.Duration, "time interval")
+	keepalive := schema.Object().With(schema.Integer, "probes").With(schema.Duration, "time interval")
 
-	proxy := schema.Object(nil).
+	proxy := schema.Object().
 		With(schema.String, `configPath binaryPath serviceCluster discoveryAddress zipkinAddress statsdUdpAddress envoyMetricsServiceAddress
 			availabilityZone customConfigFile proxyBootstrapTemplatePath meshId image.imageType`).
-		With(schema.Whole, "proxyAdminPort statNameLength concurrency statusPort gatewayTopology.numTrustedProxies fileFlushMinSizeKb").
+		With(schema.Integer, "proxyAdminPort statNameLength concurrency statusPort gatewayTopology.numTrustedProxies fileFlushMinSizeKb").
 		With(schema.Bool, "holdApplicationUntilProxyStarts statsCompression").
 		With(schema.Duration, "drainDuration discoveryRefreshDelay terminationDrainDuration fileFlushInterval").
 		With(strings, `extraStatTags caCertificatesPem
@@ -29,12 +29,12 @@ var meshShape = sync.OnceValue(func() schema.Shape {
 		With(schema.Enum("APP_LABEL_AND_NAMESPACE", "CANONICAL_NAME_ONLY", "CANONICAL_NAME_AND_NAMESPACE"), "tracingServiceName").
 		With(schema.Enum("UNDEFINED", "SANITIZE", "FORWARD_ONLY", "APPEND_FORWARD", "SANITIZE_SET", "ALWAYS_FORWARD_ONLY"), "gatewayTopology.forwardClientCertDetails")
 
-	return schema.Object(nil).
+	return schema.Object().
 		With(proxy, "defaultConfig").
 		With(keepalive, "tcpKeepalive").
 		With(schema.String, `ingressClass ingressService ingressSelector accessLogFile accessLogFormat trustDomain rootNamespace
 			inboundClusterStatName outboundClusterStatName`).
-		With(schema.Whole, "proxyListenPort proxyInboundListenPort proxyHttpPort").
+		With(schema.Integer, "proxyListenPort proxyInboundListenPort proxyHttpPort").
 		With(schema.Bool, `enableTracing enableEnvoyAccessLogService disableEnvoyListenerLog enableAutoMtls enablePrometheusMerge
 			verifyCertificateAtClient`).
 		With(schema.Duration, "connectTimeout protocolDetectionTimeout dnsRefreshRate hboneIdleTimeout").
