@@ -108,7 +108,7 @@ func template(text func(n int) string) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
 		source := text(n)
 		return func() error {
-			parsed, err := payload.ParseTemplate(source)
+			parsed, err := payload.ParseTemplate("", source)
 			if err == nil {
 				_, err = payload.Shape{Template: parsed}.Apply([]byte(`{"password":"hunter2"}`), payload.Instance{})
 			}

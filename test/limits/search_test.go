@@ -42,10 +42,10 @@ func pool(fields func(n int) string) func(*testing.T, int) func() error {
 		must(t, json.Unmarshal([]byte(`{"operator":"ECK","version":"8.17.0","nodePools":[{"name":"a","count":1,`+fields(n)+"}]}"), &r.Spec))
 		return func() error {
 			plan := r.Create(operator.For(r.Spec.Operator).Traits().Resources[0], "a", "b")
-			if plan.Refusal != nil {
-				return plan.Refusal
+			if plan.Blocked != nil {
+				return plan.Blocked
 			}
-			return r.Update(plan.Object).Refusal
+			return r.Update(plan.Object).Blocked
 		}
 	}
 }

@@ -114,7 +114,7 @@ func checkTemplate(t *testing.T, dialect v1alpha1.TemplateDialect, template stri
 	t.Helper()
 	const credentials = `{"p":"hunter2","n":5,"m":{"a":["hunter2"],"b":{"c":null},"d":1.5}}`
 	render := func() (Shaped, error) {
-		parsed, err := ParseTemplateAs(dialect, template)
+		parsed, err := ParseTemplate(dialect, template)
 		if err != nil {
 			return Shaped{}, err
 		}

@@ -27,7 +27,7 @@ func withInstance(d data) data {
 
 func apply(shape Shape, template, credentials string) (Shaped, error) {
 	var err error
-	shape.Template, err = ParseTemplate(template)
+	shape.Template, err = ParseTemplate("", template)
 	if err != nil {
 		return Shaped{}, err
 	}
@@ -146,7 +146,7 @@ func TestTemplateIsCheckedWithoutCredentials(t *testing.T) {
 		"stringData: {a: x}\n---\nstringData: {b: y}":                                       "several documents",
 		"{{range 1000000}}{{end}}":                                                          "limit of 100,000 steps",
 	} {
-		parsed, err := ParseTemplate(template)
+		parsed, err := ParseTemplate("", template)
 		if err == nil {
 			err = parsed.Try(ordersDB)
 		}

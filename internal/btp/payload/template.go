@@ -25,13 +25,8 @@ type Template struct {
 	operator bool
 }
 
-// ParseTemplate parses a template of the default dialect. It returns nil for no template.
-func ParseTemplate(source string) (*Template, error) {
-	return ParseTemplateAs(v1alpha1.TemplateDialectSprig, source)
-}
-
-// ParseTemplateAs returns nil for no template.
-func ParseTemplateAs(dialect v1alpha1.TemplateDialect, source string) (*Template, error) {
+// ParseTemplate parses a secretTemplate. It returns nil if source is blank.
+func ParseTemplate(dialect v1alpha1.TemplateDialect, source string) (*Template, error) {
 	operator := dialect == v1alpha1.TemplateDialectSAPOperator
 	functions := bounded.SAPOperator
 	if !operator {

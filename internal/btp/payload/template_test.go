@@ -14,7 +14,7 @@ const templated = `{"url":"https://db.example.test","big":12345678,"pin":"0123",
 
 // renderAs returns the data of a template's Secret.
 func renderAs(dialect v1alpha1.TemplateDialect, source string) (data, error) {
-	template, err := ParseTemplateAs(dialect, source)
+	template, err := ParseTemplate(dialect, source)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func TestOperatorDialectCheckReportsOnlyCertainErrors(t *testing.T) {
 		"stringData:\n{{range 3000}}  k{{.}}: b\n{{end}}":                                        "limit of 5000 keys and values",
 		"{{range 1000000}}{{end}}":                                                               "limit of 100,000 steps",
 	} {
-		template, err := ParseTemplateAs(v1alpha1.TemplateDialectSAPOperator, source)
+		template, err := ParseTemplate(v1alpha1.TemplateDialectSAPOperator, source)
 		if err != nil {
 			t.Fatal(err)
 		}

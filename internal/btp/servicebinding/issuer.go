@@ -53,7 +53,7 @@ type issuer struct {
 
 func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 	spec := i.mg.Spec.ForProvider
-	i.template, i.untemplated = payload.ParseTemplateAs(spec.SecretTemplateDialect, spec.SecretTemplate)
+	i.template, i.untemplated = payload.ParseTemplate(spec.SecretTemplateDialect, spec.SecretTemplate)
 	// The Secret's writer reports a failure to read it.
 	if existing, err := i.secrets.In(ctx, i.mg.Namespace)(i.mg.SecretName()); err == nil {
 		i.existing = existing.Data
@@ -261,7 +261,7 @@ func (i *issuer) Drift(published rotation.Record) drift.Report {
 			report, i.mends[id] = append(report, plan.Upkeep...), plan.Changes
 		}
 	}
-	i.claim.Settle(i.mg, marks...)
+	i.claim.CompleteTakeOver(i.mg, marks...)
 	return slices.Compact(report)
 }
 

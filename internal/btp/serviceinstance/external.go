@@ -114,7 +114,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		return lifecycle.Observation{}, err
 	}
 	e.show(plan)
-	e.claim.Settle(mg, e.current.Mark(e.claim))
+	e.claim.CompleteTakeOver(mg, e.current.Mark(e.claim))
 
 	diff, obstacle := e.compare(ctx, plan, unreadable)
 	if e.current.Ready {

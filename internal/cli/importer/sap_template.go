@@ -74,7 +74,7 @@ func templateDifferences(source string) []string {
 }
 
 func tryTemplate(source string) error {
-	template, err := payload.ParseTemplateAs(v1alpha1.TemplateDialectSAPOperator, source)
+	template, err := payload.ParseTemplate(v1alpha1.TemplateDialectSAPOperator, source)
 	if err != nil {
 		return err
 	}

@@ -101,12 +101,12 @@ func (c *cluster) dryRun(o *object, namespace string) {
 		o.warnf("spec", "managing it changes the operator's object: %s", plan.Drift.String())
 	}
 	resource := operator.For(c.Operator).Traits().Resources[0]
-	if plan := request.Create(resource, namespace, c.name); plan.Refusal != nil {
-		o.warnf("spec", "the provider would refuse to edit this cluster, or to make it again: %v", plan.Refusal)
+	if plan := request.Create(resource, namespace, c.name); plan.Blocked != nil {
+		o.warnf("spec", "the provider would refuse to edit this cluster, or to make it again: %v", plan.Blocked)
 		return
 	}
 	request.Trusted = false
-	if plan := request.Create(resource, namespace, c.name); plan.Refusal != nil {
+	if plan := request.Create(resource, namespace, c.name); plan.Blocked != nil {
 		o.needsTrust = "points into another namespace"
 	}
 }

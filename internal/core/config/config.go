@@ -36,9 +36,9 @@ type Config struct {
 	// Trusted says that the resource may adopt, observe and take over objects
 	// that it did not create.
 	Trusted bool
-	// Refusal says why the resource is denied the config. It may then use the
+	// Denied says why the resource is denied the config. It may then use the
 	// config only to delete what it created while it was allowed to.
-	Refusal error
+	Denied error
 	// Target is the resource that names this config, if that is not the resource
 	// being reconciled. It is nil once the target is gone.
 	Target resource.ModernManaged
@@ -96,11 +96,11 @@ func (r *Resolver) track(ctx context.Context, mg resource.ModernManaged, cfg *Co
 	mustCleanUp := deleted && mg.GetAnnotations()[v1alpha1.AnnotationAccount] != ""
 	otherTenant := cfg.Tenant() && cfg.Namespace != mg.GetNamespace()
 	switch {
-	case cfg.Refusal != nil && !mustCleanUp:
-		return cfg.Refusal
+	case cfg.Denied != nil && !mustCleanUp:
+		return cfg.Denied
 	case meta.WasDeleted(obj) && len(mg.GetFinalizers()) == 0:
 		return fault.Invalidf("%s is being deleted and takes no new resources; name another in providerConfigRef", cfg)
-	case cfg.Refusal != nil, otherTenant:
+	case cfg.Denied != nil, otherTenant:
 		// A usage cannot name another namespace's config. The target's own usage protects it.
 		return nil //nolint:nilerr // A denial does not stop a deletion.
 	}
@@ -147,7 +147,7 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 			return allowed(namespace) && matches(pc.Spec.TrustedNamespaces, namespace)
 		}
 		if !allowed(refNamespace) {
-			cfg.Refusal = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", refNamespace, cfg)
+			cfg.Denied = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", refNamespace, cfg)
 		}
 		cfg.Settings = pc.Spec.Settings
 		cfg.targetTrusted = trusted(refNamespace)

@@ -86,7 +86,7 @@ func checkOutcome(t *testing.T, r *Resolver, cfg *Config, want outcome) {
 	got := outcome{Usage: len(usages.Items) > 0}
 	if cfg != nil {
 		got.Trusted = cfg.Trusted
-		got.Denied = cfg.Refusal != nil
+		got.Denied = cfg.Denied != nil
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("outcome (-want +got):\n%s", diff)

@@ -51,7 +51,7 @@ func (c *Config) Protect(ctx context.Context, secret *corev1.Secret) error {
 	if err := c.resolver.client.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, patch)); err != nil {
 		return errors.Wrapf(err, "cannot add a finalizer to Secret %s", client.ObjectKeyFromObject(secret))
 	}
-	c.resolver.secrets.Saw(secret)
+	c.resolver.secrets.Remember(secret)
 	return nil
 }
 

@@ -18,13 +18,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// Through reads mg's target into target, and returns the target's config. Once the
+// ForTarget reads mg's target into target, and returns the target's config. Once the
 // target is gone, it returns the config that was last recorded on mg. If that is gone
 // too and configOptional is set, it returns an empty config.
 //
 // A non-nil denied means that mg may not use the target. It may then only delete what
 // carries its own mark, and denied replaces every error, so that mg learns nothing.
-func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManaged, configOptional bool, denied error) (*Config, error) {
+func (r *Resolver) ForTarget(ctx context.Context, mg, target resource.ModernManaged, configOptional bool, denied error) (*Config, error) {
 	ref, found, err := r.targetConfig(ctx, mg, target)
 	var (
 		cfg *Config
@@ -35,7 +35,7 @@ func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManage
 	}
 	switch {
 	case configOptional && !found && fault.Of(err).Class != "":
-		return &Config{Refusal: denied}, nil
+		return &Config{Denied: denied}, nil
 	case err != nil:
 		return nil, cmp.Or(denied, err)
 	case found:
@@ -51,8 +51,8 @@ func (r *Resolver) Through(ctx context.Context, mg, target resource.ModernManage
 	return cfg, nil
 }
 
-// Own returns mg's own config, for a target that has none. It treats denied as Through does.
-func (r *Resolver) Own(ctx context.Context, mg resource.ModernManaged, denied error) (*Config, error) {
+// ForConsumer returns mg's own config, for a target that has none. It treats denied as ForTarget does.
+func (r *Resolver) ForConsumer(ctx context.Context, mg resource.ModernManaged, denied error) (*Config, error) {
 	if denied == nil {
 		return r.For(ctx, mg)
 	}
@@ -64,7 +64,7 @@ func (r *Resolver) Own(ctx context.Context, mg resource.ModernManaged, denied er
 }
 
 func (c *Config) deny(denied error) *Config {
-	c.Refusal = denied
+	c.Denied = denied
 	c.Trusted = false
 	return c
 }

@@ -61,7 +61,7 @@ func TestConfigOfATarget(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newResolver(t, tc.objects...)
 			consumer := annotated(newResource("team-b", "app", "Unused"), v1alpha1.AnnotationTargetConfig, tc.recorded)
-			cfg, err := r.Through(t.Context(), consumer, newResource("team-a", "db", ""), tc.configOptional, tc.denied)
+			cfg, err := r.ForTarget(t.Context(), consumer, newResource("team-a", "db", ""), tc.configOptional, tc.denied)
 			checkError(t, err, tc.err)
 			checkOutcome(t, r, cfg, tc.want)
 			if got := consumer.Annotations[v1alpha1.AnnotationTargetConfig]; got != tc.wantRecord {
@@ -86,7 +86,7 @@ func TestOwnConfigOfAConsumer(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			r := newResolver(t, tc.config)
-			cfg, err := r.Own(t.Context(), newResource("team-b", "app", tenantKind), tc.denied)
+			cfg, err := r.ForConsumer(t.Context(), newResource("team-b", "app", tenantKind), tc.denied)
 			checkError(t, err, tc.err)
 			checkOutcome(t, r, cfg, tc.want)
 		})

@@ -22,8 +22,8 @@ func (n Namespace) Apply(ctx context.Context, r Resource, u, read *unstructured.
 	return n.apply(ctx, r, u, read, nil)
 }
 
-// Rehearse returns what Apply would store.
-func (n Namespace) Rehearse(ctx context.Context, r Resource, u, read *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// DryRunApply returns what Apply would store.
+func (n Namespace) DryRunApply(ctx context.Context, r Resource, u, read *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	return n.apply(ctx, r, u, read, []string{metav1.DryRunAll})
 }
 

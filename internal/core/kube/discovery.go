@@ -20,7 +20,7 @@ type Mapping struct {
 	Namespaced bool
 }
 
-// Map returns where the cluster serves a kind, or ErrUnserved. A missing kind is looked up
+// Map returns where the cluster serves a kind, or ErrNotServed. A missing kind is looked up
 // again each time, in one small call. client-go's mappers read every group, with no context.
 func (n Namespace) Map(ctx context.Context, kind schema.GroupVersionKind) (Mapping, error) {
 	if _, known := n.mappings.Load(kind); !known {
@@ -39,7 +39,7 @@ func (n Namespace) Map(ctx context.Context, kind schema.GroupVersionKind) (Mappi
 	if mapping, ok := cached.(Mapping); ok {
 		return mapping, nil
 	}
-	return Mapping{}, ErrUnserved
+	return Mapping{}, ErrNotServed
 }
 
 // Serves reports whether the cluster has a resource or a subresource.

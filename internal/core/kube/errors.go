@@ -18,8 +18,8 @@ const (
 	schemaMismatch = "failed to create typed patch object"
 )
 
-// ErrUnserved says that a cluster does not have a kind's CRD.
-var ErrUnserved = errors.New("the kind is not installed")
+// ErrNotServed says that a cluster does not have a kind's CRD.
+var ErrNotServed = errors.New("the kind is not installed")
 
 // isObjectNotFound tells a missing object from a missing kind, and from the 404 of a
 // server that is not an API server.
@@ -31,15 +31,15 @@ func isObjectNotFound(err error, name string) bool {
 	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
 }
 
-// explainRead is explain for a read, and returns ErrUnserved for a missing kind. It asks
+// explainRead is explain for a read, and returns ErrNotServed for a missing kind. It asks
 // discovery on a 403 too, because the API server checks rights before it looks up a kind.
 func (n Namespace) explainRead(ctx context.Context, err error, r Resource) error {
-	mayBeUnserved := kerrors.IsNotFound(err) || kerrors.IsForbidden(err)
-	if r.Group == "" || !mayBeUnserved {
+	mayLackKind := kerrors.IsNotFound(err) || kerrors.IsForbidden(err)
+	if r.Group == "" || !mayLackKind {
 		return n.explain(err, "read", r)
 	}
 	if served, discoveryErr := n.Serves(ctx, r); discoveryErr == nil && !served {
-		return ErrUnserved
+		return ErrNotServed
 	}
 	return n.explain(err, "read", r)
 }

@@ -48,7 +48,7 @@ func (n Namespace) Get(ctx context.Context, r Resource, name string) (*unstructu
 	}
 	scope := watch.Scope{Resource: r, Namespace: n.Name}
 	n.watches.Expect(ctx, scope, name)
-	u, err := n.Peek(ctx, r, name)
+	u, err := n.GetUnwatched(ctx, r, name)
 	if err != nil {
 		return nil, err
 	}

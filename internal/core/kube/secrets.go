@@ -100,7 +100,7 @@ func (s *Secrets) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret
 			return held.packed.Unpack(), nil
 		}
 	}
-	return s.Fresh(ctx, key)
+	return s.GetUncached(ctx, key)
 }
 
 // In returns Get for the Secrets of one namespace.
@@ -110,8 +110,8 @@ func (s *Secrets) In(ctx context.Context, namespace string) func(name string) (*
 	}
 }
 
-// Fresh returns a Secret as the API server has it now.
-func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+// GetUncached returns a Secret as the API server has it now.
+func (s *Secrets) GetUncached(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	if err := s.live.Get(ctx, key, secret); err != nil {
 		s.mu.Lock()
@@ -121,13 +121,13 @@ func (s *Secrets) Fresh(ctx context.Context, key client.ObjectKey) (*corev1.Secr
 		}
 		return nil, err
 	}
-	s.Saw(secret)
+	s.Remember(secret)
 	return secret, nil
 }
 
-// Saw caches a Secret as the API server returned it, so that a write is read back
+// Remember caches a Secret as the API server returned it, so that a write is read back
 // before the informer has it.
-func (s *Secrets) Saw(secret *corev1.Secret) {
+func (s *Secrets) Remember(secret *corev1.Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.inUse[client.ObjectKeyFromObject(secret)]

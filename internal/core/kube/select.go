@@ -18,8 +18,8 @@ func (n Namespace) In(name string) Namespace {
 	return n
 }
 
-// Peek is like Get but starts no watch, for an object that a selector's watch covers.
-func (n Namespace) Peek(ctx context.Context, r Resource, name string) (*unstructured.Unstructured, error) {
+// GetUnwatched is like Get but starts no watch, for an object that a selector's watch covers.
+func (n Namespace) GetUnwatched(ctx context.Context, r Resource, name string) (*unstructured.Unstructured, error) {
 	u, err := n.client(r).Get(ctx, name, metav1.GetOptions{})
 	if err != nil && !isObjectNotFound(err, name) {
 		return nil, n.explainRead(ctx, err, r)

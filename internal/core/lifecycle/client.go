@@ -86,7 +86,7 @@ func (c crossplaneClient) Create(ctx context.Context, obj client.Object, opts ..
 	if err := c.Client.Create(ctx, secret, opts...); err != nil {
 		return err
 	}
-	c.rec.env.Secrets.Saw(secret)
+	c.rec.env.Secrets.Remember(secret)
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (c crossplaneClient) Patch(ctx context.Context, obj client.Object, patch cl
 	if err := c.Client.Patch(ctx, secret, patch, opts...); err != nil {
 		return err
 	}
-	c.rec.env.Secrets.Saw(secret)
+	c.rec.env.Secrets.Remember(secret)
 	return nil
 }
 

@@ -58,15 +58,15 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 		return nil, err
 	}
 
-	// A namespace that may only delete must learn nothing about the config, so cfg.Refusal
+	// A namespace that may only delete must learn nothing about the config, so cfg.Denied
 	// replaces any other error.
 	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if err != nil {
-		return nil, cmp.Or(cfg.Refusal, err)
+		return nil, cmp.Or(cfg.Denied, err)
 	}
 	account, err := checkAccount(ctx, rec.mg, external)
 	if err != nil {
-		return nil, cmp.Or(cfg.Refusal, err)
+		return nil, cmp.Or(cfg.Denied, err)
 	}
 	return &externalClient[T]{kind: external, account: account, rec: rec}, nil
 }
@@ -80,9 +80,9 @@ func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*co
 	case target == nil:
 		return nil, fault.Waitingf("waiting for the optional selector to find a match")
 	case target.Object == nil:
-		return r.env.Configs.Own(ctx, rec.mg, rec.access.Err)
+		return r.env.Configs.ForConsumer(ctx, rec.mg, rec.access.Err)
 	default:
-		return r.env.Configs.Through(ctx, rec.mg, target.Object, target.HoldsCredentials, rec.access.Err)
+		return r.env.Configs.ForTarget(ctx, rec.mg, target.Object, target.HoldsCredentials, rec.access.Err)
 	}
 }
 

@@ -40,8 +40,8 @@ func NewClaim(mg resource.Managed, ownerID string, trusted bool) Claim {
 	return c
 }
 
-// Settle records a take-over as complete once the resource has objects, and all carry its own mark.
-func (c Claim) Settle(mg resource.Managed, marks ...Mark) {
+// CompleteTakeOver records a take-over as complete once the resource has objects, and all carry its own mark.
+func (c Claim) CompleteTakeOver(mg resource.Managed, marks ...Mark) {
 	allOurs := len(marks) > 0 && !slices.ContainsFunc(marks, func(m Mark) bool { return m != c.Mark })
 	if c.TakeOver != "" && !c.ReadOnly && allOurs {
 		meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTakenOver: string(c.TakeOver)})

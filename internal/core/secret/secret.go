@@ -162,7 +162,7 @@ func (h *Handle) Write(ctx context.Context, c Content, record string) error {
 	}
 	switch {
 	case err == nil:
-		h.writer.secrets.Saw(want)
+		h.writer.secrets.Remember(want)
 		h.stored = want
 		h.ours = true
 		*h.state = State{uid: want.UID, name: want.Name, record: record, content: c.pack()}
@@ -222,7 +222,7 @@ func (h *Handle) build(c Content, record string) *corev1.Secret {
 
 // Confirm returns a wait unless the API server still has the Secret as it was read.
 func (h *Handle) Confirm(ctx context.Context) error {
-	latest, err := h.writer.secrets.Fresh(ctx, h.key)
+	latest, err := h.writer.secrets.GetUncached(ctx, h.key)
 	if client.IgnoreNotFound(err) != nil {
 		return errors.Wrapf(err, "cannot get Secret %q", h.key.Name)
 	}

@@ -64,7 +64,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	for i, p := range owned {
 		marks[i] = p.Mark()
 	}
-	e.claim.Settle(mg, marks...)
+	e.claim.CompleteTakeOver(mg, marks...)
 
 	e.tagPlan = profile.PlanTags(e.tags, e.claim.Mark, current.Tags)
 	diff := slices.Concat(e.plan.Drift, e.tagPlan.Drift)

@@ -143,7 +143,7 @@ func (e *external) observeAbsent(ctx context.Context) (lifecycle.Observation, er
 
 func (e *external) observePlan(ctx context.Context) (lifecycle.Observation, error) {
 	owner.FollowExternalName(e.mg, e.target.Name())
-	e.claim.Settle(e.mg, e.world.Marks()...)
+	e.claim.CompleteTakeOver(e.mg, e.world.Marks()...)
 
 	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Empty(), Diff: e.plan.Drift.String()}
 	components, hindrance := e.plan.Components, e.plan.Blocked

@@ -85,7 +85,7 @@ func (e *external) preflight(ctx context.Context) (render.Cluster, error) {
 func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 	for _, c := range mesh.Components {
 		for _, o := range c.Objects {
-			if err := e.kinds.add(ctx, e.cluster, o.GroupVersionKind()); errors.Is(err, kube.ErrUnserved) {
+			if err := e.kinds.add(ctx, e.cluster, o.GroupVersionKind()); errors.Is(err, kube.ErrNotServed) {
 				return fault.Waitingf("waiting for the cluster to serve %s of %s, which %s needs", o.GetKind(), o.GetAPIVersion(), c.Label)
 			} else if err != nil {
 				return err

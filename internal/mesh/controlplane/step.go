@@ -53,7 +53,7 @@ func (e *external) excuse(ctx context.Context) (found bool) {
 		}
 		ns, resource := e.at(w.Ref)
 		// The write itself will meet any fault again, and report it.
-		if stored, err := ns.Rehearse(ctx, resource, w.Body, w.Live); err == nil && w.DifferenceDigest(stored) == w.DifferenceDigest(w.Live) {
+		if stored, err := ns.DryRunApply(ctx, resource, w.Body, w.Live); err == nil && w.DifferenceDigest(stored) == w.DifferenceDigest(w.Live) {
 			e.world.IgnoredDifferences[w.Ref], found = w.DifferenceDigest(stored), true
 		}
 	}
@@ -147,7 +147,7 @@ func (e *external) rehearse(ctx context.Context, w *install.Write) error {
 		return err
 	}
 	ns, resource := e.at(w.Ref)
-	_, err := ns.Rehearse(ctx, resource, w.Body, w.Live)
+	_, err := ns.DryRunApply(ctx, resource, w.Body, w.Live)
 	return err
 }
 

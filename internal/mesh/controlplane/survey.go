@@ -92,7 +92,7 @@ func (e *external) survey(ctx context.Context) error {
 
 // served ignores a kind that the cluster lacks, since it can have no objects.
 func served(err error) error {
-	if errors.Is(err, kube.ErrUnserved) {
+	if errors.Is(err, kube.ErrNotServed) {
 		return nil
 	}
 	return err
@@ -116,7 +116,7 @@ func (e *external) readMarked(ctx context.Context, kind schema.GroupKind, seen *
 
 func (e *external) read(ctx context.Context, ref install.Ref) error {
 	ns, resource := e.at(ref)
-	o, err := ns.Peek(ctx, resource, ref.Name)
+	o, err := ns.GetUnwatched(ctx, resource, ref.Name)
 	if o != nil {
 		e.world.Objects[ref] = o
 	}

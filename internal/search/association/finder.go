@@ -130,7 +130,7 @@ func (f *finder) eck(ctx context.Context, namespace string) (kube.Namespace, err
 		return kube.Namespace{}, err
 	}
 	// In this cluster, edit in a namespace reaches its Secrets anyway; in another it does not.
-	if !kubernetes.Local() && !f.cfg.Trusted && f.cfg.Refusal == nil && !meta.WasDeleted(f.mg) {
+	if !kubernetes.Local() && !f.cfg.Trusted && f.cfg.Denied == nil && !meta.WasDeleted(f.mg) {
 		return kube.Namespace{}, fault.Invalidf("ECK's own objects in another Kubernetes cluster need this namespace in the trustedNamespaces of %s; ask for that, or point to a SearchCluster", f.cfg)
 	}
 	return locate.In(kubernetes, namespace), nil
@@ -155,7 +155,7 @@ func (f *finder) kibana(ctx context.Context) (*operator.Kibana, error) {
 		return nil, err
 	}
 	switch u, err := ns.Get(ctx, operator.KibanaResource(), key.Name); {
-	case errors.Is(err, kube.ErrUnserved):
+	case errors.Is(err, kube.ErrNotServed):
 		return nil, gone{fault.Waitingf("waiting for ECK to be installed: there is no CRD %s", operator.KibanaResource().GroupResource())}
 	case err != nil:
 		return nil, err

@@ -204,7 +204,7 @@ func (i *issuer) Drift(rotation.Record) drift.Report {
 	for _, e := range i.entries {
 		marks = append(marks, e.mark)
 	}
-	if i.claim.Settle(i.mg, marks...); i.users() == nil || i.unrecorded() != nil {
+	if i.claim.CompleteTakeOver(i.mg, marks...); i.users() == nil || i.unrecorded() != nil {
 		return nil
 	}
 	return i.users().compare()

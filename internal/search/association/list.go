@@ -119,7 +119,7 @@ func (i *issuer) listToEnd(ctx context.Context) error {
 	case lifecycle.Unbound(i.mg) || !i.expectsAny():
 		// Nothing was minted, so a target that is broken need not be mended first.
 		return nil
-	case i.cfg.Refusal != nil:
+	case i.cfg.Denied != nil:
 		log.FromContext(ctx).Info("Cannot end the credentials of a resource without access", "cause", err.Error())
 		return fault.Waitingf("waiting for the target to be reachable, to revoke the credentials")
 	default:
@@ -163,7 +163,7 @@ func (i *issuer) gather(ctx context.Context, all, final bool) error {
 		for _, mark := range i.claim.Marks() {
 			m := i.minter(slot{t, mark}, all, final)
 			entries, err := m.list(ctx)
-			if !i.expected(t) && api.Unoffered(err) || (final || t != i.want.Type) && api.Unsecured(err) {
+			if !i.expected(t) && api.IsUnsupported(err) || (final || t != i.want.Type) && api.IsSecurityDisabled(err) {
 				continue
 			}
 			if err != nil {

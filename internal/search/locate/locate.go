@@ -47,7 +47,7 @@ func Find(ctx context.Context, ns kube.Namespace, op operator.Operator, name str
 	found := &Cluster{Namespace: ns, Operator: op}
 	for _, r := range op.Traits().Resources {
 		named, err := ns.Get(ctx, r, name)
-		if errors.Is(err, kube.ErrUnserved) {
+		if errors.Is(err, kube.ErrNotServed) {
 			continue
 		}
 		if err != nil {

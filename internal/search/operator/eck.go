@@ -155,13 +155,13 @@ func (eck) Read(u *unstructured.Unstructured) (*View, error) {
 	}
 	switch phase := o.Status.Phase; {
 	case o.Status.ObservedGeneration != o.Generation:
-		v.Behind = "ECK has not seen the latest change"
+		v.Pending = "ECK has not seen the latest change"
 	case phase == "Invalid":
-		v.Objection = fmt.Sprintf("ECK finds Elasticsearch %q invalid; see that object's events, and correct the spec", o.Name)
+		v.Rejection = fmt.Sprintf("ECK finds Elasticsearch %q invalid; see that object's events, and correct the spec", o.Name)
 	case phase != "Ready":
-		v.Behind = "ECK's phase is " + cmp.Or(phase, "not set")
+		v.Pending = "ECK's phase is " + cmp.Or(phase, "not set")
 	default:
-		v.Behind = unhealthy(v.Health)
+		v.Pending = unhealthy(v.Health)
 	}
 	return v, err
 }

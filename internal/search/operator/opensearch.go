@@ -149,10 +149,10 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 		v.Pools = append(v.Pools, Pool{Name: p.Component, Count: p.Replicas, Roles: append([]string{}, p.Roles...), Size: size, Class: class})
 	}
 	// Only initialized counts, because the phase and the version are set before any pod exists.
-	v.Behind = "the cluster has not formed yet"
+	v.Pending = "the cluster has not formed yet"
 	if o.Status.Initialized {
 		v.Running = o.Status.Version
-		v.Behind = unhealthy(v.Health)
+		v.Pending = unhealthy(v.Health)
 	}
 	return v, err
 }

@@ -130,7 +130,7 @@ func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
 		Workloads: "cluster-name=" + o.Name, redundancy: o.Spec.RedundancyPolicy,
 	}
 	if v.Health == "red" {
-		v.Behind = unhealthy(v.Health)
+		v.Pending = unhealthy(v.Health)
 	} else if unhealthy(v.Health) != "" {
 		// The operator reports an unknown health as a whole sentence.
 		v.Health = "unknown"
@@ -144,7 +144,7 @@ func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
 	}
 	for _, c := range o.Status.Conditions {
 		if strings.HasPrefix(c.Type, "Invalid") && c.Status == metav1.ConditionTrue {
-			v.Objection = fmt.Sprintf("%s reports %s (%s); correct the spec", s.Traits().Title, c.Type, cmp.Or(c.Message, c.Reason, "with no message"))
+			v.Rejection = fmt.Sprintf("%s reports %s (%s); correct the spec", s.Traits().Title, c.Type, cmp.Or(c.Message, c.Reason, "with no message"))
 		}
 	}
 	return v, err

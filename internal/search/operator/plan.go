@@ -57,8 +57,8 @@ type Plan struct {
 	Object *unstructured.Unstructured
 	// Drift is where the object differs from the spec, and Upkeep where our records on it do.
 	Drift, Upkeep drift.Report
-	// Refusal says why Object must not be written.
-	Refusal error
+	// Blocked says why Object must not be written.
+	Blocked error
 }
 
 // A Request is the desired state of a SearchCluster's object.
@@ -73,7 +73,7 @@ type Request struct {
 func (r Request) Create(resource schema.GroupVersionResource, namespace, name string) Plan {
 	traits := For(r.Spec.Operator).Traits()
 	if len(name) > traits.maxName || !legalName.MatchString(name) {
-		return Plan{Refusal: fault.Invalidf("%s needs a name of at most %d small letters, digits and dashes that begins with a letter, and %q is none; correct the annotation %s", traits.Title, traits.maxName, name, meta.AnnotationKeyExternalName)}
+		return Plan{Blocked: fault.Invalidf("%s needs a name of at most %d small letters, digits and dashes that begins with a letter, and %q is none; correct the annotation %s", traits.Title, traits.maxName, name, meta.AnnotationKeyExternalName)}
 	}
 	blank := &unstructured.Unstructured{}
 	blank.SetGroupVersionKind(resource.GroupVersion().WithKind(traits.Kind))
@@ -108,7 +108,7 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 		want, err = r.override(overlay(d.defaults, d.object), base.GetNamespace())
 	}
 	if err != nil {
-		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Refusal: err}
+		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Blocked: err}
 	}
 
 	m := &merger{}
@@ -118,7 +118,7 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	p.Drift = m.drift
 	p.Upkeep = r.mark(p.Object, records)
 	if len(p.Drift) > 0 {
-		p.Refusal = checkObject(operator, p.Object, live, r.Spec.AllowDowngrade)
+		p.Blocked = checkObject(operator, p.Object, live, r.Spec.AllowDowngrade)
 	}
 	return p
 }

@@ -55,8 +55,8 @@ func (r Request) created() Plan {
 func live(t *testing.T, r Request, theirs string) *unstructured.Unstructured {
 	t.Helper()
 	p := r.created()
-	if p.Refusal != nil {
-		t.Fatal(p.Refusal)
+	if p.Blocked != nil {
+		t.Fatal(p.Blocked)
 	}
 	u := &unstructured.Unstructured{}
 	if err := u.UnmarshalJSON(patched(t, asText(p.Object.Object), theirs)); err != nil {
@@ -95,7 +95,7 @@ func TestInvalidCreates(t *testing.T) {
 		"WrongType":         {eckSpec, "overrides: {nodeSets: [{name: hot, count: many}]}", "wrong type"},
 		"TooDeep":           {eckSpec, "overrides: " + strings.Repeat("{a: ", 101) + "1" + strings.Repeat("}", 101), "limit of 100"},
 	} {
-		t.Run(name, func(t *testing.T) { checkError(t, request(t, tc.spec, tc.edit).created().Refusal, tc.want) })
+		t.Run(name, func(t *testing.T) { checkError(t, request(t, tc.spec, tc.edit).created().Blocked, tc.want) })
 	}
 }
 
@@ -124,7 +124,7 @@ func TestInvalidUpdates(t *testing.T) {
 		"OpenShiftRoles":      {openShiftSpec, "", pool("storage: {size: 10Gi}, roles: [master, data]"), "cannot change"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			checkError(t, request(t, tc.spec, tc.edit).Update(live(t, request(t, tc.spec, ""), tc.theirs)).Refusal, tc.want)
+			checkError(t, request(t, tc.spec, tc.edit).Update(live(t, request(t, tc.spec, ""), tc.theirs)).Blocked, tc.want)
 		})
 	}
 }
@@ -205,8 +205,8 @@ func TestAdoptionChangesNoSpec(t *testing.T) {
 			}
 			for range 2 {
 				p := request(t, tc.spec, "").Update(u)
-				checkError(t, p.Refusal, tc.err)
-				if p.Refusal != nil {
+				checkError(t, p.Blocked, tc.err)
+				if p.Blocked != nil {
 					return
 				}
 				u = p.Object

@@ -20,8 +20,8 @@ type View struct {
 	Available int32
 	// Workloads, if set, is the label of the Deployments and StatefulSets from which Available is counted.
 	Workloads string
-	// Behind says why the operator has not finished, and Objection why it rejects the spec.
-	Behind, Objection string
+	// Pending says why the operator has not finished, and Rejection why it rejects the spec.
+	Pending, Rejection string
 
 	redundancy string
 }
@@ -71,12 +71,12 @@ func (v *View) count(role string) int32 {
 // Unready says why the cluster is not ready, or returns "" if it is.
 func (v *View) Unready() string {
 	switch {
-	case v.Objection != "":
-		return v.Objection
+	case v.Rejection != "":
+		return v.Rejection
 	case v.Available == 0 || v.Available < v.Desired():
 		return fmt.Sprintf("%d of %d nodes are available", v.Available, v.Desired())
 	default:
-		return v.Behind
+		return v.Pending
 	}
 }
 

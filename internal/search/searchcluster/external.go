@@ -90,14 +90,14 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 			return lifecycle.Observation{Blocked: e.found.Uninstalled()}, nil
 		}
 		e.plan = request.Create(e.found.Resource, mg.Namespace, locate.Name(e.operator, mg))
-		return lifecycle.Observation{Blocked: cmp.Or(e.plan.Refusal, e.found.Uninstalled(), e.holdOff(ctx))}, nil
+		return lifecycle.Observation{Blocked: cmp.Or(e.plan.Blocked, e.found.Uninstalled(), e.holdOff(ctx))}, nil
 	}
 	if err := e.admit(); err != nil {
 		mg.SetConditions(xpv2.Unavailable())
 		return lifecycle.Observation{}, err
 	}
 	follow(mg, live.GetName())
-	e.claim.Settle(mg, operator.MarkOf(live))
+	e.claim.CompleteTakeOver(mg, operator.MarkOf(live))
 
 	details, err := e.show(ctx, mg)
 	if err != nil {
@@ -117,7 +117,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	case e.claim.Adopt != "" && e.claim.Adopt != live.GetName():
 		o.Blocked = fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
 	case !o.ResourceUpToDate:
-		o.Blocked = cmp.Or(e.plan.Refusal, e.holdOff(ctx))
+		o.Blocked = cmp.Or(e.plan.Blocked, e.holdOff(ctx))
 	}
 	return o, nil
 }

@@ -32,12 +32,12 @@ func statusOf(err error) int {
 	return 0
 }
 
-// Unsecured reports whether err says that the server has no such API, and so no credentials.
-func Unsecured(err error) bool { return statusOf(err) == http.StatusGone }
+// IsSecurityDisabled reports whether err says that the server has no such API, and so no credentials.
+func IsSecurityDisabled(err error) bool { return statusOf(err) == http.StatusGone }
 
-// Unoffered reports whether err says that the server or the login does not support the request.
-func Unoffered(err error) bool {
-	return Unsecured(err) || statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusBadRequest
+// IsUnsupported reports whether err says that the server or the login does not support the request.
+func IsUnsupported(err error) bool {
+	return IsSecurityDisabled(err) || statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusBadRequest
 }
 
 // An errorBody has the fields of every error that the engines send.

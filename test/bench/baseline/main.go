@@ -135,7 +135,7 @@ func configOf[T lifecycle.Managed, S any](ctx context.Context, env *lifecycle.En
 	if kind.Target == nil {
 		return env.Configs.For(ctx, mg)
 	}
-	return env.Configs.Through(ctx, mg, kind.Target(env, mg).Object, false, nil)
+	return env.Configs.ForTarget(ctx, mg, kind.Target(env, mg).Object, false, nil)
 }
 
 // forgetful releases all that a reconcile holds, since nothing here would enqueue a resource
