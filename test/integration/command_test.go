@@ -113,9 +113,10 @@ type sink struct {
 	names   map[string]string
 	parents map[string]string
 	changes []string
+	revoked []string
 }
 
-func newSink(e *eks, network, address string) (*sink, string) {
+func newSink(e *harness.Env, network, address string) (*sink, string) {
 	s := &sink{names: map[string]string{}, parents: map[string]string{}}
 	listener, err := new(net.ListenConfig).Listen(e.Context(), network, address)
 	e.Must(err)
@@ -151,7 +152,16 @@ func (s *sink) SendChangeLog(_ context.Context, r *changelogs.SendChangeLogReque
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.changes = append(s.changes, fmt.Sprint(r.GetEntry().GetOperation(), " ", r.GetEntry().GetName()))
+	if ids, ok := r.GetEntry().GetAdditionalDetails()["revoke"]; ok {
+		s.revoked = append(s.revoked, ids)
+	}
 	return &changelogs.SendChangeLogResponse{}, nil
+}
+
+func (s *sink) revocations() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.revoked)
 }
 
 // ancestry lists each span under its parents.
@@ -173,7 +183,7 @@ func TestTracesAreExported(t *testing.T) {
 	for _, protocol := range []string{"grpc", "http/protobuf"} {
 		t.Run(protocol, func(t *testing.T) {
 			e := newEKS(t)
-			s, address := newSink(e, "tcp", "127.0.0.1:0")
+			s, address := newSink(e.Env, "tcp", "127.0.0.1:0")
 			if protocol != "grpc" {
 				server := httptest.NewServer(s)
 				t.Cleanup(server.Close)
@@ -193,7 +203,7 @@ func TestTracesAreExported(t *testing.T) {
 func TestChangeLogs(t *testing.T) {
 	e := newEKS(t)
 	// The test's own temporary folder can be too long for a socket's path.
-	s, socket := newSink(e, "unix", filepath.Join(e.Dir, "changelogs.sock"))
+	s, socket := newSink(e.Env, "unix", filepath.Join(e.Dir, "changelogs.sock"))
 	running := e.StartBinary("--enable-changelogs", "--changelogs-socket-path="+socket)
 	p := e.settled("apps")
 	e.Delete(p)

@@ -16,7 +16,8 @@ import (
 
 // readSecret reads the Secret and its rotation record.
 func (e *External[T]) readSecret(ctx context.Context) (err error) {
-	if e.secret, err = e.openSecret(ctx, e.mg.SecretName()); err != nil {
+	e.secret, err = e.openSecret(ctx, e.mg.SecretName())
+	if err != nil {
 		return err
 	}
 	e.readRecord()

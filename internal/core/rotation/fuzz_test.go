@@ -27,7 +27,7 @@ func FuzzParsePolicy(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := ParsePolicy(&v1alpha1.Rotation{Overlap: v1alpha1.Duration(text)})
-		if p.Overlap < 0 || err != nil && p.Overlap < defaultOverlap {
+		if p.Overlap < 0 || (err != nil && p.Overlap < defaultOverlap) {
 			t.Fatalf("%q would revoke early: %s, %v", text, p.Overlap, err)
 		}
 		if s, err := ParsePolicy(&v1alpha1.Rotation{Every: v1alpha1.Duration(text)}); s.Every != 0 && (s.Every < minEvery || err != nil) {
@@ -42,7 +42,9 @@ func FuzzParsePolicy(f *testing.F) {
 			exact.Add(exact, n.Mul(n, big.NewRat(int64(units[m[2]]), 1)))
 		}
 		want, _ := exact.Float64()
-		if err != nil && want < math.MaxInt64-1e6 || err == nil && math.Abs(float64(p.Overlap)-want) > float64(10*time.Microsecond) {
+		wronglyRefused := err != nil && want < math.MaxInt64-1e6
+		misread := err == nil && math.Abs(float64(p.Overlap)-want) > float64(10*time.Microsecond)
+		if wronglyRefused || misread {
 			t.Fatalf("%q: want %.0f ns, got %d, %v", text, want, p.Overlap, err)
 		}
 	})

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// A world is a Secret and an external system, with a controller that keeps to the
+// A model is a Secret and an external system, with a controller that keeps to the
 // protocol of package credential and remembers nothing.
-type world struct {
+type model struct {
 	*testing.T
 	*rand.Rand
 
@@ -22,7 +22,7 @@ type world struct {
 
 	// versions is the Secret's history; a zero Record stands for no Secret.
 	versions []Record
-	outside  map[string]*Credential
+	external map[string]*Credential
 	issued   int
 	// worked are the credentials that became ready, to which a failed revocation returns.
 	worked map[string]bool
@@ -32,185 +32,189 @@ type world struct {
 	// says when each other left the Secret.
 	leaked   map[string]bool
 	replaced map[string]time.Time
-	// forgetful says that a leak was handled while a list hid a leaked credential.
-	forgetful bool
-	// calm ends all trouble.
-	calm bool
+	// missedLeak says that a leak was handled while a list hid a leaked credential.
+	missedLeak bool
+	// faultsOff turns off all injected faults.
+	faultsOff bool
 }
 
-func (w *world) secret() Record { return w.versions[len(w.versions)-1] }
+func (m *model) secret() Record { return m.versions[len(m.versions)-1] }
 
-func (w *world) note(format string, args ...any) { w.log = append(w.log, fmt.Sprintf(format, args...)) }
+func (m *model) logf(format string, args ...any) { m.log = append(m.log, fmt.Sprintf(format, args...)) }
 
-func (w *world) require(holds bool, format string, args ...any) {
-	w.Helper()
+func (m *model) require(holds bool, format string, args ...any) {
+	m.Helper()
 	if !holds {
-		w.Fatalf(format+"\nafter %q", append(args, w.log[max(0, len(w.log)-25):])...)
+		m.Fatalf(format+"\nafter %q", append(args, m.log[max(0, len(m.log)-25):])...)
 	}
 }
 
-func (w *world) happens(percent int) bool { return !w.calm && w.IntN(100) < percent }
+func (m *model) happens(percent int) bool { return !m.faultsOff && m.IntN(100) < percent }
 
-func (w *world) ids() []string { return slices.Sorted(maps.Keys(w.outside)) }
+func (m *model) ids() []string { return slices.Sorted(maps.Keys(m.external)) }
 
-// pass runs the controller once. It can read an old Secret, miss a new credential
+// reconcile runs the controller once. It can read an old Secret, miss a new credential
 // in a list, and crash after any step.
-func (w *world) pass() {
-	version := len(w.versions)
-	if w.happens(20) {
-		version = 1 + w.IntN(version)
+func (m *model) reconcile() {
+	version := len(m.versions)
+	if m.happens(20) {
+		version = 1 + m.IntN(version)
 	}
-	stored := w.versions[version-1]
+	stored := m.versions[version-1]
 	var seen []Credential
-	for _, id := range w.ids() {
-		if slices.Contains(stored.IDs(), id) || !w.happens(15) {
-			seen = append(seen, *w.outside[id])
+	for _, id := range m.ids() {
+		if slices.Contains(stored.IDs(), id) || !m.happens(15) {
+			seen = append(seen, *m.external[id])
 		}
 	}
 
-	plan := Decide(w.want, stored, seen, w.now)
+	plan := Decide(m.want, stored, seen, m.now)
 	if plan.Publish != nil && plan.Publish.String() != stored.String() {
-		if version != len(w.versions) || w.happens(15) {
+		if version != len(m.versions) || m.happens(15) {
 			return
 		}
-		w.forgetful = w.forgetful || len(seen) < len(w.outside) && plan.Publish.Revoke != stored.Revoke
-		w.publish(*plan.Publish)
-		version, plan = version+1, Decide(w.want, w.secret(), seen, w.now)
+		m.missedLeak = m.missedLeak || (len(seen) < len(m.external) && plan.Publish.Revoke != stored.Revoke)
+		m.publish(*plan.Publish)
+		version, plan = version+1, Decide(m.want, m.secret(), seen, m.now)
 	}
 	// This is the uncached read.
-	if version != len(w.versions) {
+	if version != len(m.versions) {
 		return
 	}
 	for _, c := range seen {
-		w.require(!w.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c) || w.forgetful, "%s has leaked, and is not revoked at once", c.ID)
+		m.require(!m.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c) || m.missedLeak, "%s has leaked, and is not revoked at once", c.ID)
 	}
 	for _, c := range plan.Revoke {
-		if w.happens(15) {
+		if m.happens(15) {
 			return
 		}
-		w.revoke(c.ID)
+		m.revoke(c.ID)
 	}
-	if plan.Issue != nil && !w.happens(15) {
-		w.issue(*plan.Issue)
+	if plan.Issue != nil && !m.happens(15) {
+		m.issue(*plan.Issue)
 	}
 }
 
-func (w *world) publish(r Record) {
-	w.note("publish %s", r)
-	c, before := w.outside[r.Published], w.secret().Published
-	w.require(c != nil && c.State == Ready, "published %s, which is not valid", r.Published)
+func (m *model) publish(r Record) {
+	m.logf("publish %s", r)
+	c, before := m.external[r.Published], m.secret().Published
+	m.require(c != nil && c.State == Ready, "published %s, which is not valid", r.Published)
 	if before != r.Published {
-		w.replaced[before] = w.now
+		m.replaced[before] = m.now
 	}
 	// Through its text, as a real record goes.
 	r, _ = ParseRecord(r.String())
-	w.versions, w.restored = append(w.versions, r), false
+	m.versions, m.restored = append(m.versions, r), false
 }
 
-func (w *world) revoke(id string) {
-	w.note("revoke %s", id)
-	if c := w.outside[id]; c.State == Ready && !w.leaked[id] {
-		w.require(id != w.secret().Published, "revoked %s, which is published", id)
-		at, wasPublished := w.replaced[id]
-		w.require(!wasPublished || !w.now.Before(at.Add(w.want.Overlap)), "revoked %s within its overlap", id)
+func (m *model) revoke(id string) {
+	m.logf("revoke %s", id)
+	if c := m.external[id]; c.State == Ready && !m.leaked[id] {
+		m.require(id != m.secret().Published, "revoked %s, which is published", id)
+		at, wasPublished := m.replaced[id]
+		m.require(!wasPublished || !m.now.Before(at.Add(m.want.Overlap)), "revoked %s within its overlap", id)
 	}
-	w.outside[id].State = Revoking
+	m.external[id].State = Revoking
 }
 
 // issue refuses a serial twice, as a name would be.
-func (w *world) issue(stamp Stamp) {
-	if slices.ContainsFunc(w.ids(), func(id string) bool { return w.outside[id].Stamp.Serial == stamp.Serial }) {
+func (m *model) issue(stamp Stamp) {
+	if slices.ContainsFunc(m.ids(), func(id string) bool { return m.external[id].Stamp.Serial == stamp.Serial }) {
 		return
 	}
-	w.issued++
-	id := fmt.Sprintf("c%03d", w.issued)
-	w.note("issue %s %s", id, stamp)
-	w.outside[id] = &Credential{ID: id, State: Pending, Stamp: ParseStamp(stamp.String()), CreatedAt: w.now}
+	m.issued++
+	id := fmt.Sprintf("c%03d", m.issued)
+	m.logf("issue %s %s", id, stamp)
+	m.external[id] = &Credential{ID: id, State: Pending, Stamp: ParseStamp(stamp.String()), CreatedAt: m.now}
 }
 
 // progress ends some of the external system's operations, and fails a few.
-func (w *world) progress() {
-	for _, id := range w.ids() {
-		switch c := w.outside[id]; {
-		case w.happens(40):
-		case c.State == Pending && w.happens(20):
+func (m *model) progress() {
+	for _, id := range m.ids() {
+		switch c := m.external[id]; {
+		case m.happens(40):
+		case c.State == Pending && m.happens(20):
 			c.State = Failed
 		case c.State == Pending:
-			c.State, w.worked[id] = Ready, true
-		case c.State == Revoking && w.happens(20) && w.worked[id]:
+			c.State, m.worked[id] = Ready, true
+		case c.State == Revoking && m.happens(20) && m.worked[id]:
 			c.State = Ready
 		case c.State == Revoking:
-			delete(w.outside, id)
+			delete(m.external, id)
 		}
 	}
 }
 
-func (w *world) disturb() {
-	switch token := fmt.Sprint(w.Int()); w.IntN(30) {
+func (m *model) disturb() {
+	switch token := fmt.Sprint(m.Int()); m.IntN(30) {
 	case 0:
-		w.note("restore")
+		m.logf("restore")
 		// A restore also brings back the overlaps of its time.
-		w.versions, w.restored = append(w.versions, w.versions[w.IntN(len(w.versions))]), true
-		clear(w.replaced)
+		m.versions, m.restored = append(m.versions, m.versions[m.IntN(len(m.versions))]), true
+		clear(m.replaced)
 	case 1:
-		w.note("delete the Secret")
-		w.replaced[w.secret().Published] = w.now
-		w.versions, w.restored = append(w.versions, Record{}), true
+		m.logf("delete the Secret")
+		m.replaced[m.secret().Published] = m.now
+		m.versions, m.restored = append(m.versions, Record{}), true
 	case 2:
-		w.now = w.now.Add(time.Duration(w.IntN(200)-100) * time.Hour)
-		w.note("jump to %s", w.now)
-		clear(w.replaced)
+		m.now = m.now.Add(time.Duration(m.IntN(200)-100) * time.Hour)
+		m.logf("jump to %s", m.now)
+		clear(m.replaced)
 	case 3:
-		w.note("edit")
-		w.want.Inputs = token
+		m.logf("edit")
+		m.want.Inputs = token
 	case 4:
-		w.note("rotate")
-		w.want.Rotate = token
+		m.logf("rotate")
+		m.want.Rotate = token
 	case 5:
-		w.note("leak")
-		w.want.Revoke = token
-		for id := range w.outside {
-			w.leaked[id] = true
+		m.logf("leak")
+		m.want.Revoke = token
+		for id := range m.external {
+			m.leaked[id] = true
 		}
 	default:
-		w.now = w.now.Add(time.Duration(w.IntN(90)) * time.Minute)
+		m.now = m.now.Add(time.Duration(m.IntN(90)) * time.Minute)
 	}
 }
 
-func (w *world) checkPublished() {
-	if id := w.secret().Published; !w.restored && id != "" && !w.leaked[id] {
-		w.require(cmp.Or(w.outside[id], &Credential{}).State == Ready, "the Secret holds %s, which is not valid", id)
+func (m *model) checkPublished() {
+	if id := m.secret().Published; !m.restored && id != "" && !m.leaked[id] {
+		m.require(cmp.Or(m.external[id], &Credential{}).State == Ready, "the Secret holds %s, which is not valid", id)
 	}
 }
 
 func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 	rotations := 0
-	for seed := range uint64(3000) {
-		w := &world{
-			T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
-			versions: []Record{{}}, outside: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
-		}
-		w.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(w.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", CreatedAt: epoch}
-		for range 100 {
-			w.disturb()
-			w.pass()
-			w.progress()
-			w.checkPublished()
-		}
-		rotations += w.issued
-
-		w.calm, w.want.Every = true, 0
-		for range 20 {
-			w.pass()
-			w.progress()
-			w.checkPublished()
-			w.now = w.now.Add(time.Hour)
-		}
-		last := cmp.Or(w.outside[w.secret().Published], &Credential{})
-		w.require(last.State == Ready && len(w.outside) == 1, "seed %d: in the end %v exist, and the Secret holds %s", seed, w.ids(), w.secret().Published)
-		w.require(!w.leaked[last.ID] && last.Stamp.Inputs == w.want.Inputs && w.secret().Rotate == w.want.Rotate, "seed %d: %+v is not what was last asked for", seed, last)
+	seeds := uint64(3000)
+	if testing.Short() {
+		seeds = 200
 	}
-	if rotations < 30_000 {
+	for seed := range seeds {
+		m := &model{
+			T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
+			versions: []Record{{}}, external: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
+		}
+		m.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(m.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", CreatedAt: epoch}
+		for range 100 {
+			m.disturb()
+			m.reconcile()
+			m.progress()
+			m.checkPublished()
+		}
+		rotations += m.issued
+
+		m.faultsOff, m.want.Every = true, 0
+		for range 20 {
+			m.reconcile()
+			m.progress()
+			m.checkPublished()
+			m.now = m.now.Add(time.Hour)
+		}
+		last := cmp.Or(m.external[m.secret().Published], &Credential{})
+		m.require(last.State == Ready && len(m.external) == 1, "seed %d: in the end %v exist, and the Secret holds %s", seed, m.ids(), m.secret().Published)
+		m.require(!m.leaked[last.ID] && last.Stamp.Inputs == m.want.Inputs && m.secret().Rotate == m.want.Rotate, "seed %d: %+v is not what was last asked for", seed, last)
+	}
+	if rotations < 10*int(seeds) {
 		t.Errorf("only %d credentials were issued, so little was tested", rotations)
 	}
 }

@@ -30,7 +30,8 @@ type Content struct {
 func (c Content) Check() error {
 	size := 0
 	for key, value := range c.Data {
-		if size += len(value); len(validation.IsConfigMapKey(key)) > 0 {
+		size += len(value)
+		if len(validation.IsConfigMapKey(key)) > 0 {
 			return fault.Invalidf("a key of the Secret is not valid; use only letters, digits, dots, dashes and underscores")
 		}
 	}
