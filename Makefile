@@ -76,7 +76,8 @@ generate: ## Write the deepcopy and managed-resource methods, the CRDs and the A
 check-generated: ## Fail if generated files or go.mod are stale.
 	@.ci/check-generated
 
-lint: ## Run golangci-lint and go vet on all code.
+lint: ## Run golangci-lint, go vet and the style check on all code.
+	go run ./tools/stylecheck $$(find . -name '*.go')
 	.ci/golangci-lint run ./...
 	go vet -tags e2e,real,upgrade ./...
 	cd test/real/servicemanager && ../../../.ci/golangci-lint run ./... && go vet ./...
