@@ -13,8 +13,6 @@ import (
 type Resource struct {
 	enqueue func()
 	held    []Holding
-	// kept has one pointer of each type that Recall was asked for.
-	kept []any
 }
 
 // A Holding is something that a Resource can hold, such as a watch or a place in a
@@ -100,19 +98,6 @@ func (s *Scope) Cap(delay time.Duration, now time.Time) time.Duration {
 		delay = min(delay, max(s.requeueAt.Sub(now), time.Millisecond))
 	}
 	return delay
-}
-
-// Recall returns the one T that ctx's resource keeps between reconciles.
-func Recall[T any](ctx context.Context) *T {
-	r := From(ctx).Resource
-	for _, kept := range r.kept {
-		if value, ok := kept.(*T); ok {
-			return value
-		}
-	}
-	value := new(T)
-	r.kept = append(r.kept, value)
-	return value
 }
 
 // End releases what the previous reconcile held and this one did not.
