@@ -45,5 +45,5 @@ func readAccess(ctx context.Context, c *config.Config) (servicemanager.Access, e
 	return access, nil
 }
 
-// ClusterID returns the value of the label that SAP's operator knows a cluster by.
+// ClusterID returns the value of the label by which SAP's operator identifies a cluster.
 func ClusterID(c *config.Config) string { return cmp.Or(c.ServiceManager.ClusterID, c.OwnerID) }

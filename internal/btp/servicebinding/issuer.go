@@ -83,7 +83,7 @@ func (i *issuer) checkSpec() error {
 }
 
 func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
-	known, fresh := query.Published.Record.IDs(), sm.Freshness{Poll: i.poll, Within: query.MaxAge}
+	known, fresh := query.Published.Record.IDs(), sm.Freshness{Poll: i.poll, MaxAge: query.MaxAge}
 	if query.Final {
 		// Read only to be kept out of messages.
 		i.parameters, _ = payload.ReadParameters(i.mg.Spec.ForProvider.BrokerInput, i.secrets.In(ctx, i.mg.Namespace))
@@ -146,7 +146,7 @@ func (i *issuer) admit(o *sm.Object, late bool) error {
 func (i *issuer) asCredential(o *sm.Object) rotation.Credential {
 	c := rotation.Credential{ID: o.ID, State: rotation.Pending, Stamp: stampOf(o), CreatedAt: o.CreatedAt.Time}
 	op := o.LastOperation
-	c.CleaningUp, c.CorrelationID = op.Clearing(), op.Correlation()
+	c.CleaningUp, c.CorrelationID = op.CleaningUp(), op.Correlation()
 	switch {
 	case op.Is(sm.Delete) && op.Running():
 		c.State = rotation.Revoking
@@ -198,7 +198,7 @@ func (i *issuer) draft(stamp rotation.Stamp) sm.Draft {
 	labels[payload.LabelStamp] = []string{stamp.String()}
 	return sm.Draft{
 		Name:       payload.BindingName(cmp.Or(string(mg.Spec.ForProvider.Name), payload.DefaultName(mg.Namespace, mg.Name)), i.claim.Mark, stamp.Serial),
-		Chosen:     mg.Spec.ForProvider.Name != "" && stamp.Serial == 1,
+		UserNamed:  mg.Spec.ForProvider.Name != "" && stamp.Serial == 1,
 		InstanceID: i.instance.object.ID,
 		Parameters: i.parameters.JSON,
 		Labels:     labels,

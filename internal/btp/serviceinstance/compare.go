@@ -130,7 +130,7 @@ func (e *external) admitDiscard(ctx context.Context) error {
 	if afterCreate || afterDelete {
 		return e.retriedFailure()
 	}
-	if o.LastOperation.Clearing() {
+	if o.LastOperation.CleaningUp() {
 		return e.clearingFailure()
 	}
 	return nil

@@ -163,7 +163,7 @@ func (e *external) admitCreate(ctx context.Context, unreadable error) error {
 	}
 	e.draft = sm.Draft{
 		Name:       cmp.Or(string(spec.Name), payload.DefaultName(e.mg.Namespace, e.mg.Name)),
-		Chosen:     spec.Name != "",
+		UserNamed:  spec.Name != "",
 		PlanID:     plan.ID,
 		Parameters: e.parameters.JSON,
 		Labels:     payload.ForOperatorPlan(e.labels(), e.clusterID, e.mg.Namespace, e.mg.Name),
@@ -204,7 +204,7 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 }
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
-	e.fresh.Within = 2 * time.Second
+	e.fresh.MaxAge = 2 * time.Second
 	found, err := e.find(ctx)
 	if err == nil && len(found) == 0 {
 		err = e.instances.AwaitRecentCreate()
@@ -219,7 +219,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 	switch {
 	case op.Is(sm.Delete) && op.Running():
 		err = fault.Waitingf("waiting for Service Manager to delete instance %q", e.current.Name)
-	case backingOff, op.Clearing():
+	case backingOff, op.CleaningUp():
 		// Read only to be kept out of the message.
 		e.parameters, _ = payload.ReadParameters(mg.Spec.ForProvider.BrokerInput, e.secrets.In(ctx, mg.Namespace))
 		err = e.retriedFailure()

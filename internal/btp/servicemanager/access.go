@@ -17,7 +17,7 @@ import (
 
 const tokenPath = "/oauth/token" //nolint:gosec // A path, not a token.
 
-// Access is everything that decides who a client is and where it goes.
+// Access is everything that a client needs to find Service Manager and log in.
 type Access struct {
 	URL      string
 	TokenURL string
@@ -41,13 +41,14 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 		fields[strings.ToLower(key)] = strings.TrimSpace(text.Decode(data[key]))
 	}
 	if only := slices.Collect(maps.Values(fields)); len(only) == 1 && fields["clientid"] == "" {
-		var err error
-		if fields, err = serviceKey(only[0]); err != nil {
+		key, err := serviceKey(only[0])
+		if err != nil {
 			return Access{}, err
 		}
+		fields = key
 	}
-	// kubectl's --from-env-file keeps quotes, as does jq without -r. A secret may have
-	// quotes of its own, so only the address can tell.
+	// Quotes are removed only if the address has them, because a secret may have its own.
+	// They come from kubectl's --from-env-file, or from jq without -r.
 	if address := fields["sm_url"]; unquoted(address) != address {
 		for key, value := range fields {
 			fields[key] = unquoted(value)
@@ -67,7 +68,8 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 	if a.Certificate == "" || a.Key == "" {
 		a.Certificate, a.Key = "", ""
 	} else {
-		a.Secret, host = "", cmp.Or(fields["certurl"], host)
+		a.Secret = ""
+		host = cmp.Or(fields["certurl"], host)
 	}
 	a.TokenURL = tokenURL(cmp.Or(fields["tokenurl"], host), fields["tokenurlsuffix"])
 	return a, a.check()
@@ -104,7 +106,7 @@ func serviceKey(document string) (map[string]string, error) {
 	return fields, nil
 }
 
-// tokenURL supplies the path that the operator's Helm chart does.
+// tokenURL adds the same default path as the Helm chart of SAP's operator.
 func tokenURL(base, suffix string) string {
 	bare := strings.TrimRight(base, "/")
 	if u, err := url.Parse(bare); suffix == "" && err == nil && u.Path == "" {
@@ -117,7 +119,7 @@ func tokenURL(base, suffix string) string {
 }
 
 func (a Access) check() error {
-	address := func(s string) bool {
+	isPlainURL := func(s string) bool {
 		u, err := url.Parse(s)
 		return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(s, "?#")
 	}
@@ -126,9 +128,9 @@ func (a Access) check() error {
 		return errors.New("clientid is missing or empty; add it")
 	case a.Secret == "" && a.Certificate == "":
 		return errors.New("it has neither clientsecret nor both tls.crt and tls.key (SAP's names: certificate and key); add one or the other")
-	case !address(a.URL):
+	case !isPlainURL(a.URL):
 		return errors.New("sm_url is missing, or is not a plain http or https URL; correct it")
-	case !address(a.TokenURL):
+	case !isPlainURL(a.TokenURL):
 		return errors.New("tokenurl (SAP's names: url, or certurl for a certificate) is missing, or is not a plain http or https URL; correct it")
 	default:
 		return nil
@@ -150,7 +152,8 @@ func (a Access) tls() (*tls.Config, error) {
 	}
 	if a.CA != "" {
 		system, _ := x509.SystemCertPool()
-		if settings.RootCAs = cmp.Or(system, x509.NewCertPool()); !settings.RootCAs.AppendCertsFromPEM([]byte(a.CA)) {
+		settings.RootCAs = cmp.Or(system, x509.NewCertPool())
+		if !settings.RootCAs.AppendCertsFromPEM([]byte(a.CA)) {
 			return nil, errors.New("ca.crt holds no certificate in PEM; correct or remove it")
 		}
 	}

@@ -47,9 +47,9 @@ func TestParseAccess(t *testing.T) {
 			t.Errorf("%s: error %v; (-want +got):\n%s", name, err, diff)
 		}
 	}
-	for way, file := range texttest.Saved(strings.ReplaceAll(key, ", ", ",\n\t")) {
+	for encoding, file := range texttest.Saved(strings.ReplaceAll(key, ", ", ",\n\t")) {
 		if got, err := parse(fields{"key": file}); got != withSecret || err != nil {
-			t.Errorf("%s: got %+v, %v", way, got, err)
+			t.Errorf("%s: got %+v, %v", encoding, got, err)
 		}
 	}
 	for want, data := range map[string]fields{

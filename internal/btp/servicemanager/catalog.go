@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	catalogLasts = 30 * time.Minute
-	// missLasts is short because entitlements arrive late. It also spaces a client's
-	// reloads, for each page, to stay within SAP's 1,000 calls an hour.
-	missLasts      = 5 * time.Second
+	catalogTTL = 30 * time.Minute
+	// missTTL is how long a missing plan is cached. It is short because entitlements arrive late.
+	// It is also the time per page between reloads, which keeps within SAP's 1,000 calls an hour.
+	missTTL        = 5 * time.Second
 	reloadBurst    = 10
 	maxDataCenters = 16
 	maxSuggested   = 5
@@ -37,7 +37,7 @@ type Offering struct {
 	DataCenter  string   `json:"data_center"`
 }
 
-// A Plan is one way to have a service.
+// A Plan is a service plan of an Offering.
 type Plan struct {
 	ID          string `json:"id"`
 	Name        string `json:"name"`
@@ -60,7 +60,7 @@ type catalogs struct {
 }
 
 func newCatalogs() *catalogs {
-	return &catalogs{all: memo.New[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missLasts), reloadBurst)}
+	return &catalogs{all: memo.New[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missTTL), reloadBurst)}
 }
 
 // A catalog is all that one data centre offers to a client.
@@ -80,54 +80,66 @@ type snapshot struct {
 func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
 	cat := c.catalogs.all.Get(q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
 
-	err := cat.call.do(ctx, func() bool {
+	needed := func() bool {
 		s := cat.current.Load()
-		if s == nil || time.Since(s.at) > catalogLasts {
+		if s == nil || time.Since(s.at) > catalogTTL {
 			return true
 		}
-		return !q.Optional && len(s.matches(q)) == 0 && time.Since(s.at) > missLasts
-	}, func() error {
-		last := cat.current.Load()
-		switch {
-		case c.catalogs.reloads.AllowN(time.Now(), min(max(cmp.Or(last, &snapshot{}).pages, 1), reloadBurst)):
-			return cat.load(ctx, c, q.DataCenter)
-		case last == nil:
-			return fault.Throttledf(missLasts, "%w", errPaused)
-		default:
-			return nil
-		}
-	})
+		return !q.Optional && len(s.matches(q)) == 0 && time.Since(s.at) > missTTL
+	}
+	err := cat.call.do(ctx, needed, func() error { return cat.reload(ctx, c, q.DataCenter) })
 
-	// An old catalogue is better than none.
+	// After a failed reload, the old catalogue is used if it has the plan.
 	s := cat.current.Load()
-	if s == nil || err != nil && len(s.matches(q)) == 0 {
+	if s == nil || (err != nil && len(s.matches(q)) == 0) {
 		return nil, errors.WithMessage(err, "cannot read the service catalogue")
 	}
 	return s.find(q)
 }
 
+// reload loads the catalogue if the rate limit allows, and otherwise keeps the old one.
+func (cat *catalog) reload(ctx context.Context, c *Client, dataCenter string) error {
+	last := cat.current.Load()
+	calls := 1
+	if last != nil {
+		calls = min(last.pages, reloadBurst)
+	}
+	switch {
+	case c.catalogs.reloads.AllowN(time.Now(), calls):
+		return cat.load(ctx, c, dataCenter)
+	case last == nil:
+		return fault.Throttledf(missTTL, "%w", errPaused)
+	default:
+		return nil
+	}
+}
+
 func (cat *catalog) load(ctx context.Context, c *Client, dataCenter string) error {
-	s, filter := &snapshot{listing: listing{at: time.Now()}}, url.Values{}
+	start := time.Now()
+	filter := url.Values{}
 	if dataCenter != "" {
-		// Only when asked for, since the open-source server refuses the field.
+		// The filter is sent only when it is set, since the open-source server rejects the field.
 		filter.Set("fieldQuery", oneOf("data_center", dataCenter))
 	}
-	var err error
-	if s.offerings, s.pages, err = list[Offering](ctx, c, "service_offerings", filter); err != nil {
-		return err
-	}
-	plans, pages, err := list[Plan](ctx, c, "service_plans", nil)
+	offerings, offeringPages, err := list[Offering](ctx, c, "service_offerings", filter)
 	if err != nil {
 		return err
 	}
-	s.pages = max(s.pages, pages)
+	plans, planPages, err := list[Plan](ctx, c, "service_plans", nil)
+	if err != nil {
+		return err
+	}
 
+	s := &snapshot{listing: listing{at: start, pages: max(offeringPages, planPages)}, offerings: offerings}
 	byID := map[string]*Offering{}
-	for _, o := range s.offerings {
-		o.Name, byID[o.ID] = cmp.Or(o.CatalogName, o.Name), o
+	for _, o := range offerings {
+		o.Name = cmp.Or(o.CatalogName, o.Name)
+		byID[o.ID] = o
 	}
 	for _, p := range plans {
-		if p.Name, p.Offering = cmp.Or(p.CatalogName, p.Name), byID[p.OfferingID]; p.Offering != nil {
+		p.Name = cmp.Or(p.CatalogName, p.Name)
+		p.Offering = byID[p.OfferingID]
+		if p.Offering != nil {
 			s.plans = append(s.plans, p)
 		}
 	}
@@ -142,8 +154,9 @@ func (q PlanQuery) Matches(p *Plan) bool {
 
 func (s *snapshot) matches(q PlanQuery) []*Plan {
 	all := slices.DeleteFunc(slices.Clone(s.plans), func(p *Plan) bool { return !q.Matches(p) })
-	// With no data centre asked for, SAP means the offering that has none, if there is one.
-	if q.PlanID == "" && slices.ContainsFunc(s.offerings, func(o *Offering) bool { return o.Name == q.Offering && o.DataCenter == q.DataCenter }) {
+	// An offering in exactly this data centre wins. So a query without one finds the offering without one.
+	exact := slices.ContainsFunc(s.offerings, func(o *Offering) bool { return o.Name == q.Offering && o.DataCenter == q.DataCenter })
+	if q.PlanID == "" && exact {
 		return slices.DeleteFunc(all, func(p *Plan) bool { return p.Offering.DataCenter != q.DataCenter })
 	}
 	return all
@@ -181,7 +194,8 @@ func (s *snapshot) find(q PlanQuery) (*Plan, error) {
 func closest(name string, names []string) string {
 	name = strings.ToLower(name)
 	distance := func(other string) int {
-		if other = strings.ToLower(other); strings.Contains(other, name) || strings.Contains(name, other) {
+		other = strings.ToLower(other)
+		if strings.Contains(other, name) || strings.Contains(name, other) {
 			return 0
 		}
 		return levenshtein.ComputeDistance(name, other)

@@ -1,5 +1,5 @@
 // Package servicemanager turns credentials into cached clients for SAP BTP's
-// Service Manager, which spend as few of its rate-limited calls as they can.
+// Service Manager, which make as few of its rate-limited calls as they can.
 package servicemanager
 
 import (
@@ -16,11 +16,11 @@ import (
 
 const maxClients = 1024
 
-// A Cache keeps one Client per Access, and one allowance per OAuth client.
+// A Cache keeps one Client per Access, and one rate limiter per OAuth client.
 type Cache struct {
-	outbound   *outbound.Clients
-	clients    *memo.Cache[Access, *Client]
-	allowances *memo.Cache[[3]string, *allowance]
+	outbound *outbound.Clients
+	clients  *memo.Cache[Access, *Client]
+	limiters *memo.Cache[[3]string, *rateLimiter]
 
 	brokerTimeout time.Duration
 }
@@ -30,7 +30,7 @@ func NewCache(o *outbound.Clients, brokerTimeout time.Duration) *Cache {
 	return &Cache{
 		outbound:      o,
 		clients:       memo.New[Access, *Client](maxClients),
-		allowances:    memo.New[[3]string, *allowance](maxClients),
+		limiters:      memo.New[[3]string, *rateLimiter](maxClients),
 		brokerTimeout: brokerTimeout,
 	}
 }
@@ -39,11 +39,11 @@ func NewCache(o *outbound.Clients, brokerTimeout time.Duration) *Cache {
 type Client struct {
 	Instances, Bindings *Collection
 
-	access    Access
-	http      *http.Client
-	tokens    *tokens
-	allowance *allowance
-	catalogs  *catalogs
+	access   Access
+	http     *http.Client
+	tokens   *tokens
+	limiter  *rateLimiter
+	catalogs *catalogs
 
 	brokerTimeout time.Duration
 }
@@ -59,22 +59,22 @@ func (c *Cache) newClient(access Access) (*Client, error) {
 		return nil, fault.Invalidf("cannot use the Service Manager credentials: %w", err)
 	}
 	client := &Client{
-		access:    access,
-		http:      c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
-		allowance: c.allowances.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *allowance { return &allowance{} }),
-		catalogs:  newCatalogs(),
+		access:   access,
+		http:     c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
+		limiter:  c.limiters.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *rateLimiter { return &rateLimiter{} }),
+		catalogs: newCatalogs(),
 
 		brokerTimeout: c.brokerTimeout,
 	}
-	// Each request sets its own, since a synchronous broker needs longer.
+	// Each request sets its own timeout, since a synchronous broker needs longer.
 	client.http.Timeout = 0
 	client.tokens = newTokens(access, client.http)
 	client.Instances, client.Bindings = newCollection(client, "instance"), newCollection(client, "binding")
 	return client, nil
 }
 
-// Login stands for an account. Service Manager does not say whose subaccount a
-// token is for, and some logins see only what they created.
+// Login identifies the client in place of an account. Service Manager does not say which
+// subaccount a token is for, and some logins see only what they created.
 func (c *Client) Login() string {
 	_, address, _ := strings.Cut(c.access.URL, "://")
 	host, _, _ := strings.Cut(address, "/")

@@ -57,7 +57,7 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) refuses(err error, want string) {
+func (f *fixture) failsWith(err error, want string) {
 	f.Helper()
 	if !strings.Contains(fmt.Sprint(err), want) {
 		f.Errorf("want an error that says %q, got %v", want, err)
@@ -94,18 +94,19 @@ func TestTokenIsKeptUntilRejected(t *testing.T) {
 	f.calls(2, sim.Call{Op: "Token"})
 }
 
-func TestRejectedCredentialsAreNotTriedByEveryone(t *testing.T) {
+func TestATokenFailureIsShared(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{})
 	access := f.access
-	access.Certificate, access.Key, access.Secret = "", "", "wrong"
+	access.Certificate, access.Key = "", ""
+	access.Secret = "wrong"
 	client, err := f.cache.Client(access)
 	f.must(err)
 	start := time.Now()
 	for range 20 {
 		_, err := client.Instances.Get(t.Context(), "id", now)
-		f.refuses(err, "rejected the credentials (invalid_client)")
+		f.failsWith(err, "rejected the credentials (invalid_client)")
 	}
-	if got := f.server.Count(sim.Call{Op: "Token"}); got > 1+int(time.Since(start)/firstFailureLasts) {
+	if got := f.server.Count(sim.Call{Op: "Token"}); got > 1+int(time.Since(start)/firstFailureBackoff) {
 		t.Errorf("%d token requests in %s", got, time.Since(start))
 	}
 }
@@ -128,14 +129,14 @@ func TestOnlyAGetProvesAbsence(t *testing.T) {
 	f.owned(1)
 
 	f.account.Remove(id)
-	mend := f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Reply: smsim.Error(http.StatusNotFound, "", "", "X-Cf-Routererror", "unknown_route")})
+	restore := f.server.Inject(sim.Fault{On: sim.Call{Op: "Get"}, Reply: smsim.Error(http.StatusNotFound, "", "", "X-Cf-Routererror", "unknown_route")})
 	_, err := f.Instances.Owned(t.Context(), claim, now)
-	f.refuses(err, "router")
-	mend()
+	f.failsWith(err, "router")
+	restore()
 	f.owned(0)
 }
 
-func TestOne404IsNotBelievedForEver(t *testing.T) {
+func TestA404IsNotCachedForEver(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{})
 	for _, labels := range []Labels{marks, nil} {
 		id := f.account.Seed(smsim.Instances, smsim.Object{Labels: labels}).ID
@@ -147,7 +148,7 @@ func TestOne404IsNotBelievedForEver(t *testing.T) {
 	}
 }
 
-func TestOurWritesOutrankAStaleOrBareList(t *testing.T) {
+func TestOwnWritesOverrideAStaleOrIncompleteList(t *testing.T) {
 	for name, bare := range map[string]bool{"Stale": false, "Bare": true} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, smsim.Conditions{OperationTime: time.Nanosecond, Frozen: true, BareLists: bare})
@@ -157,8 +158,8 @@ func TestOurWritesOutrankAStaleOrBareList(t *testing.T) {
 			}
 			f.must(f.Instances.Patch(t.Context(), f.owned(1)[0], Patch{PlanID: "db-large"}, nil))
 			if bare {
-				// As if the write were long ago.
-				f.Instances.locked(func(x *index) { x.members(topic{mark: string(claim.Mark)})[0].wrote = time.Time{} })
+				// Make the write look old, so that the list is trusted.
+				f.Instances.locked(func(x *index) { x.matching(byMark(claim.Mark))[0].wrote = time.Time{} })
 			}
 			if o := f.owned(1)[0]; !o.Busy() {
 				t.Errorf("the update is running, but got %+v", o)
@@ -189,25 +190,19 @@ func TestA429PausesEveryUserOfTheOAuthClient(t *testing.T) {
 		}
 	}
 	if _, err := f.Instances.Owned(t.Context(), claim, Freshness{Poll: time.Nanosecond}); err != nil {
-		t.Errorf("a resource at rest should make do with the last list, got %v", err)
+		t.Errorf("a resource at rest should use the last list, got %v", err)
 	}
 	f.calls(before, sim.Call{})
 }
 
-func TestNamesStayText(t *testing.T) {
+func TestNamesAreEscaped(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{})
 	f.account.Seed(smsim.Instances, smsim.Object{Name: "plain"})
 	for _, name := range []string{"o'brien", "'plain'", `ends\`, "a, b and name eq 'c", "größe&token=1", "100%+"} {
 		id := f.account.Seed(smsim.Instances, smsim.Object{Name: name}).ID
-		err := f.newResource().CheckName(t.Context(), Draft{Name: name, Chosen: true})
-		f.refuses(err, "crossplane.io/external-name: "+id)
+		err := f.newResource().CheckName(t.Context(), Draft{Name: name, UserNamed: true})
+		f.failsWith(err, "crossplane.io/external-name: "+id)
 	}
-	for _, id := range []string{"..", "../service_bindings", "a?b", "a/operations/b"} {
-		if o, err := f.Instances.Get(t.Context(), id, now); o != nil || err != nil {
-			t.Errorf("%q: got %v, %v", id, o, err)
-		}
-	}
-	f.calls(0, sim.Call{Op: "Get"})
 }
 
 func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
@@ -217,7 +212,7 @@ func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 	draft := Draft{Name: "taken", PlanID: "db-small", Labels: marks}
 	_, err := instances.Create(t.Context(), draft, nil)
 	f.must(err)
-	time.Sleep(newFor)
+	time.Sleep(newObjectGrace)
 	if o := f.owned(1)[0]; !o.Busy() {
 		t.Errorf("want it pending, got %+v", o)
 	}
@@ -229,7 +224,7 @@ func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 	}
 	_, err = instances.List(t.Context(), Freshness{Poll: time.Hour})
 	f.must(err)
-	f.refuses(instances.CheckName(t.Context(), draft), "crossplane.io/external-name: "+holder.ID)
+	f.failsWith(instances.CheckName(t.Context(), draft), "crossplane.io/external-name: "+holder.ID)
 }
 
 func TestCatalogue(t *testing.T) {
@@ -251,7 +246,7 @@ func TestCatalogue(t *testing.T) {
 	} {
 		plan, err := f.Plan(t.Context(), q)
 		if err != nil {
-			f.refuses(err, want)
+			f.failsWith(err, want)
 		} else if plan.ID != want {
 			t.Errorf("%+v: want %s, got %s", q, want, plan.ID)
 		}

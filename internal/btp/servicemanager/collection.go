@@ -16,26 +16,26 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 )
 
-// Enough for a person's edits. Those of a sync are better served by one list.
+// These allow enough direct queries for a person's edits. A bulk sync is cheaper with one full list.
 const (
-	shortcutsPerSecond = 1
-	shortcutBurst      = 20
+	directQueriesPerSecond = 1
+	directQueryBurst       = 20
 )
 
 // validID keeps a user's text from changing the meaning of a path.
 var validID = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 
-// A Collection is a client's instances or its bindings. Resources share its looks:
-// one list for all of an ownerID's objects at rest, and batches for those that are
-// busy. Only a GET proves that an object which was known is gone.
+// A Collection is a client's instances or its bindings. Resources share its reads: one full
+// list for all of an ownerID's objects at rest, and batches for those that are busy. Only a
+// GET proves that a known object is gone.
 type Collection struct {
 	client *Client
 	// noun is instance or binding.
 	noun, path string
-	// A list of all can take seconds, so batches do not wait for it.
-	wholes, batches *sharedCall
-	// shortcuts bounds the calls that edits make in place of such a list.
-	shortcuts *rate.Limiter
+	// A full list can take seconds, so batches do not wait for it.
+	fullLists, batches *sharedCall
+	// directQueries limits the calls that edits make in place of a full list.
+	directQueries *rate.Limiter
 
 	mu    sync.Mutex
 	index *index
@@ -43,8 +43,13 @@ type Collection struct {
 
 func newCollection(c *Client, noun string) *Collection {
 	return &Collection{
-		client: c, noun: noun, path: "service_" + noun + "s", index: newIndex(noun == "binding"),
-		wholes: newSharedCall(), batches: newSharedCall(), shortcuts: rate.NewLimiter(shortcutsPerSecond, shortcutBurst),
+		client:        c,
+		noun:          noun,
+		path:          "service_" + noun + "s",
+		fullLists:     newSharedCall(),
+		batches:       newSharedCall(),
+		directQueries: rate.NewLimiter(directQueriesPerSecond, directQueryBurst),
+		index:         newIndex(noun == "binding"),
 	}
 }
 
@@ -54,22 +59,22 @@ func (c *Collection) locked(f func(*index)) {
 	f(c.index)
 }
 
-// A Freshness says how old an answer may be.
+// A Freshness says how old a cached read may be.
 type Freshness struct {
-	// Poll is met by the list for all, which may stretch it to save calls.
+	// Poll is the usual age. It is exceeded if the full list is long, to save calls.
 	Poll time.Duration
-	// Within is met exactly. It counts if it is set, or if Poll is not.
-	Within time.Duration
+	// MaxAge is never exceeded. It applies if it is set, or if Poll is not.
+	MaxAge time.Duration
 }
 
 // Owned returns the objects that claim owns, oldest first.
 func (c *Collection) Owned(ctx context.Context, claim owner.Claim, f Freshness) ([]*Object, error) {
 	var all []*Object
 	for _, mark := range claim.Marks() {
-		if !queryable(string(mark)) || !queryable(topic{mark: string(mark)}.ownerID()) {
+		if !queryable(string(mark)) || !queryable(byMark(mark).ownerID()) {
 			continue
 		}
-		found, err := c.look(ctx, topic{mark: string(mark)}, f)
+		found, err := c.read(ctx, byMark(mark), f)
 		if err != nil {
 			return nil, err
 		}
@@ -85,86 +90,94 @@ func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, 
 		return nil, nil
 	}
 	var known bool
-	c.locked(func(x *index) { known = x.entries[id] != nil || x.gone.Contains(id) })
+	c.locked(func(x *index) { known = x.entries[id] != nil || x.tombstones.Contains(id) })
 	if !known {
 		return c.fetch(ctx, id)
 	}
-	found, err := c.look(ctx, topic{id: id}, f)
+	found, err := c.read(ctx, selector{id: id}, f)
 	return cmp.Or(found...), err
 }
 
-func (c *Collection) look(ctx context.Context, t topic, f Freshness) ([]*Object, error) {
+// read returns the objects that sel selects, after the calls that make them fresh enough.
+func (c *Collection) read(ctx context.Context, sel selector, f Freshness) ([]*Object, error) {
 	now := time.Now()
-	if f.Within > 0 || f.Poll == 0 {
+	if f.MaxAge > 0 || f.Poll == 0 {
 		f.Poll = cmp.Or(f.Poll, time.Hour)
 		c.locked(func(x *index) {
-			if oldest := now.Add(-f.Within); x.asOf(t).Before(oldest) {
-				x.interest(t, now).expired = oldest
+			if oldest := now.Add(-f.MaxAge); x.asOf(sel).Before(oldest) {
+				x.activate(sel, now).expired = oldest
 			}
 		})
 	}
-	if err := c.refresh(ctx, t, f.Poll, now); err != nil {
+	if err := c.refresh(ctx, sel, f.Poll, now); err != nil {
 		return nil, errors.WithMessagef(err, "cannot list service %ss", c.noun)
 	}
 
-	var sure []*Object
-	var doubted []string
+	var objects []*Object
+	var unverified []string
 	c.locked(func(x *index) {
-		for _, e := range x.members(t) {
-			if e.doubted {
-				doubted = append(doubted, e.object.ID)
+		for _, e := range x.matching(sel) {
+			if e.needsGet {
+				unverified = append(unverified, e.object.ID)
 			} else {
-				sure = append(sure, e.object)
+				objects = append(objects, e.object)
 			}
 		}
 	})
-	for _, id := range doubted {
+	for _, id := range unverified {
 		o, err := c.fetch(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		if o != nil {
-			sure = append(sure, o)
+			objects = append(objects, o)
 		}
 	}
-	return sure, nil
+	return objects, nil
 }
 
-// refresh makes the call that t needs, if another pass has not made it meanwhile.
-func (c *Collection) refresh(ctx context.Context, t topic, maxAge time.Duration, now time.Time) error {
-	var n need
-	assess := func() need {
-		c.locked(func(x *index) { n = x.need(t, maxAge, now) })
-		return n
+// refresh makes the call that sel needs, unless another reconcile has made it meanwhile.
+func (c *Collection) refresh(ctx context.Context, sel selector, maxAge time.Duration, now time.Time) error {
+	var latest need
+	assess := func() { c.locked(func(x *index) { latest = x.need(sel, maxAge, now) }) }
+	// A routine refresh uses the full list for a mark, and a batch for an ID.
+	needsFullList := func() bool {
+		assess()
+		return sel.mark != "" && (latest == needFullList || latest == needRoutine)
 	}
-	whole := func() bool { return assess() != needNothing && n != needBatch && t.mark != "" }
+	needsBatch := func() bool {
+		assess()
+		return latest == needBatch || (sel.mark == "" && latest == needRoutine)
+	}
+	listBatch := func() error { return c.listBatch(ctx, sel) }
 
 	var err error
-	switch {
-	case !whole():
-	case scope.From(ctx).Urgent && c.shortcut(t, now):
-		return c.batches.do(ctx, func() bool { return true }, func() error { return c.listBatch(ctx, t) })
-	default:
-		err = c.wholes.do(ctx, whole, func() error { return c.listWhole(ctx, t.ownerID()) })
+	if needsFullList() {
+		if scope.From(ctx).Urgent && c.reserveDirectQuery(sel, now) {
+			return c.batches.do(ctx, func() bool { return true }, listBatch)
+		}
+		err = c.fullLists.do(ctx, needsFullList, func() error { return c.listAll(ctx, sel.ownerID()) })
 	}
 	if err == nil {
-		err = c.batches.do(ctx, func() bool { return assess() == needBatch || n == needRoutine && t.mark == "" }, func() error { return c.listBatch(ctx, t) })
+		err = c.batches.do(ctx, needsBatch, listBatch)
 	}
-	if n == needRoutine && errors.Is(err, errPaused) {
+	if latest == needRoutine && errors.Is(err, errPaused) {
 		return nil
 	}
 	return err
 }
 
-// shortcut reports whether to ask for t alone, because the list of all may be long.
-func (c *Collection) shortcut(t topic, now time.Time) (take bool) {
+// reserveDirectQuery reports whether to ask for sel in a batch, because the full list may be long.
+func (c *Collection) reserveDirectQuery(sel selector, now time.Time) (reserved bool) {
 	c.locked(func(x *index) {
-		last, listed := x.listings.Peek(t.ownerID())
-		if take = (!listed || last.pages > 1) && c.client.Paused() == nil && c.shortcuts.Allow(); take {
-			x.interest(t, now)
+		last, listed := x.listings.Peek(sel.ownerID())
+		mayBeLong := !listed || last.pages > 1
+		reserved = mayBeLong && c.client.Paused() == nil && c.directQueries.Allow()
+		if reserved {
+			x.activate(sel, now)
 		}
 	})
-	return take
+	return reserved
 }
 
 func (c *Collection) list(ctx context.Context, query, term string) ([]*Object, int, error) {
@@ -176,28 +189,28 @@ func (c *Collection) list(ctx context.Context, query, term string) ([]*Object, i
 	return slices.DeleteFunc(objects, func(o *Object) bool { return !validID.MatchString(o.ID) }), pages, err
 }
 
-func (c *Collection) listWhole(ctx context.Context, ownerID string) error {
+func (c *Collection) listAll(ctx context.Context, ownerID string) error {
 	start := time.Now()
 	objects, pages, err := c.list(ctx, "labelQuery", oneOf(LabelOwnerID, ownerID))
 	if err == nil {
 		c.locked(func(x *index) {
-			x.listed(objects, x.sweep(ownerID), start)
+			x.mergeList(objects, x.prune(ownerID), start)
 			x.listings.Add(ownerID, listing{at: start, pages: pages})
 		})
 	}
 	return err
 }
 
-func (c *Collection) listBatch(ctx context.Context, t topic) error {
+func (c *Collection) listBatch(ctx context.Context, sel selector) error {
 	start := time.Now()
-	var topics []topic
-	c.locked(func(x *index) { topics = x.batch(t, c.client.queryRoom(), start) })
-	values := make([]string, len(topics))
-	for i, t := range topics {
-		values[i] = t.mark + t.id
+	var selectors []selector
+	c.locked(func(x *index) { selectors = x.batch(sel, c.client.queryRoom(), start) })
+	values := make([]string, len(selectors))
+	for i, sel := range selectors {
+		values[i] = sel.mark + sel.id
 	}
 	query, term := "labelQuery", oneOf(LabelOwner, values...)
-	if t.id != "" {
+	if sel.id != "" {
 		query, term = "fieldQuery", oneOf("id", values...)
 	}
 	objects, _, err := c.list(ctx, query, term)
@@ -206,12 +219,13 @@ func (c *Collection) listBatch(ctx context.Context, t topic) error {
 	}
 	c.locked(func(x *index) {
 		var expected []*entry
-		for _, t := range topics {
-			if expected = append(expected, x.members(t)...); x.interests[t] != nil {
-				x.interests[t].looked = start
+		for _, sel := range selectors {
+			expected = append(expected, x.matching(sel)...)
+			if x.active[sel] != nil {
+				x.active[sel].lastRead = start
 			}
 		}
-		x.listed(objects, expected, start)
+		x.mergeList(objects, expected, start)
 	})
 	return nil
 }
@@ -221,7 +235,7 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 	start := time.Now()
 	o, err := get[Object](ctx, c.client, "Get "+c.path, c.path+"/"+id, nil)
 	if errors.Is(err, errNotFound) {
-		o, err = c.unborn(ctx, id)
+		o, err = c.placeholder(ctx, id)
 	}
 	if err == nil && o != nil && o.ID != id {
 		err = errFormat
@@ -230,12 +244,12 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 		return nil, errors.WithMessagef(err, "cannot get service %s %s", c.noun, id)
 	}
 	c.locked(func(x *index) {
-		buried, _ := x.gone.Peek(id)
+		tomb, _ := x.tombstones.Peek(id)
 		switch e := x.entries[id]; {
-		case e != nil && e.wrote.After(start), buried.at.After(start):
-			// Another pass has changed it meanwhile.
+		case e != nil && e.wrote.After(start), tomb.at.After(start):
+			// Another reconcile has changed it meanwhile.
 		case o == nil:
-			x.bury(id, start)
+			x.putTombstone(id, start)
 		default:
 			x.put(o, start)
 		}
@@ -243,9 +257,9 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 	return o, nil
 }
 
-// unborn stands in for an object whose asynchronous create was accepted and has
-// made no record: not yet, or never, as after a clash of names.
-func (c *Collection) unborn(ctx context.Context, id string) (*Object, error) {
+// placeholder returns the object of an accepted create that has no record, or nil. The record
+// may be yet to come, or the create may have failed without one, as after a name conflict.
+func (c *Collection) placeholder(ctx context.Context, id string) (*Object, error) {
 	var e entry
 	c.locked(func(x *index) { e = *cmp.Or(x.entries[id], &e) })
 	if !e.created || e.awaited == "" || e.object.Ready {
@@ -258,7 +272,7 @@ func (c *Collection) unborn(ctx context.Context, id string) (*Object, error) {
 	o := *e.object
 	if op.Running() || op.Failed() {
 		o.LastOperation = op
-	} else if time.Since(e.wrote) > lags {
+	} else if time.Since(e.wrote) > maxListLag {
 		return nil, nil
 	}
 	return &o, nil

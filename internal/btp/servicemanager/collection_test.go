@@ -15,7 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
 
-func TestEditsDoNotWaitForTheListOfAll(t *testing.T) {
+func TestEditsDoNotWaitForTheFullList(t *testing.T) {
 	const objects, pages = 200, 20
 	f := newFixture(t, smsim.Conditions{PageSize: objects / pages})
 	mark := func(i int) string { return fmt.Sprint("prod/team-a/app-", i) }
@@ -52,7 +52,7 @@ func TestBatchesFitTheHeaderLimit(t *testing.T) {
 	}})
 	for i := range 100 {
 		mark := owner.NewMark("prod", "team-a", fmt.Sprint(i, strings.Repeat("x", i)))
-		_, err := f.Bindings.Owned(t.Context(), owner.Claim{Mark: mark}, Freshness{Within: time.Nanosecond})
+		_, err := f.Bindings.Owned(t.Context(), owner.Claim{Mark: mark}, Freshness{MaxAge: time.Nanosecond})
 		f.must(err)
 	}
 }

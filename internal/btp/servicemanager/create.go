@@ -21,8 +21,8 @@ type Draft struct {
 	InstanceID string          `json:"service_instance_id,omitempty"`
 	Parameters json.RawMessage `json:"parameters,omitempty"`
 	Labels     Labels          `json:"labels"`
-	// Chosen says that a user chose the name. Ours are unique.
-	Chosen bool `json:"-"`
+	// UserNamed says that a user chose the name, so that it may be taken. Default names are unique.
+	UserNamed bool `json:"-"`
 }
 
 // Create starts creating an object. Errors leave out the secrets in hide.
@@ -32,7 +32,7 @@ func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*O
 	o, err := c.post(ctx, c.claim, d, hide)
 	err = errors.WithMessagef(err, "cannot create service %s %q", c.noun, d.Name)
 	switch {
-	case errors.Is(err, errUnanswered):
+	case errors.Is(err, errNoReply):
 		last.noReply = err
 	case err != nil:
 		last.sent = time.Time{}
@@ -50,7 +50,7 @@ func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*O
 	return nil, fault.Invalidf("the name %q is taken by a service %s that these credentials do not see; choose another name", d.Name, c.noun)
 }
 
-// post sends a create, and puts what follows from it in the index.
+// post sends a create, and records its result in the index.
 func (c *Collection) post(ctx context.Context, claim owner.Claim, d Draft, hide []string) (*Object, error) {
 	o := &Object{Name: d.Name, PlanID: d.PlanID, InstanceID: d.InstanceID, Labels: d.Labels, CreatedAt: Time{time.Now()}}
 	answer, err := write(ctx, c, request{method: http.MethodPost, path: c.path, query: asynchronously(), hide: hide}, &d)
@@ -68,19 +68,23 @@ func (c *Collection) post(ctx context.Context, claim owner.Claim, d Draft, hide 
 
 	c.locked(func(x *index) {
 		now := time.Now()
-		i := x.interest(topic{mark: string(claim.Mark)}, now)
+		state := x.activate(byMark(claim.Mark), now)
 		switch {
 		case err == nil:
 			e := x.put(o, now)
-			e.wrote, e.created, i.uncertain = now, true, time.Time{}
+			e.wrote = now
+			e.created = true
+			state.noReply = time.Time{}
 			if answer.status == http.StatusAccepted {
 				e.awaited = o.LastOperation.ID
 			}
 		case fault.Of(err).Class == "":
-			i.expired, i.uncertain = now, now
+			// The create may yet take effect.
+			state.expired = now
+			state.noReply = now
 		case errors.Is(err, errBroker):
 			// The failed create may have left a record.
-			i.expired = now
+			state.expired = now
 		}
 	})
 	if err != nil {

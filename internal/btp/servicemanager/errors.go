@@ -19,27 +19,27 @@ const brokerPause = 5 * time.Second
 var (
 	errNotFound  = errors.New("it was not found")
 	errNameTaken = errors.New("the name is taken")
-	// errUnanswered marks a request that Service Manager may still be working on.
-	errUnanswered = errors.New("the request got no answer")
-	errBroker     = errors.New("the broker failed")
+	// errNoReply marks a request that Service Manager may still be working on.
+	errNoReply = errors.New("the request got no answer")
+	errBroker  = errors.New("the broker failed")
 )
 
-// An answer is a fault that the client also acts on.
-type answer struct {
+// A taggedError is a fault that also matches one of the errors above, without quoting it.
+type taggedError struct {
 	error
 
-	is error
+	tag error
 }
 
-func (a answer) Unwrap() []error { return []error{a.error, a.is} }
+func (e taggedError) Unwrap() []error { return []error{e.error, e.tag} }
 
 // FromBroker reports whether err is a failure of the broker, and not of Service Manager.
 func FromBroker(err error) bool { return errors.Is(err, errBroker) }
 
-// explain turns a reply that is no success into an error, without the secrets in hide.
+// explain turns an unsuccessful reply into an error, without the secrets in hide.
 func explain(r reply, hide []string) error {
 	var p problem
-	// A field of another type spoils no other.
+	// The error is ignored, because a field of the wrong type leaves the others usable.
 	_ = json.Unmarshal(r.body, &p)
 	err := classify(r, p.withBroker(), hide)
 
@@ -48,9 +48,9 @@ func explain(r reply, hide []string) error {
 	timedOut := r.status == http.StatusGatewayTimeout || p.Type == "Timeout"
 	switch {
 	case p.ofBroker():
-		return answer{err, errBroker}
+		return taggedError{err, errBroker}
 	case reached && (fromGateway || timedOut):
-		return answer{err, errUnanswered}
+		return taggedError{err, errNoReply}
 	default:
 		return err
 	}
@@ -67,9 +67,9 @@ func classify(r reply, p problem, hide []string) error {
 
 	switch r.status {
 	case http.StatusNotFound, http.StatusGone:
-		return answer{fault.Invalidf("%s", reason), errNotFound}
+		return taggedError{fault.Invalidf("%s", reason), errNotFound}
 	case http.StatusConflict:
-		return answer{fault.Invalidf("%s", reason), errNameTaken}
+		return taggedError{fault.Invalidf("%s", reason), errNameTaken}
 	case http.StatusUnauthorized:
 		return fault.Invalidf("Service Manager rejected the token; check that sm_url and tokenurl are from the same service key")
 	case http.StatusForbidden:
@@ -87,7 +87,7 @@ func classify(r reply, p problem, hide []string) error {
 	case status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusRequestTimeout:
 		return fault.Invalidf("%s", reason)
 	case p.ofBroker():
-		// Each failed try has the broker clear up after it, so tries must be few.
+		// This backs off like a rejection, because each failed try makes the broker clean up.
 		return fault.Invalidf("%s", reason)
 	default:
 		return errors.New(reason)
@@ -102,7 +102,7 @@ func inProgress(p problem) bool {
 	return name == "" || strings.Contains(name, "InProgress") || strings.Contains(name, "Concurren")
 }
 
-// validCorrelationID keeps a server's text that is no ID out of events.
+// validCorrelationID returns "" for text that is not an ID, to keep it out of events.
 func validCorrelationID(id string) string {
 	if !validID.MatchString(id) {
 		return ""

@@ -13,7 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// plainBrokerError is worded as by the open-source server, whose request is longer than what is quoted.
+// plainBrokerError is in the format of the open-source server, whose request is longer than what is quoted.
 func plainBrokerError(status string) reply {
 	id := string(uuid.NewUUID())
 	request := "Failed provisioning request context: map[signature:" + strings.Repeat("x", maxQuoted) + "], instanceID: " + id + ", acceptsIncomplete: true"

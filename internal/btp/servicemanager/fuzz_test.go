@@ -55,7 +55,8 @@ func FuzzQuery(f *testing.F) {
 	f.Cleanup(server.Close)
 	cache := NewCache(outbound.New(false, prometheus.NewRegistry(), noop.NewTracerProvider()), time.Minute)
 	f.Fuzz(func(t *testing.T, name string) {
-		if name = strings.ToValidUTF8(name[:min(len(name), 100)], "ä"); name == "" || name == "a" || name == "b" {
+		name = strings.ToValidUTF8(name[:min(len(name), 100)], "ä")
+		if name == "" || name == "a" || name == "b" {
 			t.Skip()
 		}
 		f := &fixture{T: t, account: server.AddSubaccount(smsim.Conditions{})}
@@ -107,7 +108,7 @@ func FuzzExplain(f *testing.F) {
 func TestTextIsNeverAPath(t *testing.T) {
 	f := newFixture(t, smsim.Conditions{})
 	id := f.account.Seed(smsim.Instances, smsim.Object{}).ID
-	for _, text := range []string{id + "?a=b", id + "#", id + "/parameters", "a/../" + id, "..", id + "\n", "größe"} {
+	for _, text := range []string{id + "?a=b", id + "#", id + "/parameters", "a/../" + id, "..", "../service_bindings", "a/operations/b", id + "\n", "größe"} {
 		if got, err := f.Instances.Get(t.Context(), text, now); got != nil || err != nil {
 			t.Errorf("%q finds %+v, %v", text, got, err)
 		}

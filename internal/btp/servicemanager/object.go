@@ -14,7 +14,7 @@ import (
 const (
 	// LabelOwner holds the owner mark. For a moment in a take-over, it holds two.
 	LabelOwner = "appstack_owner"
-	// LabelOwnerID holds the mark's first part, which one list for all is filtered by.
+	// LabelOwnerID holds the mark's first part. The full list is filtered by it.
 	LabelOwnerID = "appstack_owner_id"
 )
 
@@ -46,11 +46,12 @@ type Object struct {
 	InstanceID  string          `json:"service_instance_id"`
 	Credentials json.RawMessage `json:"credentials"`
 
-	// unrecorded marks our own stand-in for an object whose create was accepted.
+	// unrecorded marks a placeholder for an object whose create was accepted, and that has no record yet.
 	unrecorded bool
 }
 
-// Mark returns the mark that decides whose the object is to claim, or "".
+// Mark returns the object's owner mark, or "". Of several it prefers one that claim does not own,
+// and then the one that claim is taking over.
 func (o *Object) Mark(claim owner.Claim) owner.Mark {
 	marks := o.Labels[LabelOwner]
 	if i := slices.IndexFunc(marks, func(m string) bool { return !claim.Owns(owner.Mark(m)) }); i >= 0 {
@@ -72,10 +73,10 @@ func (o *Object) Subaccount() string {
 
 // Busy reports whether Service Manager is changing the object.
 func (o *Object) Busy() bool {
-	return o.LastOperation.Running() || !o.Ready && !o.LastOperation.Failed()
+	return o.LastOperation.Running() || (!o.Ready && !o.LastOperation.Failed())
 }
 
-// A Time is zero if it cannot be read, so that one odd object spoils no list.
+// A Time is zero if it cannot be read, so that one malformed object does not fail a whole list.
 type Time struct{ time.Time }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -112,9 +113,9 @@ func (o *Operation) Running() bool {
 // Failed reports whether the operation ended in failure.
 func (o *Operation) Failed() bool { return o != nil && strings.EqualFold(o.State, "failed") }
 
-// Clearing reports whether Service Manager has scheduled the object's deletion at the
+// CleaningUp reports whether Service Manager has scheduled the object's deletion at the
 // broker. Each delete that is sent meanwhile starts one more loop of retries there.
-func (o *Operation) Clearing() bool { return o != nil && !o.DeletionScheduled.IsZero() }
+func (o *Operation) CleaningUp() bool { return o != nil && !o.DeletionScheduled.IsZero() }
 
 // Correlation returns the ID under which Service Manager logged the operation, or "".
 func (o *Operation) Correlation() string {
@@ -124,10 +125,10 @@ func (o *Operation) Correlation() string {
 	return validCorrelationID(o.CorrelationID)
 }
 
-// Withheld stands for the reason of a failure that may quote secrets no longer known.
+// Withheld replaces the reason of a failure that may quote secrets no longer known.
 const Withheld = "its reason is withheld, since it may quote earlier parameters"
 
-// Reason words a failure, without the secrets in hide.
+// Reason describes a failure, without the secrets in hide.
 func (o *Operation) Reason(hide []string) string {
 	// The specification has an array where the open-source server has one object.
 	problems := make([]problem, 1)

@@ -13,7 +13,7 @@ import (
 
 const (
 	maxQuoted = 400
-	// minHidden spares the digits and short words of a message.
+	// minHidden keeps short secrets from redacting the digits and short words of a message.
 	minHidden = 4
 )
 
@@ -29,7 +29,7 @@ var (
 	uuids       = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
-// A problem is an error as Service Manager words it. Any field may be missing.
+// A problem is an error in Service Manager's format. Any field may be missing.
 type problem struct {
 	Type        string       `json:"error"`
 	Description string       `json:"description"`
@@ -76,7 +76,7 @@ func (p problem) quote(hide []string) string {
 		if len(secret) >= minHidden {
 			asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
 			asGo := strconv.Quote(secret)
-			// A message came as JSON, so each byte that is not UTF-8 has been replaced in it.
+			// The conversion replaces each byte that is not UTF-8, as decoding the message from JSON did.
 			spellings = append(spellings, string([]rune(secret)), string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1])
 		}
 	}

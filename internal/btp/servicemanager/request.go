@@ -27,7 +27,7 @@ import (
 
 const (
 	readTimeout = 15 * time.Second
-	// writeTimeout leaves a pass of one minute the time to record the outcome.
+	// writeTimeout leaves a reconcile of one minute enough time to record the result.
 	writeTimeout = 45 * time.Second
 
 	// maxHeader is what Service Manager accepts of a request's line and headers, less
@@ -37,7 +37,7 @@ const (
 	usualToken = 1800
 
 	pageSize = 200
-	// These end a list that an endpoint never would, before it fills the memory.
+	// These limits stop an endless list before it fills the memory.
 	maxPages  = 1000
 	maxItems  = 500_000
 	maxListed = 128 << 20
@@ -73,27 +73,29 @@ func (c *Client) do(ctx context.Context, r request) (reply, error) {
 		return reply{}, err
 	}
 	var (
-		answer   reply
-		rejected *oauth2.Token
+		answer reply
+		token  *oauth2.Token
+		err    error
 	)
-	// A token can be revoked before it expires, and a 401 means that nothing was done.
+	// A 401 is tried once more with a new token, since a token can be revoked before it expires.
 	for range 2 {
-		token, err := c.tokens.get(ctx, rejected)
+		token, err = c.tokens.get(ctx, token)
 		if err != nil {
 			return reply{}, err
 		}
-		if answer, err = c.send(ctx, r, token, correlationID); err != nil {
+		answer, err = c.send(ctx, r, token, correlationID)
+		if err != nil {
 			return reply{}, fault.WithCorrelationID(err, correlationID)
 		}
-		if rejected = token; answer.status != http.StatusUnauthorized {
+		if answer.status != http.StatusUnauthorized {
 			break
 		}
 	}
 	switch {
 	case answer.status == http.StatusTooManyRequests:
-		return reply{}, c.allowance.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
+		return reply{}, c.limiter.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
 	case answer.status >= http.StatusMultipleChoices:
-		err := explain(answer, slices.Concat(r.hide, []string{c.access.Secret, rejected.AccessToken}))
+		err := explain(answer, slices.Concat(r.hide, []string{c.access.Secret, token.AccessToken}))
 		return reply{}, fault.WithCorrelationID(err, cmp.Or(validCorrelationID(answer.header.Get("X-Correlationid")), correlationID))
 	default:
 		return answer, nil
@@ -107,7 +109,7 @@ func (c *Client) send(ctx context.Context, r request, token *oauth2.Token, corre
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	explainFailure := func(err error) error {
 		if connected.Load() {
-			return answer{outbound.Explain(err), errUnanswered}
+			return taggedError{outbound.Explain(err), errNoReply}
 		}
 		return outbound.Explain(err)
 	}
@@ -171,7 +173,9 @@ func getPage[T any](ctx context.Context, c *Client, path string, query url.Value
 		return nil, errors.New("the list was not found; check sm_url")
 	case err != nil:
 		return nil, err
-	case json.Unmarshal(answer.body, p) != nil, p.Total == nil && p.Items == nil || slices.Contains(p.Items, nil):
+	case json.Unmarshal(answer.body, p) != nil:
+		return nil, errFormat
+	case p.Total == nil && p.Items == nil, slices.Contains(p.Items, nil):
 		return nil, errFormat
 	default:
 		return p, nil
@@ -189,7 +193,9 @@ func list[T any](ctx context.Context, c *Client, path string, filter url.Values)
 		if err != nil {
 			return nil, 0, err
 		}
-		switch all, size = append(all, p.Items...), size+p.size; {
+		all = append(all, p.Items...)
+		size += p.size
+		switch {
 		case size > maxListed:
 			return nil, 0, errors.Errorf("the list is larger than the limit of %d MiB", maxListed>>20)
 		case len(all) > maxItems:

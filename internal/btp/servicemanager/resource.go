@@ -1,7 +1,6 @@
 package servicemanager
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -92,7 +91,7 @@ func (c *ResourceClient) List(ctx context.Context, f Freshness) ([]*Object, erro
 
 	owned, err := c.Owned(ctx, c.claim, f)
 	if err == nil && !last.sent.IsZero() && !slices.ContainsFunc(owned, isAwaited) {
-		f.Within = minBusyLasts
+		f.MaxAge = minBusyInterval
 		owned, err = c.Owned(ctx, c.claim, f)
 		scope.From(ctx).RequeueAfter(inFlightPoll)
 	}
@@ -139,12 +138,12 @@ func (c *ResourceClient) AwaitRecentCreate() error {
 	}
 	var tried time.Time
 	c.locked(func(x *index) {
-		tried = cmp.Or(x.interests[topic{mark: string(c.claim.Mark)}], &interest{}).uncertain
-		if buried, _ := x.gone.Peek(meta.GetExternalName(c.mg)); buried.unseen && tried.IsZero() {
+		tried = x.stateOf(byMark(c.claim.Mark)).noReply
+		if tomb, _ := x.tombstones.Peek(meta.GetExternalName(c.mg)); tomb.neverSeen && tried.IsZero() {
 			tried = meta.GetExternalCreateSucceeded(c.mg)
 		}
 	})
-	if time.Since(tried).Abs() < lags {
+	if time.Since(tried).Abs() < maxListLag {
 		return fault.Waitingf("waiting to be sure that a recent create made no service %s", c.noun)
 	}
 	return nil

@@ -10,31 +10,31 @@ import (
 )
 
 const (
-	firstFailureLasts = 500 * time.Millisecond
-	maxFailureLasts   = 30 * time.Second
+	firstFailureBackoff = 500 * time.Millisecond
+	maxFailureBackoff   = 30 * time.Second
 )
 
-// A sharedCall lets one pass at a time fetch what many need. For a while after a
-// failure it answers with that failure, so that a thousand passes do not each try.
+// A sharedCall lets one reconcile at a time fetch what many need. It caches a failure
+// for a while, so that a thousand reconciles do not each try.
 type sharedCall struct {
-	// turn is a lock that a pass can give up on. It guards the other fields.
-	turn chan struct{}
+	// lock is a mutex whose wait can be cancelled. It guards the other fields.
+	lock chan struct{}
 
 	failure error
-	lasts   time.Duration
+	backoff time.Duration
 	until   time.Time
 }
 
-func newSharedCall() *sharedCall { return &sharedCall{turn: make(chan struct{}, 1)} }
+func newSharedCall() *sharedCall { return &sharedCall{lock: make(chan struct{}, 1)} }
 
-// do runs fetch if needed still holds when its turn comes.
+// do runs fetch, unless another reconcile has met the need while this one waited for the lock.
 func (s *sharedCall) do(ctx context.Context, needed func() bool, fetch func() error) error {
 	if !needed() {
 		return nil
 	}
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return errors.New("no reply came in time from Service Manager")
 	}
@@ -48,10 +48,11 @@ func (s *sharedCall) do(ctx context.Context, needed func() bool, fetch func() er
 	err := fetch()
 	switch {
 	case err == nil:
-		s.lasts = 0
+		s.backoff = 0
 	case ctx.Err() == nil && !errors.Is(err, errPaused) && !fault.Is(err, fault.Waiting):
-		s.lasts = min(max(2*s.lasts, firstFailureLasts), maxFailureLasts)
-		s.failure, s.until = err, time.Now().Add(max(s.lasts, fault.Of(err).RetryAfter))
+		s.backoff = min(max(2*s.backoff, firstFailureBackoff), maxFailureBackoff)
+		s.failure = err
+		s.until = time.Now().Add(max(s.backoff, fault.Of(err).RetryAfter))
 	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// oauthCode matches the standard's error codes, the only part of a refusal that is quoted.
+// oauthCode matches the standard's error codes, the only part of a rejection that is quoted.
 var oauthCode = regexp.MustCompile(`^(invalid_(request|client|grant|scope)|unauthorized(_client)?|unsupported_grant_type|access_denied)$`)
 
 // tokens caches a client's token. The library's own cache takes no context.
@@ -51,17 +51,17 @@ func (t *tokens) get(ctx context.Context, rejected *oauth2.Token) (*oauth2.Token
 }
 
 func explainToken(err error) error {
-	refusal := new(oauth2.RetrieveError)
-	if !errors.As(err, &refusal) {
+	rejection := new(oauth2.RetrieveError)
+	if !errors.As(err, &rejection) {
 		return outbound.Explain(err)
 	}
-	switch status := refusal.Response.StatusCode; {
+	switch status := rejection.Response.StatusCode; {
 	case status == http.StatusTooManyRequests:
-		return fault.Throttledf(outbound.RetryAfter(refusal.Response.Header.Get("Retry-After"), time.Now()), "the token service is limiting the rate of calls")
+		return fault.Throttledf(outbound.RetryAfter(rejection.Response.Header.Get("Retry-After"), time.Now()), "the token service is limiting the rate of calls")
 	case status >= http.StatusInternalServerError:
 		return errors.Errorf("the token service answered with HTTP status %d", status)
-	case oauthCode.MatchString(refusal.ErrorCode):
-		return fault.Invalidf("the token service rejected the credentials (%s); correct or renew them", refusal.ErrorCode)
+	case oauthCode.MatchString(rejection.ErrorCode):
+		return fault.Invalidf("the token service rejected the credentials (%s); correct or renew them", rejection.ErrorCode)
 	default:
 		return fault.Invalidf("the token service answered with HTTP status %d; check tokenurl and the credentials", status)
 	}

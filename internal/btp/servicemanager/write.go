@@ -42,56 +42,61 @@ func (c *Collection) Patch(ctx context.Context, o *Object, p Patch, hide []strin
 		r.query = asynchronously()
 	}
 	answer, err := write(ctx, c, r, &p)
-	c.changed(o, Update, answer, err)
+	c.recordWrite(o, Update, answer, err)
 	if errors.Is(err, errNotFound) {
 		err = fault.Invalidf("%w; if the %s still exists, check the plan", err, c.noun)
 	}
 	return errors.WithMessagef(err, "cannot update service %s %q", c.noun, o.Name)
 }
 
-// Delete starts deleting an object, unless it is gone. The next look confirms that.
+// Delete starts deleting an object, unless it is gone. The next read confirms the deletion.
 func (c *Collection) Delete(ctx context.Context, o *Object) error {
 	if o.unrecorded && o.Busy() {
 		// Service Manager would answer 404, and keep that failure as the object's last operation.
 		return fault.Waitingf("waiting for Service Manager to make a record of %s %q, which can then be deleted", c.noun, o.Name)
 	}
-	// If we hang up, the broker answers the next try with "gone", so this can be synchronous.
+	// A delete can be synchronous. If the connection drops, the broker answers the next try with "gone".
 	answer, err := write[struct{}](ctx, c, request{method: http.MethodDelete, path: c.path + "/" + o.ID}, nil)
 	if errors.Is(err, errNotFound) {
 		err = nil
 	}
-	c.changed(o, Delete, answer, err)
+	c.recordWrite(o, Delete, answer, err)
 	return errors.WithMessagef(err, "cannot delete service %s %q", c.noun, o.Name)
 }
 
-// asynchronously has Service Manager answer before it asks the broker. Otherwise it
-// abandons a change if we hang up, though the broker has made it.
+// asynchronously makes Service Manager reply before it asks the broker. Otherwise it
+// abandons a change if the connection drops, though the broker has made it.
 func asynchronously() url.Values { return url.Values{"async": {"true"}} }
 
 func write[T any](ctx context.Context, c *Collection, r request, body *T) (reply, error) {
 	r.span, r.timeout = r.method+" "+c.path, writeTimeout
 	if body != nil {
-		var err error
-		if r.body, err = json.Marshal(body); err != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
 			return reply{}, fault.Invalidf("the parameters are not valid JSON; correct them")
 		}
+		r.body = encoded
 	}
 	return c.client.do(ctx, r)
 }
 
-// changed notes a write, which may have taken effect even if it failed.
-func (c *Collection) changed(o *Object, kind string, answer reply, err error) {
+// recordWrite records a write in the index. Even a failed one may have taken effect.
+func (c *Collection) recordWrite(o *Object, kind string, answer reply, err error) {
 	if errors.Is(err, errPaused) {
 		return
 	}
 	c.locked(func(x *index) {
-		now, after := time.Now(), *o
+		now := time.Now()
+		after := *o
 		_, op := accepted(answer, kind)
 		if op.ID != "" {
 			after.LastOperation = op
 		}
 		e := x.put(&after, now)
-		e.wrote, e.created, e.awaited, e.doubted = now, false, op.ID, op.ID == ""
+		e.wrote = now
+		e.created = false
+		e.awaited = op.ID
+		e.needsGet = op.ID == ""
 	})
 }
 
