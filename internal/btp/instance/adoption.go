@@ -20,9 +20,9 @@ func Adoption(claim owner.Claim, o *sm.Object) string {
 	return keyedDigest(o, string(claim.Mark))
 }
 
-// Admit is Claim.Admit for mg's instance. An unmarked instance needs no trusted namespace
-// if mg has adopted it already, or if SAP's operator made it for mg's namespace.
-func Admit(claim owner.Claim, mg *btpv1alpha1.ServiceInstance, clusterID string, o *sm.Object) error {
+// CheckOwnership returns an error if mg may not treat o as its own. An unmarked instance needs no
+// trusted namespace if mg has adopted it already, or if SAP's operator made it for mg's namespace.
+func CheckOwnership(claim owner.Claim, mg *btpv1alpha1.ServiceInstance, clusterID string, o *sm.Object) error {
 	adopted := mg.Status.AtProvider.Adoption == keyedDigest(o, string(claim.Mark))
 	migrated := claim.Adopt == o.ID && payload.MadeByOperatorFor(o.Labels, clusterID, mg.Namespace)
 	if o.Mark(claim) == "" && (adopted || migrated) {

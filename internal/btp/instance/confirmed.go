@@ -1,5 +1,3 @@
-// Package instance decides what to send to Service Manager for a ServiceInstance. It
-// makes no calls.
 package instance
 
 import (
@@ -17,8 +15,8 @@ import (
 const noParameters = "none"
 
 // Confirmed are the settings that an instance is known to have. Service Manager can store an
-// update as it accepts it, and keep it if the broker then fails, so its own record does
-// not tell. The JSON is a stored format.
+// update as it accepts it, and keep it if the broker then fails, so its own record is
+// not reliable. The JSON is a stored format.
 type Confirmed struct {
 	ID     string `json:"id"`
 	PlanID string `json:"plan"`
@@ -28,8 +26,8 @@ type Confirmed struct {
 	LabelKeys []string `json:"labelKeys,omitempty"`
 	// Parameters is a keyed digest of those in the spec when the instance was adopted.
 	Parameters string `json:"parameters,omitempty"`
-	// FailedParameters is the tag of parameters whose label came with an update that failed.
-	// It stands until an update succeeds while Resent says that we have sent them again.
+	// FailedParameters is the short digest of parameters whose label came with a failed update.
+	// It is cleared when they have been sent again (Resent), and an update has then succeeded.
 	FailedParameters string `json:"failedParameters,omitempty"`
 	Resent           bool   `json:"resent,omitempty"`
 	// Updating says that we have sent an update, and the instance still differs.
@@ -39,8 +37,8 @@ type Confirmed struct {
 	Unconfirmed string `json:"-"`
 }
 
-// Confirm returns what is known of o, from what mg has stored and from o's last operation.
-func Confirm(mg *btpv1alpha1.ServiceInstance, o *sm.Object) Confirmed {
+// confirm returns what is known of o, from what mg has stored and from o's last operation.
+func confirm(mg *btpv1alpha1.ServiceInstance, o *sm.Object) Confirmed {
 	var c Confirmed
 	stored := cmp.Or(mg.Annotations[btpv1alpha1.AnnotationConfirmed], mg.Status.AtProvider.Confirmed)
 	if json.Unmarshal([]byte(stored), &c) != nil || c.ID != o.ID {
@@ -51,7 +49,7 @@ func Confirm(mg *btpv1alpha1.ServiceInstance, o *sm.Object) Confirmed {
 	}
 	c.Unconfirmed = mg.Annotations[btpv1alpha1.AnnotationUnconfirmed]
 	if UpdateFailed(o) {
-		c.noteFailure(payload.ParametersOf(o.Labels))
+		c.recordFailure(payload.ParametersOf(o.Labels))
 	}
 	if updateUnfinished(o) {
 		return c
@@ -74,7 +72,7 @@ func Confirm(mg *btpv1alpha1.ServiceInstance, o *sm.Object) Confirmed {
 	return c
 }
 
-// Store saves c on mg. That is in two places, since kubectl replace drops annotations and
+// Store saves c on mg in two places, since kubectl replace drops annotations and
 // a restore drops the status.
 func (c Confirmed) Store(mg *btpv1alpha1.ServiceInstance) {
 	encoded, _ := json.Marshal(c) //nolint:errchkjson // Strings and booleans always encode.
@@ -85,22 +83,22 @@ func (c Confirmed) Store(mg *btpv1alpha1.ServiceInstance) {
 	}
 }
 
-// MayQuoteBroker reports whether the broker last had these parameters, or none. Only
-// then can their secrets be taken out of its message.
-func (c Confirmed) MayQuoteBroker(o *sm.Object, parameters payload.Parameters) bool {
+// mayQuoteBroker reports whether the broker last had these parameters, or none. Only
+// then can their secrets be redacted from its message.
+func (c Confirmed) mayQuoteBroker(o *sm.Object, parameters payload.Parameters) bool {
 	sent := c.Unconfirmed
 	if sent == "" || sent == noParameters {
-		sent = tag(payload.ParametersOf(o.Labels))
+		sent = shortDigest(payload.ParametersOf(o.Labels))
 	}
-	return sent == tag(parameters.Digest()) || sent == tag("")
+	return sent == shortDigest(parameters.Digest()) || sent == shortDigest("")
 }
 
-// noteFailure takes the digest label of an instance whose last update has failed. If the
-// annotation was lost, as in a restore, that update may have been ours.
-func (c *Confirmed) noteFailure(label string) {
+// recordFailure marks the parameters in the instance's digest label as failed, if the failed
+// update was ours. It assumes so if the annotation was lost, as in a restore.
+func (c *Confirmed) recordFailure(label string) {
 	lost := c.Unconfirmed == "" && label != ""
-	if c.Unconfirmed == tag(label) || lost {
-		c.FailedParameters = tag(label)
+	if c.Unconfirmed == shortDigest(label) || lost {
+		c.FailedParameters = shortDigest(label)
 	}
 	c.Resent = false
 }
@@ -115,5 +113,5 @@ func updateUnfinished(o *sm.Object) bool {
 	return op.Is(sm.Update) && (op.Running() || op.Failed())
 }
 
-// tag is one byte of a digest: enough to tell two apart, too little to test a guess.
-func tag(digest string) string { return cmp.Or(digest[:min(len(digest), 2)], "empty") }
+// shortDigest returns one byte of a digest. That tells two apart, and is too little to test a guess.
+func shortDigest(digest string) string { return cmp.Or(digest[:min(len(digest), 2)], "empty") }

@@ -55,7 +55,7 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 			return nil, err
 		}
 	}
-	if o == nil || instance.Admit(claim, si, btp.ClusterID(i.cfg), o) != nil {
+	if o == nil || instance.CheckOwnership(claim, si, btp.ClusterID(i.cfg), o) != nil {
 		return nil, i.waitFor("be Ready")
 	}
 	// An observer may look at another owner's instance, and must not get its credentials.

@@ -12,7 +12,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// adopters keeps two resources from adopting one instance, which has no owner mark to do that.
+// adopters keeps two resources from adopting the same instance. An owner mark cannot do that,
+// because an adopted instance has none.
 type adopters struct {
 	cache client.Reader
 
@@ -30,7 +31,7 @@ func (a *adopters) claim(ctx context.Context, mg *resource, id string) error {
 	if err := a.cache.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
 		return errors.Wrap(err, "cannot list ServiceInstances")
 	}
-	taken := fault.Invalidf("another ServiceInstance has adopted %s %s; correct the external name, or first delete that resource with Delete left out of its managementPolicies", noun, id)
+	taken := fault.Invalidf("another ServiceInstance has adopted service instance %s; correct the external name, or first delete that resource with Delete left out of its managementPolicies", id)
 	for i := range all.Items {
 		if other := &all.Items[i]; other.UID != mg.UID && hasAdopted(other, id) {
 			return taken
@@ -39,12 +40,12 @@ func (a *adopters) claim(ctx context.Context, mg *resource, id string) error {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	p := scope.From(ctx)
-	if holder := a.claims[id]; holder != nil && holder != p.Resource {
+	s := scope.From(ctx)
+	if holder := a.claims[id]; holder != nil && holder != s.Resource {
 		return taken
 	}
-	a.claims[id] = p.Resource
-	p.Hold(heldClaim{adopters: a, id: id})
+	a.claims[id] = s.Resource
+	s.Hold(heldClaim{adopters: a, id: id})
 	return nil
 }
 
@@ -52,6 +53,7 @@ func hasAdopted(mg *resource, id string) bool {
 	return mg.Status.AtProvider.ID == id && mg.Status.AtProvider.Adoption != ""
 }
 
+// A heldClaim removes its entry from claims once a reconcile no longer holds it.
 type heldClaim struct {
 	adopters *adopters
 	id       string

@@ -16,7 +16,7 @@ type resource = btpv1alpha1.ServiceInstance
 // state is what a resource remembers between reconciles.
 type state struct {
 	serviceManager   sm.State
-	brokerParameters brokerAnswer
+	brokerParameters brokerParameters
 
 	// createBackoff spaces out creates. If one is accepted and then fails, the wait comes
 	// before its record is deleted, because that record holds the cause that the status shows.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -24,20 +25,40 @@ type history struct {
 	resource btpv1alpha1.ServiceInstance
 }
 
-func plan(id string) *sm.Plan { return &sm.Plan{ID: id, Name: id} }
+// newHistory returns an instance that matches its resource.
+func newHistory() *history {
+	h := &history{want: Desired{Resource: &btpv1alpha1.ServiceInstance{}, Claim: claim, Parameters: parameters(`{"a":1}`)}}
+	h.want.Resource.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
+	h.spec().Name = "db"
+	h.spec().ServicePlanName = "small"
+	h.object = &sm.Object{ID: "id", Name: "db", PlanID: "small", Ready: true, Labels: h.want.Labels()}
+	return h
+}
+
+func plan(id string) *sm.Plan {
+	return &sm.Plan{ID: id, Name: id, Offering: &sm.Offering{Name: "postgres"}}
+}
 
 func parameters(document string) payload.Parameters {
 	return payload.Parameters{JSON: json.RawMessage(document)}
 }
 
-func (h *history) reconcile() Update {
-	confirmed := Confirm(&h.resource, h.object)
-	update := PlanUpdate(h.want, Observed{Object: h.object, Confirmed: confirmed, Plan: plan(confirmed.PlanID)})
-	update.Confirmed.Store(&h.resource)
-	if len(update.Drift) > 0 {
-		update.Sending(h.want).Store(&h.resource)
+func (h *history) spec() *btpv1alpha1.ServiceInstanceParameters {
+	return &h.want.Resource.Spec.ForProvider
+}
+
+func (h *history) reconcile() Plan {
+	have := NewObserved(&h.resource, []*sm.Object{h.object})
+	have.Plan = plan(have.Confirmed.PlanID)
+	if q, needed := PlanToFind(h.want, have); needed {
+		have.DesiredPlan = plan(q.Plan)
 	}
-	return update
+	p := Decide(h.want, have)
+	p.Confirmed.Store(&h.resource)
+	if p.Action == Patch {
+		p.ConfirmedWhenSent(h.want).Store(&h.resource)
+	}
+	return p
 }
 
 // send reconciles, and stores the update whatever its outcome, as Service Manager can.
@@ -59,62 +80,62 @@ func (h *history) send(state string) {
 
 func (h *history) restore() { h.resource = btpv1alpha1.ServiceInstance{} }
 
-func TestPlanUpdate(t *testing.T) {
+func TestDriftAfterEarlierUpdates(t *testing.T) {
 	adopt := func(h *history) {
 		h.object.Labels = sm.Labels{}
 		h.restore()
 		h.reconcile()
 	}
 	failPlan := func(h *history) {
-		h.want.Plan = plan("large")
+		h.spec().ServicePlanName = "large"
 		h.send("failed")
 	}
 	for name, tc := range map[string]struct {
-		happen func(*history)
+		events func(*history)
 		want   drift.Report
 	}{
 		"AtRest":            {func(*history) {}, nil},
 		"OurLabelIsMissing": {func(h *history) { delete(h.object.Labels, sm.LabelOwnerID) }, nil},
-		"AnothersFailure":   {func(h *history) { h.object.LastOperation = &sm.Operation{Type: sm.Update, State: "failed"} }, nil},
-		"PlanChanged":       {func(h *history) { h.want.Plan = plan("large"); h.send("succeeded") }, nil},
+		"ForeignFailure":    {func(h *history) { h.object.LastOperation = &sm.Operation{Type: sm.Update, State: "failed"} }, nil},
+		"PlanChanged":       {func(h *history) { h.spec().ServicePlanName = "large"; h.send("succeeded") }, nil},
 		"PlanFailed":        {failPlan, drift.Report{"plan: want large, have small"}},
 		"PlanFailedAndRestore": {
 			func(h *history) { failPlan(h); h.restore() },
 			drift.Report{"plan: want large, have small", "parameters: the update that sent them failed"},
 		},
-		"PlanTakenBack": {
-			func(h *history) { failPlan(h); h.want.Plan = plan("small") },
+		"PlanReverted": {
+			func(h *history) { failPlan(h); h.spec().ServicePlanName = "small" },
 			drift.Report{"plan: Service Manager still shows that of an update that failed"},
 		},
-		"PlanTakenBackInVain": {func(h *history) { failPlan(h); h.want.Plan = plan("small"); h.send("failed") }, nil},
+		"PlanRevertFailed": {func(h *history) { failPlan(h); h.spec().ServicePlanName = "small"; h.send("failed") }, nil},
 		"PlanStoredWithoutTheBroker": {
-			func(h *history) { h.want.Plan = plan("large"); h.reconcile(); h.object.PlanID = "large" },
+			func(h *history) { h.spec().ServicePlanName = "large"; h.reconcile(); h.object.PlanID = "large" },
 			drift.Report{"plan: want large, have small"},
 		},
 		"ParametersFailed": {
 			func(h *history) { h.want.Parameters = parameters(`{"a":2}`); h.send("failed") },
 			drift.Report{"parameters: the update that sent them failed"},
 		},
-		"PlanChangedThenAnothersFailureAndRestore": {
+		"PlanChangedThenForeignFailureAndRestore": {
 			func(h *history) {
-				h.want.Plan = plan("large")
+				h.spec().ServicePlanName = "large"
 				h.send("succeeded")
 				h.object.LastOperation = &sm.Operation{Type: sm.Update, State: "failed", CorrelationID: "another"}
 				h.restore()
 			},
 			drift.Report{"parameters: the update that sent them failed"},
 		},
-		"ParametersFailedThenAnothersSuccess": {
+		"ParametersFailedThenForeignSuccess": {
 			func(h *history) {
 				h.want.Parameters = parameters(`{"a":2}`)
 				h.send("failed")
-				Confirm(&h.resource, h.object).Store(&h.resource)
+				confirm(&h.resource, h.object).Store(&h.resource)
 				h.object.LastOperation = &sm.Operation{Type: sm.Update, State: "succeeded"}
 			},
 			drift.Report{"parameters: the update that sent them failed"},
 		},
 		"ParametersFailedThenSucceeded": {func(h *history) { h.want.Parameters = parameters(`{"a":2}`); h.send("failed"); h.send("succeeded") }, nil},
-		"DryRunCorrected": {
+		"ObserverCorrected": {
 			func(h *history) {
 				h.want.Claim.ReadOnly = true
 				adopt(h)
@@ -128,7 +149,7 @@ func TestPlanUpdate(t *testing.T) {
 			drift.Report{"parameters: they have been edited since the instance was adopted"},
 		},
 		"LabelsFailed": {
-			func(h *history) { h.want.Labels = btpv1alpha1.Labels{"team": {"a"}}; h.send("failed") },
+			func(h *history) { h.spec().Labels = btpv1alpha1.Labels{"team": {"a"}}; h.send("failed") },
 			drift.Report{"labels: the update that sent them failed"},
 		},
 		"Adopted": {adopt, nil},
@@ -137,21 +158,20 @@ func TestPlanUpdate(t *testing.T) {
 			drift.Report{"parameters: they have been edited since the instance was adopted"},
 		},
 		"AdoptedAndRenamed": {
-			func(h *history) { adopt(h); h.want.Name = "new" },
+			func(h *history) { adopt(h); h.spec().Name = "new" },
 			drift.Report{`name: want "new", have "db"`, "parameters: they are sent with an adopted instance's first update"},
 		},
 		"TakeOver": {
 			func(h *history) {
-				h.want.Claim = owner.Claim{Mark: "prod/team-a/heir", TakeOver: claim.Mark, Trusted: true}
+				h.want.Claim = owner.Claim{Mark: "prod/team-a/successor", TakeOver: claim.Mark, Trusted: true}
 			},
 			drift.Report{"labels: the provider's own are out of date"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := &history{want: Desired{Claim: claim, Name: "db", Plan: plan("small"), Parameters: parameters(`{"a":1}`), MayUpdate: true}}
-			h.object = &sm.Object{ID: "id", Name: "db", PlanID: "small", Labels: payload.WithParameters(payload.Labels(nil, claim.Mark), h.want.Parameters.Digest())}
+			h := newHistory()
 			h.reconcile()
-			tc.happen(h)
+			tc.events(h)
 			if diff := cmp.Diff(tc.want, h.reconcile().Drift, cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("drift (-want +got):\n%s", diff)
 			}
@@ -161,10 +181,10 @@ func TestPlanUpdate(t *testing.T) {
 
 func TestStoredFormats(t *testing.T) {
 	created := time.Date(2026, 1, 31, 9, 0, 0, 123456000, time.UTC)
-	h := &history{
-		want:   Desired{Claim: claim, Plan: plan("small"), Parameters: parameters(`{"a":1}`), Labels: btpv1alpha1.Labels{"team": {"a"}}},
-		object: &sm.Object{ID: "id", Name: "db", PlanID: "small", Labels: sm.Labels{"team": {"a"}}, CreatedAt: sm.Time{Time: created}},
-	}
+	h := newHistory()
+	h.spec().Labels = btpv1alpha1.Labels{"team": {"a"}}
+	h.object.Labels = sm.Labels{"team": {"a"}}
+	h.object.CreatedAt = sm.Time{Time: created}
 	h.reconcile()
 	want := []string{
 		`{"id":"id","plan":"small","name":"db","labels":"24a37177","labelKeys":["team"],"parameters":"250f15ff"}`,
