@@ -27,93 +27,110 @@ type boundInstance struct {
 	object   *sm.Object
 }
 
-// waitFor is woken, since the instance is watched.
-func (i *issuer) waitFor(state string) error {
-	return fault.Queuedf("waiting for %s %s to %s", btpv1alpha1.ServiceInstanceKind, client.ObjectKeyFromObject(target(nil, i.mg).Object), state)
+// awaitInstance returns a wait that needs no polling, because the ServiceInstance is watched.
+func awaitInstance(key client.ObjectKey, state string) error {
+	return fault.Queuedf("waiting for %s %s to %s", btpv1alpha1.ServiceInstanceKind, key, state)
 }
 
-// findInstance believes the ServiceInstance's status only as far as Service Manager
-// shows that the instance is that resource's, since a tenant can write a status.
+func isReady(si *btpv1alpha1.ServiceInstance) bool {
+	return si.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+}
+
+// findInstance checks with Service Manager that the instance in the ServiceInstance's status
+// belongs to that resource, because a tenant can write a status.
 func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
+	key := instanceKey(i.mg)
 	si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance)
 	if !exists {
-		return nil, i.waitFor("exist")
+		return nil, awaitInstance(key, "exist")
 	}
-	id, claim := si.Status.AtProvider.ID, i.cfg.TargetClaim()
-	// A request to reconcile the binding is not one for its instance.
+	id := si.Status.AtProvider.ID
+	provisioned := si.Annotations[btpv1alpha1.AnnotationProvisioned] == id || isReady(si)
+	if id == "" || !provisioned {
+		return nil, awaitInstance(key, "be Ready")
+	}
+
+	claim := i.cfg.TargetClaim()
+	// A request to reconcile the binding does not force a new read of its instance.
 	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute)}
-	if id == "" || si.Annotations[btpv1alpha1.AnnotationProvisioned] != id && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
-		return nil, i.waitFor("be Ready")
-	}
 	owned, err := i.client.Instances.Owned(ctx, claim, fresh)
 	if err != nil {
 		return nil, err
 	}
-	o := cmp.Or(slices.DeleteFunc(owned, func(o *sm.Object) bool { return o.ID != id })...)
+	owned = slices.DeleteFunc(owned, func(o *sm.Object) bool { return o.ID != id })
+	o := cmp.Or(owned...)
 	if o == nil {
-		if o, err = i.client.Instances.Get(ctx, id, fresh); err != nil {
-			return nil, err
-		}
+		o, err = i.client.Instances.Get(ctx, id, fresh)
 	}
-	if o == nil || instance.CheckOwnership(claim, si, btp.ClusterID(i.cfg), o) != nil {
-		return nil, i.waitFor("be Ready")
-	}
-	// An observer may look at another owner's instance, and must not get its credentials.
-	if claim.Foreign(o.Mark(claim)) {
+	switch {
+	case err != nil:
+		return nil, err
+	case o == nil || instance.CheckOwnership(claim, si, btp.ClusterID(i.cfg), o) != nil:
+		return nil, awaitInstance(key, "be Ready")
+	case claim.Foreign(o.Mark(claim)):
+		// An observer may read another owner's instance, but must not get its credentials.
 		return nil, fault.Invalidf("%s %q only observes an instance that another resource owns; bind to that resource instead", btpv1alpha1.ServiceInstanceKind, si.Name)
+	default:
+		return &boundInstance{resource: si, object: o}, nil
 	}
-	return &boundInstance{resource: si, object: o}, nil
 }
 
-// admitBinding returns why the instance takes no new binding now, if it takes none.
-func (i *issuer) admitBinding() error {
-	switch si := i.instance.resource; {
-	case meta.WasDeleted(si) && len(i.objects) == 0:
-		return i.waitFor("be made again, since it is being deleted")
-	case !meta.WasDeleted(si) && si.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue:
-		return i.waitFor("be Ready")
-	case !i.instance.object.Ready:
-		// Polled, since another shard may have seen it ready first, and no event would follow.
-		return fault.Waitingf("%w", i.waitFor("be Ready"))
+// checkBindable returns why the instance takes no new binding now, or nil. While it is being
+// deleted, only a resource that has a binding already may rotate that.
+func (b *boundInstance) checkBindable(hasBindings bool) error {
+	key, deleted := client.ObjectKeyFromObject(b.resource), meta.WasDeleted(b.resource)
+	switch {
+	case deleted && !hasBindings:
+		return awaitInstance(key, "be made again, since it is being deleted")
+	case !deleted && !isReady(b.resource):
+		return awaitInstance(key, "be Ready")
+	case !b.object.Ready:
+		// This wait is polled. Another shard may have seen the instance ready first, so no event would follow.
+		return fault.Waitingf("%w", awaitInstance(key, "be Ready"))
 	default:
 		return nil
 	}
 }
 
-// revision changes when an update of the plan or the parameters has succeeded.
-func (in *boundInstance) revision() string {
-	op := in.object.LastOperation
-	unconfirmed := in.object.PlanID != in.resource.Status.AtProvider.ServicePlanID
+// revision changes when an update of the plan or the parameters has succeeded. It is empty until then.
+func (b *boundInstance) revision() string {
+	op := b.object.LastOperation
+	unconfirmed := b.object.PlanID != b.resource.Status.AtProvider.ServicePlanID
 	if op.Running() || op.Failed() || unconfirmed {
 		return ""
 	}
-	return owner.Hash(in.object.PlanID, payload.ParametersOf(in.object.Labels))
+	return owner.Hash(b.object.PlanID, payload.ParametersOf(b.object.Labels))
 }
 
-func (in *boundInstance) about(nameFrom btpv1alpha1.InstanceNameSource) payload.Instance {
-	spec, status := in.resource.Spec.ForProvider, in.resource.Status.AtProvider
-	about := payload.Instance{
-		Name:     cmp.Or(status.Name, in.object.Name),
-		ID:       in.object.ID,
+// templateData returns what a binding's Secret may say about the instance.
+func (b *boundInstance) templateData(nameFrom btpv1alpha1.InstanceNameSource) payload.Instance {
+	spec, status := b.resource.Spec.ForProvider, b.resource.Status.AtProvider
+	data := payload.Instance{
+		Name:     cmp.Or(status.Name, b.object.Name),
+		ID:       b.object.ID,
 		Offering: cmp.Or(status.ServiceOfferingName, spec.ServiceOfferingName),
 		Plan:     cmp.Or(status.ServicePlanName, spec.ServicePlanName),
 		Tags:     slices.Concat(status.OfferingTags, spec.CustomTags),
 	}
 	if nameFrom == btpv1alpha1.InstanceNameMetadata {
-		about.Name = in.resource.Name
+		data.Name = b.resource.Name
 	}
-	return about
+	return data
 }
 
 func (i *issuer) Account(context.Context) (string, error) { return i.client.Login(), nil }
 
-// Recognizes holds if the binding is in sight, or its instance has moved to this login.
+// Recognizes reports whether the binding's instance has moved to this login, or the login sees the binding.
 func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
-	if si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance); exists && si.Annotations[v1alpha1.AnnotationAccount] == i.client.Login() {
-		if bound := i.mg.Status.AtProvider.InstanceID; bound == si.Status.AtProvider.ID || bound == "" && meta.GetExternalName(i.mg) == "" {
+	status, externalName := i.mg.Status.AtProvider, meta.GetExternalName(i.mg)
+	if si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance); exists {
+		moved := si.Annotations[v1alpha1.AnnotationAccount] == i.client.Login()
+		sameInstance := status.InstanceID == si.Status.AtProvider.ID
+		neverBound := status.InstanceID == "" && externalName == ""
+		if moved && (sameInstance || neverBound) {
 			return true, nil
 		}
 	}
-	o, err := i.client.Bindings.Get(ctx, cmp.Or(i.mg.Status.AtProvider.ID, meta.GetExternalName(i.mg)), sm.Freshness{Poll: i.poll})
+	o, err := i.bindings.Get(ctx, cmp.Or(status.ID, externalName), sm.Freshness{Poll: i.poll})
 	return o != nil, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
 
 type resource = btpv1alpha1.ServiceBinding
@@ -32,7 +33,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: btpv1alpha1.AddToScheme,
 		References:  references,
-		Target:      target,
+		Target:      func(_ *lifecycle.Env, mg *resource) *access.Target { return target(mg) },
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			return (&connector{env: env, clients: clients, limiters: credential.NewLimiters()}).connect
 		},
@@ -41,7 +42,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 
 func references(mg *resource) []reference.Field {
 	p := &mg.Spec.ForProvider
-	// The reference is immutable, so a selector has nothing more to say once it is set.
+	// The reference is immutable, so a selector is ignored once it is set.
 	if p.ServiceInstanceSelector == nil || p.ServiceInstanceRef != nil {
 		return nil
 	}
@@ -53,38 +54,43 @@ func references(mg *resource) []reference.Field {
 	}}
 }
 
-func target(_ *lifecycle.Env, mg *resource) *access.Target {
-	p := mg.Spec.ForProvider
-	if p.ServiceInstanceRef == nil {
+func target(mg *resource) *access.Target {
+	if mg.Spec.ForProvider.ServiceInstanceRef == nil {
 		return nil
 	}
+	key := instanceKey(mg)
 	instance := &btpv1alpha1.ServiceInstance{}
 	instance.SetGroupVersionKind(btpv1alpha1.GroupVersion.WithKind(btpv1alpha1.ServiceInstanceKind))
-	instance.Namespace, instance.Name = cmp.Or(p.ServiceInstanceRef.Namespace, mg.Namespace), p.ServiceInstanceRef.Name
-	link := access.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: client.ObjectKeyFromObject(instance)}
-	return &access.Target{Object: instance, ServiceAccount: p.ServiceAccountName, Links: []access.Link{link}}
+	instance.Namespace, instance.Name = key.Namespace, key.Name
+	link := access.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: key}
+	return &access.Target{Object: instance, ServiceAccount: mg.Spec.ForProvider.ServiceAccountName, Links: []access.Link{link}}
+}
+
+// instanceKey names the ServiceInstance of a binding whose reference is set.
+func instanceKey(mg *resource) client.ObjectKey {
+	ref := mg.Spec.ForProvider.ServiceInstanceRef
+	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, mg.Namespace), Name: ref.Name}
 }
 
 type connector struct {
 	env     *lifecycle.Env
 	clients *sm.Cache
-	// limiters has one for each config, since rate limits go by credentials.
+	// limiters has one for each config, since rate limits apply to its credentials.
 	limiters credential.Limiters
 }
 
 func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
-	mg, cfg := req.Resource, req.Config
+	cfg := req.Config
 	manager, err := btp.Client(ctx, cfg, c.clients)
 	if err != nil {
 		return nil, err
 	}
-	i := &issuer{client: manager, mg: mg, cfg: cfg, claim: cfg.Claim(mg), secrets: c.env.Secrets, poll: c.env.MaxAge(mg)}
-	i.bindings = manager.Bindings.For(mg, i.claim, &req.State.serviceManager)
+	i := newIssuer(ctx, c.env, req, manager)
 	return credential.NewExternal(c.env, req, credential.Options{
 		Issuer:      i,
 		Limiter:     c.limiters.For(cfg.Namespace + "/" + cfg.Name),
 		State:       &req.State.credential,
 		SetStatus:   i.setStatus,
-		BeforeIssue: i.announce,
+		BeforeIssue: func(stamp rotation.Stamp) { i.bindings.AnnotateCreate(i.bindingName(stamp)) },
 	}), nil
 }

@@ -1,0 +1,155 @@
+package servicebinding
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
+	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/credential"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
+	fresh := sm.Freshness{Poll: i.poll, MaxAge: query.MaxAge}
+	if err := i.findBindings(ctx, query.Published.Record.IDs(), fresh); err != nil {
+		return nil, err
+	}
+	if query.Final && len(i.listed) == 0 {
+		return nil, i.bindings.AwaitRecentCreate()
+	}
+	// The parameters are needed only to redact messages, so an error must not stop a revocation.
+	parameters, _ := i.parameters()
+	var all []rotation.Credential
+	for _, o := range i.sorted() {
+		all = append(all, asCredential(o, inputsDigest(o.InstanceID, i.mg, parameters), parameters.Secrets))
+	}
+	return all, nil
+}
+
+func (i *issuer) Revoke(ctx context.Context, id string) error {
+	return i.bindings.Delete(ctx, i.listed[id])
+}
+
+// findBindings finds the resource's bindings by its mark, by the IDs in the Secret's record,
+// and by its external name.
+func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.Freshness) error {
+	owned, err := i.bindings.List(ctx, fresh)
+	if err != nil {
+		return err
+	}
+	i.listed = map[string]*sm.Object{}
+	for _, o := range owned {
+		i.listed[o.ID] = o
+	}
+	externalName := meta.GetExternalName(i.mg)
+	for _, id := range append(recorded, externalName) {
+		if i.listed[id] != nil {
+			continue
+		}
+		o, err := i.bindings.Get(ctx, id, fresh)
+		if err != nil {
+			return err
+		}
+		if o == nil {
+			continue
+		}
+		// A record is only a hint, since whoever can edit the Secret can write one.
+		c := candidate{binding: o, tooLate: len(owned) > 0 && !slices.Contains(recorded, id)}
+		if i.checkOwnership(c) == nil {
+			i.listed[id] = o
+		}
+		if id == externalName {
+			i.named = &c
+		}
+	}
+	return nil
+}
+
+// sorted returns the listed bindings in the order of their IDs.
+func (i *issuer) sorted() []*sm.Object {
+	return slices.SortedFunc(maps.Values(i.listed), func(a, b *sm.Object) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// A candidate is a binding that was found by its ID, and not by the resource's mark.
+type candidate struct {
+	binding *sm.Object
+	// tooLate says that the resource has created others, and has no record of this one.
+	tooLate bool
+}
+
+// checkExternalName returns an error if the external name is a binding that the resource may not adopt.
+func (i *issuer) checkExternalName() error {
+	if i.named == nil {
+		return nil
+	}
+	return i.checkOwnership(*i.named)
+}
+
+// checkOwnership returns an error if the resource may not treat a binding as its own.
+func (i *issuer) checkOwnership(c candidate) error {
+	o, mark := c.binding, c.binding.Mark(i.claim)
+	if err := i.claim.Admit(noun, o.ID, mark); err != nil || i.claim.Owns(mark) {
+		return err
+	}
+	if c.tooLate {
+		return fault.Invalidf("this resource has a binding already, so it cannot adopt %s; remove the annotation %s, or adopt with a new resource", o.ID, meta.AnnotationKeyExternalName)
+	}
+
+	// Without its instance, a resource keeps the binding that it has adopted, and adopts no other.
+	var instanceErr error
+	ours := o.ID == i.mg.Status.AtProvider.ID
+	if !i.revokeOnly {
+		var bound *boundInstance
+		bound, instanceErr = i.instance()
+		if instanceErr == nil {
+			ours = o.InstanceID == bound.object.ID
+		}
+	}
+	if ours {
+		return nil
+	}
+	return cmp.Or(instanceErr, fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName))
+}
+
+// asCredential describes a binding. inputs is the digest of the current inputs, and secrets
+// are the values to redact from the broker's messages.
+func asCredential(o *sm.Object, inputs string, secrets []string) rotation.Credential {
+	op := o.LastOperation
+	c := rotation.Credential{
+		ID:            o.ID,
+		State:         rotation.Pending,
+		Stamp:         stampOf(o),
+		CreatedAt:     o.CreatedAt.Time,
+		CleaningUp:    op.CleaningUp(),
+		CorrelationID: op.Correlation(),
+		RevokeFailed:  op.Is(sm.Delete) && op.Failed(),
+	}
+	switch {
+	case op.Is(sm.Delete) && op.Running():
+		c.State = rotation.Revoking
+	case o.Ready:
+		c.State = rotation.Ready
+	case op.Failed():
+		// The broker is quoted only if it was sent the current secrets, which can be redacted.
+		reason := sm.Withheld
+		if c.Stamp.Inputs == inputs {
+			reason = op.Reason(secrets)
+		}
+		c.State = rotation.Failed
+		c.Problem = "Service Manager could not create the binding: " + reason
+	}
+	if c.RevokeFailed {
+		c.Problem = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(secrets)
+	}
+	return c
+}
+
+func stampOf(o *sm.Object) rotation.Stamp {
+	return rotation.ParseStamp(cmp.Or(o.Labels[payload.LabelStamp]...))
+}
