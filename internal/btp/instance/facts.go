@@ -65,7 +65,8 @@ type Observed struct {
 	PendingCreate error
 	// Plan is the service plan that Confirmed names. It is required with an Object.
 	Plan *sm.Plan
-	// DesiredPlan and DesiredPlanErr are the catalogue's answer to PlanToFind.
+	// DesiredPlan and DesiredPlanErr are the catalogue's answer to PlanToFind. One of them is
+	// required if that says so.
 	DesiredPlan    *sm.Plan
 	DesiredPlanErr error
 	// ParametersDiffer and BrokerErr are the broker's answer, if NeedsBrokerParameters.

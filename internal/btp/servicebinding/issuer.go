@@ -101,7 +101,10 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	template, templateErr := i.template()
 	parameters, parametersErr := i.parameters()
 	bound, instanceErr := i.instance()
-	adoptionErr := i.checkExternalName()
+	var adoptionErr error
+	if i.named != nil {
+		adoptionErr = i.checkOwnership(*i.named)
+	}
 	if err := cmp.Or(adoptionErr, templateErr, parametersErr, instanceErr); err != nil || next == nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func TestCheckOwnership(t *testing.T) {
 		"OtherInstance":        {candidate: candidate{binding: &sm.Object{ID: "id", InstanceID: "other"}}, statusID: "id", want: "another instance"},
 		"AdoptingNoInstance":   {candidate: candidate{binding: unmarked}, instanceErr: errors.New("not ready"), want: "not ready"},
 		"AdoptedNoInstance":    {candidate: candidate{binding: unmarked}, instanceErr: errors.New("not ready"), statusID: "id", want: "<nil>"},
-		"RevokingAdoptsNoMore": {candidate: candidate{binding: unmarked}, revokeOnly: true, want: "another instance"},
+		"RevokingAdoptsNoMore": {candidate: candidate{binding: unmarked}, revokeOnly: true, want: "has not been adopted"},
 		"RevokingAdopted":      {candidate: candidate{binding: unmarked}, revokeOnly: true, statusID: "id", want: "<nil>"},
 	} {
 		i := &issuer{mg: &resource{}, claim: owner.Claim{Mark: mark, Adopt: "id", Trusted: true}, revokeOnly: tc.revokeOnly}

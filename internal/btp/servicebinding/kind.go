@@ -35,7 +35,22 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 		References:  references,
 		Target:      func(_ *lifecycle.Env, mg *resource) *access.Target { return target(mg) },
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
-			return (&connector{env: env, clients: clients, limiters: credential.NewLimiters()}).connect
+			// Each config has its own limiter, since rate limits apply to its credentials.
+			limiters := credential.NewLimiters()
+			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+				manager, err := btp.Client(ctx, req.Config, clients)
+				if err != nil {
+					return nil, err
+				}
+				i := newIssuer(ctx, env, req, manager)
+				return credential.NewExternal(env, req, credential.Options{
+					Issuer:      i,
+					Limiter:     limiters.For(req.Config.Namespace + "/" + req.Config.Name),
+					State:       &req.State.credential,
+					SetStatus:   i.setStatus,
+					BeforeIssue: func(stamp rotation.Stamp) { i.bindings.AnnotateCreate(i.bindingName(stamp)) },
+				}), nil
+			}
 		},
 	}
 }
@@ -70,27 +85,4 @@ func target(mg *resource) *access.Target {
 func instanceKey(mg *resource) client.ObjectKey {
 	ref := mg.Spec.ForProvider.ServiceInstanceRef
 	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, mg.Namespace), Name: ref.Name}
-}
-
-type connector struct {
-	env     *lifecycle.Env
-	clients *sm.Cache
-	// limiters has one for each config, since rate limits apply to its credentials.
-	limiters credential.Limiters
-}
-
-func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
-	cfg := req.Config
-	manager, err := btp.Client(ctx, cfg, c.clients)
-	if err != nil {
-		return nil, err
-	}
-	i := newIssuer(ctx, c.env, req, manager)
-	return credential.NewExternal(c.env, req, credential.Options{
-		Issuer:      i,
-		Limiter:     c.limiters.For(cfg.Namespace + "/" + cfg.Name),
-		State:       &req.State.credential,
-		SetStatus:   i.setStatus,
-		BeforeIssue: func(stamp rotation.Stamp) { i.bindings.AnnotateCreate(i.bindingName(stamp)) },
-	}), nil
 }

@@ -83,14 +83,6 @@ type candidate struct {
 	tooLate bool
 }
 
-// checkExternalName returns an error if the external name is a binding that the resource may not adopt.
-func (i *issuer) checkExternalName() error {
-	if i.named == nil {
-		return nil
-	}
-	return i.checkOwnership(*i.named)
-}
-
 // checkOwnership returns an error if the resource may not treat a binding as its own.
 func (i *issuer) checkOwnership(c candidate) error {
 	o, mark := c.binding, c.binding.Mark(i.claim)
@@ -102,19 +94,21 @@ func (i *issuer) checkOwnership(c candidate) error {
 	}
 
 	// Without its instance, a resource keeps the binding that it has adopted, and adopts no other.
-	var instanceErr error
-	ours := o.ID == i.mg.Status.AtProvider.ID
-	if !i.revokeOnly {
-		var bound *boundInstance
-		bound, instanceErr = i.instance()
-		if instanceErr == nil {
-			ours = o.InstanceID == bound.object.ID
-		}
-	}
-	if ours {
+	adopted := o.ID == i.mg.Status.AtProvider.ID
+	if i.revokeOnly && adopted {
 		return nil
 	}
-	return cmp.Or(instanceErr, fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName))
+	if i.revokeOnly {
+		return fault.Invalidf("%s %s has not been adopted", noun, o.ID)
+	}
+	switch bound, err := i.instance(); {
+	case err != nil && !adopted:
+		return err
+	case err == nil && o.InstanceID != bound.object.ID:
+		return fault.Invalidf("%s %s is of another instance than serviceInstanceRef names; correct the annotation %s", noun, o.ID, meta.AnnotationKeyExternalName)
+	default:
+		return nil
+	}
 }
 
 // asCredential describes a binding. inputs is the digest of the current inputs, and secrets

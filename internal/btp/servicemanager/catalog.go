@@ -11,10 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pkg/errors"
-	"golang.org/x/time/rate"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
-	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
@@ -54,15 +52,6 @@ type PlanQuery struct {
 	Optional bool
 }
 
-type catalogs struct {
-	all     *memo.Cache[string, *catalog]
-	reloads *rate.Limiter
-}
-
-func newCatalogs() *catalogs {
-	return &catalogs{all: memo.New[string, *catalog](maxDataCenters), reloads: rate.NewLimiter(rate.Every(missTTL), reloadBurst)}
-}
-
 // A catalog is all that one data centre offers to a client.
 type catalog struct {
 	call    *sharedCall
@@ -78,7 +67,7 @@ type snapshot struct {
 
 // Plan finds a plan. A fault of class Invalid lists the names that come close.
 func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
-	cat := c.catalogs.all.Get(q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
+	cat := c.catalogs.Get(q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
 
 	needed := func() bool {
 		s := cat.current.Load()
@@ -105,7 +94,7 @@ func (cat *catalog) reload(ctx context.Context, c *Client, dataCenter string) er
 		calls = min(last.pages, reloadBurst)
 	}
 	switch {
-	case c.catalogs.reloads.AllowN(time.Now(), calls):
+	case c.catalogReloads.AllowN(time.Now(), calls):
 		return cat.load(ctx, c, dataCenter)
 	case last == nil:
 		return fault.Throttledf(missTTL, "%w", errPaused)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -37,15 +39,17 @@ func NewCache(o *outbound.Clients, brokerTimeout time.Duration) *Cache {
 
 // A Client calls Service Manager as one OAuth client.
 type Client struct {
+	*rateLimiter
+
 	Instances, Bindings *Collection
 
-	access   Access
-	http     *http.Client
-	tokens   *tokens
-	limiter  *rateLimiter
-	catalogs *catalogs
-
-	brokerTimeout time.Duration
+	access Access
+	http   *http.Client
+	tokens *tokens
+	// catalogs has one for each data centre.
+	catalogs       *memo.Cache[string, *catalog]
+	catalogReloads *rate.Limiter
+	brokerTimeout  time.Duration
 }
 
 // Client returns the client for access. It makes no call.
@@ -59,12 +63,12 @@ func (c *Cache) newClient(access Access) (*Client, error) {
 		return nil, fault.Invalidf("cannot use the Service Manager credentials: %w", err)
 	}
 	client := &Client{
-		access:   access,
-		http:     c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
-		limiter:  c.limiters.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *rateLimiter { return &rateLimiter{} }),
-		catalogs: newCatalogs(),
-
-		brokerTimeout: c.brokerTimeout,
+		access:         access,
+		http:           c.outbound.WithTLS("servicemanager", access.Tenant, settings, spanName),
+		rateLimiter:    c.limiters.Get([3]string{access.URL, access.TokenURL, access.ClientID}, func() *rateLimiter { return &rateLimiter{} }),
+		catalogs:       memo.New[string, *catalog](maxDataCenters),
+		catalogReloads: rate.NewLimiter(rate.Every(missTTL), reloadBurst),
+		brokerTimeout:  c.brokerTimeout,
 	}
 	// Each request sets its own timeout, since a synchronous broker needs longer.
 	client.http.Timeout = 0

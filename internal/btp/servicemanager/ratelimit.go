@@ -25,42 +25,38 @@ type rateLimiter struct {
 	creates     []time.Time
 }
 
-func (l *rateLimiter) pause(d time.Duration, now time.Time) error {
-	l.mu.Lock()
-	if until := now.Add(d); until.After(l.pausedUntil) {
-		l.pausedUntil = until
-	}
-	l.mu.Unlock()
-	return l.check(now)
-}
-
-func (l *rateLimiter) check(now time.Time) error {
+// pause stops all calls for d, or for as long as they are stopped already.
+func (l *rateLimiter) pause(d time.Duration) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if now.Before(l.pausedUntil) {
-		return fault.Throttledf(l.pausedUntil.Sub(now), "%w", errPaused)
+	if until := time.Now().Add(d); until.After(l.pausedUntil) {
+		l.pausedUntil = until
+	}
+	return fault.Throttledf(time.Until(l.pausedUntil), "%w", errPaused)
+}
+
+// Paused returns a Throttled fault while a 429 keeps the client from calling.
+func (l *rateLimiter) Paused() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if remaining := time.Until(l.pausedUntil); remaining > 0 {
+		return fault.Throttledf(remaining, "%w", errPaused)
 	}
 	return nil
 }
 
-func (l *rateLimiter) reserveCreate(now time.Time) error {
+// ReserveInstance takes one of this minute's instance creates, if one is left.
+func (l *rateLimiter) ReserveInstance() error {
+	if err := l.Paused(); err != nil {
+		return err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	now := time.Now()
 	l.creates = slices.DeleteFunc(l.creates, func(t time.Time) bool { return now.Sub(t) >= createWindow })
 	if len(l.creates) >= maxCreates {
 		return fault.Throttledf(l.creates[0].Add(createWindow).Sub(now), "Service Manager allows %d new instances a minute", maxCreates)
 	}
 	l.creates = append(l.creates, now)
 	return nil
-}
-
-// Paused returns a Throttled fault while a 429 keeps the client from calling.
-func (c *Client) Paused() error { return c.limiter.check(time.Now()) }
-
-// ReserveInstance takes one of this minute's instance creates, if one is left.
-func (c *Client) ReserveInstance() error {
-	if err := c.Paused(); err != nil {
-		return err
-	}
-	return c.limiter.reserveCreate(time.Now())
 }

@@ -93,7 +93,7 @@ func (c *Client) do(ctx context.Context, r request) (reply, error) {
 	}
 	switch {
 	case answer.status == http.StatusTooManyRequests:
-		return reply{}, c.limiter.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()), time.Now())
+		return reply{}, c.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()))
 	case answer.status >= http.StatusMultipleChoices:
 		err := explain(answer, slices.Concat(r.hide, []string{c.access.Secret, token.AccessToken}))
 		return reply{}, fault.WithCorrelationID(err, cmp.Or(validCorrelationID(answer.header.Get("X-Correlationid")), correlationID))
