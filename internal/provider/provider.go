@@ -36,7 +36,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/providerconfig"
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
-	"github.com/providerappstack/provider-appstack/internal/search/association"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
 const (
@@ -162,7 +162,7 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 
 	options := env.Runtime
 	options.Gate, options.Groups = g, []string{v1alpha1.Group}
-	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: association.UsersOfSecret}
+	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: target.UsersOfSecret}
 	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, env.Clock, associations) })
 	for _, kind := range managed {
 		gvk, err := kind.Install(mgr.GetScheme())

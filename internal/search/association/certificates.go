@@ -21,28 +21,29 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
 // Annotations on the operator's object, each followed by the name of a certificate's Secret.
 const (
-	// annotationOrder asks the operator for a certificate with a common name.
-	annotationOrder = "logging.openshift.io/elasticsearch-cert."
-	// annotationStamp is a stored format. It goes last, so no Secret is left unlisted.
+	// annotationRequest asks the operator for a certificate with a common name.
+	annotationRequest = "logging.openshift.io/elasticsearch-cert."
+	// annotationStamp is a stored format. It is removed last, so that list finds every Secret.
 	annotationStamp = v1alpha1.Group + "/"
 )
 
 const (
-	// withdrawnAt joins a stamp and the time at which its order was taken back.
-	withdrawnAt = " withdrawn "
-	// reissuedWithin is how long the operator may still act on an order that is gone.
-	reissuedWithin = 3 * time.Second
+	// revokedAt joins a stamp and the time at which its request was removed. It is a stored format.
+	revokedAt = " withdrawn "
+	// operatorLag is how long the operator may still act on a request that was removed.
+	operatorLag = 3 * time.Second
 )
 
-// certificates are the client certificates that OpenShift's operator issues to an owner.
-// They cannot be revoked, only withdrawn and no longer renewed.
+// certificates are the client certificates that OpenShift's operator issues to an owner. They
+// stay valid until they expire: revoking one only deletes its Secret and stops its renewal.
 type certificates struct {
 	clock      clock.PassiveClock
-	cluster    *cluster
+	cluster    *target.Cluster
 	mark       owner.Mark
 	commonName string
 }
@@ -56,43 +57,46 @@ func (c *certificates) list(ctx context.Context) ([]entry, error) {
 		if !strings.HasPrefix(key, annotationStamp+c.prefix()) {
 			continue
 		}
-		stamp, since, withdrawn := strings.Cut(annotations[key], withdrawnAt)
-		e := lost(strings.TrimPrefix(key, annotationStamp), stamp)
-		at, _ := time.Parse(time.RFC3339, since)
-		switch secret, err := c.cluster.Secret(ctx, e.ID); {
-		case err != nil:
+		stamp, since, revoked := strings.Cut(annotations[key], revokedAt)
+		e := lostEntry(strings.TrimPrefix(key, annotationStamp), stamp)
+		secret, err := c.cluster.Secret(ctx, e.ID)
+		if err != nil {
 			return nil, err
-		case c.clock.Since(at).Abs() < reissuedWithin:
+		}
+		switch at, _ := time.Parse(time.RFC3339, since); {
+		case c.clock.Since(at).Abs() < operatorLag:
 			e.State = rotation.Revoking
-			scope.From(ctx).RequeueAt(at.Add(reissuedWithin))
-		case withdrawn:
-			e.State, e.Stamp.Inputs = rotation.Failed, outdated
+			scope.From(ctx).RequeueAt(at.Add(operatorLag))
+		case revoked:
+			e.markUnused()
 		case secret != nil && len(secret.Data[operator.KeyCertificate]) > 0 && len(secret.Data[operator.KeyPrivateKey]) > 0:
-			e.State, e.value = rotation.Ready, value{operator.KeyCertificate: secret.Data[operator.KeyCertificate], operator.KeyPrivateKey: secret.Data[operator.KeyPrivateKey]}
-		case annotations[annotationOrder+e.ID] != "":
+			e.State = rotation.Ready
+			e.value = value{operator.KeyCertificate: secret.Data[operator.KeyCertificate], operator.KeyPrivateKey: secret.Data[operator.KeyPrivateKey]}
+		case annotations[annotationRequest+e.ID] != "":
 			e.State = rotation.Pending
 		default:
-			e.State, e.Stamp.Inputs = rotation.Failed, outdated
+			e.markUnused()
 		}
 		entries = append(entries, e)
 	}
 	return entries, nil
 }
 
-func (c *certificates) admit() error {
-	if on, _ := strconv.ParseBool(c.cluster.Object.GetAnnotations()[operator.CertManagement]); !on {
-		return fault.Invalidf("the operator issues no certificates for %s; ask for the annotation %s to be true on its object", c.cluster.what, operator.CertManagement)
+// checkCertManagement returns an error if the operator would ignore a request for a certificate.
+func checkCertManagement(cluster *target.Cluster) error {
+	if on, _ := strconv.ParseBool(cluster.Object.GetAnnotations()[operator.CertManagement]); !on {
+		return fault.Invalidf("the operator issues no certificates for %s; ask for the annotation %s to be true on its object", cluster.Title, operator.CertManagement)
 	}
 	return nil
 }
 
 // annotate edits the latest version of the object, which others edit too.
 func (c *certificates) annotate(ctx context.Context, edit func(metav1.Object)) error {
-	raced := func(err error) bool { return fault.Is(err, fault.Waiting) }
-	return retry.OnError(retry.DefaultRetry, raced, func() error {
+	isConflict := func(err error) bool { return fault.Is(err, fault.Waiting) }
+	return retry.OnError(retry.DefaultRetry, isConflict, func() error {
 		latest, err := c.cluster.Get(ctx, c.cluster.Resource, c.cluster.Object.GetName())
 		if latest == nil || latest.GetUID() != c.cluster.Object.GetUID() {
-			return cmp.Or(err, fault.Waitingf("waiting for %s, which has just been deleted", c.cluster.what))
+			return cmp.Or(err, fault.Waitingf("waiting for %s, which has just been deleted", c.cluster.Title))
 		}
 		edit(latest)
 		if err = c.cluster.Update(ctx, c.cluster.Resource, latest); err == nil {
@@ -102,21 +106,21 @@ func (c *certificates) annotate(ctx context.Context, edit func(metav1.Object)) e
 	})
 }
 
-func (c *certificates) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
+func (c *certificates) issue(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
 	name := c.prefix() + strconv.Itoa(stamp.Serial)
 	return name, nil, c.annotate(ctx, func(o metav1.Object) {
-		meta.AddAnnotations(o, map[string]string{annotationOrder + name: cmp.Or(c.commonName, "user.jaeger"), annotationStamp + name: stamp.String()})
+		meta.AddAnnotations(o, map[string]string{annotationRequest + name: cmp.Or(c.commonName, "user.jaeger"), annotationStamp + name: stamp.String()})
 	})
 }
 
-// revoke is called twice: to take the order back, and later to drop the stamp.
+// revoke is called twice: first to remove the request, and after operatorLag to remove the stamp.
 func (c *certificates) revoke(ctx context.Context, name string) error {
 	stamp := c.cluster.Object.GetAnnotations()[annotationStamp+name]
-	again := strings.Contains(stamp, withdrawnAt)
-	if !again {
+	secondCall := strings.Contains(stamp, revokedAt)
+	if !secondCall {
 		err := c.annotate(ctx, func(o metav1.Object) {
-			meta.RemoveAnnotations(o, annotationOrder+name)
-			meta.AddAnnotations(o, map[string]string{annotationStamp + name: stamp + withdrawnAt + c.clock.Now().UTC().Format(time.RFC3339)})
+			meta.RemoveAnnotations(o, annotationRequest+name)
+			meta.AddAnnotations(o, map[string]string{annotationStamp + name: stamp + revokedAt + c.clock.Now().UTC().Format(time.RFC3339)})
 		})
 		if err != nil {
 			return err
@@ -126,7 +130,7 @@ func (c *certificates) revoke(ctx context.Context, name string) error {
 	if secret != nil {
 		err = c.cluster.Delete(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), secret)
 	}
-	if err != nil || !again {
+	if err != nil || !secondCall {
 		return err
 	}
 	return c.annotate(ctx, func(o metav1.Object) { meta.RemoveAnnotations(o, annotationStamp+name) })

@@ -6,32 +6,30 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
-	api "github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 // keys are an owner's API keys, which all have one name.
 type keys struct {
-	api.Elastic
+	security.Elastic
 
 	mark   owner.Mark
-	rights api.Rights
+	rights security.Rights
 }
 
 func (k *keys) list(ctx context.Context) ([]entry, error) {
-	all, err := k.Keys(ctx, stem(k.mark))
+	all, err := k.Keys(ctx, baseName(k.mark))
 	var entries []entry
 	for _, key := range all {
 		if owner.Mark(key.Metadata.Owner) == k.mark {
-			entries = append(entries, lost(key.ID, string(key.Metadata.Stamp)))
+			entries = append(entries, lostEntry(key.ID, string(key.Metadata.Stamp)))
 		}
 	}
 	return entries, err
 }
 
-func (k *keys) admit() error { return nil }
-
-func (k *keys) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
-	id, encoded, err := k.CreateKey(ctx, stem(k.mark), k.rights, api.Marks{Owner: api.Text(k.mark), Stamp: api.Text(stamp.String())})
+func (k *keys) issue(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
+	id, encoded, err := k.CreateKey(ctx, baseName(k.mark), k.rights, security.Marks{Owner: security.Text(k.mark), Stamp: security.Text(stamp.String())})
 	if err != nil {
 		return "", nil, err
 	}

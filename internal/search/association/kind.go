@@ -2,30 +2,31 @@
 package association
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
-	api "github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
 type resource = v1alpha1.Association
 
 // state is what a resource remembers between reconciles.
 type state struct {
-	credential   credential.State
-	newest       newest
-	swept        bool
-	unused       unused
-	missingSince time.Time
+	credential credential.State
+	target     target.State
+	lastIssue  lastIssue
+	// noLeftovers says that a list of every type of credential has found nothing.
+	noLeftovers bool
+	// unusedNumber is the number of the last user to be issued, if that is known not to have been created.
+	unusedNumber int
 }
 
 // Kind registers Association.
@@ -34,28 +35,44 @@ func Kind() lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
 		References:  references,
-		Target:      links,
+		Target:      target.Links,
 		Reasons:     &lifecycle.Reasons{Ready: v1alpha1.ReasonEstablished, Pending: v1alpha1.ReasonPending, Failed: v1alpha1.ReasonFailed},
-		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
-			servers, limiters := api.NewCache(env.Outbound), credential.NewLimiters()
-			return func(_ context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
-				mg, cfg := req.Resource, req.Config
-				i := &issuer{finder: finder{env: env, servers: servers, mg: mg, cfg: cfg, access: req.Access, state: req.State}, claim: cfg.Claim(mg), want: mg.Spec.ForProvider.Credential, stored: mg.Status.AtProvider}
-				return credential.NewExternal(env, req, credential.Options{
-					Issuer:    i,
-					Limiter:   limiters.For(targetKey(mg).Namespace),
-					State:     &req.State.credential,
-					ShownOnce: i.shownOnce(),
-					SetStatus: i.setStatus,
-				}), nil
-			}
-		},
+		Connector:   connector,
+	}
+}
+
+func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+	clients := security.NewCache(env.Outbound)
+	limiters := credential.NewLimiters()
+	return func(_ context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+		mg := req.Resource
+		resolver, err := target.For(mg)
+		if err != nil {
+			return nil, err
+		}
+		i := &issuer{
+			mg:          mg,
+			want:        mg.Spec.ForProvider.Credential,
+			savedStatus: mg.Status.AtProvider,
+			claim:       req.Config.Claim(mg),
+			state:       req.State,
+			resolver:    resolver,
+			request:     target.Request{Env: env, Clients: clients, Association: mg, Config: req.Config, Access: req.Access, State: &req.State.target},
+		}
+		publishedType := operator.TypeOf(mg.Status.AtProvider.ID)
+		return credential.NewExternal(env, req, credential.Options{
+			Issuer:    i,
+			Limiter:   limiters.For(target.Key(mg).Namespace),
+			State:     &req.State.credential,
+			ShownOnce: operator.IsIssued(publishedType) && publishedType != v1alpha1.CredentialClientCertificate,
+			SetStatus: i.setStatus,
+		}), nil
 	}
 }
 
 func references(mg *resource) []reference.Field {
 	p := &mg.Spec.ForProvider
-	// The reference is immutable, so a selector has nothing more to say once it is set.
+	// targetRef is immutable, so the selector is ignored once it is set.
 	if p.TargetSelector == nil || p.TargetRef != nil {
 		return nil
 	}
@@ -67,9 +84,4 @@ func references(mg *resource) []reference.Field {
 			p.TargetRef = &v1alpha1.TargetReference{Kind: v1alpha1.TargetSearchCluster, Name: v[0]}
 		},
 	}}
-}
-
-func targetKey(mg *resource) client.ObjectKey {
-	ref := mg.Spec.ForProvider.TargetRef
-	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, mg.Namespace), Name: ref.Name}
 }

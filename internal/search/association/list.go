@@ -3,7 +3,6 @@ package association
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -11,115 +10,91 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
-	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
-	api "github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
-// spreadsWithin is how long a new credential may take to reach every node.
-const spreadsWithin = 30 * time.Second
-
-// newest is the last mint, until its credential is published. Without a value, it got no answer.
-type newest struct {
-	serial int
-	id     string
-	value  value
-	at     time.Time
+type listOptions struct {
+	// everything lists every type of credential, and not only the expected ones.
+	everything bool
+	// final says that all credentials are being revoked.
+	final bool
 }
 
-func (i *issuer) entry(id string) entry {
-	if at := slices.IndexFunc(i.entries, func(e entry) bool { return e.ID == id }); at >= 0 {
-		return i.entries[at]
-	}
-	return entry{}
-}
-
+// List calls the cluster once in a reconcile, and again after each write.
 func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
-	if i.minters == nil || i.stale || query.Final {
-		i.held, i.stale, i.entries, i.minters = query.Published, false, nil, map[slot]minter{}
+	if !i.listed || query.Final {
+		i.published = query.Published
+		i.entries = nil
+		i.own = nil
 		list := i.list
 		if query.Final {
-			list = i.listToEnd
+			list = i.listFinal
 		}
-		if err := list(ctx); err != nil {
-			i.stale = true
+		err := list(ctx)
+		i.listed = err == nil
+		if err != nil {
 			return nil, err
 		}
 	}
 	all := make([]rotation.Credential, len(i.entries))
-	for at, e := range i.entries {
-		all[at] = e.Credential
+	for n, e := range i.entries {
+		all[n] = e.Credential
 	}
 	return all, nil
 }
 
-// expected reports whether there is a reason to think that credentials of a type exist.
-func (i *issuer) expected(t v1alpha1.CredentialType) bool {
-	ids := append(i.held.Record.IDs(), i.mg.Status.AtProvider.ID)
-	return minted(t) && (t == i.want.Type && i.refusal == nil || slices.ContainsFunc(ids, func(id string) bool { return typeOf(id) == t }))
+func (i *issuer) entry(id string) entry {
+	if n := slices.IndexFunc(i.entries, func(e entry) bool { return e.ID == id }); n >= 0 {
+		return i.entries[n]
+	}
+	return entry{}
 }
 
-func (i *issuer) expectsAny() bool { return slices.ContainsFunc(mintedTypes(), i.expected) }
-
+// list finds the credentials and their states. With a resolved target, it also updates
+// status.atProvider.privileged, and adds the entry of None or PassThrough.
 func (i *issuer) list(ctx context.Context) error {
-	shown, asked := &i.mg.Status.AtProvider, operator.Privileged(i.want, i.mg.Namespace)
-	// The record is the referrer's to edit, so it cannot prove that the wide ones are gone.
-	narrowed := shown.Privileged && !asked
-	if i.expectsAny() || narrowed {
-		if err := i.connect(ctx); err != nil {
+	// The consumer can edit the record, so that cannot prove that privileged credentials are gone.
+	wasPrivileged := i.mg.Status.AtProvider.Privileged && !operator.Privileged(i.want, i.mg.Namespace)
+	// After a restore there is no status, and nothing says which types an earlier spec has left behind.
+	maybeRestored := i.savedStatus.ID == "" && !i.state.noLeftovers
+	if i.expectsAny() || wasPrivileged {
+		if err := i.readEntries(ctx, listOptions{everything: wasPrivileged || maybeRestored}); err != nil {
 			return err
 		}
-		if err := i.gatherLeftovers(ctx, narrowed); err != nil {
-			return err
+		if maybeRestored && i.server != nil && len(i.entries) == 0 {
+			i.state.noLeftovers = true
 		}
 	}
-	for at := range i.entries {
-		if err := i.judge(ctx, &i.entries[at]); err != nil {
+	for n := range i.entries {
+		if err := i.verify(ctx, &i.entries[n]); err != nil {
 			return err
 		}
 	}
 	if i.target == nil {
 		return nil
 	}
-	// A restore brings back no status, and what exists must then tell.
-	narrowed = narrowed || !asked && i.stored.ID == "" && i.crosses() && slices.ContainsFunc(i.entries, i.wide)
-	dated := false
-	for at, e := range i.entries {
-		if e.Stamp.Inputs == i.digest {
-			continue
-		}
-		// Cutting its overlap short spares the narrow successor from being withdrawn with it.
-		if dated = true; narrowed && i.access.RevokeOldCredential && e.ID != i.held.Record.Published && e.State != rotation.Revoking {
-			i.entries[at].State = rotation.Failed
-		}
-	}
-	shown.Privileged = asked || narrowed && (dated || i.users() != nil && len(i.users().compare()) > 0)
-	if shown.Privileged != i.stored.Privileged || i.unrecorded() != nil {
-		// The next pass goes on from the saved status, which wakes no one.
-		scope.From(ctx).NeedsStatus = true
-		scope.From(ctx).RequeueAfter(time.Millisecond)
-	}
-	if !minted(i.want.Type) && i.refusal == nil {
-		i.entries = append(i.entries, i.unminted())
+	i.trackPrivilege(ctx)
+	if !operator.IsIssued(i.want.Type) && i.offered() {
+		i.entries = append(i.entries, i.staticEntry())
 	}
 	return nil
 }
 
-// listToEnd looks for every type, whatever the spec and the record say by now.
-func (i *issuer) listToEnd(ctx context.Context) error {
-	var err error
-	if i.server, err = i.holder(ctx); err == nil {
-		err = i.gather(ctx, true, true)
-	}
-	switch {
+// listFinal lists every type, whatever the spec and the record say by now.
+func (i *issuer) listFinal(ctx context.Context) error {
+	switch err := i.readEntries(ctx, listOptions{everything: true, final: true}); {
 	case err == nil || !meta.WasDeleted(i.mg):
 		return err
 	case lifecycle.Unbound(i.mg) || !i.expectsAny():
-		// Nothing was minted, so a target that is broken need not be mended first.
+		// Nothing was issued, so the user need not fix a broken target first.
 		return nil
-	case i.cfg.Denied != nil:
+	case i.request.Config.Denied != nil:
+		// The error may describe a namespace that the consumer has no access to.
 		log.FromContext(ctx).Info("Cannot end the credentials of a resource without access", "cause", err.Error())
 		return fault.Waitingf("waiting for the target to be reachable, to revoke the credentials")
 	default:
@@ -127,124 +102,90 @@ func (i *issuer) listToEnd(ctx context.Context) error {
 	}
 }
 
+// expects reports whether the spec, the record or the status suggests that credentials of a type exist.
+func (i *issuer) expects(t v1alpha1.CredentialType) bool {
+	mayBeOffered := i.target == nil || i.offered()
+	wanted := t == i.want.Type && mayBeOffered
+	known := append(i.published.Record.IDs(), i.mg.Status.AtProvider.ID)
+	return wanted || slices.ContainsFunc(known, func(id string) bool { return operator.TypeOf(id) == t })
+}
+
+func (i *issuer) expectsAny() bool { return slices.ContainsFunc(operator.IssuedTypes(), i.expects) }
+
+// connect finds the server, and leaves it nil if there is none.
 func (i *issuer) connect(ctx context.Context) (err error) {
-	switch t := i.target; {
+	switch {
 	case i.server != nil:
-	case t == nil:
-		i.server, err = i.holder(ctx)
-	case t.cluster != nil:
-		i.server, err = i.administer(ctx, t.cluster)
+	case i.target != nil:
+		i.server, err = i.target.Admin(ctx, i.request)
 	default:
-		i.server = t.server
+		i.server, err = i.resolver.Admin(ctx, i.request)
 	}
-	return err
-}
-
-// gatherLeftovers looks at every type while there is no status. After a restore, nothing
-// says which types an earlier spec has left behind.
-func (i *issuer) gatherLeftovers(ctx context.Context, all bool) error {
-	sweep := i.stored.ID == "" && !i.state.swept
-	err := i.gather(ctx, all || sweep, false)
-	if err == nil && sweep && i.server != nil && len(i.entries) == 0 {
-		i.state.swept = true
-	}
-	return err
-}
-
-// gather lists the expected types, or all that the server has.
-func (i *issuer) gather(ctx context.Context, all, final bool) error {
-	if i.server == nil {
+	if target.IsGone(err) {
 		return nil
 	}
-	for _, t := range (operator.Offer{Engine: i.server.offer.Engine}).Types() {
-		if !minted(t) || !all && !i.expected(t) {
+	return err
+}
+
+// readEntries lists the credentials of each mark that the resource owns.
+func (i *issuer) readEntries(ctx context.Context, o listOptions) error {
+	if err := i.connect(ctx); err != nil || i.server == nil {
+		return err
+	}
+	for _, t := range (operator.Offer{Engine: i.server.Engine}).Types() {
+		included := o.everything || i.expects(t)
+		if !operator.IsIssued(t) || !included {
 			continue
 		}
 		for _, mark := range i.claim.Marks() {
-			m := i.minter(slot{t, mark}, all, final)
-			entries, err := m.list(ctx)
-			if !i.expected(t) && api.IsUnsupported(err) || (final || t != i.want.Type) && api.IsSecurityDisabled(err) {
-				continue
-			}
-			if err != nil {
+			if err := i.readBackend(ctx, t, mark, o); err != nil {
 				return err
-			}
-			i.minters[slot{t, mark}] = m
-			for _, e := range entries {
-				if e.ID, e.minter, e.mark = idOf(t, e.ID), m, mark; mark != i.claim.Mark {
-					e.Stamp.Inputs = outdated
-				}
-				i.entries = append(i.entries, e)
 			}
 		}
 	}
 	return nil
 }
 
-// judge finds out whether a credential that cannot be read back is in hand, and works.
-func (i *issuer) judge(ctx context.Context, e *entry) error {
-	last, published := &i.state.newest, e.ID == i.held.Record.Published
+func (i *issuer) readBackend(ctx context.Context, t v1alpha1.CredentialType, mark owner.Mark, o listOptions) error {
+	b := i.newBackend(t, mark, o)
+	entries, err := b.list(ctx)
+	mayIssue := t == i.want.Type && !o.final
 	switch {
-	case e.State != rotation.Lost:
+	case security.Unoffered(err) && !i.expects(t):
+		// The administrator need not be able to list a type that was never used.
 		return nil
-	case published:
-		if e.value = i.heldValue(); last.id == e.ID && e.value != nil {
-			*last = newest{}
+	case security.Unsecured(err) && !mayIssue:
+		// A cluster without security has no credentials.
+		return nil
+	case err != nil:
+		return err
+	}
+
+	if i.isOwn(t, mark) {
+		i.own = b
+	}
+	for _, e := range entries {
+		e.ID = operator.CredentialID(t, e.ID)
+		e.backend = b
+		e.mark = mark
+		if mark != i.claim.Mark {
+			// A credential that is taken over is replaced.
+			e.Stamp.Inputs = outdated
 		}
-	case last.id == e.ID && last.value != nil:
-		e.value = last.value
-	case last.value == nil && last.serial == e.Stamp.Serial && e.mark == i.claim.Mark:
-		// No one has ever seen it, so it needs no overlap.
-		e.State, e.Stamp.Inputs = rotation.Failed, outdated
+		i.entries = append(i.entries, e)
 	}
-	if e.value == nil {
-		return nil
-	}
-	works, err := i.server.realm().Accepts(ctx, e.value.login())
-	switch u := i.users(); {
-	case works || err != nil:
-		e.State = rotation.Ready
-	case published && u != nil && e.minter == minter(u):
-		e.State, e.Problem = rotation.Ready, "the cluster does not accept the published password"
-		u.lockedOut = true
-	case published:
-	case i.env.Clock.Since(last.at) < spreadsWithin:
-		e.State = rotation.Pending
-	default:
-		e.State, e.Problem = rotation.Failed, "the cluster made a credential, and then did not accept it"
-	}
-	return err
+	return nil
 }
 
-// heldValue returns the published credential, unless the Secret has lost it or was edited.
-func (i *issuer) heldValue() value {
-	v := value{}
-	for _, key := range keysOf(typeOf(i.held.Record.Published)) {
-		v[key] = i.held.Data[key]
-	}
-	if !i.held.Intact(canonical(v)) {
-		return nil
-	}
-	return v
-}
-
-// unminted returns what None or PassThrough publishes.
-func (i *issuer) unminted() entry {
-	e := entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: string(i.want.Type), State: rotation.Ready, Static: true}}
-	if e.Stamp = (rotation.Stamp{Serial: i.held.Record.Serial, Inputs: i.digest}); e.ID != i.held.Record.Published {
+// staticEntry stands for None or PassThrough. It is newer than every other entry, until it is published.
+func (i *issuer) staticEntry() entry {
+	id := string(i.want.Type)
+	stamp := rotation.Stamp{Serial: i.published.Record.Serial, Inputs: i.digest}
+	if id != i.published.Record.Published {
 		for _, other := range i.entries {
-			e.Stamp.Serial = max(e.Stamp.Serial, other.Stamp.Serial)
+			stamp.Serial = max(stamp.Serial, other.Stamp.Serial)
 		}
-		e.Stamp.Serial++
+		stamp.Serial++
 	}
-	switch d := i.target.described; {
-	case i.want.Type == v1alpha1.CredentialNone:
-	case d.APIKey != "":
-		e.value = value{operator.KeyAPIKey: []byte(d.APIKey)}
-	case d.Username != "":
-		e.value = password(d.Username, d.Password)
-	default:
-		e.unreadable = fault.Invalidf("the target's Secret has no login to pass through; add username and password or api-key, or set credential.type to None")
-	}
-	return e
+	return entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: id, State: rotation.Ready, Stamp: stamp, Static: true}}
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
-	api "github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 // tokens are an owner's service tokens, named <account>/<token>. A token has no
 // metadata, so its name carries the mark and the stamp.
 type tokens struct {
-	api.Elastic
+	security.Elastic
 
 	prefix, account string
 	accounts        []string
@@ -23,13 +23,14 @@ type tokens struct {
 
 var accountName = regexp.MustCompile(`^[a-z0-9][-a-z0-9_]{0,63}/[a-z0-9][-a-z0-9_]{0,63}`)
 
-// newTokens looks in the wanted account and in those of the known tokens, or in all.
-func newTokens(elastic api.Elastic, mark owner.Mark, account string, known []string, sweep bool) *tokens {
+// newTokens lists the wanted account and those of the known tokens. With everything, it also
+// lists all of the accounts that Elasticsearch has.
+func newTokens(elastic security.Elastic, mark owner.Mark, account string, known []string, everything bool) *tokens {
 	accounts := []string{account}
-	for _, name := range known[:min(len(known), maxLive)] {
+	for _, name := range known[:min(len(known), maxCredentials)] {
 		accounts = append(accounts, accountName.FindString(name))
 	}
-	if sweep {
+	if everything {
 		accounts = append(accounts, "elastic/kibana", "elastic/fleet-server", "elastic/fleet-server-remote", "elastic/auto-ops", "elastic/enterprise-search-server")
 	}
 	accounts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(accounts))), func(a string) bool { return a == "" })
@@ -45,17 +46,15 @@ func (t *tokens) list(ctx context.Context) ([]entry, error) {
 		}
 		for _, name := range names {
 			if stamp, ours := strings.CutPrefix(name, t.prefix); ours {
-				entries = append(entries, lost(account+"/"+name, strings.ReplaceAll(stamp, "_", ".")))
+				entries = append(entries, lostEntry(account+"/"+name, strings.ReplaceAll(stamp, "_", ".")))
 			}
 		}
 	}
 	return entries, nil
 }
 
-func (t *tokens) admit() error { return nil }
-
-func (t *tokens) mint(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
-	// A token's name may have no dot.
+func (t *tokens) issue(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
+	// A token's name must not contain a dot.
 	name := t.prefix + strings.ReplaceAll(stamp.String(), ".", "_")
 	token, err := t.CreateToken(ctx, t.account, name)
 	if err != nil {

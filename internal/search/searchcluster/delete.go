@@ -23,39 +23,54 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
+// maxNamed is how many Associations a message names.
 const maxNamed = 10
 
-func claims() kube.Resource { return corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims") }
+func volumeClaims() kube.Resource {
+	return corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
+}
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
-	exists, name := lifecycle.Observation{ResourceExists: true}, mg.Annotations[v1alpha1.AnnotationObject]
-	switch live := e.found.Object; {
-	case live != nil && e.admit() != nil:
-		return lifecycle.Observation{}, nil //nolint:nilerr // It is someone else's, and so are its volumes.
-	case live != nil && meta.WasDeleted(live):
-		return exists, fault.Queuedf("waiting for %s to let go of %s %q", e.operator.Traits().Title, live.GetKind(), live.GetName())
-	case live != nil:
-		follow(mg, live.GetName())
-		return exists, e.awaitAssociations(ctx, mg)
-	case mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || name == "":
+	live := e.found.Object
+	if live == nil {
+		return e.observeVolumes(ctx, mg)
+	}
+	if ours := e.claim.Admit("", live.GetName(), operator.MarkOf(live)) == nil; !ours {
+		// The object is another owner's, and so are its volumes.
+		return lifecycle.Observation{}, nil
+	}
+	if meta.WasDeleted(live) {
+		wait := fault.Queuedf("waiting for %s to let go of %s %q", e.operator.Traits().Title, live.GetKind(), live.GetName())
+		return lifecycle.Observation{ResourceExists: true, Blocked: wait}, nil
+	}
+	recordObjectName(mg, live.GetName())
+	consumers, err := e.consumers(ctx, mg)
+	return lifecycle.Observation{ResourceExists: true, Blocked: awaitConsumers(consumers)}, err
+}
+
+// observeVolumes finds the volumes to delete after the object is gone.
+func (e *external) observeVolumes(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
+	name := mg.Annotations[v1alpha1.AnnotationObject]
+	if mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete || name == "" {
 		return lifecycle.Observation{}, nil
 	}
 	// A tenant can edit the annotation, to name a cluster that is someone else's.
-	if namesake, err := locate.Find(ctx, e.ns, e.operator, name, owner.Claim{}); err != nil || namesake.Object != nil {
+	other, err := locate.Find(ctx, e.ns, e.operator, name, owner.Claim{})
+	if err != nil || other.Object != nil {
 		return lifecycle.Observation{}, err
 	}
-	var err error
 	e.volumes, err = e.volumesOf(ctx, name)
 	return lifecycle.Observation{ResourceExists: len(e.volumes) > 0}, err
 }
 
-// volumesOf returns a cluster's claims, but not those that are already on their way out.
+// volumesOf returns a cluster's PersistentVolumeClaims, except those that are being deleted.
 func (e *external) volumesOf(ctx context.Context, name string) ([]unstructured.Unstructured, error) {
 	var all []unstructured.Unstructured
 	for _, key := range e.operator.Traits().VolumeLabels {
-		some, err := e.ns.List(ctx, claims(), key+"="+name)
+		some, err := e.ns.List(ctx, volumeClaims(), key+"="+name)
 		if err != nil {
 			return nil, err
 		}
@@ -64,25 +79,32 @@ func (e *external) volumesOf(ctx context.Context, name string) ([]unstructured.U
 	return slices.DeleteFunc(all, func(u unstructured.Unstructured) bool { return meta.WasDeleted(&u) }), nil
 }
 
-// awaitAssociations keeps the cluster while applications use it, and so that their
-// credentials do not live on in retained volumes.
-func (e *external) awaitAssociations(ctx context.Context, mg *resource) error {
+// consumers returns the names of the Associations that have a credential for the cluster.
+func (e *external) consumers(ctx context.Context, mg *resource) ([]string, error) {
 	if err := e.env.Hub.Object(ctx, &v1alpha1.Association{}, client.ObjectKey{Namespace: mg.Namespace}); apimeta.IsNoMatchError(err) {
-		return nil
+		return nil, nil
 	}
 	all := &v1alpha1.AssociationList{}
 	if err := e.env.Cache.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
-		return errors.Wrap(err, "cannot list Associations")
+		return nil, errors.Wrap(err, "cannot list Associations")
 	}
 	var names []string
 	for i := range all.Items {
 		a := &all.Items[i]
 		ref := a.Spec.ForProvider.TargetRef
-		if ref != nil && ref.Kind == v1alpha1.TargetSearchCluster && ref.Name == mg.Name && cmp.Or(ref.Namespace, a.Namespace) == mg.Namespace && a.Status.AtProvider.ID != "" {
+		targetsCluster := ref != nil && ref.Kind == v1alpha1.TargetSearchCluster && target.Key(a) == client.ObjectKeyFromObject(mg)
+		if targetsCluster && a.Status.AtProvider.ID != "" {
 			names = append(names, a.Namespace+"/"+a.Name)
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	slices.Sort(names)
+	return names, nil
+}
+
+// awaitConsumers keeps the cluster while applications use it. Their credentials would
+// otherwise survive in retained volumes.
+func awaitConsumers(names []string) error {
+	if len(names) == 0 {
 		return nil
 	}
 	if more := len(names) - maxNamed; more > 0 {
@@ -94,7 +116,7 @@ func (e *external) awaitAssociations(ctx context.Context, mg *resource) error {
 func (e *external) Delete(ctx context.Context, mg *resource) (managed.ExternalDelete, error) {
 	done := managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": meta.GetExternalName(mg)}}
 	for i := range e.volumes {
-		if err := e.ns.Delete(ctx, claims(), &e.volumes[i]); err != nil {
+		if err := e.ns.Delete(ctx, volumeClaims(), &e.volumes[i]); err != nil {
 			return done, err
 		}
 	}
@@ -109,8 +131,8 @@ func (e *external) Delete(ctx context.Context, mg *resource) (managed.ExternalDe
 	return done, e.ns.Delete(ctx, e.found.Resource, e.found.Object)
 }
 
-// retainVolumes does not count on the operator having seen the policy, which may have
-// been edited a moment ago.
+// retainVolumes removes the object from its volumes' owners. The operator would do that too,
+// but it may not have seen a policy that was edited a moment ago.
 func (e *external) retainVolumes(ctx context.Context) error {
 	live := e.found.Object
 	if kept := operator.KeepVolumes(live); kept != nil {
@@ -119,11 +141,12 @@ func (e *external) retainVolumes(ctx context.Context) error {
 		}
 	}
 	volumes, err := e.volumesOf(ctx, live.GetName())
+	isCluster := func(o metav1.OwnerReference) bool { return o.UID == live.GetUID() }
 	for _, volume := range volumes {
-		owners := volume.GetOwnerReferences()
-		if others := slices.DeleteFunc(slices.Clone(owners), func(o metav1.OwnerReference) bool { return o.UID == live.GetUID() }); len(others) < len(owners) {
-			volume.SetOwnerReferences(others)
-			err = cmp.Or(err, e.ns.Update(ctx, claims(), &volume))
+		if owners := volume.GetOwnerReferences(); slices.ContainsFunc(owners, isCluster) {
+			volume.SetOwnerReferences(slices.DeleteFunc(owners, isCluster))
+			updateErr := e.ns.Update(ctx, volumeClaims(), &volume)
+			err = cmp.Or(err, updateErr)
 		}
 	}
 	return err

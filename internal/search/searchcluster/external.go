@@ -3,7 +3,6 @@ package searchcluster
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -21,14 +20,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
-// A write that has been undone maxUndone times, each within quietFor of the last, must wait.
-const (
-	maxUndone = 3
-	quietFor  = 2 * time.Minute
+var (
+	_ lifecycle.AccountReporter = (*external)(nil)
+	_ lifecycle.Recognizer      = (*external)(nil)
 )
 
-// An external serves one pass. Observe decides, and the other methods carry out
-// what it decided.
+// An external serves one reconcile. Observe decides, and the other methods carry that out.
 type external struct {
 	env      *lifecycle.Env
 	ns       kube.Namespace
@@ -37,26 +34,15 @@ type external struct {
 	claim    owner.Claim
 	state    *state
 
-	found *locate.Cluster
-	plan  operator.Plan
-	// volumes are the claims that are to go, once the object has.
+	found    *locate.Cluster
+	decision operator.Decision
+	// volumes are the PersistentVolumeClaims to delete, once the object is gone.
 	volumes []unstructured.Unstructured
-}
-
-// writes spaces out those that are refused, or that someone keeps undoing.
-type writes struct {
-	scope.Backoff
-
-	last    string
-	repeats int
-	// since is when a write was last allowed, and held says that the next is waiting.
-	since time.Time
-	held  bool
 }
 
 func (e *external) Account(context.Context) (string, error) { return e.ns.Account, nil }
 
-// Recognizes holds if the API server under its new address has our object.
+// Recognizes is true if the API server at the new address has the resource's object.
 func (e *external) Recognizes(ctx context.Context) (bool, error) {
 	err := e.find(ctx)
 	return err == nil && e.found.Object != nil && e.claim.Owns(operator.MarkOf(e.found.Object)), err
@@ -67,70 +53,74 @@ func (e *external) find(ctx context.Context) (err error) {
 	return err
 }
 
-func (e *external) admit() error {
-	return e.claim.Admit(e.operator.Traits().Kind, e.found.Object.GetName(), operator.MarkOf(e.found.Object))
-}
-
-func follow(mg *resource, object string) {
-	owner.FollowExternalName(mg, object)
-	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationObject: object})
+func recordObjectName(mg *resource, name string) {
+	owner.FollowExternalName(mg, name)
+	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationObject: name})
 }
 
 func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
-	if err := e.find(ctx); err != nil {
+	err := e.find(ctx)
+	if err != nil {
 		return lifecycle.Observation{}, err
 	}
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx, mg)
 	}
-	live, request := e.found.Object, operator.Request{Spec: mg.Spec.ForProvider, Mark: e.claim.Mark, Trusted: e.claim.Trusted}
-	if live == nil {
-		mg.Status.AtProvider = v1alpha1.SearchClusterObservation{}
-		if !policy.Allows(mg, policy.Create) {
-			return lifecycle.Observation{Blocked: e.found.Uninstalled()}, nil
-		}
-		e.plan = request.Create(e.found.Resource, mg.Namespace, locate.Name(e.operator, mg))
-		return lifecycle.Observation{Blocked: cmp.Or(e.plan.Blocked, e.found.Uninstalled(), e.holdOff(ctx))}, nil
-	}
-	if err := e.admit(); err != nil {
+
+	live := e.found.Object
+	e.decision, err = operator.Decide(e.desired(), operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
+	if err != nil {
+		// The resource may not read another owner's object. Blocked would report it as absent.
 		mg.SetConditions(xpv2.Unavailable())
 		return lifecycle.Observation{}, err
 	}
-	follow(mg, live.GetName())
-	e.claim.CompleteTakeOver(mg, operator.MarkOf(live))
+	if live == nil {
+		mg.Status.AtProvider = v1alpha1.SearchClusterObservation{}
+		return lifecycle.Observation{Blocked: e.blocked(ctx)}, nil
+	}
 
-	details, err := e.show(ctx, mg)
+	recordObjectName(mg, live.GetName())
+	e.claim.CompleteTakeOver(mg, operator.MarkOf(live))
+	details, err := e.setStatus(ctx, mg)
 	if err != nil {
 		return lifecycle.Observation{}, err
 	}
-	e.plan = request.Update(live)
-	diff := e.plan.Drift
-	if policy.Allows(mg, policy.Update) && len(diff) == 0 {
-		diff = e.plan.Upkeep
+	if meta.WasDeleted(live) {
+		mg.SetConditions(xpv2.Unavailable().WithMessage(e.decision.Blocked.Error()))
 	}
-	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details}
-	switch {
-	case meta.WasDeleted(live):
-		wait := fault.Queuedf("waiting for %s %q, which someone has deleted, to go", live.GetKind(), live.GetName())
-		mg.SetConditions(xpv2.Unavailable().WithMessage(wait.Error()))
-		o.Blocked = wait
-	case e.claim.Adopt != "" && e.claim.Adopt != live.GetName():
-		o.Blocked = fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
-	case !o.ResourceUpToDate:
-		o.Blocked = cmp.Or(e.plan.Blocked, e.holdOff(ctx))
-	}
-	return o, nil
+	diff := e.decision.Diff
+	return lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details, Blocked: e.blocked(ctx)}, nil
 }
 
-// show sets the status, and returns the connection details once there are any.
-func (e *external) show(ctx context.Context, mg *resource) (managed.ConnectionDetails, error) {
+func (e *external) desired() operator.Desired {
+	return operator.Desired{
+		Spec:      e.mg.Spec.ForProvider,
+		Claim:     e.claim,
+		Namespace: e.mg.Namespace,
+		Name:      locate.Name(e.operator, e.mg),
+		MayCreate: policy.Allows(e.mg, policy.Create),
+		MayUpdate: policy.Allows(e.mg, policy.Update),
+	}
+}
+
+// blocked returns why nothing may be written now, or nil.
+func (e *external) blocked(ctx context.Context) error {
+	if e.decision.Action == operator.ActionNone {
+		return e.decision.Blocked
+	}
+	return e.state.writes.check(scope.From(ctx), lifecycle.Attempt(e.mg, e.decision.Diff.String()), e.env.Clock.Now())
+}
+
+// setStatus also returns the connection details, once there are any.
+func (e *external) setStatus(ctx context.Context, mg *resource) (managed.ConnectionDetails, error) {
 	v, err := e.found.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	url, unready := cmp.Or(mg.Spec.ForProvider.URL, v.Service.URL()), v.Unready()
+	url := cmp.Or(mg.Spec.ForProvider.URL, v.Service.URL())
 	mg.Status.AtProvider = v1alpha1.SearchClusterObservation{URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired()}
 
+	unready := v.Unready()
 	var details managed.ConnectionDetails
 	if mg.Spec.WriteConnectionSecretToReference != nil && v.Running != "" {
 		switch ca, err := locate.CA(ctx, e.ns, v.Service); {
@@ -153,42 +143,19 @@ func (e *external) show(ctx context.Context, mg *resource) (managed.ConnectionDe
 	return details, nil
 }
 
-func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drift.String()) }
-
-// holdOff returns why the planned write must wait, if it must.
-func (e *external) holdOff(ctx context.Context) error {
-	w, p := &e.state.writes, scope.From(ctx)
-	if err := w.LastRejection(p, e.attempt(), e.env.Clock.Now()); err != nil {
-		return err
-	}
-	if w.last != e.attempt() || w.repeats > 0 && !w.held && e.env.Clock.Since(w.since) > quietFor {
-		*w = writes{last: e.attempt()}
-	}
-	if w.held = w.repeats >= maxUndone && w.ShouldWait(p, w.last, e.env.Clock.Now()); w.held {
-		return fault.Invalidf("another controller, a webhook or a default keeps undoing this change, which is tried less and less often; stop that, or make the spec agree with it")
-	}
-	w.since = e.env.Clock.Now()
-	return nil
-}
-
-func (e *external) wrote(err error) error {
-	w := &e.state.writes
-	if w.Tried(e.attempt(), err); err == nil {
-		w.repeats++
-	}
-	return err
-}
-
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
-	name := e.plan.Object.GetName()
-	err := e.wrote(e.ns.Create(ctx, e.found.Resource, e.plan.Object))
+	name := e.decision.Object.GetName()
+	err := e.ns.Create(ctx, e.found.Resource, e.decision.Object)
+	e.state.writes.tried(err)
 	if err == nil {
-		follow(mg, name)
+		recordObjectName(mg, name)
 	}
 	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": name}}, err
 }
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
-	done := managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.plan.Object.GetName()}}
-	return done, e.wrote(e.ns.Update(ctx, e.found.Resource, e.plan.Object))
+	name := e.decision.Object.GetName()
+	err := e.ns.Update(ctx, e.found.Resource, e.decision.Object)
+	e.state.writes.tried(err)
+	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": name}}, err
 }

@@ -13,7 +13,7 @@ import (
 type resource = v1alpha1.SearchCluster
 
 // state is what a resource remembers between reconciles.
-type state struct{ writes writes }
+type state struct{ writes writeBackoff }
 
 // Kind registers SearchCluster.
 func Kind() lifecycle.Kind[*resource, state] {
