@@ -1,4 +1,5 @@
-// Package eks turns a provider config into a way into AWS. Its subpackages manage Fargate profiles.
+// Package eks turns a provider config into the settings of an AWS client. Its subpackages
+// manage Fargate profiles.
 package eks
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// Access returns the config's way into AWS, with its Secrets read.
+// Access returns the endpoint, credentials and roles of a config. It reads the config's Secrets.
 func Access(ctx context.Context, c *config.Config) (aws.Access, error) {
 	if c.AWS == nil {
 		return aws.Access{}, fault.Invalidf("%s has no aws section; add one, or name another config in providerConfigRef", c)
@@ -36,7 +37,8 @@ func Access(ctx context.Context, c *config.Config) (aws.Access, error) {
 	case v1alpha1.SourceWebIdentity:
 		access.WebIdentity, err = readWebIdentity(ctx, c, creds.WebIdentity)
 	case v1alpha1.SourceInjectedIdentity:
-		access.Injected, err = true, c.MayUseProvider("identity")
+		access.Injected = true
+		err = c.MayUseProvider("identity")
 	default:
 		err = fault.Invalidf("%s has the unknown source %q; use Secret, InjectedIdentity or WebIdentity", c, creds.Source)
 	}
@@ -67,7 +69,8 @@ func readWebIdentity(ctx context.Context, c *config.Config, spec *v1alpha1.WebId
 		if err != nil {
 			return nil, err
 		}
-		if web.Token = aws.ParseToken(token); web.Token == "" {
+		web.Token = aws.ParseToken(token)
+		if web.Token == "" {
 			return nil, fault.Invalidf("key %q of Secret %s is empty; put the OIDC token there", ref.Key, config.SecretKey(c.Namespace, *ref))
 		}
 		return web, nil

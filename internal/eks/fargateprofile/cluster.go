@@ -2,35 +2,35 @@ package fargateprofile
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/pkg/errors"
 	"k8s.io/utils/clock"
 
-	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// A cluster is one EKS cluster as one pass sees it.
+const behindFormat = "waiting for profile %q: EKS changes one profile of cluster %q at a time"
+
+// A cluster is one EKS cluster as one reconcile sees it.
 type cluster struct {
 	profile.Location
 
 	client *aws.Client
 	clock  clock.PassiveClock
-	roster *roster
-	queue  queue
-	// deleting says that the resource is, and so must miss none of its profiles.
+	cache  *profileCache
+	queue  *queue
+	// deleting says that the resource is being deleted, so it must find all of its profiles.
 	deleting bool
 
-	// described holds this pass's answers; nil stands for "not found".
+	// described holds the profiles that this reconcile has read. A nil value means "not found".
 	described map[string]*profile.Profile
-	// missing says that EKS knows no such cluster, and so no profile of it.
+	// missing says that the cluster does not exist.
 	missing bool
-	// hasTurn says that this pass may make a change, and has not yet asked for it.
-	hasTurn bool
+	// atHead says that the resource is at the head of the queue, and has not yet sent its change.
+	atHead bool
 }
 
 // describe returns nil if the profile does not exist.
@@ -42,25 +42,24 @@ func (c *cluster) describe(ctx context.Context, name string) (*profile.Profile, 
 	switch out, err := c.client.DescribeProfile(ctx, c.Cluster, name); {
 	case errors.Is(err, aws.ErrNoCluster), errors.Is(err, aws.ErrNoProfile):
 		c.missing = errors.Is(err, aws.ErrNoCluster)
-		c.roster.gone(name)
+		c.cache.remove(name)
 	case err != nil:
 		return nil, err
 	default:
 		p = fromSDK(c.Location, name, out)
-		if c.roster.saw(name, p.Mark(), c.clock.Now()) && p.Status == profile.Active {
+		justDeleted := c.cache.recordMark(name, p.Mark(), c.clock.Now())
+		if justDeleted && p.Status == profile.Active {
 			p.Status = profile.Deleting
 		}
-	}
-	if c.described == nil {
-		c.described = map[string]*profile.Profile{}
 	}
 	c.described[name] = p
 	return p, nil
 }
 
-// owned returns the profiles that carry claim's mark. The likely names are
-// described whatever the list says, since absence from a list proves nothing.
-func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, likely []string) ([]*profile.Profile, error) {
+// owned returns the profiles that carry the resource's mark. The likely names are
+// always described, because a list can lag.
+func (c *cluster) owned(ctx context.Context, want *profile.Desired, likely []string) ([]*profile.Profile, error) {
+	claim := want.Claim
 	found := false
 	for _, name := range likely {
 		p, err := c.describe(ctx, name)
@@ -69,15 +68,17 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, lik
 		}
 		found = found || p != nil
 	}
-	// An observer is promised that it needs no permission but Describe.
+	// A read-only resource must work with no permission but DescribeFargateProfile.
 	if !claim.ReadOnly || !found {
-		if err := c.refresh(ctx, found && !c.deleting); err != nil && (!claim.ReadOnly || !errors.Is(err, aws.ErrDenied)) {
+		err := c.refresh(ctx, found && !c.deleting)
+		tolerated := claim.ReadOnly && errors.Is(err, aws.ErrDenied)
+		if err != nil && !tolerated {
 			return nil, err
 		}
 	}
 
 	var owned []*profile.Profile
-	for _, name := range c.roster.claimed(claim, base) {
+	for _, name := range c.cache.candidates(claim, want.Name) {
 		p, err := c.describe(ctx, name)
 		if err != nil {
 			return nil, err
@@ -89,18 +90,18 @@ func (c *cluster) owned(ctx context.Context, claim owner.Claim, base string, lik
 	return owned, nil
 }
 
-// refresh adds to the roster the profiles that it does not know.
+// refresh lists the profiles, and describes those that are not in the cache.
 func (c *cluster) refresh(ctx context.Context, found bool) error {
-	if c.missing || c.roster.fresh(c.clock.Now(), found) {
+	if c.missing || c.cache.fresh(c.clock.Now(), found) {
 		return nil
 	}
 	select {
-	case c.roster.refreshing <- struct{}{}:
-		defer func() { <-c.roster.refreshing }()
+	case c.cache.listing <- struct{}{}:
+		defer func() { <-c.cache.listing }()
 	case <-ctx.Done():
 		return errors.Errorf("cannot list the Fargate profiles of cluster %q: no reply came in time", c.Cluster)
 	}
-	if c.roster.fresh(c.clock.Now(), found) {
+	if c.cache.fresh(c.clock.Now(), found) {
 		return nil
 	}
 
@@ -112,81 +113,77 @@ func (c *cluster) refresh(ctx context.Context, found bool) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range c.roster.unknown(names, c.clock.Now()) {
+	for _, name := range c.cache.unknown(names, c.clock.Now()) {
 		_, err := c.describe(ctx, name)
 		if errors.Is(err, aws.ErrDenied) {
-			c.roster.saw(name, unreadable, c.clock.Now())
+			c.cache.recordMark(name, unreadable, c.clock.Now())
 		} else if err != nil {
 			return err
 		}
 	}
-	c.roster.refreshed(c.clock.Now())
+	c.cache.recordList(c.clock.Now())
 	return nil
 }
 
-// awaitTurn returns a wait unless the cluster is free for a change to a profile.
-func (c *cluster) awaitTurn(ctx context.Context, name string) error {
+// awaitQueue joins the queue, and returns a Waiting fault until the profile may be changed.
+func (c *cluster) awaitQueue(ctx context.Context, name string) error {
 	if c.missing {
-		return c.absent()
+		return c.missingWait()
 	}
-	p := scope.From(ctx)
-	if ahead := c.queue.join(p, name); ahead != "" {
-		return fault.Queuedf("%s", c.behind(ahead))
+	s := scope.From(ctx)
+	if ahead := c.queue.join(s, name); ahead != "" {
+		return fault.Queuedf(behindFormat, ahead, c.Cluster)
 	}
 	blocker := c.queue.blocker()
-	// Whatever else is wrong, the change itself will report it.
+	// An error is ignored here, because the change itself will meet it and report it.
 	if other, _ := c.describe(ctx, blocker); other != nil && other.InTransition() {
-		p.RequeueAfter(followWithin)
-		return fault.Waitingf("%s", c.behind(blocker))
+		s.RequeueAfter(busyPoll)
+		return fault.Waitingf(behindFormat, blocker, c.Cluster)
 	}
-	c.queue.block("")
-	c.hasTurn = true
+	c.queue.setBlocker("")
+	c.atHead = true
 	return nil
 }
 
-// started handles EKS's answer to a request to create or delete a profile.
-func (c *cluster) started(ctx context.Context, name string, err error) error {
-	p := scope.From(ctx)
-	c.hasTurn = false
+// afterChange handles EKS's answer to a request to create or delete a profile.
+func (c *cluster) afterChange(ctx context.Context, name string, err error) error {
+	s := scope.From(ctx)
+	c.atHead = false
 	busy := new(aws.BusyError)
 	switch {
 	case err == nil:
-		c.queue.occupy(p, name)
+		c.queue.markInProgress(s, name)
 		return nil
 	case errors.As(err, &busy) && busy.Profile == "":
 		return fault.Waitingf("waiting for cluster %q, which EKS is creating or updating", c.Cluster)
 	case errors.As(err, &busy) && busy.Profile != name:
-		c.queue.block(busy.Profile)
-		return fault.Waitingf("%s", c.behind(busy.Profile))
+		c.queue.setBlocker(busy.Profile)
+		return fault.Waitingf(behindFormat, busy.Profile, c.Cluster)
 	}
 
-	// Siblings are not held up by trouble that is this profile's own.
-	c.queue.Release(p.Resource)
+	// The remaining errors concern only this profile, so other resources need not wait.
+	c.queue.Release(s.Resource)
 	switch {
 	case errors.As(err, &busy):
 		return fault.Waitingf("waiting for EKS to accept a change to profile %q, which is not ACTIVE", name)
 	case errors.Is(err, aws.ErrExists):
 		return fault.Waitingf("EKS already has a profile named %q; waiting to see whose it is", name)
 	case errors.Is(err, aws.ErrNoCluster):
-		return c.absent()
+		return c.missingWait()
 	default:
 		return err
 	}
 }
 
-func (c *cluster) behind(name string) string {
-	return "waiting for profile " + strconv.Quote(name) + ": EKS changes one profile of cluster " + strconv.Quote(c.Cluster) + " at a time"
-}
-
-func (c *cluster) absent() error {
+func (c *cluster) missingWait() error {
 	return fault.Waitingf("waiting for cluster %q to exist in %s; if it does, check the region and the config's account", c.Cluster, c.Region)
 }
 
-func (c *cluster) create(ctx context.Context, name string, want *profile.Desired, tags map[string]string) (*profile.Profile, error) {
-	// Noted first, since the profile may come to exist even if no reply does.
-	c.roster.saw(name, owner.Mark(tags[profile.OwnerTag]), c.clock.Now())
-	out, err := c.client.CreateProfile(ctx, createInput(name, want, tags))
-	if err := c.started(ctx, name, err); err != nil {
+func (c *cluster) create(ctx context.Context, name string, want *profile.Desired) (*profile.Profile, error) {
+	// The mark is cached first, because EKS may create the profile even if its reply is lost.
+	c.cache.recordMark(name, want.Claim.Mark, c.clock.Now())
+	out, err := c.client.CreateProfile(ctx, createInput(name, want))
+	if err := c.afterChange(ctx, name, err); err != nil {
 		return nil, err
 	}
 	return fromSDK(c.Location, name, out), nil
@@ -198,12 +195,12 @@ func (c *cluster) delete(ctx context.Context, name string) error {
 		return nil
 	}
 	if err == nil {
-		c.roster.deleting(name, c.clock.Now())
+		c.cache.recordDelete(name, c.clock.Now())
 	}
-	return c.started(ctx, name, err)
+	return c.afterChange(ctx, name, err)
 }
 
-func (c *cluster) retag(ctx context.Context, p *profile.Profile, plan profile.TagPlan) error {
+func (c *cluster) tag(ctx context.Context, p *profile.Profile, plan profile.TagPlan) error {
 	err := c.client.Untag(ctx, p.ARN, plan.Remove)
 	if err == nil {
 		err = c.client.Tag(ctx, p.ARN, plan.Set)

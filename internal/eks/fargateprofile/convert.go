@@ -16,13 +16,13 @@ import (
 const maxIssueMessage = 400
 
 // createInput leaves the request token to the SDK: the name already prevents
-// duplicates, and a token of ours could make EKS swallow a second creation.
-func createInput(name string, want *profile.Desired, tags map[string]string) *eks.CreateFargateProfileInput {
+// duplicates, and a token of ours could make EKS ignore a later create.
+func createInput(name string, want *profile.Desired) *eks.CreateFargateProfileInput {
 	in := &eks.CreateFargateProfileInput{
 		ClusterName:         &want.Cluster,
 		FargateProfileName:  &name,
 		PodExecutionRoleArn: &want.Role,
-		Tags:                tags,
+		Tags:                profile.AllTags(want.Tags, want.Claim.Mark),
 	}
 	if len(want.Subnets) > 0 {
 		in.Subnets = want.Subnets
@@ -33,7 +33,7 @@ func createInput(name string, want *profile.Desired, tags map[string]string) *ek
 	return in
 }
 
-// fromSDK sorts every list, because EKS promises no order and status must not churn.
+// fromSDK sorts every list, because EKS promises no order and the status must be stable.
 func fromSDK(at profile.Location, name string, in *types.FargateProfile) *profile.Profile {
 	p := &profile.Profile{
 		Settings: profile.Settings{

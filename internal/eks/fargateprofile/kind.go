@@ -3,7 +3,6 @@ package fargateprofile
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/utils/clock"
@@ -13,7 +12,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
+	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
+
+// maxClusters bounds the number of profile caches and of queues.
+const maxClusters = 16384
 
 type resource = eksv1alpha1.FargateProfile
 
@@ -30,7 +34,12 @@ func Kind() lifecycle.Kind[*resource, state] {
 		AddToScheme: eksv1alpha1.AddToScheme,
 		References:  references,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
-			c := &connector{clock: env.Clock, clients: aws.NewCache(env.Outbound), rosters: newRosters(), queues: newQueues()}
+			c := &connector{
+				clock:   env.Clock,
+				clients: aws.NewCache(env.Outbound),
+				caches:  memo.New[cacheKey, *profileCache](maxClusters),
+				queues:  memo.New[queueKey, *queue](maxClusters),
+			}
 			return c.connect
 		},
 	}
@@ -40,8 +49,20 @@ func Kind() lifecycle.Kind[*resource, state] {
 type connector struct {
 	clock   clock.PassiveClock
 	clients *aws.Cache
-	rosters *rosters
-	queues  *queues
+	caches  *memo.Cache[cacheKey, *profileCache]
+	queues  *memo.Cache[queueKey, *queue]
+}
+
+// A cacheKey includes the client, because IAM may show a profile to one identity and not to another.
+type cacheKey struct {
+	client  *aws.Client
+	cluster string
+}
+
+// A queueKey identifies a cluster, so that all configs that lead to it share one queue.
+type queueKey struct {
+	endpoint, account string
+	location          profile.Location
 }
 
 func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
@@ -56,17 +77,18 @@ func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource
 		if err != nil {
 			return nil, err
 		}
-		if e.account, err = client.Account(ctx); err != nil {
+		e.account, err = client.Account(ctx)
+		if err != nil {
 			return nil, err
 		}
 		e.clusters = append(e.clusters, &cluster{
-			Location: at,
-			client:   client,
-			clock:    c.clock,
-			deleting: meta.WasDeleted(mg),
-			roster:   c.rosters.of(client, at.Cluster),
-			// Configs that lead to one cluster share its queue.
-			queue: c.queues.of(fmt.Sprint(access.Endpoint, " ", e.account, " ", at)),
+			Location:  at,
+			client:    client,
+			clock:     c.clock,
+			deleting:  meta.WasDeleted(mg),
+			cache:     c.caches.Get(cacheKey{client, at.Cluster}, newProfileCache),
+			queue:     c.queues.Get(queueKey{access.Endpoint, e.account, at}, func() *queue { return &queue{} }),
+			described: map[string]*profile.Profile{},
 		})
 	}
 	return e, nil

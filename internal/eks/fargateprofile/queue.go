@@ -8,130 +8,96 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 )
 
-// followWithin is how often a change is polled while another waits for it.
-const followWithin = 750 * time.Millisecond
+// busyPoll is how often a change is polled while another resource waits for it.
+const busyPoll = 750 * time.Millisecond
 
-// queues orders the changes to each cluster, since EKS makes one at a time. A
-// place lasts only while each pass renews it, so none is held by a resource that
-// is paused or gone. EKS still has the last word; a queue only spares it refusals.
-type queues struct {
-	mu    sync.Mutex
-	lines map[string]*line
-}
-
-type line struct {
-	places []*place
-	// blocker is the profile that EKS last named as being in the way.
-	blocker string
-}
-
-type place struct {
-	subject *scope.Resource
-	profile string
-	// working says that EKS is changing the profile now.
-	working bool
-}
-
-func newQueues() *queues { return &queues{lines: map[string]*line{}} }
-
-// A queue is one cluster's line.
+// A queue orders the changes to one cluster, because EKS makes one at a time and rejects the
+// others. A resource must renew its entry in every reconcile, so one that is paused or gone
+// delays no other.
 type queue struct {
-	*queues
-
-	key string
+	mu      sync.Mutex
+	entries []*queueEntry
+	// busyWith is the profile that EKS last gave as its reason to reject a change.
+	busyWith string
 }
 
-func (q *queues) of(key string) queue { return queue{queues: q, key: key} }
+type queueEntry struct {
+	resource *scope.Resource
+	profile  string
+	// inProgress says that EKS is changing the profile now.
+	inProgress bool
+}
 
-// join takes or keeps a place for a change to a profile. It returns the profile
-// directly ahead, or "" when it is this one's turn.
-func (q queue) join(p *scope.Scope, profile string) string {
+// join adds or renews the entry for a change to a profile. It returns the profile directly
+// ahead, or "" at the head of the queue.
+func (q *queue) join(s *scope.Scope, profile string) string {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l := q.hold(p)
-	i := l.index(p.Resource)
-	if i >= 0 && l.places[i].working {
-		// One change for each turn, or a delete that keeps failing would starve the rest.
-		l.remove(i)
+	s.Hold(q)
+	i := q.index(s.Resource)
+	if i >= 0 && q.entries[i].inProgress {
+		// A second change goes to the back, or a delete that keeps failing would starve the rest.
+		q.remove(i)
 		i = -1
 	}
 	if i < 0 {
-		i = len(l.places)
-		l.places = append(l.places, &place{subject: p.Resource})
-		if i == 1 && l.places[0].working {
-			// It may be sleeping through a long delay, with no one waiting until now.
-			l.places[0].subject.Enqueue()
+		i = len(q.entries)
+		q.entries = append(q.entries, &queueEntry{resource: s.Resource})
+		if i == 1 && q.entries[0].inProgress {
+			// The head must now poll at busyPoll, and its next reconcile may be far off.
+			q.entries[0].resource.Enqueue()
 		}
 	}
-	l.places[i].profile = profile
+	q.entries[i].profile = profile
 	if i == 0 {
 		return ""
 	}
-	return l.places[i-1].profile
+	return q.entries[i-1].profile
 }
 
-// occupy takes the head of the line for a profile that EKS is changing.
-func (q queue) occupy(p *scope.Scope, profile string) {
+// markInProgress moves the resource to the head of the queue, for a profile that EKS is changing.
+func (q *queue) markInProgress(s *scope.Scope, profile string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l := q.hold(p)
-	if i := l.index(p.Resource); i >= 0 {
-		l.places = slices.Delete(l.places, i, i+1)
-	}
-	l.places = slices.Insert(l.places, 0, &place{subject: p.Resource, profile: profile, working: true})
-	if len(l.places) > 1 {
-		p.RequeueAfter(followWithin)
+	s.Hold(q)
+	q.entries = slices.DeleteFunc(q.entries, func(e *queueEntry) bool { return e.resource == s.Resource })
+	q.entries = slices.Insert(q.entries, 0, &queueEntry{resource: s.Resource, profile: profile, inProgress: true})
+	if len(q.entries) > 1 {
+		s.RequeueAfter(busyPoll)
 	}
 }
 
-// Release gives up a place, and wakes whoever was behind it.
-func (q queue) Release(s *scope.Resource) {
+// Release removes the resource's entry, and enqueues the resource behind it.
+func (q *queue) Release(r *scope.Resource) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l := q.lines[q.key]
-	if l == nil {
-		return
+	if i := q.index(r); i >= 0 {
+		q.remove(i)
 	}
-	if i := l.index(s); i >= 0 {
-		l.remove(i)
-	}
-	if len(l.places) == 0 {
-		delete(q.lines, q.key)
+	if len(q.entries) == 0 {
+		q.busyWith = ""
 	}
 }
 
-func (q queue) block(profile string) {
+func (q *queue) setBlocker(profile string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if l := q.lines[q.key]; l != nil {
-		l.blocker = profile
-	}
+	q.busyWith = profile
 }
 
-func (q queue) blocker() string {
+func (q *queue) blocker() string {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if l := q.lines[q.key]; l != nil {
-		return l.blocker
-	}
-	return ""
+	return q.busyWith
 }
 
-func (q queue) hold(p *scope.Scope) *line {
-	p.Hold(q)
-	if q.lines[q.key] == nil {
-		q.lines[q.key] = &line{}
-	}
-	return q.lines[q.key]
+func (q *queue) index(r *scope.Resource) int {
+	return slices.IndexFunc(q.entries, func(e *queueEntry) bool { return e.resource == r })
 }
 
-func (l *line) index(s *scope.Resource) int {
-	return slices.IndexFunc(l.places, func(p *place) bool { return p.subject == s })
-}
-
-func (l *line) remove(i int) {
-	l.places = slices.Delete(l.places, i, i+1)
-	if i < len(l.places) {
-		l.places[i].subject.Enqueue()
+func (q *queue) remove(i int) {
+	q.entries = slices.Delete(q.entries, i, i+1)
+	if i < len(q.entries) {
+		q.entries[i].resource.Enqueue()
 	}
 }

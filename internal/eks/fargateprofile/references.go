@@ -21,7 +21,7 @@ func references(mg *resource) []reference.Field {
 		Fill:     func(v []string) { p.ClusterName = v[0] },
 	}, {
 		Name:     "podExecutionRoleArn",
-		Target:   target("iam", "Role", "to have an ARN", func(u *unstructured.Unstructured) string { return observed(u, "arn") }),
+		Target:   target("iam", "Role", "to have an ARN", func(u *unstructured.Unstructured) string { return atProvider(u, "arn") }),
 		Refs:     reference.One(p.PodExecutionRoleArnRef),
 		Selector: p.PodExecutionRoleArnSelector,
 		Filled:   p.PodExecutionRoleArn != "",
@@ -50,22 +50,22 @@ func target(service, kind, ready string, value func(*unstructured.Unstructured) 
 
 // clusterName waits for ACTIVE, because a Cluster has its name before it exists.
 func clusterName(u *unstructured.Unstructured) string {
-	if observed(u, "status") != "ACTIVE" {
+	if atProvider(u, "status") != "ACTIVE" {
 		return ""
 	}
-	return cmp.Or(meta.GetExternalName(u), observed(u, "id"))
+	return cmp.Or(meta.GetExternalName(u), atProvider(u, "id"))
 }
 
 func subnetID(u *unstructured.Unstructured) string {
-	id := cmp.Or(observed(u, "subnetId"), observed(u, "id"), meta.GetExternalName(u))
+	id := cmp.Or(atProvider(u, "subnetId"), atProvider(u, "id"), meta.GetExternalName(u))
 	// Until it is created, a Subnet's external name may be a copy of its own name.
-	if id == u.GetName() && observed(u, "subnetId") == "" && observed(u, "id") == "" {
+	if id == u.GetName() && atProvider(u, "subnetId") == "" && atProvider(u, "id") == "" {
 		return ""
 	}
 	return id
 }
 
-func observed(u *unstructured.Unstructured, field string) string {
+func atProvider(u *unstructured.Unstructured, field string) string {
 	value, _, _ := unstructured.NestedString(u.Object, "status", "atProvider", field)
 	return value
 }

@@ -2,6 +2,7 @@ package fargateprofile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -12,8 +13,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 )
 
-// show makes mg stand for a profile.
-func show(mg *resource, p *profile.Profile) {
+// setStatus sets the status, Ready and the external name from a profile.
+func setStatus(mg *resource, p *profile.Profile) {
 	o := eksv1alpha1.FargateProfileObservation{
 		Name:                p.Name,
 		FargateProfileArn:   p.ARN,
@@ -38,10 +39,15 @@ func show(mg *resource, p *profile.Profile) {
 	owner.FollowExternalName(mg, p.Name)
 }
 
-// showNone says that mg has no profile.
-func showNone(mg *resource) {
-	mg.Status.AtProvider = eksv1alpha1.FargateProfileObservation{}
-	mg.SetConditions(xpv2.Unavailable())
+// lateInitialize fills in the subnets that EKS chose. It never fills in tags, because then
+// the last tag could not be removed.
+func lateInitialize(spec *eksv1alpha1.FargateProfileParameters, p *profile.Profile) bool {
+	specified := len(spec.Subnets) > 0 || len(spec.SubnetRefs) > 0 || spec.SubnetSelector != nil
+	if specified || len(p.Subnets) == 0 {
+		return false
+	}
+	spec.Subnets = slices.Clone(p.Subnets)
+	return true
 }
 
 func readiness(p *profile.Profile) xpv2.Condition {

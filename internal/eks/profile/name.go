@@ -27,31 +27,31 @@ func Legal(name string) bool {
 }
 
 // DefaultName returns a legal profile name for any namespace and name. The hash
-// keeps apart those that read the same, such as a-b/c and a/b.c.
+// separates pairs that give the same text, such as a-b/c and a/b.c.
 func DefaultName(namespace, name string) string {
 	readable := unreserved(namespace + "-" + strings.ReplaceAll(name, ".", "-"))
 	return owner.Suffixed(readable, owner.Hash(namespace, name), maxStem)
 }
 
-// SuccessorName returns the name of a profile that replaces one of d's family.
+// SuccessorName returns the name of a profile that replaces an earlier one.
 // It depends only on d, so a successor is found again after a crash.
 func (d *Desired) SuccessorName() string {
 	return stem(d.Name) + "-" + owner.Hash(d.Region, d.Cluster, d.Role, asSet(d.Subnets), selectorSet(d.Selectors))
 }
 
-// names reports whether p has d's name, or the name that a successor with p's
-// settings gets. A suffix alone proves nothing: a date looks like one.
-func (d *Desired) names(p *Profile) bool {
-	chosen := Desired{Name: d.Name, Settings: p.Settings}
-	leftToEKS := chosen
-	leftToEKS.Subnets = nil
-	return p.Name == d.Name || p.Name == chosen.SuccessorName() || p.Name == leftToEKS.SuccessorName()
+// matchesName reports whether p has d's name, or the name of a successor with p's settings.
+// It checks the hash, because a user's suffix such as a date also looks like one.
+func (d *Desired) matchesName(p *Profile) bool {
+	withSubnets := Desired{Name: d.Name, Settings: p.Settings}
+	withoutSubnets := withSubnets
+	withoutSubnets.Subnets = nil
+	return p.Name == d.Name || p.Name == withSubnets.SuccessorName() || p.Name == withoutSubnets.SuccessorName()
 }
 
 // InFamily reports whether name is base, or has the form of its successors' names.
 func InFamily(name, base string) bool {
 	suffix, ok := strings.CutPrefix(name, stem(base))
-	return name == base || ok && successorSuffix.MatchString(suffix)
+	return name == base || (ok && successorSuffix.MatchString(suffix))
 }
 
 func stem(base string) string {
@@ -62,7 +62,7 @@ func stem(base string) string {
 	return s
 }
 
-// unreserved also covers "eks", which a suffix would turn into the prefix.
+// unreserved prefixes a name that EKS reserves. That includes "eks", to which a suffix may be added.
 func unreserved(name string) string {
 	if strings.HasPrefix(strings.TrimRight(name, "_")+"-", reservedPrefix) {
 		return "x-" + name

@@ -9,7 +9,7 @@ import (
 func TestDefaultName(t *testing.T) {
 	cases := map[string]struct{ namespace, name, want string }{
 		"Plain":        {"team-a", "apps", "team-a-apps-ed37da2c"},
-		"ReadsTheSame": {"team", "a.apps", "team-a-apps-f238168d"},
+		"SameText":     {"team", "a.apps", "team-a-apps-f238168d"},
 		"Reserved":     {"eks", "apps", "x-eks-apps-5debdf15"},
 		"LongestLegal": {"n", strings.Repeat("a", 253), "n-" + strings.Repeat("a", 43) + "-ebdb1c99"},
 	}
@@ -30,7 +30,8 @@ func TestSuccessorName(t *testing.T) {
 	if got := want.SuccessorName(); got != "apps-866c6901" {
 		t.Errorf("the stored format has changed: got %s", got)
 	}
-	for _, want.Name = range []string{"eks", "eks_", "a_", strings.Repeat("a", 100), DefaultName("eks", strings.Repeat("a.", 126)+"a")} {
+	for _, name := range []string{"eks", "eks_", "a_", strings.Repeat("a", 100), DefaultName("eks", strings.Repeat("a.", 126)+"a")} {
+		want.Name = name
 		if got := want.SuccessorName(); !Legal(got) || len(got) > 63 || !InFamily(got, want.Name) || InFamily(got, "other") {
 			t.Errorf("the successor of %s is %s", want.Name, got)
 		}

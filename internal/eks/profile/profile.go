@@ -1,5 +1,5 @@
 // Package profile decides what to do about Fargate profiles: their names, their
-// tags, and the order of a replacement. It makes no calls.
+// tags, and the order of a replacement. It does no I/O. Start at Decide.
 package profile
 
 import (
@@ -65,10 +65,11 @@ type Profile struct {
 // Mark returns the profile's owner mark, or "" if it has none.
 func (p *Profile) Mark() owner.Mark { return owner.Mark(p.Tags[OwnerTag]) }
 
-// InTransition reports whether the profile keeps its cluster from other changes.
+// InTransition reports whether the profile is being created or deleted, which blocks other
+// changes to its cluster.
 func (p *Profile) InTransition() bool { return p.Status == Creating || p.Status == Deleting }
 
-// Health words the profile's issues, or is "" if it has none.
+// Health describes the profile's issues, or is "" if it has none.
 func (p *Profile) Health() string {
 	issues := make([]string, len(p.Issues))
 	for i, issue := range p.Issues {
@@ -80,23 +81,10 @@ func (p *Profile) Health() string {
 	return strings.Join(issues, "; ")
 }
 
-// Desired is the profile that a resource asks for. A role, subnets or selectors
-// that it leaves out match any.
-type Desired struct {
-	Settings
-
-	// Name is the profile's name, and the stem of its successors' names.
-	Name string
-	// Named says that a user chose Name, so a profile of another name differs.
-	Named bool
-	// Replace allows creating a successor and deleting what it succeeds.
-	Replace bool
-}
-
 // Differences lists the immutable fields in which p is not what is desired.
 func (d *Desired) Differences(p *Profile) drift.Report {
 	var r drift.Report
-	if d.Named && !d.names(p) {
+	if d.Named && !d.matchesName(p) {
 		r.Add("name", d.Name, p.Name)
 	}
 	r.Compare("region", d.Region, p.Region)
@@ -116,7 +104,7 @@ func (d *Desired) Differences(p *Profile) drift.Report {
 // Matches reports whether p has all the desired immutable fields.
 func (d *Desired) Matches(p *Profile) bool { return len(d.Differences(p)) == 0 }
 
-// asSet is the same for the same items in any order, as EKS promises none.
+// asSet formats items in sorted order, because EKS may return them in any order.
 func asSet(items []string) string {
 	return "[" + strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), ", ") + "]"
 }

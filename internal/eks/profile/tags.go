@@ -18,28 +18,27 @@ const (
 
 	// OwnerTag holds the owner mark.
 	OwnerTag = ownPrefix + "owner"
-	// RecordTag says which tags came from the spec, so that one dropped there is
-	// removed and others' tags are not, with no state kept anywhere else. It holds
-	// a digest of each key, since the keys themselves would not fit.
+	// RecordTag records which tags came from the spec, so that the provider removes only its
+	// own. It holds a digest of each key, because the keys themselves would not fit.
 	RecordTag = ownPrefix + "tag-keys"
 
-	// MaxTags is what EKS's 50 leave beside those two.
+	// MaxTags is EKS's limit of 50, less the two tags above.
 	MaxTags = 48
 	// digestLength is the most that lets MaxTags digests fit in a value of 256.
 	digestLength = 5
 )
 
-// A TagPlan brings a profile's tags in line. Remove goes first, because Set
-// rewrites the record that a second try would need.
+// A TagPlan updates a profile's tags. Remove comes first, because Set rewrites the
+// RecordTag, which a retry of Remove would need.
 type TagPlan struct {
 	Remove []string
 	Set    map[string]string
-	// Drift names the differences in the user's tags, and Upkeep those in ours.
-	Drift  drift.Report
-	Upkeep drift.Report
+	// Drift names the differences in the user's tags, and OwnDrift those in the provider's.
+	Drift    drift.Report
+	OwnDrift drift.Report
 }
 
-// Empty reports whether the tags are in line already.
+// Empty reports whether the tags are up to date.
 func (p *TagPlan) Empty() bool { return len(p.Remove) == 0 && len(p.Set) == 0 }
 
 // AllTags returns the tags that a profile is created with.
@@ -64,7 +63,7 @@ func PlanTags(want map[string]string, mark owner.Mark, have map[string]string) T
 	report := func(key, want, have string) {
 		r := &plan.Drift
 		if strings.HasPrefix(key, ownPrefix) {
-			r = &plan.Upkeep
+			r = &plan.OwnDrift
 		}
 		r.Add(fmt.Sprintf("tags[%s]", key), want, have)
 	}
@@ -87,7 +86,9 @@ func PlanTags(want map[string]string, mark owner.Mark, have map[string]string) T
 	}
 	recorded := parseRecord(have[RecordTag])
 	for _, key := range slices.Sorted(maps.Keys(have)) {
-		if _, wanted := all[key]; !wanted && (key == RecordTag || recorded[keyDigest(key)]) {
+		_, wanted := all[key]
+		ours := key == RecordTag || recorded[keyDigest(key)]
+		if ours && !wanted {
 			plan.Remove = append(plan.Remove, key)
 			report(key, drift.None, strconv.Quote(have[key]))
 		}

@@ -25,9 +25,9 @@ func TestPlanTags(t *testing.T) {
 		Set    tags
 		Drift  string
 	}
-	made := AllTags(tags{"team": "a"}, mark)
+	created := AllTags(tags{"team": "a"}, mark)
 	with := func(key, value string) tags {
-		changed := maps.Clone(made)
+		changed := maps.Clone(created)
 		changed[key] = value
 		return changed
 	}
@@ -36,11 +36,11 @@ func TestPlanTags(t *testing.T) {
 		want, have tags
 		result     result
 	}{
-		"Same":    {"Nothing differs.", tags{"team": "a"}, made, result{}},
-		"Foreign": {"Others' tags are theirs.", tags{"team": "a"}, with("aws:cloudformation:stack-name", "s"), result{}},
+		"Same":    {"Nothing differs.", tags{"team": "a"}, created, result{}},
+		"Foreign": {"Tags that others set are kept.", tags{"team": "a"}, with("aws:cloudformation:stack-name", "s"), result{}},
 		"Changed": {"A value is overwritten, not removed first.", tags{"team": "a"}, with("team", "b"), result{Set: tags{"team": "a"}, Drift: `tags[team]: want "a", have "b"`}},
-		"LastOne": {"The record goes with the last tag.", nil, with("foreign", "x"), result{Remove: []string{RecordTag, "team"}, Drift: `tags[team]: want none, have "a"`}},
-		"Adopted": {"A missing mark is upkeep, not drift.", nil, tags{"team": "a"}, result{Set: tags{OwnerTag: mark}}},
+		"LastOne": {"The record is removed with the last tag.", nil, with("foreign", "x"), result{Remove: []string{RecordTag, "team"}, Drift: `tags[team]: want none, have "a"`}},
+		"Adopted": {"A missing mark is not drift in the user's tags.", nil, tags{"team": "a"}, result{Set: tags{OwnerTag: mark}}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

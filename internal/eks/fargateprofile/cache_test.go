@@ -7,13 +7,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestListsGrowRareOnlyForWhatIsFound(t *testing.T) {
+func TestListsGetRarerOnceAProfileIsFound(t *testing.T) {
 	start := time.Now()
 	listed := func(found bool, seconds int) (at []int) {
-		var r roster
+		var c profileCache
 		for s := range seconds {
-			if now := start.Add(time.Duration(s) * time.Second); !r.fresh(now, found) {
-				r.refreshed(now)
+			if now := start.Add(time.Duration(s) * time.Second); !c.fresh(now, found) {
+				c.recordList(now)
 				at = append(at, s)
 			}
 		}
