@@ -8,26 +8,28 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 )
 
-// observeDeleted goes by marks and the inventory alone, so it needs no archive and no valid spec.
+// observeDeleted uses only the marks and the inventory, so it needs no release and no valid spec.
 func (e *external) observeDeleted(ctx context.Context) (lifecycle.Observation, error) {
-	if err := e.survey(ctx); err != nil {
+	if err := e.readCluster(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	if e.plan = e.world.ReleaseShared(); !e.plan.Empty() {
+	e.plan.Plan = e.live.ReleaseShared()
+	if !e.plan.Empty() {
 		return lifecycle.Observation{ResourceExists: true}, nil
 	}
 	if !e.mg.Spec.ForProvider.Force {
-		proxies, err := e.countProxies(ctx, 0)
+		proxies, err := e.attachedProxies(ctx, 0)
 		if err != nil {
 			return lifecycle.Observation{}, err
 		}
-		if e.mg.Status.AtProvider.AttachedProxies = proxies.count; proxies.count > 0 {
-			return lifecycle.Observation{ResourceExists: true}, proxies.wait()
+		e.mg.Status.AtProvider.AttachedProxies = proxies.count
+		if proxies.count > 0 {
+			return lifecycle.Observation{ResourceExists: true, Blocked: proxies.wait()}, nil
 		}
 	}
-	var wait error
-	e.plan.Removals, wait = e.world.Teardown()
-	return lifecycle.Observation{ResourceExists: len(e.plan.Removals) > 0 || wait != nil}, wait
+	removals, blocked := e.live.Teardown()
+	e.plan.Removals = removals
+	return lifecycle.Observation{ResourceExists: len(removals) > 0 || blocked != nil, Blocked: blocked}, nil
 }
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
@@ -35,5 +37,5 @@ func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDel
 	if err == nil {
 		err = e.remove(ctx)
 	}
-	return managed.ExternalDelete{AdditionalDetails: e.actions()}, err
+	return managed.ExternalDelete{AdditionalDetails: actions(&e.plan.Plan)}, err
 }

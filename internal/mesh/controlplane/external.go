@@ -3,12 +3,12 @@ package controlplane
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
@@ -20,8 +20,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
-// An external serves one pass. Observe decides, and the other methods carry out
-// what it decided.
+var (
+	_ lifecycle.AccountReporter = (*external)(nil)
+	_ lifecycle.Recognizer      = (*external)(nil)
+)
+
+// An external serves one reconcile. Observe sets the plan, and the other methods carry it out.
 type external struct {
 	env        *lifecycle.Env
 	state      *state
@@ -31,56 +35,57 @@ type external struct {
 	mg         *resource
 	claim      owner.Claim
 
-	kinds kinds
+	// kinds maps each kind that this reconcile has met, in the first version that it met.
+	kinds map[schema.GroupKind]kube.Mapping
 	// target is nil for a deletion, and for a spec that cannot be used.
 	target *install.Target
-	world  *install.LiveState
-	// homeless says that Istio's namespace does not exist.
-	homeless bool
-	plan     install.Plan
+	live   *install.LiveState
+	// namespaceMissing says that Istio's namespace does not exist.
+	namespaceMissing bool
+	plan             install.Decision
 }
 
 func (e *external) Account(context.Context) (string, error) { return e.cluster.Account, nil }
 
-// Recognizes holds if the API server under its new address has our objects.
+// Recognizes reports whether the cluster has any of the resource's objects.
 func (e *external) Recognizes(ctx context.Context) (bool, error) {
-	err := e.survey(ctx)
-	return err == nil && e.world.Exists(), err
+	err := e.readCluster(ctx)
+	return err == nil && e.live.Exists(), err
 }
 
 func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx)
 	}
-	target, warnings, unusable := e.render(ctx)
-	if unusable == nil {
-		unusable = e.checkName(ctx, target)
+	target, warnings, specErr := e.render(ctx)
+	if specErr == nil {
+		specErr = e.checkName(ctx, target)
 	}
-	if unusable == nil {
+	if specErr == nil {
 		e.target = target
 	}
-	if err := e.survey(ctx); err != nil {
+	if err := e.readCluster(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
 	if err := e.readPods(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	if !fault.Is(unusable, fault.Waiting) {
+	if !fault.Is(specErr, fault.Waiting) {
 		mg.Status.AtProvider.Warnings = warnings.Lines()
 	}
-	if unusable != nil {
-		return e.observeInstalled(ctx, unusable)
+	if specErr != nil {
+		return e.observeWithoutTarget(ctx, specErr)
 	}
 	if err := e.decide(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	if !e.exists() {
+	if !e.plan.Exists {
 		return e.observeAbsent(ctx)
 	}
-	return e.observePlan(ctx)
+	return e.observeExisting(ctx)
 }
 
-// checkName refuses a spec that is for another namespace or revision than the resource.
+// checkName rejects a spec whose namespace or revision differs from the external name.
 func (e *external) checkName(ctx context.Context, target *install.Target) error {
 	name := meta.GetExternalName(e.mg)
 	switch {
@@ -95,6 +100,8 @@ func (e *external) checkName(ctx context.Context, target *install.Target) error 
 	return fault.Invalidf("this ControlPlane is %s, and cannot become %s; set its namespace and revision back, and create a second ControlPlane for the others", name, target.Name())
 }
 
+// decide sets the plan. Dry runs and the proxy count are costly, so it asks for them only if
+// a first plan needs them, and then decides again.
 func (e *external) decide(ctx context.Context) error {
 	if err := e.readNamespaces(ctx); err != nil {
 		return err
@@ -102,95 +109,107 @@ func (e *external) decide(ctx context.Context) error {
 	if err := e.readAutoscalers(ctx); err != nil {
 		return err
 	}
-	if e.plan = e.world.Plan(e.target); policy.Allows(e.mg, policy.Update) && e.excuse(ctx) {
-		e.plan = e.world.Plan(e.target)
+	want := install.Request{
+		Target:    e.target,
+		CanCreate: policy.Allows(e.mg, policy.Create),
+		CanUpdate: policy.Allows(e.mg, policy.Update),
+		Force:     e.mg.Spec.ForProvider.Force,
 	}
-	if e.plan.Dependents == nil || e.mg.Spec.ForProvider.Force || !policy.Allows(e.mg, policy.Update) {
+	have := install.Observed{LiveState: e.live}
+	e.plan = install.Decide(want, have)
+
+	if want.CanUpdate {
+		if ignored := e.ignoreDifferences(ctx); ignored {
+			e.plan = install.Decide(want, have)
+		}
+	}
+	if e.plan.Dependents == nil {
 		return nil
 	}
-	proxies, err := e.takeCensus(ctx, e.plan.Dependents)
-	if proxies.count > 0 {
-		e.plan.DeferDeletions(proxies.wait())
+	proxies, err := e.countProxies(ctx, e.plan.Dependents)
+	if err == nil && proxies.count > 0 {
+		have.ProxyWait = proxies.wait()
+		e.plan = install.Decide(want, have)
 	}
 	return err
 }
 
-// exists narrows the plan for a resource that may create but not update: each stage of
-// its install is then a Create.
-func (e *external) exists() bool {
-	if policy.Allows(e.mg, policy.Create) && !policy.Allows(e.mg, policy.Update) {
-		e.plan.Writes = slices.DeleteFunc(e.plan.Writes, func(w *install.Write) bool { return w.Live != nil && w.Body != nil })
-		if e.plan.Removals, e.plan.AdoptedReleases = nil, nil; !e.plan.Empty() {
-			return false
-		}
-	}
-	return e.world.Exists() || e.claim.Adopt != "" && e.plan.Found && e.plan.Blocked == nil
-}
-
 func (e *external) observeAbsent(ctx context.Context) (lifecycle.Observation, error) {
 	e.mg.Status.AtProvider = v1alpha1.ControlPlaneObservation{Warnings: e.mg.Status.AtProvider.Warnings}
-	switch {
-	case e.plan.Blocked != nil:
+	switch e.plan.Action {
+	case install.Wait:
+		// Someone else's mesh may be there. As Blocked, this would make UpToDate say that none exists.
 		e.mg.SetConditions(xpv2.Unavailable())
 		return lifecycle.Observation{}, e.plan.Blocked
-	case !policy.Allows(e.mg, policy.Create):
+	case install.Create:
+		// The external name locates the inventory, so it is saved before the inventory is written.
+		owner.FollowExternalName(e.mg, e.target.Name())
+		return lifecycle.Observation{Blocked: e.checkBackoff(ctx)}, nil
+	default:
 		return lifecycle.Observation{}, nil
 	}
-	// The name leads to the inventory, so it is saved before that is written.
-	owner.FollowExternalName(e.mg, e.target.Name())
-	return lifecycle.Observation{Blocked: e.holdOff(ctx)}, nil
 }
 
-func (e *external) observePlan(ctx context.Context) (lifecycle.Observation, error) {
+func (e *external) observeExisting(ctx context.Context) (lifecycle.Observation, error) {
 	owner.FollowExternalName(e.mg, e.target.Name())
-	e.claim.CompleteTakeOver(e.mg, e.world.Marks()...)
+	e.claim.CompleteTakeOver(e.mg, e.live.Marks()...)
 
-	o := lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(e.plan.Drift) == 0 && e.plan.Empty(), Diff: e.plan.Drift.String()}
-	components, hindrance := e.plan.Components, e.plan.Blocked
-	switch {
-	case hindrance != nil, !policy.Allows(e.mg, policy.Update):
+	blocked := e.plan.Blocked
+	if e.plan.Action == install.Update {
+		blocked = e.checkBackoff(ctx)
+	}
+	components := e.plan.Components
+	if fault.Is(blocked, fault.Invalid) {
 		components = e.plan.Live
-	case o.ResourceUpToDate:
-	case e.plan.Empty():
-		hindrance = cmp.Or(e.plan.Wait, fault.Waitingf("waiting for the cluster to settle"))
-	default:
-		if hindrance = e.holdOff(ctx); fault.Is(hindrance, fault.Invalid) {
-			components = e.plan.Live
-		}
 	}
-	if err := e.show(ctx, e.plan.Completed, components); err != nil {
+	if err := e.setStatus(ctx, e.plan.Completed, components); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	o.ConnectionDetails = e.details()
-	o.Blocked = hindrance
-	return o, nil
+	return lifecycle.Observation{
+		ResourceExists:    true,
+		ResourceUpToDate:  e.plan.UpToDate,
+		Diff:              e.plan.Drift.String(),
+		ConnectionDetails: connectionDetails(e.mg),
+		Blocked:           blocked,
+	}, nil
 }
 
-// observeInstalled keeps the status true while the spec cannot be rendered.
-func (e *external) observeInstalled(ctx context.Context, unusable error) (lifecycle.Observation, error) {
-	if !e.world.Exists() {
+// observeWithoutTarget keeps the status current while the spec cannot be rendered.
+func (e *external) observeWithoutTarget(ctx context.Context, specErr error) (lifecycle.Observation, error) {
+	if !e.live.Exists() {
+		// Without a render, the objects of a mesh to adopt cannot be read, so this proves no absence.
 		e.mg.SetConditions(xpv2.Unavailable())
-		return lifecycle.Observation{}, unusable
+		return lifecycle.Observation{}, specErr
 	}
-	if err := e.show(ctx, cmp.Or(e.world.Inventory().Completed, e.mg.Status.AtProvider.Version), e.world.Health()); err != nil {
+	version := cmp.Or(e.live.Inventory().Completed, e.mg.Status.AtProvider.Version)
+	if err := e.setStatus(ctx, version, e.live.Health()); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	// The download after a restart is no reason to doubt the last comparison.
+	// The last comparison stays valid while the release is downloaded again after a restart.
 	last := e.mg.GetCondition(xpv2.TypeUpToDate)
-	stands := fault.Is(unusable, fault.Waiting) && last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
-	return lifecycle.Observation{ResourceExists: true, ResourceUpToDate: stands, Diff: "the spec cannot be compared until it is rendered", ConnectionDetails: e.details(), Blocked: unusable}, nil
+	wasUpToDate := last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
+	return lifecycle.Observation{
+		ResourceExists:    true,
+		ResourceUpToDate:  wasUpToDate && fault.Is(specErr, fault.Waiting),
+		Diff:              "the spec cannot be compared until it is rendered",
+		ConnectionDetails: connectionDetails(e.mg),
+		Blocked:           specErr,
+	}, nil
 }
 
 func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCreation, error) {
-	err := e.step(ctx)
-	return managed.ExternalCreation{AdditionalDetails: e.actions()}, err
+	err := e.apply(ctx)
+	e.state.applyBackoff.Tried(e.attempt(), err)
+	return managed.ExternalCreation{AdditionalDetails: actions(&e.plan.Plan)}, err
 }
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
-	err := e.step(ctx)
+	err := e.apply(ctx)
+	e.state.applyBackoff.Tried(e.attempt(), err)
 	if fault.Is(err, fault.Invalid) {
-		// The changes are not coming after all, and Ready must not flicker with each try.
-		err = cmp.Or(e.show(ctx, e.plan.Completed, e.plan.Live), err)
+		// Ready ignores rejected changes, or it would flip with each try.
+		statusErr := e.setStatus(ctx, e.plan.Completed, e.plan.Live)
+		err = cmp.Or(statusErr, err)
 	}
-	return managed.ExternalUpdate{AdditionalDetails: e.actions()}, err
+	return managed.ExternalUpdate{AdditionalDetails: actions(&e.plan.Plan)}, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
@@ -15,6 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
+// rbac is the manifest that error messages suggest when the provider lacks a permission.
 const rbac = "cluster/rbac-mesh.yaml"
 
 type resource = v1alpha1.ControlPlane
@@ -23,11 +25,11 @@ type resource = v1alpha1.ControlPlane
 type state struct {
 	rendering rendering
 	cache     objectCache
-	proxies   census
+	proxies   proxyCount
 	// applyBackoff spaces out the tries of a plan that the cluster rejects.
 	applyBackoff scope.Backoff
-	// repairs limits the rate of repairs that someone keeps undoing.
-	repairs *rate.Limiter
+	// repairLimiter limits the rate of repairs that someone keeps undoing.
+	repairLimiter *rate.Limiter
 }
 
 // Kind registers ControlPlane.
@@ -38,8 +40,9 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 				mg, cfg := req.Resource, req.Config
-				// A namespace that has lost its trust may still remove what carries its mark.
-				if !cfg.Trusted && (!meta.WasDeleted(mg) || lifecycle.Unbound(mg)) {
+				// A namespace that is no longer trusted may still delete the mesh that it installed.
+				uninstalling := meta.WasDeleted(mg) && !lifecycle.Unbound(mg)
+				if !cfg.Trusted && !uninstalling {
 					return nil, fault.Invalidf("a mesh has power over its whole cluster, so namespace %q must be in the trustedNamespaces of %s; ask for that, or name another config in providerConfigRef", mg.Namespace, cfg)
 				}
 				cluster, err := cfg.Cluster(ctx, env.Clusters)
@@ -54,7 +57,7 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 					releaseURL: cfg.ReleaseURL,
 					mg:         mg,
 					claim:      cfg.Claim(mg),
-					kinds:      kinds{},
+					kinds:      map[schema.GroupKind]kube.Mapping{},
 				}, nil
 			}
 		},

@@ -16,7 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
-// A rendering is the outcome of the last render, which stands while its inputs do.
+// A rendering is the result of the last render. It is reused until its inputs change.
 type rendering struct {
 	inputs renderInputs
 	mesh   *render.Mesh
@@ -35,7 +35,7 @@ type renderInputs struct {
 // render returns what the spec asks for, and its warnings.
 func (e *external) render(ctx context.Context) (*install.Target, render.Findings, error) {
 	p := e.mg.Spec.ForProvider
-	cluster, err := e.preflight(ctx)
+	cluster, err := e.readCapabilities(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -56,10 +56,11 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 	if last.inputs != inputs {
 		traced, span := e.env.Tracer.Start(ctx, "Render")
 		mesh, err := render.Render(traced, spec, rel, cluster)
-		if span.End(); ctx.Err() != nil {
+		span.End()
+		if ctx.Err() != nil {
 			return nil, nil, ctx.Err()
 		}
-		*last = rendering{inputs: inputs, mesh: mesh, err: explain(err)}
+		*last = rendering{inputs: inputs, mesh: mesh, err: joinFindings(err)}
 	}
 	if last.err != nil {
 		return nil, nil, last.err
@@ -73,7 +74,8 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 	return last.target, last.mesh.Warnings, nil
 }
 
-func (e *external) preflight(ctx context.Context) (render.Cluster, error) {
+// readCapabilities reads the facts about the cluster that the charts depend on.
+func (e *external) readCapabilities(ctx context.Context) (render.Cluster, error) {
 	version, err := e.cluster.Version(ctx)
 	if err != nil {
 		return render.Cluster{}, err
@@ -85,9 +87,11 @@ func (e *external) preflight(ctx context.Context) (render.Cluster, error) {
 func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 	for _, c := range mesh.Components {
 		for _, o := range c.Objects {
-			if err := e.kinds.add(ctx, e.cluster, o.GroupVersionKind()); errors.Is(err, kube.ErrNotServed) {
+			err := e.mapKind(ctx, o.GroupVersionKind())
+			if errors.Is(err, kube.ErrNotServed) {
 				return fault.Waitingf("waiting for the cluster to serve %s of %s, which %s needs", o.GetKind(), o.GetAPIVersion(), c.Label)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -95,8 +99,8 @@ func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 	return nil
 }
 
-// explain puts a render's findings on one line, and says where their paths begin.
-func explain(err error) error {
+// joinFindings puts a render's findings on one line, after the field that their paths start from.
+func joinFindings(err error) error {
 	var findings render.Findings
 	if !errors.As(err, &findings) {
 		return err

@@ -15,17 +15,20 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 )
 
+// maxNamed is the number of objects that a message names.
 const maxNamed = 3
 
-// show sets the status and Ready.
-func (e *external) show(ctx context.Context, version string, components []v1alpha1.Component) error {
-	proxies, err := e.countProxies(ctx, e.env.MaxAge(e.mg))
+// setStatus sets the status and Ready.
+func (e *external) setStatus(ctx context.Context, version string, components []v1alpha1.Component) error {
+	proxies, err := e.attachedProxies(ctx, e.env.MaxAge(e.mg))
 	if err != nil {
 		return err
 	}
 	status := &e.mg.Status.AtProvider
 	_, status.Revision, _ = strings.Cut(meta.GetExternalName(e.mg), "/")
-	status.Version, status.Components, status.AttachedProxies = version, components, proxies.count
+	status.Version = version
+	status.Components = components
+	status.AttachedProxies = proxies.count
 
 	var unready []string
 	for _, c := range components {
@@ -33,8 +36,10 @@ func (e *external) show(ctx context.Context, version string, components []v1alph
 			unready = append(unready, c.Name+": "+c.Message)
 		}
 	}
-	if asked := e.mg.Spec.ForProvider.Version; len(unready) == 0 && version != asked && policy.Allows(e.mg, policy.Update) {
-		unready = []string{"Istio " + asked + " is not applied in full yet"}
+	wanted := e.mg.Spec.ForProvider.Version
+	upgrading := version != wanted && policy.Allows(e.mg, policy.Update)
+	if upgrading && len(unready) == 0 {
+		unready = []string{"Istio " + wanted + " is not applied in full yet"}
 	}
 	switch message := strings.Join(unready, "; "); {
 	case message == "":
@@ -47,47 +52,47 @@ func (e *external) show(ctx context.Context, version string, components []v1alph
 	return nil
 }
 
-// details are what a Composition needs to put a namespace in the mesh.
-func (e *external) details() managed.ConnectionDetails {
-	namespace, revision, named := strings.Cut(meta.GetExternalName(e.mg), "/")
+// connectionDetails returns what a Composition needs to put a namespace in the mesh.
+func connectionDetails(mg *resource) managed.ConnectionDetails {
+	namespace, revision, named := strings.Cut(meta.GetExternalName(mg), "/")
 	if !named {
 		return nil
 	}
 	return managed.ConnectionDetails{"namespace": []byte(namespace), "revision": []byte(revision)}
 }
 
-// actions words the step for events and change logs.
-func (e *external) actions() managed.AdditionalDetails {
+// actions describes a plan for events and change logs.
+func actions(plan *install.Plan) managed.AdditionalDetails {
 	objects := map[string][]string{}
-	for _, w := range e.plan.Writes {
+	for _, w := range plan.Writes {
 		verb := "apply"
 		if w.Body == nil {
 			verb = "mark"
 		}
 		objects[verb] = append(objects[verb], w.String())
 	}
-	for _, r := range e.plan.Removals {
+	for _, r := range plan.Removals {
 		verb := "delete"
 		if r.KeepWith != nil {
 			verb = "release"
 		}
 		objects[verb] = append(objects[verb], install.RefOf(r.Live).String())
 	}
-	for _, r := range e.plan.AdoptedReleases {
+	for _, r := range plan.AdoptedReleases {
 		objects["delete"] = append(objects["delete"], "the Secrets of Helm release "+r.Namespace+"/"+r.Name)
 	}
 	if len(objects) == 0 {
 		return managed.AdditionalDetails{"update": "the inventory"}
 	}
-	actions := managed.AdditionalDetails{}
+	details := managed.AdditionalDetails{}
 	for verb, all := range objects {
-		actions[verb] = few(all, len(all))
+		details[verb] = listFirst(all, len(all))
 	}
-	return actions
+	return details
 }
 
-// few names the first of total things.
-func few(names []string, total int) string {
+// listFirst joins the first few names, and says how many of total it left out.
+func listFirst(names []string, total int) string {
 	names = slices.Clone(names[:min(len(names), maxNamed)])
 	if more := total - len(names); more > 0 {
 		names = append(names, fmt.Sprintf("%d more", more))

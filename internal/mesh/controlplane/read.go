@@ -24,22 +24,20 @@ import (
 
 func core(resource string) kube.Resource { return corev1.SchemeGroupVersion.WithResource(resource) }
 
-// kinds are those that a pass deals with, each in the first version that it met.
-type kinds map[schema.GroupKind]kube.Mapping
-
-func (k kinds) add(ctx context.Context, cluster kube.Namespace, kind schema.GroupVersionKind) error {
-	if _, ok := k[kind.GroupKind()]; ok {
+// mapKind adds a kind to e.kinds.
+func (e *external) mapKind(ctx context.Context, kind schema.GroupVersionKind) error {
+	if _, ok := e.kinds[kind.GroupKind()]; ok {
 		return nil
 	}
-	mapping, err := cluster.Map(ctx, kind)
+	mapping, err := e.cluster.Map(ctx, kind)
 	if err == nil {
-		k[kind.GroupKind()] = mapping
+		e.kinds[kind.GroupKind()] = mapping
 	}
 	return err
 }
 
-// at returns where an object is read and written.
-func (e *external) at(ref install.Ref) (kube.Namespace, kube.Resource) {
+// locate returns the namespace and the API resource of an object.
+func (e *external) locate(ref install.Ref) (kube.Namespace, kube.Resource) {
 	return e.cluster.In(ref.Namespace), e.kinds[ref.GroupKind()].Resource
 }
 
@@ -47,64 +45,68 @@ func (e *external) at(ref install.Ref) (kube.Namespace, kube.Resource) {
 type objectCache struct {
 	cluster *kube.Cluster
 	objects map[install.Ref]*unstructured.Unstructured
-	excused map[install.Ref]string
+	// ignored is the IgnoredDifferences of the live state.
+	ignored map[install.Ref]string
 }
 
-// survey reads the cluster into e.world. It does without a render, if there is none.
-func (e *external) survey(ctx context.Context) error {
-	seen := &e.state.cache
-	if seen.cluster != e.cluster.Cluster {
-		*seen = objectCache{cluster: e.cluster.Cluster, excused: map[install.Ref]string{}}
+// readCluster sets e.live. It also works without a target.
+func (e *external) readCluster(ctx context.Context) error {
+	cache := &e.state.cache
+	if cache.cluster != e.cluster.Cluster {
+		*cache = objectCache{cluster: e.cluster.Cluster, ignored: map[install.Ref]string{}}
 	}
-	e.world = &install.LiveState{Claim: e.claim, Objects: map[install.Ref]*unstructured.Unstructured{}, IgnoredDifferences: seen.excused}
+	e.live = &install.LiveState{Claim: e.claim, Objects: map[install.Ref]*unstructured.Unstructured{}, IgnoredDifferences: cache.ignored}
 	for _, kind := range install.Kinds() {
-		if err := served(e.kinds.add(ctx, e.cluster, kind)); err != nil {
+		if err := ignoreNotServed(e.mapKind(ctx, kind)); err != nil {
 			return err
 		}
 	}
 	// The order is fixed so that the same fault gives the same message.
 	for _, kind := range slices.SortedFunc(maps.Keys(e.kinds), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }) {
-		if err := served(e.readMarked(ctx, kind, seen)); err != nil {
+		if err := ignoreNotServed(e.readMarked(ctx, kind)); err != nil {
 			return err
 		}
 	}
-	seen.objects = e.world.Objects
+	cache.objects = e.live.Objects
 
 	if err := e.readWebhooks(ctx); err != nil {
 		return err
 	}
 	namespace, revision, _ := strings.Cut(meta.GetExternalName(e.mg), "/")
 	if e.target != nil {
-		namespace, revision = e.target.Namespace, e.target.Revision
+		namespace = e.target.Namespace
+		revision = e.target.Revision
 	}
-	e.world.Revision = revision
-	// It may have lost its label.
-	if ref := e.world.InventoryRef(namespace); e.world.Objects[ref] == nil && len(validation.IsDNS1123Label(namespace)) == 0 {
+	e.live.Revision = revision
+	// The inventory is also read by name, because it may have lost its label.
+	validNamespace := len(validation.IsDNS1123Label(namespace)) == 0
+	if ref := e.live.InventoryRef(namespace); validNamespace && e.live.Objects[ref] == nil {
 		if err := e.read(ctx, ref); err != nil {
 			return err
 		}
 	}
-	if err := e.world.ReadInventories(namespace); err != nil {
+	if err := e.live.ReadInventories(namespace); err != nil {
 		return err
 	}
 	return e.readUnmarked(ctx)
 }
 
-// served ignores a kind that the cluster lacks, since it can have no objects.
-func served(err error) error {
+// ignoreNotServed drops the error for a kind that the cluster does not serve, because it has no objects.
+func ignoreNotServed(err error) error {
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil
 	}
 	return err
 }
 
-func (e *external) readMarked(ctx context.Context, kind schema.GroupKind, seen *objectCache) error {
+// readMarked reads the objects of one kind that carry any owner mark.
+func (e *external) readMarked(ctx context.Context, kind schema.GroupKind) error {
 	labelled, err := e.cluster.SelectMetadata(ctx, e.kinds[kind].Resource, install.Label)
 	for i := range labelled {
 		o := &labelled[i]
 		ref := install.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: o.Namespace, Name: o.Name}
-		if known := seen.objects[ref]; known != nil && known.GetResourceVersion() == o.ResourceVersion {
-			e.world.Objects[ref] = known
+		if cached := e.state.cache.objects[ref]; cached != nil && cached.GetResourceVersion() == o.ResourceVersion {
+			e.live.Objects[ref] = cached
 		} else if install.Marked(o) {
 			if err := e.read(ctx, ref); err != nil {
 				return err
@@ -115,15 +117,15 @@ func (e *external) readMarked(ctx context.Context, kind schema.GroupKind, seen *
 }
 
 func (e *external) read(ctx context.Context, ref install.Ref) error {
-	ns, resource := e.at(ref)
+	ns, resource := e.locate(ref)
 	o, err := ns.GetUnwatched(ctx, resource, ref.Name)
 	if o != nil {
-		e.world.Objects[ref] = o
+		e.live.Objects[ref] = o
 	}
 	return err
 }
 
-// readWebhooks finds those of istioctl and Helm, which may overlap ours or call our istiod.
+// readWebhooks reads the webhooks of istioctl and Helm, which may overlap ours or call our istiod.
 func (e *external) readWebhooks(ctx context.Context) error {
 	for _, resource := range []string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"} {
 		all, err := e.cluster.Select(ctx, admissionv1.SchemeGroupVersion.WithResource(resource), render.LabelRevision+",!"+install.Label)
@@ -131,7 +133,7 @@ func (e *external) readWebhooks(ctx context.Context) error {
 			return err
 		}
 		for i := range all {
-			e.world.Objects[install.RefOf(&all[i])] = &all[i]
+			e.live.Objects[install.RefOf(&all[i])] = &all[i]
 		}
 	}
 	return nil
@@ -139,7 +141,7 @@ func (e *external) readWebhooks(ctx context.Context) error {
 
 // entries returns the objects that are rendered or in the inventory.
 func (e *external) entries() []install.Entry {
-	all := e.world.Inventory().Objects
+	all := e.live.Inventory().Objects
 	if e.target != nil {
 		for _, d := range e.target.Objects {
 			all = append(all, d.Entry)
@@ -151,30 +153,31 @@ func (e *external) entries() []install.Entry {
 	return all
 }
 
+// readUnmarked reads by name the entries that readMarked did not find.
 func (e *external) readUnmarked(ctx context.Context) error {
-	tried := sets.KeySet(e.world.Objects)
+	tried := sets.KeySet(e.live.Objects)
 	for _, entry := range e.entries() {
 		if tried.Has(entry.Ref) {
 			continue
 		}
 		tried.Insert(entry.Ref)
-		err := e.kinds.add(ctx, e.cluster, entry.GroupVersionKind())
+		err := e.mapKind(ctx, entry.GroupVersionKind())
 		if err == nil {
 			err = e.read(ctx, entry.Ref)
 		}
-		if served(err) != nil {
+		if ignoreNotServed(err) != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readPods reads, and so watches, pods only while their workload is not ready.
+// readPods reads only the pods of workloads that are not ready, because each read starts a watch.
 func (e *external) readPods(ctx context.Context) error {
-	e.world.Pods = map[install.Ref][]corev1.Pod{}
+	e.live.Pods = map[install.Ref][]corev1.Pod{}
 	for _, entry := range e.entries() {
-		live := e.world.Objects[entry.Ref]
-		if live == nil || install.RolloutProblem(live) == "" || e.world.Pods[entry.Ref] != nil {
+		live := e.live.Objects[entry.Ref]
+		if live == nil || install.RolloutProblem(live) == "" || e.live.Pods[entry.Ref] != nil {
 			continue
 		}
 		all, err := e.cluster.In(entry.Namespace).Select(ctx, core("pods"), install.Selector(live).String())
@@ -186,37 +189,37 @@ func (e *external) readPods(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			e.world.Pods[entry.Ref] = append(e.world.Pods[entry.Ref], *pod)
+			e.live.Pods[entry.Ref] = append(e.live.Pods[entry.Ref], *pod)
 		}
 	}
 	return nil
 }
 
-// readNamespaces looks at those where something is missing.
+// readNamespaces reads Istio's namespace, and each namespace in which an object is missing.
 func (e *external) readNamespaces(ctx context.Context) error {
 	names := sets.New(e.target.Namespace)
 	for _, d := range e.target.Objects {
-		if d.Namespace != "" && e.world.Objects[d.Ref] == nil {
+		if d.Namespace != "" && e.live.Objects[d.Ref] == nil {
 			names.Insert(d.Namespace)
 		}
 	}
-	e.world.UnusableNamespaces = map[string]string{}
+	e.live.UnusableNamespaces = map[string]string{}
 	for _, name := range sets.List(names) {
 		switch ns, err := e.cluster.Get(ctx, core("namespaces"), name); {
 		case err != nil:
 			return err
 		case ns == nil && name == e.target.Namespace:
-			e.homeless = true
+			e.namespaceMissing = true
 		case ns == nil:
-			e.world.UnusableNamespaces[name] = "be created"
+			e.live.UnusableNamespaces[name] = "be created"
 		case meta.WasDeleted(ns):
-			e.world.UnusableNamespaces[name] = "finish terminating"
+			e.live.UnusableNamespaces[name] = "finish terminating"
 		}
 	}
 	return nil
 }
 
-// readAutoscalers finds anyone's HPAs, where the spec asks for a number of replicas.
+// readAutoscalers reads all HPAs in the namespaces where a rendered workload sets its replicas.
 func (e *external) readAutoscalers(ctx context.Context) error {
 	namespaces := sets.New[string]()
 	for _, d := range e.target.Objects {
@@ -224,14 +227,14 @@ func (e *external) readAutoscalers(ctx context.Context) error {
 			namespaces.Insert(d.Namespace)
 		}
 	}
-	e.world.Autoscaled = sets.New[install.Ref]()
+	e.live.Autoscaled = sets.New[install.Ref]()
 	for _, name := range sets.List(namespaces) {
 		all, err := e.cluster.In(name).Select(ctx, autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), "")
 		if err != nil {
 			return err
 		}
 		for i := range all {
-			e.world.Autoscaled.Insert(install.ScaleTarget(&all[i]))
+			e.live.Autoscaled.Insert(install.ScaleTarget(&all[i]))
 		}
 	}
 	return nil
