@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
@@ -16,21 +17,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Eventually waits until check has no complaint.
+const (
+	// timeout is long because tests share two cores. No test passes by being slow.
+	timeout = 60 * time.Second
+
+	// A wait polls at a twentieth of the time that it has taken, to spare the API server.
+	minInterval = 25 * time.Millisecond
+	maxInterval = 200 * time.Millisecond
+)
+
+// Eventually waits until check returns "". Any other result is a failure message.
 func (e *Env) Eventually(check func() string) {
 	e.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(interval) {
-		complaint := check()
-		if complaint == "" {
-			return
+	start := time.Now()
+	for failure := check(); failure != ""; failure = check() {
+		waited := time.Since(start)
+		if waited > timeout {
+			e.Fatal(failure)
 		}
-		if time.Now().After(deadline) {
-			e.Fatal(complaint)
-		}
+		time.Sleep(min(max(waited/20, minInterval), maxInterval))
 	}
 }
 
-// Diff is a complaint, or "" if got is want. Empty and nil count as the same.
+// Diff returns a failure message, or "" if got equals want. Empty and nil count as equal.
 func Diff[T any](what string, want, got T) string {
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		return fmt.Sprintf("%s (-want +got):\n%s", what, diff)
@@ -38,11 +47,11 @@ func Diff[T any](what string, want, got T) string {
 	return ""
 }
 
-// Check fails the test, but lets it go on, if there is a complaint.
-func (e *Env) Check(complaint string) {
+// Check fails the test, but lets it continue, unless the failure message is empty.
+func (e *Env) Check(failure string) {
 	e.Helper()
-	if complaint != "" {
-		e.Error(complaint)
+	if failure != "" {
+		e.Error(failure)
 	}
 }
 
@@ -79,17 +88,16 @@ func (e *Env) Edit(obj client.Object, edit func()) {
 // Annotate sets an annotation, or removes it if value is empty.
 func (e *Env) Annotate(obj client.Object, key, value string) {
 	e.Helper()
-	e.Edit(obj, func() {
-		annotations := map[string]string{key: value}
-		for k, v := range obj.GetAnnotations() {
-			if k != key {
-				annotations[k] = v
-			}
-		}
+	e.Must(e.tryAnnotate(obj, key, value))
+}
+
+func (e *Env) tryAnnotate(obj client.Object, key, value string) error {
+	return e.TryEdit(obj, func() {
 		if value == "" {
-			delete(annotations, key)
+			meta.RemoveAnnotations(obj, key)
+		} else {
+			meta.AddAnnotations(obj, map[string]string{key: value})
 		}
-		obj.SetAnnotations(annotations)
 	})
 }
 
@@ -145,7 +153,7 @@ func Not(t xpv2.ConditionType, reason xpv2.ConditionReason, says ...string) Want
 	return Want{t, corev1.ConditionFalse, reason, says}
 }
 
-// Invalid expects a fault that a person must mend.
+// Invalid expects a fault that a person must fix.
 func Invalid(says ...string) Want { return Not(xpv2.TypeSynced, "Invalid", says...) }
 
 // Waiting expects a wait, which is no failure.

@@ -1,6 +1,6 @@
 // Package harness runs the provider against the sandbox for tests. The tests of a
-// package share one API server; each has its own namespace and its own provider,
-// which --selector keeps to that test's resources.
+// package share API servers. Each test has its own namespace and its own provider,
+// which --selector limits to that test's resources.
 package harness
 
 import (
@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime/debug"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -24,17 +26,16 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
 )
 
-const (
-	// Label holds the test's namespace on the resources that its provider reconciles.
-	Label = "test"
+// Label holds the test's namespace on the resources that its provider reconciles.
+const Label = "test"
 
-	// patience is long because tests share two cores; none passes by being slow.
-	patience = 60 * time.Second
-	interval = 25 * time.Millisecond
-)
+const gcPercent = 300
 
 var (
-	shared     *sandbox.Cluster
+	// Confined tests have a cluster to themselves. The other tests' providers watch all
+	// namespaces, and would list their objects and write to their configs.
+	shared, confined sharedCluster
+
 	kubernetes programs.Kubernetes
 	finder     *programs.Finder
 	scratch    string
@@ -42,42 +43,70 @@ var (
 	notInName  = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-// Main runs a package's tests around a shared cluster, and returns the exit code.
-// prepare may add to the cluster before the first test. If it is nil, no cluster is shared.
+// A sharedCluster is started by the first test that needs it.
+type sharedCluster struct {
+	prepare func(context.Context, *sandbox.Cluster) error
+
+	once    sync.Once
+	cluster *sandbox.Cluster
+	err     error
+}
+
+func (s *sharedCluster) get(tb testing.TB) *sandbox.Cluster {
+	tb.Helper()
+	s.once.Do(func() {
+		ctx := context.WithoutCancel(tb.Context())
+		s.cluster, s.err = sandbox.StartCluster(ctx, kubernetes)
+		if s.err == nil && s.prepare != nil {
+			s.err = s.prepare(ctx, s.cluster)
+		}
+	})
+	if s.err != nil {
+		tb.Fatal(s.err)
+	}
+	return s.cluster
+}
+
+func (s *sharedCluster) stop() {
+	if s.cluster != nil {
+		s.cluster.Stop()
+	}
+}
+
+// Main runs a package's tests, and returns the exit code. prepare, which may be nil,
+// adds to each shared cluster before its first test.
 func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) int {
 	// The tests mostly wait, so more of them than cores can run at once.
-	_ = flag.Set("test.parallel", "12")
+	_ = flag.Set("test.parallel", "28")
 	// No test may reach a metadata service, whatever the code under test tries.
 	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	// By default, garbage collection takes a quarter of the CPU time, here and in the API servers.
+	debug.SetGCPercent(gcPercent)
+	_ = os.Setenv("GOGC", strconv.Itoa(gcPercent))
 	telemetry.Capture(logr.Discard())
 
-	err := start(context.Background(), prepare)
-	defer func() { _ = os.RemoveAll(scratch) }()
-	if shared != nil {
-		defer shared.Stop()
-	}
-	if err != nil {
+	if err := findPrograms(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	for _, s := range []*sharedCluster{&shared, &confined} {
+		s.prepare = prepare
+		defer s.stop()
 	}
 	return m.Run()
 }
 
-func start(ctx context.Context, prepare func(context.Context, *sandbox.Cluster) error) error {
+func findPrograms() error {
 	var err error
 	if finder, err = programs.NewFinder(os.Stderr); err != nil {
 		return err
 	}
-	if kubernetes, err = finder.Kubernetes(ctx); err != nil {
+	if kubernetes, err = finder.Kubernetes(context.Background()); err != nil {
 		return err
 	}
-	if scratch, err = os.MkdirTemp("", "appstack-commands-"); err != nil || prepare == nil {
-		return err
-	}
-	if shared, err = sandbox.StartCluster(ctx, kubernetes); err != nil {
-		return err
-	}
-	return prepare(ctx, shared)
+	scratch, err = os.MkdirTemp("", "appstack-commands-")
+	return err
 }
 
 // Kubernetes returns the programs for a cluster that is to outlive a test.
@@ -109,13 +138,25 @@ type Env struct {
 
 	Namespace string
 
-	secrets []string
+	clock    *clock
+	confined bool
+	secrets  []string
 }
 
-// New returns an Env on the shared cluster.
+// New returns an Env on a shared cluster, whose providers watch all namespaces.
 func New(tb testing.TB) *Env {
 	tb.Helper()
-	return newEnv(tb, shared)
+	return newEnv(tb, shared.get(tb))
+}
+
+// NewConfined is New for a test that needs only its own namespace, and the
+// ClusterProviderConfig of the same name. Its providers list and watch no other test's
+// objects, which saves most of their CPU time.
+func NewConfined(tb testing.TB) *Env {
+	tb.Helper()
+	e := newEnv(tb, confined.get(tb))
+	e.confined = true
+	return e
 }
 
 // NewBare returns an Env on a cluster of its own, which has no CRDs yet.
@@ -132,7 +173,7 @@ func NewBare(tb testing.TB) *Env {
 func newEnv(tb testing.TB, c *sandbox.Cluster) *Env {
 	tb.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(tb.Name(), "Test")), "")
-	e := &Env{TB: tb, Cluster: c, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
+	e := &Env{TB: tb, Cluster: c, clock: &clock{}, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
 	e.AddNamespace(e.Namespace)
 	return e
 }
@@ -156,6 +197,9 @@ func (e *Env) Must(err error) {
 // AddNamespace creates a namespace.
 func (e *Env) AddNamespace(name string) {
 	e.Helper()
+	if e.confined {
+		e.Fatal("a confined provider cannot see a second namespace; use harness.New")
+	}
 	e.Must(e.Client.Create(e.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 }
 
@@ -193,8 +237,8 @@ func (e *Env) Secret(name string, data map[string]string) *corev1.Secret {
 	return s
 }
 
-// Plant names a value that may appear in no log, event, status, trace or metric.
-// Each provider checks that when it stops.
+// Plant registers a secret that must appear in no log, event, status, trace or metric.
+// The harness searches those whenever a provider stops.
 func (e *Env) Plant(secret string) { e.secrets = append(e.secrets, secret) }
 
 // Events returns the events about objects of the test's namespace.

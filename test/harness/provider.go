@@ -30,9 +30,9 @@ import (
 
 // A Provider runs in the test's process.
 type Provider struct {
-	// Stop ends the provider, and waits for it. The test's end does too.
+	// Stop stops the provider, and waits for it. It is also called when the test ends.
 	Stop func()
-	// Stopped says that it has.
+	// Stopped is true once Stop has been called.
 	Stopped bool
 
 	env     *Env
@@ -48,22 +48,27 @@ type Provider struct {
 type Option func(*provider.Options)
 
 // Poll sets --poll. Without it a test's provider polls once an hour, so whatever
-// the test sees happen was brought about by a watch or a timer.
+// the test sees was caused by a watch or a timer.
 func Poll(d time.Duration) Option { return func(o *provider.Options) { o.Poll = d } }
 
 // Start starts a provider for the test's resources.
 func (e *Env) Start(options ...Option) *Provider {
 	e.Helper()
 	o := provider.DefaultOptions()
-	o.Poll, o.AllowLoopback, o.Selector = time.Hour, true, Label+"="+e.Namespace
-	o.MetricsBindAddress, o.HealthProbeBindAddress = "0", "0"
+	o.Poll = time.Hour
+	o.AllowLoopback = true
+	o.Selector = Label + "=" + e.Namespace
+	o.MetricsBindAddress = "0"
+	o.HealthProbeBindAddress = "0"
+	o.Clock = e.clock
 	for _, option := range options {
 		option(&o)
 	}
 
 	p := &Provider{env: e, spans: tracetest.NewSpanRecorder(), metrics: prometheus.NewRegistry()}
 	cfg := rest.CopyConfig(e.Provider)
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeLog{next, p} })
+	cfg.Wrap(e.confine)
+	cfg.Wrap(p.recordWrites)
 	t := provider.Telemetry{
 		Log:     telemetry.NewLogger(p, true),
 		Metrics: p.metrics,
@@ -119,8 +124,8 @@ func (p *Provider) Series(name string) []string {
 	return series
 }
 
-// Passes returns how many passes over a resource have ended.
-func (p *Provider) Passes(name string) int {
+// Reconciles returns how many reconciles of a resource have finished.
+func (p *Provider) Reconciles(name string) int {
 	n := 0
 	for _, span := range p.spans.Ended() {
 		for _, a := range span.Attributes() {
@@ -137,40 +142,37 @@ func (p *Provider) Spans(name string) int {
 	return len(slices.DeleteFunc(p.spans.Ended(), func(span sdktrace.ReadOnlySpan) bool { return span.Name() != name }))
 }
 
-// AwaitPasses waits for n more passes over each of the resources.
-func (p *Provider) AwaitPasses(n int, names ...string) {
+// AwaitReconciles waits for n more reconciles of each of the resources.
+func (p *Provider) AwaitReconciles(n int, names ...string) {
 	p.env.Helper()
 	goal := map[string]int{}
 	for _, name := range names {
-		goal[name] = p.Passes(name) + n
+		goal[name] = p.Reconciles(name) + n
 	}
 	p.env.Eventually(func() string {
 		for name, want := range goal {
-			if have := p.Passes(name); have < want {
-				return fmt.Sprintf("%s has had %d passes, want %d", name, have, want)
+			if have := p.Reconciles(name); have < want {
+				return fmt.Sprintf("%s has had %d reconciles, want %d", name, have, want)
 			}
 		}
 		return ""
 	})
 }
 
-type writeLog struct {
-	next     http.RoundTripper
-	provider *Provider
+func (p *Provider) recordWrites(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(r *http.Request) (*http.Response, error) {
+		if r.Method != http.MethodGet {
+			p.mu.Lock()
+			p.writes = append(p.writes, r.Method+" "+r.URL.Path)
+			p.mu.Unlock()
+		}
+		return next.RoundTrip(r)
+	})
 }
 
-func (w writeLog) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method != http.MethodGet {
-		w.provider.mu.Lock()
-		w.provider.writes = append(w.provider.writes, r.Method+" "+r.URL.Path)
-		w.provider.mu.Unlock()
-	}
-	return w.next.RoundTrip(r)
-}
-
-// audit looks for planted secrets in all that a provider has said.
+// audit searches all of a provider's output for planted secrets.
 func (e *Env) audit(log string, others ...string) {
-	said := slices.Concat(others, []string{log, fmt.Sprint(e.Events())})
+	outputs := slices.Concat(others, []string{log, fmt.Sprint(e.Events())})
 	for _, crd := range e.CRDs {
 		list := &unstructured.UnstructuredList{}
 		list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
@@ -178,11 +180,11 @@ func (e *Env) audit(log string, others ...string) {
 		// An error means that the test has not installed this CRD.
 		_ = e.Client.List(context.WithoutCancel(e.Context()), list, client.InNamespace(e.Namespace))
 		for _, u := range list.Items {
-			said = append(said, fmt.Sprint(u.Object["status"], u.GetAnnotations()))
+			outputs = append(outputs, fmt.Sprint(u.Object["status"], u.GetAnnotations()))
 		}
 	}
 	for _, secret := range e.secrets {
-		for _, text := range said {
+		for _, text := range outputs {
 			if at := strings.Index(text, secret); at >= 0 {
 				e.Errorf("a secret was disclosed: %s", text[max(0, at-200):at+len(secret)])
 			}
@@ -224,7 +226,7 @@ func (e *Env) Run(cmd *exec.Cmd) *process.Process {
 func (e *Env) StartBinary(settings ...string) *process.Process {
 	e.Helper()
 	kubeconfig := filepath.Join(e.TempDir(), "kubeconfig")
-	e.Must(controlplane.WriteKubeconfig(e.Provider, kubeconfig))
+	e.Must(controlplane.WriteKubeconfig(e.confiningProxy(), kubeconfig))
 	cmd := e.Command("provider", "--debug")
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig, "SELECTOR="+Label+"="+e.Namespace, "METRICS_BIND_ADDRESS=0", "HEALTH_PROBE_BIND_ADDRESS=0")
 	for _, s := range settings {

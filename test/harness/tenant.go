@@ -25,7 +25,8 @@ func (e *Env) Tenant(namespace string) *Env {
 
 	cfg := rest.CopyConfig(e.Admin)
 	cfg.Impersonate.UserName = user
-	tenant, cluster := *e, *e.Cluster
+	tenant := *e
+	cluster := *e.Cluster
 	var err error
 	cluster.Client, err = client.NewWithWatch(cfg, client.Options{Scheme: e.Client.Scheme(), Mapper: e.Client.RESTMapper()})
 	e.Must(err)

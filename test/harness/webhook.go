@@ -27,7 +27,8 @@ type Undoer struct {
 // NewUndoer installs an Undoer for obj, which is off at first. resource is obj's plural.
 func (e *Env) NewUndoer(resource string, obj client.Object) *Undoer {
 	e.Helper()
-	u, reached := &Undoer{}, &atomic.Bool{}
+	u := &Undoer{}
+	var reached atomic.Bool
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reached.Store(true)
 		u.review(w, r)

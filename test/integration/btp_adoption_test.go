@@ -43,7 +43,7 @@ func TestAdoptionSendsNoUpdate(t *testing.T) {
 
 			first.Stop()
 			i = e.restore(i, map[string]string{meta.AnnotationKeyExternalName: i.Status.AtProvider.ID})
-			e.Start(harness.Poll(fastPoll)).AwaitPasses(3, "db")
+			e.Start(harness.Poll(fastPoll)).AwaitReconciles(3, "db")
 			e.AwaitSettled(i, b)
 			e.checkCalls(0, updateInstance)
 
@@ -92,7 +92,7 @@ func TestAdoptionOutlastsTheTrust(t *testing.T) {
 	i := e.adopt(smsim.Object{})
 	e.AwaitSettled(i)
 	e.distrust()
-	first.AwaitPasses(3, "db")
+	first.AwaitReconciles(3, "db")
 	e.AwaitSettled(i, e.binding("app"))
 
 	// The status vouches for one instance only.

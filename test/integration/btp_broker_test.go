@@ -71,7 +71,7 @@ func TestCreateThatAGatewayGivesUpOnIsSentOnce(t *testing.T) {
 	running := e.Start()
 	i := e.instance("db")
 	e.Await(i, harness.Not(synced, "", "--broker-timeout"))
-	running.AwaitPasses(2, "db")
+	running.AwaitReconciles(2, "db")
 	arrive()
 	e.AwaitSettled(i)
 	e.checkCalls(1, createInstance)
@@ -103,7 +103,7 @@ func TestNoDeleteIsSentWhileOneIsScheduled(t *testing.T) {
 			// These reconciles outlast the first backoff of a new process.
 			running.Stop()
 			running = e.Start(harness.Poll(time.Second))
-			running.AwaitPasses(7, mg.GetName())
+			running.AwaitReconciles(7, mg.GetName())
 			e.account.Set(accepting)
 			e.AwaitGone(mg)
 			e.checkCalls(1, sim.Call{Op: "Delete"})

@@ -43,15 +43,15 @@ func (e *btp) bulk(n int, start func()) float64 {
 }
 
 func TestBindingsShareTheirCalls(t *testing.T) {
-	e := btpIn(harness.New(t))
+	e := btpIn(harness.NewConfined(t))
 	e.account.Set(func(c *smsim.Conditions) { c.OperationTime, c.PageSize = 2*time.Second, 50 })
 	var running *harness.Provider
 	if each := e.bulk(100, func() { running = e.Start(harness.Poll(time.Second)) }); each > 2.5 {
 		t.Errorf("a binding cost %.2f calls", each)
 	}
-	running.AwaitPasses(2, "app0", "app99")
+	running.AwaitReconciles(2, "app0", "app99")
 	before, start := e.sm.Count(bindingCalls), time.Now()
-	running.AwaitPasses(5, "app0", "app99")
+	running.AwaitReconciles(5, "app0", "app99")
 	// Ten a minute, and one list of two pages that may straddle the start.
 	if calls := e.sm.Count(bindingCalls) - before; float64(calls) > 2+10*time.Since(start).Minutes() {
 		t.Errorf("%d calls at rest in %s", calls, time.Since(start))
@@ -62,7 +62,7 @@ func TestBindingsShareTheirCalls(t *testing.T) {
 func BenchmarkBindingPromptness(b *testing.B) {
 	slowest := map[string]time.Duration{}
 	for b.Loop() {
-		e := btpIn(harness.New(b))
+		e := btpIn(harness.NewConfined(b))
 		e.sm.SetLatency(50 * time.Millisecond)
 		e.account.Set(func(c *smsim.Conditions) { c.OperationTime = 2 * time.Second })
 		running := e.Start(harness.Poll(time.Minute))

@@ -44,8 +44,7 @@ type btp struct {
 
 func newBTP(t *testing.T) *btp {
 	t.Helper()
-	t.Parallel()
-	return btpIn(harness.New(t))
+	return btpIn(oneNamespace(t))
 }
 
 // withBothBrokers runs a test against a synchronous broker and an asynchronous one.

@@ -102,7 +102,7 @@ func TestExternalLoss(t *testing.T) {
 	e.Await(b, harness.Not(ready, ""), harness.Waiting("ServiceInstance"))
 	// This is what kubectl replace does.
 	e.Edit(i, func() { i.Annotations = nil })
-	running.AwaitPasses(3, "db")
+	running.AwaitReconciles(3, "db")
 	e.checkCalls(1, createInstance)
 
 	e.Edit(i, func() { i.Spec.ForProvider.OnExternalLoss = btpv1alpha1.ExternalLossRecreate })

@@ -97,7 +97,7 @@ func TestReportCredentialsGoStaleAfterAnUpdate(t *testing.T) {
 
 // https://github.com/SAP/sap-btp-service-operator/issues/434
 func TestReportWrongSubaccountAcrossNamespaces(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	guest, other := e.guest(), e.subaccount()
 	other.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "postgres-small"})
 	in := metav1.ObjectMeta{Namespace: e.Namespace + "-guest", Name: "own"}
@@ -159,15 +159,17 @@ func TestReportLateEntitlement(t *testing.T) {
 
 // https://github.com/SAP/sap-btp-service-operator/issues/428
 func TestReportBatchExhaustsTheRateLimit(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(harness.NewConfined(t))
 	var all []resource.Managed
 	for n := range 100 {
 		all = append(all, e.instance(fmt.Sprint("db", n)))
 	}
 	e.Start()
 	e.awaitCalls(50, createInstance)
-	// SAP allows the second fifty only in the next minute.
-	time.Sleep(time.Minute)
+	// SAP allows the second fifty only in the next minute, which passes while the serial tests run.
+	nextMinute := time.After(time.Minute)
+	t.Parallel()
+	<-nextMinute
 	e.AwaitSettled(all...)
 	e.checkCalls(100, createInstance)
 	e.checkCalls(0, sim.Call{Status: http.StatusTooManyRequests})
@@ -254,7 +256,7 @@ func TestReportParametersChangeIsIgnored(t *testing.T) {
 				return harness.Diff("parameters", want, string(e.outside(i.Status.AtProvider.ID).Parameters))
 			})
 			e.AwaitSettled(i)
-			running.AwaitPasses(3, "db")
+			running.AwaitReconciles(3, "db")
 			e.checkCalls(patches, updateInstance)
 		}
 		e.Edit(i, func() { parameters(`{"memory":48}`)(i) })
@@ -282,7 +284,7 @@ func TestReportFailedUpdateLooksHealthy(t *testing.T) {
 			e.Await(i, failure...)
 
 			first.Stop()
-			e.Start(harness.Poll(fastPoll)).AwaitPasses(5, "db")
+			e.Start(harness.Poll(fastPoll)).AwaitReconciles(5, "db")
 			e.Await(i, failure...)
 			if tries := e.sm.Count(updateInstance); tries > 1+int(time.Since(start)/(5*time.Second)) {
 				t.Errorf("%d tries in %s", tries, time.Since(start))

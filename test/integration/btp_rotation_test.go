@@ -61,7 +61,7 @@ func TestEachRequestRotatesOnce(t *testing.T) {
 
 		e.Annotate(b, v1alpha1.AnnotationRotate, "")
 		e.Edit(source, func() { source.Data["json"] = []byte("{ \"b\": 2 }\n") })
-		running.AwaitPasses(2, "app")
+		running.AwaitReconciles(2, "app")
 		e.Check(harness.Diff("bindings", all, e.ids(smsim.Bindings)))
 
 		e.Edit(b, func() { rotating("", "0")(b) })

@@ -182,7 +182,7 @@ func TestLeavingSAPsOperator(t *testing.T) {
 }
 
 func TestBTPIsSilentAtRest(t *testing.T) {
-	e := btpIn(harness.New(t))
+	e := newBTP(t)
 	e.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
 	running := e.Start(harness.Poll(fastPoll))
 	_, b := e.bound(rotating("30d", "1h"), templated("metadata: {labels: {a: b}}"))
@@ -195,14 +195,14 @@ func TestBTPIsSilentAtRest(t *testing.T) {
 		return harness.Diff("users", 4, e.config.Status.Users)
 	})
 	names := []string{"db", "app", "taken", "waiting"}
-	running.AwaitPasses(2, names...)
+	running.AwaitReconciles(2, names...)
 
 	before := running.Writes()
-	running.AwaitPasses(8, names...)
+	running.AwaitReconciles(8, names...)
 	e.Check(harness.Diff("writes over eight polls", nil, running.Writes()[len(before):]))
 
 	running.Stop()
 	restarted := e.Start(harness.Poll(fastPoll))
-	restarted.AwaitPasses(8, names...)
+	restarted.AwaitReconciles(8, names...)
 	e.Check(harness.Diff("writes after a restart", nil, restarted.Writes()))
 }

@@ -59,7 +59,7 @@ func refused(says ...string) harness.Want {
 }
 
 func TestTenantNeedsUseOnAnInstance(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	e.Start(harness.Poll(fastPoll))
 	tenant, guest := e.visitor()
 	e.AwaitSettled(e.instance("db"), e.instance("other"))
@@ -83,7 +83,7 @@ func TestTenantNeedsUseOnAnInstance(t *testing.T) {
 }
 
 func TestTenantRefusalStopsMintingBindingsAtOnce(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	running := e.Start(harness.Poll(fastPoll))
 	role := e.grant(e.guestAccount("default"))
 	tenant, _, b := e.hosted()
@@ -91,7 +91,7 @@ func TestTenantRefusalStopsMintingBindingsAtOnce(t *testing.T) {
 	e.Delete(role)
 	e.Await(b, refused(), harness.Ready())
 	tenant.Annotate(b, v1alpha1.AnnotationRotate, "1")
-	running.AwaitPasses(5, "app")
+	running.AwaitReconciles(5, "app")
 	e.Check(harness.Diff("bindings", []string{e.published(b)}, e.ids(smsim.Bindings)))
 
 	e.grant(e.guestAccount("default"))
@@ -110,7 +110,7 @@ func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
 		"WrongConfig":  noted[*binding](v1alpha1.AnnotationTargetConfig, "ProviderConfig/none"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := newBTP(t)
+			e := btpIn(allNamespaces(t))
 			e.Start(harness.Poll(fastPoll), revokingAfter(2*time.Second))
 			role := e.grant(e.guestAccount("default"))
 			tenant, _, b := e.hosted()
@@ -137,7 +137,7 @@ func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
 }
 
 func TestTenantAccessComesBack(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	e.Start(harness.Poll(fastPoll), revokingAfter(0))
 	role := e.grant(e.guestAccount("default"))
 	_, _, b := e.hosted()
@@ -170,7 +170,7 @@ func TestWholeNamespaceWithBindings(t *testing.T) {
 }
 
 func TestTenantRefusedObserverDeletesNothing(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = []v1alpha1.NamespacePattern{"*"} })
 	running := e.Start(harness.Poll(fastPoll), revokingAfter(0))
 	i := e.instance("db")
@@ -178,7 +178,7 @@ func TestTenantRefusedObserverDeletesNothing(t *testing.T) {
 	theirs := e.account.Seed(smsim.Bindings, smsim.Object{Name: "theirs", InstanceID: i.Status.AtProvider.ID})
 	tenant, guest := e.visitor()
 	e.Await(tenant.binding("app", guest, noted[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), refused())
-	running.AwaitPasses(3, "app")
+	running.AwaitReconciles(3, "app")
 	e.checkCalls(0, deleteBinding)
 }
 
@@ -186,7 +186,7 @@ func TestTenantThatIsRefused(t *testing.T) {
 	t.Parallel()
 	begin := func(t *testing.T, delay time.Duration) (e, tenant *btp, i *instance, b *binding) {
 		t.Helper()
-		e = newBTP(t)
+		e = btpIn(allNamespaces(t))
 		e.Start(harness.Poll(fastPoll), revokingAfter(delay))
 		role := e.grant(e.guestAccount("default"))
 		tenant, i, b = e.hosted(e.ownConfig())

@@ -121,7 +121,7 @@ func TestSomeoneElsesFailedUpdateSendsNothing(t *testing.T) {
 	e.account.Edit(theirs.ID, func(o *smsim.Object) {
 		o.LastOperation = &smsim.Operation{ID: "theirs", Type: "update", State: smsim.Failed}
 	})
-	running.AwaitPasses(5, "db", "own")
+	running.AwaitReconciles(5, "db", "own")
 	e.AwaitSettled(i, own)
 	e.checkCalls(0, updateInstance)
 
@@ -136,7 +136,7 @@ func TestWaitingInstancesSpendFewBindingCalls(t *testing.T) {
 	e.Delete(i)
 	e.Await(i, harness.Waiting("/app"))
 	before := e.sm.Count(bindingCalls)
-	running.AwaitPasses(6, "db")
+	running.AwaitReconciles(6, "db")
 	e.checkCalls(before, bindingCalls)
 }
 
@@ -238,7 +238,7 @@ func TestRefusalsAreNotRetriedAtEveryPoll(t *testing.T) {
 	start := time.Now()
 	e.instance("other")
 	b := e.binding("app")
-	running.AwaitPasses(10, "other", "app")
+	running.AwaitReconciles(10, "other", "app")
 	e.Await(b, harness.Invalid("Not now"))
 	if tries := e.sm.Count(sim.Call{Op: "Create"}) - 1; tries > 2+2*int(time.Since(start)/(5*time.Second)) {
 		t.Errorf("%d tries in %s", tries, time.Since(start))

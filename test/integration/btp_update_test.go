@@ -29,7 +29,7 @@ func TestFailedUpdateNeverCounts(t *testing.T) {
 			failure := []harness.Want{harness.Ready(), harness.Invalid("Not for you"), harness.Not(upToDate, "", field)}
 			e.Await(i, failure...)
 			first.Stop()
-			e.Start(harness.Poll(fastPoll)).AwaitPasses(3, "db", "app")
+			e.Start(harness.Poll(fastPoll)).AwaitReconciles(3, "db", "app")
 			e.Await(i, failure...)
 			e.Check(harness.Diff("plan and name", []string{"small", "db"}, []string{i.Status.AtProvider.ServicePlanName, i.Status.AtProvider.Name}))
 

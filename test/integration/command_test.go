@@ -217,7 +217,7 @@ func TestChangeLogs(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	t.Parallel()
-	e := harness.New(t)
+	e := harness.NewConfined(t)
 	for setting, want := range map[string]string{
 		"POLL=0s":                     "must be longer than zero",
 		"POLL=often":                  "--poll",

@@ -56,8 +56,7 @@ type eks struct {
 
 func newEKS(t *testing.T) *eks {
 	t.Helper()
-	t.Parallel()
-	return eksIn(harness.New(t))
+	return eksIn(oneNamespace(t))
 }
 
 func eksIn(env *harness.Env) *eks {

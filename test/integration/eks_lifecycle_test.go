@@ -59,9 +59,8 @@ func TestCreateAndDelete(t *testing.T) {
 	})
 }
 
-// Not parallel: other tests' configs would make this provider write.
 func TestSilentAtRest(t *testing.T) {
-	e := eksIn(harness.New(t))
+	e := newEKS(t)
 	e.seed("watched", map[string]string{"team": "b"})
 	e.seed("taken", nil)
 	running := e.Start(harness.Poll(fastPoll))
@@ -80,10 +79,10 @@ func TestSilentAtRest(t *testing.T) {
 		return harness.Diff("users", 5, e.config.Status.Users)
 	})
 	names := []string{plain.Name, "watched", "absent", "taken", "waiting"}
-	running.AwaitPasses(2, names...)
+	running.AwaitReconciles(2, names...)
 
 	before := running.Writes()
-	running.AwaitPasses(8, names...)
+	running.AwaitReconciles(8, names...)
 	e.Check(harness.Diff("writes over eight polls", nil, running.Writes()[len(before):]))
 	if len(before) == 0 {
 		t.Error("no write was ever seen, so the count proves nothing")
@@ -91,7 +90,7 @@ func TestSilentAtRest(t *testing.T) {
 
 	running.Stop()
 	restarted := e.Start(harness.Poll(fastPoll))
-	restarted.AwaitPasses(8, names...)
+	restarted.AwaitReconciles(8, names...)
 	e.Check(harness.Diff("writes after a restart", nil, restarted.Writes()))
 }
 
@@ -203,7 +202,7 @@ func TestConnectionSecret(t *testing.T) {
 }
 
 func TestAnyKubernetesName(t *testing.T) {
-	e := newEKS(t)
+	e := eksIn(allNamespaces(t))
 	e.AddNamespace("eks")
 	e.Start()
 	long := strings.Repeat("a.b-", 63)
@@ -252,10 +251,10 @@ func TestPollIntervalAnnotation(t *testing.T) {
 	running := e.Start()
 	e.settled("slow")
 	e.settled("quick", annotated(meta.AnnotationKeyPollInterval, "1s"))
-	running.AwaitPasses(1, "quick")
-	slow := running.Passes("slow")
-	running.AwaitPasses(3, "quick")
-	e.Check(harness.Diff("passes without the annotation", slow, running.Passes("slow")))
+	running.AwaitReconciles(1, "quick")
+	slow := running.Reconciles("slow")
+	running.AwaitReconciles(3, "quick")
+	e.Check(harness.Diff("passes without the annotation", slow, running.Reconciles("slow")))
 }
 
 func TestOrphan(t *testing.T) {
@@ -351,7 +350,7 @@ func TestTroubleIsNotAbsence(t *testing.T) {
 			e.Check(harness.Diff("Ready", corev1.ConditionTrue, p.GetCondition(ready).Status))
 
 			version := p.ResourceVersion
-			running.AwaitPasses(3, "apps")
+			running.AwaitReconciles(3, "apps")
 			e.Must(e.Reload(p))
 			e.Check(harness.Diff("resourceVersion under the same fault", version, p.ResourceVersion))
 

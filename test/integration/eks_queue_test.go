@@ -74,7 +74,7 @@ func TestPausedOrDeletedSiblingsLeaveTheQueue(t *testing.T) {
 func BenchmarkSiblingHandover(b *testing.B) {
 	for _, operation := range []time.Duration{2 * time.Second, 26 * time.Second} {
 		b.Run(operation.String(), func(b *testing.B) {
-			e := eksIn(harness.New(b))
+			e := eksIn(harness.NewConfined(b))
 			e.aws.SetLatency(50 * time.Millisecond)
 			e.Start(harness.Poll(time.Minute))
 			var gaps []time.Duration

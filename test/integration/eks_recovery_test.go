@@ -53,7 +53,7 @@ func TestTakeOverHappensOnce(t *testing.T) {
 	old := e.settled("apps")
 	heir := e.settled("heir", replaceable, selecting("other"), annotated(v1alpha1.AnnotationTakeOverFrom, e.mark("apps")), func(p *profile) { p.Spec.ForProvider.Name = "apps" })
 	e.awaitProfiles(e.demo, map[string]string{"apps": "ACTIVE", heir.Status.AtProvider.Name: "ACTIVE"})
-	running.AwaitPasses(10, "heir")
+	running.AwaitReconciles(10, "heir")
 	e.AwaitSettled(old)
 	e.checkCalls(1, sim.Call{Op: opDelete})
 }

@@ -131,7 +131,7 @@ func TestReferencesResolveOneByOne(t *testing.T) {
 }
 
 func TestSelectors(t *testing.T) {
-	e := newEKS(t)
+	e := eksIn(allNamespaces(t))
 	// A real owner, or the garbage collector would remove what it controls.
 	composite := e.Secret("composite", nil)
 	controlled := []metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: composite.Name, UID: composite.UID, Controller: new(true)}}

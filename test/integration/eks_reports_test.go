@@ -63,7 +63,7 @@ func TestReportDeletingTwice(t *testing.T) {
 		e.demo.Set(func(c *awssim.Conditions) { c.Frozen, c.DeleteLag = true, time.Second })
 		e.Delete(p)
 		e.Await(p, harness.Not(ready, xpv2.ReasonDeleting), harness.Waiting(`delete profile "bar"`))
-		running.AwaitPasses(4, "bar")
+		running.AwaitReconciles(4, "bar")
 		e.Must(e.Reload(p))
 		e.Check(harness.Diff("status", "DELETING", p.Status.AtProvider.Status))
 		freeze(e.demo, false)
@@ -130,7 +130,7 @@ func TestReportReservedTags(t *testing.T) {
 	// Managing it costs one call, which sets the owner mark.
 	e.Edit(p, func() { p.Spec.ManagementPolicies = policies("*") })
 	e.AwaitSettled(p)
-	running.AwaitPasses(3, "apps")
+	running.AwaitReconciles(3, "apps")
 	e.checkCalls(1, sim.Call{Op: opTag})
 	e.checkCalls(0, sim.Call{Op: opUntag})
 	e.Check(harness.Diff("spec's tags", teamA, p.Spec.ForProvider.Tags))
@@ -229,7 +229,7 @@ func TestReportSTSOnEveryReconcile(t *testing.T) {
 		all, names = append(all, e.profile(name)), append(names, name)
 	}
 	running := e.Start(harness.Poll(fastPoll))
-	running.AwaitPasses(10, names...)
+	running.AwaitReconciles(10, names...)
 	e.AwaitSettled(all[0], all[49])
 	e.checkCalls(1, sim.Call{Op: "AssumeRoleWithWebIdentity"})
 	e.checkCalls(1, sim.Call{Op: "AssumeRole"})
@@ -238,7 +238,7 @@ func TestReportSTSOnEveryReconcile(t *testing.T) {
 	start := time.Now()
 	e.setCredentials("a-token-that-is-denied")
 	e.Await(all[0], harness.Invalid("AccessDenied", "AssumeRoleWithWebIdentity"))
-	running.AwaitPasses(10, names...)
+	running.AwaitReconciles(10, names...)
 	// Denials come 1, 2, 4... seconds apart.
 	denied := e.aws.Count(sim.Call{Status: http.StatusForbidden})
 	if least := time.Second<<min(denied-1, 10) - time.Second; time.Since(start) < least {

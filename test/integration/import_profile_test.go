@@ -69,7 +69,7 @@ spec:
 {apiVersion: ec2.services.k8s.aws/v1alpha1, kind: Subnet, metadata: {name: b, namespace: $NS}, status: {subnetID: subnet-0b}}`
 
 func TestImportedACKProfileOutlastsTrust(t *testing.T) {
-	e := newEKS(t)
+	e := eksIn(allNamespaces(t))
 	e.NeedGarbageCollection()
 	for kind, service := range map[string]string{"FargateProfile": "eks", "Cluster": "eks", "Role": "iam", "Subnet": "ec2"} {
 		installKind(e.Env, service+".services.k8s.aws/v1alpha1", kind, nil)

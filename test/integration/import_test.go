@@ -176,11 +176,11 @@ func TestImportedBindingKeepsItsSecret(t *testing.T) {
 		installKind(harness.New(t), "services.cloud.sap.com/v1", kind, nil)
 	}
 	t.Run("OneNamespace", func(t *testing.T) {
-		e := newBTP(t)
+		e := btpIn(allNamespaces(t))
 		e.checkLeavesSAP(e.Namespace, func(args ...string) imported { return importLive(e.Env, args...) })
 	})
 	t.Run("AcrossNamespaces", func(t *testing.T) {
-		e := newBTP(t)
+		e := btpIn(allNamespaces(t))
 		e.checkLeavesSAP(e.Namespace+"-user", func(args ...string) imported {
 			return runImport(e.Env, e.dump(e.Namespace, e.Namespace+"-user"), append(args, "--owner-id", ownerID)...)
 		})
@@ -246,7 +246,7 @@ func (e *btp) setLogin(login map[string]string) {
 }
 
 func TestImportedProfileIsNotMadeAgain(t *testing.T) {
-	e := newEKS(t)
+	e := eksIn(allNamespaces(t))
 	e.NeedGarbageCollection()
 	installKind(e.Env, "eks.aws.m.upbound.io/v1beta1", "FargateProfile", nil)
 	tags := map[string]string{"team": "a", "crossplane-name": "apps"}

@@ -48,7 +48,7 @@ status: {bindingID: %s, ready: "True"}
 )
 
 func TestImportLeavesNoTrustAndNoFinalizer(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	e.NeedGarbageCollection()
 	for _, kind := range []string{"ServiceInstance", "ServiceBinding"} {
 		installKind(e.Env, "services.cloud.sap.com/v1", kind, nil)

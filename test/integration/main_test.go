@@ -42,3 +42,17 @@ func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
 }
 
 func policies(actions ...xpv2.ManagementAction) xpv2.ManagementPolicies { return actions }
+
+// oneNamespace starts a parallel test whose provider sees only the test's namespace.
+func oneNamespace(t *testing.T) *harness.Env {
+	t.Helper()
+	t.Parallel()
+	return harness.NewConfined(t)
+}
+
+// allNamespaces starts a parallel test that needs several namespaces, or installs CRDs.
+func allNamespaces(t *testing.T) *harness.Env {
+	t.Helper()
+	t.Parallel()
+	return harness.New(t)
+}

@@ -12,7 +12,7 @@ func BenchmarkSearchPromptness(b *testing.B) {
 	slowest := map[string]time.Duration{}
 	for b.Loop() {
 		for name, d := range dialects {
-			e := searchIn(harness.New(b))
+			e := searchIn(harness.NewConfined(b))
 			e.startOperators(e.Env)
 			running := e.start(harness.Poll(time.Minute))
 			c, _ := e.logs(d)

@@ -74,9 +74,13 @@ type search struct {
 
 func newSearch(t *testing.T) *search {
 	t.Helper()
-	t.Parallel()
-	e := searchIn(harness.New(t))
-	e.startOperators(e.Env)
+	return searchWithOperators(oneNamespace(t))
+}
+
+func searchWithOperators(env *harness.Env) *search {
+	env.Helper()
+	e := searchIn(env)
+	e.startOperators(env)
 	return e
 }
 
@@ -323,8 +327,8 @@ func (e *search) checkSilent(running *harness.Provider, names ...string) {
 			return !strings.Contains(w, "/namespaces/"+e.Namespace) || strings.Contains(w, "providerconfig") || strings.Contains(w, "/events")
 		})
 	}
-	running.AwaitPasses(3, names...)
+	running.AwaitReconciles(3, names...)
 	before := len(writes())
-	running.AwaitPasses(5, names...)
+	running.AwaitReconciles(5, names...)
 	e.Check(harness.Diff("writes at rest", nil, writes()[before:]))
 }

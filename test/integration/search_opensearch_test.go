@@ -47,7 +47,7 @@ func startOpenSearch(e *search) string {
 // It shares no author with the client or the simulator.
 func TestAgainstRealOpenSearch(t *testing.T) {
 	// Not parallel: a JVM's start would starve the other tests.
-	e := searchIn(harness.New(t))
+	e := searchIn(harness.NewConfined(t))
 	url := startOpenSearch(e)
 	e.Secret("ext", map[string]string{"url": url, "username": "admin", "password": "any"})
 	e.start()

@@ -56,7 +56,7 @@ func TestOnlyNamedKeysReachAConsumer(t *testing.T) {
 
 // https://github.com/elastic/cloud-on-k8s/issues/9681
 func TestReplacingAnAssociationCleansUp(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll))
 	old, next := e.elasticsearch(e.Namespace, "old"), e.elasticsearch(e.Namespace, "next")
 	e.grant(e.Namespace, "use", "elasticsearches")

@@ -51,7 +51,7 @@ func (e *search) grant(namespace, verb, resource string) *rbacv1.Role {
 }
 
 func TestTenantNeedsUseAndEscalateOnACluster(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
 	tenant, guest := e.visitor()
@@ -114,7 +114,7 @@ func TestTenantNeedsUseOnEachLinkOfAChain(t *testing.T) {
 }
 
 func TestTenantRefusalStopsMintingSearchCredentialsAtOnce(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	running := e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
 	use := e.grant(e.Namespace, "use", "searchclusters")
@@ -124,7 +124,7 @@ func TestTenantRefusalStopsMintingSearchCredentialsAtOnce(t *testing.T) {
 	e.Delete(use)
 	e.Await(a, refused(), harness.Ready())
 	tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
-	running.AwaitPasses(5, "app")
+	running.AwaitReconciles(5, "app")
 	e.Check(harness.Diff("users", users, server.Users()))
 	e.awaitRead(old, "$NS-guest.x", 200)
 
@@ -133,38 +133,42 @@ func TestTenantRefusalStopsMintingSearchCredentialsAtOnce(t *testing.T) {
 }
 
 func TestTenantLastingRefusalRevokesAnAssociation(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
-		e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
-		_, server := e.logs(tc.dialect)
-		use := e.grant(e.Namespace, "use", "searchclusters")
-		e.grant(e.Namespace, "escalate", "searchclusters")
-		tenant, guest := e.visitor()
-		a := tenant.established("app", tc.credential, guest)
-		old := e.login(a)
-		tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
-		current, secret := e.awaitNew(a, old), e.secretOf(a)
+	t.Parallel()
+	for name, tc := range mintings {
+		t.Run(name, func(t *testing.T) {
+			e := searchWithOperators(allNamespaces(t))
+			e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+			_, server := e.logs(tc.dialect)
+			use := e.grant(e.Namespace, "use", "searchclusters")
+			e.grant(e.Namespace, "escalate", "searchclusters")
+			tenant, guest := e.visitor()
+			a := tenant.established("app", tc.credential, guest)
+			old := e.login(a)
+			tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
+			current, secret := e.awaitNew(a, old), e.secretOf(a)
 
-		// The guest hides what it can: its type, its record, and itself.
-		tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, spec: {forProvider: {credential: {type: None, indices: null, serviceAccount: null}}}}")
-		e.Await(a, harness.Not(synced, xpv2.ReasonReconcilePaused))
-		tenant.Edit(secret, func() {
-			secret.Annotations["appstack.crossplane.io/rotation"] = `{"v":1,"published":"ServiceToken/no/such/token"}`
+			// The guest hides what it can: its type, its record, and itself.
+			tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, spec: {forProvider: {credential: {type: None, indices: null, serviceAccount: null}}}}")
+			e.Await(a, harness.Not(synced, xpv2.ReasonReconcilePaused))
+			tenant.Edit(secret, func() {
+				secret.Annotations["appstack.crossplane.io/rotation"] = `{"v":1,"published":"ServiceToken/no/such/token"}`
+			})
+			e.Delete(use)
+			e.AwaitGone(secret)
+			e.awaitLeft(server, 0)
+			e.awaitRead(old, tc.index, 401)
+			e.awaitRead(current, tc.index, 401)
+			e.Await(a, refused(), pending())
+			e.Eventually(func() string {
+				e.Must(e.Reload(a))
+				return harness.Diff("what is still shown", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider)
+			})
 		})
-		e.Delete(use)
-		e.AwaitGone(secret)
-		e.awaitLeft(server, 0)
-		e.awaitRead(old, tc.index, 401)
-		e.awaitRead(current, tc.index, 401)
-		e.Await(a, refused(), pending())
-		e.Eventually(func() string {
-			e.Must(e.Reload(a))
-			return harness.Diff("what is still shown", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider)
-		})
-	})
+	}
 }
 
 func TestTenantCannotKeepAWideCredentialByPausing(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	_, server := e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
@@ -187,7 +191,7 @@ func TestTenantCannotKeepAWideCredentialByPausing(t *testing.T) {
 }
 
 func TestTenantLosesAWideKeyButNotItsSuccessor(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(12*time.Second))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
@@ -205,7 +209,7 @@ func TestTenantLosesAWideKeyButNotItsSuccessor(t *testing.T) {
 }
 
 func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	running := e.start()
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
@@ -243,7 +247,7 @@ func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
 }
 
 func TestTenantThatNarrowsInTimeKeepsItsUser(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
@@ -292,7 +296,7 @@ func TestTenantCannotEscapeTheReviewByItsOwnKibana(t *testing.T) {
 }
 
 func TestTenantOutlivesItsHostsNamespace(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.NeedGarbageCollection()
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	e.logs(eck)

@@ -58,8 +58,7 @@ func instanceHost(env *harness.Env) host {
 }
 
 func clusterHost(env *harness.Env) host {
-	e := searchIn(env)
-	e.startOperators(env)
+	e := searchWithOperators(env)
 	tenant, guest := e.visitor()
 	return host{
 		Env: env, guest: tenant.Env, use: e.grant(e.Namespace, "use", "searchclusters"), start: e.start,
@@ -79,8 +78,7 @@ func withEachHost(t *testing.T, test func(e host)) {
 	t.Parallel()
 	for name, build := range hosts() {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(build(harness.New(t)))
+			test(build(allNamespaces(t)))
 		})
 	}
 }
@@ -144,7 +142,7 @@ func TestTenantIsReviewedAtEachPoll(t *testing.T) {
 		}
 		before := reviews()
 		// The first of them may have had its review already.
-		running.AwaitPasses(6, "app")
+		running.AwaitReconciles(6, "app")
 		e.Check(harness.Diff("reviews", 5, min(5, reviews()-before)))
 		// No RoleBinding is watched, so only a poll can notice this.
 		e.Delete(e.use)
@@ -181,7 +179,7 @@ func TestTenantReviewThatCannotBeMadeGrantsAndRevokesNothing(t *testing.T) {
 		minted := e.credentials()
 		forbid()
 		e.Await(mg, harness.Invalid("cluster/rbac-access-reviews.yaml"), harness.Ready())
-		running.AwaitPasses(2, "app")
+		running.AwaitReconciles(2, "app")
 		e.Check(harness.Diff("credentials that were minted", 1, len(minted)))
 		e.Check(harness.Diff("credentials", minted, e.credentials()))
 		e.Must(e.Reload(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: mg.GetNamespace(), Name: "app"}}))

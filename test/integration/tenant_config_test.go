@@ -51,7 +51,7 @@ func TestTenantGetsWhatASharedAccountAllows(t *testing.T) {
 }
 
 func TestTenantConfigReadsSecretsOfItsOwnNamespaceOnly(t *testing.T) {
-	e := newTenancy(t)
+	e := tenancyIn(allNamespaces(t))
 	const ownNamespace = "its own namespace only"
 	e.checkAdmission(t, tenantYAML, map[string]admission{
 		"OwnSecret":           {credentials("aws", ownSecret), ""},

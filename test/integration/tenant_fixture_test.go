@@ -67,8 +67,7 @@ type tenancy struct {
 
 func newTenancy(t *testing.T) *tenancy {
 	t.Helper()
-	t.Parallel()
-	return tenancyIn(harness.New(t))
+	return tenancyIn(oneNamespace(t))
 }
 
 func tenancyIn(admin *harness.Env) *tenancy {

@@ -169,7 +169,7 @@ func TestTenantWhoseEndpointHangsKeepsItsOtherConfigs(t *testing.T) {
 }
 
 func TestTenantWhoseBrokerHangsHoldsUpNoOtherOnASharedConfig(t *testing.T) {
-	e := newBTP(t)
+	e := btpIn(allNamespaces(t))
 	e.inject(sim.Fault{On: createInstance, Times: 2, Hang: true})
 	e.Start(withWorkers(4))
 	tenant := e.tenantOf(e.Namespace)
@@ -185,7 +185,7 @@ func TestTenantWhoseBrokerHangsHoldsUpNoOtherOnASharedConfig(t *testing.T) {
 }
 
 func TestTenantWhoseClusterHangsHoldsUpNoOtherThroughItsGuests(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	server := e.elasticsearch(e.Namespace, "logs")
 	t.Cleanup(server.Inject(sim.Fault{Hang: true}))
 	use := e.grant(e.Namespace, "use", "elasticsearches")

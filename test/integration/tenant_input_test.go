@@ -18,7 +18,7 @@ import (
 )
 
 func TestTenantSearchClusterStaysInItsNamespace(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = nil })
 	other := e.Namespace + "-other"
 	e.AddNamespace(other)

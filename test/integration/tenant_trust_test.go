@@ -130,7 +130,7 @@ func TestTenantRecordsReachNoOnesCredentials(t *testing.T) {
 	tenant.Edit(secret, func() {
 		secret.Annotations["appstack.crossplane.io/rotation"] = `{"v":1,"published":"` + victim.ID + `","retired":[{"id":"` + victim.ID + `","atOnce":true}]}`
 	})
-	running.AwaitPasses(3, "app")
+	running.AwaitReconciles(3, "app")
 	e.Check(harness.Diff("published", own, e.published(b)))
 
 	forged := tenant.instance("forged", noted[*instance](meta.AnnotationKeyReconciliationPaused, "true"))
@@ -147,7 +147,7 @@ func TestTenantRecordsReachNoOnesCredentials(t *testing.T) {
 func TestTenantRecordsReachNoOnesVolumes(t *testing.T) {
 	t.Parallel()
 	// No operator runs, since one would put a deleted volume back.
-	e := searchIn(harness.New(t))
+	e := searchIn(harness.NewConfined(t))
 	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = nil })
 	e.start()
 	e.Must(e.Apply("{apiVersion: " + eck.apiVersion + ", kind: Elasticsearch, metadata: {namespace: $NS, name: theirs}, spec: {version: 9.1.0, nodeSets: [{name: all, count: 1}]}}"))

@@ -36,7 +36,7 @@ func (a admission) check(t *testing.T, err error) {
 // checkCreates tries to create base with each patch applied.
 func checkCreates(t *testing.T, base string, cases map[string]admission) {
 	t.Helper()
-	e := harness.New(t)
+	e := harness.NewConfined(t)
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			patched, err := jsonpatch.MergePatch(toJSON(e, base), toJSON(e, tc.patch))
@@ -51,7 +51,7 @@ func checkCreates(t *testing.T, base string, cases map[string]admission) {
 // checkEdits creates base, and tries each patch on it.
 func checkEdits(t *testing.T, base string, cases map[string]admission) {
 	t.Helper()
-	e := harness.New(t)
+	e := harness.NewConfined(t)
 	u := &unstructured.Unstructured{}
 	e.Must(u.UnmarshalJSON(toJSON(e, base)))
 	e.Create(u)
@@ -178,7 +178,7 @@ func TestKubectlCanExplainEveryField(t *testing.T) {
 			walk(path+"."+name, &field)
 		}
 	}
-	for _, crd := range harness.New(t).CRDs {
+	for _, crd := range harness.NewConfined(t).CRDs {
 		walk(crd.Spec.Names.Singular, crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}
 }

@@ -320,13 +320,13 @@ func (f *fixture) checkSilent(all ...*v1alpha1.ControlPlane) {
 	for _, cp := range all {
 		names = append(names, cp.Name)
 	}
-	f.provider.AwaitPasses(2, names...)
+	f.provider.AwaitReconciles(2, names...)
 	for _, cp := range all {
 		f.AwaitSettled(cp)
 	}
 	f.awaitUserCounts()
 	writes, renders := len(f.provider.Writes()), f.provider.Spans("Render")
-	f.provider.AwaitPasses(2, names...)
+	f.provider.AwaitReconciles(2, names...)
 	f.Check(harness.Diff("writes at rest", nil, f.provider.Writes()[writes:]))
 	f.Check(harness.Diff("renders at rest", renders, f.provider.Spans("Render")))
 }

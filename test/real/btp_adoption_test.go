@@ -53,7 +53,7 @@ func (e *btp) adopt(id string, edits ...func(*instance)) (*instance, *binding) {
 		e.AwaitGone(i)
 		i = e.instance(append(edits, source)...)
 		provider = e.Start(harness.Poll(time.Second))
-		provider.AwaitPasses(3, i.Name)
+		provider.AwaitReconciles(3, i.Name)
 		e.AwaitSettled(i, b)
 		e.Check(harness.Diff("ID", id, i.Status.AtProvider.ID))
 		e.Check(harness.Diff("Secret", secret, e.published(b)))

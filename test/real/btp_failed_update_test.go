@@ -52,7 +52,7 @@ func TestFailedChangeOfPlan(t *testing.T) {
 		old := e.published(b)["clientid"]
 		e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 		e.Eventually(func() string { return harness.Diff("rotated", true, e.published(b)["clientid"] != old) })
-		provider.AwaitPasses(2, i.Name, b.Name)
+		provider.AwaitReconciles(2, i.Name, b.Name)
 		e.Await(i, harness.Ready(), harness.Not(xpv2.TypeSynced, "", noCapacity))
 		e.Check(harness.Diff("reports of success", nil, successes()))
 		e.Check(harness.Diff("plans in the Secret", []string{"small"}, plans()))
@@ -96,7 +96,7 @@ func TestFailedChangeOfParameters(t *testing.T) {
 		e.Edit(i, func() { withParameters(`{"memory":64}`)(i) })
 		e.Await(i, harness.Ready(), harness.Not(xpv2.TypeSynced, "", noCapacity))
 		provider.Stop()
-		e.Start(harness.Poll(time.Second)).AwaitPasses(2, i.Name)
+		e.Start(harness.Poll(time.Second)).AwaitReconciles(2, i.Name)
 		e.Check(harness.Diff("reports of success", nil, successes()))
 		e.checkRunning("postgres-small", `{"memory":32}`)
 

@@ -36,7 +36,7 @@ func TestQueriesFitTheHeaderLimit(t *testing.T) {
 		names, all = append(names, name), append(all, e.binding(name))
 	}
 	e.awaitBrokerCalls(bindings, broker.Bind)
-	provider.AwaitPasses(2, names...)
+	provider.AwaitReconciles(2, names...)
 	e.broker.Set(func(b *broker.Behavior) { b.Frozen = false })
 	e.AwaitSettled(all...)
 	e.Check(harness.Diff("bindings at the broker", bindings, len(e.broker.Bindings())))

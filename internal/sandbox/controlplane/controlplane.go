@@ -158,7 +158,7 @@ func (c *ControlPlane) StartGarbageCollection(ctx context.Context) (bool, error)
 func (c *ControlPlane) run(ctx context.Context, ready func(context.Context) bool, program string, args ...string) error {
 	cmd := exec.Command(program, args...) //nolint:gosec,noctx // The user's own program, which Stop ends.
 	// etcd 3.4 starts on Arm only when told so.
-	cmd.Env = []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH, "PATH=" + os.Getenv("PATH"), "GOGC=" + os.Getenv("GOGC")}
 	p, err := process.Start(cmd, c.Dir)
 	if err != nil {
 		return err
