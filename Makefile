@@ -9,12 +9,15 @@ XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
 ISTIO_RELEASE ?= $(wildcard $(or $(TEST_DATA),../shared/data)/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
-# gotestsum ends a run with the tests that were skipped, and why. TESTS takes go test's arguments.
-GOTEST := go tool gotestsum --format-hide-empty-pkg --jsonfile bin/tests.json -- -timeout 20m
-TESTS  ?= ./...
+# gotestsum ends a run with the tests that were skipped, and why. make lint runs vet.
+GOTEST := go tool gotestsum --format-hide-empty-pkg --jsonfile bin/tests.json -- -timeout 20m -vet=off
+# TESTS takes go test's arguments. The slow packages come first, so that they start first.
+TESTS  ?= ./test/... ./...
+# Those packages spend much of their time waiting, so more of them than cores run at once.
+PACKAGES_AT_ONCE := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg crossplane-cli push test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
+.PHONY: help demo sandbox build xpkg crossplane-cli push test-unit test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -47,8 +50,11 @@ push: xpkg ## Publish the packages as $(REPOSITORY):$(VERSION), under one index.
 e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_KUBECONFIG.
 	test/e2e/run
 
+test-unit: ## Run the tests that need no API server, network or outside data, with the race detector.
+	TEST_DATA=none $(GOTEST) -race $$(go list ./... | grep -v '^$(MODULE)/test/')
+
 test: ## Run the unit tests, and the lifecycles on a real API server.
-	$(GOTEST) $(TESTS)
+	$(GOTEST) -p $(PACKAGES_AT_ONCE) $(TESTS)
 
 # These build programs of their own, which go test's cache cannot see.
 test-real: ## Run the tests on the real Service Manager, and on the programs that variables name.

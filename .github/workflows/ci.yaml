@@ -24,8 +24,11 @@ jobs:
         with:
           init-shell: none
       - name: Unpack other projects' files beside the checkout
+        # A fork has no such variable, and skips the tests that need the files.
+        if: vars.TEST_DATA_URL != ''
         env:
           URL: ${{ vars.TEST_DATA_URL }}
-        run: curl -fsSL "${URL:?set the variable TEST_DATA_URL; see docs/sandbox.md}" | tar -xz -C ..
-      - run: make demo
+        run: curl -fsSL "$URL" | tar -xz -C ..
+      # It starts with make test-unit.
       - run: .ci/run
+      - run: make demo

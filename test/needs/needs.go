@@ -34,11 +34,11 @@ func OptionalData(tb testing.TB, name string) (path string, found bool) {
 	return filepath.Join(folder, name), found
 }
 
-// DataFolder returns TEST_DATA, or else ../shared/data beside the checkout. A wrong
-// TEST_DATA counts as found, so that tests fail on it and do not skip.
+// DataFolder returns TEST_DATA, or else ../shared/data beside the checkout. TEST_DATA=none
+// hides the data. Any other value counts as found, so that a wrong path fails the tests.
 func DataFolder() (folder string, found bool) {
 	if folder := os.Getenv("TEST_DATA"); folder != "" {
-		return folder, true
+		return folder, folder != "none"
 	}
 	folder = filepath.Join(Checkout(), "..", "shared", "data")
 	_, err := os.Stat(folder)
