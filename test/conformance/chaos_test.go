@@ -11,8 +11,8 @@ import (
 const (
 	// leastKills is what the long schedule must reach.
 	leastKills = 200
-	// episodesAtOnce keeps two cores busy, since an episode spends half its time waiting.
-	episodesAtOnce = 4
+	// scenariosAtOnce keeps two cores busy, since a scenario spends half its time waiting.
+	scenariosAtOnce = 4
 )
 
 func TestChaos(t *testing.T) {
@@ -21,29 +21,29 @@ func TestChaos(t *testing.T) {
 		schedule = longSchedule
 	}
 	var (
-		running  sync.WaitGroup
-		unplayed atomic.Int64
+		running    sync.WaitGroup
+		unfinished atomic.Int64
 	)
-	// Not t.Parallel, which would start them in any order.
-	turns := make(chan struct{}, episodesAtOnce)
+	// t.Parallel would start the scenarios in any order.
+	slots := make(chan struct{}, scenariosAtOnce)
 	for _, e := range schedule {
 		for i := range e.times {
-			turns <- struct{}{}
-			unplayed.Add(1)
+			slots <- struct{}{}
+			unfinished.Add(1)
 			running.Go(func() {
-				defer func() { <-turns }()
+				defer func() { <-slots }()
 				t.Run(fmt.Sprintf("%s%d", e.name, i+1), func(t *testing.T) {
-					w := newWorld(t, e.kinds)
-					defer w.conclude()
-					e.play(w)
-					unplayed.Add(-1)
+					env := newEnvironment(t, e.kinds)
+					defer env.report()
+					e.run(env)
+					unfinished.Add(-1)
 				})
 			})
 		}
 	}
 	running.Wait()
 	fmt.Printf("seed %d\n\n%s", *seed, totals)
-	if unplayed.Load() == 0 {
+	if unfinished.Load() == 0 {
 		checkCoverage(t)
 	}
 }
@@ -52,29 +52,29 @@ func without(left *kind) []*kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == left })
 }
 
-// close stops the providers, and returns the findings once all that they said is in.
-func (w *world) close() []finding {
-	for _, r := range w.resources {
-		r.stack.wire.calm()
+// close stops the providers, and returns the findings once all their output is recorded.
+func (env *environment) close() []finding {
+	for _, r := range env.resources {
+		r.stack.proxy.disarm()
 	}
-	w.eventually(func() bool { return !w.disturbed() })
-	for _, r := range w.resources {
-		r.stack.provider.end()
+	env.eventually(func() bool { return !env.faultInProgress() })
+	for _, r := range env.resources {
+		r.stack.provider.stop()
 	}
-	w.ledger.add(w.ears.leaks()...)
-	return w.ledger.all()
+	env.findingLog.add(env.recorder.leaks()...)
+	return env.findingLog.all()
 }
 
-func (w *world) conclude() {
-	for _, f := range w.close() {
+func (env *environment) report() {
+	for _, f := range env.close() {
 		totals.note(f)
-		w.t.Errorf("%s: %s", f.check, f.text)
+		env.t.Errorf("%s: %s", f.check, f.text)
 	}
-	if silent := w.ears.silent(); len(silent) > 0 {
-		w.t.Errorf("nothing was heard of these, so no leak could be found there: %v", silent)
+	if emptyChannels := env.recorder.emptyChannels(); len(emptyChannels) > 0 {
+		env.t.Errorf("nothing was recorded from these, so no leak could be found there: %v", emptyChannels)
 	}
-	if w.t.Failed() {
-		w.t.Logf("to replay: go test ./test/conformance -run '%s$' -chaos=%t -seed=%d", w.t.Name(), *long, *seed)
+	if env.t.Failed() {
+		env.t.Logf("to replay: go test ./test/conformance -run '%s$' -chaos=%t -seed=%d", env.t.Name(), *long, *seed)
 	}
 }
 

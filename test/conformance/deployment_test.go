@@ -17,14 +17,14 @@ import (
 
 // A deployment runs the provider command. Its oldest replica is the one that works.
 type deployment struct {
-	plane      *plane
-	kubeconfig string
-	flags      []string
+	installation *installation
+	kubeconfig   string
+	flags        []string
 
 	mu       sync.Mutex
 	replicas []*replica
 	log      []string
-	ended    bool
+	stopped  bool
 }
 
 type replica struct {
@@ -33,12 +33,12 @@ type replica struct {
 	metrics string
 }
 
-func newDeployment(p *plane, kubeconfig string, flags []string) *deployment {
-	d := &deployment{plane: p, kubeconfig: kubeconfig, flags: flags}
-	p.t.Cleanup(func() {
-		d.end()
-		if p.t.Failed() {
-			p.t.Logf("the last events and errors of %s's provider:\n%s", p.ownerID, strings.Join(d.log[max(0, len(d.log)-60):], ""))
+func newDeployment(inst *installation, kubeconfig string, flags []string) *deployment {
+	d := &deployment{installation: inst, kubeconfig: kubeconfig, flags: flags}
+	inst.t.Cleanup(func() {
+		d.stop()
+		if inst.t.Failed() {
+			inst.t.Logf("the last events and errors of %s's provider:\n%s", inst.ownerID, strings.Join(d.log[max(0, len(d.log)-60):], ""))
 		}
 	})
 	return d
@@ -49,33 +49,33 @@ func (d *deployment) start() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err := d.add(); err != nil {
-		d.plane.t.Error(err)
+		d.installation.t.Error(err)
 	}
 }
 
 func (d *deployment) add() error {
-	if d.ended {
+	if d.stopped {
 		return nil
 	}
-	p := d.plane
-	addresses, err := process.FreeAddresses(p.ctx(), 1)
+	inst := d.installation
+	addresses, err := process.FreeAddresses(inst.ctx(), 1)
 	if err != nil {
 		return err
 	}
 	// The poll also caps the backoff, which would otherwise grow to a minute.
 	cmd, err := harness.Command("provider", append([]string{
-		"--debug", "--poll=4s", "--allow-loopback", "--selector=" + harness.Label + "=" + p.namespace,
+		"--debug", "--poll=4s", "--allow-loopback", "--selector=" + harness.Label + "=" + inst.namespace,
 		// No fault keeps a write back for longer.
 		"--broker-timeout=15s",
 		"--metrics-bind-address=" + addresses[0], "--health-probe-bind-address=0",
-		"--enable-changelogs", "--changelogs-socket-path=" + p.ears.socket,
+		"--enable-changelogs", "--changelogs-socket-path=" + inst.recorder.socket,
 	}, d.flags...)...)
 	if err != nil {
 		return err
 	}
-	// Spans go out soon, or a kill would take most of them along.
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+d.kubeconfig, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_ENDPOINT="+p.ears.collector, "OTEL_BSP_SCHEDULE_DELAY=200")
-	dir, err := os.MkdirTemp(p.ears.dir, "")
+	// Spans are exported soon, or a kill would lose most of them.
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+d.kubeconfig, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_ENDPOINT="+inst.recorder.collector, "OTEL_BSP_SCHEDULE_DELAY=200")
+	dir, err := os.MkdirTemp(inst.recorder.dir, "")
 	if err != nil {
 		return err
 	}
@@ -83,13 +83,13 @@ func (d *deployment) add() error {
 	if err == nil {
 		r := &replica{Process: running, metrics: "http://" + addresses[0] + "/metrics"}
 		d.replicas = append(d.replicas, r)
-		go d.revive(r)
+		go d.restartOnExit(r)
 	}
 	return err
 }
 
-// revive restarts a replica that ends by itself, as a kubelet would.
-func (d *deployment) revive(r *replica) {
+// restartOnExit restarts a replica that exits by itself, as a kubelet would.
+func (d *deployment) restartOnExit(r *replica) {
 	<-r.Exited()
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -99,26 +99,27 @@ func (d *deployment) revive(r *replica) {
 	}
 	d.replicas = slices.Delete(d.replicas, at, at+1)
 	lines := strings.Split(strings.TrimSpace(r.Output()), "\n")
-	d.plane.t.Logf("the provider ended by itself: %s", lines[len(lines)-1])
+	d.installation.t.Logf("the provider exited by itself: %s", lines[len(lines)-1])
 	d.collect(r)
 	time.Sleep(time.Second)
 	if err := d.add(); err != nil {
-		d.plane.t.Error(err)
+		d.installation.t.Error(err)
 	}
 }
 
-// kill ends the oldest replica with SIGKILL.
+// kill stops the oldest replica with SIGKILL.
 func (d *deployment) kill() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.remove(syscall.SIGKILL)
 }
 
-// end stops all replicas for good, and lets them send their last spans.
-func (d *deployment) end() {
+// stop stops all replicas for good, and lets them send their last spans.
+func (d *deployment) stop() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.ended = true; len(d.replicas) > 0; {
+	d.stopped = true
+	for len(d.replicas) > 0 {
 		d.remove(syscall.SIGTERM)
 	}
 }
@@ -134,7 +135,7 @@ func (d *deployment) remove(signal os.Signal) {
 	d.collect(r)
 }
 
-// sample lets the ears hear the metrics, some of which last only as long as a fault.
+// sample records the metrics, some of which last only as long as a fault.
 func (d *deployment) sample() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -144,25 +145,26 @@ func (d *deployment) sample() {
 }
 
 func (d *deployment) scrape(r *replica) {
-	request, _ := http.NewRequestWithContext(d.plane.ctx(), http.MethodGet, r.metrics, nil)
+	request, _ := http.NewRequestWithContext(d.installation.ctx(), http.MethodGet, r.metrics, nil)
 	request.Close = true
 	// A replica that has only just started does not answer.
 	if reply, err := (&http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableCompression: true}}).Do(request); err == nil {
 		body, _ := io.ReadAll(reply.Body)
 		_ = reply.Body.Close()
-		d.plane.ears.hear(metrics, body)
+		d.installation.recorder.record(metrics, body)
 	}
 }
 
-// collect reads the log of a replica that has ended.
+// collect reads the log of a replica that has exited.
 func (d *deployment) collect(r *replica) {
 	output := r.Output()
-	d.plane.ears.hear(logs, []byte(output))
+	d.installation.recorder.record(logs, []byte(output))
 	for _, f := range crashes(output) {
-		d.plane.ledger.add(f)
+		d.installation.findingLog.add(f)
 	}
 	for line := range strings.Lines(output) {
-		if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, `"level":"INFO"`) && strings.Contains(line, `"reason":`) {
+		isEvent := strings.Contains(line, `"level":"INFO"`) && strings.Contains(line, `"reason":`)
+		if isEvent || strings.Contains(line, `"level":"ERROR"`) {
 			d.log = append(d.log, line)
 		}
 	}
@@ -179,8 +181,8 @@ func crashes(output string) []finding {
 	return found
 }
 
-func (w *world) read(path string) string {
+func (env *environment) read(path string) string {
 	content, err := os.ReadFile(path)
-	w.must(err)
+	env.must(err)
 	return string(content)
 }

@@ -16,22 +16,22 @@ import (
 // whileSwapped acts while every login leads to the other account, and then puts them back.
 func (s *stack) whileSwapped(act func(*resource)) {
 	s.t.Helper()
-	totals.count(swap, nil, "")
+	totals.count(credentialSwap, nil, "")
 	s.logIn(other)
 	s.awaitEach("to notice the swap", s.members, func(have stored) bool { return !have.synced() })
 	for _, r := range s.members {
 		act(r)
 	}
-	// Two passes, since the first may only have saved something.
-	for pass := range 2 {
-		token := fmt.Sprint("swap-", s.dice.Uint32(), "-", pass)
+	// It asks for two reconciles, since the first may only have saved something.
+	for n := range 2 {
+		token := fmt.Sprint("swap-", s.random.Uint32(), "-", n)
 		for _, r := range s.members {
 			s.patch(r.blank(), fmt.Sprintf("metadata: {annotations: {%s: %s}}", meta.AnnotationKeyReconcileRequestedAt, token))
 		}
-		s.awaitEach("to have a pass", s.members, func(have stored) bool { return have.status().LastHandledReconcileAt == token })
+		s.awaitEach("to be reconciled", s.members, func(have stored) bool { return have.status().LastHandledReconcileAt == token })
 	}
 	s.logIn(own)
-	s.rest()
+	s.mustSettle()
 }
 
 func (s *stack) logIn(to account) {
@@ -42,7 +42,7 @@ func (s *stack) logIn(to account) {
 	}
 }
 
-// awaitEach passes over a resource that is gone. The checks say whether it may be.
+// awaitEach skips a resource that is gone. The checks decide whether it may be.
 func (s *stack) awaitEach(what string, resources []*resource, done func(stored) bool) {
 	s.t.Helper()
 	for _, r := range resources {
@@ -50,63 +50,67 @@ func (s *stack) awaitEach(what string, resources []*resource, done func(stored) 
 		if !s.eventually(func() bool {
 			var err error
 			have, err = r.get()
-			return kerrors.IsNotFound(err) || err == nil && done(have)
+			return kerrors.IsNotFound(err) || (err == nil && done(have))
 		}) {
 			s.t.Fatalf("gave up waiting for %s %s: %s", r, what, have)
 		}
 	}
 }
 
-// rival applies the same manifests to a second control plane, and deletes them there. A clone
-// also has the first one's annotations, which name its objects.
-func (s *stack) rival(clones ...bool) {
+// runSecondInstallation applies the same manifests to a second installation, and deletes them
+// there. A clone also has the first one's annotations, which name its objects.
+func (s *stack) runSecondInstallation(clones ...bool) {
 	s.t.Helper()
-	second := s.newPlane("second", map[account]account{own: other, other: own}[s.home]).newStack()
+	second := s.newInstallation("second", map[account]account{own: other, other: own}[s.home]).newStack()
 	second.provider.start()
 	for _, clone := range clones {
-		totals.count(rival, nil, "")
+		totals.count(secondInstallation, nil, "")
 		for i, r := range second.members {
-			if original, err := s.members[i].get(); clone {
+			if clone {
+				original, err := s.members[i].get()
 				s.must(err)
-				// Each wire gives an account another address, which alone would stop the clone.
+				// Each proxy gives an account another address, which alone would stop the clone.
 				meta.RemoveAnnotations(original, v1alpha1.AnnotationAccount)
 				second.manifests[r].SetAnnotations(original.GetAnnotations())
 			}
 			r.expect(func(e *expectation) { *e = expectation{refused: true, made: map[string]bool{}} })
 		}
-		second.createAll(peace)
+		second.createAll(noFaults)
 		if !clone {
-			second.changeAll(peace)
+			second.changeAll(noFaults)
 		}
-		second.deleteAll(peace)
+		second.deleteAll(noFaults)
 	}
-	second.dismantle()
-	second.provider.end()
+	second.tearDown()
+	second.provider.stop()
 }
 
-// soonRevoked is a flag for wipe, whose targets wait for the guests to lose their access.
-const soonRevoked = "--revocation-delay=2s"
+// shortRevocationDelay is a flag for deleteNamespaces, where targets wait for their consumers to lose access.
+const shortRevocationDelay = "--revocation-delay=2s"
 
-// wipe deletes the namespace of the targets, which also holds the configs' Secrets. The
-// guests' namespace goes with it, or else the guests lose their grant.
-func (s *stack) wipe(v volley) {
+// deleteNamespaces deletes the targets' namespace, which also holds the configs' Secrets. The
+// consumers' namespace is deleted at once, or after the targets are gone.
+func (s *stack) deleteNamespaces(plan faultPlan) {
 	s.t.Helper()
-	totals.count(wipe, nil, "")
-	s.aim(v, always(deletion))
+	totals.count(namespaceDeletion, nil, "")
+	s.arm(plan, always(deletion))
 	for _, r := range s.members {
-		r.expect(func(e *expectation) { e.deleted, e.unwatched = true, true })
-	}
-	namespaces := []*unstructured.Unstructured{s.namespaceManifest(s.namespace), s.namespaceManifest(s.guests())}
-	s.remove(namespaces[0].DeepCopy())
-	if pick(s.dice, false, true) {
-		hosts := slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return r.guest })
-		s.eventually(func() bool {
-			return !slices.ContainsFunc(hosts, func(r *resource) bool { _, err := r.get(); return !kerrors.IsNotFound(err) })
+		r.expect(func(e *expectation) {
+			e.deleted = true
+			e.skipSecretCheck = true
 		})
-		s.t.Log("the guests outlive their targets")
+	}
+	namespaces := []*unstructured.Unstructured{s.namespaceManifest(s.namespace), s.namespaceManifest(s.consumers())}
+	s.remove(namespaces[0].DeepCopy())
+	if pick(s.random, false, true) {
+		targets := slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return r.consumer })
+		s.eventually(func() bool {
+			return !slices.ContainsFunc(targets, func(r *resource) bool { _, err := r.get(); return !kerrors.IsNotFound(err) })
+		})
+		s.t.Log("the consumers outlive their targets")
 	}
 	s.remove(namespaces[1].DeepCopy())
-	s.rest(s.checkGone(namespaces...))
+	s.mustSettle(s.checkGone(namespaces...))
 }
 
 func (s *stack) namespaceManifest(name string) *unstructured.Unstructured {

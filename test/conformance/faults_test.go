@@ -12,105 +12,106 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// A fault is something that an episode does to the provider.
+// A fault is something that a scenario does to the provider.
 type fault string
 
 const (
-	kill       fault = "kill -9"
-	lostReply  fault = "lost reply"
-	errorStorm fault = "5xx storm"
-	throttling fault = "429 storm"
-	hanging    fault = "hanging endpoint"
-	lagging    fault = "lagging lists and watches"
-	apiRestart fault = "API server restart"
-	failover   fault = "leader failover"
-	splitBrain fault = "two leaders at once"
-	restore    fault = "restore"
-	swap       fault = "credentials swapped"
-	rival      fault = "second control plane"
-	wipe       fault = "namespace deleted"
+	kill               fault = "kill -9"
+	lostReply          fault = "lost reply"
+	errorStorm         fault = "5xx storm"
+	throttling         fault = "429 storm"
+	hanging            fault = "hanging endpoint"
+	lagging            fault = "lagging lists and watches"
+	apiRestart         fault = "API server restart"
+	failover           fault = "leader failover"
+	splitBrain         fault = "two leaders at once"
+	restore            fault = "restore"
+	credentialSwap     fault = "credentials swapped"
+	secondInstallation fault = "second control plane"
+	namespaceDeletion  fault = "namespace deleted"
 )
 
 // faults are those that every schedule has.
-var faults = []fault{kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, swap, rival, wipe}
+var faults = []fault{kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, credentialSwap, secondInstallation, namespaceDeletion}
 
-// A volley returns the shots for one kind in one phase.
-type volley func(k *kind) []*shot
+// A faultPlan returns the injections for one kind in one phase.
+type faultPlan func(k *kind) []*injection
 
-func peace(*kind) []*shot { return nil }
+func noFaults(*kind) []*injection { return nil }
 
-// each is a volley of n shots for each kind, of which some may find no write left.
-func (s *stack) each(n int, choices ...func() *shot) volley {
-	return func(k *kind) []*shot {
-		shots := make([]*shot, n)
-		for i := range shots {
-			shots[i] = pick(s.dice, choices...)()
+// each plans n injections for each kind. Some of them may find no write left to hit.
+func (s *stack) each(n int, choices ...func() *injection) faultPlan {
+	return func(k *kind) []*injection {
+		injections := make([]*injection, n)
+		for i := range injections {
+			injections[i] = pick(s.random, choices...)()
 			// Each resource also writes itself, its status and its Secret.
-			if shots[i].outside = pick(s.dice, false, true); shots[i].outside {
-				shots[i].skip = s.dice.IntN(k.reach)
+			injections[i].external = pick(s.random, false, true)
+			if injections[i].external {
+				injections[i].skip = s.random.IntN(k.writesPerPhase)
 			} else {
-				shots[i].skip = s.dice.IntN(k.reach + 3*len(s.of(k)))
+				injections[i].skip = s.random.IntN(k.writesPerPhase + 3*len(s.of(k)))
 			}
 		}
-		return shots
+		return injections
 	}
 }
 
-// inTurn gives each kind the next of the choices. It aims at the first write outside, and
-// so is sure to find one.
-func (s *stack) inTurn(choices ...func() *shot) volley {
-	turn := s.dice.IntN(len(choices))
-	return func(*kind) []*shot {
+// inTurn gives each kind the next of the choices. It targets the first external write, and
+// so always finds one.
+func (s *stack) inTurn(choices ...func() *injection) faultPlan {
+	turn := s.random.IntN(len(choices))
+	return func(*kind) []*injection {
 		turn++
-		aimed := choices[turn%len(choices)]()
-		aimed.outside = true
-		return []*shot{aimed}
+		armed := choices[turn%len(choices)]()
+		armed.external = true
+		return []*injection{armed}
 	}
 }
 
-// once keeps a volley to one kind in each phase, in turn.
-func (s *stack) once(v volley) volley {
-	turn := s.dice.IntN(len(s.kinds))
-	return func(k *kind) []*shot {
+// once limits a plan to one kind in each phase, and takes the kinds in turn.
+func (s *stack) once(plan faultPlan) faultPlan {
+	turn := s.random.IntN(len(s.kinds))
+	return func(k *kind) []*injection {
 		if k == s.kinds[0] {
 			turn++
 		}
 		if k != s.kinds[turn%len(s.kinds)] {
 			return nil
 		}
-		return v(k)
+		return plan(k)
 	}
 }
 
-func (s *stack) landing() landing { return pick(s.dice, never, atOnce, atOnce, late) }
+func (s *stack) delivery() delivery { return pick(s.random, never, atOnce, atOnce, late) }
 
-func (s *stack) kill() *shot {
-	return &shot{fault: kill, lands: s.landing(), strike: func() {
+func (s *stack) kill() *injection {
+	return &injection{fault: kill, delivery: s.delivery(), action: func() {
 		s.provider.kill()
 		s.provider.start()
 	}}
 }
 
-func (s *stack) loseReply() *shot {
-	return &shot{fault: lostReply, lands: pick(s.dice, atOnce, atOnce, late)}
+func (s *stack) loseReply() *injection {
+	return &injection{fault: lostReply, delivery: pick(s.random, atOnce, atOnce, late)}
 }
 
 // failCalls may let the first call take effect, as behind a gateway that has timed out.
-func (s *stack) failCalls() *shot {
-	status := pick(s.dice, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
-	return &shot{fault: errorStorm, lands: s.landing(), status: status, storm: 2 + s.dice.IntN(4)}
+func (s *stack) failCalls() *injection {
+	status := pick(s.random, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
+	return &injection{fault: errorStorm, delivery: s.delivery(), status: status, storm: 2 + s.random.IntN(4)}
 }
 
-func (s *stack) throttle() *shot {
-	return &shot{fault: throttling, lands: never, status: http.StatusTooManyRequests, storm: 2 + s.dice.IntN(4)}
+func (s *stack) throttle() *injection {
+	return &injection{fault: throttling, delivery: never, status: http.StatusTooManyRequests, storm: 2 + s.random.IntN(4)}
 }
 
-func (s *stack) hang(d time.Duration) func() *shot {
-	return func() *shot { return &shot{fault: hanging, lands: s.landing(), hang: d} }
+func (s *stack) hang(d time.Duration) func() *injection {
+	return func() *injection { return &injection{fault: hanging, delivery: s.delivery(), hang: d} }
 }
 
-func (s *stack) killAndDelete(k *kind) *shot {
-	return &shot{fault: kill, outside: true, skip: s.dice.IntN(k.reach), lands: pick(s.dice, atOnce, late), strike: func() {
+func (s *stack) killAndDelete(k *kind) *injection {
+	return &injection{fault: kill, external: true, skip: s.random.IntN(k.writesPerPhase), delivery: pick(s.random, atOnce, late), action: func() {
 		s.provider.kill()
 		for _, r := range s.members {
 			if r.kind == k || r.kind.target == k.name {
@@ -121,8 +122,8 @@ func (s *stack) killAndDelete(k *kind) *shot {
 	}}
 }
 
-func (s *stack) restartAPIServer() *shot {
-	return &shot{fault: apiRestart, lands: pick(s.dice, never, atOnce), strike: func() {
+func (s *stack) restartAPIServer() *injection {
+	return &injection{fault: apiRestart, delivery: pick(s.random, never, atOnce), action: func() {
 		if err := s.cluster.RestartAPIServer(s.ctx()); err != nil {
 			s.t.Error(err)
 		}
@@ -133,9 +134,9 @@ func (s *stack) restartAPIServer() *shot {
 func (s *stack) lag() {
 	totals.count(lagging, nil, "")
 	for _, system := range s.systems() {
-		system.lag(s.world, 4*time.Second)
+		system.lag(s.environment, 4*time.Second)
 	}
-	s.wire.watchLag.Store(int64(300 * time.Millisecond))
+	s.proxy.watchLag.Store(int64(300 * time.Millisecond))
 }
 
 // An election is a leader with a standby.
@@ -144,13 +145,13 @@ type election struct {
 
 	lease  *coordinationv1.Lease
 	leader string
-	// hurried cuts a dead leader's lease short. Otherwise the first is waited out in full.
-	hurried bool
+	// shortenLease cuts a dead leader's lease short. Without it, the first failover waits for the whole lease.
+	shortenLease bool
 }
 
 // elect adds a standby to a provider that runs with --leader-election.
-func (s *stack) elect(hurried bool) *election {
-	e := &election{stack: s, lease: &coordinationv1.Lease{}, hurried: hurried}
+func (s *stack) elect(shortenLease bool) *election {
+	e := &election{stack: s, lease: &coordinationv1.Lease{}, shortenLease: shortenLease}
 	e.lease.Namespace, e.lease.Name = controlplane.ProviderNamespace, "crossplane-leader-election-provider-appstack-"+owner.Hash(harness.Label+"="+s.namespace)
 	e.addStandby()
 	return e
@@ -166,18 +167,20 @@ func (e *election) addStandby() {
 		e.leader = *now.Spec.HolderIdentity
 		return true
 	})
-	if e.provider.start(); !elected {
-		e.ledger.add(finding{person, "no replica became the leader"})
+	e.provider.start()
+	if !elected {
+		e.findingLog.add(finding{notSettled, "no replica became the leader"})
 	}
 }
 
-func (e *election) failover() *shot {
-	return &shot{fault: kill, lands: e.landing(), strike: func() {
+func (e *election) failover() *injection {
+	return &injection{fault: kill, delivery: e.delivery(), action: func() {
 		totals.count(failover, nil, "")
-		if e.provider.kill(); e.hurried {
+		e.provider.kill()
+		if e.shortenLease {
 			e.patch(e.lease.DeepCopy(), "spec: {leaseDurationSeconds: 1}")
 		}
-		e.hurried = true
+		e.shortenLease = true
 		e.addStandby()
 	}}
 }

@@ -21,11 +21,11 @@ var serviceInstance = &kind{
 			changes: []change{edit(update, "labels: {team: [renamed]}", "renamed"), edit(upgrade, "servicePlanName: large, parameters: {size: 2}", "postgres-large")},
 		}}
 	},
-	writes:  regexp.MustCompile(`/service_instances`),
-	reach:   1,
-	outside: func(w *world) ([]object, error) { return w.btp.objects(smsim.Instances), nil },
-	works: func(w *world, secret map[string]string) error {
-		for _, o := range w.btp.accounts[own].Objects(smsim.Instances) {
+	writes:         regexp.MustCompile(`/service_instances`),
+	writesPerPhase: 1,
+	external:       func(env *environment) ([]object, error) { return env.btp.objects(smsim.Instances), nil },
+	works: func(env *environment, secret map[string]string) error {
+		for _, o := range env.btp.accounts[own].Objects(smsim.Instances) {
 			if o.ID == secret["id"] && (o.LastOperation == nil || o.LastOperation.Type != "delete") {
 				return nil
 			}
@@ -42,14 +42,14 @@ var serviceBinding = &kind{
 		changes := []change{rotate, edit(replacement, "parameters: {role: auditor}", "auditor")}
 		return []*resource{
 			{name: "shop-db", spec: spec + ", " + secretParameters(s, "binding-parameters"), changes: changes},
-			{name: "guest-db", spec: spec, changes: changes, guest: true},
+			{name: "consumer-db", spec: spec, changes: changes, consumer: true},
 		}
 	},
-	writes:  regexp.MustCompile(`/service_bindings`),
-	reach:   2,
-	outside: func(w *world) ([]object, error) { return w.btp.objects(smsim.Bindings), nil },
-	works: func(w *world, secret map[string]string) error {
-		for _, o := range w.btp.accounts[own].Objects(smsim.Bindings) {
+	writes:         regexp.MustCompile(`/service_bindings`),
+	writesPerPhase: 2,
+	external:       func(env *environment) ([]object, error) { return env.btp.objects(smsim.Bindings), nil },
+	works: func(env *environment, secret map[string]string) error {
+		for _, o := range env.btp.accounts[own].Objects(smsim.Bindings) {
 			if o.ID == secret["clientid"] && o.Works() && strings.Contains(string(o.Credentials), `"`+secret["clientsecret"]+`"`) {
 				return nil
 			}
@@ -61,7 +61,7 @@ var serviceBinding = &kind{
 
 func secretParameters(s *stack, name string) string {
 	password := "parameter-" + rand.Text()
-	s.ears.plant(password)
+	s.recorder.plant(password)
 	s.input(name, map[string]string{"json": `{"password":"` + password + `"}`})
 	return "parametersFrom: [{secretKeyRef: {name: " + name + ", key: json}}]"
 }
@@ -73,27 +73,27 @@ type btp struct {
 	clients  map[account]smsim.Credentials
 }
 
-func startBTP(w *world) *btp {
+func startBTP(env *environment) *btp {
 	b := &btp{server: smsim.Start(), accounts: map[account]*smsim.Subaccount{}, clients: map[account]smsim.Credentials{}}
-	w.t.Cleanup(b.server.Close)
+	env.t.Cleanup(b.server.Close)
 	conditions := smsim.Conditions{
 		Offerings:     []smsim.Offering{{Name: "postgres", Plans: []string{"small", "large"}}},
 		Limits:        smsim.PublishedLimits(),
-		OperationTime: pick(w.dice, 0, operationTime),
-		BareLists:     pick(w.dice, false, true),
+		OperationTime: pick(env.random, 0, operationTime),
+		BareLists:     pick(env.random, false, true),
 	}
-	w.t.Logf("Service Manager: operations take %s, bare lists %t", conditions.OperationTime, conditions.BareLists)
+	env.t.Logf("Service Manager: operations take %s, bare lists %t", conditions.OperationTime, conditions.BareLists)
 	for _, account := range []account{own, other} {
 		b.accounts[account] = b.server.AddSubaccount(conditions)
 		b.clients[account] = b.accounts[account].AddClient()
-		w.ears.plant(b.clients[account].Secret)
+		env.recorder.plant(b.clients[account].Secret)
 	}
-	w.ears.plant("simulated-secret-", "simulated-token-", "simulated-signature")
+	env.recorder.plant("simulated-secret-", "simulated-token-", "simulated-signature")
 	return b
 }
 
-func (b *btp) connect(p *plane) login {
-	front := p.wire.front(endpoint{name: "servicemanager", upstream: fixed(b.server.URL), refuse: func(status int, text string) http.HandlerFunc {
+func (b *btp) connect(inst *installation) login {
+	front := inst.proxy.front(endpoint{name: "servicemanager", upstream: fixed(b.server.URL), refuse: func(status int, text string) http.HandlerFunc {
 		return smsim.Error(status, "InternalError", text)
 	}})
 	return login{
@@ -108,12 +108,12 @@ func (b *btp) connect(p *plane) login {
 }
 
 // lag also has lists show what is gone, and may have a create leave no record at first.
-func (b *btp) lag(w *world, d time.Duration) {
-	unrecorded := pick(w.dice, 0, d/2)
-	w.t.Logf("Service Manager: records lag by %s", unrecorded)
-	b.accounts[own].Set(func(c *smsim.Conditions) { c.ListLag, c.RecordLag = d, unrecorded })
+func (b *btp) lag(env *environment, d time.Duration) {
+	recordLag := pick(env.random, 0, d/2)
+	env.t.Logf("Service Manager: records lag by %s", recordLag)
+	b.accounts[own].Set(func(c *smsim.Conditions) { c.ListLag, c.RecordLag = d, recordLag })
 	go func() {
-		for w.t.Context().Err() == nil {
+		for env.t.Context().Err() == nil {
 			b.accounts[own].FreezeLists()
 			time.Sleep(d / 2)
 		}
@@ -125,7 +125,7 @@ func (b *btp) objects(collection string) []object {
 	for account, subaccount := range b.accounts {
 		for _, o := range subaccount.Objects(collection) {
 			state := fmt.Sprint(o.Name, o.PlanID, o.Ready, o.Labels, string(o.Parameters))
-			all = append(all, object{owner: digest(cmp.Or(o.Labels["appstack_owner"]...)), id: o.ID, state: state, astray: account != own})
+			all = append(all, object{owner: digest(cmp.Or(o.Labels["appstack_owner"]...)), id: o.ID, state: state, wrongAccount: account != own})
 		}
 	}
 	return all

@@ -18,19 +18,19 @@ var fargateProfile = &kind{
 		// Two in one cluster, so that they queue.
 		return []*resource{{name: "web-pods", spec: spec, changes: changes}, {name: "job-pods", spec: spec, changes: changes}}
 	},
-	writes: regexp.MustCompile(`/fargate-profiles|^/tags/`),
-	reach:  2,
-	outside: func(w *world) ([]object, error) {
+	writes:         regexp.MustCompile(`/fargate-profiles|^/tags/`),
+	writesPerPhase: 2,
+	external: func(env *environment) ([]object, error) {
 		var all []object
-		for account, cluster := range w.aws.clusters {
+		for account, cluster := range env.aws.clusters {
 			for _, p := range cluster.Profiles() {
-				all = append(all, object{owner: digest(p.Tags["appstack.crossplane.io/owner"]), id: p.ARN, state: fmt.Sprint(p.Status, p.Selectors, p.Tags), astray: account != own})
+				all = append(all, object{owner: digest(p.Tags["appstack.crossplane.io/owner"]), id: p.ARN, state: fmt.Sprint(p.Status, p.Selectors, p.Tags), wrongAccount: account != own})
 			}
 		}
 		return all, nil
 	},
-	works: func(w *world, secret map[string]string) error {
-		for _, p := range w.aws.clusters[own].Profiles() {
+	works: func(env *environment, secret map[string]string) error {
+		for _, p := range env.aws.clusters[own].Profiles() {
 			if p.ARN == secret["arn"] && p.Status != awssim.Deleting {
 				return nil
 			}
@@ -48,19 +48,19 @@ type aws struct {
 	clusters map[account]*awssim.Cluster
 }
 
-func startAWS(w *world) *aws {
+func startAWS(env *environment) *aws {
 	a := &aws{server: awssim.Start(), keys: map[account]awssim.Keys{}, clusters: map[account]*awssim.Cluster{}}
-	w.t.Cleanup(a.server.Close)
+	env.t.Cleanup(a.server.Close)
 	for account, id := range map[account]string{own: "111122223333", other: "444455556666"} {
 		a.keys[account] = a.server.AddSession(id)
 		a.clusters[account] = a.server.AddCluster(id, awsRegion, "demo", awssim.Conditions{PrivateSubnets: []string{"subnet-0a"}, OperationTime: operationTime})
-		w.ears.plant(a.keys[account].Secret, a.keys[account].Token)
+		env.recorder.plant(a.keys[account].Secret, a.keys[account].Token)
 	}
 	return a
 }
 
-func (a *aws) connect(p *plane) login {
-	front := p.wire.front(endpoint{name: "aws", upstream: fixed(a.server.URL), refuse: func(status int, text string) http.HandlerFunc {
+func (a *aws) connect(inst *installation) login {
+	front := inst.proxy.front(endpoint{name: "aws", upstream: fixed(a.server.URL), refuse: func(status int, text string) http.HandlerFunc {
 		if status == http.StatusTooManyRequests {
 			return awssim.Error(status, "ThrottlingException", text)
 		}
@@ -73,6 +73,6 @@ func (a *aws) connect(p *plane) login {
 	}
 }
 
-func (a *aws) lag(_ *world, d time.Duration) {
+func (a *aws) lag(_ *environment, d time.Duration) {
 	a.clusters[own].Set(func(c *awssim.Conditions) { c.ListLag, c.DeleteLag = d, d })
 }

@@ -30,24 +30,24 @@ var controlPlane = &kind{
 		}
 		return []*resource{mesh}
 	},
-	writes:  regexp.MustCompile(`istio|/customresourcedefinitions/|/namespaces$`),
-	reach:   16,
-	outside: meshObjects,
-	works: func(w *world, secret map[string]string) error {
+	writes:         regexp.MustCompile(`istio|/customresourcedefinitions/|/namespaces$`),
+	writesPerPhase: 16,
+	external:       meshObjects,
+	works: func(env *environment, secret map[string]string) error {
 		inventories := &corev1.ConfigMapList{}
-		err := w.site.clusters[own].Client.List(w.ctx(), inventories, client.InNamespace(secret["namespace"]), client.MatchingLabels{install.Label: "inventory"})
+		err := env.clusterPair.clusters[own].Client.List(env.ctx(), inventories, client.InNamespace(secret["namespace"]), client.MatchingLabels{install.Label: "inventory"})
 		if err == nil && len(inventories.Items) == 0 {
 			return errors.New("no mesh is in " + secret["namespace"])
 		}
-		// An API server that is restarting says nothing about the mesh.
+		// An error from an API server that is restarting says nothing about the mesh.
 		return nil
 	},
 }
 
 // meshObjects has an object once for each holder. CRDs stay by design, but with none.
-func meshObjects(w *world) ([]object, error) {
+func meshObjects(env *environment) ([]object, error) {
 	var all []object
-	for account, cluster := range w.site.clusters {
+	for account, cluster := range env.clusterPair.clusters {
 		for _, gvk := range install.Kinds() {
 			list := &metav1.PartialObjectMetadataList{}
 			list.SetGroupVersionKind(gvk)
@@ -55,12 +55,13 @@ func meshObjects(w *world) ([]object, error) {
 				// Its CRD is not installed, and asking costs a discovery.
 				continue
 			}
-			if err := cluster.Client.List(w.ctx(), list, client.HasLabels{install.Label}); err != nil && !apimeta.IsNoMatchError(err) {
+			if err := cluster.Client.List(env.ctx(), list, client.HasLabels{install.Label}); err != nil && !apimeta.IsNoMatchError(err) {
 				return nil, err
 			}
 			for _, item := range list.Items {
-				slot, record := fmt.Sprintf("%s %s/%s", gvk.Kind, item.Namespace, item.Name), item.Annotations["mesh.appstack.crossplane.io/record"]
-				o := object{slot: slot, id: string(item.UID), state: slot + record, astray: account != own}
+				slot := fmt.Sprintf("%s %s/%s", gvk.Kind, item.Namespace, item.Name)
+				record := item.Annotations["mesh.appstack.crossplane.io/record"]
+				o := object{slot: slot, id: string(item.UID), state: slot + record, wrongAccount: account != own}
 				var r struct{ Holders []struct{ Mark string } }
 				_ = json.Unmarshal([]byte(record), &r)
 				for _, holder := range r.Holders {
@@ -68,7 +69,8 @@ func meshObjects(w *world) ([]object, error) {
 					all = append(all, o)
 				}
 				// An inventory has the digest in its name.
-				if o.owner = digestInName.FindString(item.Name); len(r.Holders) == 0 && gvk.Kind != "CustomResourceDefinition" {
+				o.owner = digestInName.FindString(item.Name)
+				if len(r.Holders) == 0 && gvk.Kind != "CustomResourceDefinition" {
 					all = append(all, o)
 				}
 			}

@@ -23,18 +23,18 @@ type kind struct {
 	// samples returns the resources that a stack gets, and creates what they read.
 	samples func(s *stack) []*resource
 
-	// writes matches the paths of the kind's writes outside.
+	// writes matches the paths of the kind's external writes.
 	writes *regexp.Regexp
-	// reach is about how many of those a phase takes, for all samples.
-	reach int
+	// writesPerPhase is about how many of those a phase takes, for all samples.
+	writesPerPhase int
 
-	// outside returns all that the kind has made, by asking the outside system and not the provider.
-	outside func(w *world) ([]object, error)
+	// external returns all that the kind has made. It asks the external system, and not the provider.
+	external func(env *environment) ([]object, error)
 	// showsOnce says that an object is of no use if its create's reply is lost, and is then made again.
 	showsOnce bool
 
 	// works does what an application would with the connection Secret's data.
-	works func(w *world, secret map[string]string) error
+	works func(env *environment, secret map[string]string) error
 	// confidential are the Secret's keys whose values may appear nowhere else.
 	confidential []string
 }
@@ -59,7 +59,7 @@ func (p phase) renews() bool { return p == rotation || p == replacement }
 // A change is an edit to a resource.
 type change struct {
 	phase phase
-	// patch is a merge patch in YAML. With none, the resource sits the phase out.
+	// patch is a merge patch in YAML. If it is empty, the resource skips the phase.
 	patch string
 	// shows is in the state of one of the resource's objects, once the edit has arrived.
 	shows string
@@ -71,16 +71,16 @@ func edit(p phase, forProvider, shows string) change {
 	return change{phase: p, patch: "spec: {forProvider: {" + forProvider + "}}", shows: shows}
 }
 
-// An object is something that the provider has made outside.
+// An object is something that the provider has made in an external system.
 type object struct {
 	// owner is the digest of its mark.
 	owner string
-	// slot tells apart the objects of one resource. At rest each slot has one.
+	// slot tells apart the objects of one resource. In a steady state, each slot has one object.
 	slot string
 	// id is never used for a second object, and state changes with every write.
 	id, state string
-	// astray marks an object in the account that nothing belongs in.
-	astray bool
+	// wrongAccount marks an object in the account that must stay empty.
+	wrongAccount bool
 }
 
 // registered returns the managed kinds of the provider, by name.

@@ -1,6 +1,6 @@
 // Package conformance tries to break the rules that every kind obeys. It runs the real
-// provider command against real API servers and the simulators, with every request passing
-// a wire that injects faults. A seed decides the schedule; see docs/guarantees.md.
+// provider command against real API servers and the simulators. Every request goes through
+// a proxy that injects faults. A seed decides the schedule; see docs/guarantees.md.
 package conformance
 
 import (
@@ -18,8 +18,8 @@ import (
 var (
 	long = flag.Bool("chaos", false, "run the long schedule")
 	seed = flag.Uint64("seed", 0, "the schedule's seed; by default 1, and with -chaos a random one")
-	// patience is long because the machine may be loaded; no run passes by being slow.
-	patience = flag.Duration("patience", 6*time.Minute, "how long a world may take to come to rest")
+	// timeout is long because the machine may be loaded. No run passes by being slow.
+	timeout = flag.Duration("patience", 6*time.Minute, "how long an environment may take to settle")
 )
 
 func TestMain(m *testing.M) {
@@ -33,12 +33,12 @@ func TestMain(m *testing.M) {
 	}
 	fmt.Printf("seed %d\n", *seed)
 	code := harness.Main(m, nil)
-	sites.stop()
+	clusterPairs.stop()
 	os.Exit(code)
 }
 
-// dice returns the draws of one test, which no other test's draws affect.
-func dice(t *testing.T) *rand.Rand {
+// random returns one test's random numbers, which do not depend on any other test.
+func random(t *testing.T) *rand.Rand {
 	t.Helper()
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(t.Name()))

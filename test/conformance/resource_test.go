@@ -18,8 +18,8 @@ type resource struct {
 	// spec is the fields of forProvider, in YAML's flow style. $NS stands for the targets' namespace.
 	spec    string
 	changes []change
-	// guest puts it in another namespace than its target.
-	guest bool
+	// consumer puts it in another namespace than its target.
+	consumer bool
 	// inCluster says that its config needs a Kubernetes cluster, and trusted that a tenant's will not do.
 	inCluster, trusted bool
 
@@ -35,12 +35,12 @@ type resource struct {
 
 // An expectation is what the checks hold a resource to.
 type expectation struct {
-	// deleted says that it is to go, and refused that it may be turned down in favour of another owner.
+	// deleted says that it must disappear. refused says that it may be rejected in favour of another owner.
 	deleted, refused bool
-	// rested are its objects by slot, when it was last at rest, and pending the edits since.
-	rested  map[string]object
-	pending []change
-	// renewable lets a credential be replaced unasked.
+	// baseline has its objects by slot in the last steady state, and pending has the edits since then.
+	baseline map[string]object
+	pending  []change
+	// renewable allows a credential to be replaced without a request.
 	renewable bool
 	// made are all its objects so far, and renewals how many were asked for after the first.
 	made     map[string]bool
@@ -48,10 +48,10 @@ type expectation struct {
 
 	// published says that its Secret has been seen, and so must stay.
 	published bool
-	// unwatched says that the episode itself has taken the Secret or its access away.
-	unwatched bool
-	// pardoned is what an old backup put in the Secret.
-	pardoned map[string]string
+	// skipSecretCheck says that the scenario itself has removed the Secret or its access.
+	skipSecretCheck bool
+	// restoredSecret is what an old backup put in the Secret. It need not work.
+	restoredSecret map[string]string
 }
 
 func (r *resource) String() string {
@@ -113,7 +113,7 @@ func (s stored) synced() bool {
 	return s.condition(xpv2.TypeSynced).Reason == xpv2.ReasonReconcileSuccess
 }
 
-func (s stored) atRest() bool {
+func (s stored) settled() bool {
 	return s.synced() && s.condition(xpv2.TypeReady).Status == corev1.ConditionTrue && s.condition(xpv2.TypeUpToDate).Status == corev1.ConditionTrue
 }
 

@@ -31,7 +31,7 @@ func (s *stack) backUp() *backup {
 		b.secrets[r], err = r.secret()
 		s.must(err)
 	}
-	for _, namespace := range []string{s.namespace, s.guests()} {
+	for _, namespace := range []string{s.namespace, s.consumers()} {
 		usages := &unstructured.UnstructuredList{}
 		usages.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.ProviderConfigUsageKind + "List"))
 		s.must(s.cluster.Client.List(s.ctx(), usages, client.InNamespace(namespace)))
@@ -70,18 +70,21 @@ func (b *backup) objects(s *stack) []*unstructured.Unstructured {
 	return all
 }
 
-// restore erases the stack from its cluster, and brings it back from a backup, with the
-// RoleBindings late. What users ask for is the latest, since an older wish would be an edit.
+// restore erases the stack from its cluster and brings it back from a backup, RoleBindings last.
+// The specs are the latest, since an older spec would be an edit.
 func (s *stack) restore(b *backup) {
 	s.t.Helper()
 	totals.count(restore, nil, "")
 	latest := s.backUp()
 	s.provider.kill()
-	s.wire.calm()
+	s.proxy.disarm()
 	for _, r := range s.members {
-		r.expect(func(e *expectation) { e.unwatched, e.published = true, false })
+		r.expect(func(e *expectation) {
+			e.skipSecretCheck = true
+			e.published = false
+		})
 	}
-	s.erase(append(latest.objects(s), s.groundwork...))
+	s.erase(append(latest.objects(s), s.prerequisites...))
 
 	restored := &backup{resources: map[*resource]stored{}, secrets: b.secrets, usages: b.usages}
 	for _, r := range s.members {
@@ -95,16 +98,18 @@ func (s *stack) restore(b *backup) {
 		}
 		restored.resources[r] = stored{manifest}
 		r.expect(func(e *expectation) {
-			if e.unwatched, e.renewable = false, r.kind.showsOnce; b.secrets[r] != nil {
-				e.pardoned = harness.Strings(b.secrets[r])
+			e.skipSecretCheck = false
+			e.renewable = r.kind.showsOnce
+			if b.secrets[r] != nil {
+				e.restoredSecret = harness.Strings(b.secrets[r])
 			}
 		})
 	}
 
-	// The provider is up before the restore, whose order is anyone's guess.
+	// The provider starts before the restore, which creates objects in any order.
 	s.provider.start()
-	objects := append(restored.objects(s), s.groundwork...)
-	s.dice.Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
+	objects := append(restored.objects(s), s.prerequisites...)
+	s.random.Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
 	put := func(roleBindings bool) {
 		for _, u := range objects {
 			if (u.GetKind() == "RoleBinding") == roleBindings {
@@ -113,16 +118,16 @@ func (s *stack) restore(b *backup) {
 		}
 	}
 	put(false)
-	guests := slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return !r.guest })
-	s.awaitEach("to be refused", guests, func(have stored) bool { return have.condition(v1alpha1.TypeAuthorized).Status == corev1.ConditionFalse })
+	consumers := slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return !r.consumer })
+	s.awaitEach("to be refused", consumers, func(have stored) bool { return have.condition(v1alpha1.TypeAuthorized).Status == corev1.ConditionFalse })
 	put(true)
-	s.rest()
+	s.mustSettle()
 }
 
-// halfway starts a round, and returns when what it replaces is there beside its successor.
-func (s *stack) halfway(in round) {
+// startRound starts a round, and returns when each old object exists beside its replacement.
+func (s *stack) startRound(in round) {
 	s.t.Helper()
-	tried := s.wire.spare()
+	tried := s.proxy.dropDeletes()
 	for _, r := range s.members {
 		s.change(r, in.of(r))
 	}

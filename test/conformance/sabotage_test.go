@@ -15,10 +15,10 @@ import (
 // A sabotage is a fault put in by hand, which a check must catch.
 type sabotage struct {
 	reason string
-	// commit gets a stack at rest whose provider is dead, so that nothing is mended.
+	// commit gets a settled stack whose provider is stopped, so that nothing is repaired.
 	commit func(s *stack, instance, binding *resource)
 	want   check
-	// says are in the check's findings.
+	// says are substrings of the check's findings.
 	says []string
 }
 
@@ -26,37 +26,37 @@ var sabotages = []sabotage{
 	{
 		reason: "An application's binding is revoked, and its Secret is switched a moment later.",
 		commit: func(s *stack, _, binding *resource) {
-			id := binding.expected().rested[""].id
+			id := binding.expected().baseline[""].id
 			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = false })
 			s.tryCredentials(serviceBinding)
 			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = true })
 		},
-		want: lapse, says: []string{"is not accepted"},
+		want: invalidCredential, says: []string{"is not accepted"},
 	},
 	{
-		reason: "A second binding with the same mark is made, and removed before anyone looks.",
+		reason: "A second binding with the same mark is made, and removed before the next steady state.",
 		commit: func(s *stack, _, _ *resource) {
-			twin := s.twin(smsim.Bindings, own)
-			s.noteObjects(serviceBinding)
-			s.btp.accounts[own].Remove(twin)
+			id := s.duplicateOf(smsim.Bindings, own)
+			s.checkDuplicates(serviceBinding)
+			s.btp.accounts[own].Remove(id)
 		},
 		want: duplicate, says: []string{"was to make 1 objects"},
 	},
 	{
 		reason: "An instance changes with no edit.",
 		commit: func(s *stack, instance, _ *resource) {
-			s.btp.accounts[own].Edit(instance.expected().rested[""].id, func(o *smsim.Object) { o.PlanID = "postgres-large" })
+			s.btp.accounts[own].Edit(instance.expected().baseline[""].id, func(o *smsim.Object) { o.PlanID = "postgres-large" })
 		},
 		want: loss, says: []string{"changed unasked"},
 	},
 	{
 		reason: "A second instance has the same mark.",
-		commit: func(s *stack, _, _ *resource) { s.twin(smsim.Instances, own) },
+		commit: func(s *stack, _, _ *resource) { s.duplicateOf(smsim.Instances, own) },
 		want:   duplicate, says: []string{"beside", "wrong account: false"},
 	},
 	{
 		reason: "An instance is made again in the other account.",
-		commit: func(s *stack, _, _ *resource) { s.twin(smsim.Instances, other) },
+		commit: func(s *stack, _, _ *resource) { s.duplicateOf(smsim.Instances, other) },
 		want:   duplicate, says: []string{"wrong account: true"},
 	},
 	{
@@ -64,23 +64,23 @@ var sabotages = []sabotage{
 		commit: func(s *stack, _, binding *resource) {
 			secret, err := binding.secret()
 			s.must(err)
-			guest := s.of(serviceBinding)[1]
-			copied, err := guest.secret()
+			consumer := s.of(serviceBinding)[1]
+			copied, err := consumer.secret()
 			s.must(err)
 			copied.Data = secret.Data
 			s.must(s.cluster.Client.Update(s.ctx(), copied))
 		},
-		want: loan, says: []string{"publishes the credential of"},
+		want: sharedCredential, says: []string{"publishes the credential of"},
 	},
 	{
-		reason: "The provider says a secret. A resource's name stands in for one, since it goes everywhere.",
-		commit: func(s *stack, instance, _ *resource) { s.ears.plant(instance.name, instance.kind.name) },
+		reason: "The provider prints a secret. A resource's name stands in for one, since it goes everywhere.",
+		commit: func(s *stack, instance, _ *resource) { s.recorder.plant(instance.name, instance.kind.name) },
 		want:   leak, says: []string{"\nlog: ", "\nevent: ", "\nstatus: ", "\ntrace: ", "\nmetric: ", "\nchange log: "},
 	},
 	{
 		reason: "An edit is never carried out.",
 		commit: func(s *stack, instance, _ *resource) { s.change(instance, instance.changes[0]) },
-		want:   person, says: []string{"database of first is not at rest"},
+		want:   notSettled, says: []string{"database of first is not settled"},
 	},
 	{
 		reason: "A deletion never ends.",
@@ -88,7 +88,7 @@ var sabotages = []sabotage{
 		want:   stuck, says: []string{"shop-db of first is not gone"},
 	},
 	{
-		reason: "Finalizers go with nothing deleted outside. Each adapter must see what its kind leaves.",
+		reason: "Finalizers go with nothing deleted externally. Each adapter must see what its kind leaves.",
 		commit: func(s *stack, _, _ *resource) {
 			var all []*unstructured.Unstructured
 			for _, r := range s.members {
@@ -101,30 +101,30 @@ var sabotages = []sabotage{
 	},
 }
 
-// twin adds an object with the labels of the first in a collection, and returns its ID.
-func (s *stack) twin(collection string, in account) string {
+// duplicateOf adds an object with the labels of the first in a collection, and returns its ID.
+func (s *stack) duplicateOf(collection string, in account) string {
 	o := s.btp.accounts[own].Objects(collection)[0]
 	o.ID, o.Name = "", o.Name+"-twin"
 	return s.btp.accounts[in].Seed(collection, o).ID
 }
 
-// TestChecksCatchSabotage commits one after another on one stack, and looks at what each adds.
+// TestChecksCatchSabotage commits the sabotages in turn on one stack, and checks the findings that each adds.
 func TestChecksCatchSabotage(t *testing.T) {
-	w := newWorld(t, without(controlPlane))
-	s := w.launch(own)
-	s.createAll(peace)
-	if clean := w.close(); len(clean) > 0 {
+	env := newEnvironment(t, without(controlPlane))
+	s := env.startStack(own)
+	s.createAll(noFaults)
+	if clean := env.close(); len(clean) > 0 {
 		t.Fatalf("before any sabotage: %v", clean)
 	}
 	for _, tc := range sabotages {
-		before := len(w.ledger.all())
-		w.patience = time.Minute
+		before := len(env.findingLog.all())
+		env.timeout = time.Minute
 		tc.commit(s, s.of(serviceInstance)[0], s.of(serviceBinding)[0])
 		// Nothing runs that could change the outcome.
-		w.patience = 0
-		w.settle()
+		env.timeout = 0
+		env.settle()
 		texts := []string{""}
-		for _, f := range w.close()[before:] {
+		for _, f := range env.close()[before:] {
 			if f.check == tc.want {
 				texts = append(texts, f.text)
 			}
@@ -137,14 +137,14 @@ func TestChecksCatchSabotage(t *testing.T) {
 }
 
 func TestEncodedSecretsAreFound(t *testing.T) {
-	for name, said := range map[string]string{
+	for name, output := range map[string]string{
 		"Query":           "client_secret=s%2F%2Bcret-value%3D",
 		"Base64":          "cy8rY3JldC12YWx1ZT0=",
 		"BasicAuth":       "Basic dTpzLytjcmV0LXZhbHVlPQ==",
 		"LongerBasicAuth": "Basic dXNlOnMvK2NyZXQtdmFsdWU9",
 	} {
-		e := &ears{heard: map[channel][]byte{logs: []byte(said)}, planted: map[string]bool{"s/+cret-value=": true}}
-		if diff := harness.Diff(name+": leaks", 1, len(e.leaks())); diff != "" {
+		rec := &recorder{recorded: map[channel][]byte{logs: []byte(output)}, planted: map[string]bool{"s/+cret-value=": true}}
+		if diff := harness.Diff(name+": leaks", 1, len(rec.leaks())); diff != "" {
 			t.Error(diff)
 		}
 	}

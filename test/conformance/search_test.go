@@ -14,21 +14,21 @@ import (
 // hosted is a search cluster that no operator runs, in each account.
 type hosted map[account]*searchsim.Server
 
-func startHosted(w *world) hosted {
+func startHosted(env *environment) hosted {
 	h := hosted{own: searchsim.Start(searchsim.Options{}), other: searchsim.Start(searchsim.Options{})}
 	for _, server := range h {
-		w.t.Cleanup(server.Close)
+		env.t.Cleanup(server.Close)
 		_, password := server.Admin()
-		w.ears.plant(password)
+		env.recorder.plant(password)
 	}
-	w.ears.plant(searchsim.SecretPrefix, "PRIVATE KEY")
+	env.recorder.plant(searchsim.SecretPrefix, "PRIVATE KEY")
 	return h
 }
 
-func (h hosted) connect(p *plane) login {
+func (h hosted) connect(inst *installation) login {
 	urls := map[account]string{}
 	for account, server := range h {
-		urls[account] = p.searchFront("hosted-"+string(account), func() *searchsim.Server { return server })
+		urls[account] = inst.searchFront("hosted-"+string(account), func() *searchsim.Server { return server })
 	}
 	return login{secret: "hosted-search", data: func(in account) map[string]string {
 		user, password := h[in].Admin()
@@ -37,10 +37,10 @@ func (h hosted) connect(p *plane) login {
 }
 
 // lag does nothing: the engines' security APIs read their own writes.
-func (hosted) lag(*world, time.Duration) {}
+func (hosted) lag(*environment, time.Duration) {}
 
 // searchFront returns an address for a cluster, which need not exist yet.
-func (p *plane) searchFront(name string, find func() *searchsim.Server) string {
+func (inst *installation) searchFront(name string, find func() *searchsim.Server) string {
 	var (
 		mu     sync.Mutex
 		issuer *searchsim.Authority
@@ -56,13 +56,13 @@ func (p *plane) searchFront(name string, find func() *searchsim.Server) string {
 		if issuer != server.Authority() {
 			issuer = server.Authority()
 			_, password := server.Admin()
-			p.ears.plant(password)
+			inst.recorder.plant(password)
 			cert, key := issuer.Issue(name)
 			pair, err = tls.X509KeyPair([]byte(cert), []byte(key))
 		}
 		return &tls.Config{Certificates: []tls.Certificate{pair}}, err
 	}
-	front := p.wire.front(endpoint{
+	front := inst.proxy.front(endpoint{
 		name: name, tls: &tls.Config{GetConfigForClient: certificate},
 		upstream: func() string {
 			if server := find(); server != nil {
@@ -75,12 +75,12 @@ func (p *plane) searchFront(name string, find func() *searchsim.Server) string {
 			return replyJSON(status, `{"status":500,"error":{"type":"exception","reason":`+string(reason)+`}}`)
 		},
 	})
-	p.searches.Store(front.URL, find)
+	inst.searches.Store(front.URL, find)
 	return front.URL
 }
 
-func (w *world) searchAt(url string) *searchsim.Server {
-	stored, _ := w.searches.Load(url)
+func (env *environment) searchAt(url string) *searchsim.Server {
+	stored, _ := env.searches.Load(url)
 	if find, ok := stored.(func() *searchsim.Server); ok {
 		return find()
 	}

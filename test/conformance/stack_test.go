@@ -14,22 +14,22 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// A stack is what a user applies to one control plane: each kind's samples, and what they need.
+// A stack is what a user applies to one installation: each kind's samples, and what they need.
 type stack struct {
-	*plane
+	*installation
 
 	members []*resource
-	// groundwork is the configs, the Secrets that are read, and the grant to guests.
-	groundwork []*unstructured.Unstructured
-	manifests  map[*resource]*unstructured.Unstructured
+	// prerequisites are the configs, the Secrets that are read, and the grant to consumers.
+	prerequisites []*unstructured.Unstructured
+	manifests     map[*resource]*unstructured.Unstructured
 }
 
-// newStack applies the groundwork. The resources follow with create.
-func (p *plane) newStack() *stack {
-	s := &stack{plane: p, manifests: map[*resource]*unstructured.Unstructured{}}
-	for _, cluster := range p.site.clusters {
-		for _, name := range []string{s.namespace, s.guests()} {
-			s.insist(func() error {
+// newStack applies the prerequisites. The resources follow with create.
+func (inst *installation) newStack() *stack {
+	s := &stack{installation: inst, manifests: map[*resource]*unstructured.Unstructured{}}
+	for _, cluster := range inst.clusterPair.clusters {
+		for _, name := range []string{s.namespace, s.consumers()} {
+			s.retry(func() error {
 				return client.IgnoreAlreadyExists(cluster.Client.Create(s.ctx(), s.namespaceManifest(name)))
 			})
 		}
@@ -43,11 +43,11 @@ func (p *plane) newStack() *stack {
 			s.grant(k.target)
 		}
 	}
-	s.must(sandbox.Apply(s.ctx(), s.cluster.Client, s.groundwork...))
+	s.must(sandbox.Apply(s.ctx(), s.cluster.Client, s.prerequisites...))
 	return s
 }
 
-func (w *world) guests() string { return w.namespace + "-guests" }
+func (env *environment) consumers() string { return env.namespace + "-consumers" }
 
 func (s *stack) decode(manifest string) *unstructured.Unstructured {
 	s.t.Helper()
@@ -64,45 +64,48 @@ func (s *stack) secretManifest(name string, data map[string]string) *unstructure
 
 // input adds a Secret for the provider to read.
 func (s *stack) input(name string, data map[string]string) {
-	s.groundwork = append(s.groundwork, s.secretManifest(name, data))
+	s.prerequisites = append(s.prerequisites, s.secretManifest(name, data))
 }
 
 // addConfigs adds one of each kind. Both keep their Secrets in the targets' namespace.
 func (s *stack) addConfigs() {
-	administrators := []string{"ownerID: " + s.ownerID, "trustedNamespaces: [$NS]", "istio: {releaseURL: '" + s.releaseURL + "'}"}
-	tenants := []string{"ownerID: " + s.ownerID}
+	clusterSettings := []string{"ownerID: " + s.ownerID, "trustedNamespaces: [$NS]", "istio: {releaseURL: '" + s.releaseURL + "'}"}
+	tenantSettings := []string{"ownerID: " + s.ownerID}
 	for _, l := range s.logins {
 		if l.secret != "" {
 			s.input(l.secret, l.data(own))
 		}
 		if l.section != "" {
-			administrators = append(administrators, strings.ReplaceAll(l.section, "$REF", "namespace: $NS, name: "+l.secret))
+			clusterSettings = append(clusterSettings, strings.ReplaceAll(l.section, "$REF", "namespace: $NS, name: "+l.secret))
 		}
 		if l.section != "" && l.secret != "" {
-			tenants = append(tenants, strings.ReplaceAll(l.section, "$REF", "name: "+l.secret))
+			tenantSettings = append(tenantSettings, strings.ReplaceAll(l.section, "$REF", "name: "+l.secret))
 		}
 	}
 	const config = "{apiVersion: appstack.crossplane.io/v1alpha1, kind: %s, metadata: {%s}, spec: {%s}}"
-	s.groundwork = append(s.groundwork,
-		s.decode(fmt.Sprintf(config, "ClusterProviderConfig", "name: $NS", strings.Join(administrators, ", "))),
-		s.decode(fmt.Sprintf(config, "ProviderConfig", "namespace: $NS, name: $NS", strings.Join(tenants, ", "))))
+	s.prerequisites = append(s.prerequisites,
+		s.decode(fmt.Sprintf(config, "ClusterProviderConfig", "name: $NS", strings.Join(clusterSettings, ", "))),
+		s.decode(fmt.Sprintf(config, "ProviderConfig", "namespace: $NS, name: $NS", strings.Join(tenantSettings, ", "))))
 }
 
 func (s *stack) grant(target string) {
 	const head = "apiVersion: rbac.authorization.k8s.io/v1, metadata: {namespace: $NS, name: use-%[1]s}"
 	plural, group := strings.ToLower(target)+"s", gvks[target].Group
-	s.groundwork = append(s.groundwork,
+	s.prerequisites = append(s.prerequisites,
 		s.decode(fmt.Sprintf("{"+head+", kind: Role, rules: [{apiGroups: [%s], resources: [%[1]s], verbs: [use]}]}", plural, group)),
-		s.decode(fmt.Sprintf("{"+head+", kind: RoleBinding, roleRef: {kind: Role, name: use-%[1]s}, subjects: [{kind: ServiceAccount, namespace: %s, name: default}]}", plural, s.guests())))
+		s.decode(fmt.Sprintf("{"+head+", kind: RoleBinding, roleRef: {kind: Role, name: use-%[1]s}, subjects: [{kind: ServiceAccount, namespace: %s, name: default}]}", plural, s.consumers())))
 }
 
 func (s *stack) add(k *kind, r *resource) {
-	r.kind, r.stack, r.key, r.made = k, s, client.ObjectKey{Namespace: s.namespace, Name: r.name}, map[string]bool{}
-	config := pick(s.dice, "ProviderConfig", "ClusterProviderConfig")
-	if r.guest {
-		r.key.Namespace = s.guests()
+	r.kind = k
+	r.stack = s
+	r.key = client.ObjectKey{Namespace: s.namespace, Name: r.name}
+	r.made = map[string]bool{}
+	config := pick(s.random, "ProviderConfig", "ClusterProviderConfig")
+	if r.consumer {
+		r.key.Namespace = s.consumers()
 	}
-	if r.guest || r.trusted || r.inCluster && s.home == own {
+	if r.consumer || r.trusted || (r.inCluster && s.home == own) {
 		config = "ClusterProviderConfig"
 	}
 	r.owner = digest(s.ownerID + "/" + r.key.String())
@@ -120,16 +123,20 @@ func (s *stack) having(k *kind) []*resource {
 	return slices.DeleteFunc(slices.Clone(s.members), func(r *resource) bool { return r.kind != k || r.expected().deleted })
 }
 
-// insist retries a user's request, which an API server that is restarting may not take.
-func (s *stack) insist(request func() error) {
+// retry repeats a user's request, which fails while the API server restarts.
+func (s *stack) retry(request func() error) {
 	var err error
-	if !s.eventually(func() bool { err = request(); return err == nil || refusedForGood(err) }) || err != nil {
+	s.eventually(func() bool {
+		err = request()
+		return err == nil || isPermanent(err)
+	})
+	if err != nil {
 		s.t.Error(err)
 	}
 }
 
 func (s *stack) create(r *resource) {
-	s.insist(func() error {
+	s.retry(func() error {
 		return client.IgnoreAlreadyExists(s.cluster.Client.Create(s.ctx(), s.manifests[r].DeepCopy()))
 	})
 }
@@ -137,7 +144,7 @@ func (s *stack) create(r *resource) {
 func (s *stack) patch(obj client.Object, patch string) {
 	body, err := yaml.YAMLToJSON([]byte(patch))
 	s.must(err)
-	s.insist(func() error {
+	s.retry(func() error {
 		return client.IgnoreNotFound(s.cluster.Client.Patch(s.ctx(), obj, client.RawPatch(types.MergePatchType, body)))
 	})
 }
@@ -147,7 +154,8 @@ func (s *stack) change(r *resource, c change) {
 		return
 	}
 	r.expect(func(e *expectation) {
-		if e.pending = append(e.pending, c); c.phase.renews() {
+		e.pending = append(e.pending, c)
+		if c.phase.renews() {
 			e.renewals++
 		}
 	})
@@ -155,10 +163,13 @@ func (s *stack) change(r *resource, c change) {
 }
 
 func (s *stack) remove(obj client.Object) {
-	s.insist(func() error { return client.IgnoreNotFound(s.cluster.Client.Delete(s.ctx(), obj)) })
+	s.retry(func() error { return client.IgnoreNotFound(s.cluster.Client.Delete(s.ctx(), obj)) })
 }
 
 func (s *stack) delete(r *resource) {
-	r.expect(func(e *expectation) { e.deleted, e.unwatched = true, true })
+	r.expect(func(e *expectation) {
+		e.deleted = true
+		e.skipSecretCheck = true
+	})
 	s.remove(r.blank())
 }

@@ -46,15 +46,15 @@ type call struct {
 	to   *endpoint
 	body []byte
 	// kind is set if the call changes something, for a resource of that kind.
-	kind    *kind
-	outside bool
+	kind     *kind
+	external bool
 }
 
-// A wire carries all that one control plane's provider sends, to the API server too.
-type wire struct {
+// A proxy carries all that one installation's provider sends, to the API server too.
+type proxy struct {
 	t *testing.T
-	// inspect classes each write as it arrives, and landed follows its effect.
-	inspect, landed func(c *call)
+	// inspect classifies each write as it arrives, and afterWrite runs once it has taken effect.
+	inspect, afterWrite func(c *call)
 
 	transport *http.Transport
 	// watchLag delays all that watches deliver.
@@ -62,41 +62,43 @@ type wire struct {
 	// busy counts the faults that are under way.
 	busy atomic.Int64
 
-	mu    sync.Mutex
-	shots map[*kind][]*shot
-	// struck keeps the calls of a process that is about to die from drawing more shots.
-	struck bool
+	mu         sync.Mutex
+	injections map[*kind][]*injection
+	// acting keeps the calls of a process that is about to be killed from using up more injections.
+	acting bool
 	storms map[*endpoint]*storm
 	hangs  map[*endpoint]time.Time
-	// spared, unless it is nil, has the kinds whose deletes outside have been dropped.
-	spared map[*kind]bool
+	// droppedDeletes, unless it is nil, has the kinds whose external deletes have been dropped.
+	droppedDeletes map[*kind]bool
 }
 
-func newWire(t *testing.T) *wire {
+func newProxy(t *testing.T) *proxy {
 	t.Helper()
-	w := &wire{t: t, shots: map[*kind][]*shot{}, storms: map[*endpoint]*storm{}, hangs: map[*endpoint]time.Time{}}
+	p := &proxy{t: t, injections: map[*kind][]*injection{}, storms: map[*endpoint]*storm{}, hangs: map[*endpoint]time.Time{}}
 	// Every upstream is a server of this test, on loopback.
-	w.transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConnsPerHost: 16}
-	t.Cleanup(w.transport.CloseIdleConnections)
-	return w
+	p.transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConnsPerHost: 16}
+	t.Cleanup(p.transport.CloseIdleConnections)
+	return p
 }
 
 // front returns the server that stands for an endpoint.
-func (w *wire) front(e endpoint) *httptest.Server {
+func (p *proxy) front(e endpoint) *httptest.Server {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			drop()
 		}
-		w.serve(out, &call{Request: r, to: &e, body: body}) //nolint:contextcheck // A write outlives its caller, as on a real server.
+		p.serve(out, &call{Request: r, to: &e, body: body}) //nolint:contextcheck // A write outlives its caller, as on a real server.
 	}))
 	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
-	if server.TLS, server.EnableHTTP2 = e.tls, e.kubernetes; e.tls != nil {
+	server.TLS = e.tls
+	server.EnableHTTP2 = e.kubernetes
+	if e.tls != nil {
 		server.StartTLS()
 	} else {
 		server.Start()
 	}
-	w.t.Cleanup(func() {
+	p.t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
@@ -106,38 +108,40 @@ func (w *wire) front(e endpoint) *httptest.Server {
 // drop ends a call with no reply.
 func drop() { panic(http.ErrAbortHandler) }
 
-func (w *wire) serve(out http.ResponseWriter, c *call) {
+func (p *proxy) serve(out http.ResponseWriter, c *call) {
 	if c.Method != http.MethodGet {
-		w.inspect(c)
+		p.inspect(c)
 	}
-	w.weather(out, c, func() {
-		if s := w.draw(c); s != nil {
-			w.fire(s, out, c)
+	p.failOrServe(out, c, func() {
+		if in := p.nextInjection(c); in != nil {
+			p.inject(in, out, c)
 		} else if c.URL.Query().Get("watch") == "true" {
-			w.stream(out, c)
+			p.stream(out, c)
 		} else {
-			w.pass(out, c)
+			p.forward(out, c)
 		}
 	})
 }
 
-func (w *wire) send(ctx context.Context, c *call) (*http.Response, error) {
+func (p *proxy) send(ctx context.Context, c *call) (*http.Response, error) {
 	to, err := url.Parse(c.to.upstream())
 	if err != nil {
 		return nil, err
 	}
 	// The Host stays, since AWS's signature covers it.
 	r := c.Clone(ctx)
-	r.RequestURI, r.URL.Scheme, r.URL.Host, r.Body = "", to.Scheme, to.Host, http.NoBody
+	r.RequestURI = ""
+	r.URL.Scheme, r.URL.Host = to.Scheme, to.Host
+	r.Body = http.NoBody
 	if len(c.body) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(c.body))
 	}
-	return w.transport.RoundTrip(r)
+	return p.transport.RoundTrip(r)
 }
 
 // deliver lets a call take effect, whatever becomes of its caller. It returns nil for no reply.
-func (w *wire) deliver(c *call) (*http.Response, []byte) {
-	reply, err := w.send(context.WithoutCancel(c.Context()), c)
+func (p *proxy) deliver(c *call) (*http.Response, []byte) {
+	reply, err := p.send(context.WithoutCancel(c.Context()), c)
 	if err != nil {
 		return nil, nil
 	}
@@ -147,14 +151,14 @@ func (w *wire) deliver(c *call) (*http.Response, []byte) {
 		return nil, nil
 	}
 	if c.kind != nil {
-		// Before the provider hears of it, and can cover its tracks.
-		w.landed(c)
+		// The checks run before the provider gets the reply, and can repair what they would find.
+		p.afterWrite(c)
 	}
 	return reply, body
 }
 
-func (w *wire) pass(out http.ResponseWriter, c *call) {
-	reply, body := w.deliver(c) //nolint:bodyclose // It has been read and closed.
+func (p *proxy) forward(out http.ResponseWriter, c *call) {
+	reply, body := p.deliver(c) //nolint:bodyclose // It has been read and closed.
 	if reply == nil {
 		drop()
 	}
@@ -163,8 +167,8 @@ func (w *wire) pass(out http.ResponseWriter, c *call) {
 	_, _ = out.Write(body)
 }
 
-func (w *wire) stream(out http.ResponseWriter, c *call) {
-	reply, err := w.send(c.Context(), c)
+func (p *proxy) stream(out http.ResponseWriter, c *call) {
+	reply, err := p.send(c.Context(), c)
 	if err != nil {
 		drop()
 	}
@@ -178,7 +182,7 @@ func (w *wire) stream(out http.ResponseWriter, c *call) {
 		defer close(chunks)
 		for buffer := make([]byte, 32<<10); ; {
 			n, err := reply.Body.Read(buffer)
-			chunks <- chunk{time.Now().Add(time.Duration(w.watchLag.Load())), bytes.Clone(buffer[:n])}
+			chunks <- chunk{time.Now().Add(time.Duration(p.watchLag.Load())), bytes.Clone(buffer[:n])}
 			if err != nil {
 				return
 			}

@@ -16,30 +16,30 @@ const (
 	duplicate check = "duplicates"
 	orphan    check = "orphans"
 	// loss is an object that was replaced or changed unasked, or an edit that never arrived.
-	loss   check = "losses"
-	stuck  check = "stuck finalizers"
-	person check = "people needed"
-	lapse  check = "invalid credentials"
-	leak   check = "leaks"
-	// loan is a credential of one control plane in a Secret of another.
-	loan  check = "loans"
-	crash check = "panics and races"
+	loss              check = "losses"
+	stuck             check = "stuck finalizers"
+	notSettled        check = "people needed"
+	invalidCredential check = "invalid credentials"
+	leak              check = "leaks"
+	// sharedCredential is one resource's credential in another resource's Secret.
+	sharedCredential check = "loans"
+	crash            check = "panics and races"
 )
 
-var checks = []check{duplicate, orphan, loss, stuck, person, lapse, leak, loan, crash}
+var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, leak, sharedCredential, crash}
 
 type finding struct {
 	check check
 	text  string
 }
 
-// A ledger holds one episode's findings.
-type ledger struct {
+// A findingLog holds one scenario's findings.
+type findingLog struct {
 	mu       sync.Mutex
 	findings []finding
 }
 
-func (l *ledger) add(findings ...finding) {
+func (l *findingLog) add(findings ...finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, f := range findings {
@@ -49,14 +49,14 @@ func (l *ledger) add(findings ...finding) {
 	}
 }
 
-func (l *ledger) all() []finding {
+func (l *findingLog) all() []finding {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.findings)
 }
 
-// A tally counts over all episodes.
-type tally struct {
+// statistics are counts over all scenarios.
+type statistics struct {
 	mu     sync.Mutex
 	faults map[fault]int
 	kills  map[*kind]map[phase]int
@@ -64,19 +64,20 @@ type tally struct {
 	tries  int
 }
 
-var totals = &tally{faults: map[fault]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
+var totals = &statistics{faults: map[fault]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
 
-// count notes a fault that has struck. Only a kill needs its kind and phase.
-func (t *tally) count(f fault, k *kind, p phase) {
+// count records a fault that was injected. Only a kill needs its kind and phase.
+func (t *statistics) count(f fault, k *kind, p phase) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.faults[f]++; f == kill {
+	t.faults[f]++
+	if f == kill {
 		t.kills[k][p]++
 	}
 }
 
-// enter notes that a kind has a phase, in which it then ought to be killed.
-func (t *tally) enter(k *kind, p phase) {
+// enter records that a kind has a phase, in which it must then be killed.
+func (t *statistics) enter(k *kind, p phase) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.kills[k] == nil {
@@ -85,19 +86,19 @@ func (t *tally) enter(k *kind, p phase) {
 	t.kills[k][p] += 0
 }
 
-func (t *tally) tried() {
+func (t *statistics) tried() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.tries++
 }
 
-func (t *tally) note(f finding) {
+func (t *statistics) note(f finding) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.found[f.check]++
 }
 
-func (t *tally) String() string {
+func (t *statistics) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var out strings.Builder

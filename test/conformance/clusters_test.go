@@ -22,16 +22,16 @@ const (
 	other account = "other"
 )
 
-// A site is two Kubernetes clusters. Search clusters and the mesh belong in the one
-// called own. A control plane can run in either.
-type site struct {
+// A clusterPair is two Kubernetes clusters. Search clusters and the mesh belong in the one
+// called own. The provider can be installed in either.
+type clusterPair struct {
 	clusters  map[account]*sandbox.Cluster
 	operators *operatorsim.Operators
 	mesh      *meshsim.Cluster
 }
 
-func startSite() (*site, error) {
-	s := &site{clusters: map[account]*sandbox.Cluster{}}
+func startClusterPair() (*clusterPair, error) {
+	s := &clusterPair{clusters: map[account]*sandbox.Cluster{}}
 	var (
 		mu      sync.Mutex
 		started sync.WaitGroup
@@ -42,12 +42,14 @@ func startSite() (*site, error) {
 			c, err := startCluster(context.Background())
 			mu.Lock()
 			defer mu.Unlock()
-			if failure = errors.Join(failure, err); c != nil {
+			failure = errors.Join(failure, err)
+			if c != nil {
 				s.clusters[name] = c
 			}
 		})
 	}
-	if started.Wait(); failure == nil {
+	started.Wait()
+	if failure == nil {
 		s.operators, failure = operatorsim.Start(s.clusters[own].Admin, operatorsim.Options{StartTime: operationTime})
 	}
 	if failure == nil {
@@ -72,7 +74,7 @@ func startCluster(ctx context.Context) (*sandbox.Cluster, error) {
 	return c, err
 }
 
-func (s *site) stop() {
+func (s *clusterPair) stop() {
 	if s.mesh != nil {
 		s.mesh.Stop()
 	}
@@ -84,16 +86,16 @@ func (s *site) stop() {
 	}
 }
 
-// A pool starts sites as they are needed, since each costs seconds of CPU.
+// A pool starts cluster pairs as they are needed, since each costs seconds of CPU.
 type pool struct {
 	mu   sync.Mutex
-	idle []*site
+	idle []*clusterPair
 }
 
-var sites = &pool{}
+var clusterPairs = &pool{}
 
-// take returns a site until the test ends. In the short schedule all tests share one.
-func (p *pool) take(t *testing.T) *site {
+// take returns a pair until the test ends. In the short schedule all tests share one.
+func (p *pool) take(t *testing.T) *clusterPair {
 	t.Helper()
 	s, err := p.next()
 	if err != nil {
@@ -108,11 +110,11 @@ func (p *pool) take(t *testing.T) *site {
 	return s
 }
 
-func (p *pool) next() (*site, error) {
+func (p *pool) next() (*clusterPair, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {
-		s, err := startSite()
+		s, err := startClusterPair()
 		if err != nil {
 			return nil, err
 		}
@@ -125,9 +127,9 @@ func (p *pool) next() (*site, error) {
 	return s, nil
 }
 
-// release drops a site with leftovers, which would fail the next episode too.
-func (p *pool) release(s *site, spoiled bool) {
-	if spoiled {
+// release stops the pair of a failed test, whose leftovers would fail the next scenario too.
+func (p *pool) release(s *clusterPair, failed bool) {
+	if failed {
 		s.stop()
 		return
 	}

@@ -1,0 +1,136 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+)
+
+const (
+	// operationTime is how long the external systems take, so that faults find work in progress.
+	operationTime = 300 * time.Millisecond
+	shortOverlap  = "rotation: {overlap: 1s}"
+
+	// firstOwner is the ownerID of the first installation.
+	firstOwner = "first"
+)
+
+// A system is an external system with two accounts.
+type system interface {
+	// connect puts the system behind an installation's proxy.
+	connect(inst *installation) login
+	// lag makes its lists miss what is newer than d.
+	lag(env *environment, d time.Duration)
+}
+
+// A login is how an installation reaches a system.
+type login struct {
+	// secret names the Secret that holds data.
+	secret string
+	data   func(in account) map[string]string
+	// section is for a config's spec. $REF stands for the Secret's name and namespace.
+	section string
+}
+
+// An environment is one scenario's external systems, and the checks on them.
+type environment struct {
+	t           *testing.T
+	random      *rand.Rand
+	clusterPair *clusterPair
+	// namespace holds the targets, in every cluster. Consumers have a second namespace.
+	namespace string
+	kinds     []*kind
+	timeout   time.Duration
+
+	aws    *aws
+	btp    *btp
+	hosted hosted
+	// searches leads from a search cluster's address to its server.
+	searches   sync.Map
+	releaseURL string
+
+	recorder   *recorder
+	findingLog *findingLog
+
+	mu        sync.Mutex
+	resources []*resource
+}
+
+var environments atomic.Int64
+
+func newEnvironment(t *testing.T, kinds []*kind) *environment {
+	t.Helper()
+	env := &environment{t: t, random: random(t), namespace: fmt.Sprint("stack-", environments.Add(1)), kinds: kinds, timeout: *timeout, findingLog: &findingLog{}}
+	env.releaseURL = env.startMirror()
+	env.clusterPair = clusterPairs.take(t)
+	env.recorder = startRecorder(t)
+	env.aws = startAWS(env)
+	env.btp = startBTP(env)
+	env.hosted = startHosted(env)
+	return env
+}
+
+func (env *environment) systems() []system {
+	return []system{env.aws, env.btp, env.hosted, kubernetes{}}
+}
+
+// ctx outlasts the test, whose cleanups may still have calls under way.
+func (env *environment) ctx() context.Context { return context.WithoutCancel(env.t.Context()) }
+
+func (env *environment) must(err error) {
+	env.t.Helper()
+	if err != nil {
+		env.t.Fatal(err)
+	}
+}
+
+// startMirror serves Istio's releases, or none if the environment has no mesh.
+func (env *environment) startMirror() string {
+	archives := map[string][]byte{}
+	if slices.Contains(env.kinds, controlPlane) {
+		archives[olderIstio], archives[newerIstio] = istiotest.Archive(env.t, olderIstio), istiotest.Archive(env.t, newerIstio)
+	}
+	mirror := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { _, _ = out.Write(archives[path.Base(r.URL.Path)]) }))
+	env.t.Cleanup(mirror.Close)
+	return mirror.URL + "/{version}"
+}
+
+// of returns the resources of a kind, in every installation.
+func (env *environment) of(k *kind) []*resource {
+	env.mu.Lock()
+	defer env.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(env.resources), func(r *resource) bool { return r.kind != k })
+}
+
+// eventually returns false if done stays false until the timeout.
+func (env *environment) eventually(done func() bool) bool {
+	deadline := time.Now().Add(env.timeout)
+	for pause := 50 * time.Millisecond; !done(); pause = min(pause*5/4, 500*time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
+
+// await is eventually for what a scenario needs in order to continue.
+func (env *environment) await(what string, done func() bool) {
+	env.t.Helper()
+	if !env.eventually(done) {
+		env.t.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+func digest(mark string) string { return owner.Mark(mark).Digest() }

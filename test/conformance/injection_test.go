@@ -1,0 +1,177 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// A delivery says when the call that an injection hits takes effect.
+type delivery string
+
+const (
+	never  delivery = "never"
+	atOnce delivery = "at once"
+	// late is after its caller has died, or has had the time to try again.
+	late delivery = "late"
+)
+
+// lateBy is well within the 15 seconds for which the provider treats a create as in flight.
+const lateBy = 2500 * time.Millisecond
+
+// An injection is a fault that targets one of a kind's writes. That call never gets the server's reply.
+type injection struct {
+	fault fault
+	phase phase
+	// skip is how many of the kind's writes go through first. With external, writes to the
+	// resource and its Secret do not count.
+	skip     int
+	external bool
+	delivery delivery
+
+	// action, if set, runs when the write arrives.
+	action func()
+	// status is the call's answer; with none, its connection is closed.
+	status int
+	// storm is how many of the endpoint's next calls get that status too.
+	storm int
+	// hang is how long the endpoint answers nothing.
+	hang time.Duration
+}
+
+func (in *injection) String() string {
+	text := fmt.Sprintf("%s after %d (external: %t), delivered %s", in.fault, in.skip, in.external, in.delivery)
+	if in.status != 0 {
+		text += fmt.Sprintf(", then %d more of %d", in.storm, in.status)
+	}
+	return text
+}
+
+type storm struct{ status, left int }
+
+// arm replaces a kind's injections.
+func (p *proxy) arm(k *kind, injections ...*injection) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.injections[k] = injections
+}
+
+// disarm drops the injections that found no write, and what is left of storms.
+func (p *proxy) disarm() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.injections)
+	clear(p.storms)
+	p.droppedDeletes = nil
+}
+
+// dropDeletes drops every external delete until disarm. Its result reports which kinds have tried one.
+func (p *proxy) dropDeletes() (tried func(*kind) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	droppedDeletes := map[*kind]bool{}
+	p.droppedDeletes = droppedDeletes
+	return func(k *kind) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return droppedDeletes[k]
+	}
+}
+
+// nextInjection returns the injection that hits a call, if one does.
+func (p *proxy) nextInjection(c *call) *injection {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var in *injection
+	for _, armed := range p.injections[c.kind] {
+		if p.acting || (armed.external && !c.external) {
+			continue
+		}
+		// Of two that are due together, the second takes the next write.
+		armed.skip--
+		if armed.skip < 0 && in == nil {
+			in = armed
+		}
+	}
+	if in == nil {
+		return nil
+	}
+	p.injections[c.kind] = slices.DeleteFunc(p.injections[c.kind], func(armed *injection) bool { return armed == in })
+	p.acting = in.action != nil
+	if in.storm > 0 {
+		p.storms[c.to] = &storm{in.status, in.storm}
+	}
+	if in.hang > 0 {
+		p.hangs[c.to] = time.Now().Add(in.hang)
+	}
+	p.busy.Add(1)
+	return in
+}
+
+func (p *proxy) inject(in *injection, out http.ResponseWriter, c *call) {
+	defer p.busy.Add(-1)
+	p.t.Logf("%s %s: %s at %s %s, delivered %s", time.Now().Format("15:04:05.000"), c.kind.name, in.fault, c.Method, c.URL.Path, in.delivery)
+	totals.count(in.fault, c.kind, in.phase)
+	switch in.delivery {
+	case atOnce:
+		p.deliver(c) //nolint:bodyclose // It has been read and closed.
+	case late:
+		p.busy.Add(1)
+		time.AfterFunc(lateBy, func() {
+			defer p.busy.Add(-1)
+			p.deliver(c) //nolint:bodyclose // It has been read and closed.
+		})
+	case never:
+	}
+	if in.action != nil {
+		in.action()
+		p.mu.Lock()
+		p.acting = false
+		p.mu.Unlock()
+	}
+	if in.status == 0 {
+		hold(c, in.hang)
+	}
+	refuse(out, c, in.status)
+}
+
+// failOrServe fails a call to an endpoint that hangs or has a storm of errors, and otherwise calls serve.
+func (p *proxy) failOrServe(out http.ResponseWriter, c *call, serve func()) {
+	p.mu.Lock()
+	hang := time.Until(p.hangs[c.to])
+	s := cmp.Or(p.storms[c.to], &storm{})
+	s.left--
+	status := s.status
+	storming := s.left >= 0
+	dropDelete := p.droppedDeletes != nil && c.external && c.Method == http.MethodDelete
+	if dropDelete {
+		p.droppedDeletes[c.kind] = true
+	}
+	p.mu.Unlock()
+	switch {
+	case hang > 0, dropDelete:
+		hold(c, hang)
+	case storming:
+		refuse(out, c, status)
+	default:
+		serve()
+	}
+}
+
+// hold drops a call after d, or when its caller gives up.
+func hold(c *call, d time.Duration) {
+	select {
+	case <-c.Context().Done():
+	case <-time.After(d):
+	}
+	drop()
+}
+
+func refuse(out http.ResponseWriter, c *call, status int) {
+	if status == http.StatusTooManyRequests {
+		out.Header().Set("Retry-After", "1")
+	}
+	c.to.refuse(status, c.echo())(out, c.Request)
+}
