@@ -51,7 +51,7 @@ e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_
 	test/e2e/run
 
 test-unit: ## Run the tests that need no API server, network or outside data, with the race detector.
-	TEST_DATA=none $(GOTEST) -race $$(go list ./... | grep -v '^$(MODULE)/test/')
+	TEST_DATA=none $(GOTEST) -race -short $$(go list ./... | grep -v '^$(MODULE)/test/')
 
 test: ## Run the unit tests, and the lifecycles on a real API server.
 	$(GOTEST) -p $(PACKAGES_AT_ONCE) $(TESTS)

@@ -77,7 +77,7 @@ func (s *sharedCluster) stop() {
 // adds to each shared cluster before its first test.
 func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) int {
 	// The tests mostly wait, so more of them than cores can run at once.
-	_ = flag.Set("test.parallel", "28")
+	_ = flag.Set("test.parallel", "12")
 	// No test may reach a metadata service, whatever the code under test tries.
 	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	// By default, garbage collection takes a quarter of the CPU time, here and in the API servers.
@@ -99,10 +99,12 @@ func Main(m *testing.M, prepare func(context.Context, *sandbox.Cluster) error) i
 
 func findPrograms() error {
 	var err error
-	if finder, err = programs.NewFinder(os.Stderr); err != nil {
+	finder, err = programs.NewFinder(os.Stderr)
+	if err != nil {
 		return err
 	}
-	if kubernetes, err = finder.Kubernetes(context.Background()); err != nil {
+	kubernetes, err = finder.Kubernetes(context.Background())
+	if err != nil {
 		return err
 	}
 	scratch, err = os.MkdirTemp("", "appstack-commands-")

@@ -17,7 +17,7 @@ func (e *btp) adopt(theirs smsim.Object, edits ...func(*instance)) *instance {
 	e.Helper()
 	theirs.Name, theirs.PlanID = "db", "postgres-small"
 	id := e.account.Seed(smsim.Instances, theirs).ID
-	return e.instance("db", append(edits, noted[*instance](meta.AnnotationKeyExternalName, id))...)
+	return e.instance("db", append(edits, withAnnotation[*instance](meta.AnnotationKeyExternalName, id))...)
 }
 
 func (e *btp) distrust() {
@@ -77,7 +77,7 @@ func TestEditOfAnAdoptedInstanceIsSent(t *testing.T) {
 			e.Edit(i, func() { tc.edit(i) })
 			e.Start()
 			e.AwaitSettled(i)
-			now := e.outside(i.Status.AtProvider.ID)
+			now := e.external(i.Status.AtProvider.ID)
 			e.Check(harness.Diff("parameters", tc.parameters, string(now.Parameters)))
 			e.Check(harness.Diff("the label team", tc.team, now.Labels["team"]))
 			e.Check(harness.Diff("mark", []string{ownerID + "/" + e.Namespace + "/db"}, now.Labels["appstack_owner"]))
@@ -86,7 +86,7 @@ func TestEditOfAnAdoptedInstanceIsSent(t *testing.T) {
 	}
 }
 
-func TestAdoptionOutlastsTheTrust(t *testing.T) {
+func TestAdoptionSurvivesLossOfTrust(t *testing.T) {
 	e := newBTP(t)
 	first := e.Start(harness.Poll(fastPoll))
 	i := e.adopt(smsim.Object{})
@@ -95,20 +95,20 @@ func TestAdoptionOutlastsTheTrust(t *testing.T) {
 	first.AwaitReconciles(3, "db")
 	e.AwaitSettled(i, e.binding("app"))
 
-	// The status vouches for one instance only.
+	// The status proves the adoption of one instance only.
 	other := e.account.Seed(smsim.Instances, smsim.Object{Name: "other", PlanID: "postgres-small"})
 	e.Annotate(i, meta.AnnotationKeyExternalName, other.ID)
 	e.Await(i, harness.Invalid("trustedNamespaces"))
 }
 
-func TestTheOperatorsInstanceIsItsNamespaces(t *testing.T) {
+func TestOperatorsInstanceIsAdoptedOnlyByItsNamespace(t *testing.T) {
 	e := newBTP(t)
 	e.distrust()
 	e.Start()
 	madeFor := func(name, cluster, namespace string) *instance {
 		labels := smsim.Labels{"_clusterid": {cluster}, "_namespace": {namespace}, "_k8sname": {name}}
 		theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: name, PlanID: "postgres-small", Labels: labels})
-		return e.instance(name, noted[*instance](meta.AnnotationKeyExternalName, theirs.ID))
+		return e.instance(name, withAnnotation[*instance](meta.AnnotationKeyExternalName, theirs.ID))
 	}
 	e.AwaitSettled(madeFor("db", ownerID, e.Namespace), e.binding("app"))
 	e.Await(madeFor("other-namespace", ownerID, "other"), harness.Invalid("trustedNamespaces"))
@@ -119,7 +119,7 @@ func TestOnlyOneResourceAdoptsAnInstance(t *testing.T) {
 	e := newBTP(t)
 	first := e.adopt(smsim.Object{})
 	id := meta.GetExternalName(first)
-	second := e.instance("second", noted[*instance](meta.AnnotationKeyExternalName, id), func(i *instance) { i.Spec.ForProvider.Name = "" })
+	second := e.instance("second", withAnnotation[*instance](meta.AnnotationKeyExternalName, id), func(i *instance) { i.Spec.ForProvider.Name = "" })
 	e.Start()
 	e.Eventually(func() string {
 		e.Must(errors.Join(e.Reload(first), e.Reload(second)))
@@ -134,7 +134,7 @@ func TestOnlyOneResourceAdoptsAnInstance(t *testing.T) {
 	e.awaitIDs(smsim.Instances, id)
 }
 
-func TestAdoptedInstanceOutlastsItsAnnotations(t *testing.T) {
+func TestAdoptedInstanceSurvivesLossOfAnnotations(t *testing.T) {
 	e := newBTP(t)
 	e.Start()
 	i := e.adopt(smsim.Object{})
@@ -145,7 +145,7 @@ func TestAdoptedInstanceOutlastsItsAnnotations(t *testing.T) {
 	e.Check(harness.Diff("external name", id, meta.GetExternalName(i)))
 }
 
-func TestRestoredAdoptionIsNotOrphanedInSilence(t *testing.T) {
+func TestRestoredAdoptionIsNotSilentlyOrphaned(t *testing.T) {
 	e := newBTP(t)
 	first := e.Start()
 	i := e.adopt(smsim.Object{})

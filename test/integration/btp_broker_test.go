@@ -67,12 +67,12 @@ func TestSlowCreateIsSentOnceAndNeverOrphaned(t *testing.T) {
 
 func TestCreateThatAGatewayGivesUpOnIsSentOnce(t *testing.T) {
 	e := newBTP(t)
-	arrive := e.inject(sim.Fault{On: createInstance, Times: 1, Withhold: true})
+	deliver := e.inject(sim.Fault{On: createInstance, Times: 1, Withhold: true})
 	running := e.Start()
 	i := e.instance("db")
 	e.Await(i, harness.Not(synced, "", "--broker-timeout"))
 	running.AwaitReconciles(2, "db")
-	arrive()
+	deliver()
 	e.AwaitSettled(i)
 	e.checkCalls(1, createInstance)
 }
@@ -117,7 +117,7 @@ func TestWarningHasTheCorrelationID(t *testing.T) {
 	e.Start()
 	i := e.instance("db")
 	e.Await(i, harness.Invalid("Not now"))
-	id := e.outside(i.Status.AtProvider.ID).LastOperation.CorrelationID
+	id := e.external(i.Status.AtProvider.ID).LastOperation.CorrelationID
 	if message := i.GetCondition(synced).Message; id == "" || strings.Contains(message, id) {
 		t.Errorf("the ID is %q, and must not make Synced differ from try to try: %s", id, message)
 	}

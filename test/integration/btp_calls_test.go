@@ -54,7 +54,7 @@ func TestBindingsShareTheirCalls(t *testing.T) {
 	running.AwaitReconciles(5, "app0", "app99")
 	// Ten a minute, and one list of two pages that may straddle the start.
 	if calls := e.sm.Count(bindingCalls) - before; float64(calls) > 2+10*time.Since(start).Minutes() {
-		t.Errorf("%d calls at rest in %s", calls, time.Since(start))
+		t.Errorf("%d calls in a steady state in %s", calls, time.Since(start))
 	}
 }
 

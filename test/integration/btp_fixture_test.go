@@ -142,7 +142,7 @@ func (e *btp) binding(name string, edits ...func(*binding)) *binding {
 	return b
 }
 
-// bound creates the instance db and the binding app, and waits until both are at rest.
+// bound creates the instance db and the binding app, and waits until both have settled.
 func (e *btp) bound(edits ...func(*binding)) (*instance, *binding) {
 	e.Helper()
 	i, b := e.instance("db"), e.binding("app", edits...)
@@ -168,7 +168,7 @@ func templated(template string) func(*binding) {
 	return func(b *binding) { b.Spec.ForProvider.SecretTemplate = template }
 }
 
-func noted[T metav1.Object](key, value string) func(T) {
+func withAnnotation[T metav1.Object](key, value string) func(T) {
 	return func(o T) { meta.AddAnnotations(o, map[string]string{key: value}) }
 }
 
@@ -194,7 +194,7 @@ func (e *btp) ids(collection string) []string {
 	return ids
 }
 
-func (e *btp) outside(id string) smsim.Object {
+func (e *btp) external(id string) smsim.Object {
 	all := slices.Concat(e.account.Objects(smsim.Instances), e.account.Objects(smsim.Bindings))
 	if i := slices.IndexFunc(all, func(o smsim.Object) bool { return o.ID == id }); i >= 0 {
 		return all[i]

@@ -30,7 +30,7 @@ func TestInstanceLifecycle(t *testing.T) {
 			i.Spec.ForProvider.ParametersFrom, i.Spec.ForProvider.Labels = fromSecret("more"), btpv1alpha1.Labels{"team": {"a"}, "env": {"prod"}}
 		})
 		e.AwaitSettled(i)
-		made := e.outside(meta.GetExternalName(i))
+		made := e.external(meta.GetExternalName(i))
 		e.Check(harness.Diff("parameters", `{"big":9007199254740992,"memory":32,"password":"hunter2"}`, string(made.Parameters)))
 		e.Check(harness.Diff("status", btpv1alpha1.ServiceInstanceObservation{
 			Confirmed: i.Annotations[btpv1alpha1.AnnotationConfirmed],
@@ -45,7 +45,7 @@ func TestInstanceLifecycle(t *testing.T) {
 			p.Name, p.ServicePlanName, p.Labels = "renamed", "large", btpv1alpha1.Labels{"team": {"b", "c"}}
 		})
 		e.AwaitSettled(i)
-		now := e.outside(made.ID)
+		now := e.external(made.ID)
 		e.Check(harness.Diff("name, plan and labels", [][]string{{"renamed", "postgres-large"}, {"b", "c"}, nil, {"stays"}},
 			[][]string{{now.Name, now.PlanID}, now.Labels["team"], now.Labels["env"], now.Labels["foreign"]}))
 
@@ -68,7 +68,7 @@ func TestInstanceMistakes(t *testing.T) {
 	e.Await(e.instance("typo", func(i *instance) { i.Spec.ForProvider.ServiceOfferingName = "postgress" }), harness.Invalid("closest: postgres"))
 	e.Await(e.instance("twice", parameters(`{"memory":32}`), from("twice")), harness.Invalid(`"memory" is in both forProvider.parameters and key "json" of Secret "twice"`))
 	e.Await(e.instance("sharing", from("sharing")), harness.Invalid("use forProvider.shared"))
-	e.Await(e.instance("wrong-id", noted[*instance](meta.AnnotationKeyExternalName, "nothing")), harness.Invalid(`no service instance has the ID "nothing"`))
+	e.Await(e.instance("wrong-id", withAnnotation[*instance](meta.AnnotationKeyExternalName, "nothing")), harness.Invalid(`no service instance has the ID "nothing"`))
 	late := e.instance("late", from("late"))
 	e.Await(late, harness.Invalid(`Secret "late"`, "does not exist"))
 	e.checkCalls(0, createInstance)
@@ -86,10 +86,10 @@ func TestSharing(t *testing.T) {
 	e.Await(e.instance("private", share), harness.Ready(), harness.Invalid("does not support instance sharing"))
 	i := e.instance("auth", xsuaa, share)
 	e.AwaitSettled(i)
-	e.Check(harness.Diff("shared", true, e.outside(i.Status.AtProvider.ID).IsShared()))
+	e.Check(harness.Diff("shared", true, e.external(i.Status.AtProvider.ID).IsShared()))
 	e.Edit(i, func() { i.Spec.ForProvider.Shared, i.Spec.ForProvider.Name = new(false), "renamed" })
 	e.AwaitSettled(i)
-	e.Check(harness.Diff("shared", false, e.outside(i.Status.AtProvider.ID).IsShared()))
+	e.Check(harness.Diff("shared", false, e.external(i.Status.AtProvider.ID).IsShared()))
 }
 
 func TestExternalLoss(t *testing.T) {
@@ -112,7 +112,7 @@ func TestExternalLoss(t *testing.T) {
 	e.Check(harness.Diff("instance_guid", meta.GetExternalName(i), string(e.secretOf(b).Data["instance_guid"])))
 }
 
-func TestFailedCreateIsClearedAndTriedAgain(t *testing.T) {
+func TestFailedCreateIsDeletedAndRetried(t *testing.T) {
 	t.Parallel()
 	for name, status := range map[string]int{"Refused": http.StatusBadRequest, "OrphanMitigation": http.StatusInternalServerError} {
 		t.Run(name, func(t *testing.T) {
@@ -155,7 +155,7 @@ func TestImportInstance(t *testing.T) {
 	const theirs = `{"a":1,"b":{"c":1,"default":2}}`
 	observe := func(name, plan, document string, edits ...func(*instance)) *instance {
 		id := e.account.Seed(smsim.Instances, smsim.Object{Name: name, PlanID: plan, Parameters: json.RawMessage(theirs)}).ID
-		return e.instance(name, append(edits, parameters(document), noted[*instance](meta.AnnotationKeyExternalName, id), func(i *instance) {
+		return e.instance(name, append(edits, parameters(document), withAnnotation[*instance](meta.AnnotationKeyExternalName, id), func(i *instance) {
 			i.Spec.ManagementPolicies = policies(xpv2.ManagementActionObserve)
 		})...)
 	}
@@ -170,7 +170,7 @@ func TestImportInstance(t *testing.T) {
 	for i, want := range map[*instance]string{matching: theirs, unreadable: theirs, differing: `{"a":2}`} {
 		e.Edit(i, func() { i.Spec.ManagementPolicies = policies(xpv2.ManagementActionAll) })
 		e.AwaitSettled(i)
-		e.Check(harness.Diff("parameters of "+i.Name, want, string(e.outside(i.Status.AtProvider.ID).Parameters)))
+		e.Check(harness.Diff("parameters of "+i.Name, want, string(e.external(i.Status.AtProvider.ID).Parameters)))
 	}
 	e.checkCalls(1, updateInstance)
 	e.checkCalls(0, createInstance)
@@ -181,19 +181,19 @@ func TestInstanceAndBindingAreTakenOver(t *testing.T) {
 	e.Start(harness.Poll(time.Second))
 	old, oldBinding := e.bound()
 	from := ownerID + "/" + e.Namespace + "/"
-	heir := e.instance("heir", func(i *instance) { i.Spec.ForProvider.Name = "db" })
-	e.Await(heir, harness.Invalid("belongs to "+from+"db"))
-	e.Annotate(heir, v1alpha1.AnnotationTakeOverFrom, from+"db")
-	heirBinding := e.binding("heir", noted[*binding](v1alpha1.AnnotationTakeOverFrom, from+"app"), func(b *binding) { b.Spec.ForProvider.ServiceInstanceRef.Name = "heir" })
-	e.AwaitSettled(heir, heirBinding)
-	e.Await(old, harness.Invalid("belongs to "+from+"heir"))
-	e.Await(oldBinding, harness.Invalid("belongs to "+from+"heir"))
+	newOwner := e.instance("new-owner", func(i *instance) { i.Spec.ForProvider.Name = "db" })
+	e.Await(newOwner, harness.Invalid("belongs to "+from+"db"))
+	e.Annotate(newOwner, v1alpha1.AnnotationTakeOverFrom, from+"db")
+	newOwnerBinding := e.binding("new-owner", withAnnotation[*binding](v1alpha1.AnnotationTakeOverFrom, from+"app"), func(b *binding) { b.Spec.ForProvider.ServiceInstanceRef.Name = "new-owner" })
+	e.AwaitSettled(newOwner, newOwnerBinding)
+	e.Await(old, harness.Invalid("belongs to "+from+"new-owner"))
+	e.Await(oldBinding, harness.Invalid("belongs to "+from+"new-owner"))
 
 	e.Delete(oldBinding)
 	e.Delete(old)
 	e.AwaitGone(oldBinding)
 	e.AwaitGone(old)
-	e.awaitIDs(smsim.Bindings, e.published(heirBinding))
+	e.awaitIDs(smsim.Bindings, e.published(newOwnerBinding))
 	e.checkCalls(2, sim.Call{Op: "Create", Status: http.StatusAccepted})
 	e.checkCalls(0, sim.Call{Op: "Delete"})
 }

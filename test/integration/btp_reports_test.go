@@ -28,8 +28,8 @@ import (
 func TestReportRotationLeavesDeadBindings(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]sim.Fault{
-		"BeforeTheMint":   {On: createBinding, Hang: true},
-		"AfterTheMint":    {On: createBinding, HoldReply: true},
+		"BeforeTheCreate": {On: createBinding, Hang: true},
+		"AfterTheCreate":  {On: createBinding, HoldReply: true},
 		"BeforeTheRevoke": {On: deleteBinding, Hang: true},
 		"AfterTheRevoke":  {On: deleteBinding, HoldReply: true},
 	} {
@@ -98,19 +98,19 @@ func TestReportCredentialsGoStaleAfterAnUpdate(t *testing.T) {
 // https://github.com/SAP/sap-btp-service-operator/issues/434
 func TestReportWrongSubaccountAcrossNamespaces(t *testing.T) {
 	e := btpIn(allNamespaces(t))
-	guest, other := e.guest(), e.subaccount()
+	consumer, other := e.consumer(), e.subaccount()
 	other.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "postgres-small"})
-	in := metav1.ObjectMeta{Namespace: e.Namespace + "-guest", Name: "own"}
+	in := metav1.ObjectMeta{Namespace: e.Namespace + "-consumer", Name: "own"}
 	e.Create(&corev1.Secret{ObjectMeta: in, StringData: e.login(other)})
 	e.Create(&v1alpha1.ProviderConfig{ObjectMeta: in, Spec: v1alpha1.ProviderConfigSpec{Settings: serviceManagerSettings("", "own")}})
-	e.grant(e.guestAccount("default"))
+	e.grant(e.consumerAccount("default"))
 	e.Start()
 
 	i := e.instance("db", e.ownConfig())
-	b := e.binding("app", guest, func(b *binding) { b.Spec.ProviderConfigReference = i.Spec.ProviderConfigReference })
+	b := e.binding("app", consumer, func(b *binding) { b.Spec.ProviderConfigReference = i.Spec.ProviderConfigReference })
 	e.AwaitSettled(b)
 	e.Check(harness.Diff("subaccount", e.account.ID, b.Status.AtProvider.SubaccountID))
-	e.Check(harness.Diff("bindings in the guest's subaccount", 0, len(other.Objects(smsim.Bindings))))
+	e.Check(harness.Diff("bindings in the consumer's subaccount", 0, len(other.Objects(smsim.Bindings))))
 }
 
 // https://github.com/SAP/sap-btp-service-operator/issues/604
@@ -194,7 +194,7 @@ func TestReportThrottlingHidesTheFirstError(t *testing.T) {
 	e.account.Set(accepting)
 	other := e.instance("other")
 	e.AwaitSettled(i, other)
-	if made := e.outside(other.Status.AtProvider.ID).CreatedAt; made.Before(until) {
+	if made := e.external(other.Status.AtProvider.ID).CreatedAt; made.Before(until) {
 		t.Errorf("another resource called at %s, in a pause until %s", made, until)
 	}
 }
@@ -229,7 +229,7 @@ func TestReportLostCreateBecomesAConflict(t *testing.T) {
 	first := e.Start()
 	slow := e.instance("slow")
 	e.Await(slow, harness.Not(ready, xpv2.ReasonCreating))
-	e.Check(harness.Diff("the ID from Location", "slow", e.outside(meta.GetExternalName(slow)).Name))
+	e.Check(harness.Diff("the ID from Location", "slow", e.external(meta.GetExternalName(slow)).Name))
 
 	e.inject(sim.Fault{On: createInstance, Times: 1, HoldReply: true})
 	lost := e.instance("lost")
@@ -253,7 +253,7 @@ func TestReportParametersChangeIsIgnored(t *testing.T) {
 		e.AwaitSettled(i)
 		expect := func(patches int, want string) {
 			e.Eventually(func() string {
-				return harness.Diff("parameters", want, string(e.outside(i.Status.AtProvider.ID).Parameters))
+				return harness.Diff("parameters", want, string(e.external(i.Status.AtProvider.ID).Parameters))
 			})
 			e.AwaitSettled(i)
 			running.AwaitReconciles(3, "db")
@@ -292,7 +292,7 @@ func TestReportFailedUpdateLooksHealthy(t *testing.T) {
 			e.account.Set(accepting)
 			e.Edit(i, func() { parameters(`{"memory":32}`)(i) })
 			e.AwaitSettled(i)
-			e.Check(harness.Diff("parameters", `{"memory":32}`, string(e.outside(i.Status.AtProvider.ID).Parameters)))
+			e.Check(harness.Diff("parameters", `{"memory":32}`, string(e.external(i.Status.AtProvider.ID).Parameters)))
 		})
 	}
 }

@@ -30,12 +30,12 @@ func TestScheduledRotation(t *testing.T) {
 		e.Check(harness.Diff("time to the next", 10*time.Second, first.Rotation.Next.Sub(first.Rotation.Last.Time)))
 
 		second := e.awaitRotation(b, first.ID)
-		shown := b.Status.AtProvider
-		if e.outside(second).CreatedAt.Before(first.Rotation.Next.Time) || shown.SecretHash == first.SecretHash {
-			e.Errorf("it rotated early, or kept its hash: %+v", shown)
+		status := b.Status.AtProvider
+		if e.external(second).CreatedAt.Before(first.Rotation.Next.Time) || status.SecretHash == first.SecretHash {
+			e.Errorf("it rotated early, or kept its hash: %+v", status)
 		}
 		e.awaitIDs(smsim.Bindings, second)
-		if ends := shown.Rotation.Last.Add(3 * time.Second); time.Now().Before(ends) {
+		if ends := status.Rotation.Last.Add(3 * time.Second); time.Now().Before(ends) {
 			e.Errorf("the old binding went before %s", ends)
 		}
 		e.Await(b, harness.Is(v1alpha1.TypeRotated, "NewSecret"))
@@ -46,7 +46,7 @@ func TestEachRequestRotatesOnce(t *testing.T) {
 	withBothBrokers(t, func(e *btp) {
 		running := e.Start(harness.Poll(time.Second))
 		source := e.Secret("more", map[string]string{"json": `{"b":1}`})
-		_, b := e.bound(noted[*binding](v1alpha1.AnnotationRotate, "there from the start"), func(b *binding) { b.Spec.ForProvider.ParametersFrom = fromSecret("more") })
+		_, b := e.bound(withAnnotation[*binding](v1alpha1.AnnotationRotate, "there from the start"), func(b *binding) { b.Spec.ForProvider.ParametersFrom = fromSecret("more") })
 		all := []string{b.Status.AtProvider.ID}
 		for _, request := range []func(){
 			func() { e.Annotate(b, v1alpha1.AnnotationRotate, "2030-01-31") },
@@ -56,7 +56,7 @@ func TestEachRequestRotatesOnce(t *testing.T) {
 			request()
 			all = append(all, e.awaitRotation(b, all[len(all)-1]))
 		}
-		e.Check(harness.Diff("parameters", `{"a":1,"b":2}`, string(e.outside(all[3]).Parameters)))
+		e.Check(harness.Diff("parameters", `{"a":1,"b":2}`, string(e.external(all[3]).Parameters)))
 		e.Check(harness.Diff("retired", 3, len(b.Status.AtProvider.Rotation.Retired)))
 
 		e.Annotate(b, v1alpha1.AnnotationRotate, "")
@@ -69,20 +69,20 @@ func TestEachRequestRotatesOnce(t *testing.T) {
 	})
 }
 
-func TestRevokeDoesNotWaitForAMint(t *testing.T) {
+func TestRevokeDoesNotWaitForANewCredential(t *testing.T) {
 	withBothBrokers(t, func(e *btp) {
 		e.Start()
 		_, b := e.bound()
 		e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 		leaked := e.awaitRotation(b, b.Status.AtProvider.ID)
 
-		mend := e.inject(sim.Fault{On: createBinding, Reply: smsim.Error(http.StatusServiceUnavailable, "ServiceUnavailable", "The pool is full.")})
+		removeFault := e.inject(sim.Fault{On: createBinding, Reply: smsim.Error(http.StatusServiceUnavailable, "ServiceUnavailable", "The pool is full.")})
 		e.Annotate(b, v1alpha1.AnnotationRevoke, "leak-1")
 		e.awaitIDs(smsim.Bindings)
 		e.Await(b, harness.Not(ready, ""), harness.Not(synced, "", "The pool is full"))
 		e.Check(harness.Diff("the Secret, which is never empty", leaked, e.published(b)))
 
-		mend()
+		removeFault()
 		e.awaitIDs(smsim.Bindings, e.awaitRotation(b, leaked))
 		e.checkCalls(2, deleteBinding)
 	})
@@ -94,7 +94,7 @@ func TestRevokeNeedsNoParametersOrTemplate(t *testing.T) {
 	_, b := e.bound()
 	e.Edit(b, func() {
 		b.Spec.ForProvider.ParametersFrom, b.Spec.ForProvider.SecretTemplate = fromSecret("absent"), "{{"
-		noted[*binding](v1alpha1.AnnotationRevoke, "leak")(b)
+		withAnnotation[*binding](v1alpha1.AnnotationRevoke, "leak")(b)
 	})
 	e.awaitIDs(smsim.Bindings)
 	e.Await(b, harness.Not(ready, ""), harness.Invalid("secretTemplate"))
@@ -110,7 +110,7 @@ func TestFailedRotationKeepsTheOldCredential(t *testing.T) {
 		e.account.Set(refusing("create", http.StatusBadRequest, "Not today."))
 		e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 		e.Await(b, harness.Ready(), harness.Invalid("Not today"), harness.Not(upToDate, ""))
-		e.Check(harness.Diff("published, and works", []any{old, true}, []any{e.published(b), e.outside(old).Works()}))
+		e.Check(harness.Diff("published, and works", []any{old, true}, []any{e.published(b), e.external(old).Works()}))
 
 		e.account.Set(accepting)
 		e.awaitIDs(smsim.Bindings, e.awaitRotation(b, old))
@@ -130,7 +130,7 @@ func TestSameSecretIsReported(t *testing.T) {
 	e.Check(harness.Diff("secretHash", hash, b.Status.AtProvider.SecretHash))
 }
 
-func TestLostReplyToAMint(t *testing.T) {
+func TestLostReplyToABindingCreate(t *testing.T) {
 	withBothBrokers(t, func(e *btp) {
 		e.account.Set(func(c *smsim.Conditions) { c.ListLag = 3 * time.Second })
 		e.Start()
@@ -174,7 +174,7 @@ func TestRestore(t *testing.T) {
 				e.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "app", Annotations: backup.Annotations}, Data: backup.Data})
 			}
 			e.Start()
-			_, b = e.bound(noted[*binding](v1alpha1.AnnotationRevoke, "leak"))
+			_, b = e.bound(withAnnotation[*binding](v1alpha1.AnnotationRevoke, "leak"))
 			e.Check(harness.Diff("published, and its hash", []string{current, hash}, []string{e.published(b), b.Status.AtProvider.SecretHash}))
 			e.checkCalls(3, sim.Call{Op: "Create"})
 		})
@@ -187,8 +187,8 @@ func TestObserverRotatesNothing(t *testing.T) {
 	_, b := e.bound()
 	e.Edit(b, func() {
 		b.Spec.ManagementPolicies = policies(xpv2.ManagementActionObserve)
-		noted[*binding](v1alpha1.AnnotationRevoke, "leak")(b)
-		noted[*binding](v1alpha1.AnnotationRotate, "1")(b)
+		withAnnotation[*binding](v1alpha1.AnnotationRevoke, "leak")(b)
+		withAnnotation[*binding](v1alpha1.AnnotationRotate, "1")(b)
 	})
 	e.Await(b, harness.Ready(), harness.Not(upToDate, "UpdateRestricted", "a revocation", "an annotation asks"))
 	e.Delete(b)
@@ -197,17 +197,19 @@ func TestObserverRotatesNothing(t *testing.T) {
 	e.checkCalls(0, deleteBinding)
 }
 
-// readAlong checks b's Secret against the simulator, as an application would, until
-// the function that it returns is called. That gives the number of credentials seen.
-func (e *btp) readAlong(b *binding) (stop func() int) {
+// readContinuously checks b's Secret against the simulator, as an application would, until
+// stop is called. stop returns the number of credentials seen.
+func (e *btp) readContinuously(b *binding) (stop func() int) {
 	var stopped atomic.Bool
-	b, seen, done := b.DeepCopy(), map[string]bool{}, make(chan struct{})
+	b = b.DeepCopy()
+	seen := map[string]bool{}
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for ; !stopped.Load(); time.Sleep(10 * time.Millisecond) {
 			data := harness.Strings(e.secretOf(b))
 			var issued struct{ ClientSecret string }
-			o := e.outside(data["clientid"])
+			o := e.external(data["clientid"])
 			valid := json.Unmarshal(o.Credentials, &issued) == nil && o.Works() && issued.ClientSecret == data["clientsecret"] && data[".metadata"] != ""
 			// A slow reader may hold a Secret that has been replaced since.
 			if !valid && data["clientid"] == e.published(b) && e.Context().Err() == nil {
@@ -233,7 +235,7 @@ func TestSecretStaysValidThroughRotationsAndKills(t *testing.T) {
 		running := e.StartBinary()
 		// With no overlap, any step out of order shows at once.
 		_, b := e.bound(rotating("10s", "0"))
-		stop, random := e.readAlong(b), rand.New(rand.NewPCG(1, 2))
+		stop, random := e.readContinuously(b), rand.New(rand.NewPCG(1, 2))
 		for n := range rotations {
 			old, creates := e.published(b), e.sm.Count(createBinding)
 			e.Annotate(b, v1alpha1.AnnotationRotate, fmt.Sprint(n))

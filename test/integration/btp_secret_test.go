@@ -34,11 +34,11 @@ func TestBindingWaitsForItsInstance(t *testing.T) {
 
 		e.Edit(i, func() { i.Spec.ForProvider.ServicePlanName = "small" })
 		e.AwaitSettled(i, b)
-		shown, secret := b.Status.AtProvider, e.secretOf(b)
-		e.Check(harness.Diff("status", []string{e.published(b), e.outside(shown.ID).Name, i.Status.AtProvider.ID, e.account.ID, shown.ID},
-			[]string{shown.ID, shown.Name, shown.InstanceID, shown.SubaccountID, meta.GetExternalName(b)}))
-		if !metav1.IsControlledBy(secret, b) || secret.Type != "connection.crossplane.io/v1alpha1" || shown.SecretHash == "" {
-			e.Errorf("a Composition could not use %+v with the hash %q", secret.ObjectMeta, shown.SecretHash)
+		status, secret := b.Status.AtProvider, e.secretOf(b)
+		e.Check(harness.Diff("status", []string{e.published(b), e.external(status.ID).Name, i.Status.AtProvider.ID, e.account.ID, status.ID},
+			[]string{status.ID, status.Name, status.InstanceID, status.SubaccountID, meta.GetExternalName(b)}))
+		if !metav1.IsControlledBy(secret, b) || secret.Type != "connection.crossplane.io/v1alpha1" || status.SecretHash == "" {
+			e.Errorf("a Composition could not use %+v with the hash %q", secret.ObjectMeta, status.SecretHash)
 		}
 
 		e.Delete(b)
@@ -64,7 +64,7 @@ func TestInstanceSelector(t *testing.T) {
 func TestSecretIsRepaired(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start()
-	_, b := e.bound(rotating("30d", "1h"), noted[*binding](v1alpha1.AnnotationRevoke, "old-leak"), templated("metadata: {labels: {app: shop}}"))
+	_, b := e.bound(rotating("30d", "1h"), withAnnotation[*binding](v1alpha1.AnnotationRevoke, "old-leak"), templated("metadata: {labels: {app: shop}}"))
 	secret, before := e.secretOf(b), b.Status.AtProvider
 	want, labels := harness.Strings(secret), maps.Clone(secret.Labels)
 	for _, damage := range []func(){
@@ -110,7 +110,7 @@ func TestSecretFollowsTheSpec(t *testing.T) {
 	secret := e.AwaitSecret("app", want)
 	e.AwaitSettled(b)
 	e.Check(harness.Diff("secretHash", hash, b.Status.AtProvider.SecretHash))
-	e.Check(harness.Diff("label", []string{"b"}, e.outside(b.Status.AtProvider.ID).Labels["team"]))
+	e.Check(harness.Diff("label", []string{"b"}, e.external(b.Status.AtProvider.ID).Labels["team"]))
 
 	e.Edit(secret, func() { secret.Labels = map[string]string{"foreign": "stays"} })
 	e.Edit(b, func() {
@@ -140,7 +140,7 @@ func TestNothingIsMadeForASecretThatCannotBeWritten(t *testing.T) {
 	e.Await(e.binding("foreign"), harness.Invalid("adopt-secret"))
 	e.Await(e.binding("random", templated("stringData: {a: {{uuidv4}} }")), harness.Invalid("uuidv4"))
 	e.Await(e.binding("named", templated("metadata: {name: other}")), harness.Invalid("name and namespace"))
-	second := e.binding("second", noted[*binding](v1alpha1.AnnotationAdoptSecret, "true"), func(b *binding) { b.Spec.WriteConnectionSecretToReference.Name = "app" })
+	second := e.binding("second", withAnnotation[*binding](v1alpha1.AnnotationAdoptSecret, "true"), func(b *binding) { b.Spec.WriteConnectionSecretToReference.Name = "app" })
 	e.Await(second, harness.Invalid("belongs to ServiceBinding"))
 	e.Delete(second)
 	e.AwaitGone(second)
@@ -160,8 +160,8 @@ func TestLeavingSAPsOperator(t *testing.T) {
 	e.Create(secret)
 
 	running := e.Start()
-	e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID))
-	b := e.binding("app", rotating("30d", "1s"), noted[*binding](meta.AnnotationKeyExternalName, old.ID), noted[*binding](v1alpha1.AnnotationAdoptSecret, "true"), func(b *binding) {
+	e.instance("db", withAnnotation[*instance](meta.AnnotationKeyExternalName, theirs.ID))
+	b := e.binding("app", rotating("30d", "1s"), withAnnotation[*binding](meta.AnnotationKeyExternalName, old.ID), withAnnotation[*binding](v1alpha1.AnnotationAdoptSecret, "true"), func(b *binding) {
 		b.Spec.ForProvider.Name, b.Spec.ManagementPolicies = "app", policies(xpv2.ManagementActionObserve)
 	})
 	e.Await(b, harness.Not(upToDate, "", "these keys differ", "stale"))
@@ -181,7 +181,7 @@ func TestLeavingSAPsOperator(t *testing.T) {
 	e.Check(harness.Diff("the user's external name", old.ID, meta.GetExternalName(b)))
 }
 
-func TestBTPIsSilentAtRest(t *testing.T) {
+func TestBTPWritesNothingInSteadyState(t *testing.T) {
 	e := newBTP(t)
 	e.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
 	running := e.Start(harness.Poll(fastPoll))

@@ -38,8 +38,8 @@ func TestAdoptedSecretKeepsTheOrderOfItsMetadata(t *testing.T) {
 	e.Secret("app", want)
 
 	e.Start()
-	e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID))
-	b := e.binding("app", noted[*binding](meta.AnnotationKeyExternalName, old.ID), noted[*binding](v1alpha1.AnnotationAdoptSecret, "true"))
+	e.instance("db", withAnnotation[*instance](meta.AnnotationKeyExternalName, theirs.ID))
+	b := e.binding("app", withAnnotation[*binding](meta.AnnotationKeyExternalName, old.ID), withAnnotation[*binding](v1alpha1.AnnotationAdoptSecret, "true"))
 	e.AwaitSettled(b)
 	e.Check(harness.Diff("the Secret", want, harness.Strings(e.secretOf(b))))
 }

@@ -19,11 +19,11 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// guest adds a second namespace, and returns the edit that puts a binding there.
-func (e *btp) guest() func(*binding) {
-	e.AddNamespace(e.Namespace + "-guest")
+// consumer adds a second namespace, and returns the edit that puts a binding there.
+func (e *btp) consumer() func(*binding) {
+	e.AddNamespace(e.Namespace + "-consumer")
 	return func(b *binding) {
-		b.Namespace, b.Spec.ForProvider.ServiceInstanceRef.Namespace = e.Namespace+"-guest", e.Namespace
+		b.Namespace, b.Spec.ForProvider.ServiceInstanceRef.Namespace = e.Namespace+"-consumer", e.Namespace
 	}
 }
 
@@ -37,83 +37,84 @@ func (e *btp) grant(subject rbacv1.Subject) *rbacv1.Role {
 	return role
 }
 
-// hosted creates the instance db, and as a guest the binding app, and waits until both are at rest.
-func (e *btp) hosted(edits ...func(*instance)) (*btp, *instance, *binding) {
+// boundAcrossNamespaces creates the instance db, and the binding app in a second namespace. It
+// waits until both have settled.
+func (e *btp) boundAcrossNamespaces(edits ...func(*instance)) (*btp, *instance, *binding) {
 	e.Helper()
-	tenant, guest := e.visitor()
-	i, b := e.instance("db", edits...), tenant.binding("app", guest)
+	tenant, consumer := e.consumerTenant()
+	i, b := e.instance("db", edits...), tenant.binding("app", consumer)
 	e.AwaitSettled(i, b)
 	return tenant, i, b
 }
 
-func (e *btp) guestAccount(name string) rbacv1.Subject {
-	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: e.Namespace + "-guest", Name: name}
+func (e *btp) consumerAccount(name string) rbacv1.Subject {
+	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: e.Namespace + "-consumer", Name: name}
 }
 
 func revokingAfter(d time.Duration) harness.Option {
 	return func(o *provider.Options) { o.RevocationDelay = d }
 }
 
-func refused(says ...string) harness.Want {
+func denied(says ...string) harness.Want {
 	return harness.Not(v1alpha1.TypeAuthorized, "Refused", says...)
 }
 
 func TestTenantNeedsUseOnAnInstance(t *testing.T) {
 	e := btpIn(allNamespaces(t))
 	e.Start(harness.Poll(fastPoll))
-	tenant, guest := e.visitor()
+	tenant, consumer := e.consumerTenant()
 	e.AwaitSettled(e.instance("db"), e.instance("other"))
-	e.grant(e.guestAccount("shop"))
+	e.grant(e.consumerAccount("shop"))
 
-	stranger := tenant.binding("stranger", guest)
-	e.Await(stranger, refused("-guest/default may not use"), harness.Invalid("verb use"))
+	unauthorized := tenant.binding("unauthorized", consumer)
+	e.Await(unauthorized, denied("-consumer/default may not use"), harness.Invalid("verb use"))
 	as := func(account, target string) func(*binding) {
 		return func(b *binding) {
 			b.Spec.ForProvider.ServiceAccountName, b.Spec.ForProvider.ServiceInstanceRef.Name = account, target
 		}
 	}
-	e.Await(tenant.binding("other", guest, as("shop", "other")), refused())
-	e.Await(tenant.binding("absent", guest, as("shop", "absent")), refused())
+	e.Await(tenant.binding("other", consumer, as("shop", "other")), denied())
+	e.Await(tenant.binding("absent", consumer, as("shop", "absent")), denied())
 	e.checkCalls(0, sim.Call{Scope: smsim.Bindings})
-	e.Check(harness.Diff("what a stranger learns", nil, stranger.Annotations))
+	e.Check(harness.Diff("what an unauthorized tenant learns", nil, unauthorized.Annotations))
 
-	e.AwaitSettled(tenant.binding("shop", guest, as("shop", "db")))
-	e.grant(rbacv1.Subject{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + stranger.Namespace})
-	e.Await(stranger, harness.Ready(), harness.Is(v1alpha1.TypeAuthorized, "Granted"))
+	e.AwaitSettled(tenant.binding("shop", consumer, as("shop", "db")))
+	e.grant(rbacv1.Subject{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + unauthorized.Namespace})
+	e.Await(unauthorized, harness.Ready(), harness.Is(v1alpha1.TypeAuthorized, "Granted"))
 }
 
-func TestTenantRefusalStopsMintingBindingsAtOnce(t *testing.T) {
+func TestTenantDenialStopsNewBindingsAtOnce(t *testing.T) {
 	e := btpIn(allNamespaces(t))
 	running := e.Start(harness.Poll(fastPoll))
-	role := e.grant(e.guestAccount("default"))
-	tenant, _, b := e.hosted()
+	role := e.grant(e.consumerAccount("default"))
+	tenant, _, b := e.boundAcrossNamespaces()
 	old := b.Status.AtProvider.ID
 	e.Delete(role)
-	e.Await(b, refused(), harness.Ready())
+	e.Await(b, denied(), harness.Ready())
 	tenant.Annotate(b, v1alpha1.AnnotationRotate, "1")
 	running.AwaitReconciles(5, "app")
 	e.Check(harness.Diff("bindings", []string{e.published(b)}, e.ids(smsim.Bindings)))
 
-	e.grant(e.guestAccount("default"))
+	e.grant(e.consumerAccount("default"))
 	e.awaitRotation(b, old)
 }
 
-func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
+func TestTenantLastingDenialRevokesABinding(t *testing.T) {
 	t.Parallel()
 	for name, evade := range map[string]func(*binding){
 		"Nothing":      func(*binding) {},
-		"Pause":        noted[*binding](meta.AnnotationKeyReconciliationPaused, "true"),
+		"Pause":        withAnnotation[*binding](meta.AnnotationKeyReconciliationPaused, "true"),
 		"NoPolicies":   func(*binding) {},
 		"ObserveOnly":  func(b *binding) { b.Spec.ManagementPolicies = policies(xpv2.ManagementActionObserve) },
-		"SlowPoll":     noted[*binding](meta.AnnotationKeyPollInterval, "1000h"),
-		"WrongAccount": noted[*binding](v1alpha1.AnnotationAccount, "elsewhere"),
-		"WrongConfig":  noted[*binding](v1alpha1.AnnotationTargetConfig, "ProviderConfig/none"),
+		"SlowPoll":     withAnnotation[*binding](meta.AnnotationKeyPollInterval, "1000h"),
+		"WrongAccount": withAnnotation[*binding](v1alpha1.AnnotationAccount, "elsewhere"),
+		"WrongConfig":  withAnnotation[*binding](v1alpha1.AnnotationTargetConfig, "ProviderConfig/none"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := btpIn(allNamespaces(t))
 			e.Start(harness.Poll(fastPoll), revokingAfter(2*time.Second))
-			role := e.grant(e.guestAccount("default"))
-			tenant, _, b := e.hosted()
+			role := e.grant(e.consumerAccount("default"))
+			tenant, _, b := e.boundAcrossNamespaces()
 			secret := e.secretOf(b)
 			tenant.Edit(b, func() { evade(b) })
 			if name == "NoPolicies" {
@@ -129,7 +130,7 @@ func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
 				t.Error("the Secret went before the delay had passed")
 			}
 			e.awaitIDs(smsim.Bindings)
-			e.Await(b, refused(), harness.Not(ready, ""))
+			e.Await(b, denied(), harness.Not(ready, ""))
 			e.Check(harness.Diff("spec", spec, &b.Spec))
 			e.Check(harness.Diff("paused", name == "Pause", meta.IsPaused(b)))
 		})
@@ -139,8 +140,8 @@ func TestTenantLastingRefusalRevokesABinding(t *testing.T) {
 func TestTenantAccessComesBack(t *testing.T) {
 	e := btpIn(allNamespaces(t))
 	e.Start(harness.Poll(fastPoll), revokingAfter(0))
-	role := e.grant(e.guestAccount("default"))
-	_, _, b := e.hosted()
+	role := e.grant(e.consumerAccount("default"))
+	_, _, b := e.boundAcrossNamespaces()
 	old := b.Status.AtProvider.ID
 	e.Delete(role)
 	e.awaitIDs(smsim.Bindings)
@@ -149,7 +150,7 @@ func TestTenantAccessComesBack(t *testing.T) {
 		e.Must(e.Client.List(t.Context(), events, client.InNamespace(b.Namespace), client.MatchingFields{"reason": "RevokingCredentials"}))
 		return harness.Diff("events", 1, len(events.Items))
 	})
-	e.grant(e.guestAccount("default"))
+	e.grant(e.consumerAccount("default"))
 	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, old))
 }
 
@@ -169,32 +170,32 @@ func TestWholeNamespaceWithBindings(t *testing.T) {
 	e.Check(harness.Diff("left in Service Manager", nil, append(e.ids(smsim.Instances), e.ids(smsim.Bindings)...)))
 }
 
-func TestTenantRefusedObserverDeletesNothing(t *testing.T) {
+func TestTenantDeniedObserverDeletesNothing(t *testing.T) {
 	e := btpIn(allNamespaces(t))
 	e.Edit(e.config, func() { e.config.Spec.TrustedNamespaces = []v1alpha1.NamespacePattern{"*"} })
 	running := e.Start(harness.Poll(fastPoll), revokingAfter(0))
 	i := e.instance("db")
 	e.AwaitSettled(i)
 	theirs := e.account.Seed(smsim.Bindings, smsim.Object{Name: "theirs", InstanceID: i.Status.AtProvider.ID})
-	tenant, guest := e.visitor()
-	e.Await(tenant.binding("app", guest, noted[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), refused())
+	tenant, consumer := e.consumerTenant()
+	e.Await(tenant.binding("app", consumer, withAnnotation[*binding](meta.AnnotationKeyExternalName, theirs.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") }), denied())
 	running.AwaitReconciles(3, "app")
 	e.checkCalls(0, deleteBinding)
 }
 
-func TestTenantThatIsRefused(t *testing.T) {
+func TestTenantThatIsDenied(t *testing.T) {
 	t.Parallel()
 	begin := func(t *testing.T, delay time.Duration) (e, tenant *btp, i *instance, b *binding) {
 		t.Helper()
 		e = btpIn(allNamespaces(t))
 		e.Start(harness.Poll(fastPoll), revokingAfter(delay))
-		role := e.grant(e.guestAccount("default"))
-		tenant, i, b = e.hosted(e.ownConfig())
+		role := e.grant(e.consumerAccount("default"))
+		tenant, i, b = e.boundAcrossNamespaces(e.ownConfig())
 		e.Delete(role)
-		e.Await(b, refused())
+		e.Await(b, denied())
 		return e, tenant, i, b
 	}
-	t.Run("CanEndALeak", func(t *testing.T) {
+	t.Run("CanRevoke", func(t *testing.T) {
 		e, tenant, _, b := begin(t, time.Hour)
 		tenant.Annotate(b, v1alpha1.AnnotationRevoke, "leak")
 		e.awaitIDs(smsim.Bindings)
@@ -213,7 +214,7 @@ func TestTenantThatIsRefused(t *testing.T) {
 		e.AwaitGone(b)
 		e.Check(harness.Diff("bindings", nil, e.ids(smsim.Bindings)))
 	})
-	t.Run("OutlivesItsHost", func(t *testing.T) {
+	t.Run("OutlivesItsTarget", func(t *testing.T) {
 		e, tenant, i, b := begin(t, 0)
 		e.Eventually(func() string {
 			e.Must(e.Reload(b))

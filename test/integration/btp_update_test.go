@@ -33,16 +33,16 @@ func TestFailedUpdateNeverCounts(t *testing.T) {
 			e.Await(i, failure...)
 			e.Check(harness.Diff("plan and name", []string{"small", "db"}, []string{i.Status.AtProvider.ServicePlanName, i.Status.AtProvider.Name}))
 
-			// Taking the edit back ends the failure, though the broker still refuses.
+			// Reverting the edit clears the failure, though the broker still refuses updates.
 			e.Edit(i, func() { i.Spec.ForProvider = original })
 			e.AwaitSettled(i)
-			e.Check(harness.Diff("Service Manager's plan", "postgres-small", e.outside(i.Status.AtProvider.ID).PlanID))
+			e.Check(harness.Diff("Service Manager's plan", "postgres-small", e.external(i.Status.AtProvider.ID).PlanID))
 			e.Check(harness.Diff("the Secret's version", secret.ResourceVersion, e.secretOf(b).ResourceVersion))
 		})
 	}
 }
 
-func TestFailedChangeOfPlanOutlastsTheAnnotations(t *testing.T) {
+func TestFailedPlanChangeSurvivesLossOfAnnotations(t *testing.T) {
 	e := newBTP(t)
 	e.account.Set(storingEarly)
 	first := e.Start()
@@ -59,7 +59,7 @@ func TestFailedChangeOfPlanOutlastsTheAnnotations(t *testing.T) {
 
 	e.account.Set(accepting)
 	e.AwaitSettled(i)
-	e.Check(harness.Diff("the broker's plan", "postgres-large", e.outside(i.Status.AtProvider.ID).BrokerPlanID))
+	e.Check(harness.Diff("the broker's plan", "postgres-large", e.external(i.Status.AtProvider.ID).BrokerPlanID))
 	e.Eventually(func() string {
 		return harness.Diff("the plan in the Secret", "large", string(e.secretOf(b).Data["plan"]))
 	})
@@ -76,7 +76,7 @@ func TestReferenceInstanceIsRenamed(t *testing.T) {
 	e.AwaitSettled(i)
 	e.Edit(i, func() { i.Spec.ForProvider.Name = "renamed" })
 	e.AwaitSettled(i)
-	e.Check(harness.Diff("name", "renamed", e.outside(i.Status.AtProvider.ID).Name))
+	e.Check(harness.Diff("name", "renamed", e.external(i.Status.AtProvider.ID).Name))
 }
 
 func TestNumberThatWouldBeRoundedIsRefused(t *testing.T) {

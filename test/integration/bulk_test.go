@@ -44,7 +44,7 @@ func TestEditDuringCreateIsKept(t *testing.T) {
 	e.checkCalls(1, sim.Call{Op: opCreate})
 }
 
-func TestBulkHoldsBackOnlyProgress(t *testing.T) {
+func TestBulkDefersOnlyProgressStatus(t *testing.T) {
 	e := newEKS(t)
 	const bulk = 110
 	freeze(e.demo, true)

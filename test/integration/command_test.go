@@ -245,7 +245,8 @@ func TestProviderLinksNoTestTooling(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		// Helm imports testing to ask whether it runs in a test.
 		name, imports, _ := strings.Cut(line, ":")
-		if strings.Contains(name, "/sandbox") || strings.Contains(name, "/envtest") || strings.Contains(imports, " testing ") && !strings.HasPrefix(name, "helm.sh/") {
+		importsTesting := strings.Contains(imports, " testing ") && !strings.HasPrefix(name, "helm.sh/")
+		if importsTesting || strings.Contains(name, "/sandbox") || strings.Contains(name, "/envtest") {
 			t.Errorf("cmd/provider links %s", name)
 		}
 	}

@@ -61,7 +61,7 @@ func TestConfigAndSecretDeletedFirst(t *testing.T) {
 	e.AwaitGone(e.credentials)
 }
 
-func TestSecretDeletedAloneIsLetGo(t *testing.T) {
+func TestSecretDeletedAloneIsReleased(t *testing.T) {
 	e := newEKS(t)
 	e.Start()
 	p := e.settled("apps")
@@ -130,7 +130,7 @@ func TestDeleteAfterACreateThatLandsLate(t *testing.T) {
 	e.checkHistory(e.demo, "apps CREATING", "apps ACTIVE", "apps DELETING", "apps GONE")
 }
 
-func TestWhatWasNeverMadeNeedsNoCredentialsToGo(t *testing.T) {
+func TestDeletingAnUncreatedProfileNeedsNoCredentials(t *testing.T) {
 	e := newEKS(t)
 	e.Start()
 	p := e.profile("apps", func(p *profile) { p.Spec.ForProvider.Subnets = []string{"subnet-0c"} })

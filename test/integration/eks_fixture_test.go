@@ -24,7 +24,7 @@ const (
 	podRole      = "arn:aws:iam::" + account + ":role/pods"
 	ownerID      = "test"
 
-	// Spelt out, because released versions have stored them.
+	// These are literals, because released versions have stored them.
 	ownerTag  = "appstack.crossplane.io/owner"
 	recordTag = "appstack.crossplane.io/tag-keys"
 
@@ -134,7 +134,7 @@ func (e *eks) profile(name string, edits ...func(*profile)) *profile {
 	return p
 }
 
-// settled creates a profile and waits until it is at rest.
+// settled creates a profile and waits until it has settled.
 func (e *eks) settled(name string, edits ...func(*profile)) *profile {
 	e.Helper()
 	p := e.profile(name, edits...)
@@ -213,7 +213,7 @@ func (e *eks) inject(f sim.Fault) (remove func()) {
 	return remove
 }
 
-// reconcileNow asks for a pass, and waits for its echo.
+// reconcileNow requests a reconcile, and waits until the status acknowledges the request.
 func (e *eks) reconcileNow(p *profile) {
 	e.Helper()
 	token := time.Now().Format(time.RFC3339Nano)
@@ -237,7 +237,7 @@ func inCluster(name string) func(*profile) {
 	return func(p *profile) { p.Spec.ForProvider.ClusterName = name }
 }
 
-func annotated(key, value string) func(*profile) { return noted[*profile](key, value) }
+func annotated(key, value string) func(*profile) { return withAnnotation[*profile](key, value) }
 
 func adopting(name string) func(*profile) { return annotated(meta.AnnotationKeyExternalName, name) }
 

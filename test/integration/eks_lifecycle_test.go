@@ -59,7 +59,7 @@ func TestCreateAndDelete(t *testing.T) {
 	})
 }
 
-func TestSilentAtRest(t *testing.T) {
+func TestProfilesWriteNothingInSteadyState(t *testing.T) {
 	e := newEKS(t)
 	e.seed("watched", map[string]string{"team": "b"})
 	e.seed("taken", nil)
@@ -254,7 +254,7 @@ func TestPollIntervalAnnotation(t *testing.T) {
 	running.AwaitReconciles(1, "quick")
 	slow := running.Reconciles("slow")
 	running.AwaitReconciles(3, "quick")
-	e.Check(harness.Diff("passes without the annotation", slow, running.Reconciles("slow")))
+	e.Check(harness.Diff("reconciles without the annotation", slow, running.Reconciles("slow")))
 }
 
 func TestOrphan(t *testing.T) {
@@ -318,7 +318,7 @@ func TestRefusedCreateBacksOff(t *testing.T) {
 	e.Await(bad, harness.Invalid("subnet-0c", "not a private subnet"), harness.Not(ready, "Invalid"))
 	e.settled("sibling")
 
-	// The delays are 1, 2 and 4 seconds; two tries are allowed for the first wake-ups.
+	// The delays are 1, 2 and 4 seconds. Two more tries are allowed for the first watch events.
 	e.awaitCalls(6, sim.Call{Op: opCreate, Name: "bad"})
 	if took := time.Since(start); took < 3*time.Second {
 		t.Errorf("six tries in %s: the backoff is being cut short", took)
@@ -327,7 +327,7 @@ func TestRefusedCreateBacksOff(t *testing.T) {
 	e.AwaitSettled(bad)
 }
 
-func TestTroubleIsNotAbsence(t *testing.T) {
+func TestErrorIsNotAbsence(t *testing.T) {
 	t.Parallel()
 	html := func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "<html>Not Found</html>", http.StatusNotFound)
@@ -345,7 +345,7 @@ func TestTroubleIsNotAbsence(t *testing.T) {
 			e := newEKS(t)
 			running := e.Start(harness.Poll(fastPoll))
 			p := e.settled("apps")
-			mend := e.inject(sim.Fault{On: sim.Call{Scope: "demo"}, Reply: tc.reply})
+			removeFault := e.inject(sim.Fault{On: sim.Call{Scope: "demo"}, Reply: tc.reply})
 			e.Await(p, tc.want)
 			e.Check(harness.Diff("Ready", corev1.ConditionTrue, p.GetCondition(ready).Status))
 
@@ -356,7 +356,7 @@ func TestTroubleIsNotAbsence(t *testing.T) {
 
 			e.Delete(p)
 			e.Await(p, tc.want, harness.Not(ready, xpv2.ReasonDeleting))
-			mend()
+			removeFault()
 			e.AwaitGone(p)
 			e.checkHistory(e.demo, "apps CREATING", "apps ACTIVE", "apps DELETING", "apps GONE")
 		})

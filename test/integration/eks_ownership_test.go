@@ -61,7 +61,7 @@ func TestObserveOnly(t *testing.T) {
 	e.checkUntouched()
 }
 
-func TestNamesakeIsAdoptedOnlyWhenAsked(t *testing.T) {
+func TestProfileOfTheSameNameIsAdoptedOnlyWhenAsked(t *testing.T) {
 	e := newEKS(t)
 	e.seed("apps", nil)
 	e.Start()
@@ -99,24 +99,24 @@ func TestTakeOver(t *testing.T) {
 	old := e.settled("old", unnamed)
 	name := meta.GetExternalName(old)
 
-	heir := e.profile("heir", unnamed, adopting(name))
-	e.Await(heir, harness.Invalid("belongs to "+e.mark("old"), v1alpha1.AnnotationTakeOverFrom))
-	e.Annotate(heir, v1alpha1.AnnotationTakeOverFrom, e.mark("someone-else"))
-	e.reconcileNow(heir)
-	e.Await(heir, harness.Invalid("belongs to"))
+	newOwner := e.profile("new-owner", unnamed, adopting(name))
+	e.Await(newOwner, harness.Invalid("belongs to "+e.mark("old"), v1alpha1.AnnotationTakeOverFrom))
+	e.Annotate(newOwner, v1alpha1.AnnotationTakeOverFrom, e.mark("someone-else"))
+	e.reconcileNow(newOwner)
+	e.Await(newOwner, harness.Invalid("belongs to"))
 	e.checkCalls(0, sim.Call{Op: opTag})
 
-	// The mark alone finds it, under a name that the heir would never derive.
-	e.Annotate(heir, meta.AnnotationKeyExternalName, "")
+	// The mark alone finds it, under a name that the new owner would never derive.
+	e.Annotate(newOwner, meta.AnnotationKeyExternalName, "")
 	e.awaitCalls(2, sim.Call{Op: opCreate})
-	e.Delete(heir)
-	e.AwaitGone(heir)
-	heir = e.settled("heir", unnamed, annotated(v1alpha1.AnnotationTakeOverFrom, e.mark("old")))
-	e.Check(harness.Diff("external name", name, meta.GetExternalName(heir)))
-	e.Check(harness.Diff("mark", e.mark("heir"), e.tags(name)[ownerTag]))
+	e.Delete(newOwner)
+	e.AwaitGone(newOwner)
+	newOwner = e.settled("new-owner", unnamed, annotated(v1alpha1.AnnotationTakeOverFrom, e.mark("old")))
+	e.Check(harness.Diff("external name", name, meta.GetExternalName(newOwner)))
+	e.Check(harness.Diff("mark", e.mark("new-owner"), e.tags(name)[ownerTag]))
 
 	e.reconcileNow(old)
-	e.Await(old, harness.Invalid("belongs to "+e.mark("heir")), harness.Not(ready, ""))
+	e.Await(old, harness.Invalid("belongs to "+e.mark("new-owner")), harness.Not(ready, ""))
 	e.Delete(old)
 	e.AwaitGone(old)
 	e.Check(harness.Diff("profiles", map[string]string{name: "ACTIVE"}, statuses(e.demo)))

@@ -20,7 +20,7 @@ func selecting(namespace string) func(*profile) {
 	return func(p *profile) { p.Spec.ForProvider.Selectors = selectors{{Namespace: namespace}} }
 }
 
-func TestUnusedTurnIsGivenUp(t *testing.T) {
+func TestBlockedProfileDoesNotHoldUpTheQueue(t *testing.T) {
 	e := newEKS(t)
 	e.Secret("taken", nil)
 	e.Start()
@@ -51,9 +51,9 @@ func TestTakeOverHappensOnce(t *testing.T) {
 	e := newEKS(t)
 	running := e.Start(harness.Poll(fastPoll))
 	old := e.settled("apps")
-	heir := e.settled("heir", replaceable, selecting("other"), annotated(v1alpha1.AnnotationTakeOverFrom, e.mark("apps")), func(p *profile) { p.Spec.ForProvider.Name = "apps" })
-	e.awaitProfiles(e.demo, map[string]string{"apps": "ACTIVE", heir.Status.AtProvider.Name: "ACTIVE"})
-	running.AwaitReconciles(10, "heir")
+	newOwner := e.settled("new-owner", replaceable, selecting("other"), annotated(v1alpha1.AnnotationTakeOverFrom, e.mark("apps")), func(p *profile) { p.Spec.ForProvider.Name = "apps" })
+	e.awaitProfiles(e.demo, map[string]string{"apps": "ACTIVE", newOwner.Status.AtProvider.Name: "ACTIVE"})
+	running.AwaitReconciles(10, "new-owner")
 	e.AwaitSettled(old)
 	e.checkCalls(1, sim.Call{Op: opDelete})
 }
@@ -138,7 +138,7 @@ func TestConfigNamedDuringDeletionIsKept(t *testing.T) {
 	e.AwaitGone(p)
 }
 
-func TestDeletionTellsAStrangerNothing(t *testing.T) {
+func TestDeletionDisclosesNothingToADisallowedNamespace(t *testing.T) {
 	e := newEKS(t)
 	e.Edit(e.config, func() { e.config.Spec.AllowedNamespaces = []v1alpha1.NamespacePattern{} })
 	e.Start()

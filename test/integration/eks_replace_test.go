@@ -70,7 +70,7 @@ func TestReplaceKeepsAUsersExternalName(t *testing.T) {
 	e.Check(harness.Diff("external name", "legacy", meta.GetExternalName(p)))
 	e.awaitProfiles(e.demo, map[string]string{p.Status.AtProvider.Name: "ACTIVE"})
 
-	// The old name is free again, and a stranger who takes it keeps it.
+	// The old name is free again, and a profile that someone else creates under it is kept.
 	e.seed("legacy", nil)
 	e.reconcileNow(p)
 	e.Delete(p)
@@ -100,11 +100,11 @@ func TestReplaceSurvivesARestartAtEachStep(t *testing.T) {
 			first := e.Start()
 			p := e.settled("apps", replaceable)
 			calls := e.aws.Count(fault.On)
-			mend := e.inject(fault)
+			removeFault := e.inject(fault)
 			e.reselect(p, "batch")
 			e.awaitCalls(calls+1, fault.On)
 			first.Stop()
-			mend()
+			removeFault()
 
 			e.Start()
 			e.AwaitSettled(p)

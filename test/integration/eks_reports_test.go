@@ -74,10 +74,10 @@ func TestReportDeletingTwice(t *testing.T) {
 		e := newEKS(t)
 		e.Start()
 		p := e.settled("bar")
-		mend := e.inject(sim.Fault{On: sim.Call{Op: opDelete}, Reply: awssim.Error(http.StatusBadRequest, "InvalidRequestException", "Fargate Profile is currently not in Active State.")})
+		removeFault := e.inject(sim.Fault{On: sim.Call{Op: opDelete}, Reply: awssim.Error(http.StatusBadRequest, "InvalidRequestException", "Fargate Profile is currently not in Active State.")})
 		e.Delete(p)
 		e.Await(p, harness.Waiting("not ACTIVE"))
-		mend()
+		removeFault()
 		e.AwaitGone(p)
 		e.Check(harness.Diff("profiles", nil, statuses(e.demo)))
 	})
@@ -299,7 +299,7 @@ func TestReportWrongKeyInTheSecret(t *testing.T) {
 	e.AwaitSettled(p)
 }
 
-// refusal is a complaint unless err says all of the parts.
+// refusal returns a failure message unless err contains all of the parts.
 func refusal(err error, parts ...string) string {
 	for _, part := range parts {
 		if err == nil || !strings.Contains(err.Error(), part) {

@@ -98,7 +98,8 @@ func runKubectl(e *harness.Env, args ...string) string {
 
 // tryCreate has the API server judge a manifest as if it were in the test's namespace.
 func tryCreate(e *harness.Env, u *unstructured.Unstructured) error {
-	if u = u.DeepCopy(); u.GetNamespace() != "" {
+	u = u.DeepCopy()
+	if u.GetNamespace() != "" {
 		u.SetNamespace(e.Namespace)
 	}
 	return client.IgnoreAlreadyExists(e.Client.Create(e.Context(), u, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)))

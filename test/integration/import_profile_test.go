@@ -44,7 +44,7 @@ func TestImportedSelectorCanBeEdited(t *testing.T) {
 	e.Check(harness.Diff("subnets in EKS", []string{"subnet-0b"}, p.Status.AtProvider.Subnets))
 }
 
-const ackEstate = `
+const ackManifests = `
 apiVersion: eks.services.k8s.aws/v1alpha1
 kind: FargateProfile
 metadata:
@@ -68,14 +68,14 @@ spec:
 ---
 {apiVersion: ec2.services.k8s.aws/v1alpha1, kind: Subnet, metadata: {name: b, namespace: $NS}, status: {subnetID: subnet-0b}}`
 
-func TestImportedACKProfileOutlastsTrust(t *testing.T) {
+func TestImportedACKProfileSurvivesLossOfTrust(t *testing.T) {
 	e := eksIn(allNamespaces(t))
 	e.NeedGarbageCollection()
 	for kind, service := range map[string]string{"FargateProfile": "eks", "Cluster": "eks", "Role": "iam", "Subnet": "ec2"} {
 		installKind(e.Env, service+".services.k8s.aws/v1alpha1", kind, nil)
 	}
 	e.AddNamespace(e.Namespace + "-iam")
-	e.Must(e.Apply(ackEstate))
+	e.Must(e.Apply(ackManifests))
 	runKubectl(e.Env, "annotate", "namespace", e.Namespace, "eks.services.k8s.aws/deletion-policy=retain")
 	e.seed("fp-apps", map[string]string{"team": "a", "services.k8s.aws/namespace": e.Namespace})
 	e.Start()

@@ -150,7 +150,7 @@ func operatorsSecret(instanceID string) map[string]string {
 	}
 }
 
-const sapEstate = `
+const sapManifests = `
 apiVersion: services.cloud.sap.com/v1
 kind: ServiceInstance
 metadata: {name: db, namespace: $NS, finalizers: [services.cloud.sap.com/sap-btp-finalizer], annotations: {services.cloud.sap.com/useInstanceMetadataName: "true"}}
@@ -177,11 +177,11 @@ func TestImportedBindingKeepsItsSecret(t *testing.T) {
 	}
 	t.Run("OneNamespace", func(t *testing.T) {
 		e := btpIn(allNamespaces(t))
-		e.checkLeavesSAP(e.Namespace, func(args ...string) imported { return importLive(e.Env, args...) })
+		e.checkMigrationFromSAP(e.Namespace, func(args ...string) imported { return importLive(e.Env, args...) })
 	})
 	t.Run("AcrossNamespaces", func(t *testing.T) {
 		e := btpIn(allNamespaces(t))
-		e.checkLeavesSAP(e.Namespace+"-user", func(args ...string) imported {
+		e.checkMigrationFromSAP(e.Namespace+"-user", func(args ...string) imported {
 			return runImport(e.Env, e.dump(e.Namespace, e.Namespace+"-user"), append(args, "--owner-id", ownerID)...)
 		})
 	})
@@ -197,8 +197,8 @@ func (e *btp) dump(namespaces ...string) string {
 	return all.String()
 }
 
-// checkLeavesSAP follows the printed order, with the bindings in the namespace user.
-func (e *btp) checkLeavesSAP(user string, run func(args ...string) imported) {
+// checkMigrationFromSAP follows the printed steps, with the bindings in the namespace user.
+func (e *btp) checkMigrationFromSAP(user string, run func(args ...string) imported) {
 	e.NeedGarbageCollection()
 	rotated := time.Now().Add(-24 * time.Hour).UTC().Truncate(time.Second)
 	theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: "orders", PlanID: "postgres-small"})
@@ -208,7 +208,7 @@ func (e *btp) checkLeavesSAP(user string, run func(args ...string) imported) {
 	login := e.login(e.account)
 	e.Secret("sap-btp-service-operator", login)
 	e.setLogin(e.login(e.subaccount()))
-	e.Must(e.Apply(fmt.Sprintf(sapEstate, theirs.ID, user, current.ID, stale.ID, rotated.Format(time.RFC3339))))
+	e.Must(e.Apply(fmt.Sprintf(sapManifests, theirs.ID, user, current.ID, stale.ID, rotated.Format(time.RFC3339))))
 	old := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "services.cloud.sap.com/v1", "kind": "ServiceBinding", "metadata": map[string]any{"namespace": user, "name": "app"}}}
 	e.Must(e.Reload(old))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: user, Name: "app-secret"}, StringData: operatorsSecret(theirs.ID)}

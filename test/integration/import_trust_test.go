@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	othersFinalizer = "example.com/backup"
-	watchingEstate  = `
+	othersFinalizer            = "example.com/backup"
+	sapManifestsWithParameters = `
 apiVersion: v1
 kind: Secret
 metadata:
@@ -57,7 +57,7 @@ func TestImportLeavesNoTrustAndNoFinalizer(t *testing.T) {
 	neighbours := e.account.Seed(smsim.Instances, smsim.Object{Name: "neighbours", PlanID: "postgres-small"})
 	bound := e.account.Seed(smsim.Bindings, smsim.Object{Name: "app", InstanceID: theirs.ID, Credentials: []byte(`{"clientid":"old"}`)})
 	e.Secret(e.Namespace, e.login(e.account))
-	e.Must(e.Apply(fmt.Sprintf(watchingEstate, theirs.ID, bound.ID)))
+	e.Must(e.Apply(fmt.Sprintf(sapManifestsWithParameters, theirs.ID, bound.ID)))
 	e.Start()
 
 	args := []string{"--sap-namespace", e.Namespace, "--owner-id", ownerID}

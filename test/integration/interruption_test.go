@@ -21,60 +21,61 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// awaitLastLook waits until a deleted resource has found nothing left: it is gone, or in doubt.
-func awaitLastLook(e *harness.Env, mg resource.Managed) {
+// awaitNothingFound waits until a deleted resource has found no external object. It is then
+// gone, or waits for a write in flight.
+func awaitNothingFound(e *harness.Env, mg resource.Managed) {
 	e.Helper()
 	e.Eventually(func() string {
 		gone, message := kerrors.IsNotFound(e.Reload(mg)), mg.GetCondition(synced).Message
 		if gone || strings.Contains(message, "waiting to be sure") || strings.Contains(message, "waiting for the broker to answer") {
 			return ""
 		}
-		return "the deletion has not come to its last look: " + mg.GetCondition(synced).Message
+		return "the deletion has not finished observing: " + mg.GetCondition(synced).Message
 	})
 }
 
-func TestMintOfADeadProviderLeavesNoOrphan(t *testing.T) {
+func TestCreateOfAStoppedProviderLeavesNoOrphan(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start()
 	_, b := e.bound()
-	land := e.inject(sim.Fault{On: createBinding, Times: 1, Withhold: true})
+	deliver := e.inject(sim.Fault{On: createBinding, Times: 1, Withhold: true})
 	e.Annotate(b, v1alpha1.AnnotationRotate, "1")
 	e.awaitCalls(2, createBinding)
 	running.Stop()
 	e.Delete(b)
 	e.Start()
-	awaitLastLook(e.Env, b)
-	land()
+	awaitNothingFound(e.Env, b)
+	deliver()
 	e.AwaitGone(b)
 	e.Check(harness.Diff("bindings", nil, e.ids(smsim.Bindings)))
 }
 
-func TestUnansweredMintLeavesNoOrphan(t *testing.T) {
+func TestIssueInFlightLeavesNoOrphan(t *testing.T) {
 	e := newSearch(t)
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
 	e.start()
 	a := e.established("app", toExt+"credential: {type: APIKey}")
-	land := server.Inject(sim.Fault{On: mintings["APIKey"].mint(), Withhold: true})
-	defer land()
+	deliver := server.Inject(sim.Fault{On: credentialCases["APIKey"].issueCall(), Withhold: true})
+	defer deliver()
 	e.Annotate(a, v1alpha1.AnnotationRotate, "1")
 	e.Await(a, harness.Not(synced, "", "closed before the reply"))
 	e.Delete(a)
-	awaitLastLook(e.Env, a)
-	land()
+	awaitNothingFound(e.Env, a)
+	deliver()
 	e.AwaitGone(a)
 	e.Check(harness.Diff("what is left", nil, server.Left()))
 }
 
-func TestLateMintSparesThePublishedCredential(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
-		server, _ := e.elsewhere(tc.flavor)
-		land := server.Inject(sim.Fault{On: tc.mint(), Times: 1, Withhold: true})
-		defer land()
+func TestLateIssueKeepsThePublishedCredentialValid(t *testing.T) {
+	each(t, credentialCases, func(e *search, tc credentialCase) {
+		server, _ := e.externalCluster(tc.flavor)
+		deliver := server.Inject(sim.Fault{On: tc.issueCall(), Times: 1, Withhold: true})
+		defer deliver()
 		running := e.start()
 		a := e.established("app", toExt+tc.credential+`, rotation: {overlap: "0"}`)
-		// It would put the password back, and so hide the outage.
+		// A running provider would repair the password, and so hide the outage.
 		running.Stop()
-		land()
+		deliver()
 		e.Check(harness.Diff("status of a search", http.StatusOK, e.try(e.login(a), http.MethodGet, "/"+tc.index+"/_search")))
 		e.start()
 		e.awaitLeft(server, tc.left)
@@ -83,7 +84,7 @@ func TestLateMintSparesThePublishedCredential(t *testing.T) {
 
 func TestRestoreFindsACredentialOfTheFormerType(t *testing.T) {
 	e := newSearch(t)
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
 	running := e.start()
 	a := e.established("app", toExt+"credential: {type: User}")
 	running.Stop()

@@ -42,7 +42,8 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 			}
 			linked[to] = linked[to] || filepath.Base(from) == "README.md"
 			target, _ := os.ReadFile(to)
-			if _, err := os.Stat(to); err != nil || anchor != "" && !slices.Contains(anchors(target), anchor) {
+			anchorMissing := anchor != "" && !slices.Contains(anchors(target), anchor)
+			if _, err := os.Stat(to); err != nil || anchorMissing {
 				t.Errorf("%s links to %s, which does not exist", from, m[1])
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// swallow answers a call with success, and lets it have no effect.
-func swallow(call sim.Call, reply string) sim.Fault {
+// acceptWithoutEffect answers a call with success, and lets it have no effect.
+func acceptWithoutEffect(call sim.Call, reply string) sim.Fault {
 	return sim.Fault{On: call, Reply: func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, reply)
@@ -30,17 +30,17 @@ func TestProfileWriteWithNoEffectBacksOff(t *testing.T) {
 	e.Start()
 	p, tag, remove := e.settled("apps"), sim.Call{Op: opTag}, sim.Call{Op: opDelete}
 
-	mend := e.inject(swallow(tag, "{}"))
+	removeFault := e.inject(acceptWithoutEffect(tag, "{}"))
 	e.Edit(p, func() { tagged(v1alpha1.AWSTags{"team": "a"})(p) })
 	e.AwaitBackoff(p, counter(&e.aws.Wire, tag), "team")
-	mend()
+	removeFault()
 	e.reconcileNow(p)
 	e.AwaitSettled(p)
 
-	mend = e.inject(swallow(remove, `{"fargateProfile":{"fargateProfileName":"apps","status":"ACTIVE"}}`))
+	removeFault = e.inject(acceptWithoutEffect(remove, `{"fargateProfile":{"fargateProfileName":"apps","status":"ACTIVE"}}`))
 	e.Delete(p)
 	e.AwaitBackoff(p, counter(&e.aws.Wire, remove), "still exists")
-	mend()
+	removeFault()
 	e.AwaitGone(p)
 }
 
@@ -73,14 +73,14 @@ func TestBindingWriteWithNoEffectBacksOff(t *testing.T) {
 	e.Start()
 	_, b := e.bound()
 	relabel := sim.Call{Op: "Update", Scope: smsim.Bindings}
-	e.inject(swallow(relabel, "{}"))
+	e.inject(acceptWithoutEffect(relabel, "{}"))
 	e.Edit(b, func() { b.Spec.ForProvider.Labels = btpv1alpha1.Labels{"team": {"a"}} })
 	e.AwaitBackoff(b, counter(&e.sm.Wire, relabel), "labels[team]")
 
-	mend := e.inject(swallow(deleteBinding, "{}"))
+	removeFault := e.inject(acceptWithoutEffect(deleteBinding, "{}"))
 	e.Delete(b)
 	e.AwaitBackoff(b, counter(&e.sm.Wire, deleteBinding), "still exists")
-	mend()
+	removeFault()
 	e.AwaitGone(b)
 	e.awaitIDs(smsim.Bindings)
 }
@@ -102,7 +102,7 @@ func TestAssociationWriteWithNoEffectBacksOff(t *testing.T) {
 	a := e.established("app", "credential: {"+ownIndices+"}")
 	putRole := sim.Call{Op: http.MethodPut, Scope: searchsim.Roles}
 	before := server.Count(putRole)
-	e.Cleanup(server.Inject(swallow(putRole, `{"role":{"created":false}}`)))
+	e.Cleanup(server.Inject(acceptWithoutEffect(putRole, `{"role":{"created":false}}`)))
 	e.patch(a, forProvider(`credential: {indices: [{patterns: ["$NS.other"], privileges: [read]}]}`))
 	e.AwaitBackoff(a, func() int { return server.Count(putRole) - before })
 }

@@ -11,7 +11,7 @@ import (
 func BenchmarkSearchPromptness(b *testing.B) {
 	slowest := map[string]time.Duration{}
 	for b.Loop() {
-		for name, d := range dialects {
+		for name, d := range operatorCases {
 			e := searchIn(harness.NewConfined(b))
 			e.startOperators(e.Env)
 			running := e.start(harness.Poll(time.Minute))

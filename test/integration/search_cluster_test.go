@@ -34,7 +34,7 @@ func (e *search) volumes() int {
 // The poll is an hour, so each change of Ready that the test sees came by watch.
 func TestSearchClusterLifecycle(t *testing.T) {
 	type want struct {
-		dialect
+		operatorCase
 		host, version, count string
 	}
 	each(t, map[string]want{
@@ -61,24 +61,24 @@ func TestSearchClusterLifecycle(t *testing.T) {
 		e.AwaitSettled(c)
 
 		e.Edit(c, func() { c.Spec.ForProvider.NodePools[0].Count = 2 })
-		e.awaitFields(tc.dialect, map[string]string{tc.count: "2"})
-		old := e.object(tc.dialect, "logs")
+		e.awaitFields(tc.operatorCase, map[string]string{tc.count: "2"})
+		old := e.object(tc.operatorCase, "logs")
 		e.Delete(old)
 		e.Eventually(func() string {
-			uid := e.object(tc.dialect, "logs").GetUID()
+			uid := e.object(tc.operatorCase, "logs").GetUID()
 			return harness.Diff("made again", true, uid != "" && uid != old.GetUID())
 		})
 		e.AwaitSettled(c)
 
 		e.Delete(c)
 		e.AwaitGone(c)
-		e.Check(harness.Diff("the operator's object", "", e.object(tc.dialect, "logs").GetUID()))
+		e.Check(harness.Diff("the operator's object", "", e.object(tc.operatorCase, "logs").GetUID()))
 		e.Check(harness.Diff("volumes kept", true, e.volumes() > 0))
 	})
 }
 
 // Each spec has every field, in spellings that the operator rewrites.
-func TestOperatorsRewritesStartNoFight(t *testing.T) {
+func TestOperatorsRewritesAreNotDrift(t *testing.T) {
 	const pool = `name: hot, count: 3, storage: {size: 10240Mi, className: fast}, resources: {requests: {cpu: 1000m}, limits: {cpu: 2, memory: 2048Mi}}`
 	const rest = `objectMetadata: {labels: {team: a}, annotations: {note: "é, \"x\""}}, sharedSecrets: [{name: extra, keys: [k]}], volumePolicy: Retain`
 	each(t, map[string]string{
@@ -94,7 +94,7 @@ func TestOperatorsRewritesStartNoFight(t *testing.T) {
 		needs.Data(e, "search/crds")
 		running := e.start(harness.Poll(fastPoll))
 		e.AwaitSettled(e.cluster("logs", strings.ReplaceAll(spec, "\t", " "), connected))
-		e.checkSilent(running, "logs")
+		e.checkNoWrites(running, "logs")
 		for _, write := range running.Writes() {
 			if strings.HasPrefix(write, "PUT") && strings.HasSuffix(write, "/logs") {
 				e.Errorf("the operator's object was written again: %s", write)
@@ -149,7 +149,7 @@ func TestRefusedEditsLeaveTheClusterAlone(t *testing.T) {
 }
 
 func TestVolumePolicy(t *testing.T) {
-	each(t, dialects, func(e *search, d dialect) {
+	each(t, operatorCases, func(e *search, d operatorCase) {
 		running := e.start()
 		deleting := func(c *searchCluster) { c.Spec.ForProvider.VolumePolicy = searchv1alpha1.VolumesDelete }
 		c, _ := e.logs(d, deleting)
@@ -196,7 +196,7 @@ func TestVolumesGoByTheObjectsName(t *testing.T) {
 	e.AwaitGone(&corev1.PersistentVolumeClaim{ObjectMeta: e.Meta("data-logs-hot-0")})
 }
 
-func TestAFightIsReported(t *testing.T) {
+func TestRepeatedlyUndoneChangeIsReported(t *testing.T) {
 	e := newSearch(t)
 	e.start()
 	c, _ := e.logs(eck)
@@ -223,7 +223,7 @@ spec: {managementState: Managed, redundancyPolicy: SingleRedundancy, nodes: [{ro
 	e.Delete(c)
 	e.AwaitGone(c)
 
-	c = e.cluster("renamed", openShift.spec, noted[*searchCluster](meta.AnnotationKeyExternalName, "logs"), func(c *searchCluster) { c.Spec.ManagementPolicies = policies("Observe") })
+	c = e.cluster("renamed", openShift.spec, withAnnotation[*searchCluster](meta.AnnotationKeyExternalName, "logs"), func(c *searchCluster) { c.Spec.ManagementPolicies = policies("Observe") })
 	e.Await(c, harness.Ready(), harness.Not(upToDate, "", "spec.nodes[theirs01].nodeCount: want 3, have 2"))
 	e.awaitFields(openShift, map[string]string{"metadata.annotations[appstack.crossplane.io/owner]": "", "spec.nodes[0].nodeCount": "2"})
 
@@ -250,7 +250,7 @@ func TestLongNameIsShortened(t *testing.T) {
 	c := e.cluster("7."+strings.Repeat("long-", 20)+"x", eck.spec)
 	e.AwaitSettled(c)
 	e.Check(harness.Diff("the object exists", true, e.object(eck, meta.GetExternalName(c)).GetUID() != ""))
-	e.Await(e.cluster("named", eck.spec, noted[*searchCluster](meta.AnnotationKeyExternalName, strings.Repeat("x", 37))), harness.Invalid("at most 36"))
+	e.Await(e.cluster("named", eck.spec, withAnnotation[*searchCluster](meta.AnnotationKeyExternalName, strings.Repeat("x", 37))), harness.Invalid("at most 36"))
 }
 
 func TestOpenShiftPoolIsDrainedBeforeItGoes(t *testing.T) {

@@ -20,34 +20,35 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// A minting is a type of credential on an engine, with an index that it may read.
-type minting struct {
-	dialect
+// A credentialCase is a type of credential on an engine, with an index that it may read.
+type credentialCase struct {
+	operatorCase
 	flavor            searchsim.Flavor
 	credential, index string
 	keys              []string
-	// scope is what a mint writes to last, and left how many objects one credential makes.
+	// scope is the API that issuing writes to last, and left is how many objects one credential has.
 	scope string
 	left  int
 }
 
-var mintings = map[string]minting{
+var credentialCases = map[string]credentialCase{
 	"ElasticsearchUser": {eck, searchsim.Elasticsearch, "credential: {" + ownIndices + "}", "$NS.orders", []string{"ca.crt", "password", "url", "username", "version"}, searchsim.Users, 2},
 	"OpenSearchUser":    {openSearch, searchsim.OpenSearch, "credential: {" + ownIndices + "}", "$NS.orders", []string{"ca.crt", "password", "url", "username", "version"}, searchsim.Users, 2},
 	"APIKey":            {eck, searchsim.Elasticsearch, "credential: {type: APIKey, " + ownIndices + "}", "$NS.orders", []string{"api-key", "ca.crt", "url", "version"}, searchsim.Keys, 1},
 	"ServiceToken":      {eck, searchsim.Elasticsearch, "credential: {type: ServiceToken, serviceAccount: elastic/kibana}", ".kibana", []string{"ca.crt", "token", "url", "version"}, searchsim.Tokens, 1},
 }
 
-func (m minting) mint() sim.Call {
+func (m credentialCase) issueCall() sim.Call {
 	if m.scope == searchsim.Users {
 		return sim.Call{Op: http.MethodPut, Scope: m.scope}
 	}
 	return sim.Call{Op: http.MethodPost, Scope: m.scope}
 }
 
-// useAlong plays an application that reads its Secret before each search, until stopped.
-func (e *search) useAlong(a *association, index string) (stop func() (credentials int)) {
-	done, seen := make(chan struct{}), map[string]bool{}
+// useContinuously simulates an application that reads its Secret before each search, until stopped.
+func (e *search) useContinuously(a *association, index string) (stop func() (credentials int)) {
+	done := make(chan struct{})
+	seen := map[string]bool{}
 	watched := a.DeepCopy()
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -59,7 +60,7 @@ func (e *search) useAlong(a *association, index string) (stop func() (credential
 			}
 			l := e.login(watched)
 			seen[l.secret()] = true
-			// With no overlap, a credential may end once the Secret holds the next.
+			// With no overlap, a credential may be revoked once the Secret holds the next.
 			if status := e.try(l, http.MethodGet, "/"+index+"/_search"); status != 200 && e.Context().Err() == nil && e.login(watched).secret() == l.secret() {
 				e.Errorf("the published credential got %d", status)
 				return
@@ -76,11 +77,11 @@ func (e *search) useAlong(a *association, index string) (stop func() (credential
 }
 
 func TestCredentialLifecycle(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
+	each(t, credentialCases, func(e *search, tc credentialCase) {
 		e.start()
 		a := e.associate("app", tc.credential+", rotation: {overlap: 1h}")
 		e.Await(a, pending("waiting for SearchCluster"))
-		_, server := e.logs(tc.dialect)
+		_, server := e.logs(tc.operatorCase)
 		e.Await(a, harness.Is(ready, "Established"))
 		first, hash := e.login(a), a.Status.AtProvider.SecretHash
 		e.Plant(first.secret())
@@ -92,7 +93,7 @@ func TestCredentialLifecycle(t *testing.T) {
 			e.Check(harness.Diff("create, write and delete", []int{200, 201, 403}, []int{e.try(first, "PUT", "/$NS.new"), e.try(first, "POST", "/$NS.new/_doc"), e.try(first, "DELETE", "/$NS.new")}))
 		}
 
-		stop := e.useAlong(a, tc.index)
+		stop := e.useContinuously(a, tc.index)
 		e.Annotate(a, v1alpha1.AnnotationRotate, "1")
 		second := e.awaitNew(a, first)
 		e.awaitRead(first, tc.index, 200)
@@ -116,42 +117,42 @@ func TestCredentialLifecycle(t *testing.T) {
 	})
 }
 
-func TestAssociationsAreSilentAtRest(t *testing.T) {
+func TestAssociationsWriteNothingInSteadyState(t *testing.T) {
 	e := newSearch(t)
 	running := e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
-	e.established("user", mintings["ElasticsearchUser"].credential)
-	e.established("key", mintings["APIKey"].credential)
+	e.established("user", credentialCases["ElasticsearchUser"].credential)
+	e.established("key", credentialCases["APIKey"].credential)
 	e.established("none", "credential: {type: None}")
-	e.Await(e.associate("young", `minVersion: "10"`), pending("version 10"))
-	e.checkSilent(running, "user", "key", "none", "young")
+	e.Await(e.associate("below-min-version", `minVersion: "10"`), pending("version 10"))
+	e.checkNoWrites(running, "user", "key", "none", "below-min-version")
 	e.Check(harness.Diff("writes to the cluster", 3, server.Count(sim.Call{Op: http.MethodPut})+server.Count(sim.Call{Op: http.MethodPost})))
 }
 
 func TestScheduledRotationOfAnAssociation(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
-	a := e.established("app", toExt+mintings["APIKey"].credential+", rotation: {every: 10s, overlap: 1s}")
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
+	a := e.established("app", toExt+credentialCases["APIKey"].credential+", rotation: {every: 10s, overlap: 1s}")
 	first := e.login(a)
-	e.useAlong(a, "$NS.x")
+	e.useContinuously(a, "$NS.x")
 	e.awaitNew(a, first)
 	e.awaitRead(first, "$NS.x", 401)
 	e.awaitLeft(server, 1)
 }
 
 func TestSearchCredentialSurvivesKills(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
+	each(t, credentialCases, func(e *search, tc credentialCase) {
 		const rotations = 5
-		server, _ := e.elsewhere(tc.flavor)
+		server, _ := e.externalCluster(tc.flavor)
 		server.SetLatency(15 * time.Millisecond)
 		running := e.StartBinary("--allow-loopback")
 		a := e.established("app", toExt+tc.credential+`, rotation: {overlap: "0"}`)
-		stop, random := e.useAlong(a, tc.index), rand.New(rand.NewPCG(3, 4))
+		stop, random := e.useContinuously(a, tc.index), rand.New(rand.NewPCG(3, 4))
 		for n := range rotations {
-			old, mints := e.login(a), server.Count(tc.mint())
+			old, issued := e.login(a), server.Count(tc.issueCall())
 			e.Annotate(a, v1alpha1.AnnotationRotate, fmt.Sprint(n))
-			e.Eventually(func() string { return harness.Diff("a mint began", true, server.Count(tc.mint()) > mints) })
+			e.Eventually(func() string { return harness.Diff("issuing began", true, server.Count(tc.issueCall()) > issued) })
 			time.Sleep(time.Duration(random.IntN(n*n*15+1)) * time.Millisecond)
 			running.Stop(syscall.SIGKILL)
 			running = e.StartBinary("--allow-loopback")
@@ -164,10 +165,10 @@ func TestSearchCredentialSurvivesKills(t *testing.T) {
 	})
 }
 
-func TestLostReplyToAMintLeavesNoStray(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
-		server, _ := e.elsewhere(tc.flavor)
-		e.Cleanup(server.Inject(sim.Fault{On: tc.mint(), Times: 1, LoseReply: true}))
+func TestLostReplyToAnIssueLeavesNoOrphan(t *testing.T) {
+	each(t, credentialCases, func(e *search, tc credentialCase) {
+		server, _ := e.externalCluster(tc.flavor)
+		e.Cleanup(server.Inject(sim.Fault{On: tc.issueCall(), Times: 1, LoseReply: true}))
 		e.start()
 		a := e.established("app", toExt+tc.credential)
 		e.awaitLeft(server, tc.left)
@@ -176,24 +177,24 @@ func TestLostReplyToAMintLeavesNoStray(t *testing.T) {
 }
 
 func TestFailedRotationKeepsTheCredential(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
-		server, _ := e.elsewhere(tc.flavor)
+	each(t, credentialCases, func(e *search, tc credentialCase) {
+		server, _ := e.externalCluster(tc.flavor)
 		e.start()
 		a := e.established("app", toExt+tc.credential+`, rotation: {overlap: "0"}`)
 		old := e.login(a)
-		mend := server.Inject(sim.Fault{On: tc.mint(), Reply: searchsim.Error(503, "unavailable_shards_exception", "no primary")})
+		removeFault := server.Inject(sim.Fault{On: tc.issueCall(), Reply: searchsim.Error(503, "unavailable_shards_exception", "no primary")})
 		e.Annotate(a, v1alpha1.AnnotationRotate, "1")
 		e.Await(a, harness.Not(synced, "", "no primary"), harness.Is(ready, "Established"))
 		e.awaitRead(old, tc.index, 200)
-		mend()
+		removeFault()
 		e.awaitNew(a, old)
 		e.awaitLeft(server, tc.left)
 	})
 }
 
 func TestRestoredAssociation(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
-		server, _ := e.elsewhere(tc.flavor)
+	each(t, credentialCases, func(e *search, tc credentialCase) {
+		server, _ := e.externalCluster(tc.flavor)
 		running := e.start()
 		a := e.established("app", toExt+tc.credential+`, rotation: {overlap: "0"}`)
 		restore := func(backup *association, secret *corev1.Secret) {
@@ -229,7 +230,7 @@ func TestRestoredAssociation(t *testing.T) {
 func TestOldSecretDoesNotReviveADeletedUser(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	e.elsewhere(searchsim.OpenSearch)
+	e.externalCluster(searchsim.OpenSearch)
 	const fields = toExt + "credential: {" + ownIndices + "}"
 	a := e.established("app", fields)
 	secret, old := e.secretOf(a), e.login(a)
@@ -258,7 +259,7 @@ func TestEditingACredential(t *testing.T) {
 
 	e.patch(a, forProvider("credential: {type: APIKey, roles: null}"))
 	key := e.awaitNew(a, user)
-	e.Check(harness.Diff("keys", mintings["APIKey"].keys, key.keys()))
+	e.Check(harness.Diff("keys", credentialCases["APIKey"].keys, key.keys()))
 	e.awaitLeft(server, 1)
 	e.patch(a, forProvider("credential: {indices: null}"))
 	idle := e.awaitNew(a, key)
@@ -302,7 +303,7 @@ func TestClientCertificate(t *testing.T) {
 
 func TestWritesToOpenSearchTakeTurns(t *testing.T) {
 	e := newSearch(t)
-	server, _ := e.elsewhere(searchsim.OpenSearch)
+	server, _ := e.externalCluster(searchsim.OpenSearch)
 	var all []*association
 	for n := range 12 {
 		all = append(all, e.associate(fmt.Sprint("app-", n), toExt+"credential: {"+ownIndices+"}"))
@@ -317,15 +318,15 @@ func TestWritesToOpenSearchTakeTurns(t *testing.T) {
 func TestTakingOverAnAssociation(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
 	const fields = toExt + "credential: {" + ownIndices + `}, rotation: {overlap: "0"}`
 	former := e.established("former", fields)
 	old := e.login(former)
 	e.Annotate(former, meta.AnnotationKeyReconciliationPaused, "true")
 	e.Await(former, harness.Not(synced, ""))
-	a := e.established("app", fields, noted[*association](v1alpha1.AnnotationTakeOverFrom, "test/"+e.Namespace+"/former"))
+	a := e.established("app", fields, withAnnotation[*association](v1alpha1.AnnotationTakeOverFrom, "test/"+e.Namespace+"/former"))
 	e.awaitRead(old, "$NS.x", 401)
 	e.awaitLeft(server, 2)
 	e.awaitRead(e.login(a), "$NS.x", 200)
-	e.Await(e.associate("adopter", fields, noted[*association](meta.AnnotationKeyExternalName, "elastic")), failed("adopts nothing"))
+	e.Await(e.associate("adopter", fields, withAnnotation[*association](meta.AnnotationKeyExternalName, "elastic")), failed("adopts nothing"))
 }

@@ -41,14 +41,14 @@ type (
 	association   = searchv1alpha1.Association
 )
 
-// A dialect is an operator, with a small cluster and the type of its object.
-type dialect struct{ spec, apiVersion, kind string }
+// An operatorCase is an operator, with a small cluster and the type of its object.
+type operatorCase struct{ spec, apiVersion, kind string }
 
 var (
-	eck        = dialect{"{operator: ECK, version: 9.1.0, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "elasticsearch.k8s.elastic.co/v1", "Elasticsearch"}
-	openSearch = dialect{"{operator: OpenSearch, version: 3.2.0, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "opensearch.org/v1", "OpenSearchCluster"}
-	openShift  = dialect{"{operator: OpenShift, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "logging.openshift.io/v1", "Elasticsearch"}
-	dialects   = map[string]dialect{"ECK": eck, "OpenSearch": openSearch, "OpenShift": openShift}
+	eck           = operatorCase{"{operator: ECK, version: 9.1.0, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "elasticsearch.k8s.elastic.co/v1", "Elasticsearch"}
+	openSearch    = operatorCase{"{operator: OpenSearch, version: 3.2.0, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "opensearch.org/v1", "OpenSearchCluster"}
+	openShift     = operatorCase{"{operator: OpenShift, nodePools: [{name: hot, count: 3, storage: {size: 10Gi}}]}", "logging.openshift.io/v1", "Elasticsearch"}
+	operatorCases = map[string]operatorCase{"ECK": eck, "OpenSearch": openSearch, "OpenShift": openShift}
 )
 
 // ownIndices are the rights that use alone allows, in the test's namespace.
@@ -158,8 +158,8 @@ func (e *search) cluster(name, spec string, edits ...func(*searchCluster)) *sear
 	return c
 }
 
-// logs creates the cluster logs, and returns it and its server once it is at rest.
-func (e *search) logs(d dialect, edits ...func(*searchCluster)) (*searchCluster, *searchsim.Server) {
+// logs creates the cluster logs, and returns it and its server once it has settled.
+func (e *search) logs(d operatorCase, edits ...func(*searchCluster)) (*searchCluster, *searchsim.Server) {
 	e.Helper()
 	c := e.cluster("logs", d.spec, edits...)
 	e.AwaitSettled(c)
@@ -200,7 +200,7 @@ func (e *search) patch(obj client.Object, document string) {
 }
 
 // object returns an operator's object, which is empty if it does not exist.
-func (e *search) object(d dialect, name string) *unstructured.Unstructured {
+func (e *search) object(d operatorCase, name string) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{}
 	u.SetAPIVersion(d.apiVersion)
 	u.SetKind(d.kind)
@@ -211,7 +211,7 @@ func (e *search) object(d dialect, name string) *unstructured.Unstructured {
 }
 
 // awaitFields waits until paths of the object logs have these values, with "" for none.
-func (e *search) awaitFields(d dialect, want map[string]string) {
+func (e *search) awaitFields(d operatorCase, want map[string]string) {
 	e.Helper()
 	e.Eventually(func() string {
 		paved, have := fieldpath.Pave(e.object(d, "logs").Object), map[string]string{}
@@ -225,8 +225,8 @@ func (e *search) awaitFields(d dialect, want map[string]string) {
 	})
 }
 
-// elsewhere starts a cluster that no operator runs, and describes it in the Secret ext.
-func (e *search) elsewhere(flavor searchsim.Flavor) (*searchsim.Server, *corev1.Secret) {
+// externalCluster starts a cluster that no operator runs, and describes it in the Secret ext.
+func (e *search) externalCluster(flavor searchsim.Flavor) (*searchsim.Server, *corev1.Secret) {
 	e.Helper()
 	server := searchsim.Start(searchsim.Options{Flavor: flavor, Observe: e.observe})
 	e.Cleanup(server.Close)
@@ -319,8 +319,8 @@ func (e *search) awaitLeft(server *searchsim.Server, want int) {
 	})
 }
 
-// checkSilent checks that more passes write nothing but access reviews.
-func (e *search) checkSilent(running *harness.Provider, names ...string) {
+// checkNoWrites checks that further reconciles write nothing but access reviews.
+func (e *search) checkNoWrites(running *harness.Provider, names ...string) {
 	e.Helper()
 	writes := func() []string {
 		return slices.DeleteFunc(running.Writes(), func(w string) bool {
@@ -330,5 +330,5 @@ func (e *search) checkSilent(running *harness.Provider, names ...string) {
 	running.AwaitReconciles(3, names...)
 	before := len(writes())
 	running.AwaitReconciles(5, names...)
-	e.Check(harness.Diff("writes at rest", nil, writes()[before:]))
+	e.Check(harness.Diff("writes in a steady state", nil, writes()[before:]))
 }

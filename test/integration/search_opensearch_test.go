@@ -44,9 +44,9 @@ func startOpenSearch(e *search) string {
 	return url
 }
 
-// It shares no author with the client or the simulator.
+// The real OpenSearch shares no author with the client or the simulator.
 func TestAgainstRealOpenSearch(t *testing.T) {
-	// Not parallel: a JVM's start would starve the other tests.
+	// It is not parallel, since a JVM's start would starve the other tests.
 	e := searchIn(harness.NewConfined(t))
 	url := startOpenSearch(e)
 	e.Secret("ext", map[string]string{"url": url, "username": "admin", "password": "any"})
@@ -58,7 +58,7 @@ func TestAgainstRealOpenSearch(t *testing.T) {
 		t.Errorf("the Secret has the version %q, and the status %q", version, a.Status.AtProvider.Version)
 	}
 	e.Check(harness.Diff("a request with what the Secret holds", 200, e.try(e.login(a), http.MethodGet, "/_cluster/health")))
-	e.Await(e.associate("young", toExt+`minVersion: "4", credential: {type: None}`), pending("to reach version 4"))
+	e.Await(e.associate("below-min-version", toExt+`minVersion: "4", credential: {type: None}`), pending("to reach version 4"))
 	e.Await(e.associate("key", toExt+"credential: {type: APIKey}"), failed("OpenSearch has no APIKey"))
 
 	user := e.associate("user", toExt)

@@ -21,9 +21,9 @@ import (
 
 // https://github.com/elastic/cloud-on-k8s/issues/7170
 func TestDeletedSecretBringsANewCredential(t *testing.T) {
-	each(t, mintings, func(e *search, tc minting) {
+	each(t, credentialCases, func(e *search, tc credentialCase) {
 		e.start()
-		server, _ := e.elsewhere(tc.flavor)
+		server, _ := e.externalCluster(tc.flavor)
 		a := e.established("app", toExt+tc.credential)
 		old := e.login(a)
 		e.Delete(e.secretOf(a))
@@ -40,7 +40,7 @@ func TestDeletedSecretBringsANewCredential(t *testing.T) {
 func TestOnlyNamedKeysReachAConsumer(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	server, ext := e.elsewhere(searchsim.Elasticsearch)
+	server, ext := e.externalCluster(searchsim.Elasticsearch)
 	e.Annotate(ext, corev1.LastAppliedConfigAnnotation, fmt.Sprint(harness.Strings(ext)))
 	e.logs(openSearch)
 	e.kibana(e.Namespace, "elasticsearchRef: {secretName: ext}")
@@ -51,7 +51,7 @@ func TestOnlyNamedKeysReachAConsumer(t *testing.T) {
 			t.Errorf("Secret %s holds too much: %s", name, all)
 		}
 	}
-	e.Check(harness.Diff("minted", nil, server.Left()))
+	e.Check(harness.Diff("issued", nil, server.Left()))
 }
 
 // https://github.com/elastic/cloud-on-k8s/issues/9681
@@ -60,8 +60,8 @@ func TestReplacingAnAssociationCleansUp(t *testing.T) {
 	e.start(harness.Poll(fastPoll))
 	old, next := e.elasticsearch(e.Namespace, "old"), e.elasticsearch(e.Namespace, "next")
 	e.grant(e.Namespace, "use", "elasticsearches")
-	guest := e.guest()
-	a := e.established("app", "targetRef: {kind: Elasticsearch, name: old}", guest)
+	consumer := e.consumer()
+	a := e.established("app", "targetRef: {kind: Elasticsearch, name: old}", consumer)
 	e.Check(harness.Diff("the Secret is owned", true, metav1.IsControlledBy(e.secretOf(a), a)))
 	e.Check(lacks("the refusal", fmt.Sprint(e.TryEdit(a, func() { a.Spec.ForProvider.TargetRef.Name = "next" })), "is immutable"))
 
@@ -70,7 +70,7 @@ func TestReplacingAnAssociationCleansUp(t *testing.T) {
 	secrets := &corev1.SecretList{}
 	e.Must(e.Client.List(t.Context(), secrets, client.InNamespace(a.Namespace)))
 	e.Check(harness.Diff("Secrets left", nil, secrets.Items))
-	e.established("app", "targetRef: {kind: Elasticsearch, name: next}", guest)
+	e.established("app", "targetRef: {kind: Elasticsearch, name: next}", consumer)
 	e.Check(harness.Diff("left on the old cluster", nil, old.Left()))
 	e.awaitLeft(next, 2)
 }
@@ -95,7 +95,7 @@ func TestPubliclySignedClusterHasNoCA(t *testing.T) {
 
 // https://github.com/elastic/cloud-on-k8s/issues/3013
 func TestShrinkIsRefusedWithTheRestOfItsEdit(t *testing.T) {
-	each(t, dialects, func(e *search, d dialect) {
+	each(t, operatorCases, func(e *search, d operatorCase) {
 		e.start()
 		d.spec = strings.Replace(d.spec, "10Gi", "250Gi", 1)
 		c, _ := e.logs(d)
@@ -161,7 +161,7 @@ func TestRecreatedClusterReturnsToItsVolumes(t *testing.T) {
 
 // https://github.com/opensearch-project/opensearch-k8s-operator/issues/839
 func TestVanishedUserIsMadeAgain(t *testing.T) {
-	each(t, map[string]dialect{"ECK": eck, "OpenSearch": openSearch}, func(e *search, d dialect) {
+	each(t, map[string]operatorCase{"ECK": eck, "OpenSearch": openSearch}, func(e *search, d operatorCase) {
 		e.start(harness.Poll(fastPoll))
 		_, server := e.logs(d)
 		a := e.established("app", "credential: {"+ownIndices+"}")
@@ -202,7 +202,7 @@ func TestPublishedPasswordIsPutBack(t *testing.T) {
 }
 
 // https://github.com/opensearch-project/opensearch-k8s-operator/issues/885
-func TestGoneClusterLetsCredentialsGo(t *testing.T) {
+func TestAssociationsOfAGoneClusterCanBeDeleted(t *testing.T) {
 	e := newSearch(t)
 	e.NeedGarbageCollection()
 	e.start()

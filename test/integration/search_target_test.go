@@ -17,7 +17,7 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-var kibana = dialect{apiVersion: "kibana.k8s.elastic.co/v1", kind: "Kibana"}
+var kibana = operatorCase{apiVersion: "kibana.k8s.elastic.co/v1", kind: "Kibana"}
 
 // elasticsearch creates one of ECK's own, and returns its server.
 func (e *search) elasticsearch(namespace, name string) *searchsim.Server {
@@ -51,18 +51,18 @@ func TestSecretFollowsItsTarget(t *testing.T) {
 	})
 	a := e.associate("app", "targetSelector: {matchLabels: {test: $NS}}, credential: {"+ownIndices+"}")
 	e.Await(a, pending("Secret "+e.Namespace+"/extra"))
-	e.Check(harness.Diff("minted meanwhile", nil, server.Left()))
+	e.Check(harness.Diff("issued meanwhile", nil, server.Left()))
 	extra := e.Secret("extra", map[string]string{"proxy-ca.crt": "one", "unnamed": "x"})
 	e.awaitKey(a, "proxy-ca.crt", "one")
 	first := e.login(a)
 	e.Check(harness.Diff("keys", []string{"ca.crt", "password", "proxy-ca.crt", "url", "username", "version"}, first.keys()))
 
-	young := e.associate("young", `minVersion: "9.2", credential: {type: None}`)
-	e.Await(young, pending("to reach version 9.2; it runs 9.1.0"))
-	e.Check(harness.Diff("the Secret while Pending", nil, e.login(young)))
+	belowMinVersion := e.associate("below-min-version", `minVersion: "9.2", credential: {type: None}`)
+	e.Await(belowMinVersion, pending("to reach version 9.2; it runs 9.1.0"))
+	e.Check(harness.Diff("the Secret while Pending", nil, e.login(belowMinVersion)))
 	hash := a.Status.AtProvider.SecretHash
 	e.patch(c, forProvider("version: 9.2.1"))
-	e.awaitKey(young, "version", "9.2.1")
+	e.awaitKey(belowMinVersion, "version", "9.2.1")
 	e.awaitKey(a, "version", "9.2.1")
 	e.Check(harness.Diff("the hash after an upgrade", hash, a.Status.AtProvider.SecretHash))
 
@@ -108,11 +108,11 @@ func TestKibanaTarget(t *testing.T) {
 	e.Check(harness.Diff("left after Kibana", nil, second.Left()))
 }
 
-func TestTypesOnOffer(t *testing.T) {
+func TestSupportedCredentialTypes(t *testing.T) {
 	e := newSearch(t)
 	e.start()
 	e.AwaitSettled(e.cluster("os", openSearch.spec), e.cluster("shift", openShift.spec), e.cluster("eck", eck.spec))
-	server, _ := e.elsewhere(searchsim.Serverless)
+	server, _ := e.externalCluster(searchsim.Serverless)
 	e.kibana(e.Namespace, "elasticsearchRef: {secretName: ext}")
 	for name, tc := range map[string][2]string{
 		"key":         {"targetRef: {name: os}, credential: {type: APIKey}", "OpenSearch has no APIKey; set credential.type to one of User, None"},
@@ -142,10 +142,10 @@ func TestTypesOnOffer(t *testing.T) {
 	e.Await(a, harness.Invalid("cannot be rotated or revoked here"))
 }
 
-func TestClusterRunElsewhere(t *testing.T) {
+func TestExternalCluster(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	server, ext := e.elsewhere(searchsim.Elasticsearch)
+	server, ext := e.externalCluster(searchsim.Elasticsearch)
 	server.AddUser("limited", searchsim.SecretPrefix+"limited", "monitor", "manage_own_api_key")
 	set := func(data map[string]string) {
 		e.Edit(ext, func() {
@@ -174,7 +174,7 @@ func TestClusterRunElsewhere(t *testing.T) {
 	name, password := other.Admin()
 	set(map[string]string{"url": other.URL, "ca.crt": other.CA(), "username": name, "password": password})
 	e.Await(a, harness.Invalid("belongs to account", "abandon"))
-	e.Check(harness.Diff("minted on the other cluster", nil, other.Left()))
+	e.Check(harness.Diff("issued on the other cluster", nil, other.Left()))
 	set(map[string]string{"url": server.URL, "ca.crt": server.CA(), "username": "limited", "password": "wrong"})
 	e.Await(a, harness.Invalid("does not accept the administrator's login"), harness.Is(ready, "Established"))
 
@@ -192,12 +192,12 @@ func TestClusterRunElsewhere(t *testing.T) {
 func TestOnlyTheEngineProvesAbsence(t *testing.T) {
 	e := newSearch(t)
 	e.start()
-	server, _ := e.elsewhere(searchsim.Elasticsearch)
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
 	a := e.established("app", toExt)
-	mend := server.Inject(sim.Fault{On: sim.Call{Scope: searchsim.Roles}, Reply: http.NotFound})
+	removeFault := server.Inject(sim.Fault{On: sim.Call{Scope: searchsim.Roles}, Reply: http.NotFound})
 	e.Delete(a)
 	e.Await(a, harness.Not(synced, xpv2.ReasonReconcileError, "HTTP 404"))
-	mend()
+	removeFault()
 	e.AwaitGone(a)
 	e.Check(harness.Diff("left", nil, server.Left()))
 }
@@ -231,11 +231,11 @@ func TestOrphanedClusterLosesItsCredentials(t *testing.T) {
 	e.Check(harness.Diff("the Secret", nil, e.login(a)))
 }
 
-func TestWholeNamespaceWithAnOutsideCluster(t *testing.T) {
+func TestWholeNamespaceWithAnExternalCluster(t *testing.T) {
 	e := newSearch(t)
 	e.NeedGarbageCollection()
 	e.start()
-	server, _ := e.elsewhere(searchsim.OpenSearch)
+	server, _ := e.externalCluster(searchsim.OpenSearch)
 	server.SetLatency(300 * time.Millisecond)
 	e.established("app", toExt)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}}

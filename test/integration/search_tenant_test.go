@@ -22,22 +22,22 @@ import (
 )
 
 const (
-	guestIndices = `indices: [{patterns: ["$NS-guest.*"], privileges: [read]}]`
-	allIndices   = `indices: [{patterns: ["*"], privileges: [read]}]`
+	consumerIndices = `indices: [{patterns: ["$NS-consumer.*"], privileges: [read]}]`
+	allIndices      = `indices: [{patterns: ["*"], privileges: [read]}]`
 )
 
-// guest adds a second namespace, and returns the edit that puts an Association there.
-func (e *search) guest() func(*association) {
-	e.AddNamespace(e.Namespace + "-guest")
+// consumer adds a second namespace, and returns the edit that puts an Association there.
+func (e *search) consumer() func(*association) {
+	e.AddNamespace(e.Namespace + "-consumer")
 	return func(a *association) {
-		a.Namespace = e.Namespace + "-guest"
+		a.Namespace = e.Namespace + "-consumer"
 		if ref := a.Spec.ForProvider.TargetRef; ref.Namespace == "" {
 			ref.Namespace = e.Namespace
 		}
 	}
 }
 
-// grant gives the guests a verb on a resource of a namespace, and returns the Role.
+// grant gives the consumers a verb on a resource of a namespace, and returns the Role.
 func (e *search) grant(namespace, verb, resource string) *rbacv1.Role {
 	e.Helper()
 	groups := []string{searchv1alpha1.Group, "elasticsearch.k8s.elastic.co", "kibana.k8s.elastic.co"}
@@ -45,7 +45,7 @@ func (e *search) grant(namespace, verb, resource string) *rbacv1.Role {
 	e.Create(role)
 	e.Create(&rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: role.Name}, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: role.Name},
-		Subjects: []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + e.Namespace + "-guest"}},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + e.Namespace + "-consumer"}},
 	})
 	return role
 }
@@ -54,34 +54,34 @@ func TestTenantNeedsUseAndEscalateOnACluster(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
-	tenant, guest := e.visitor()
-	none, own := tenant.associate("none", "credential: {type: None}", guest), tenant.associate("own", "credential: {cluster: [monitor], "+guestIndices+"}", guest)
+	tenant, consumer := e.consumerTenant()
+	none, own := tenant.associate("none", "credential: {type: None}", consumer), tenant.associate("own", "credential: {cluster: [monitor], "+consumerIndices+"}", consumer)
 	for _, a := range []*association{none, own} {
-		e.Await(a, refused("may not use"), pending("verb use"))
-		e.Check(harness.Diff("what a stranger learns", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider))
-		e.Check(harness.Diff("a stranger's Secret", nil, e.login(a)))
+		e.Await(a, denied("may not use"), pending("verb use"))
+		e.Check(harness.Diff("what an unauthorized tenant learns", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider))
+		e.Check(harness.Diff("an unauthorized tenant's Secret", nil, e.login(a)))
 	}
-	e.Check(harness.Diff("calls for strangers", 0, server.Count(sim.Call{})))
+	e.Check(harness.Diff("calls for unauthorized tenants", 0, server.Count(sim.Call{})))
 
 	e.grant(e.Namespace, "use", "searchclusters")
 	e.AwaitSettled(none, own)
-	e.awaitRead(e.login(own), "$NS-guest.x", 200)
+	e.awaitRead(e.login(own), "$NS-consumer.x", 200)
 	e.awaitRead(e.login(own), "$NS.x", 403)
 
-	wide := []*association{
-		tenant.associate("all", "credential: {"+allIndices+"}", guest),
-		tenant.associate("role", "credential: {roles: [superuser]}", guest),
-		tenant.associate("token", mintings["ServiceToken"].credential, guest),
+	privileged := []*association{
+		tenant.associate("all", "credential: {"+allIndices+"}", consumer),
+		tenant.associate("role", "credential: {roles: [superuser]}", consumer),
+		tenant.associate("token", credentialCases["ServiceToken"].credential, consumer),
 	}
-	for _, a := range wide {
-		e.Await(a, refused("may not escalate"))
+	for _, a := range privileged {
+		e.Await(a, denied("may not escalate"))
 	}
 	e.awaitLeft(server, 2)
 	e.grant(e.Namespace, "escalate", "searchclusters")
-	for _, a := range wide {
+	for _, a := range privileged {
 		e.AwaitSettled(a)
 	}
-	e.awaitRead(e.login(wide[0]), "$NS.x", 200)
+	e.awaitRead(e.login(privileged[0]), "$NS.x", 200)
 }
 
 // https://github.com/elastic/cloud-on-k8s/pull/9725
@@ -94,12 +94,12 @@ func TestTenantNeedsUseOnEachLinkOfAChain(t *testing.T) {
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	server := e.elasticsearch(far, "logs")
 	e.kibana(e.Namespace, "elasticsearchRef: {namespace: "+far+", name: logs}")
-	tenant, guest := e.visitor()
-	none, user := tenant.associate("none", "targetRef: {kind: Kibana, name: kb}, credential: {type: None}", guest), tenant.associate("user", "targetRef: {kind: Kibana, name: kb}", guest)
-	e.Await(none, refused("kibanas"))
+	tenant, consumer := e.consumerTenant()
+	none, user := tenant.associate("none", "targetRef: {kind: Kibana, name: kb}, credential: {type: None}", consumer), tenant.associate("user", "targetRef: {kind: Kibana, name: kb}", consumer)
+	e.Await(none, denied("kibanas"))
 	e.grant(e.Namespace, "use", "kibanas")
 	for _, a := range []*association{none, user} {
-		e.Await(a, refused("elasticsearches", far))
+		e.Await(a, denied("elasticsearches", far))
 		e.Check(harness.Diff("the Secret", nil, e.login(a)))
 	}
 	e.Check(harness.Diff("calls", 0, server.Count(sim.Call{})))
@@ -113,41 +113,41 @@ func TestTenantNeedsUseOnEachLinkOfAChain(t *testing.T) {
 	e.awaitLeft(server, 0)
 }
 
-func TestTenantRefusalStopsMintingSearchCredentialsAtOnce(t *testing.T) {
+func TestTenantDenialStopsNewSearchCredentialsAtOnce(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	running := e.start(harness.Poll(fastPoll))
 	_, server := e.logs(eck)
 	use := e.grant(e.Namespace, "use", "searchclusters")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "credential: {"+guestIndices+"}", guest)
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "credential: {"+consumerIndices+"}", consumer)
 	old, users := e.login(a), server.Users()
 	e.Delete(use)
-	e.Await(a, refused(), harness.Ready())
+	e.Await(a, denied(), harness.Ready())
 	tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
 	running.AwaitReconciles(5, "app")
 	e.Check(harness.Diff("users", users, server.Users()))
-	e.awaitRead(old, "$NS-guest.x", 200)
+	e.awaitRead(old, "$NS-consumer.x", 200)
 
 	e.grant(e.Namespace, "use", "searchclusters")
 	e.awaitNew(a, old)
 }
 
-func TestTenantLastingRefusalRevokesAnAssociation(t *testing.T) {
+func TestTenantLastingDenialRevokesAnAssociation(t *testing.T) {
 	t.Parallel()
-	for name, tc := range mintings {
+	for name, tc := range credentialCases {
 		t.Run(name, func(t *testing.T) {
 			e := searchWithOperators(allNamespaces(t))
 			e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
-			_, server := e.logs(tc.dialect)
+			_, server := e.logs(tc.operatorCase)
 			use := e.grant(e.Namespace, "use", "searchclusters")
 			e.grant(e.Namespace, "escalate", "searchclusters")
-			tenant, guest := e.visitor()
-			a := tenant.established("app", tc.credential, guest)
+			tenant, consumer := e.consumerTenant()
+			a := tenant.established("app", tc.credential, consumer)
 			old := e.login(a)
 			tenant.Annotate(a, v1alpha1.AnnotationRotate, "1")
 			current, secret := e.awaitNew(a, old), e.secretOf(a)
 
-			// The guest hides what it can: its type, its record, and itself.
+			// The consumer hides what it can: it changes its type and its record, and pauses itself.
 			tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, spec: {forProvider: {credential: {type: None, indices: null, serviceAccount: null}}}}")
 			e.Await(a, harness.Not(synced, xpv2.ReasonReconcilePaused))
 			tenant.Edit(secret, func() {
@@ -158,7 +158,7 @@ func TestTenantLastingRefusalRevokesAnAssociation(t *testing.T) {
 			e.awaitLeft(server, 0)
 			e.awaitRead(old, tc.index, 401)
 			e.awaitRead(current, tc.index, 401)
-			e.Await(a, refused(), pending())
+			e.Await(a, denied(), pending())
 			e.Eventually(func() string {
 				e.Must(e.Reload(a))
 				return harness.Diff("what is still shown", searchv1alpha1.AssociationObservation{}, a.Status.AtProvider)
@@ -167,65 +167,66 @@ func TestTenantLastingRefusalRevokesAnAssociation(t *testing.T) {
 	}
 }
 
-func TestTenantCannotKeepAWideCredentialByPausing(t *testing.T) {
+func TestTenantCannotKeepAPrivilegedCredentialByPausing(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	_, server := e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "credential: {"+guestIndices+"}", guest)
-	user, widen := e.login(a), sim.Call{Op: "PUT", Scope: searchsim.Roles}
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "credential: {"+consumerIndices+"}", consumer)
+	user, putRole := e.login(a), sim.Call{Op: "PUT", Scope: searchsim.Roles}
 
-	// The guest narrows and pauses while the role is being widened, so that pass saves no status.
-	e.Cleanup(server.Inject(sim.Fault{On: widen, Times: 1, Delay: time.Second}))
+	// The consumer drops the privileges and pauses while they are being added to the role, so
+	// that reconcile saves no status.
+	e.Cleanup(server.Inject(sim.Fault{On: putRole, Times: 1, Delay: time.Second}))
 	tenant.patch(a, forProvider("credential: {"+allIndices+"}"))
-	e.Eventually(func() string { return harness.Diff("writes of the role", 2, server.Count(widen)) })
-	tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, "+forProvider("credential: {"+guestIndices+"}")+"}")
+	e.Eventually(func() string { return harness.Diff("writes of the role", 2, server.Count(putRole)) })
+	tenant.patch(a, "{metadata: {annotations: {"+meta.AnnotationKeyReconciliationPaused+": 'true'}}, "+forProvider("credential: {"+consumerIndices+"}")+"}")
 	e.awaitRead(user, "$NS.x", 200)
 	e.Delete(escalate)
 	e.awaitRead(user, "$NS.x", 401)
 
 	tenant.Annotate(a, meta.AnnotationKeyReconciliationPaused, "")
-	e.awaitRead(e.awaitNew(a, user), "$NS-guest.x", 200)
+	e.awaitRead(e.awaitNew(a, user), "$NS-consumer.x", 200)
 }
 
-func TestTenantLosesAWideKeyButNotItsSuccessor(t *testing.T) {
+func TestTenantLosesAPrivilegedKeyButNotItsSuccessor(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(12*time.Second))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "credential: {type: APIKey, "+allIndices+"}, rotation: {overlap: 999d}", guest)
-	wide := e.login(a)
-	tenant.patch(a, forProvider("credential: {"+guestIndices+"}"))
-	narrow := e.awaitNew(a, wide)
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "credential: {type: APIKey, "+allIndices+"}, rotation: {overlap: 999d}", consumer)
+	privileged := e.login(a)
+	tenant.patch(a, forProvider("credential: {"+consumerIndices+"}"))
+	unprivileged := e.awaitNew(a, privileged)
 	e.Delete(escalate)
 	e.Await(a, harness.Not(v1alpha1.TypeAuthorized, "Lingering", "may not escalate"))
-	e.awaitRead(wide, "$NS.x", 401)
+	e.awaitRead(privileged, "$NS.x", 401)
 	e.Await(a, harness.Is(v1alpha1.TypeAuthorized, "Granted"))
-	e.awaitRead(narrow, "$NS-guest.x", 200)
+	e.awaitRead(unprivileged, "$NS-consumer.x", 200)
 }
 
-func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
+func TestTenantCannotKeepAPrivilegedCredentialThroughARestore(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	running := e.start()
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	tenant, guest := e.visitor()
+	tenant, consumer := e.consumerTenant()
 	overlapping := map[*association]login{}
 	for name, before := range map[string]string{
-		"wide-key":    "type: APIKey, " + allIndices,
-		"wide-user":   "type: User, " + allIndices,
-		"wide-role":   "type: User, roles: [superuser]",
-		"narrow-key":  `type: APIKey, indices: [{patterns: ["$NS-guest.x"], privileges: [read]}]`,
-		"narrow-user": "type: User, cluster: [monitor], " + guestIndices,
+		"privileged-key":    "type: APIKey, " + allIndices,
+		"privileged-user":   "type: User, " + allIndices,
+		"privileged-role":   "type: User, roles: [superuser]",
+		"unprivileged-key":  `type: APIKey, indices: [{patterns: ["$NS-consumer.x"], privileges: [read]}]`,
+		"unprivileged-user": "type: User, cluster: [monitor], " + consumerIndices,
 	} {
-		a := tenant.established(name, "credential: {"+before+"}, rotation: {overlap: 999d}", guest)
+		a := tenant.established(name, "credential: {"+before+"}, rotation: {overlap: 999d}", consumer)
 		overlapping[a] = e.login(a)
-		tenant.patch(a, forProvider("credential: {type: APIKey, roles: null, cluster: null, "+guestIndices+"}"))
+		tenant.patch(a, forProvider("credential: {type: APIKey, roles: null, cluster: null, "+consumerIndices+"}"))
 		e.awaitNew(a, overlapping[a])
 	}
 
@@ -236,30 +237,30 @@ func TestTenantCannotKeepAWideCredentialThroughARestore(t *testing.T) {
 	e.Delete(escalate)
 	e.start(revokingAfter(time.Second))
 	for a, old := range overlapping {
-		if strings.HasPrefix(a.Name, "wide") {
-			e.awaitRead(old, "$NS-guest.x", 401)
+		if strings.HasPrefix(a.Name, "privileged") {
+			e.awaitRead(old, "$NS-consumer.x", 401)
 			continue
 		}
 		e.AwaitSettled(a)
 		e.Check(harness.Diff(a.Name+" is privileged", false, a.Status.AtProvider.Privileged))
-		e.awaitRead(old, "$NS-guest.x", 200)
+		e.awaitRead(old, "$NS-consumer.x", 200)
 	}
 }
 
-func TestTenantThatNarrowsInTimeKeepsItsUser(t *testing.T) {
+func TestTenantThatDropsPrivilegesInTimeKeepsItsUser(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
 	escalate := e.grant(e.Namespace, "escalate", "searchclusters")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "credential: {"+allIndices+"}", guest)
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "credential: {"+allIndices+"}", consumer)
 	l := e.login(a)
 	e.Delete(escalate)
-	e.Await(a, refused("escalate"), harness.Is(ready, "Established"))
-	tenant.patch(a, forProvider("credential: {"+guestIndices+"}"))
+	e.Await(a, denied("escalate"), harness.Is(ready, "Established"))
+	tenant.patch(a, forProvider("credential: {"+consumerIndices+"}"))
 	e.awaitRead(l, "$NS.x", 403)
-	e.awaitRead(l, "$NS-guest.x", 200)
+	e.awaitRead(l, "$NS-consumer.x", 200)
 	e.Eventually(func() string {
 		e.Must(e.Reload(a))
 		return harness.Diff("privileged", false, a.Status.AtProvider.Privileged)
@@ -269,18 +270,18 @@ func TestTenantThatNarrowsInTimeKeepsItsUser(t *testing.T) {
 func TestTenantCannotEscapeTheReviewByItsOwnKibana(t *testing.T) {
 	t.Parallel()
 	e := searchIn(harness.New(t))
-	tenant, guest := e.visitor()
-	own := e.Namespace + "-guest"
+	tenant, consumer := e.consumerTenant()
+	own := e.Namespace + "-consumer"
 	e.startOperators(e.Env, own)
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	server := e.elasticsearch(e.Namespace, "logs")
 	// ECK adds its kinds to the role edit, which this cluster lacks.
 	e.kibana(own, "elasticsearchRef: {namespace: $NS, name: logs}")
-	a := tenant.associate("app", "targetRef: {kind: Kibana, namespace: $NS-guest, name: kb}", guest)
-	e.Await(a, refused("elasticsearches"))
-	forger := tenant.associate("forger", "targetRef: {kind: Kibana, namespace: $NS-guest, name: none}, credential: {type: None}", guest,
-		noted[*association](searchv1alpha1.AnnotationElasticsearch, e.Namespace+"/logs"))
-	e.Await(forger, refused("elasticsearches"), pending("may not use"))
+	a := tenant.associate("app", "targetRef: {kind: Kibana, namespace: $NS-consumer, name: kb}", consumer)
+	e.Await(a, denied("elasticsearches"))
+	forger := tenant.associate("forger", "targetRef: {kind: Kibana, namespace: $NS-consumer, name: none}, credential: {type: None}", consumer,
+		withAnnotation[*association](searchv1alpha1.AnnotationElasticsearch, e.Namespace+"/logs"))
+	e.Await(forger, denied("elasticsearches"), pending("may not use"))
 	tenant.Delete(forger)
 	e.AwaitGone(forger)
 	use := e.grant(e.Namespace, "use", "elasticsearches")
@@ -295,14 +296,14 @@ func TestTenantCannotEscapeTheReviewByItsOwnKibana(t *testing.T) {
 	e.awaitLeft(server, 0)
 }
 
-func TestTenantOutlivesItsHostsNamespace(t *testing.T) {
+func TestTenantOutlivesItsTargetsNamespace(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.NeedGarbageCollection()
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	e.logs(eck)
 	e.grant(e.Namespace, "use", "searchclusters")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "", guest)
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "", consumer)
 	secret := e.secretOf(a)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}}
 	e.Delete(namespace)

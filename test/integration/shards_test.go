@@ -14,7 +14,7 @@ import (
 )
 
 // secondShard runs a provider for what inSecondShard labels. It revokes at once, so
-// that a target which it took for deleted would show.
+// that the test fails if it takes a target for deleted.
 func secondShard(o *provider.Options) {
 	o.Selector += "-second"
 	o.RevocationDelay, o.Poll, o.PollStateMetric = 0, time.Second, fastPoll
@@ -39,14 +39,14 @@ func TestBindingInAnotherShardThanItsInstance(t *testing.T) {
 	mover := e.binding("mover")
 	e.AwaitSettled(mover)
 	id := e.published(mover)
-	e.Check(harness.Diff("passes over the other shard's resources", 0, first.Reconciles("app")+second.Reconciles("db")+second.Reconciles("mover")))
+	e.Check(harness.Diff("reconciles of the other shard's resources", 0, first.Reconciles("app")+second.Reconciles("db")+second.Reconciles("mover")))
 
 	e.Edit(mover, func() { inSecondShard(mover) })
 	second.AwaitReconciles(2, "mover")
 	left := first.Reconciles("mover")
 	e.Edit(mover, func() { mover.Spec.ForProvider.SecretKey = "all" })
 	e.AwaitSettled(mover)
-	e.Check(harness.Diff("passes of the shard that it left", left, first.Reconciles("mover")))
+	e.Check(harness.Diff("reconciles of the shard that it left", left, first.Reconciles("mover")))
 	e.Check(harness.Diff("its binding", id, mover.Status.AtProvider.ID))
 	e.checkCalls(2, createBinding)
 	e.Eventually(func() string {
@@ -73,7 +73,7 @@ func TestAssociationInAnotherShardThanItsCluster(t *testing.T) {
 	second.AwaitReconciles(2, "app")
 	e.Check(harness.Diff("the Secret", issued, e.login(app)))
 	e.awaitRead(issued, e.Namespace+".orders", http.StatusOK)
-	e.Check(harness.Diff("passes over the other shard's resources", 0, first.Reconciles("app")+second.Reconciles("logs")))
+	e.Check(harness.Diff("reconciles of the other shard's resources", 0, first.Reconciles("app")+second.Reconciles("logs")))
 
 	e.Delete(cluster)
 	e.Await(cluster, harness.Waiting("app"))

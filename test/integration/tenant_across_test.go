@@ -19,34 +19,35 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// A host has a target that it lets a guest use. It hides how the two kinds of guest differ.
-type host struct {
+// A sharedTarget is a target that a consumer in another namespace may use. It hides how
+// ServiceBindings and Associations differ.
+type sharedTarget struct {
 	*harness.Env
 
-	guest *harness.Env
-	use   *rbacv1.Role
-	start func(...harness.Option) *harness.Provider
-	// open creates the target, and visit the guest's resource.
-	open  func()
-	visit func(name string, edit func(resource.ModernManaged)) resource.ModernManaged
+	consumer *harness.Env
+	use      *rbacv1.Role
+	start    func(...harness.Option) *harness.Provider
+	// createTarget creates the target, and createConsumer the consumer's resource.
+	createTarget   func()
+	createConsumer func(name string, edit func(resource.ModernManaged)) resource.ModernManaged
 	// credentials lists those that exist on the target.
 	credentials func() []string
 	// outage keeps the provider from reaching the target.
 	outage func() (end func())
 }
 
-func hosts() map[string]func(*harness.Env) host {
-	return map[string]func(*harness.Env) host{"ServiceBinding": instanceHost, "Association": clusterHost}
+func sharedTargets() map[string]func(*harness.Env) sharedTarget {
+	return map[string]func(*harness.Env) sharedTarget{"ServiceBinding": sharedInstance, "Association": sharedCluster}
 }
 
-func instanceHost(env *harness.Env) host {
+func sharedInstance(env *harness.Env) sharedTarget {
 	e := btpIn(env)
-	tenant, guest := e.visitor()
-	return host{
-		Env: env, guest: tenant.Env, use: e.grant(e.guestAccount("default")), start: e.Start,
-		open: func() { e.AwaitSettled(e.instance("db")) },
-		visit: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
-			return tenant.binding(name, guest, func(b *binding) { edit(b) })
+	tenant, consumer := e.consumerTenant()
+	return sharedTarget{
+		Env: env, consumer: tenant.Env, use: e.grant(e.consumerAccount("default")), start: e.Start,
+		createTarget: func() { e.AwaitSettled(e.instance("db")) },
+		createConsumer: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
+			return tenant.binding(name, consumer, func(b *binding) { edit(b) })
 		},
 		credentials: func() []string { return e.ids(smsim.Bindings) },
 		outage: func() func() {
@@ -57,14 +58,14 @@ func instanceHost(env *harness.Env) host {
 	}
 }
 
-func clusterHost(env *harness.Env) host {
+func sharedCluster(env *harness.Env) sharedTarget {
 	e := searchWithOperators(env)
-	tenant, guest := e.visitor()
-	return host{
-		Env: env, guest: tenant.Env, use: e.grant(e.Namespace, "use", "searchclusters"), start: e.start,
-		open: func() { e.logs(eck) },
-		visit: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
-			return tenant.associate(name, "", guest, func(a *association) { edit(a) })
+	tenant, consumer := e.consumerTenant()
+	return sharedTarget{
+		Env: env, consumer: tenant.Env, use: e.grant(e.Namespace, "use", "searchclusters"), start: e.start,
+		createTarget: func() { e.logs(eck) },
+		createConsumer: func(name string, edit func(resource.ModernManaged)) resource.ModernManaged {
+			return tenant.associate(name, "", consumer, func(a *association) { edit(a) })
 		},
 		credentials: func() []string { return e.operators.Server(e.Namespace, "logs").Users() },
 		outage: func() func() {
@@ -73,22 +74,22 @@ func clusterHost(env *harness.Env) host {
 	}
 }
 
-func withEachHost(t *testing.T, test func(e host)) {
+func withEachSharedTarget(t *testing.T, test func(e sharedTarget)) {
 	t.Helper()
 	t.Parallel()
-	for name, build := range hosts() {
+	for name, build := range sharedTargets() {
 		t.Run(name, func(t *testing.T) {
 			test(build(allNamespaces(t)))
 		})
 	}
 }
 
-func asItIs(resource.ModernManaged) {}
+func noEdit(resource.ModernManaged) {}
 
-func (e host) settledGuest() resource.ModernManaged {
+func (e sharedTarget) settledConsumer() resource.ModernManaged {
 	e.Helper()
-	e.open()
-	mg := e.visit("app", asItIs)
+	e.createTarget()
+	mg := e.createConsumer("app", noEdit)
 	e.AwaitSettled(mg)
 	return mg
 }
@@ -115,11 +116,11 @@ func TestTenantCrossesNamespacesByNameOnlyAndNeverToASecret(t *testing.T) {
 		}
 	})
 	t.Run("Selectors", func(t *testing.T) {
-		withEachHost(t, func(e host) {
+		withEachSharedTarget(t, func(e sharedTarget) {
 			e.start()
-			e.open()
+			e.createTarget()
 			selector := &xpv2.Selector{MatchLabels: map[string]string{harness.Label: e.Namespace}}
-			e.Await(e.visit("app", func(mg resource.ModernManaged) {
+			e.Await(e.createConsumer("app", func(mg resource.ModernManaged) {
 				switch mg := mg.(type) {
 				case *binding:
 					mg.Spec.ForProvider.ServiceInstanceRef, mg.Spec.ForProvider.ServiceInstanceSelector = nil, selector
@@ -133,10 +134,10 @@ func TestTenantCrossesNamespacesByNameOnlyAndNeverToASecret(t *testing.T) {
 }
 
 func TestTenantIsReviewedAtEachPoll(t *testing.T) {
-	withEachHost(t, func(e host) {
+	withEachSharedTarget(t, func(e sharedTarget) {
 		running := e.start(harness.Poll(fastPoll))
-		mg := e.settledGuest()
-		e.guest.Annotate(mg, meta.AnnotationKeyPollInterval, "1000h")
+		mg := e.settledConsumer()
+		e.consumer.Annotate(mg, meta.AnnotationKeyPollInterval, "1000h")
 		reviews := func() int {
 			return len(slices.DeleteFunc(running.Writes(), func(w string) bool { return !strings.HasSuffix(w, "/subjectaccessreviews") }))
 		}
@@ -146,7 +147,7 @@ func TestTenantIsReviewedAtEachPoll(t *testing.T) {
 		e.Check(harness.Diff("reviews", 5, min(5, reviews()-before)))
 		// No RoleBinding is watched, so only a poll can notice this.
 		e.Delete(e.use)
-		e.Await(mg, refused())
+		e.Await(mg, denied())
 	})
 }
 
@@ -162,26 +163,26 @@ func TestTenantReviewThatCannotBeMadeGrantsAndRevokesNothing(t *testing.T) {
 		bare.Delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "provider-appstack:access-reviews"}})
 	}
 	allow()
-	for name, build := range hosts() {
+	for name, build := range sharedTargets() {
 		env := *bare
 		env.Namespace = strings.ToLower(name)
 		env.AddNamespace(env.Namespace)
 		forbid()
 		e := build(&env)
 		running := e.start(harness.Poll(fastPoll), revokingAfter(0))
-		e.open()
-		mg := e.visit("app", asItIs)
+		e.createTarget()
+		mg := e.createConsumer("app", noEdit)
 		e.Await(mg, harness.Invalid("cluster/rbac-access-reviews.yaml"))
 		e.Check(harness.Diff("credentials", nil, e.credentials()))
 
 		allow()
 		e.AwaitSettled(mg)
-		minted := e.credentials()
+		issued := e.credentials()
 		forbid()
 		e.Await(mg, harness.Invalid("cluster/rbac-access-reviews.yaml"), harness.Ready())
 		running.AwaitReconciles(2, "app")
-		e.Check(harness.Diff("credentials that were minted", 1, len(minted)))
-		e.Check(harness.Diff("credentials", minted, e.credentials()))
+		e.Check(harness.Diff("credentials that were issued", 1, len(issued)))
+		e.Check(harness.Diff("credentials", issued, e.credentials()))
 		e.Must(e.Reload(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: mg.GetNamespace(), Name: "app"}}))
 		running.Stop()
 		allow()
@@ -194,10 +195,10 @@ func TestTenantActsThroughItsTargetsConfigOrElseItsOwn(t *testing.T) {
 		mg.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: v1alpha1.ProviderConfigKind, Name: "missing"})
 	}
 	t.Run("Targets", func(t *testing.T) {
-		withEachHost(t, func(e host) {
+		withEachSharedTarget(t, func(e sharedTarget) {
 			e.start()
-			e.open()
-			mg := e.visit("app", missing)
+			e.createTarget()
+			mg := e.createConsumer("app", missing)
 			e.AwaitSettled(mg)
 			e.Check(harness.Diff("config", v1alpha1.ClusterProviderConfigKind+"/"+e.Namespace, mg.GetAnnotations()[v1alpha1.AnnotationTargetConfig]))
 		})
@@ -212,15 +213,15 @@ func TestTenantActsThroughItsTargetsConfigOrElseItsOwn(t *testing.T) {
 	})
 }
 
-// A guest may edit all of its annotations, and so pass for one that has never made anything.
+// A consumer may edit all of its annotations, and so look like one that has never created anything.
 func TestTenantCannotLeaveACredentialBehindInAnOutage(t *testing.T) {
-	withEachHost(t, func(e host) {
+	withEachSharedTarget(t, func(e sharedTarget) {
 		e.start(harness.Poll(fastPoll))
-		mg := e.settledGuest()
+		mg := e.settledConsumer()
 		end := e.outage()
 		e.Await(mg, harness.Not(synced, ""))
-		e.guest.Edit(mg, func() { mg.SetAnnotations(nil) })
-		e.guest.Delete(mg)
+		e.consumer.Edit(mg, func() { mg.SetAnnotations(nil) })
+		e.consumer.Delete(mg)
 		e.Await(mg, harness.Not(ready, xpv2.ReasonDeleting))
 		end()
 		e.AwaitGone(mg)

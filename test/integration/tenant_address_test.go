@@ -37,7 +37,7 @@ func TestTenantAddressIsCheckedAsItIsDialled(t *testing.T) {
 		e := newSearch(t)
 		e.start(refusingLoopback)
 		tenant := e.tenantOf(e.Namespace)
-		server, _ := tenant.elsewhere(searchsim.Elasticsearch)
+		server, _ := tenant.externalCluster(searchsim.Elasticsearch)
 		tenant.logs(eck, func(c *searchCluster) { c.Spec.ForProvider.URL = server.URL })
 		e.Await(tenant.associate("described", toExt), failed("--allow-loopback"))
 		e.Await(tenant.associate("owned", ""), failed("--allow-loopback"))

@@ -13,39 +13,39 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// admitGuests applies cluster/admission-guests.yaml to the test's resources only.
-func admitGuests(e *harness.Env) {
+// applyConsumerPolicy applies cluster/admission-guests.yaml to the test's resources only.
+func applyConsumerPolicy(e *harness.Env) {
 	e.Helper()
 	policy, err := os.ReadFile("../../cluster/admission-guests.yaml")
 	e.Must(err)
 	e.Must(e.Apply(strings.ReplaceAll(string(policy), "provider-appstack-guests", "$NS") + "  matchResources: {objectSelector: {matchLabels: {" + harness.Label + ": $NS}}}\n"))
 }
 
-func TestTenantCannotWalkAwayWithACredential(t *testing.T) {
-	withEachHost(t, func(e host) {
-		admitGuests(e.Env)
+func TestTenantCannotOrphanACredential(t *testing.T) {
+	withEachSharedTarget(t, func(e sharedTarget) {
+		applyConsumerPolicy(e.Env)
 		e.start()
-		mg := e.settledGuest()
-		unfinalize := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
+		mg := e.settledConsumer()
+		removeFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
 		e.Eventually(func() string {
-			return lacks("the refusal", fmt.Sprint(e.guest.Client.Patch(e.Context(), mg, unfinalize, client.DryRunAll)), "keeps its finalizer")
+			return lacks("the refusal", fmt.Sprint(e.consumer.Client.Patch(e.Context(), mg, removeFinalizers, client.DryRunAll)), "keeps its finalizer")
 		})
-		e.Check(lacks("the refusal", fmt.Sprint(e.guest.TryEdit(mg, func() { mg.SetManagementPolicies(policies("Observe")) })), "needs Delete"))
-		e.Check(harness.Diff("an administrator's edit", nil, e.Client.Patch(e.Context(), mg, unfinalize, client.DryRunAll)))
+		e.Check(lacks("the refusal", fmt.Sprint(e.consumer.TryEdit(mg, func() { mg.SetManagementPolicies(policies("Observe")) })), "needs Delete"))
+		e.Check(harness.Diff("an administrator's edit", nil, e.Client.Patch(e.Context(), mg, removeFinalizers, client.DryRunAll)))
 
-		e.guest.Delete(mg)
+		e.consumer.Delete(mg)
 		e.AwaitGone(mg)
 		e.Check(harness.Diff("credentials", nil, e.credentials()))
 	})
 }
 
-func TestTenantAdmissionOfGuests(t *testing.T) {
+func TestTenantAdmissionOfConsumers(t *testing.T) {
 	e := newTenancy(t)
-	admitGuests(e.admin)
+	applyConsumerPolicy(e.admin)
 	const (
 		needsDelete, finalizer = "needs Delete", "keeps its finalizer"
 		finalized              = "finalizers: [finalizer.managedresource.crossplane.io]"
-		abroad                 = "forProvider: {targetRef: {namespace: other, name: logs}}"
+		crossNamespace         = "forProvider: {targetRef: {namespace: other, name: logs}}"
 		keeping                = "managementPolicies: [Observe, Create, Update]"
 	)
 	resource := func(name, metadata, spec string) *unstructured.Unstructured {
@@ -56,25 +56,25 @@ func TestTenantAdmissionOfGuests(t *testing.T) {
 		return u
 	}
 	e.Eventually(func() string {
-		return lacks("the refusal", fmt.Sprint(e.Client.Create(t.Context(), resource("new", "", abroad+", "+keeping), client.DryRunAll)), needsDelete)
+		return lacks("the refusal", fmt.Sprint(e.Client.Create(t.Context(), resource("new", "", crossNamespace+", "+keeping), client.DryRunAll)), needsDelete)
 	})
-	e.Must(e.Client.Create(t.Context(), resource("new", "", abroad+", managementPolicies: [Observe]"), client.DryRunAll))
+	e.Must(e.Client.Create(t.Context(), resource("new", "", crossNamespace+", managementPolicies: [Observe]"), client.DryRunAll))
 
 	for name, tc := range map[string]struct {
 		metadata, spec string
 		edit           admission
 	}{
-		"DropsDelete":       {"", abroad, admission{"spec: {" + keeping + "}", needsDelete}},
-		"PausesByPolicies":  {"", abroad, admission{"spec: {managementPolicies: []}", needsDelete}},
-		"KeepsDelete":       {"", abroad, admission{"spec: {managementPolicies: [Observe, Delete]}", ""}},
-		"ObserverCreates":   {"", abroad + ", managementPolicies: [Observe]", admission{"spec: {" + keeping + "}", needsDelete}},
-		"OlderThanTheRule":  {"", abroad + ", " + keeping, admission{forProvider("minVersion: '9'"), ""}},
-		"BecomesAGuest":     {"", "forProvider: {targetSelector: {}}, " + keeping, admission{"spec: {" + abroad + "}", needsDelete}},
-		"AtHomeOrphans":     {"", "forProvider: {targetRef: {namespace: $NS, name: logs}}", admission{"spec: {" + keeping + "}", ""}},
-		"AtHomeUnfinalizes": {finalized, "forProvider: {targetRef: {name: logs}}", admission{"metadata: {finalizers: null}", ""}},
-		"OwnKibana":         {finalized, "forProvider: {targetRef: {kind: Kibana, name: kb}}", admission{"metadata: {finalizers: null}", finalizer}},
-		"SwitchesConfig":    {finalized, "forProvider: {targetRef: {kind: Elasticsearch, namespace: other, name: logs}}", admission{"spec: {providerConfigRef: {name: broken}}", "keeps its config"}},
-		"CorrectsConfig":    {"", "forProvider: {targetRef: {kind: Elasticsearch, namespace: other, name: logs}}", admission{"spec: {providerConfigRef: {name: right}}", ""}},
+		"DropsDelete":                 {"", crossNamespace, admission{"spec: {" + keeping + "}", needsDelete}},
+		"PausesByPolicies":            {"", crossNamespace, admission{"spec: {managementPolicies: []}", needsDelete}},
+		"KeepsDelete":                 {"", crossNamespace, admission{"spec: {managementPolicies: [Observe, Delete]}", ""}},
+		"ObserverCreates":             {"", crossNamespace + ", managementPolicies: [Observe]", admission{"spec: {" + keeping + "}", needsDelete}},
+		"OlderThanTheRule":            {"", crossNamespace + ", " + keeping, admission{forProvider("minVersion: '9'"), ""}},
+		"BecomesAConsumer":            {"", "forProvider: {targetSelector: {}}, " + keeping, admission{"spec: {" + crossNamespace + "}", needsDelete}},
+		"SameNamespaceOrphans":        {"", "forProvider: {targetRef: {namespace: $NS, name: logs}}", admission{"spec: {" + keeping + "}", ""}},
+		"SameNamespaceDropsFinalizer": {finalized, "forProvider: {targetRef: {name: logs}}", admission{"metadata: {finalizers: null}", ""}},
+		"OwnKibana":                   {finalized, "forProvider: {targetRef: {kind: Kibana, name: kb}}", admission{"metadata: {finalizers: null}", finalizer}},
+		"SwitchesConfig":              {finalized, "forProvider: {targetRef: {kind: Elasticsearch, namespace: other, name: logs}}", admission{"spec: {providerConfigRef: {name: broken}}", "keeps its config"}},
+		"CorrectsConfig":              {"", "forProvider: {targetRef: {kind: Elasticsearch, namespace: other, name: logs}}", admission{"spec: {providerConfigRef: {name: right}}", ""}},
 	} {
 		u := resource(name, tc.metadata, tc.spec)
 		e.admin.Create(u)

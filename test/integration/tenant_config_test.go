@@ -147,8 +147,8 @@ func TestTenantSourceNeverFallsBack(t *testing.T) {
 	p.checkUnused(e.Env)
 }
 
-// trap returns a program, and a check that it has not been run.
-func trap(e *harness.Env) (program string, check func()) {
+// markerProgram returns a program, and a check that it has not been run.
+func markerProgram(e *harness.Env) (program string, check func()) {
 	e.Helper()
 	program = filepath.Join(e.TempDir(), "program")
 	e.Must(os.WriteFile(program, []byte("#!/bin/sh\n: > \"$0.ran\"\n"), 0o700))
@@ -163,7 +163,7 @@ func trap(e *harness.Env) (program string, check func()) {
 func TestTenantKubeconfigNamesNoCommandPluginOrFile(t *testing.T) {
 	e := newTenancy(t)
 	p := newEndpoint(e.Env, http.NotFound)
-	program, checkNotRun := trap(e.Env)
+	program, checkNotRun := markerProgram(e.Env)
 	e.start()
 	for name, tc := range map[string]struct{ cluster, user, says string }{
 		"command":     {user: "exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: '%s'}", says: "names a command"},
@@ -183,7 +183,7 @@ func TestTenantKubeconfigNamesNoCommandPluginOrFile(t *testing.T) {
 
 func TestTenantCredentialProcessIsNeverRun(t *testing.T) {
 	e := newEKS(t)
-	program, checkNotRun := trap(e.Env)
+	program, checkNotRun := markerProgram(e.Env)
 	e.Start()
 	tenant := e.tenant()
 	tenant.setCredentials("[default]\ncredential_process = " + program)

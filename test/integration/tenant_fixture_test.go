@@ -26,8 +26,8 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// The tests whose names begin with TestTenant are acted by a user who has only the role
-// edit in one namespace. An administrator sets the scene, and looks at what happened.
+// In the tests whose names begin with TestTenant, a user acts who has only the role edit in
+// one namespace. An administrator prepares the test and checks the result.
 
 func (e *eks) tenant() *eks {
 	tenant := *e
@@ -47,15 +47,15 @@ func (e *search) tenantOf(namespace string) *search {
 	return &tenant
 }
 
-// visitor is guest, and also returns the tenant of the second namespace.
-func (e *btp) visitor() (*btp, func(*binding)) {
-	guest := e.guest()
-	return e.tenantOf(e.Namespace + "-guest"), guest
+// consumerTenant is consumer, and also returns the tenant of the second namespace.
+func (e *btp) consumerTenant() (*btp, func(*binding)) {
+	consumer := e.consumer()
+	return e.tenantOf(e.Namespace + "-consumer"), consumer
 }
 
-func (e *search) visitor() (*search, func(*association)) {
-	guest := e.guest()
-	return e.tenantOf(e.Namespace + "-guest"), guest
+func (e *search) consumerTenant() (*search, func(*association)) {
+	consumer := e.consumer()
+	return e.tenantOf(e.Namespace + "-consumer"), consumer
 }
 
 // A tenancy is a tenant's view of a test that spans the kinds.
@@ -84,7 +84,7 @@ func (e *tenancy) start(options ...harness.Option) *harness.Provider {
 // A sample is a resource that acts through one section of a config. In its spec, $N is its name.
 type sample struct{ group, kind, section, spec string }
 
-// samples has each kind, and each way in which an Association comes by its config.
+// samples has each kind, and each way in which an Association finds its config.
 var samples = map[string]sample{
 	"profile":  {"eks", "FargateProfile", "aws", "forProvider: {region: " + region + ", clusterName: demo, podExecutionRoleArn: '" + podRole + "', selectors: [{namespace: apps}]}"},
 	"instance": {"btp", "ServiceInstance", "serviceManager", "forProvider: {serviceOfferingName: postgres, servicePlanName: small}"},
@@ -146,7 +146,10 @@ func (e *tenancy) checkAdmission(t *testing.T, base string, cases map[string]adm
 		t.Run(name, func(t *testing.T) {
 			patched, err := jsonpatch.MergePatch(toJSON(e.Env, base), toJSON(e.Env, tc.patch))
 			u := &unstructured.Unstructured{}
-			if err = cmp.Or(err, u.UnmarshalJSON(patched)); err != nil {
+			if err == nil {
+				err = u.UnmarshalJSON(patched)
+			}
+			if err != nil {
 				t.Fatal(err)
 			}
 			tc.check(t, e.Client.Create(t.Context(), u, client.DryRunAll, client.FieldValidation("Strict")))
@@ -154,7 +157,7 @@ func (e *tenancy) checkAdmission(t *testing.T, base string, cases map[string]adm
 	}
 }
 
-// An endpoint stands where a tenant's outside systems should be, on loopback.
+// An endpoint takes the place of a tenant's external systems, on loopback.
 type endpoint struct {
 	plain, secure *httptest.Server
 	connections   atomic.Int64

@@ -27,8 +27,8 @@ func withWorkers(n int) harness.Option {
 	return func(o *provider.Options) { o.MaxConcurrentReconciles = n }
 }
 
-// A neighbourhood is one provider, tenants whose systems work, and one whose endpoint hangs.
-type neighbourhood struct {
+// An isolationTest has one provider, tenants whose systems work, and one whose endpoint hangs.
+type isolationTest struct {
 	*tenancy
 
 	eks    *eks
@@ -40,10 +40,10 @@ type neighbourhood struct {
 	calls, abandoned atomic.Int64
 }
 
-// newNeighbourhood puts so many resources of each kind on the endpoint that hangs.
-func newNeighbourhood(tb testing.TB, stuck, workers int) *neighbourhood {
+// newIsolationTest points stuck resources of each kind at the endpoint that hangs.
+func newIsolationTest(tb testing.TB, stuck, workers int) *isolationTest {
 	tb.Helper()
-	e := &neighbourhood{tenancy: tenancyIn(harness.New(tb)), eks: eksIn(harness.New(tb)).tenant()}
+	e := &isolationTest{tenancy: tenancyIn(harness.New(tb)), eks: eksIn(harness.New(tb)).tenant()}
 	b, s := btpIn(harness.New(tb)), searchIn(harness.New(tb))
 	s.startOperators(s.Env)
 	e.btp, e.search = b.tenantOf(b.Namespace), s.tenantOf(s.Namespace)
@@ -71,7 +71,7 @@ func newNeighbourhood(tb testing.TB, stuck, workers int) *neighbourhood {
 }
 
 // populate spreads the resources over as many configs, each with a login and so a client of its own.
-func (e *neighbourhood) populate(n int, p *endpoint) {
+func (e *isolationTest) populate(n int, p *endpoint) {
 	e.Helper()
 	for i := range n {
 		name, logins := "r"+strconv.Itoa(i), p.logins()
@@ -94,7 +94,7 @@ func (e *neighbourhood) populate(n int, p *endpoint) {
 }
 
 // serve has the neighbours create one resource of each kind, and returns how long each took.
-func (e *neighbourhood) serve(name string) map[string]time.Duration {
+func (e *isolationTest) serve(name string) map[string]time.Duration {
 	e.Helper()
 	took := map[string]time.Duration{}
 	timed := func(kind string, want harness.Want, create func() resource.Managed) {
@@ -109,7 +109,7 @@ func (e *neighbourhood) serve(name string) map[string]time.Duration {
 	})
 	timed("cluster", harness.Ready(), func() resource.Managed { return e.search.cluster(name, eck.spec) })
 	timed("association", harness.Ready(), func() resource.Managed { return e.search.associate(name, "targetRef: {name: "+name+"}") })
-	// This cluster takes no mesh. A verdict on one shows as well that it got a worker.
+	// This config cannot install a mesh. The error shows just as well that the mesh got a worker.
 	timed("mesh", harness.Invalid("no kubernetes section"), func() resource.Managed {
 		return (&tenancy{Env: e.eks.Env}).create(samples["mesh"], name, v1alpha1.ClusterProviderConfigKind, e.eks.config.Name)
 	})
@@ -119,7 +119,7 @@ func (e *neighbourhood) serve(name string) map[string]time.Duration {
 // It is not parallel, since it has to end within the timeout of a call.
 func TestTenantWhoseEndpointHangsHoldsUpNoOther(t *testing.T) {
 	// A hundred in all, and of each kind twice as many as there are workers.
-	e := newNeighbourhood(t, 17, 8)
+	e := newIsolationTest(t, 17, 8)
 	e.serve("app")
 	// A call that times out frees a worker even with no bulkhead.
 	e.Check(harness.Diff("calls that timed out before the neighbours were served", 0, e.abandoned.Load()))
@@ -130,12 +130,12 @@ func BenchmarkTenantBesideAHangingEndpoint(b *testing.B) {
 	const rounds = 5
 	total := map[string]time.Duration{}
 	for b.Loop() {
-		for scene, stuck := range map[string]int{"alone": 0, "beside": 100} {
-			e := newNeighbourhood(b, stuck, provider.DefaultOptions().MaxConcurrentReconciles)
+		for scenario, stuck := range map[string]int{"alone": 0, "beside": 100} {
+			e := newIsolationTest(b, stuck, provider.DefaultOptions().MaxConcurrentReconciles)
 			e.serve("warm")
 			for i := range rounds {
 				for kind, d := range e.serve("r" + strconv.Itoa(i)) {
-					total[kind+"-"+scene+"-ms"] += d
+					total[kind+"-"+scenario+"-ms"] += d
 				}
 			}
 			e.running.Stop()
@@ -178,13 +178,13 @@ func TestTenantWhoseBrokerHangsHoldsUpNoOtherOnASharedConfig(t *testing.T) {
 	}
 	e.awaitCalls(2, createInstance)
 
-	neighbour, _ := e.visitor()
-	e.AwaitSettled(neighbour.instance("db", func(i *instance) { i.Namespace += "-guest" }))
+	neighbour, _ := e.consumerTenant()
+	e.AwaitSettled(neighbour.instance("db", func(i *instance) { i.Namespace += "-consumer" }))
 	// Had the neighbour waited its turn, the tenant's other four would have gone first.
 	e.checkCalls(3, createInstance)
 }
 
-func TestTenantWhoseClusterHangsHoldsUpNoOtherThroughItsGuests(t *testing.T) {
+func TestTenantWhoseClusterHangsHoldsUpNoOtherThroughItsConsumers(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	server := e.elasticsearch(e.Namespace, "logs")
 	t.Cleanup(server.Inject(sim.Fault{Hang: true}))
@@ -193,18 +193,18 @@ func TestTenantWhoseClusterHangsHoldsUpNoOtherThroughItsGuests(t *testing.T) {
 		ObjectMeta: e.Meta("everyone"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: use.Name},
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts"}},
 	})
-	guestIn := func(suffix, fields string) *association {
+	consumerIn := func(suffix, fields string) *association {
 		e.AddNamespace(e.Namespace + suffix)
 		return e.tenantOf(e.Namespace+suffix).associate("app", fields, func(a *association) { a.Namespace += suffix })
 	}
 	var stuck []*association
 	for _, suffix := range []string{"-a", "-b", "-c", "-d", "-e"} {
-		stuck = append(stuck, guestIn(suffix, "targetRef: {kind: Elasticsearch, namespace: $NS, name: logs}"))
+		stuck = append(stuck, consumerIn(suffix, "targetRef: {kind: Elasticsearch, namespace: $NS, name: logs}"))
 	}
 	e.start(withWorkers(4))
 	e.Eventually(func() string { return harness.Diff("calls that hang", 3, min(3, server.Count(sim.Call{}))) })
 
-	e.Await(guestIn("-neighbour", toExt), pending("Secret", "to exist"))
+	e.Await(consumerIn("-neighbour", toExt), pending("Secret", "to exist"))
 	for _, a := range stuck {
 		e.Must(e.Reload(a))
 		e.Check(harness.Diff("conditions while the first calls still hang", nil, a.Status.Conditions))

@@ -27,9 +27,9 @@ func TestTenantSearchClusterStaysInItsNamespace(t *testing.T) {
 	overriding := func(document string) func(*searchCluster) {
 		return func(c *searchCluster) { c.Spec.ForProvider.Overrides = raw(string(toJSON(e.Env, document))) }
 	}
-	for name, d := range dialects {
+	for name, d := range operatorCases {
 		name = strings.ToLower(name)
-		e.Await(tenant.cluster(name+"-named", d.spec, noted[*searchCluster](meta.AnnotationKeyExternalName, other+"/logs")), harness.Not(synced, ""))
+		e.Await(tenant.cluster(name+"-named", d.spec, withAnnotation[*searchCluster](meta.AnnotationKeyExternalName, other+"/logs")), harness.Not(synced, ""))
 		// Overrides go into the object's spec, where this is no field.
 		e.Await(tenant.cluster(name+"-moved", d.spec, overriding("{metadata: {namespace: $NS-other}}")), harness.Invalid("spec.metadata"))
 		objects := &unstructured.UnstructuredList{}
@@ -127,9 +127,9 @@ func TestTenantTextStaysText(t *testing.T) {
 		})
 		b := tenant.binding("app", templated("stringData: {name: {{ .instance.instance_name | quote }} }"), func(b *binding) { b.Spec.ForProvider.Name = text })
 		e.AwaitSettled(i, b)
-		made := e.outside(i.Status.AtProvider.ID)
+		made := e.external(i.Status.AtProvider.ID)
 		e.Check(harness.Diff("the instance's name and label", []string{text, text}, append([]string{made.Name}, made.Labels["note"]...)))
-		e.Check(lacks("the binding's name", e.outside(b.Status.AtProvider.ID).Name, text))
+		e.Check(lacks("the binding's name", e.external(b.Status.AtProvider.ID).Name, text))
 		e.AwaitSecret("app", map[string]string{"name": text})
 
 		// A name goes into a query once it is found to be taken, to tell by whom.

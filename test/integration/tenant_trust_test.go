@@ -20,24 +20,24 @@ import (
 
 const privateMark = "test/private/name"
 
-// grabs returns the edits that adopt an unmarked object, and observe and take over a marked one.
-func grabs[T resource.Managed](unmarked, marked string) map[string]func(T) {
+// claimingEdits returns the edits that adopt an unmarked object, and observe and take over a marked one.
+func claimingEdits[T resource.Managed](unmarked, marked string) map[string]func(T) {
 	return map[string]func(T){
-		"adopt": noted[T](meta.AnnotationKeyExternalName, unmarked),
+		"adopt": withAnnotation[T](meta.AnnotationKeyExternalName, unmarked),
 		"observe": func(mg T) {
 			meta.SetExternalName(mg, marked)
 			mg.SetManagementPolicies(policies("Observe"))
 		},
-		"take-over": noted[T](v1alpha1.AnnotationTakeOverFrom, privateMark),
+		"take-over": withAnnotation[T](v1alpha1.AnnotationTakeOverFrom, privateMark),
 	}
 }
 
-// checkRebuffed also deletes mg, with the finalizer that it would have had if it were let in.
-// forge writes a status. A tenant cannot, unless it is given more than edit.
-func checkRebuffed(admin, tenant *harness.Env, mg resource.Managed, shown func() string, forge func()) {
+// checkClaimDenied also deletes mg, with the finalizer that it would have had if it were allowed.
+// forge writes a status, which a tenant can do only with more than the role edit.
+func checkClaimDenied(admin, tenant *harness.Env, mg resource.Managed, status func() string, forge func()) {
 	admin.Helper()
 	admin.Await(mg, harness.Invalid("trustedNamespaces"))
-	if shown() != "" || strings.Contains(mg.GetCondition(synced).Message, "private") {
+	if status() != "" || strings.Contains(mg.GetCondition(synced).Message, "private") {
 		admin.Errorf("%s discloses another's object: %+v", mg.GetName(), mg)
 	}
 	tenant.Edit(mg, func() { mg.SetFinalizers([]string{managed.FinalizerName}) })
@@ -59,9 +59,9 @@ func TestTenantNeedsTrustToAdoptObserveOrTakeOver(t *testing.T) {
 		e.seed("marked", map[string]string{ownerTag: privateMark})
 		e.Start()
 		tenant := e.tenant()
-		for name, grab := range grabs[*profile]("unmarked", "marked") {
-			p := tenant.profile(name, unnamed, grab)
-			checkRebuffed(e.Env, tenant.Env, p, func() string { return p.Status.AtProvider.Name }, func() { p.Status.AtProvider.Name = meta.GetExternalName(p) })
+		for name, claim := range claimingEdits[*profile]("unmarked", "marked") {
+			p := tenant.profile(name, unnamed, claim)
+			checkClaimDenied(e.Env, tenant.Env, p, func() string { return p.Status.AtProvider.Name }, func() { p.Status.AtProvider.Name = meta.GetExternalName(p) })
 		}
 		e.checkUntouched()
 		tenant.settled("own")
@@ -79,13 +79,13 @@ func TestTenantNeedsTrustToAdoptObserveOrTakeOver(t *testing.T) {
 			o.Name, o.Labels = "marked", smsim.Labels{"appstack_owner": {privateMark}, "appstack_owner_id": {ownerID}}
 			return unmarked, e.account.Seed(collection, o).ID
 		}
-		for name, grab := range grabs[*instance](seed(smsim.Instances, smsim.Object{PlanID: "postgres-small"})) {
-			i := tenant.instance(name, grab)
-			checkRebuffed(e.Env, tenant.Env, i, func() string { return i.Status.AtProvider.ID }, func() { i.Status.AtProvider.ID = meta.GetExternalName(i) })
+		for name, claim := range claimingEdits[*instance](seed(smsim.Instances, smsim.Object{PlanID: "postgres-small"})) {
+			i := tenant.instance(name, claim)
+			checkClaimDenied(e.Env, tenant.Env, i, func() string { return i.Status.AtProvider.ID }, func() { i.Status.AtProvider.ID = meta.GetExternalName(i) })
 		}
-		for name, grab := range grabs[*binding](seed(smsim.Bindings, smsim.Object{InstanceID: db.Status.AtProvider.ID})) {
-			b := tenant.binding(name, grab)
-			checkRebuffed(e.Env, tenant.Env, b, func() string { return b.Status.AtProvider.ID + e.published(b) }, func() { b.Status.AtProvider.ID = meta.GetExternalName(b) })
+		for name, claim := range claimingEdits[*binding](seed(smsim.Bindings, smsim.Object{InstanceID: db.Status.AtProvider.ID})) {
+			b := tenant.binding(name, claim)
+			checkClaimDenied(e.Env, tenant.Env, b, func() string { return b.Status.AtProvider.ID + e.published(b) }, func() { b.Status.AtProvider.ID = meta.GetExternalName(b) })
 		}
 		e.checkCalls(0, sim.Call{Op: "Update"})
 		e.checkCalls(0, sim.Call{Op: "Delete"})
@@ -99,9 +99,9 @@ func TestTenantNeedsTrustToAdoptObserveOrTakeOver(t *testing.T) {
 		e.elasticsearch(e.Namespace, "marked")
 		e.Annotate(e.object(eck, "marked"), ownerTag, privateMark)
 		tenant := e.tenantOf(e.Namespace)
-		for name, grab := range grabs[*searchCluster]("unmarked", "marked") {
-			c := tenant.cluster(name, eck.spec, grab)
-			checkRebuffed(e.Env, tenant.Env, c, func() string { return c.Status.AtProvider.URL }, func() { c.Status.AtProvider.URL = server.URL })
+		for name, claim := range claimingEdits[*searchCluster]("unmarked", "marked") {
+			c := tenant.cluster(name, eck.spec, claim)
+			checkClaimDenied(e.Env, tenant.Env, c, func() string { return c.Status.AtProvider.URL }, func() { c.Status.AtProvider.URL = server.URL })
 		}
 		for name, mark := range map[string]string{"unmarked": "", "marked": privateMark} {
 			u := e.object(eck, name)
@@ -111,8 +111,8 @@ func TestTenantNeedsTrustToAdoptObserveOrTakeOver(t *testing.T) {
 
 		const target = "targetRef: {kind: Elasticsearch, name: unmarked}"
 		former := e.established("former", target)
-		a := tenant.associate("app", target, noted[*association](v1alpha1.AnnotationTakeOverFrom, ownerID+"/"+e.Namespace+"/former"))
-		checkRebuffed(e.Env, tenant.Env, a, func() string { return a.Status.AtProvider.ID }, func() { a.Status.AtProvider.ID = former.Status.AtProvider.ID })
+		a := tenant.associate("app", target, withAnnotation[*association](v1alpha1.AnnotationTakeOverFrom, ownerID+"/"+e.Namespace+"/former"))
+		checkClaimDenied(e.Env, tenant.Env, a, func() string { return a.Status.AtProvider.ID }, func() { a.Status.AtProvider.ID = former.Status.AtProvider.ID })
 		e.awaitLeft(server, 2)
 	})
 }
@@ -133,7 +133,7 @@ func TestTenantRecordsReachNoOnesCredentials(t *testing.T) {
 	running.AwaitReconciles(3, "app")
 	e.Check(harness.Diff("published", own, e.published(b)))
 
-	forged := tenant.instance("forged", noted[*instance](meta.AnnotationKeyReconciliationPaused, "true"))
+	forged := tenant.instance("forged", withAnnotation[*instance](meta.AnnotationKeyReconciliationPaused, "true"))
 	e.Await(forged, harness.Not(synced, xpv2.ReasonReconcilePaused))
 	forged.Status.AtProvider.ID = theirs.ID
 	forged.SetConditions(xpv2.Available())
@@ -155,7 +155,7 @@ func TestTenantRecordsReachNoOnesVolumes(t *testing.T) {
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`))
 
 	tenant := e.tenantOf(e.Namespace)
-	c := tenant.cluster("mine", eck.spec, noted[*searchCluster](searchv1alpha1.AnnotationObject, "theirs"), func(c *searchCluster) {
+	c := tenant.cluster("mine", eck.spec, withAnnotation[*searchCluster](searchv1alpha1.AnnotationObject, "theirs"), func(c *searchCluster) {
 		c.Finalizers, c.Spec.ManagementPolicies = []string{managed.FinalizerName}, policies("Observe", "Delete")
 		c.Spec.ForProvider.VolumePolicy = searchv1alpha1.VolumesDelete
 	})

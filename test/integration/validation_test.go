@@ -15,8 +15,8 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// An admission is a merge patch in YAML, and the words of its refusal if it has one.
-// An ellipsis in them stands for what the API server adds.
+// An admission is a merge patch in YAML, and the text of its refusal if it has one.
+// An ellipsis in the text stands for what the API server adds.
 type admission struct{ patch, refusal string }
 
 func toJSON(e *harness.Env, document string) []byte {
@@ -28,7 +28,9 @@ func toJSON(e *harness.Env, document string) []byte {
 
 func (a admission) check(t *testing.T, err error) {
 	t.Helper()
-	if a.refusal == "" && err != nil || lacks("", fmt.Sprint(err), strings.Split(a.refusal, "…")...) != "" {
+	unexpected := a.refusal == "" && err != nil
+	mismatched := lacks("", fmt.Sprint(err), strings.Split(a.refusal, "…")...) != ""
+	if unexpected || mismatched {
 		t.Errorf("%s\nwant refusal %q, got %v", a.patch, a.refusal, err)
 	}
 }

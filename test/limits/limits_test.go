@@ -60,6 +60,10 @@ type cost struct {
 const jobVariable = "APPSTACK_CAPPED_JOB"
 
 func TestLimits(t *testing.T) {
+	if os.Getenv(jobVariable) != "" {
+		runJob(t)
+		return
+	}
 	for name, in := range inputs() {
 		sizes := in.past
 		if in.guarded {
@@ -112,7 +116,7 @@ func (j job) run(tb testing.TB) cost {
 	}
 	encoded, err := json.Marshal(j)
 	must(tb, err)
-	child := exec.CommandContext(tb.Context(), os.Args[0], "-test.run=^TestChild$", "-test.v")
+	child := exec.CommandContext(tb.Context(), os.Args[0], "-test.run=^TestLimits$", "-test.v")
 	// Each thread's stack counts as data, and the idle ones' help with collection as time.
 	child.Env = append(os.Environ(), jobVariable+"="+string(encoded), "GOMAXPROCS=1")
 	output, err := child.CombinedOutput()
@@ -128,12 +132,10 @@ func (j job) run(tb testing.TB) cost {
 	return c
 }
 
-// TestChild is the capped process.
-func TestChild(t *testing.T) {
+// runJob is the work of the capped process.
+func runJob(t *testing.T) {
+	t.Helper()
 	var j job
-	if os.Getenv(jobVariable) == "" {
-		t.Skip("the other tests run this one")
-	}
 	must(t, json.Unmarshal([]byte(os.Getenv(jobVariable)), &j))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_CPU, &syscall.Rlimit{Cur: j.Seconds, Max: j.Seconds}))
 	// Go reserves far more address space than it uses, so the cap is on what is writable.
@@ -144,7 +146,8 @@ func TestChild(t *testing.T) {
 	before := spent(t)
 	err := work()
 	c := spent(t)
-	c.CPU, c.Allocated = c.CPU-before.CPU, c.Allocated-before.Allocated
+	c.CPU -= before.CPU
+	c.Allocated -= before.Allocated
 	if err != nil {
 		c.Refusal = err.Error()
 	}

@@ -138,7 +138,7 @@ func patches(n int, first, each string) string {
 	return pilot(`"overlays":[` + overlay(first) + "," + numbered(4, overlay(numbered(n/4, each))) + "]")
 }
 
-// mesh renders a spec, and compares each object with itself as a pass at rest would.
+// mesh renders a spec, and compares each object with itself as a reconcile in a steady state would.
 func mesh(spec func(n int) string) func(*testing.T, int) func() error {
 	return func(t *testing.T, n int) func() error {
 		t.Helper()

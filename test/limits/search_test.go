@@ -34,7 +34,7 @@ var searchInputs = map[string]input{
 	},
 }
 
-// pool plans a cluster, and compares the result with the spec as the next pass would.
+// pool plans a cluster, and compares the result with the spec as the next reconcile would.
 func pool(fields func(n int) string) func(*testing.T, int) func() error {
 	return func(t *testing.T, n int) func() error {
 		t.Helper()

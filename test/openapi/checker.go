@@ -25,9 +25,11 @@ func Checker(tb testing.TB, dir string) searchsim.Observer {
 		tb.Fatalf("cannot load the OpenAPI files: %v", err)
 	}
 	return func(flavor searchsim.Flavor, r *http.Request, request []byte, status int, reply []byte) {
-		specification, path := specifications[flavor], r.URL.Path
+		specification := specifications[flavor]
+		path := r.URL.Path
 		covered := path == "/" || strings.Contains(path, "/_security") || strings.HasPrefix(path, "/_plugins")
-		if specification == nil || !covered || flavor == searchsim.Serverless && status == http.StatusGone {
+		goneFromServerless := flavor == searchsim.Serverless && status == http.StatusGone
+		if specification == nil || !covered || goneFromServerless {
 			return
 		}
 		if err := check(specification, r, request, status, reply); err != nil {
@@ -51,7 +53,8 @@ func find(specification *openapi3.T, r *http.Request) *openapi3.Operation {
 		template := strings.Split(path, "/")
 		matches := len(template) == len(segments)
 		for i := 0; matches && i < len(template); i++ {
-			matches = template[i] == segments[i] || strings.HasPrefix(template[i], "{") && segments[i] != ""
+			fillsParameter := strings.HasPrefix(template[i], "{") && segments[i] != ""
+			matches = fillsParameter || template[i] == segments[i]
 		}
 		if matches {
 			return specification.Paths.Value(path).GetOperation(r.Method)

@@ -50,13 +50,14 @@ func loadFile(path string) (*openapi3.T, error) {
 		return nil, err
 	}
 	relax(tree)
-	if data, err = json.Marshal(tree); err != nil {
+	data, err = json.Marshal(tree)
+	if err != nil {
 		return nil, err
 	}
 	return openapi3.NewLoader().LoadFromData(data)
 }
 
-// relax mends two habits of Elastic's generator that refuse valid bodies.
+// relax fixes two habits of Elastic's generator that refuse valid bodies.
 func relax(node any) {
 	switch node := node.(type) {
 	case []any:
@@ -72,7 +73,8 @@ func relax(node any) {
 		choices, _ := node["oneOf"].([]any)
 		for _, choice := range choices {
 			if schema, _ := choice.(map[string]any); schema["nullable"] == true {
-				node["anyOf"], node["nullable"] = choices, true
+				node["anyOf"] = choices
+				node["nullable"] = true
 				delete(node, "oneOf")
 			}
 		}

@@ -69,7 +69,7 @@ func TestAcceptedCreateThatHasNoRecordYet(t *testing.T) {
 		e.checkCalls(1, sim.Call{Op: "Delete", Status: http.StatusAccepted})
 		e.awaitIDs(smsim.Instances)
 	})
-	t.Run("Clash", func(t *testing.T) {
+	t.Run("NameConflict", func(t *testing.T) {
 		e, _, i := begin(t)
 		foreign := e.account.Seed(smsim.Instances, smsim.Object{Name: "db"})
 		e.Await(i, harness.Invalid("crossplane.io/external-name: "+foreign.ID))
@@ -105,7 +105,7 @@ func TestRefusedParametersNeverCountAsApplied(t *testing.T) {
 	e.Edit(e.credentials, func() { e.credentials.StringData = e.login(e.account) })
 	e.Edit(i, func() { i.Spec.ForProvider.ServicePlanName = "large" })
 	e.AwaitSettled(i)
-	e.Check(harness.Diff("parameters", `{"memory":35}`, string(e.outside(i.Status.AtProvider.ID).Parameters)))
+	e.Check(harness.Diff("parameters", `{"memory":35}`, string(e.external(i.Status.AtProvider.ID).Parameters)))
 	if err := e.TryEdit(i, func() { i.Spec.ForProvider.DataCenter = "us" }); !strings.Contains(fmt.Sprint(err), "cannot change once") {
 		t.Errorf("want a refusal of the new data centre, got %v", err)
 	}
@@ -115,7 +115,7 @@ func TestSomeoneElsesFailedUpdateSendsNothing(t *testing.T) {
 	e := newBTP(t)
 	theirs := e.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "postgres-small", Parameters: []byte(`{"memory":64}`)})
 	running := e.Start(harness.Poll(fastPoll))
-	i, own := e.instance("db", noted[*instance](meta.AnnotationKeyExternalName, theirs.ID)), e.instance("own", parameters(`{"memory":32}`))
+	i, own := e.instance("db", withAnnotation[*instance](meta.AnnotationKeyExternalName, theirs.ID)), e.instance("own", parameters(`{"memory":32}`))
 	e.AwaitSettled(i, own)
 	e.account.Edit(own.Status.AtProvider.ID, func(o *smsim.Object) { o.LastOperation = &smsim.Operation{Type: "update", State: smsim.Failed} })
 	e.account.Edit(theirs.ID, func(o *smsim.Object) {
@@ -180,7 +180,7 @@ func TestSecretIsRepairedInAnOutage(t *testing.T) {
 	e.Await(b, harness.Not(ready, ""))
 }
 
-func TestLeakEndsThoughTheFirstDeleteFails(t *testing.T) {
+func TestRevokeSucceedsThoughTheFirstDeleteFails(t *testing.T) {
 	withBothBrokers(t, func(e *btp) {
 		e.Start()
 		_, b := e.bound()
@@ -193,11 +193,11 @@ func TestLeakEndsThoughTheFirstDeleteFails(t *testing.T) {
 	})
 }
 
-func TestAWrongExternalNameCostsNoOneABinding(t *testing.T) {
+func TestWrongExternalNameDeletesNoOtherBinding(t *testing.T) {
 	e := newBTP(t)
 	elsewhere := e.account.Seed(smsim.Bindings, smsim.Object{Name: "elsewhere", InstanceID: "another"})
 	e.Start()
-	early := e.binding("early", noted[*binding](meta.AnnotationKeyExternalName, elsewhere.ID))
+	early := e.binding("early", withAnnotation[*binding](meta.AnnotationKeyExternalName, elsewhere.ID))
 	i, b := e.bound()
 	e.Await(early, harness.Invalid("of another instance"))
 
@@ -214,7 +214,7 @@ func TestAWrongExternalNameCostsNoOneABinding(t *testing.T) {
 	e.checkCalls(0, sim.Call{Op: "Update"})
 }
 
-func TestFailedMintWithoutUpdateStaysInView(t *testing.T) {
+func TestFailedBindingIsReportedWithoutTheUpdatePolicy(t *testing.T) {
 	e := newBTP(t)
 	e.Start()
 	e.AwaitSettled(e.instance("db"))
