@@ -5,7 +5,8 @@ REPOSITORY ?= ghcr.io/providerappstack/provider-appstack
 ARCHES := amd64 arm64
 XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
 
-# A release beside the checkout spares the sandbox a download.
+# The sandbox uses a release beside the checkout if there is one. Otherwise it downloads one,
+# and with no network it uses its built-in stand-in.
 ISTIO_RELEASE ?= $(wildcard $(or $(TEST_DATA),../shared/data)/istio/releases/istio-1.30.3)
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 

@@ -14,8 +14,8 @@ import (
 type sandboxCommand struct {
 	Once         bool          `help:"Exit when the examples have settled: with 0 if all are Ready and Synced, and with 1 if not."`
 	Timeout      time.Duration `default:"2m" help:"How long the examples may take."`
-	IstioRelease string        `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release for the example mesh. By default it is downloaded from GitHub, once; if that fails, the mesh is left out."`
-	Debug        bool          `help:"Log every pass of the provider."`
+	IstioRelease string        `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release for the example mesh. By default it is downloaded from GitHub, once; if that fails, a built-in stand-in is used."`
+	Debug        bool          `help:"Log every reconcile of the provider."`
 }
 
 func (*sandboxCommand) Help() string {

@@ -1,5 +1,5 @@
 // Package sandbox runs the whole product on one machine: a real API server, the
-// simulators of the outside systems, and the real controllers.
+// simulators of the external systems, and the real controllers.
 package sandbox
 
 import (
@@ -30,9 +30,9 @@ const installTimeout = time.Minute
 type Cluster struct {
 	*controlplane.ControlPlane
 
-	// Client is an administrator's.
+	// Client has an administrator's rights.
 	Client client.WithWatch
-	// CRDs are the package's.
+	// CRDs are those of the provider's package.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// Collects says that garbage collection and namespace deletion work.
 	Collects bool
@@ -65,13 +65,16 @@ func StartBareCluster(ctx context.Context, k programs.Kubernetes) (*Cluster, err
 		return nil, errors.Wrap(err, "cannot build the scheme")
 	}
 	c := &Cluster{}
-	if c.CRDs, err = LoadCRDs(crds.FS); err != nil {
+	c.CRDs, err = LoadCRDs(crds.FS)
+	if err != nil {
 		return nil, err
 	}
-	if c.ControlPlane, err = controlplane.Start(ctx, k); err != nil {
+	c.ControlPlane, err = controlplane.Start(ctx, k)
+	if err != nil {
 		return nil, err
 	}
-	if c.Client, err = client.NewWithWatch(c.Admin, client.Options{Scheme: scheme}); err == nil {
+	c.Client, err = client.NewWithWatch(c.Admin, client.Options{Scheme: scheme})
+	if err == nil {
 		err = c.grant(ctx)
 	}
 	if err != nil {

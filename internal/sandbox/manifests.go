@@ -64,7 +64,7 @@ func Apply(ctx context.Context, c client.Client, objects ...*unstructured.Unstru
 		if err != nil {
 			return errors.Wrap(err, "cannot encode a manifest")
 		}
-		// Under kubectl's name, so that the user's own edits meet no conflict.
+		// The field manager is kubectl's, so that the user's own applies do not conflict.
 		err = c.Patch(ctx, u.DeepCopy(), client.RawPatch(types.ApplyPatchType, body),
 			client.FieldOwner("kubectl"), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationStrict))
 		if err != nil {

@@ -25,7 +25,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
 )
 
-const progressEvery = 200 * time.Millisecond
+const progressInterval = 200 * time.Millisecond
 
 // Options say how the sandbox runs.
 type Options struct {
@@ -33,7 +33,7 @@ type Options struct {
 	Examples fs.FS
 	// IstioRelease is a folder, an archive or a URL. The default is Istio's own URL.
 	IstioRelease string
-	// Once ends the run when the examples are Ready, or Timeout has passed.
+	// Once stops the run when the examples are Ready, or Timeout has passed.
 	Once    bool
 	Timeout time.Duration
 	Debug   bool
@@ -63,20 +63,20 @@ func Run(ctx context.Context, o Options) error {
 	defer c.Stop()
 
 	say(o.Out, "Starting the simulators and the provider")
-	w, err := startWorld(c, istio) //nolint:contextcheck // The simulators run until they are stopped.
+	sims, err := startSimulators(c, istio) //nolint:contextcheck // The simulators run until they are stopped.
 	if err != nil {
 		return err
 	}
-	defer w.stop() //nolint:contextcheck // It runs after ctx has ended.
-	running, stop, err := startProvider(ctx, c, w, o.Debug)
+	defer sims.stop() //nolint:contextcheck // It runs after ctx has ended.
+	running, stop, err := startProvider(ctx, c, sims, o.Debug)
 	if err != nil {
 		return err
 	}
 	defer stop()
 
-	err = demonstrate(running, c, w, o)
+	err = applyExamples(running, c, sims, o)
 	if o.Once || running.Err() != nil {
-		// A provider that failed is the reason for whatever failed after it.
+		// If the provider failed, its error explains any later one.
 		if cause := context.Cause(running); cause != nil {
 			return cause
 		}
@@ -85,13 +85,13 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		say(o.Out, "%v\n", err)
 	}
-	printHints(o.Out, c, w, k)
+	printHints(o.Out, c, sims, k)
 	<-running.Done()
 	return context.Cause(running)
 }
 
-// startProvider returns a context that ends, with the reason, if the provider does.
-func startProvider(ctx context.Context, c *Cluster, w *world, debug bool) (context.Context, func(), error) {
+// startProvider returns a context that is cancelled when the provider stops, with its error as the cause.
+func startProvider(ctx context.Context, c *Cluster, sims *simulators, debug bool) (context.Context, func(), error) {
 	file, err := os.Create(filepath.Join(c.Dir, "provider.log"))
 	if err != nil {
 		return nil, nil, errors.Wrap(err, "cannot create the provider's log")
@@ -100,8 +100,10 @@ func startProvider(ctx context.Context, c *Cluster, w *world, debug bool) (conte
 	telemetry.Capture(log)
 
 	o := provider.DefaultOptions()
-	o.AllowLoopback, o.MetricsBindAddress, o.HealthProbeBindAddress = true, "0", "0"
-	o.Resolve, o.Releases = w.operators.Resolve, w.istio.releases
+	o.AllowLoopback = true
+	o.MetricsBindAddress, o.HealthProbeBindAddress = "0", "0"
+	o.Resolve = sims.operators.Resolve
+	o.Releases = sims.istio.releases
 	running, cancel := context.WithCancelCause(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -115,18 +117,18 @@ func startProvider(ctx context.Context, c *Cluster, w *world, debug bool) (conte
 	}, nil
 }
 
-// demonstrate applies the examples, follows them, and prints where they got to.
-func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
+// applyExamples applies the examples, waits for them, and prints their state.
+func applyExamples(ctx context.Context, c *Cluster, sims *simulators, o Options) error {
 	say(o.Out, "Applying the examples")
 	for _, fsys := range []fs.FS{cluster.RBAC, o.Examples} {
 		objects, err := Load(fsys)
 		if err != nil {
 			return err
 		}
-		// Configs and rights go first, so that no resource begins with a complaint.
+		// Configs and RBAC go first, so that no managed resource starts with an error.
 		slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return rank(a) - rank(b) })
-		for _, u := range slices.DeleteFunc(objects, w.istio.leavesOut) {
-			if err := w.connect(ctx, c.Client, u); err != nil {
+		for _, u := range objects {
+			if err := sims.connect(ctx, c.Client, u); err != nil {
 				return err
 			}
 			if err := Apply(ctx, c.Client, u); err != nil {
@@ -135,16 +137,20 @@ func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
 		}
 	}
 
-	behind, err := follow(ctx, c, o)
+	unready, err := awaitReady(ctx, c, o)
 	if err != nil {
 		return err
 	}
 	say(o.Out, "\n$ kubectl get managed -A")
-	if err := c.printManaged(ctx, o.Out); err != nil || len(behind) == 0 {
+	if err := c.printManaged(ctx, o.Out); err != nil {
 		return err
 	}
+	say(o.Out, "The mesh uses %s.\n", sims.istio.description)
+	if len(unready) == 0 {
+		return nil
+	}
 	var conditions []string
-	for _, s := range behind {
+	for _, s := range unready {
 		for _, condition := range []xpv2.Condition{s.ready, s.synced} {
 			if condition.Status != "True" {
 				conditions = append(conditions, fmt.Sprintf("  %s: %s=%s %s: %s", s.name, condition.Type, condition.Status, condition.Reason, condition.Message))
@@ -154,6 +160,7 @@ func demonstrate(ctx context.Context, c *Cluster, w *world, o Options) error {
 	return errors.Errorf("not everything is Ready and Synced after %s:\n%s", o.Timeout, strings.Join(conditions, "\n"))
 }
 
+// rank is 1 for a managed resource, and 0 for any other object.
 func rank(u *unstructured.Unstructured) int {
 	if strings.HasSuffix(u.GroupVersionKind().Group, "."+v1alpha1.Group) {
 		return 1
@@ -161,9 +168,9 @@ func rank(u *unstructured.Unstructured) int {
 	return 0
 }
 
-// follow prints each change of state, and returns the resources that did not
+// awaitReady prints each change of state, and returns the resources that did not
 // become Ready and Synced in time.
-func follow(ctx context.Context, c *Cluster, o Options) ([]state, error) {
+func awaitReady(ctx context.Context, c *Cluster, o Options) ([]state, error) {
 	shown := map[string]string{}
 	for start := time.Now(); ; {
 		states, err := c.states(ctx)
@@ -176,18 +183,19 @@ func follow(ctx context.Context, c *Cluster, o Options) ([]state, error) {
 				say(o.Out, "%5.1fs  %s", time.Since(start).Seconds(), line)
 			}
 		}
-		if behind := slices.DeleteFunc(states, state.good); len(behind) == 0 || time.Since(start) > o.Timeout {
-			return behind, nil
+		unready := slices.DeleteFunc(states, state.readyAndSynced)
+		if len(unready) == 0 || time.Since(start) > o.Timeout {
+			return unready, nil
 		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(progressEvery):
+		case <-time.After(progressInterval):
 		}
 	}
 }
 
-func printHints(out io.Writer, c *Cluster, w *world, k programs.Kubernetes) {
+func printHints(out io.Writer, c *Cluster, sims *simulators, k programs.Kubernetes) {
 	setUp := "export KUBECONFIG=" + quote(c.Kubeconfig)
 	if _, err := exec.LookPath("kubectl"); err != nil && k.Kubectl != "" {
 		setUp += " PATH=" + quote(filepath.Dir(k.Kubectl)) + `:"$PATH"`
@@ -212,10 +220,8 @@ func printHints(out io.Writer, c *Cluster, w *world, k programs.Kubernetes) {
   search() { curl --connect-to ::%s --cacert <(key ca.crt) -u "$(key username):$(key password)" "$(key url)/$1/_search"; }
   search team-a.orders; search team-b.orders
 
-The provider's log is %s.`, setUp, w.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
-	if w.istio.missing == nil {
-		say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
-	}
+The provider's log is %s.`, setUp, sims.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
+	say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
 	if !c.Collects {
 		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources.")
 	}

@@ -31,11 +31,11 @@ type state struct {
 	ready, synced xpv2.Condition
 }
 
-func (s state) good() bool {
+func (s state) readyAndSynced() bool {
 	return s.ready.Status == corev1.ConditionTrue && s.synced.Status == corev1.ConditionTrue
 }
 
-// String is a line of progress.
+// String returns a line for the progress output.
 func (s state) String() string {
 	c := s.ready
 	if s.synced.Status == corev1.ConditionFalse {
@@ -117,7 +117,8 @@ func printTable(out io.Writer, table *metav1.Table, namePrefix string) error {
 		}
 		lines[0] += "\t" + strings.ToUpper(column.Name)
 		for j, row := range table.Rows {
-			if lines[j+1] += "\t"; row.Cells[i] != nil {
+			lines[j+1] += "\t"
+			if row.Cells[i] != nil {
 				lines[j+1] += fmt.Sprint(row.Cells[i])
 			}
 		}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/fakeistio"
+	"github.com/providerappstack/provider-appstack/test/needs"
 )
 
 const (
@@ -95,11 +97,18 @@ func (env *environment) must(err error) {
 	}
 }
 
-// startMirror serves Istio's releases, or none if the environment has no mesh.
+// startMirror serves the stand-in for Istio. The long schedule gets Istio's real charts,
+// if they are available.
 func (env *environment) startMirror() string {
+	_, hasData := needs.DataFolder()
 	archives := map[string][]byte{}
-	if slices.Contains(env.kinds, controlPlane) {
-		archives[olderIstio], archives[newerIstio] = istiotest.Archive(env.t, olderIstio), istiotest.Archive(env.t, newerIstio)
+	for _, version := range []string{olderIstio, newerIstio} {
+		archive, err := fakeistio.Archive(version)
+		env.must(err)
+		if *long && hasData {
+			archive = istiotest.Archive(env.t, version)
+		}
+		archives[version] = archive
 	}
 	mirror := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { _, _ = out.Write(archives[path.Base(r.URL.Path)]) }))
 	env.t.Cleanup(mirror.Close)

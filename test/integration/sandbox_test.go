@@ -42,24 +42,25 @@ func noRelease() string {
 func exitCode(p *process.Process) int { return p.Stop(syscall.Signal(0)) }
 
 func TestSandboxOnce(t *testing.T) {
-	e := harness.New(t)
-	sandbox, _ := startSandbox(e, "--once", "--istio-release", istiotest.Folder(t, "1.30.3"))
+	folder := istiotest.Folder(t, "1.30.3")
+	checkSandboxOnce(harness.New(t), "--istio-release="+folder, "The mesh uses the Istio release in "+folder)
+}
+
+func TestSandboxOnceWithNoNetwork(t *testing.T) {
+	checkSandboxOnce(harness.New(t), noRelease(), "The mesh uses the built-in stand-in")
+}
+
+// checkSandboxOnce expects all six kinds to become Ready, and the output to name the release.
+func checkSandboxOnce(e *harness.Env, releaseFlag, says string) {
+	e.Helper()
+	sandbox, _ := startSandbox(e, "--once", releaseFlag)
 	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
+	e.Check(lacks("the output", sandbox.Output(), says))
 	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`,
 		`platform +searchcluster\S*logs`, `team-a +association\S*shop-logs`, `team-b +association\S*reports`, `platform +controlplane\S*mesh`} {
 		if !regexp.MustCompile(`(?m)^` + row + ` +True +True `).MatchString(sandbox.Output()) {
-			t.Errorf("the table lacks %s:\n%s", row, sandbox.Output())
+			e.Errorf("the table lacks %s:\n%s", row, sandbox.Output())
 		}
-	}
-}
-
-func TestSandboxLeavesTheMeshOut(t *testing.T) {
-	e := harness.New(t)
-	sandbox, _ := startSandbox(e, "--once", noRelease())
-	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
-	e.Check(lacks("the output", sandbox.Output(), "Leaving the mesh out", "--istio-release", "searchcluster"))
-	if strings.Contains(sandbox.Output(), "ControlPlane") {
-		t.Errorf("the mesh was applied:\n%s", sandbox.Output())
 	}
 }
 

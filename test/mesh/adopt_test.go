@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
-	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -26,11 +25,11 @@ import (
 // rendered returns a spec's objects without the CRDs, which the shared cluster keeps.
 func (f *fixture) rendered(spec string, force bool) []*unstructured.Unstructured {
 	f.Helper()
-	rel, err := release.Open(istiotest.Folder(f, newer))
+	rel, err := release.Read(bytes.NewReader(f.istio.archives[newer]))
 	f.Must(err)
 	mesh, err := render.Render(f.Context(), render.Spec{Operator: operator(spec).Raw, Force: force}, rel, render.Cluster{})
 	f.Must(err)
-	f.Must(client.IgnoreAlreadyExists(f.Client.Create(f.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home}})))
+	f.Must(client.IgnoreAlreadyExists(f.Client.Create(f.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: istioSystem}})))
 	var all []*unstructured.Unstructured
 	for _, c := range mesh.Components {
 		all = append(all, c.Objects...)
@@ -38,6 +37,7 @@ func (f *fixture) rendered(spec string, force bool) []*unstructured.Unstructured
 	return slices.DeleteFunc(all, func(o *unstructured.Unstructured) bool { return o.GetKind() == "CustomResourceDefinition" })
 }
 
+// awaitRunning waits until each workload has one ready pod, and there is no other pod.
 func (f *fixture) awaitRunning(names ...string) {
 	f.Helper()
 	for _, name := range names {
@@ -54,7 +54,11 @@ func (f *fixture) awaitRunning(names ...string) {
 // with the tag default in place of istiod's own injector.
 func TestAdoptFromIstioctl(t *testing.T) {
 	t.Parallel()
-	f := shared(t)
+	testAdoptFromIstioctl(shared(t))
+}
+
+func testAdoptFromIstioctl(f *fixture) {
+	f.start()
 	apply := func(o *unstructured.Unstructured) {
 		meta.AddLabels(o, map[string]string{"operator.istio.io/managed": "Reconcile"})
 		f.Must(f.Client.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("istio-operator"), client.ForceOwnership))
@@ -71,7 +75,8 @@ func TestAdoptFromIstioctl(t *testing.T) {
 		}
 	}
 	f.awaitRunning("istiod", ingress)
-	pods, balancer := f.pods(), get(f, service(ingress))
+	pods := f.pods()
+	balancer := get(f, service(ingress))
 
 	cp := f.create("mesh", newer, `{}`)
 	f.Await(cp, harness.Invalid("has no owner mark", "crossplane.io/external-name: istio-system/default"))
@@ -82,18 +87,18 @@ func TestAdoptFromIstioctl(t *testing.T) {
 	})
 	f.Await(cp, harness.Not(upToDate, "", "HorizontalPodAutoscaler istio-system/istiod spec.maxReplicas: want 9, have 5"))
 	if says := cp.GetCondition(upToDate).Message; strings.Contains(says, "Deployment") || strings.Contains(says, "Service ") {
-		t.Errorf("false drift: %s", says)
+		f.Errorf("false drift: %s", says)
 	}
 	for _, write := range f.provider.Writes() {
-		// The provider also releases the usages that earlier tests left, and counts them.
-		counts := strings.Contains(write, "/apis/"+appstack.Group+"/") || strings.Contains(write, "/events")
-		if !strings.Contains(write, f.Namespace) && !counts {
-			t.Errorf("before it may adopt, the provider sent %s", write)
+		// The test's namespace is also the name of its config.
+		if !strings.Contains(write, f.Namespace) {
+			f.Errorf("before it may adopt, the provider sent %s", write)
 		}
 	}
 
 	f.Edit(cp, func() {
-		cp.Spec.ManagementPolicies, cp.Spec.ForProvider.IstioOperator = xpv2.ManagementPolicies{"*"}, nil
+		cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{"*"}
+		cp.Spec.ForProvider.IstioOperator = nil
 	})
 	f.AwaitSettled(cp)
 	f.Check(harness.Diff("pods", pods, f.pods()))
@@ -107,14 +112,18 @@ func TestAdoptFromIstioctl(t *testing.T) {
 // TestAdoptFromHelm installs as Helm 3 does: by creating, with its annotations and its Secrets.
 func TestAdoptFromHelm(t *testing.T) {
 	t.Parallel()
-	f := shared(t)
+	testAdoptFromHelm(shared(t))
+}
+
+func testAdoptFromHelm(f *fixture) {
+	f.start()
 	const instance = "app.kubernetes.io/instance"
 	for _, o := range f.rendered(`{profile: ambient, components: {pilot: {k8s: {serviceAnnotations: {old: setting}}}}}`, false) {
 		name := "istiod"
 		if chart := o.GetLabels()["app.kubernetes.io/name"]; chart == "istio-cni" || chart == "ztunnel" {
 			name = chart
 		}
-		meta.AddAnnotations(o, map[string]string{"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": home})
+		meta.AddAnnotations(o, map[string]string{"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": istioSystem})
 		for _, path := range []string{"metadata.labels", "spec.template.metadata.labels"} {
 			if labels := tree.Get[tree.Map](o.Object, path); labels[instance] != nil {
 				labels[instance] = name
@@ -124,19 +133,20 @@ func TestAdoptFromHelm(t *testing.T) {
 		f.Must(f.Client.Create(f.Context(), o, client.FieldOwner("helm")))
 		f.Check(harness.Diff("false drift in "+install.RefOf(o).String(), nil, install.Compare(sent.Object, o.Object)))
 	}
-	history := func(name string) *corev1.Secret {
+	releaseSecret := func(name string) *corev1.Secret {
 		s := &corev1.Secret{ObjectMeta: in("sh.helm.release.v1." + name + ".v1"), Type: "helm.sh/release.v1"}
 		s.Labels = map[string]string{"owner": "helm", "name": name}
 		f.Create(s)
 		return s
 	}
-	ours, another := []client.Object{history("istiod"), history("istio-cni"), history("ztunnel")}, history(f.Namespace)
+	adopted := []client.Object{releaseSecret("istiod"), releaseSecret("istio-cni"), releaseSecret("ztunnel")}
+	unrelated := releaseSecret(f.Namespace)
 	f.awaitRunning("istiod", "istio-cni-node", "ztunnel")
 	pods := f.pods()
 
 	f.install("mesh", newer, `{profile: ambient}`, func(cp *v1alpha1.ControlPlane) { meta.SetExternalName(cp, "istio-system/default") })
 	f.Check(harness.Diff("pods", pods, f.pods()))
-	f.Check(harness.Diff("the Service's annotations, which are the mark alone", 1, len(get(f, service("istiod")).Annotations)))
-	f.checkAbsent(ours...)
-	get(f, another)
+	f.Check(harness.Diff("the Service's annotations, of which only the owner mark should be left", 1, len(get(f, service("istiod")).Annotations)))
+	f.checkAbsent(adopted...)
+	get(f, unrelated)
 }

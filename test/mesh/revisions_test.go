@@ -15,8 +15,6 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-const defaultTag = "istio-revision-tag-default"
-
 func injectedBy(c *admissionv1.MutatingWebhookConfiguration) string {
 	return c.Webhooks[0].ClientConfig.Service.Name
 }
@@ -27,22 +25,27 @@ func validatedBy(c *admissionv1.ValidatingWebhookConfiguration) string {
 
 func cniImage(d *appsv1.DaemonSet) string { return d.Spec.Template.Spec.Containers[0].Image }
 
-// TestCanary follows the manual's steps. Other installers were reported to remove the CNI
-// with the old revision, and to leave the default validator pointing at it.
+// TestCanary follows the steps of docs/canary.md. Other installers were reported to remove the
+// CNI with the old revision, and to leave the default validator pointing at it.
 func TestCanary(t *testing.T) {
 	t.Parallel()
-	f := shared(t, polling())
+	testCanary(shared(t))
+}
+
+func testCanary(f *fixture) {
+	f.start(polling())
 	spec := `{revision: %s, components: {cni: {enabled: true}}}`
 	old := f.install("old", older, fmt.Sprintf(spec, "old"), asDefault(true))
-	balancer, tag := get(f, service(ingress)), get(f, injector(defaultTag))
-	pod := f.proxy("app", "old")
+	balancer := get(f, service(ingress))
+	tag := get(f, injector(defaultTag))
+	pod := f.addProxy("app", "old")
 
-	mend := f.sim.BreakImage("docker.io/istio/pilot:" + newer)
+	fixImage := f.sim.BreakImage("docker.io/istio/pilot:" + newer)
 	canary := f.create("new", newer, fmt.Sprintf(spec, "new"), asDefault(true))
 	await(f, deployment(ingress), []string{"old", "new"}, func(d *appsv1.Deployment) []string { return holders(d) })
 	f.Await(canary, harness.Not(ready, "", "ImagePullBackOff"))
 	f.Check(harness.Diff("the gateway, while the canary fails", "docker.io/istio/proxyv2:"+older, image(get(f, deployment(ingress)))))
-	mend()
+	fixImage()
 	f.Await(canary, harness.Ready(), harness.Waiting(f.mark("old")+" to release"))
 	f.Check(harness.Diff("the gateway", "docker.io/istio/proxyv2:"+newer, image(get(f, deployment(ingress)))))
 	f.Check(harness.Diff("the tag", "istiod-old", injectedBy(get(f, injector(defaultTag)))))
@@ -59,7 +62,7 @@ func TestCanary(t *testing.T) {
 	await(f, injector(defaultTag), "istiod-new", injectedBy)
 	await(f, defaultValidator(), "istiod-new", validatedBy)
 	f.Check(harness.Diff("the tag, which must never be absent", tag.UID, get(f, injector(defaultTag)).UID))
-	f.checkSilent(old, canary)
+	f.checkNoWrites(old, canary)
 	f.Check(harness.Diff("attached proxies", 1, old.Status.AtProvider.AttachedProxies))
 
 	f.Delete(old)
@@ -80,6 +83,7 @@ func TestCanary(t *testing.T) {
 func TestDefaultRevision(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
+	f.start()
 	plain := f.install("plain", newer, `{profile: minimal}`)
 	a := f.create("a", newer, `{profile: minimal, revision: a}`, asDefault(true))
 	f.Await(a, harness.Ready(), harness.Waiting(f.mark("plain")+" to release"))
@@ -93,12 +97,13 @@ func TestDefaultRevision(t *testing.T) {
 	config := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "networking.istio.io/v1", "kind": "VirtualService", "spec": map[string]any{}}}
 	config.SetNamespace(f.Namespace)
 	config.SetName("app")
-	// A tag that istioctl made would be left calling nothing.
-	byHand := injector("istio-revision-tag-prod")
-	byHand.Labels, byHand.Webhooks = map[string]string{render.LabelRevision: "a", render.LabelTag: "prod"}, get(f, injector("istio-sidecar-injector-a")).Webhooks
-	f.Create(byHand)
+	// A tag that istioctl made must go with its revision, or it would call a missing Service.
+	unmanagedTag := injector("istio-revision-tag-prod")
+	unmanagedTag.Labels = map[string]string{render.LabelRevision: "a", render.LabelTag: "prod"}
+	unmanagedTag.Webhooks = get(f, injector("istio-sidecar-injector-a")).Webhooks
+	f.Create(unmanagedTag)
 	f.remove(a)
-	f.checkAbsent(defaultValidator(), injector(defaultTag), byHand)
+	f.checkAbsent(defaultValidator(), injector(defaultTag), unmanagedTag)
 	f.Eventually(func() string {
 		if err := f.Client.Create(f.Context(), config); err != nil {
 			return err.Error()
@@ -107,25 +112,26 @@ func TestDefaultRevision(t *testing.T) {
 	})
 }
 
-// TestProxiesKeepTheirIstiod deletes the default revision first, and then turns istiod off in its heir.
+// TestProxiesKeepTheirIstiod deletes the default revision first, and then turns istiod off in its successor.
 func TestProxiesKeepTheirIstiod(t *testing.T) {
 	t.Parallel()
-	f := shared(t, polling())
+	f := shared(t)
+	f.start(polling())
 	const spec = `{revision: %s, components: {ingressGateways: [{name: edge, enabled: true, k8s: {service: {ports: [{name: web, port: 8080}]}}}]}}`
 	a := f.install("a", newer, fmt.Sprintf(spec, "a"), asDefault(true))
 	b := f.create("b", newer, fmt.Sprintf(spec, "b"), asDefault(true))
 	f.Await(b, harness.Ready(), harness.Waiting(f.mark("a")+" to release"))
-	pod := f.proxy("old", "a")
+	pod := f.addProxy("old", "a")
 	f.Delete(a)
 	await(f, injector(defaultTag), "istiod-b", injectedBy)
 	f.AwaitSettled(b)
 	f.Await(a, harness.Waiting("of which there are 1"))
 	f.Delete(pod)
 	f.AwaitGone(a)
-	f.checkSilent(b)
+	f.checkNoWrites(b)
 
-	f.proxy("new", "b")
-	f.respecify(b, `{revision: b, profile: minimal, components: {pilot: {enabled: false}}}`)
+	f.addProxy("new", "b")
+	f.setSpec(b, `{revision: b, profile: minimal, components: {pilot: {enabled: false}}}`)
 	f.Await(b, harness.Waiting("of which there are 1"))
 	get(f, deployment("istiod-b"))
 	get(f, injector("istio-sidecar-injector-b"))
@@ -133,10 +139,11 @@ func TestProxiesKeepTheirIstiod(t *testing.T) {
 	f.AwaitGone(deployment("istiod-b"))
 }
 
-// TestRivals covers a race, a take-over, and the report of one spec pruning another's objects.
-func TestRivals(t *testing.T) {
+// TestTwoOwnersOfARevision covers a race, a take-over, and the report of one spec pruning another's objects.
+func TestTwoOwnersOfARevision(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
+	f.start()
 	winner, loser := f.create("one", newer, `{profile: minimal}`), f.create("two", newer, `{profile: minimal}`)
 	await(f, deployment("istiod"), 1, func(d *appsv1.Deployment) int { return len(holders(d)) })
 	if holders(get(f, deployment("istiod")))[0] == loser.Name {
@@ -147,18 +154,18 @@ func TestRivals(t *testing.T) {
 	istiod := get(f, deployment("istiod"))
 
 	edge := f.install("edge", newer, `{profile: empty, components: {ingressGateways: [{name: edge, enabled: true}]}}`)
-	f.respecify(edge, `{profile: empty, components: {ingressGateways: [{name: rim, enabled: true}]}}`)
+	f.setSpec(edge, `{profile: empty, components: {ingressGateways: [{name: rim, enabled: true}]}}`)
 	f.AwaitSettled(edge)
 	f.checkAbsent(deployment("edge"))
 	f.remove(edge)
 	f.remove(loser)
 	f.checkAbsent(deployment("rim"))
 
-	heir := f.install("heir", newer, `{profile: minimal}`, annotated(appstack.AnnotationTakeOverFrom, f.mark(winner.Name)))
-	await(f, heir, f.mark(winner.Name), func(cp *v1alpha1.ControlPlane) string { return cp.Annotations[appstack.AnnotationTakenOver] })
-	f.Await(winner, harness.Invalid("belongs to "+f.mark("heir")))
+	successor := f.install("successor", newer, `{profile: minimal}`, annotated(appstack.AnnotationTakeOverFrom, f.mark(winner.Name)))
+	await(f, successor, f.mark(winner.Name), func(cp *v1alpha1.ControlPlane) string { return cp.Annotations[appstack.AnnotationTakenOver] })
+	f.Await(winner, harness.Invalid("belongs to "+f.mark("successor")))
 	f.remove(winner)
 	now := get(f, deployment("istiod"))
 	f.Check(harness.Diff("istiod", istiod.UID, now.UID))
-	f.Check(harness.Diff("its holders", []string{"heir"}, holders(now)))
+	f.Check(harness.Diff("its holders", []string{"successor"}, holders(now)))
 }

@@ -57,7 +57,7 @@ func (e *external) ignoreDifferences(ctx context.Context) (found bool) {
 		}
 		ns, resource := e.locate(w.Ref)
 		// An error is ignored here, because the write itself will meet it and report it.
-		stored, err := ns.Rehearse(ctx, resource, w.Body, w.Live)
+		stored, err := ns.DryRunApply(ctx, resource, w.Body, w.Live)
 		if err == nil && w.DifferenceDigest(stored) == w.DifferenceDigest(w.Live) {
 			e.live.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
 			found = true
@@ -159,7 +159,7 @@ func (e *external) dryRun(ctx context.Context, w *install.Write) error {
 		return err
 	}
 	ns, resource := e.locate(w.Ref)
-	_, err := ns.Rehearse(ctx, resource, w.Body, w.Live)
+	_, err := ns.DryRunApply(ctx, resource, w.Body, w.Live)
 	return err
 }
 

@@ -1,4 +1,5 @@
-// Package istiotest gives tests Istio's releases and users' files, and packs archives.
+// Package istiotest gives tests Istio's real releases and sample specs, and packs archives.
+// Tests that do not depend on the real charts use package fakeistio.
 package istiotest
 
 import (

@@ -23,7 +23,7 @@ func (s *snapshot) istiod(revision string) *corev1.Pod {
 	return nil
 }
 
-// runIstiods has each istiod put its root in the webhooks that carry its revision, and
+// runIstiods has each istiod put its CA certificate in the webhooks that carry its revision, and
 // make the validators fail closed.
 func (c *Cluster) runIstiods(ctx context.Context, s *snapshot) error {
 	var errs []error
@@ -44,7 +44,8 @@ func (c *Cluster) runIstiods(ctx context.Context, s *snapshot) error {
 			for i := range config.Webhooks {
 				hook := &config.Webhooks[i]
 				changed = changed || !bytes.Equal(hook.ClientConfig.CABundle, root) || *hook.FailurePolicy != admissionv1.Fail
-				hook.ClientConfig.CABundle, hook.FailurePolicy = root, new(admissionv1.Fail)
+				hook.ClientConfig.CABundle = root
+				hook.FailurePolicy = new(admissionv1.Fail)
 			}
 			return changed
 		}))
@@ -54,7 +55,11 @@ func (c *Cluster) runIstiods(ctx context.Context, s *snapshot) error {
 
 func (c *Cluster) patchWebhooks(ctx context.Context, s *snapshot, config client.Object, patch func(root []byte) bool) error {
 	pod := s.istiod(config.GetLabels()[labelRevision])
-	if pod == nil || !patch(c.root) {
+	if pod == nil {
+		return nil
+	}
+	changed := patch(c.root)
+	if !changed {
 		return nil
 	}
 	ca := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: "istio-ca-secret"}, Data: map[string][]byte{"ca-cert.pem": c.root}}

@@ -1,4 +1,4 @@
-// Package meshsim plays what a mesh needs of a cluster that has no nodes: the workload
+// Package meshsim simulates what a mesh needs of a cluster that has no nodes: the workload
 // and autoscaling controllers, kubelets, a cloud's load balancers, and istiod. It writes
 // the fields that they write, under their field managers. No webhook is served.
 package meshsim
@@ -23,12 +23,12 @@ import (
 )
 
 const (
-	// retryDelay follows a conflict, and paces pods that are starting.
+	// retryDelay is the wait after a conflict, and between checks of starting pods.
 	retryDelay = 100 * time.Millisecond
 
 	controllerManager = "kube-controller-manager"
 	labelRevision     = "istio.io/rev"
-	// labelName is on all of Istio's workloads, and keeps the simulator from others'.
+	// labelName is on all of Istio's workloads, and the simulator ignores objects without it.
 	labelName = "app.kubernetes.io/name"
 )
 
@@ -41,8 +41,8 @@ type Cluster struct {
 	running   sync.WaitGroup
 	// root is the mesh's CA certificate.
 	root []byte
-	// born has the time at which each starting pod was first seen.
-	born map[client.ObjectKey]time.Time
+	// starting has the time at which each starting pod was first seen.
+	starting map[client.ObjectKey]time.Time
 
 	mu     sync.Mutex
 	broken map[string]bool
@@ -51,7 +51,8 @@ type Cluster struct {
 // Start starts a simulator whose pods take startTime to be ready. The caller must Stop it.
 func Start(cfg *rest.Config, startTime time.Duration) (*Cluster, error) {
 	cfg = rest.CopyConfig(cfg)
-	cfg.QPS, cfg.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	cfg.QPS = -1
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	named, err := labels.Parse(labelName)
 	if err != nil {
 		return nil, err
@@ -60,11 +61,13 @@ func Start(cfg *rest.Config, startTime time.Duration) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create a cache: %w", err)
 	}
-	c := &Cluster{startTime: startTime, changed: make(chan struct{}, 1), born: map[client.ObjectKey]time.Time{}, broken: map[string]bool{}}
-	if c.root, _, err = cert.GenerateSelfSignedCertKey("istiod", nil, nil); err != nil {
+	c := &Cluster{startTime: startTime, changed: make(chan struct{}, 1), starting: map[client.ObjectKey]time.Time{}, broken: map[string]bool{}}
+	c.root, _, err = cert.GenerateSelfSignedCertKey("istiod", nil, nil)
+	if err != nil {
 		return nil, fmt.Errorf("cannot make a root certificate: %w", err)
 	}
-	if c.client, err = client.New(cfg, client.Options{Cache: &client.CacheOptions{Reader: informers}}); err != nil {
+	c.client, err = client.New(cfg, client.Options{Cache: &client.CacheOptions{Reader: informers}})
+	if err != nil {
 		return nil, fmt.Errorf("cannot create a client: %w", err)
 	}
 
@@ -88,40 +91,40 @@ func (c *Cluster) watch(ctx context.Context, informers cache.Cache) error {
 		if err != nil {
 			return err
 		}
-		wake := func(any) { c.wake() }
-		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, _ any) { c.wake() }}); err != nil {
+		enqueue := func(any) { c.enqueue() }
+		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: enqueue, DeleteFunc: enqueue, UpdateFunc: func(_, _ any) { c.enqueue() }}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Stop ends the simulator, and leaves its objects.
+// Stop stops the simulator, and leaves its objects.
 func (c *Cluster) Stop() {
 	c.cancel()
 	c.running.Wait()
 }
 
-// BreakImage keeps new pods from pulling an image, until mend is called.
-func (c *Cluster) BreakImage(image string) (mend func()) {
+// BreakImage keeps new pods from pulling an image, until fix is called.
+func (c *Cluster) BreakImage(image string) (fix func()) {
 	set := func(broken bool) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.broken[image] = broken
-		c.wake()
+		c.enqueue()
 	}
 	set(true)
 	return func() { set(false) }
 }
 
-// pulls is false for auto, which only an injector turns into an image.
-func (c *Cluster) pulls(image string) bool {
+// canPull is false for the image auto too, which only an injector replaces with a real one.
+func (c *Cluster) canPull(image string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return image != "auto" && !c.broken[image]
 }
 
-func (c *Cluster) wake() {
+func (c *Cluster) enqueue() {
 	select {
 	case c.changed <- struct{}{}:
 	default:
@@ -137,13 +140,14 @@ func (c *Cluster) run(ctx context.Context) {
 		case <-c.changed:
 		case <-again:
 		}
-		if again = nil; c.sync(ctx) != nil || len(c.born) > 0 {
+		again = nil
+		if err := c.sync(ctx); err != nil || len(c.starting) > 0 {
 			again = time.After(retryDelay)
 		}
 	}
 }
 
-// A snapshot is what one round acts on.
+// A snapshot has the objects that one sync acts on.
 type snapshot struct {
 	deployments appsv1.DeploymentList
 	daemonSets  appsv1.DaemonSetList
@@ -161,5 +165,5 @@ func (c *Cluster) sync(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.Join(c.autoscale(ctx, s), c.runWorkloads(ctx, s), c.runPods(ctx, s), c.balance(ctx, s), c.runIstiods(ctx, s))
+	return errors.Join(c.autoscale(ctx, s), c.runWorkloads(ctx, s), c.runPods(ctx, s), c.provisionLoadBalancers(ctx, s), c.runIstiods(ctx, s))
 }

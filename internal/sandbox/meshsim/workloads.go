@@ -23,11 +23,11 @@ import (
 // nodes is how many pods a DaemonSet has.
 const nodes = 1
 
-// A tally counts a workload's pods.
-type tally struct {
+// podCounts has the numbers for a workload's status.
+type podCounts struct {
 	all, updated, ready int32
-	// refusal is why a pod could not be created.
-	refusal error
+	// createErr is why a pod could not be created.
+	createErr error
 }
 
 func (c *Cluster) runWorkloads(ctx context.Context, s *snapshot) error {
@@ -38,16 +38,16 @@ func (c *Cluster) runWorkloads(ctx context.Context, s *snapshot) error {
 		owners.Insert(d.UID)
 		t, err := c.roll(ctx, s, d, "Deployment", &d.Spec.Template, *d.Spec.Replicas)
 		status := appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: t.all, UpdatedReplicas: t.updated, ReadyReplicas: t.ready, AvailableReplicas: t.ready}
-		if t.refusal != nil {
-			status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate", Message: t.refusal.Error()}}
+		if t.createErr != nil {
+			status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate", Message: t.createErr.Error()}}
 		}
-		errs = append(errs, err, t.refusal, setStatus(ctx, c, controllerManager, d, &d.Status, status))
+		errs = append(errs, err, t.createErr, setStatus(ctx, c, controllerManager, d, &d.Status, status))
 	}
 	for i := range s.daemonSets.Items {
 		d := &s.daemonSets.Items[i]
 		owners.Insert(d.UID)
 		t, err := c.roll(ctx, s, d, "DaemonSet", &d.Spec.Template, nodes)
-		errs = append(errs, err, t.refusal, setStatus(ctx, c, controllerManager, d, &d.Status, appsv1.DaemonSetStatus{
+		errs = append(errs, err, t.createErr, setStatus(ctx, c, controllerManager, d, &d.Status, appsv1.DaemonSetStatus{
 			ObservedGeneration: d.Generation, DesiredNumberScheduled: nodes, CurrentNumberScheduled: t.all,
 			UpdatedNumberScheduled: t.updated, NumberReady: t.ready, NumberAvailable: t.ready,
 		}))
@@ -71,17 +71,17 @@ func setStatus[S any](ctx context.Context, c *Cluster, manager string, o client.
 
 // roll replaces a workload's pods when its template changes. A Deployment keeps its old
 // pods until the new are ready, and a DaemonSet does not.
-func (c *Cluster) roll(ctx context.Context, s *snapshot, o client.Object, kind string, template *corev1.PodTemplateSpec, replicas int32) (tally, error) {
+func (c *Cluster) roll(ctx context.Context, s *snapshot, o client.Object, kind string, template *corev1.PodTemplateSpec, replicas int32) (podCounts, error) {
 	encoded, err := json.Marshal(template)
 	if err != nil {
-		return tally{}, err
+		return podCounts{}, err
 	}
 	sum := sha256.Sum256(append(encoded, o.GetUID()...))
 	missing := sets.New[string]()
 	for i := range replicas {
 		missing.Insert(fmt.Sprintf("%s-%x-%d", o.GetName(), sum[:4], i))
 	}
-	var t tally
+	var t podCounts
 	var surplus []*corev1.Pod
 	for i := range s.pods.Items {
 		switch pod := &s.pods.Items[i]; {
@@ -106,15 +106,17 @@ func (c *Cluster) roll(ctx context.Context, s *snapshot, o client.Object, kind s
 		pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()}
 		pod.Namespace, pod.Name = o.GetNamespace(), name
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(o, appsv1.SchemeGroupVersion.WithKind(kind))}
-		if t.refusal = client.IgnoreAlreadyExists(c.client.Create(ctx, pod)); t.refusal != nil {
+		t.createErr = client.IgnoreAlreadyExists(c.client.Create(ctx, pod))
+		if t.createErr != nil {
 			break
 		}
 	}
 	return t, err
 }
 
-func (t *tally) add(pod *corev1.Pod) {
-	if t.all++; isReady(pod) {
+func (t *podCounts) add(pod *corev1.Pod) {
+	t.all++
+	if isReady(pod) {
 		t.ready++
 	}
 }
@@ -123,39 +125,42 @@ func isReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
 }
 
-// runPods plays the kubelet.
+// runPods does the kubelet's work.
 func (c *Cluster) runPods(ctx context.Context, s *snapshot) error {
 	var errs []error
-	born := map[client.ObjectKey]time.Time{}
+	starting := map[client.ObjectKey]time.Time{}
 	for i := range s.pods.Items {
 		pod := &s.pods.Items[i]
 		if isReady(pod) || metav1.GetControllerOf(pod) == nil {
 			continue
 		}
-		key, main := client.ObjectKeyFromObject(pod), pod.Spec.Containers[0]
-		since, known := c.born[key]
+		key := client.ObjectKeyFromObject(pod)
+		main := pod.Spec.Containers[0]
+		since, known := c.starting[key]
 		if !known {
 			since = time.Now()
 		}
 		status := *pod.Status.DeepCopy()
 		container := corev1.ContainerStatus{Name: main.Name, Image: main.Image}
 		switch revision := pod.Annotations[labelRevision]; {
-		case !c.pulls(main.Image):
+		case !c.canPull(main.Image):
 			container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", main.Image)}
 		case time.Since(since) < c.startTime:
-			born[key] = since
+			starting[key] = since
 			continue
 		case main.Name == "istio-proxy" && revision != "" && s.istiod(revision) == nil:
 			// A proxy is not ready until it has its config.
 			container.State.Running = &corev1.ContainerStateRunning{}
 		default:
-			container.State.Running, container.Ready = &corev1.ContainerStateRunning{}, true
-			status.Phase, status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+			container.State.Running = &corev1.ContainerStateRunning{}
+			container.Ready = true
+			status.Phase = corev1.PodRunning
+			status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		}
 		status.ContainerStatuses = []corev1.ContainerStatus{container}
 		errs = append(errs, setStatus(ctx, c, "kubelet", pod, &pod.Status, status))
 	}
-	c.born = born
+	c.starting = starting
 	return errors.Join(errs...)
 }
 
@@ -166,7 +171,8 @@ func (c *Cluster) autoscale(ctx context.Context, s *snapshot) error {
 		for i := range s.deployments.Items {
 			d := &s.deployments.Items[i]
 			want := min(max(*d.Spec.Replicas, *hpa.Spec.MinReplicas), hpa.Spec.MaxReplicas)
-			if d.Namespace != hpa.Namespace || d.Name != hpa.Spec.ScaleTargetRef.Name || want == *d.Spec.Replicas || *d.Spec.Replicas == 0 {
+			isTarget := d.Namespace == hpa.Namespace && d.Name == hpa.Spec.ScaleTargetRef.Name
+			if !isTarget || want == *d.Spec.Replicas || *d.Spec.Replicas == 0 {
 				continue
 			}
 			scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{ResourceVersion: d.ResourceVersion}, Spec: autoscalingv1.ScaleSpec{Replicas: want}}
@@ -176,8 +182,8 @@ func (c *Cluster) autoscale(ctx context.Context, s *snapshot) error {
 	return errors.Join(errs...)
 }
 
-// balance gives each load balancer a name of its own, which a Service that is made anew loses.
-func (c *Cluster) balance(ctx context.Context, s *snapshot) error {
+// provisionLoadBalancers gives each load balancer a hostname, which changes if its Service is recreated.
+func (c *Cluster) provisionLoadBalancers(ctx context.Context, s *snapshot) error {
 	var errs []error
 	for i := range s.services.Items {
 		if service := &s.services.Items[i]; service.Spec.Type == corev1.ServiceTypeLoadBalancer {

@@ -17,18 +17,18 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 )
 
-// What the examples assume to exist.
 const (
+	// The examples assume that this account and region exist.
 	exampleAccount = "111122223333"
 	exampleRegion  = "eu-west-1"
 
-	// Long enough to watch, short enough for a first try.
+	// These are long enough to watch, and short enough for a first try.
 	operationTime = 2 * time.Second
 	latency       = 50 * time.Millisecond
 )
 
-// A world is the outside systems that the examples expect.
-type world struct {
+// simulators are the external systems that the examples expect.
+type simulators struct {
 	aws            *awssim.Server
 	serviceManager *smsim.Server
 	subaccount     *smsim.Subaccount
@@ -37,7 +37,7 @@ type world struct {
 	istio          *istioSource
 }
 
-func startWorld(c *Cluster, istio *istioSource) (*world, error) {
+func startSimulators(c *Cluster, istio *istioSource) (*simulators, error) {
 	if err := c.Install(operatorsim.CRDs()...); err != nil {
 		return nil, err
 	}
@@ -50,10 +50,10 @@ func startWorld(c *Cluster, istio *istioSource) (*world, error) {
 		operators.Stop()
 		return nil, err
 	}
-	w := &world{aws: awssim.Start(), serviceManager: smsim.Start(), operators: operators, mesh: mesh, istio: istio}
-	w.aws.SetLatency(latency)
-	w.serviceManager.SetLatency(latency)
-	w.subaccount = w.serviceManager.AddSubaccount(smsim.Conditions{
+	s := &simulators{aws: awssim.Start(), serviceManager: smsim.Start(), operators: operators, mesh: mesh, istio: istio}
+	s.aws.SetLatency(latency)
+	s.serviceManager.SetLatency(latency)
+	s.subaccount = s.serviceManager.AddSubaccount(smsim.Conditions{
 		Offerings: []smsim.Offering{
 			{Name: "xsuaa", Tags: []string{"xsuaa"}, Plans: []string{"application", "broker"}, Shareable: true},
 			{Name: "destination", Tags: []string{"destination", "conn"}, Plans: []string{"lite"}},
@@ -62,33 +62,33 @@ func startWorld(c *Cluster, istio *istioSource) (*world, error) {
 		OperationTime: operationTime,
 	})
 	for _, name := range []string{"demo", "staging"} {
-		w.aws.AddCluster(exampleAccount, exampleRegion, name, awssim.Conditions{
+		s.aws.AddCluster(exampleAccount, exampleRegion, name, awssim.Conditions{
 			PrivateSubnets: []string{"subnet-0a", "subnet-0b"},
 			PublicSubnets:  []string{"subnet-0c"},
 			OperationTime:  operationTime,
 		})
 	}
-	return w, nil
+	return s, nil
 }
 
-func (w *world) stop() {
-	w.mesh.Stop()
-	w.operators.Stop()
-	w.aws.Close()
-	w.serviceManager.Close()
+func (s *simulators) stop() {
+	s.mesh.Stop()
+	s.operators.Stop()
+	s.aws.Close()
+	s.serviceManager.Close()
 }
 
 // connect points an example config at the simulators, and creates the Secrets
 // that it names. It leaves other objects as they are.
-func (w *world) connect(ctx context.Context, c client.Client, u *unstructured.Unstructured) error {
-	if err := w.istio.connect(u); err != nil {
+func (s *simulators) connect(ctx context.Context, c client.Client, u *unstructured.Unstructured) error {
+	if err := s.istio.connect(u); err != nil {
 		return errors.Wrap(err, "cannot set Istio's release")
 	}
 	if u.GroupVersionKind().Group != v1alpha1.Group {
 		return nil
 	}
 	if ref, found, _ := unstructured.NestedStringMap(u.Object, "spec", "serviceManager", "credentials", "secretRef"); found {
-		if err := createSecret(ctx, c, u, ref, w.subaccount.AddClient().Data()); err != nil {
+		if err := createSecret(ctx, c, u, ref, s.subaccount.AddClient().Data()); err != nil {
 			return err
 		}
 	}
@@ -96,10 +96,10 @@ func (w *world) connect(ctx context.Context, c client.Client, u *unstructured.Un
 	if !found {
 		return nil
 	}
-	if err := unstructured.SetNestedField(u.Object, w.aws.URL, "spec", "aws", "endpoint", "url"); err != nil {
+	if err := unstructured.SetNestedField(u.Object, s.aws.URL, "spec", "aws", "endpoint", "url"); err != nil {
 		return errors.Wrap(err, "cannot set the endpoint")
 	}
-	return createSecret(ctx, c, u, ref, map[string]string{ref["key"]: w.aws.AddUser(exampleAccount).File()})
+	return createSecret(ctx, c, u, ref, map[string]string{ref["key"]: s.aws.AddUser(exampleAccount).File()})
 }
 
 func createSecret(ctx context.Context, c client.Client, config *unstructured.Unstructured, ref, data map[string]string) error {

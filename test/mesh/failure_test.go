@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -29,29 +30,33 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-func authority(server *httptest.Server) []byte {
+func caBundle(server *httptest.Server) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
-// A front is the fixture's API server as another cluster, behind a kubeconfig.
-type front struct {
-	// writesLeft counts down. The write that makes it zero loses its reply, and later ones are lost.
+// A faultyProxy stands before the fixture's API server, so that the provider takes it for
+// another cluster.
+type faultyProxy struct {
+	// writesLeft counts down. The write that makes it zero loses its reply, and later ones are dropped.
 	writesLeft atomic.Int64
-	noTokens   atomic.Bool
+	// noTokens hides serviceaccounts/token from discovery.
+	noTokens atomic.Bool
 }
 
-func (f *fixture) useFront() *front {
+// useFaultyProxy points the provider config at a new faultyProxy.
+func (f *fixture) useFaultyProxy() *faultyProxy {
 	f.Helper()
 	upstream, err := url.Parse(f.Provider.Host)
 	f.Must(err)
-	fr, proxy := &front{}, httputil.NewSingleHostReverseProxy(upstream)
-	fr.writesLeft.Store(1 << 30)
+	faults := &faultyProxy{}
+	faults.writesLeft.Store(math.MaxInt64)
+	proxy := httputil.NewSingleHostReverseProxy(upstream)
 	proxy.Transport, err = rest.TransportFor(f.Provider)
 	f.Must(err)
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := httptest.NewRecorder()
-		if r.URL.Path == "/api/v1" && fr.noTokens.Load() {
+		if r.URL.Path == "/api/v1" && faults.noTokens.Load() {
 			r.Header.Del("Accept-Encoding")
 			proxy.ServeHTTP(reply, r)
 			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
@@ -62,7 +67,8 @@ func (f *fixture) useFront() *front {
 			proxy.ServeHTTP(w, r)
 			return
 		}
-		switch left := fr.writesLeft.Add(-1); {
+		left := faults.writesLeft.Add(-1)
+		switch {
 		case left > 0:
 			proxy.ServeHTTP(w, r)
 			return
@@ -71,39 +77,41 @@ func (f *fixture) useFront() *front {
 		}
 		w.WriteHeader(http.StatusBadGateway)
 	}))
-	server.EnableHTTP2, server.Config.ErrorLog = true, proxy.ErrorLog
+	server.EnableHTTP2 = true
+	server.Config.ErrorLog = proxy.ErrorLog
 	server.StartTLS()
 	f.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
 	f.Secret("kubeconfig", map[string]string{"config": fmt.Sprintf(`{"clusters": [{"name": "c", "cluster": {"server": %q, "certificate-authority-data": %q}}], "contexts": [{"name": "c", "context": {"cluster": "c"}}]}`,
-		server.URL, base64.StdEncoding.EncodeToString(authority(server)))})
+		server.URL, base64.StdEncoding.EncodeToString(caBundle(server)))})
 	f.Must(f.Client.Patch(f.Context(), f.config, client.RawPatch(types.MergePatchType,
 		fmt.Appendf(nil, `{"spec": {"kubernetes": {"credentials": {"source": "Secret", "secretRef": {"namespace": %q, "name": "kubeconfig", "key": "config"}}}}}`, f.Namespace))))
-	return fr
+	return faults
 }
 
-// crashUntil stops the provider after every few writes, the last with its reply lost.
-func (f *fixture) crashUntil(fr *front, writes int64, done func() bool) (crashes int) {
+// crashUntil restarts the provider after every few writes, of which the last loses its reply.
+func (f *fixture) crashUntil(faults *faultyProxy, done func() bool) (crashes int) {
 	f.Helper()
+	const writes = 5
 	for ; !done(); crashes++ {
 		f.provider.Stop()
 		f.checkInventory()
-		fr.writesLeft.Store(writes)
+		faults.writesLeft.Store(writes)
 		f.start()
 		f.Eventually(func() string {
-			if fr.writesLeft.Load() > 0 && !done() {
+			if faults.writesLeft.Load() > 0 && !done() {
 				return "the provider neither writes nor finishes"
 			}
 			return ""
 		})
 	}
-	fr.writesLeft.Store(1 << 30)
+	faults.writesLeft.Store(math.MaxInt64)
 	return crashes
 }
 
-// checkInventory expects each object that is held to be listed.
+// checkInventory expects an inventory to list each object that has a holder.
 func (f *fixture) checkInventory() {
 	f.Helper()
 	list := &corev1.ConfigMapList{}
@@ -112,44 +120,48 @@ func (f *fixture) checkInventory() {
 	for _, c := range list.Items {
 		listed.WriteString(c.Data["inventory.json"])
 	}
-	for ref, o := range f.marked() {
+	for ref, o := range f.meshObjects() {
 		entry, err := json.Marshal(ref)
-		if f.Must(err); len(holders(o)) > 0 && !strings.Contains(listed.String(), strings.TrimSuffix(string(entry), "}")) {
+		f.Must(err)
+		if len(holders(o)) > 0 && !strings.Contains(listed.String(), strings.TrimSuffix(string(entry), "}")) {
 			f.Errorf("%s is not in the inventory", ref)
 		}
 	}
 }
 
-// TestCrashes works on another cluster than the provider's, and covers the preflight too.
+// TestCrashes installs, restores and deletes a mesh through a kubeconfig, while the provider
+// keeps crashing. It also covers the check for projected tokens.
 func TestCrashes(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
-	fr := f.useFront()
-	fr.noTokens.Store(true)
-	fr.writesLeft.Store(0)
+	faults := f.useFaultyProxy()
+	faults.noTokens.Store(true)
+	faults.writesLeft.Store(0)
+	f.start()
 	cp := f.create("mesh", newer, `{}`)
 	f.Await(cp, harness.Invalid("no projected ServiceAccount tokens"))
-	f.Check(harness.Diff("writes", 0, -fr.writesLeft.Load()))
-	fr.noTokens.Store(false)
+	f.Check(harness.Diff("writes", 0, -faults.writesLeft.Load()))
+	faults.noTokens.Store(false)
 
-	if n := f.crashUntil(fr, 11, func() bool {
+	crashes := f.crashUntil(faults, func() bool {
 		return get(f, cp).GetCondition(upToDate).Status == "True" && cp.Status.AtProvider.Version != ""
-	}); n < 4 {
-		t.Errorf("the install had only %d crashes", n)
+	})
+	if crashes < 4 {
+		t.Errorf("the install had only %d crashes", crashes)
 	}
 	f.AwaitSettled(cp)
-	before := f.marked()
+	before := f.meshObjects()
 
 	f.Log("restoring a backup that has no status and no annotations, with the inventory lost")
 	f.provider.Stop()
 	f.Edit(cp, func() { cp.Finalizers = nil })
 	f.remove(cp)
-	f.Must(f.Client.DeleteAllOf(f.Context(), &corev1.ConfigMap{}, client.InNamespace(home), client.MatchingLabels{install.Label: "inventory"}))
+	f.Must(f.Client.DeleteAllOf(f.Context(), &corev1.ConfigMap{}, client.InNamespace(istioSystem), client.MatchingLabels{install.Label: "inventory"}))
 	f.start()
 	cp = f.install("mesh", newer, `{profile: minimal}`)
 	f.checkInventory()
 	f.checkAbsent(deployment(ingress))
-	for ref, o := range f.marked() {
+	for ref, o := range f.meshObjects() {
 		if len(holders(o)) > 0 {
 			f.Check(harness.Diff(ref.String(), before[ref].GetUID(), o.GetUID()))
 		}
@@ -157,12 +169,14 @@ func TestCrashes(t *testing.T) {
 
 	f.provider.Stop()
 	f.Delete(cp)
-	if n := f.crashUntil(fr, 11, func() bool { return f.Reload(cp) != nil }); n < 3 {
-		t.Errorf("the deletion had only %d crashes", n)
+	crashes = f.crashUntil(faults, func() bool { return f.Reload(cp) != nil })
+	if crashes < 3 {
+		t.Errorf("the deletion had only %d crashes", crashes)
 	}
 }
 
-// TestWritesAreConditional shows that of two ControlPlanes that read the same, one writes.
+// TestWritesAreConditional shows that when two ControlPlanes have read the same version of an
+// object, only one can write it.
 func TestWritesAreConditional(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
@@ -170,7 +184,8 @@ func TestWritesAreConditional(t *testing.T) {
 	e.Must(err)
 	clusters, err := kube.NewClusters(t.Context(), e.Provider, httpClient, nil, nil)
 	e.Must(err)
-	ns, resource := kube.Namespace{Cluster: clusters.Local, Name: e.Namespace}, corev1.SchemeGroupVersion.WithResource("configmaps")
+	ns := kube.Namespace{Cluster: clusters.Local, Name: e.Namespace}
+	resource := corev1.SchemeGroupVersion.WithResource("configmaps")
 	apply := func(value string, read *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return ns.Apply(t.Context(), resource, &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "shared"}, "data": map[string]any{"by": value},
@@ -190,6 +205,7 @@ func TestWritesAreConditional(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	t.Parallel()
 	f := shared(t)
+	f.start()
 	for says, cp := range map[string]*v1alpha1.ControlPlane{
 		"no v":        f.controlPlane("x", "v1.30.3", `{}`),
 		"too old":     f.controlPlane("x", "1.23.9", `{}`),
@@ -208,7 +224,8 @@ func TestBadInput(t *testing.T) {
 		}
 	}
 	f.Edit(cp, func() {
-		cp.Spec.ForProvider.Version, cp.Spec.ForProvider.ReleaseSHA256 = newer, strings.Repeat("0", 64)
+		cp.Spec.ForProvider.Version = newer
+		cp.Spec.ForProvider.ReleaseSHA256 = strings.Repeat("0", 64)
 	})
 	f.Await(cp, harness.Invalid("but releaseSHA256 is"))
 	f.Edit(cp, func() { cp.Spec.ForProvider.ReleaseSHA256 = "" })

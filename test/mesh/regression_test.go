@@ -19,16 +19,15 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// as edits an object under another field manager.
-func (f *fixture) as(manager string, o client.Object, edit func()) {
+// editAs edits an object under another field manager.
+func (f *fixture) editAs(manager string, o client.Object, edit func()) {
 	f.Helper()
-	before, ok := get(f, o).DeepCopyObject().(client.Object)
-	if edit(); ok {
-		f.Must(f.Client.Patch(f.Context(), o, client.MergeFrom(before), client.FieldOwner(manager)))
-	}
+	before := get(f, o).DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
+	edit()
+	f.Must(f.Client.Patch(f.Context(), o, client.MergeFrom(before), client.FieldOwner(manager)))
 }
 
-// mirrorImages registers a webhook that rewrites istiod's image, as a cloud's admission might.
+// mirrorImages registers a webhook that rewrites istiod's image, as a cloud provider might.
 func (f *fixture) mirrorImages() {
 	f.Helper()
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
@@ -41,7 +40,7 @@ func (f *fixture) mirrorImages() {
 	hook := injector(f.Namespace)
 	hook.Webhooks = []admissionv1.MutatingWebhook{{
 		Name: "mirror.example.org", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
-		ClientConfig:   admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: authority(server)},
+		ClientConfig:   admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: caBundle(server)},
 		ObjectSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "istiod"}},
 		Rules: []admissionv1.RuleWithOperations{{
 			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
@@ -57,24 +56,29 @@ func (f *fixture) mirrorImages() {
 	})
 }
 
-// TestOthersFields covers the reported loops over AKS's selectors and OpenShift's pull
-// secrets, and an admission webhook that rewrites a field.
-func TestOthersFields(t *testing.T) {
+// TestFieldsOfOtherManagers covers the reported update loops over AKS's selectors and
+// OpenShift's pull secrets, and an admission webhook that rewrites a field.
+func TestFieldsOfOtherManagers(t *testing.T) {
 	t.Parallel()
-	f := shared(t, polling())
+	testFieldsOfOtherManagers(shared(t))
+}
+
+func testFieldsOfOtherManagers(f *fixture) {
+	f.start(polling())
 	cp := f.install("mesh", older, `{profile: ambient, values: {global: {imagePullSecrets: [regcred]}}}`)
 	aks := metav1.LabelSelectorRequirement{Key: "kubernetes.azure.com/managedby", Operator: "NotIn", Values: []string{"aks"}}
-	hooks, account := injector("istio-sidecar-injector"), &corev1.ServiceAccount{ObjectMeta: in("istio-cni")}
-	f.as("admissionsenforcer", hooks, func() {
+	hooks := injector("istio-sidecar-injector")
+	account := &corev1.ServiceAccount{ObjectMeta: in("istio-cni")}
+	f.editAs("admissionsenforcer", hooks, func() {
 		for _, hook := range hooks.Webhooks {
 			hook.NamespaceSelector.MatchExpressions = append(hook.NamespaceSelector.MatchExpressions, aks)
 		}
 	})
-	f.as("openshift-controller-manager", account, func() {
+	f.editAs("openshift-controller-manager", account, func() {
 		account.ImagePullSecrets = append(account.ImagePullSecrets, corev1.LocalObjectReference{Name: "extra-pull"})
 	})
 	versions := hooks.ResourceVersion + account.ResourceVersion
-	f.checkSilent(cp)
+	f.checkNoWrites(cp)
 	f.Check(harness.Diff("resourceVersions", versions, get(f, hooks).ResourceVersion+get(f, account).ResourceVersion))
 
 	expressions := func(c *admissionv1.MutatingWebhookConfiguration) []metav1.LabelSelectorRequirement {
@@ -82,13 +86,14 @@ func TestOthersFields(t *testing.T) {
 	}
 	secrets := func(a *corev1.ServiceAccount) []corev1.LocalObjectReference { return slices.Clone(a.ImagePullSecrets) }
 	want := expressions(hooks)
-	undo(f, hooks, expressions, func(c *admissionv1.MutatingWebhookConfiguration) {
+	checkRepair(f, hooks, expressions, func(c *admissionv1.MutatingWebhookConfiguration) {
 		c.Webhooks[0].NamespaceSelector.MatchExpressions = want[1:]
 	})
-	undo(f, account, secrets, func(a *corev1.ServiceAccount) { a.ImagePullSecrets = a.ImagePullSecrets[1:] })
+	checkRepair(f, account, secrets, func(a *corev1.ServiceAccount) { a.ImagePullSecrets = a.ImagePullSecrets[1:] })
 
 	f.Edit(cp, func() {
-		cp.Spec.ForProvider.Version, cp.Spec.ForProvider.IstioOperator = newer, operator(`{profile: ambient}`)
+		cp.Spec.ForProvider.Version = newer
+		cp.Spec.ForProvider.IstioOperator = operator(`{profile: ambient}`)
 	})
 	f.AwaitSettled(cp)
 	f.Check(harness.Diff("the selector after an upgrade", want, expressions(get(f, hooks))))
@@ -99,48 +104,50 @@ func TestOthersFields(t *testing.T) {
 	await(f, deployment("istiod"), "mirror.example/pilot", image)
 	f.AwaitSettled(cp)
 	f.restart()
-	f.checkSilent(cp)
+	f.checkNoWrites(cp)
 	for _, e := range f.Events() {
 		if strings.Contains(e.Message, "mirror.example") {
-			t.Errorf("admission's image was taken for drift: %s", e.Message)
+			f.Errorf("admission's image was taken for drift: %s", e.Message)
 		}
 	}
 }
-
-func replicas(d *appsv1.Deployment) int32 { return *d.Spec.Replicas }
 
 // TestGateway covers the reports of replicas lost to an HPA, of a label that breaks the
 // selector, and of pods left on the image auto.
 func TestGateway(t *testing.T) {
 	t.Parallel()
-	f := shared(t)
+	testGateway(shared(t))
+}
+
+func testGateway(f *fixture) {
+	f.start()
 	edge := func(entry, values string) string {
 		return `{components: {ingressGateways: [{name: edge, enabled: true, ` + entry + `}]}, values: {gateways: {istio-ingressgateway: {` + values + `}}}}`
 	}
 	const labels = `label: {app: edge, istio: edge}`
 	cp := f.install("mesh", newer, edge(labels+`, k8s: {replicaCount: 4}`, `autoscaleEnabled: false`))
 	gateway := deployment("edge")
-	f.respecify(cp, edge(labels, `autoscaleMin: 2`))
+	f.setSpec(cp, edge(labels, `autoscaleMin: 2`))
 	f.AwaitSettled(cp)
 	f.Check(harness.Diff("replicas, handed to an HPA", 4, replicas(get(f, gateway))))
 	f.Edit(gateway, func() { gateway.Spec.Replicas = new(int32(1)) })
 	await(f, gateway, 2, replicas)
-	f.respecify(cp, edge(labels+`, k8s: {replicaCount: 1}`, `autoscaleEnabled: false`))
+	f.setSpec(cp, edge(labels+`, k8s: {replicaCount: 1}`, `autoscaleEnabled: false`))
 	f.AwaitSettled(cp)
 	f.checkAbsent(&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: in("edge")})
 	f.Check(harness.Diff("replicas, with the HPA gone", 1, replicas(get(f, gateway))))
 
 	selector := map[string]string{"app": "edge", "istio": "edge"}
-	f.respecify(cp, edge(`label: {app: edge, istio: edge, team: web}`, ``))
+	f.setSpec(cp, edge(`label: {app: edge, istio: edge, team: web}`, ``))
 	f.AwaitSettled(cp)
 	f.Check(harness.Diff("the pods' label", "web", get(f, gateway).Spec.Template.Labels["team"]))
 	f.Check(harness.Diff("the Deployment's selector", selector, gateway.Spec.Selector.MatchLabels))
 	before := get(f, service("edge"))
 	f.Check(harness.Diff("the Service's selector", selector, before.Spec.Selector))
 
-	f.respecify(cp, edge(`label: {app: other, istio: edge}`, ``))
+	f.setSpec(cp, edge(`label: {app: other, istio: edge}`, ``))
 	f.Await(cp, harness.Invalid("selects its pods by app=edge,istio=edge, which cannot change"), harness.Ready())
-	f.respecify(cp, edge(labels+`, k8s: {imagePullPolicy: Sometimes, serviceAnnotations: {a: b}}`, ``))
+	f.setSpec(cp, edge(labels+`, k8s: {imagePullPolicy: Sometimes, serviceAnnotations: {a: b}}`, ``))
 	f.Await(cp, harness.Invalid("Deployment istio-system/edge", "Sometimes"), harness.Ready())
 	f.Check(harness.Diff("the Service, after two refusals", before.ResourceVersion, get(f, service("edge")).ResourceVersion))
 	f.Delete(service("edge"))
@@ -157,7 +164,11 @@ func TestGateway(t *testing.T) {
 // deletion that hangs once the namespace is gone.
 func TestOverlayWithARevision(t *testing.T) {
 	t.Parallel()
-	f := shared(t)
+	testOverlayWithARevision(shared(t))
+}
+
+func testOverlayWithARevision(f *fixture) {
+	f.start()
 	f.NeedGarbageCollection()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace + "-istio"}}
 	cp := f.install("mesh", newer, `{profile: minimal, revision: canary, values: {global: {istioNamespace: `+namespace.Name+`}}, components: {pilot: {k8s: {overlays: [
@@ -165,15 +176,15 @@ func TestOverlayWithARevision(t *testing.T) {
   {kind: Deployment, name: absent, patches: [{path: metadata.labels.a, value: b}]}]}}}}`)
 	istiod := get(f, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "istiod-canary"}})
 	if !slices.ContainsFunc(istiod.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == "cacerts" && v.EmptyDir != nil }) {
-		t.Errorf("the overlay was not applied: %+v", istiod.Spec.Template.Spec.Volumes)
+		f.Errorf("the overlay was not applied: %+v", istiod.Spec.Template.Spec.Volumes)
 	}
 	if warnings := cp.Status.AtProvider.Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "istiod-canary") {
-		t.Errorf("want a warning that lists the names, got %q", warnings)
+		f.Errorf("want a warning that lists the names, got %q", warnings)
 	}
 
-	f.respecify(cp, `{profile: minimal, revision: canary}`)
+	f.setSpec(cp, `{profile: minimal, revision: canary}`)
 	f.Await(cp, harness.Invalid("cannot become istio-system/canary"), harness.Ready())
-	f.proxy("app", "canary")
+	f.addProxy("app", "canary")
 	f.Delete(namespace)
 	f.Await(cp, harness.Not(ready, ""))
 	f.AwaitGone(istiod)

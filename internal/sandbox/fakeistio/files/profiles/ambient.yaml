@@ -1,0 +1,5 @@
+spec:
+  components:
+    cni: {enabled: true}
+    ztunnel: {enabled: true}
+    ingressGateways: []

@@ -1,0 +1,5 @@
+spec:
+  components:
+    base: {enabled: false}
+    pilot: {enabled: false}
+    ingressGateways: []

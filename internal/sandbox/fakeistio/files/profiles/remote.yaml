@@ -1,0 +1,6 @@
+spec:
+  components:
+    base: {enabled: false}
+    ingressGateways: []
+  values:
+    istiodRemote: {enabled: true}

@@ -1,0 +1,36 @@
+{{- $values := index .Values.gateways (printf "%sgateway" .Chart.Name) }}
+{{- $name := $values.name }}
+{{- $selector := $values.labels }}
+{{- $metadata := include "metadata" (list $ $name $selector) }}
+{{ include "serviceAccount" (list $ $name $selector) }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{ $metadata }}
+spec:
+  type: {{ $values.type }}
+  selector: {{ toJson $selector }}
+  ports: {{ toJson $values.ports }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{ $metadata }}
+spec:
+  selector: {matchLabels: {{ toJson $selector }}}
+  template:
+    metadata:
+      labels: {{ include "labels" (list $ $selector) }}
+      annotations: {istio.io/rev: {{ include "revision" $ | quote }}}
+    spec:
+      serviceAccountName: {{ quote $name }}
+      volumes: [{name: scratch, emptyDir: {}}]
+      containers:
+      - name: istio-proxy
+        {{- if $values.injectionTemplate }}
+        # The injector replaces this image.
+        image: auto
+        {{- else }}
+        image: {{ include "image" (list $ "proxyv2") | quote }}
+        {{- end }}
+---
+{{ include "autoscaler" (list $ $name $values $selector) }}

@@ -1,0 +1,3 @@
+{{ include "serviceAccount" (list $ "ztunnel" dict) }}
+---
+{{ include "daemonSet" (list $ "ztunnel" "istio-proxy" "ztunnel") }}
