@@ -55,7 +55,7 @@ func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*O
 // post sends a create, and records its result in the index.
 func (c *ResourceClient) post(ctx context.Context, d Draft, hide []string) (*Object, error) {
 	o := &Object{Name: d.Name, PlanID: d.PlanID, InstanceID: d.InstanceID, Labels: d.Labels, CreatedAt: Time{time.Now()}}
-	answer, err := write(ctx, c, request{method: http.MethodPost, path: c.path, query: asynchronously(), hide: hide}, &d)
+	answer, err := write(ctx, c.Collection, request{method: http.MethodPost, path: c.path, query: asynchronously(), hide: hide}, &d)
 	switch {
 	case err != nil:
 	case answer.status == http.StatusAccepted:
@@ -98,7 +98,7 @@ func (c *ResourceClient) post(ctx context.Context, d Draft, hide []string) (*Obj
 // A nameConflict is the name that a resource's last create was rejected for.
 type nameConflict struct {
 	name string
-	// known is false until this process has sent a create or lastRead the name up.
+	// known is false until this process has sent a create or looked the name up.
 	known bool
 }
 

@@ -151,10 +151,10 @@ func (i *issuer) readBackend(ctx context.Context, t v1alpha1.CredentialType, mar
 	entries, err := b.list(ctx)
 	mayIssue := t == i.want.Type && !o.final
 	switch {
-	case security.Unoffered(err) && !i.expects(t):
+	case security.IsUnsupported(err) && !i.expects(t):
 		// The administrator need not be able to list a type that was never used.
 		return nil
-	case security.Unsecured(err) && !mayIssue:
+	case security.IsSecurityDisabled(err) && !mayIssue:
 		// A cluster without security has no credentials.
 		return nil
 	case err != nil:
