@@ -76,7 +76,8 @@ func (s *stage) measure(ctx context.Context, p *program, r *run, n int, before r
 	}
 	r.ready, r.busy = s.readiness.since(p.started), ready.minus(before)
 	r.busy.writes = settled.minus(before).writes
-	if r.readyPeak, err = p.peak(); err != nil {
+	r.readyPeak, err = p.peak()
+	if err != nil {
 		return err
 	}
 	rested, err := s.readAfter(ctx, r.restFor)

@@ -72,10 +72,12 @@ func (b *bench) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.kubernetes, err = finder.Kubernetes(ctx); err != nil {
+	b.kubernetes, err = finder.Kubernetes(ctx)
+	if err != nil {
 		return err
 	}
-	if b.bin, err = os.MkdirTemp("", "appstack-bench-"); err != nil {
+	b.bin, err = os.MkdirTemp("", "appstack-bench-")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.bin) }()

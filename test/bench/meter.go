@@ -38,7 +38,8 @@ const (
 func (s *stage) read(ctx context.Context) (reading, error) {
 	r := reading{at: time.Now(), writes: map[string]float64{}, calls: s.workload.wire().Count(sim.Call{})}
 	var err error
-	if r.cpu, err = s.cpu(); err != nil {
+	r.cpu, err = s.cpu()
+	if err != nil {
 		return r, err
 	}
 	requests, err := scrape(ctx, s.api, s.Admin.Host+"/metrics", "apiserver_request_total")

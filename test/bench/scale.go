@@ -47,7 +47,8 @@ func (s *stage) restart(ctx context.Context, p *program, r *run) error {
 	if err != nil {
 		return err
 	}
-	if p, err = s.start(ctx, ours); err != nil {
+	p, err = s.start(ctx, ours)
+	if err != nil {
 		return err
 	}
 	if err := arrived(); err != nil {
@@ -74,7 +75,8 @@ func (b *bench) shards(ctx context.Context) error {
 		var shards [2]*program
 		for i := range shards {
 			var err error
-			if shards[i], err = s.start(ctx, ours, "--leader-election", fmt.Sprintf("--selector=%s=%d", shardLabel, i)); err != nil {
+			shards[i], err = s.start(ctx, ours, "--leader-election", fmt.Sprintf("--selector=%s=%d", shardLabel, i))
+			if err != nil {
 				return err
 			}
 		}

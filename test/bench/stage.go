@@ -57,7 +57,8 @@ func (b *bench) withStage(ctx context.Context, w workload, f func(*stage) error)
 	if err := c.Install(c.CRDs...); err != nil {
 		return err
 	}
-	if s.api, err = rest.HTTPClientFor(c.Admin); err != nil {
+	s.api, err = rest.HTTPClientFor(c.Admin)
+	if err != nil {
 		return err
 	}
 	if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
@@ -130,7 +131,8 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
 		"METRICS_BIND_ADDRESS=127.0.0.1:0", "HEALTH_PROBE_BIND_ADDRESS=127.0.0.1:0", "PPROF_BIND_ADDRESS=" + p.pprof,
 	}
-	if p.Process, err = process.Start(cmd, dir); err != nil {
+	p.Process, err = process.Start(cmd, dir)
+	if err != nil {
 		return nil, err
 	}
 	p.pid = cmd.Process.Pid

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { os.Exit(run(m)) }
 
 func run(m *testing.M) int {
 	var err error
-	if serviceManager, err = smserver.Start(context.Background()); err != nil {
+	serviceManager, err = smserver.Start(context.Background())
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}

@@ -210,7 +210,8 @@ func (c *Cluster) settle() {
 	}
 	for _, p := range c.profiles {
 		due := p.since.Add(c.conditions.OperationTime)
-		if p.Status != Creating && p.Status != Deleting || time.Now().Before(due) {
+		inProgress := p.Status == Creating || p.Status == Deleting
+		if !inProgress || time.Now().Before(due) {
 			continue
 		}
 		next := map[string]string{Creating: Active, Deleting: Gone}

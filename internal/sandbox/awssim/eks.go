@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
@@ -110,7 +111,8 @@ func create(r request) (output, *refusal) {
 	if refused := c.busy("create", r.name); refused != nil {
 		return output{}, refused
 	}
-	if quota := c.conditions.Quota; quota > 0 && len(c.profiles) >= quota || quota == 0 && len(c.profiles) >= defaultQuota {
+	quota := cmp.Or(c.conditions.Quota, defaultQuota)
+	if quota > 0 && len(c.profiles) >= quota {
 		return output{}, refuse(http.StatusBadRequest, "ResourceLimitExceededException", "Cluster %s has reached its limit of Fargate profiles.", c.key.name)
 	}
 	p := (&Profile{Name: r.name, Role: r.body.Role, Subnets: r.body.Subnets, Selectors: r.body.Selectors, Tags: r.body.Tags}).clone()
@@ -145,7 +147,8 @@ func remove(r request) (output, *refusal) {
 func list(r request) (output, *refusal) {
 	size := maxPage
 	if given := r.URL.Query().Get("maxResults"); given != "" {
-		if size, _ = strconv.Atoi(given); size < 1 || size > maxPage {
+		size, _ = strconv.Atoi(given)
+		if size < 1 || size > maxPage {
 			return output{}, invalid("maxResults must be between 1 and 100.")
 		}
 	}

@@ -164,7 +164,8 @@ func (p *pass) eckClaims(ctx context.Context, spec eckSpec) error {
 	for _, set := range spec.NodeSets {
 		claim, storage := eckDataClaim, volume(resource.MustParse("1Gi"), nil)
 		ownVolume := slices.ContainsFunc(set.PodTemplate.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == eckDataClaim })
-		if set.Count == 0 || ownVolume && len(set.VolumeClaimTemplates) == 0 {
+		needsClaim := !ownVolume || len(set.VolumeClaimTemplates) > 0
+		if set.Count == 0 || !needsClaim {
 			continue
 		}
 		if len(set.VolumeClaimTemplates) > 0 {

@@ -145,7 +145,8 @@ func (p *pass) openSearchAdmin(ctx context.Context, source string) (bool, error)
 	user, password := oldUser, oldPassword
 	if source != "" {
 		given, err := p.secret(ctx, source)
-		if user, password = string(given["username"]), string(given["password"]); user == "" || password == "" {
+		user, password = string(given["username"]), string(given["password"])
+		if user == "" || password == "" {
 			return false, err
 		}
 	} else if p.kind.group == oldOpenSearchGroup {

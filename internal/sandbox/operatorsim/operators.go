@@ -71,10 +71,12 @@ func Start(cfg *rest.Config, options Options) (*Operators, error) {
 	cfg.QPS, cfg.WarningHandlerWithContext = -1, rest.NoWarnings{}
 	o := &Operators{options: options, clusters: map[key]*cluster{}, holds: map[client.ObjectKey]int{}, failures: map[key]error{}}
 	var err error
-	if o.kinds, err = installed(cfg); err != nil {
+	o.kinds, err = installed(cfg)
+	if err != nil {
 		return nil, fmt.Errorf("cannot discover the operators' kinds: %w", err)
 	}
-	if o.client, err = client.New(cfg, client.Options{}); err != nil {
+	o.client, err = client.New(cfg, client.Options{})
+	if err != nil {
 		return nil, fmt.Errorf("cannot create a client: %w", err)
 	}
 

@@ -61,7 +61,10 @@ func (t tree) fill(field string, zero any) {
 func (t tree) omitEmpty(fields ...string) {
 	for _, field := range fields {
 		v := reflect.ValueOf(t[field])
-		if v.IsValid() && (v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0) {
+		isZero := v.IsValid() && v.IsZero()
+		isCollection := v.Kind() == reflect.Slice || v.Kind() == reflect.Map
+		isEmpty := isCollection && v.Len() == 0
+		if isZero || isEmpty {
 			delete(t, field)
 		}
 	}

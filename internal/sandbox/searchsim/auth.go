@@ -26,7 +26,8 @@ func (s *Server) authenticate(r *http.Request) *caller {
 	scheme, value, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
 	name, secret, _ := strings.Cut(string(decoded), ":")
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case s.flavor == Unsecured:
 		return &caller{}
 	case s.flavor == OpenShift:

@@ -183,15 +183,19 @@ func (q keySelector) onlyOwn(c *caller) bool {
 	if c.key != nil {
 		return slices.Equal(q.IDs, []string{c.key.ID})
 	}
-	return q.Owner || q.Username == c.name && q.Realm == c.realm
+	namesCaller := q.Username == c.name && q.Realm == c.realm
+	return q.Owner || namesCaller
 }
 
 func (q keySelector) matches(k *apiKey, c *caller) bool {
 	prefix, wild := strings.CutSuffix(q.Name, "*")
-	return (q.IDs == nil || slices.Contains(q.IDs, k.ID)) &&
-		(q.Name == "" || q.Name == k.Name || wild && strings.HasPrefix(k.Name, prefix)) &&
-		(q.Username == "" || q.Username == k.Username) && (q.Realm == "" || q.Realm == k.Realm) &&
-		(!q.Owner || k.ownedBy(c))
+	wildcardMatches := wild && strings.HasPrefix(k.Name, prefix)
+	idMatches := q.IDs == nil || slices.Contains(q.IDs, k.ID)
+	nameMatches := q.Name == "" || q.Name == k.Name || wildcardMatches
+	userMatches := q.Username == "" || q.Username == k.Username
+	realmMatches := q.Realm == "" || q.Realm == k.Realm
+	ownerMatches := !q.Owner || k.ownedBy(c)
+	return idMatches && nameMatches && userMatches && realmMatches && ownerMatches
 }
 
 func (s *Server) selectKeys(r request, q keySelector, action string) ([]*apiKey, *reply) {

@@ -57,7 +57,8 @@ func (s *Server) putOpenUser(name string, data []byte) *reply {
 	case old == nil:
 		return new(outcome(http.StatusBadRequest, "Please specify either 'hash' or 'password' when creating a new internal user."))
 	}
-	if problem = cmp.Or(problem, s.checkGrants(body.Roles)); problem == nil {
+	problem = cmp.Or(problem, s.checkGrants(body.Roles))
+	if problem == nil {
 		s.users[name] = u
 	}
 	return problem
@@ -94,7 +95,8 @@ func (s *Server) changeOwnPassword(r request) reply {
 		Password string `json:"password"`
 	}](r.body)
 	u := r.caller.user
-	switch problem = cmp.Or(problem, checkStrength(r.caller.name, body.Password)); {
+	problem = cmp.Or(problem, checkStrength(r.caller.name, body.Password))
+	switch {
 	case problem != nil:
 		return *problem
 	case u.origin == builtIn:
@@ -159,9 +161,10 @@ type mapping struct {
 }
 
 func (m *mapping) covers(name string, backendRoles []string) bool {
-	return matchesAny(m.Users, name) || matchesAny(m.Hosts, "127.0.0.1") ||
-		slices.ContainsFunc(backendRoles, func(held string) bool { return matchesAny(m.BackendRoles, held) }) ||
-		len(m.AndBackendRoles) > 0 && !slices.ContainsFunc(m.AndBackendRoles, func(needed string) bool { return !slices.Contains(backendRoles, needed) })
+	hasAnyRole := slices.ContainsFunc(backendRoles, func(held string) bool { return matchesAny(m.BackendRoles, held) })
+	lacksNeededRole := slices.ContainsFunc(m.AndBackendRoles, func(needed string) bool { return !slices.Contains(backendRoles, needed) })
+	hasAllRoles := len(m.AndBackendRoles) > 0 && !lacksNeededRole
+	return matchesAny(m.Users, name) || matchesAny(m.Hosts, "127.0.0.1") || hasAnyRole || hasAllRoles
 }
 
 func (s *Server) getMapping(name string) ([]byte, origin) {

@@ -83,7 +83,8 @@ func (s *Server) serve(route route) http.HandlerFunc {
 func (s *Server) answer(route route, r request, header http.Header) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.caller = s.authenticate(r.Request); r.caller == nil {
+	r.caller = s.authenticate(r.Request)
+	if r.caller == nil {
 		header.Set("WWW-Authenticate", `Basic realm="security"`)
 		return s.unauthorized(r)
 	}

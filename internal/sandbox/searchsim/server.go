@@ -152,7 +152,9 @@ func (s *Server) since(major, minor int) bool {
 	second, _, _ := strings.Cut(rest, ".")
 	hasMajor, _ := strconv.Atoi(first)
 	hasMinor, _ := strconv.Atoi(second)
-	return s.flavor == Serverless || hasMajor > major || hasMajor == major && hasMinor >= minor
+	laterMajor := hasMajor > major
+	reachesMinor := hasMajor == major && hasMinor >= minor
+	return s.flavor == Serverless || laterMajor || reachesMinor
 }
 
 func newSecret() string { return SecretPrefix + rand.Text() }

@@ -152,7 +152,8 @@ func (w *Wire) begin(call *Call) (*injected, time.Duration) {
 	w.calls = append(w.calls, call)
 	for _, f := range w.faults {
 		if call.matches(f.On) && (f.Times == 0 || f.used < f.Times) {
-			if f.used++; f.Withhold {
+			f.used++
+			if f.Withhold {
 				f.withheld.Add(1)
 			}
 			return f, w.latency

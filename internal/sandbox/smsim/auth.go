@@ -144,7 +144,9 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 // limited counts a call, unless a limit refuses it until the time returned.
 func (c *client) limited(op, collection string, now time.Time) (time.Time, bool) {
 	limits := slices.DeleteFunc(slices.Clone(c.account.conditions.Limits), func(l Limit) bool {
-		return l.On.Op != "" && l.On.Op != op || l.On.Scope != "" && l.On.Scope != collection
+		otherOp := l.On.Op != "" && l.On.Op != op
+		otherCollection := l.On.Scope != "" && l.On.Scope != collection
+		return otherOp || otherCollection
 	})
 	for _, l := range limits {
 		if w := c.windows[l]; w == nil || !now.Before(w.ends) {

@@ -28,7 +28,8 @@ func parseQuery(text string) (query, error) {
 	var q query
 	for text != "" {
 		m := termText.FindStringSubmatch(text)
-		if m == nil || m[6] != "" && m[0] == text {
+		endsWithAnd := m != nil && m[6] != "" && m[0] == text
+		if m == nil || endsWithAnd {
 			return nil, errors.New("error while parsing the query")
 		}
 		if slices.ContainsFunc(q, func(t term) bool { return t.key == m[1] }) {

@@ -113,8 +113,10 @@ func list(r request) reply {
 		Token string            `json:"token,omitempty"`
 	}{Total: len(all), Items: []json.RawMessage{}}
 	all = slices.DeleteFunc(all, func(i item) bool { return i.sequence <= after })
-	if size = min(size, cmp.Or(r.account.conditions.PageSize, maxPage)); len(all) > size {
-		if all = all[:size]; size > 0 {
+	size = min(size, cmp.Or(r.account.conditions.PageSize, maxPage))
+	if len(all) > size {
+		all = all[:size]
+		if size > 0 {
 			page.Token = strconv.Itoa(all[size-1].sequence)
 		}
 	}

@@ -293,7 +293,8 @@ func (o Object) clone() Object {
 	for key, values := range o.Labels {
 		labels[key] = slices.Clone(values)
 	}
-	if o.Labels = labels; o.LastOperation != nil {
+	o.Labels = labels
+	if o.LastOperation != nil {
 		o.LastOperation = new(*o.LastOperation)
 	}
 	return o

@@ -61,7 +61,8 @@ func (d *database) start(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	if d.dir, err = os.MkdirTemp("", "appstack-postgres-"); err != nil {
+	d.dir, err = os.MkdirTemp("", "appstack-postgres-")
+	if err != nil {
 		return fmt.Errorf("cannot create a folder for PostgreSQL: %w", err)
 	}
 	password := rand.Text()
@@ -72,7 +73,8 @@ func (d *database) start(ctx context.Context, address string) error {
 	host, port, _ := net.SplitHostPort(address)
 	postgres := unprivileged(context.WithoutCancel(ctx), filepath.Join(bin, "postgres"), "-D", "data", "-h", host, "-p", port,
 		"--unix_socket_directories=", "--dynamic_shared_memory_type=mmap", "--fsync=off")
-	if d.process, err = process.Start(postgres, d.dir); err != nil {
+	d.process, err = process.Start(postgres, d.dir)
+	if err != nil {
 		return err
 	}
 	d.uri = fmt.Sprintf("postgres://postgres:%s@%s/postgres?sslmode=disable", password, address)

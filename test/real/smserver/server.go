@@ -70,7 +70,8 @@ func (s *Server) Log() string { return s.process.Output() }
 
 func (s *Server) start(ctx context.Context) error {
 	var err error
-	if s.dir, err = os.MkdirTemp("", "appstack-servicemanager-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "appstack-servicemanager-")
+	if err != nil {
 		return fmt.Errorf("cannot create a folder for Service Manager: %w", err)
 	}
 	program := filepath.Join(s.dir, "servicemanager")
@@ -90,7 +91,8 @@ func (s *Server) start(ctx context.Context) error {
 	cmd := exec.Command(program, s.flags(address, migrations)...) //nolint:gosec,noctx // Our own program, which Stop ends.
 	// It takes any setting from the environment too, so it gets none of the user's.
 	cmd.Env = []string{"STORAGE_URI=" + s.database.uri, "STORAGE_ENCRYPTION_KEY=" + (rand.Text() + rand.Text())[:32]}
-	if s.process, err = process.Start(cmd, s.dir); err != nil {
+	s.process, err = process.Start(cmd, s.dir)
+	if err != nil {
 		return err
 	}
 	if err := s.process.Await(ctx, process.Listening(address)); err != nil {

@@ -38,7 +38,8 @@ func (s *Server) AddSubaccount(tb testing.TB) *Subaccount {
 	a.Broker = s.broker.AddTenant(a.ID)
 
 	var err error
-	if a.API, err = smapi.Login(tb.Context(), s.issuer.addClient(unlimited, a.ID, s.URL)); err != nil {
+	a.API, err = smapi.Login(tb.Context(), s.issuer.addClient(unlimited, a.ID, s.URL))
+	if err != nil {
 		tb.Fatal(err)
 	}
 	forward, err := forwardTo(s.URL)
