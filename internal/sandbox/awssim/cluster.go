@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
-// The statuses of a profile, and Gone for its end in a cluster's history.
+// The statuses of a profile. Gone appears only in a cluster's history, when a profile is removed.
 const (
 	Creating     = "CREATING"
 	Active       = "ACTIVE"
@@ -57,7 +57,7 @@ type Issue struct {
 	ResourceIDs []string `json:"resourceIds"`
 }
 
-// A Change is a profile's entering a status.
+// A Change records when a profile entered a status.
 type Change struct {
 	Profile string
 	Status  string

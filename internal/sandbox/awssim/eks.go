@@ -117,7 +117,7 @@ func create(r request) (output, *refusal) {
 	}
 	p := (&Profile{Name: r.name, Role: r.body.Role, Subnets: r.body.Subnets, Selectors: r.body.Selectors, Tags: r.body.Tags}).clone()
 	c.add(p, Creating)
-	return output{Profile: c.shown(p)}, nil
+	return output{Profile: c.described(p)}, nil
 }
 
 func describe(r request) (output, *refusal) {
@@ -125,7 +125,7 @@ func describe(r request) (output, *refusal) {
 	if !ok {
 		return output{}, noProfile(r.name)
 	}
-	return output{Profile: r.cluster.shown(p)}, nil
+	return output{Profile: r.cluster.described(p)}, nil
 }
 
 func remove(r request) (output, *refusal) {
@@ -141,7 +141,7 @@ func remove(r request) (output, *refusal) {
 		return output{}, refused
 	}
 	c.enter(p, Deleting, time.Now())
-	return output{Profile: c.shown(p)}, nil
+	return output{Profile: c.described(p)}, nil
 }
 
 func list(r request) (output, *refusal) {
@@ -226,8 +226,8 @@ func (c *Cluster) busy(verb, name string) *refusal {
 	return nil
 }
 
-// shown returns a profile as Describe gives it, with its lists in no fixed order.
-func (c *Cluster) shown(p *Profile) *Profile {
+// described returns a profile as Describe gives it, with its lists in no fixed order.
+func (c *Cluster) described(p *Profile) *Profile {
 	out := p.clone()
 	shuffle(out.Subnets)
 	shuffle(out.Selectors)

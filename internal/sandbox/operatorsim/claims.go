@@ -26,35 +26,35 @@ func volume(size resource.Quantity, class *string) corev1.PersistentVolumeClaimS
 
 // claim returns a pool's claim, which it creates if need be. Its spec never changes,
 // because the API server resizes only bound claims.
-func (p *pass) claim(ctx context.Context, name string, labels map[string]string, owners []metav1.OwnerReference,
+func (rec *reconciliation) claim(ctx context.Context, name string, labels map[string]string, owners []metav1.OwnerReference,
 	spec corev1.PersistentVolumeClaimSpec,
 ) (*corev1.PersistentVolumeClaim, error) {
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: p.meta(name)}
-	err := p.Get(ctx, client.ObjectKeyFromObject(claim), claim)
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: rec.meta(name)}
+	err := rec.Get(ctx, client.ObjectKeyFromObject(claim), claim)
 	if kerrors.IsNotFound(err) {
 		claim.Labels, claim.OwnerReferences, claim.Spec = labels, owners, spec
 		if len(spec.AccessModes) == 0 {
 			claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		}
-		err = p.Create(ctx, claim)
+		err = rec.Create(ctx, claim)
 	}
 	// The API server adds a finalizer whose controller does not run in the sandbox.
 	if err == nil && (slices.Contains(claim.Finalizers, protection) || !reflect.DeepEqual(claim.OwnerReferences, owners)) {
 		controllerutil.RemoveFinalizer(claim, protection)
 		claim.OwnerReferences = owners
-		err = p.Update(ctx, claim)
+		err = rec.Update(ctx, claim)
 	}
 	return claim, err
 }
 
 // prune deletes the objects of a list's kind that have the labels and are not wanted.
-func (p *pass) prune(ctx context.Context, list client.ObjectList, labels map[string]string, wanted []string) error {
-	if err := p.List(ctx, list, client.InNamespace(p.Namespace), client.MatchingLabels(labels)); err != nil {
+func (rec *reconciliation) prune(ctx context.Context, list client.ObjectList, labels map[string]string, wanted []string) error {
+	if err := rec.List(ctx, list, client.InNamespace(rec.Namespace), client.MatchingLabels(labels)); err != nil {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
 		if object, isObject := item.(client.Object); isObject && !slices.Contains(wanted, object.GetName()) {
-			return client.IgnoreNotFound(p.Delete(ctx, object))
+			return client.IgnoreNotFound(rec.Delete(ctx, object))
 		}
 		return nil
 	})

@@ -16,7 +16,7 @@ import (
 
 const httpPort = 9200
 
-// A cluster is what an operator knows of one object between passes.
+// A cluster is what an operator knows of one object between reconciles.
 type cluster struct {
 	uid types.UID
 
@@ -26,13 +26,13 @@ type cluster struct {
 	secrets   map[string]bool
 	starting  time.Time
 
-	// Only the object's current pass uses these.
-	started   searchsim.Options
-	version   string
-	settled   int64
-	authority *searchsim.Authority
-	// foreign is set while the server has a user's certificate.
-	foreign bool
+	// Only the object's current reconcile uses these.
+	started             searchsim.Options
+	version             string
+	rewrittenGeneration int64
+	authority           *searchsim.Authority
+	// userCertificate is set while the server has a user's certificate.
+	userCertificate bool
 }
 
 func (o *Operators) track(k key, uid types.UID) *cluster {
@@ -114,47 +114,47 @@ func (c *cluster) setDown(down bool) {
 }
 
 // serve puts a server behind a Service. It answers once the nodes run.
-func (p *pass) serve(service string, port int, want searchsim.Options) {
-	old, server := p.server, p.server
-	if old == nil || p.started.Flavor != want.Flavor || p.started.PlainHTTP != want.PlainHTTP || !slices.Equal(p.started.Names, want.Names) {
-		want.Observe = p.operators.options.Observe
-		server, p.started = searchsim.Start(want), want
+func (rec *reconciliation) serve(service string, port int, want searchsim.Options) {
+	old, server := rec.server, rec.server
+	if old == nil || rec.started.Flavor != want.Flavor || rec.started.PlainHTTP != want.PlainHTTP || !slices.Equal(rec.started.Names, want.Names) {
+		want.Observe = rec.operators.options.Observe
+		server, rec.started = searchsim.Start(want), want
 		server.SetDown(true)
 	}
 	var addresses []string
 	for _, suffix := range []string{"", ".svc", ".svc.cluster.local"} {
-		addresses = append(addresses, net.JoinHostPort(service+"."+p.Namespace+suffix, strconv.Itoa(port)))
+		addresses = append(addresses, net.JoinHostPort(service+"."+rec.Namespace+suffix, strconv.Itoa(port)))
 	}
-	p.operators.mu.Lock()
-	p.server, p.addresses = server, addresses
-	p.operators.mu.Unlock()
+	rec.operators.mu.Lock()
+	rec.server, rec.addresses = server, addresses
+	rec.operators.mu.Unlock()
 	if old != nil && old != server {
 		old.Close()
 	}
 }
 
-// run reports whether the nodes run, and if so brings them to a version. able says
+// run reports whether the nodes run, and if so brings them to a version. startable says
 // whether they have all that they need.
-func (p *pass) run(able bool, version string) bool {
-	o := p.operators
+func (rec *reconciliation) run(startable bool, version string) bool {
+	o := rec.operators
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !able || o.holds[p.ObjectKey] > 0 {
-		p.starting = time.Time{}
-		p.setDown(true)
+	if !startable || o.holds[rec.ObjectKey] > 0 {
+		rec.starting = time.Time{}
+		rec.setDown(true)
 		return false
 	}
-	if p.starting.IsZero() {
-		p.starting = time.Now()
+	if rec.starting.IsZero() {
+		rec.starting = time.Now()
 	}
-	if wait := o.options.StartTime - time.Since(p.starting); wait > 0 {
-		o.queue.AddAfter(p.key, wait)
+	if wait := o.options.StartTime - time.Since(rec.starting); wait > 0 {
+		o.queue.AddAfter(rec.key, wait)
 		return false
 	}
-	if p.server != nil && version != p.version {
-		p.server.SetVersion(version)
+	if rec.server != nil && version != rec.version {
+		rec.server.SetVersion(version)
 	}
-	p.version = version
-	p.setDown(false)
+	rec.version = version
+	rec.setDown(false)
 	return true
 }

@@ -59,33 +59,33 @@ type eckStatus struct {
 	Conditions         []condition `json:"conditions,omitempty"`
 }
 
-func reconcileECK(ctx context.Context, p *pass) error {
-	err := p.writeBack(ctx, map[string]string{
-		eckPrefix + "cluster-uuid":               string(p.uid),
+func reconcileECK(ctx context.Context, rec *reconciliation) error {
+	err := rec.writeBack(ctx, map[string]string{
+		eckPrefix + "cluster-uuid":               string(rec.uid),
 		"eck.k8s.elastic.co/orchestration-hints": `{"no_transient_settings":true,"service_accounts":true}`,
 	}, rewriteECK)
-	spec, specErr := read[eckSpec](p, "spec")
-	old, statusErr := read[eckStatus](p, "status")
+	spec, specErr := read[eckSpec](rec, "spec")
+	old, statusErr := read[eckStatus](rec, "status")
 	if err := errors.Join(err, specErr, statusErr); err != nil {
 		return err
 	}
-	status := eckStatus{Phase: "ApplyingChanges", Health: "unknown", Version: old.Version, ObservedGeneration: p.object.GetGeneration()}
-	if len(p.Name) > eckMaxName || !slices.ContainsFunc(spec.NodeSets, eckNodeSet.hasMaster) {
+	status := eckStatus{Phase: "ApplyingChanges", Health: "unknown", Version: old.Version, ObservedGeneration: rec.object.GetGeneration()}
+	if len(rec.Name) > eckMaxName || !slices.ContainsFunc(spec.NodeSets, eckNodeSet.hasMaster) {
 		status.Phase = "Invalid"
-		return report(ctx, p, status)
+		return report(ctx, rec, status)
 	}
 
-	service := p.Name + "-es-http"
-	p.serve(service, httpPort, searchsim.Options{
-		Flavor: searchsim.Elasticsearch, Version: spec.Version, Names: serviceNames(service, p.Namespace), PlainHTTP: spec.HTTP.TLS.off(),
+	service := rec.Name + "-es-http"
+	rec.serve(service, httpPort, searchsim.Options{
+		Flavor: searchsim.Elasticsearch, Version: spec.Version, Names: serviceNames(service, rec.Namespace), PlainHTTP: spec.HTTP.TLS.off(),
 	})
 	// Elasticsearch gets its certificates even with TLS off.
-	certified, err := p.eckCertificates(ctx, service, p.server.Authority(), spec.HTTP.TLS)
-	if err := errors.Join(err, p.eckAdmin(ctx, spec), p.eckClaims(ctx, spec)); err != nil {
+	certified, err := rec.eckCertificates(ctx, service, rec.server.Authority(), spec.HTTP.TLS)
+	if err := errors.Join(err, rec.eckAdmin(ctx, spec), rec.eckClaims(ctx, spec)); err != nil {
 		return err
 	}
 
-	running := p.run(certified, spec.Version)
+	running := rec.run(certified, spec.Version)
 	if running {
 		status.Phase, status.Health, status.Version = "Ready", "green", spec.Version
 		for _, set := range spec.NodeSets {
@@ -95,7 +95,7 @@ func reconcileECK(ctx context.Context, p *pass) error {
 	for _, name := range []string{"ReconciliationComplete", "RunningDesiredVersion", "ElasticsearchIsReachable"} {
 		status.Conditions = append(status.Conditions, newCondition(old.Conditions, name, running))
 	}
-	return report(ctx, p, status)
+	return report(ctx, rec, status)
 }
 
 func rewriteECK(spec tree) {
@@ -126,37 +126,37 @@ func serviceNames(service, namespace string) []string {
 }
 
 // eckCertificates reports false while a user's certificate is missing.
-func (p *pass) eckCertificates(ctx context.Context, service string, ca *searchsim.Authority, tls eckTLS) (bool, error) {
+func (rec *reconciliation) eckCertificates(ctx context.Context, service string, ca *searchsim.Authority, tls eckTLS) (bool, error) {
 	var certificate data
 	var err error
 	name := tls.Certificate.SecretName
 	if name != "" {
-		certificate, err = p.secret(ctx, name)
-	} else if err = p.publish(ctx, service+"-ca-internal", data{certKey: []byte(ca.CertPEM), keyKey: []byte(ca.KeyPEM)}); err == nil {
-		certificate, err = p.publishLeaves(ctx, service+"-certs-internal", ca, caKey, leaf{certKey, keyKey, service, serviceNames(service, p.Namespace)})
+		certificate, err = rec.secret(ctx, name)
+	} else if err = rec.publish(ctx, service+"-ca-internal", data{certKey: []byte(ca.CertPEM), keyKey: []byte(ca.KeyPEM)}); err == nil {
+		certificate, err = rec.publishLeaves(ctx, service+"-certs-internal", ca, caKey, leaf{certKey, keyKey, service, serviceNames(service, rec.Namespace)})
 	}
 	if err != nil || len(certificate[certKey]) == 0 {
 		return false, err
 	}
-	p.present(certificate, name != "")
+	rec.present(certificate, name != "")
 	public := data{certKey: certificate[certKey]}
 	if len(certificate[caKey]) > 0 {
 		public[caKey] = certificate[caKey]
 	}
-	return true, p.publish(ctx, service+"-certs-public", public)
+	return true, rec.publish(ctx, service+"-certs-public", public)
 }
 
-func (p *pass) eckAdmin(ctx context.Context, spec eckSpec) error {
-	name := p.Name + "-es-elastic-user"
+func (rec *reconciliation) eckAdmin(ctx context.Context, spec eckSpec) error {
+	name := rec.Name + "-es-elastic-user"
 	if spec.Auth.DisableElasticUser {
-		return p.withdraw(ctx, name)
+		return rec.unpublish(ctx, name)
 	}
-	user, password := p.server.Admin()
-	return p.publish(ctx, name, data{user: []byte(password)})
+	user, password := rec.server.Admin()
+	return rec.publish(ctx, name, data{user: []byte(password)})
 }
 
-func (p *pass) eckClaims(ctx context.Context, spec eckSpec) error {
-	owners := p.owner()
+func (rec *reconciliation) eckClaims(ctx context.Context, spec eckSpec) error {
+	owners := rec.owner()
 	if spec.VolumeClaimDeletePolicy == "DeleteOnScaledownOnly" {
 		owners = nil
 	}
@@ -171,16 +171,16 @@ func (p *pass) eckClaims(ctx context.Context, spec eckSpec) error {
 		if len(set.VolumeClaimTemplates) > 0 {
 			claim, storage = set.VolumeClaimTemplates[0].Name, set.VolumeClaimTemplates[0].Spec
 		}
-		statefulSet := p.Name + "-es-" + set.Name
+		statefulSet := rec.Name + "-es-" + set.Name
 		name := claim + "-" + statefulSet + "-0"
 		wanted = append(wanted, name)
 		labels := map[string]string{
-			eckPrefix + "cluster-name": p.Name, eckPrefix + "statefulset-name": statefulSet, "common.k8s.elastic.co/type": "elasticsearch",
+			eckPrefix + "cluster-name": rec.Name, eckPrefix + "statefulset-name": statefulSet, "common.k8s.elastic.co/type": "elasticsearch",
 		}
-		if _, err := p.claim(ctx, name, labels, owners, storage); err != nil {
+		if _, err := rec.claim(ctx, name, labels, owners, storage); err != nil {
 			return err
 		}
 	}
 	// Scaling down removes claims under either policy.
-	return p.prune(ctx, &corev1.PersistentVolumeClaimList{}, map[string]string{eckPrefix + "cluster-name": p.Name}, wanted)
+	return rec.prune(ctx, &corev1.PersistentVolumeClaimList{}, map[string]string{eckPrefix + "cluster-name": rec.Name}, wanted)
 }

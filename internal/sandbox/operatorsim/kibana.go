@@ -13,28 +13,28 @@ type kibanaSpec struct {
 	HTTP    struct{ TLS eckTLS }
 }
 
-func reconcileKibana(ctx context.Context, p *pass) error {
-	spec, specErr := read[kibanaSpec](p, "spec")
-	old, statusErr := read[eckStatus](p, "status")
+func reconcileKibana(ctx context.Context, rec *reconciliation) error {
+	spec, specErr := read[kibanaSpec](rec, "spec")
+	old, statusErr := read[eckStatus](rec, "status")
 	if err := errors.Join(specErr, statusErr); err != nil {
 		return err
 	}
-	if p.authority == nil {
-		p.authority = searchsim.NewAuthority()
+	if rec.authority == nil {
+		rec.authority = searchsim.NewAuthority()
 	}
-	service, certified := p.Name+"-kb-http", true
+	service, certified := rec.Name+"-kb-http", true
 	var err error
 	if spec.HTTP.TLS.off() {
-		err = p.withdraw(ctx, service+"-certs-public")
+		err = rec.unpublish(ctx, service+"-certs-public")
 	} else {
-		certified, err = p.eckCertificates(ctx, service, p.authority, spec.HTTP.TLS)
+		certified, err = rec.eckCertificates(ctx, service, rec.authority, spec.HTTP.TLS)
 	}
 	if err != nil {
 		return err
 	}
-	status := eckStatus{Health: "red", Version: old.Version, ObservedGeneration: p.object.GetGeneration()}
-	if p.run(certified && spec.Count > 0, spec.Version) {
+	status := eckStatus{Health: "red", Version: old.Version, ObservedGeneration: rec.object.GetGeneration()}
+	if rec.run(certified && spec.Count > 0, spec.Version) {
 		status.Health, status.Version, status.AvailableNodes = "green", spec.Version, spec.Count
 	}
-	return report(ctx, p, status)
+	return report(ctx, rec, status)
 }

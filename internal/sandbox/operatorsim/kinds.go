@@ -14,7 +14,7 @@ type kind struct {
 	// manager is the operator's field manager.
 	manager   string
 	finalizer string
-	reconcile func(context.Context, *pass) error
+	reconcile func(context.Context, *reconciliation) error
 }
 
 var kinds = []*kind{

@@ -10,7 +10,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 )
 
-// oldOpenSearchGroup is played as operator 2.8, and the other group as 3.x.
+// oldOpenSearchGroup is simulated as operator 2.8, and the other group as 3.x.
 const oldOpenSearchGroup = "opensearch.opster.io"
 
 type named struct{ Name string }
@@ -55,36 +55,36 @@ type openSearchStatus struct {
 	Components     []struct{} `json:"componentsStatus"`
 }
 
-func reconcileOpenSearch(ctx context.Context, p *pass) error {
-	err := p.writeBack(ctx, nil, func(spec tree) { rewriteOpenSearch(spec, p.kind.group == oldOpenSearchGroup) })
-	spec, specErr := read[openSearchSpec](p, "spec")
-	old, statusErr := read[openSearchStatus](p, "status")
+func reconcileOpenSearch(ctx context.Context, rec *reconciliation) error {
+	err := rec.writeBack(ctx, nil, func(spec tree) { rewriteOpenSearch(spec, rec.kind.group == oldOpenSearchGroup) })
+	spec, specErr := read[openSearchSpec](rec, "spec")
+	old, statusErr := read[openSearchStatus](rec, "status")
 	if err := errors.Join(err, specErr, statusErr); err != nil {
 		return err
 	}
 
-	// The certificate has the Service's name only bare, unless that is the cluster's too.
-	names := append(serviceNames(p.Name, p.Namespace), p.Name+"."+p.Namespace+".svc.cluster.local", spec.General.ServiceName)
+	// The certificate has the cluster's name in every form, but the Service's name only without a namespace.
+	names := append(serviceNames(rec.Name, rec.Namespace), rec.Name+"."+rec.Namespace+".svc.cluster.local", spec.General.ServiceName)
 	options := searchsim.Options{Flavor: searchsim.OpenSearch, Version: spec.General.Version, Names: names}
 	if !spec.secured() {
 		options.Flavor, options.PlainHTTP = searchsim.Unsecured, true
 	}
-	p.serve(spec.General.ServiceName, cmp.Or(spec.General.HTTPPort, httpPort), options)
-	certified, certificateErr := p.openSearchCertificates(ctx, spec, names)
-	administered, adminErr := p.openSearchAdmin(ctx, spec.Security.Config.AdminCredentialsSecret.Name)
-	if err := errors.Join(certificateErr, adminErr, p.openSearchClaims(ctx, spec)); err != nil {
+	rec.serve(spec.General.ServiceName, cmp.Or(spec.General.HTTPPort, httpPort), options)
+	certified, certificateErr := rec.openSearchCertificates(ctx, spec, names)
+	administered, adminErr := rec.openSearchAdmin(ctx, spec.Security.Config.AdminCredentialsSecret.Name)
+	if err := errors.Join(certificateErr, adminErr, rec.openSearchClaims(ctx, spec)); err != nil {
 		return err
 	}
 
 	// The phase and the version say nothing about the nodes.
 	status := openSearchStatus{Phase: "RUNNING", Initialized: old.Initialized, Health: "unknown", Version: spec.General.Version, Components: []struct{}{}}
-	if p.run(certified && administered, cmp.Or(spec.General.Version, "3.2.0")) {
+	if rec.run(certified && administered, cmp.Or(spec.General.Version, "3.2.0")) {
 		status.Initialized, status.Health = true, "green"
 		for _, pool := range spec.NodePools {
 			status.AvailableNodes += pool.Replicas
 		}
 	}
-	return report(ctx, p, status)
+	return report(ctx, rec, status)
 }
 
 func rewriteOpenSearch(spec tree, old bool) {
@@ -118,51 +118,51 @@ func rewriteOpenSearch(spec tree, old bool) {
 }
 
 // openSearchCertificates reports false while a user's certificate is missing.
-func (p *pass) openSearchCertificates(ctx context.Context, spec openSearchSpec, names []string) (bool, error) {
+func (rec *reconciliation) openSearchCertificates(ctx context.Context, spec openSearchSpec, names []string) (bool, error) {
 	switch http := spec.Security.TLS.HTTP; {
 	case !spec.secured():
 		return true, nil
 	case !http.Generate && http.Secret.Name == "":
 		return false, nil
 	case !http.Generate:
-		certificate, err := p.secret(ctx, http.Secret.Name)
-		p.present(certificate, true)
+		certificate, err := rec.secret(ctx, http.Secret.Name)
+		rec.present(certificate, true)
 		return certificate != nil, err
 	}
-	ca := p.server.Authority()
-	caErr := p.publish(ctx, p.Name+"-ca", data{caKey: []byte(ca.CertPEM), "ca.key": []byte(ca.KeyPEM)})
-	_, adminErr := p.publishLeaves(ctx, p.Name+"-admin-cert", ca, caKey, leaf{certKey, keyKey, "admin", nil})
-	certificate, err := p.publishLeaves(ctx, p.Name+"-http-cert", ca, caKey, leaf{certKey, keyKey, p.Name, names})
+	ca := rec.server.Authority()
+	caErr := rec.publish(ctx, rec.Name+"-ca", data{caKey: []byte(ca.CertPEM), "ca.key": []byte(ca.KeyPEM)})
+	_, adminErr := rec.publishLeaves(ctx, rec.Name+"-admin-cert", ca, caKey, leaf{certKey, keyKey, "admin", nil})
+	certificate, err := rec.publishLeaves(ctx, rec.Name+"-http-cert", ca, caKey, leaf{certKey, keyKey, rec.Name, names})
 	if err == nil {
-		p.present(certificate, false)
+		rec.present(certificate, false)
 	}
 	return true, errors.Join(caErr, adminErr, err)
 }
 
 // openSearchAdmin reports false while the Secret that it should mirror is missing.
-func (p *pass) openSearchAdmin(ctx context.Context, source string) (bool, error) {
-	oldUser, oldPassword := p.server.Admin()
+func (rec *reconciliation) openSearchAdmin(ctx context.Context, source string) (bool, error) {
+	oldUser, oldPassword := rec.server.Admin()
 	user, password := oldUser, oldPassword
 	if source != "" {
-		given, err := p.secret(ctx, source)
+		given, err := rec.secret(ctx, source)
 		user, password = string(given["username"]), string(given["password"])
 		if user == "" || password == "" {
 			return false, err
 		}
-	} else if p.kind.group == oldOpenSearchGroup {
+	} else if rec.kind.group == oldOpenSearchGroup {
 		user, password = "admin", "admin"
 	}
 	if user != oldUser || password != oldPassword {
 		// The security Job replaces the whole list of users.
-		p.server.ForgetUsers()
-		p.server.SetAdmin(user, password)
+		rec.server.ForgetUsers()
+		rec.server.SetAdmin(user, password)
 	}
-	return true, p.publish(ctx, p.Name+"-admin-password", data{"username": []byte(user), "password": []byte(password)})
+	return true, rec.publish(ctx, rec.Name+"-admin-password", data{"username": []byte(user), "password": []byte(password)})
 }
 
-func (p *pass) openSearchClaims(ctx context.Context, spec openSearchSpec) error {
+func (rec *reconciliation) openSearchClaims(ctx context.Context, spec openSearchSpec) error {
 	prefix := "opensearch.org/"
-	if p.kind.group == oldOpenSearchGroup {
+	if rec.kind.group == oldOpenSearchGroup {
 		prefix = "opster.io/"
 	}
 	for _, pool := range spec.NodePools {
@@ -172,8 +172,8 @@ func (p *pass) openSearchClaims(ctx context.Context, spec openSearchSpec) error 
 		if pool.DiskSize.IsZero() {
 			pool.DiskSize = resource.MustParse("30Gi")
 		}
-		labels := map[string]string{prefix + "opensearch-cluster": p.Name, prefix + "opensearch-nodepool": pool.Component}
-		if _, err := p.claim(ctx, "data-"+p.Name+"-"+pool.Component+"-0", labels, nil, volume(pool.DiskSize, pool.Persistence.PVC.StorageClass)); err != nil {
+		labels := map[string]string{prefix + "opensearch-cluster": rec.Name, prefix + "opensearch-nodepool": pool.Component}
+		if _, err := rec.claim(ctx, "data-"+rec.Name+"-"+pool.Component+"-0", labels, nil, volume(pool.DiskSize, pool.Persistence.PVC.StorageClass)); err != nil {
 			return err
 		}
 	}

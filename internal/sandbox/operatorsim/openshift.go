@@ -63,33 +63,33 @@ type openShiftNode struct {
 // problems maps the types of the conditions that hold to their messages.
 type problems map[string]string
 
-func reconcileOpenShift(ctx context.Context, p *pass) error {
-	if tree(p.object.Object).at("spec")["managementState"] == "Unmanaged" {
+func reconcileOpenShift(ctx context.Context, rec *reconciliation) error {
+	if tree(rec.object.Object).at("spec")["managementState"] == "Unmanaged" {
 		return nil
 	}
-	err := p.writeBack(ctx, nil, rewriteOpenShift)
-	spec, specErr := read[openShiftSpec](p, "spec")
-	old, statusErr := read[openShiftStatus](p, "status")
+	err := rec.writeBack(ctx, nil, rewriteOpenShift)
+	spec, specErr := read[openShiftSpec](rec, "spec")
+	old, statusErr := read[openShiftStatus](rec, "status")
 	if err := errors.Join(err, specErr, statusErr); err != nil {
 		return err
 	}
-	p.serve(p.Name, httpPort, searchsim.Options{Flavor: searchsim.OpenShift, Names: serviceNames(p.Name, p.Namespace)})
-	certified, err := p.openShiftCertificates(ctx)
+	rec.serve(rec.Name, httpPort, searchsim.Options{Flavor: searchsim.OpenShift, Names: serviceNames(rec.Name, rec.Namespace)})
+	certified, err := rec.openShiftCertificates(ctx)
 	if err != nil {
 		return err
 	}
 
 	// An invalid spec stops changes to the nodes, and leaves those that exist running.
-	found := spec.validate(p.Name, old.Nodes)
+	found := spec.validate(rec.Name, old.Nodes)
 	if len(found) == 0 {
-		if err := errors.Join(p.openShiftWorkloads(ctx, spec), p.openShiftClaims(ctx, spec, found)); err != nil {
+		if err := errors.Join(rec.openShiftWorkloads(ctx, spec), rec.openShiftClaims(ctx, spec, found)); err != nil {
 			return err
 		}
 	}
 	if spec.NodeSpec.Image != "" {
 		found["CustomImageIgnored"] = "the operator chooses the image"
 	}
-	status, err := p.runWorkloads(ctx, certified)
+	status, err := rec.runWorkloads(ctx, certified)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func reconcileOpenShift(ctx context.Context, p *pass) error {
 		c.Reason, c.Message = "Invalid Settings", found[name]
 		status.Conditions = append(status.Conditions, c)
 	}
-	return report(ctx, p, status)
+	return report(ctx, rec, status)
 }
 
 func rewriteOpenShift(spec tree) {
@@ -145,35 +145,35 @@ func (s openShiftSpec) validate(cluster string, known []openShiftNode) problems 
 }
 
 // openShiftCertificates reports false while the Secret that the nodes mount is missing.
-func (p *pass) openShiftCertificates(ctx context.Context) (bool, error) {
-	annotations := p.object.GetAnnotations()
+func (rec *reconciliation) openShiftCertificates(ctx context.Context) (bool, error) {
+	annotations := rec.object.GetAnnotations()
 	if annotations[certManagement] != "true" {
-		given, err := p.secret(ctx, p.Name)
+		given, err := rec.secret(ctx, rec.Name)
 		return given != nil, err
 	}
-	ca := p.server.Authority()
-	_, err := p.publishLeaves(ctx, p.Name, ca, "admin-ca",
+	ca := rec.server.Authority()
+	_, err := rec.publishLeaves(ctx, rec.Name, ca, "admin-ca",
 		leaf{"admin-cert", "admin-key", "system.admin", nil},
 		leaf{"elasticsearch.crt", "elasticsearch.key", "elasticsearch", nil},
-		leaf{"logging-es.crt", "logging-es.key", "logging-es", serviceNames(p.Name, p.Namespace)},
+		leaf{"logging-es.crt", "logging-es.key", "logging-es", serviceNames(rec.Name, rec.Namespace)},
 	)
-	failures := []error{err, p.publish(ctx, "signing-"+p.Name, data{"cert": []byte(ca.CertPEM), "key": []byte(ca.KeyPEM)})}
+	failures := []error{err, rec.publish(ctx, "signing-"+rec.Name, data{"cert": []byte(ca.CertPEM), "key": []byte(ca.KeyPEM)})}
 	for annotation, cn := range annotations {
 		if secret, asked := strings.CutPrefix(annotation, clientCertPrefix); asked {
-			_, err := p.publishLeaves(ctx, secret, ca, "ca-bundle.crt", leaf{certKey, keyKey, cn, nil})
+			_, err := rec.publishLeaves(ctx, secret, ca, "ca-bundle.crt", leaf{certKey, keyKey, cn, nil})
 			failures = append(failures, err)
 		}
 	}
 	return true, errors.Join(failures...)
 }
 
-func (p *pass) openShiftClaims(ctx context.Context, spec openShiftSpec, found problems) error {
+func (rec *reconciliation) openShiftClaims(ctx context.Context, spec openShiftSpec, found problems) error {
 	for _, pool := range spec.Nodes {
-		workloads, storage := pool.workloads(p.Name), pool.Storage
+		workloads, storage := pool.workloads(rec.Name), pool.Storage
 		if storage.Size == nil || len(workloads) == 0 {
 			continue
 		}
-		claim, err := p.claim(ctx, p.Name+"-"+workloads[0], map[string]string{"logging-cluster": p.Name}, nil, volume(*storage.Size, storage.StorageClassName))
+		claim, err := rec.claim(ctx, rec.Name+"-"+workloads[0], map[string]string{"logging-cluster": rec.Name}, nil, volume(*storage.Size, storage.StorageClassName))
 		if err != nil {
 			return err
 		}

@@ -37,33 +37,33 @@ func (pool openShiftPool) workloads(cluster string) []string {
 	return names
 }
 
-func (p *pass) workloadLabels() map[string]string {
-	return map[string]string{"cluster-name": p.Name, "component": "elasticsearch"}
+func (rec *reconciliation) workloadLabels() map[string]string {
+	return map[string]string{"cluster-name": rec.Name, "component": "elasticsearch"}
 }
 
-func (p *pass) openShiftWorkloads(ctx context.Context, spec openShiftSpec) error {
+func (rec *reconciliation) openShiftWorkloads(ctx context.Context, spec openShiftSpec) error {
 	var wanted []string
 	for _, pool := range spec.Nodes {
-		for _, name := range pool.workloads(p.Name) {
+		for _, name := range pool.workloads(rec.Name) {
 			wanted = append(wanted, name)
-			if err := p.applyWorkload(ctx, name, pool); err != nil {
+			if err := rec.applyWorkload(ctx, name, pool); err != nil {
 				return err
 			}
 		}
 	}
 	return errors.Join(
-		p.prune(ctx, &appsv1.DeploymentList{}, p.workloadLabels(), wanted),
-		p.prune(ctx, &appsv1.StatefulSetList{}, p.workloadLabels(), wanted),
+		rec.prune(ctx, &appsv1.DeploymentList{}, rec.workloadLabels(), wanted),
+		rec.prune(ctx, &appsv1.StatefulSetList{}, rec.workloadLabels(), wanted),
 	)
 }
 
-func (p *pass) applyWorkload(ctx context.Context, name string, pool openShiftPool) error {
-	labels := p.workloadLabels()
+func (rec *reconciliation) applyWorkload(ctx context.Context, name string, pool openShiftPool) error {
+	labels := rec.workloadLabels()
 	labels["node-name"] = name
 	for _, role := range openShiftRoles {
 		labels["es-node-"+role] = strconv.FormatBool(slices.Contains(pool.Roles, role))
 	}
-	meta, selector := p.meta(name), &metav1.LabelSelector{MatchLabels: labels}
+	meta, selector := rec.meta(name), &metav1.LabelSelector{MatchLabels: labels}
 	meta.Labels = labels
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: labels},
@@ -74,30 +74,31 @@ func (p *pass) applyWorkload(ctx context.Context, name string, pool openShiftPoo
 	if slices.Contains(pool.Roles, "data") {
 		workload = &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}}
 	}
-	_, err := controllerutil.CreateOrUpdate(ctx, p, workload, func() error {
-		workload.SetOwnerReferences(p.owner())
+	_, err := controllerutil.CreateOrUpdate(ctx, rec, workload, func() error {
+		workload.SetOwnerReferences(rec.owner())
 		set.Spec.Replicas = &pool.NodeCount
 		return nil
 	})
 	return err
 }
 
-// runWorkloads writes the workloads' status, as no controller does here, and sums it up.
-func (p *pass) runWorkloads(ctx context.Context, able bool) (openShiftStatus, error) {
+// runWorkloads writes the workloads' status, because no controller does so in the sandbox,
+// and returns the cluster's status.
+func (rec *reconciliation) runWorkloads(ctx context.Context, startable bool) (openShiftStatus, error) {
 	status := openShiftStatus{Pods: map[string]map[string][]string{}}
 	for _, role := range openShiftRoles {
 		status.Pods[role] = map[string][]string{"ready": {}, "notReady": {}, "failed": {}}
 	}
 	var deployments appsv1.DeploymentList
 	var sets appsv1.StatefulSetList
-	mine := []client.ListOption{client.InNamespace(p.Namespace), client.MatchingLabels(p.workloadLabels())}
-	if err := errors.Join(p.List(ctx, &deployments, mine...), p.List(ctx, &sets, mine...)); err != nil {
+	mine := []client.ListOption{client.InNamespace(rec.Namespace), client.MatchingLabels(rec.workloadLabels())}
+	if err := errors.Join(rec.List(ctx, &deployments, mine...), rec.List(ctx, &sets, mine...)); err != nil {
 		return status, err
 	}
 
 	var up int32
 	status.Cluster.Status = "cluster health unknown"
-	if p.run(able && len(deployments.Items) > 0, openShiftVersion) {
+	if rec.run(startable && len(deployments.Items) > 0, openShiftVersion) {
 		up, status.Cluster.Status = 1, "green"
 	}
 	var failures []error
@@ -106,7 +107,7 @@ func (p *pass) runWorkloads(ctx context.Context, able bool) (openShiftStatus, er
 		want := appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: up, UpdatedReplicas: up, ReadyReplicas: up, AvailableReplicas: up}
 		if !reflect.DeepEqual(d.Status, want) {
 			d.Status = want
-			failures = append(failures, p.Status().Update(ctx, &d))
+			failures = append(failures, rec.Status().Update(ctx, &d))
 		}
 	}
 	for _, s := range sets.Items {
@@ -115,7 +116,7 @@ func (p *pass) runWorkloads(ctx context.Context, able bool) (openShiftStatus, er
 		want := appsv1.StatefulSetStatus{ObservedGeneration: s.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
 		if !reflect.DeepEqual(s.Status, want) {
 			s.Status = want
-			failures = append(failures, p.Status().Update(ctx, &s))
+			failures = append(failures, rec.Status().Update(ctx, &s))
 		}
 	}
 	return status, errors.Join(failures...)

@@ -1,4 +1,4 @@
-// Package operatorsim plays ECK, the OpenSearch operator and OpenShift's Elasticsearch
+// Package operatorsim simulates ECK, the OpenSearch operator and OpenShift's Elasticsearch
 // operator on a real API server. It rewrites specs, reports status and publishes Secrets
 // as they do, and runs a searchsim.Server in place of each cluster's pods.
 package operatorsim
@@ -135,10 +135,10 @@ func (o *Operators) watch(ctx context.Context, cfg *rest.Config) error {
 			synced = append(synced, informer.HasSynced)
 		}
 	}
-	patience, cancel := context.WithTimeout(ctx, timeout)
+	syncCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if !cache.WaitForCacheSync(patience.Done(), synced...) {
-		return patience.Err()
+	if !cache.WaitForCacheSync(syncCtx.Done(), synced...) {
+		return syncCtx.Err()
 	}
 	return nil
 }
@@ -168,9 +168,10 @@ func (o *Operators) work(ctx context.Context) {
 		if stopped || ctx.Err() != nil {
 			return
 		}
-		// A write that was cut short could add a finalizer after Stop has looked for it.
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
-		err := o.reconcile(patience, k)
+		// Stop does not cancel a reconcile, because a canceled write could still add a
+		// finalizer after Stop has removed them.
+		reconcileCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+		err := o.reconcile(reconcileCtx, k)
 		cancel()
 
 		o.mu.Lock()
@@ -200,7 +201,7 @@ func (o *Operators) reconcile(ctx context.Context, k key) error {
 	case object.GetDeletionTimestamp() != nil:
 		return o.removeFinalizer(ctx, k)
 	}
-	return k.kind.reconcile(ctx, &pass{
+	return k.kind.reconcile(ctx, &reconciliation{
 		Client: client.WithFieldOwner(o.client, k.kind.manager), key: k, cluster: o.track(k, object.GetUID()), operators: o, object: object,
 	})
 }

@@ -95,7 +95,7 @@ func (t tree) resources(fields ...string) {
 	}
 }
 
-// through passes t through a Kubernetes type, if it fits.
+// through decodes t into a Kubernetes type and encodes it again. It leaves a t that does not fit alone.
 func through[T any](t tree) {
 	var typed T
 	if data, err := json.Marshal(t); err != nil || json.Unmarshal(data, &typed) != nil {

@@ -21,36 +21,36 @@ const (
 
 type data = map[string][]byte
 
-// follow makes each change of a Secret start another pass.
-func (p *pass) follow(name string) *corev1.Secret {
-	p.operators.mu.Lock()
-	defer p.operators.mu.Unlock()
-	p.secrets[name] = true
-	return &corev1.Secret{ObjectMeta: p.meta(name)}
+// follow returns an empty Secret of that name, and makes each change of it start another reconcile.
+func (rec *reconciliation) follow(name string) *corev1.Secret {
+	rec.operators.mu.Lock()
+	defer rec.operators.mu.Unlock()
+	rec.secrets[name] = true
+	return &corev1.Secret{ObjectMeta: rec.meta(name)}
 }
 
 // secret returns nil if the Secret is missing or empty.
-func (p *pass) secret(ctx context.Context, name string) (data, error) {
-	secret := p.follow(name)
-	err := p.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+func (rec *reconciliation) secret(ctx context.Context, name string) (data, error) {
+	secret := rec.follow(name)
+	err := rec.Get(ctx, client.ObjectKeyFromObject(secret), secret)
 	return secret.Data, client.IgnoreNotFound(err)
 }
 
-func (p *pass) publish(ctx context.Context, name string, content data) error {
-	secret := p.follow(name)
-	_, err := controllerutil.CreateOrUpdate(ctx, p, secret, func() error {
-		secret.OwnerReferences, secret.Data = p.owner(), content
+func (rec *reconciliation) publish(ctx context.Context, name string, content data) error {
+	secret := rec.follow(name)
+	_, err := controllerutil.CreateOrUpdate(ctx, rec, secret, func() error {
+		secret.OwnerReferences, secret.Data = rec.owner(), content
 		return nil
 	})
 	return err
 }
 
-// withdraw deletes a Secret that was published.
-func (p *pass) withdraw(ctx context.Context, name string) error {
-	secret := p.follow(name)
-	err := p.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	if err == nil && metav1.IsControlledBy(secret, p.object) {
-		err = p.Delete(ctx, secret)
+// unpublish deletes a Secret that was published.
+func (rec *reconciliation) unpublish(ctx context.Context, name string) error {
+	secret := rec.follow(name)
+	err := rec.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	if err == nil && metav1.IsControlledBy(secret, rec.object) {
+		err = rec.Delete(ctx, secret)
 	}
 	return client.IgnoreNotFound(err)
 }
@@ -64,8 +64,8 @@ type leaf struct {
 
 // publishLeaves writes a Secret of certificates with their CA under caKey, and keeps
 // those in it that are still good.
-func (p *pass) publishLeaves(ctx context.Context, name string, ca *searchsim.Authority, caKey string, leaves ...leaf) (data, error) {
-	old, err := p.secret(ctx, name)
+func (rec *reconciliation) publishLeaves(ctx context.Context, name string, ca *searchsim.Authority, caKey string, leaves ...leaf) (data, error) {
+	old, err := rec.secret(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +83,14 @@ func (p *pass) publishLeaves(ctx context.Context, name string, ca *searchsim.Aut
 			content[l.certKey], content[l.keyKey] = []byte(certificate), []byte(key)
 		}
 	}
-	return content, p.publish(ctx, name, content)
+	return content, rec.publish(ctx, name, content)
 }
 
-// present makes the server show a user's certificate, or go back to the operator's.
-func (p *pass) present(certificate data, foreign bool) {
-	if p.server != nil && (foreign || p.foreign) {
-		// A placeholder will do for a test that never connects.
-		_ = p.server.SetCertificate(string(certificate[certKey]), string(certificate[keyKey]))
+// present makes the server use a user's certificate, or go back to the operator's.
+func (rec *reconciliation) present(certificate data, userCertificate bool) {
+	if rec.server != nil && (userCertificate || rec.userCertificate) {
+		// The error is ignored, so that a test that never connects can give a placeholder.
+		_ = rec.server.SetCertificate(string(certificate[certKey]), string(certificate[keyKey]))
 	}
-	p.foreign = foreign
+	rec.userCertificate = userCertificate
 }

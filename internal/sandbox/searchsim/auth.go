@@ -13,7 +13,8 @@ const tokenMagic = "\x00\x01\x00\x01"
 type caller struct {
 	name, realm string
 	roleNames   []string
-	// rights has layers, and an action needs a role in each: a key is limited by its creator.
+	// rights has one or more layers of roles, and a role in each must allow an action.
+	// That is how a key is limited to its creator's rights.
 	rights [][]*role
 
 	user  *user

@@ -21,7 +21,7 @@ func commonRoutes() []route {
 	}
 }
 
-// onIndex is a call that only proves a right: nothing is stored.
+// onIndex returns a route that only checks the caller's rights on an index, and stores nothing.
 func onIndex(methods, suffix, action string, status int, body string) route {
 	return route{methods: methods, path: "/{name}" + suffix, scope: Documents, handle: func(s *Server, r request) reply {
 		for index := range strings.SplitSeq(r.name, ",") {

@@ -121,7 +121,7 @@ func (s *Server) whoAmI(r request) reply {
 	return ok(answer)
 }
 
-type verdicts = map[string]bool
+type decisions = map[string]bool
 
 func (s *Server) hasPrivileges(r request) reply {
 	asked, err := decode[struct {
@@ -136,33 +136,33 @@ func (s *Server) hasPrivileges(r request) reply {
 		return *problem
 	}
 	all := true
-	judge := func(privileges []string, holds func(string) bool) verdicts {
-		result := verdicts{}
+	decide := func(privileges []string, holds func(string) bool) decisions {
+		result := decisions{}
 		for _, privilege := range privileges {
 			result[privilege] = holds(privilege)
 			all = all && result[privilege]
 		}
 		return result
 	}
-	cluster := judge(asked.Cluster, func(p string) bool { return s.holds(r.caller, p, "") })
-	indices, applications := map[string]verdicts{}, map[string]map[string]verdicts{}
+	cluster := decide(asked.Cluster, func(p string) bool { return s.holds(r.caller, p, "") })
+	indices, applications := map[string]decisions{}, map[string]map[string]decisions{}
 	for _, entry := range asked.Index {
 		for _, index := range entry.Names {
-			indices[index] = judge(entry.Privileges, func(p string) bool { return s.holds(r.caller, p, index) })
+			indices[index] = decide(entry.Privileges, func(p string) bool { return s.holds(r.caller, p, index) })
 		}
 	}
 	for _, entry := range asked.Application {
-		applications[entry.Name] = map[string]verdicts{}
+		applications[entry.Name] = map[string]decisions{}
 		for _, resource := range entry.Resources {
-			applications[entry.Name][resource] = judge(entry.Privileges, func(p string) bool { return r.caller.mayUse(entry.Name, resource, p) })
+			applications[entry.Name][resource] = decide(entry.Privileges, func(p string) bool { return r.caller.mayUse(entry.Name, resource, p) })
 		}
 	}
 	return ok(struct {
-		Username    string                         `json:"username"`
-		All         bool                           `json:"has_all_requested"`
-		Cluster     verdicts                       `json:"cluster"`
-		Index       map[string]verdicts            `json:"index"`
-		Application map[string]map[string]verdicts `json:"application"`
+		Username    string                          `json:"username"`
+		All         bool                            `json:"has_all_requested"`
+		Cluster     decisions                       `json:"cluster"`
+		Index       map[string]decisions            `json:"index"`
+		Application map[string]map[string]decisions `json:"application"`
 	}{r.caller.name, all, cluster, indices, applications})
 }
 

@@ -39,7 +39,7 @@ type apiKey struct {
 	Descriptors  map[string]elasticRole `json:"role_descriptors"`
 
 	secret string
-	// limitedBy is the creator's rights as they were then.
+	// limitedBy is the creator's rights as they were when the key was created or last updated.
 	limitedBy [][]*role
 }
 
@@ -94,7 +94,7 @@ func (s *Server) createKey(r request) reply {
 	if err != nil {
 		return unparsable(err)
 	}
-	return s.mint(r.caller, body)
+	return s.issueKey(r.caller, body)
 }
 
 func (s *Server) grantKey(r request) reply {
@@ -114,10 +114,10 @@ func (s *Server) grantKey(r request) reply {
 	if owner == nil {
 		return refuse(http.StatusUnauthorized, "security_exception", "unable to authenticate user [%s]", body.Username)
 	}
-	return s.mint(owner, body.Key)
+	return s.issueKey(owner, body.Key)
 }
 
-func (s *Server) mint(owner *caller, body newKey) reply {
+func (s *Server) issueKey(owner *caller, body newKey) reply {
 	if body.Name == "" || len(body.Name) > maxKeyName || body.Name[0] == '_' || body.Name != strings.TrimSpace(body.Name) {
 		return invalid("api key name must have 1 to %d characters, no leading underscore and no outer whitespace", maxKeyName)
 	}

@@ -10,7 +10,7 @@ import (
 const security = "cluster:admin/xpack/security/"
 
 // Both engines turn privileges into patterns of actions. These tables hold the
-// privileges that bear on a simulated call, with their patterns apart by spaces.
+// privileges that bear on a simulated call, with their patterns separated by spaces.
 var (
 	elasticClusterActions = map[string]string{
 		"all":                    "cluster:*",

@@ -1,4 +1,4 @@
-// Package sim is what the simulators of outside systems share: latency, injected
+// Package sim is what the simulators of external systems share: latency, injected
 // faults, and a log of calls.
 package sim
 
@@ -31,10 +31,10 @@ func (c Call) matches(pattern Call) bool {
 		(pattern.Status == 0 || pattern.Status == c.Status)
 }
 
-// A Fault spoils the calls that match On.
+// A Fault delays or breaks the calls that match On.
 type Fault struct {
 	On Call
-	// Times is how many calls are spoiled; 0 means all.
+	// Times is how many calls are affected; 0 means all.
 	Times int
 
 	// Delay comes before the call takes effect, even if the caller has given up.

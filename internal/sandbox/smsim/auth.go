@@ -141,7 +141,7 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// limited counts a call, unless a limit refuses it until the time returned.
+// limited reports whether a limit refuses a call, and until when. Otherwise it counts the call.
 func (c *client) limited(op, collection string, now time.Time) (time.Time, bool) {
 	limits := slices.DeleteFunc(slices.Clone(c.account.conditions.Limits), func(l Limit) bool {
 		otherOp := l.On.Op != "" && l.On.Op != op

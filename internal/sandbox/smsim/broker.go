@@ -10,7 +10,7 @@ import (
 // A brokerCall is a kind of request to a broker.
 type brokerCall struct{ operation, collection string }
 
-// A hold is what waits for a slow broker.
+// A hold has the calls that wait for a slow broker.
 type hold struct{ waiting []func() }
 
 // BrokerCalls returns how often brokers were asked to create, update or delete an object of a collection.
@@ -56,8 +56,8 @@ func (a *Subaccount) ask(kind string, o Object) *BrokerError {
 	return a.conditions.Broker(kind, o)
 }
 
-// brokerProblem words a broker's refusal, or the failure that a poll found. The
-// description quotes the request, as a real one does.
+// brokerProblem returns the error for a broker's refusal, or for the failure that a poll
+// found. The description quotes the request, as a real one does.
 func (a *Subaccount) brokerProblem(kind string, o Object, refusal *BrokerError, polled bool) *Problem {
 	problem := &Problem{Type: "BrokerError"}
 	switch {

@@ -13,7 +13,7 @@ func remove(r request) reply {
 		absent := func() *failure { return fail(http.StatusNotFound, "NotFound", "could not find such object") }
 		return a.operate(r, &change{kind: "delete", object: o, check: absent})
 	}
-	// A delete that is only scheduled stops no other, and each starts its own retries.
+	// Only a running delete blocks another. A scheduled one does not, and each starts its own retries.
 	if op := o.LastOperation; op != nil && op.Type == "delete" && op.State == InProgress {
 		return concurrent()
 	}

@@ -49,7 +49,7 @@ func (q query) matches(values Labels) bool {
 	return !slices.ContainsFunc(q, func(t term) bool { return !slices.ContainsFunc(values[t.key], t.matches) })
 }
 
-// matches judges one value. A label matches if any of its values does, also for ne and notin.
+// matches checks one value. A label matches if any of its values does, also for ne and notin.
 func (t term) matches(value string) bool { return slices.Contains(t.values, value) != t.negated }
 
 // unknown returns a key of q that is not among the fields, or "".

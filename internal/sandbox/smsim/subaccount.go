@@ -110,7 +110,8 @@ type Conditions struct {
 	// MaxOperations is how many asynchronous operations may run at once, if it is set.
 	// The open-source server allows 20.
 	MaxOperations int
-	// RescheduleTime is how long one more operation is left alone. The open-source server takes 15 minutes or more.
+	// RescheduleTime is how long an operation beyond MaxOperations waits to start.
+	// The open-source server takes 15 minutes or more.
 	RescheduleTime time.Duration
 	// IgnoreHangUps stores what a held broker has done though the caller has gone, as behind
 	// a gateway that does not pass a hang-up on. The open-source server loses it.

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-// A pass is one reconcile of one object.
-type pass struct {
+// A reconciliation holds what one reconcile of one object works with.
+type reconciliation struct {
 	client.Client
 	key
 	*cluster
@@ -24,9 +24,9 @@ type pass struct {
 }
 
 // read decodes the object's spec or status.
-func read[T any](p *pass, field string) (T, error) {
+func read[T any](rec *reconciliation, field string) (T, error) {
 	var value T
-	data, err := json.Marshal(p.object.Object[field])
+	data, err := json.Marshal(rec.object.Object[field])
 	if err == nil {
 		err = json.Unmarshal(data, &value)
 	}
@@ -34,36 +34,36 @@ func read[T any](p *pass, field string) (T, error) {
 }
 
 // writeBack saves the whole object, as an operator does that holds it in Go types.
-func (p *pass) writeBack(ctx context.Context, annotations map[string]string, rewrite func(spec tree)) error {
-	next := p.object.DeepCopy()
-	if p.kind.finalizer != "" {
-		controllerutil.AddFinalizer(next, p.kind.finalizer)
+func (rec *reconciliation) writeBack(ctx context.Context, annotations map[string]string, rewrite func(spec tree)) error {
+	next := rec.object.DeepCopy()
+	if rec.kind.finalizer != "" {
+		controllerutil.AddFinalizer(next, rec.kind.finalizer)
 	}
 	for name, value := range annotations {
 		if _, set := next.GetAnnotations()[name]; !set {
 			tree(next.Object).ensure("metadata.annotations")[name] = value
 		}
 	}
-	// A CRD may prune or default what was rewritten, so each generation gets one try.
-	if next.GetGeneration() != p.settled {
+	// A CRD may prune or default what was rewritten, so each generation is rewritten only once.
+	if next.GetGeneration() != rec.rewrittenGeneration {
 		rewrite(tree(next.Object).ensure("spec"))
 	}
-	if !reflect.DeepEqual(next, p.object) {
-		if err := p.Update(ctx, next); err != nil {
+	if !reflect.DeepEqual(next, rec.object) {
+		if err := rec.Update(ctx, next); err != nil {
 			return err
 		}
 	}
-	p.object, p.settled = next, next.GetGeneration()
+	rec.object, rec.rewrittenGeneration = next, next.GetGeneration()
 	return nil
 }
 
-func report[T any](ctx context.Context, p *pass, status T) error {
+func report[T any](ctx context.Context, rec *reconciliation, status T) error {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&status)
-	if err != nil || reflect.DeepEqual(fields, p.object.Object["status"]) {
+	if err != nil || reflect.DeepEqual(fields, rec.object.Object["status"]) {
 		return err
 	}
-	p.object.Object["status"] = fields
-	return p.Status().Update(ctx, p.object)
+	rec.object.Object["status"] = fields
+	return rec.Status().Update(ctx, rec.object)
 }
 
 type condition struct {
@@ -86,10 +86,10 @@ func newCondition(old []condition, name string, holds bool) condition {
 	return c
 }
 
-func (p *pass) meta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: p.Namespace, Name: name}
+func (rec *reconciliation) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: rec.Namespace, Name: name}
 }
 
-func (p *pass) owner() []metav1.OwnerReference {
-	return []metav1.OwnerReference{*metav1.NewControllerRef(p.object, p.object.GroupVersionKind())}
+func (rec *reconciliation) owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(rec.object, rec.object.GroupVersionKind())}
 }
