@@ -1,6 +1,6 @@
-# Keeps a guest, which is a ServiceBinding or an Association with a target in another
-# namespace, from deleting its resource and keeping its credential. Once the resource is
-# gone, nothing is left to revoke that. Needs Kubernetes 1.30.
+# Keeps a tenant from deleting a consumer and keeping its credential, which nothing would be
+# left to revoke. A consumer is a ServiceBinding or an Association with a target in another
+# namespace. Needs Kubernetes 1.30.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -48,7 +48,7 @@ spec:
       !variables.policies.exists(p, p in ['Create', 'Update']) && !variables.former.exists(p, p in ['*', 'Delete'])
     message: a resource that can reach into another namespace needs Delete in managementPolicies, unless it has only ever observed; to pause it, use the annotation crossplane.io/paused
     reason: Forbidden
-  # The CRD's own rule goes by the status, which is written after the credential is made.
+  # The CRD's own rule goes by the status, which is written after the credential is issued.
   - expression: >-
       !variables.finalized || !(object.spec.forProvider.?targetRef.kind.orValue('') in ['Elasticsearch', 'Kibana']) ||
       object.spec.providerConfigRef == oldObject.spec.providerConfigRef

@@ -10,7 +10,7 @@ groups:
     annotations:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is not Ready."
       description: Its condition Ready says what it waits for, and Synced what has failed.
-  # Ready stays True while the outside system is only unreachable, or refuses the provider's credentials.
+  # Ready stays True while the external system is only unreachable, or refuses the provider's credentials.
   - alert: AppStackNotSynced
     expr: |
       max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Synced"})

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// These let the last events, and the config's count of its users, be written.
+	// A run waits for settle, and settleEach for each resource, so that the last events and the
+	// config's count of its users are written.
 	settle     = 3 * time.Second
 	settleEach = 2 * time.Millisecond
 	// profileFor is how much of a run a CPU profile covers.
@@ -22,12 +23,12 @@ type run struct {
 	name, program string
 	// ready is how long each resource took, in order.
 	ready []time.Duration
-	// busy is what was used until then, but its writes include those that trailed.
+	// busy is what was used until all were Ready. Its writes include those that came just after.
 	busy reading
 	// rest is what was used in restFor, if that is not zero.
 	rest    reading
 	restFor time.Duration
-	// readyPeak is the most memory until Ready, which runs with any rest can be compared by.
+	// readyPeak is the peak memory until Ready. Unlike peak, it does not depend on restFor.
 	readyPeak, peak float64
 }
 
@@ -96,7 +97,7 @@ func (s *stage) readAfter(ctx context.Context, d time.Duration) (reading, error)
 	return s.read(ctx)
 }
 
-// profile samples ours and the API server at the same time.
+// profile samples the provider and the API server at the same time.
 func (s *stage) profile(ctx context.Context, p *program, r *run) error {
 	if r.program != ours {
 		return nil

@@ -38,7 +38,7 @@ type curve struct {
 	Row int
 }
 
-// draw charts Ready over time for ours and for the baseline, as far as they ran.
+// draw charts Ready over time for the provider and for the baseline, as far as they ran.
 func (b *bench) draw() error {
 	c := chart{Size: b.Size, Width: plotWidth, Height: plotHeight}
 	var (
@@ -85,7 +85,7 @@ func (b *bench) draw() error {
 	return os.WriteFile(b.Chart, svg.Bytes(), 0o600)
 }
 
-// points has one for each hundredth of the resources.
+// points returns a curve's points, one for each hundredth of the resources.
 func points(r *run, span float64) string {
 	all := []string{fmt.Sprint("0,", plotHeight)}
 	for percent := range 101 {

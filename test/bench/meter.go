@@ -73,7 +73,7 @@ func sum(values map[string]float64) (total float64) {
 	return total
 }
 
-// cpu knows a stage's programs by the folder that they run in.
+// cpu returns the CPU seconds of a stage's programs, which it recognises by the folder that they run in.
 func (s *stage) cpu() (map[string]float64, error) {
 	all, err := procfs.AllProcs()
 	if err != nil {

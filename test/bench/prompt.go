@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// tries is how many samples a slowest is taken from.
+	// tries is how many samples are taken, of which the slowest is reported.
 	tries = 10
 	// longOperationTime outlasts the backoff.
 	longOperationTime = 3 * time.Minute
@@ -28,7 +28,7 @@ func (b *bench) shortOperations(ctx context.Context) error {
 			}
 			var slowest time.Duration
 			for i := range tries {
-				// The times differ, so that the end meets the polls at any phase.
+				// The times differ, so that operations end at different points between two polls.
 				w.take(operationTime + time.Duration(i)*70*time.Millisecond)
 				late, err := s.lateness(ctx, i)
 				if err != nil {
@@ -78,13 +78,13 @@ func (b *bench) longOperation(ctx context.Context) error {
 		})
 		if err == nil {
 			b.atMost(fmt.Sprintf("profiles: longest time between polls in %s", longOperationTime), longest.Round(100*time.Millisecond).Seconds(), 15, "s")
-			b.note(fmt.Sprintf("profiles: outside calls in %s", longOperationTime), float64(calls), "")
+			b.withoutTarget(fmt.Sprintf("profiles: outside calls in %s", longOperationTime), float64(calls), "")
 		}
 		return err
 	})
 }
 
-// edit changes resource i, and returns how long that took to arrive outside.
+// edit changes resource i, and returns how long that took to reach the external system.
 func (s *stage) edit(ctx context.Context, i int) (time.Duration, error) {
 	arrived, err := s.beginEdit(ctx, i)
 	if err != nil {
@@ -95,7 +95,7 @@ func (s *stage) edit(ctx context.Context, i int) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// beginEdit changes resource i, and returns a function that waits for that to arrive outside.
+// beginEdit changes resource i, and returns a function that waits for that to reach the external system.
 func (s *stage) beginEdit(ctx context.Context, i int) (func() error, error) {
 	value := fmt.Sprint(time.Now().UnixNano())
 	_, externalName := s.readiness.of(nameOf(i))
@@ -137,7 +137,7 @@ func (b *bench) failover(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			// The wait differs, so that the stop meets the standby's tries for the lease at any phase.
+			// The wait differs, so that the leader stops at different points between the standby's tries for the lease.
 			if err := sleep(ctx, settle+time.Duration(try)*700*time.Millisecond); err != nil {
 				return err
 			}

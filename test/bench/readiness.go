@@ -20,9 +20,9 @@ type readiness struct {
 	externalNames map[string]string
 }
 
-// A sighting is the little that is decoded of a watch event, to leave the cores
-// to what is measured.
-type sighting struct {
+// A watchEvent has only the fields that are needed, so that decoding takes little CPU
+// from the programs that are measured.
+type watchEvent struct {
 	Type   string
 	Object struct {
 		Metadata struct {
@@ -52,7 +52,7 @@ func (s *stage) watchReadiness(ctx context.Context) *readiness {
 
 func (r *readiness) follow(events *json.Decoder) {
 	for {
-		var e sighting
+		var e watchEvent
 		if events.Decode(&e) != nil || e.Type == "ERROR" {
 			return
 		}

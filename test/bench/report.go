@@ -13,7 +13,7 @@ import (
 )
 
 // A result is one figure. Its target may be empty.
-type result struct{ measure, figure, target, verdict string }
+type result struct{ measure, figure, target, outcome string }
 
 func (b *bench) add(r *run) {
 	b.mu.Lock()
@@ -32,26 +32,26 @@ func (b *bench) find(name string) *run {
 	return nil
 }
 
-func (b *bench) note(measure string, value float64, unit string) {
+func (b *bench) withoutTarget(measure string, value float64, unit string) {
 	b.record(result{measure: measure, figure: figure(value, unit)})
 }
 
 func (b *bench) atMost(measure string, value, limit float64, unit string) {
-	b.record(result{measure, figure(value, unit), "at most " + figure(limit, unit), verdict(value <= limit)})
+	b.record(result{measure, figure(value, unit), "at most " + figure(limit, unit), outcome(value <= limit)})
 }
 
 func (b *bench) atLeast(measure string, value, limit float64, unit string) {
-	b.record(result{measure, figure(value, unit), "at least " + figure(limit, unit), verdict(value >= limit)})
+	b.record(result{measure, figure(value, unit), "at least " + figure(limit, unit), outcome(value >= limit)})
 }
 
 func (b *bench) record(r result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.results = append(b.results, r)
-	log.Printf("%s: %s %s", r.measure, r.figure, r.verdict)
+	log.Printf("%s: %s %s", r.measure, r.figure, r.outcome)
 }
 
-func verdict(met bool) string {
+func outcome(met bool) string {
 	if met {
 		return "met"
 	}
@@ -101,7 +101,7 @@ func (b *bench) print(out io.Writer) {
 	}
 	targets := [][]string{{"Measure", "Result", "Target", ""}}
 	for _, r := range b.results {
-		targets = append(targets, []string{r.measure, r.figure, r.target, r.verdict})
+		targets = append(targets, []string{r.measure, r.figure, r.target, r.outcome})
 	}
 	for _, rows := range [][][]string{speed, cpu, writes, targets} {
 		table(out, rows)

@@ -54,14 +54,14 @@ func (s *stage) restart(ctx context.Context, p *program, r *run) error {
 	if err := arrived(); err != nil {
 		return err
 	}
-	s.bench.note(r.name+": from a restart to the first edit done", time.Since(p.started).Seconds(), "s")
+	s.bench.withoutTarget(r.name+": from a restart to the first edit done", time.Since(p.started).Seconds(), "s")
 	slowest, err := s.slowestEdit(ctx, n)
 	if err != nil {
 		return err
 	}
 	s.bench.atMost(fmt.Sprintf("%s: an edit just after that, slowest of %d", r.name, tries), slowest.Seconds(), 1, "s")
 	peak, err := p.peak()
-	s.bench.note(r.name+": peak memory of the restart", peak, "MiB")
+	s.bench.withoutTarget(r.name+": peak memory of the restart", peak, "MiB")
 	return err
 }
 
@@ -83,7 +83,7 @@ func (b *bench) shards(ctx context.Context) error {
 		if err := s.awaitReady(ctx, b.Size); err != nil {
 			return err
 		}
-		b.note("two shards: to Ready", time.Since(shards[0].started).Seconds(), "s")
+		b.withoutTarget("two shards: to Ready", time.Since(shards[0].started).Seconds(), "s")
 
 		// Every change and every failure is logged with its resource's name.
 		var handled [len(shards)]float64
@@ -103,8 +103,8 @@ func (b *bench) shards(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			b.note(fmt.Sprintf("two shards: bindings handled by shard %d", i), handled[i], "")
-			b.note(fmt.Sprintf("two shards: peak memory of shard %d", i), peak, "MiB")
+			b.withoutTarget(fmt.Sprintf("two shards: bindings handled by shard %d", i), handled[i], "")
+			b.withoutTarget(fmt.Sprintf("two shards: peak memory of shard %d", i), peak, "MiB")
 		}
 		b.atMost("two shards: bindings handled by both", float64(twice), 0, "")
 		b.atMost("two shards: creates beyond one each", float64(w.wire().Count(w.creates())-b.Size), 0, "")

@@ -98,7 +98,7 @@ func (b *bench) rateLimited(ctx context.Context) error {
 			}
 		}
 		b.atMost(fmt.Sprintf("%s: time over the floor of %s", r.name, floor), r.took().Seconds()/floor.Seconds(), 1.5, "times")
-		b.note(r.name+": calls refused", float64(w.wire().Count(sim.Call{Status: http.StatusTooManyRequests})), "")
+		b.withoutTarget(r.name+": calls refused", float64(w.wire().Count(sim.Call{Status: http.StatusTooManyRequests})), "")
 		return nil
 	})
 }

@@ -26,15 +26,15 @@ import (
 
 const (
 	namespace = "bench"
-	// patience ends a run that has stalled.
-	patience = 30 * time.Minute
+	// waitTimeout ends a run that has stalled.
+	waitTimeout = 30 * time.Minute
 
 	// The two programs that can be measured.
 	ours     = "provider"
 	baseline = "baseline"
 )
 
-// A stage is a fresh control plane and one outside system, for one run.
+// A stage is a fresh control plane and one external system, for one run.
 type stage struct {
 	*sandbox.Cluster
 
@@ -104,7 +104,7 @@ type program struct {
 
 	pid     int
 	started time.Time
-	// pprof is where ours serves profiles, if they are asked for.
+	// pprof is where the provider serves profiles, if they are asked for.
 	pprof string
 }
 
@@ -147,7 +147,7 @@ func (s *stage) awaitReady(ctx context.Context, n int) error {
 }
 
 func until(ctx context.Context, what string, done func() bool) error {
-	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil })
+	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, waitTimeout, true, func(context.Context) (bool, error) { return done(), nil })
 	return errors.Wrap(err, "gave up waiting for "+what)
 }
 

@@ -32,7 +32,7 @@ const (
 // A workload is resources of one kind, numbered from 0, and the system that they are made in.
 type workload interface {
 	fmt.Stringer
-	// open starts the outside system, and creates all that the resources need.
+	// open starts the external system, and creates all that the resources need.
 	open(ctx context.Context, s *stage) error
 	// path is where the API server has the resources.
 	path() string
@@ -40,11 +40,11 @@ type workload interface {
 	wire() *sim.Wire
 	// creates matches the calls that make an external object.
 	creates() sim.Call
-	// take sets how long the outside system takes to make the next object.
+	// take sets how long the external system takes to make the next object.
 	take(d time.Duration)
-	// finished returns when the outside system was done making an object.
+	// finished returns when the external system was done making an object.
 	finished(i int, externalName string) time.Time
-	// edit returns a merge patch that sets editKey, and edited whether that has arrived outside.
+	// edit returns a merge patch that sets editKey, and edited whether that has reached the external system.
 	edit(value string) string
 	edited(i int, externalName, value string) bool
 }

@@ -30,8 +30,8 @@ import (
 	"github.com/providerappstack/provider-appstack/tools/image"
 )
 
-// patience allows for Crossplane's own polls, of up to a minute each.
-const patience = 4 * time.Minute
+// waitTimeout allows for Crossplane's own polls, of up to a minute each.
+const waitTimeout = 4 * time.Minute
 
 // A cluster is the one under test, as its administrator sees it from the checkout's root.
 type cluster struct {
@@ -92,7 +92,7 @@ func (c *cluster) sh(script string) string {
 // await repeats a script until it succeeds and prints each of parts.
 func (c *cluster) await(script string, parts ...string) {
 	c.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Second) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(2 * time.Second) {
 		out, err := c.try(script)
 		for _, part := range parts {
 			if !strings.Contains(out, part) {
@@ -190,7 +190,7 @@ func (c *cluster) installCrossplane() {
 		crossplane xpkg push --package-files function.xpkg "$REGISTRY/function-patch-and-transform:v0.0.1"`)
 }
 
-// TestAPodRuns gives the script a node with containers to interrupt.
+// TestAPodRuns starts a pod, so that the script run can interrupt a node that has containers.
 func TestAPodRuns(t *testing.T) {
 	c := newCluster(t)
 	c.await(`kubectl run standin --image "$REGISTRY/standin:e2e"`)

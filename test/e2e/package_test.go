@@ -32,7 +32,7 @@ const (
 	managed      = "kubectl get managed -A"
 )
 
-// A stack is the cluster with the outside systems that the examples expect.
+// A stack is the cluster with the external systems that the examples expect.
 type stack struct {
 	*cluster
 
@@ -197,8 +197,8 @@ func (s *stack) composeAStack() {
 	s.await("kubectl -n team-c rollout status deployment --timeout 10s", "successfully rolled out")
 }
 
-// outside returns all that the simulators hold.
-func (s *stack) outside() []string {
+// externalObjects returns all that the simulators hold.
+func (s *stack) externalObjects() []string {
 	all := s.operators.Server("platform", "logs").Left()
 	for _, p := range s.eks.Profiles() {
 		all = append(all, p.Name)
@@ -217,7 +217,7 @@ func (s *stack) upgrade() {
 			kubectl -n $namespace get secrets -o jsonpath='{range .items[*]}{.metadata.name} {.metadata.resourceVersion}{"\n"}{end}'
 			kubectl -n $namespace get deployments,elasticsearches.elasticsearch.k8s.elastic.co -o jsonpath='{range .items[*]}{.metadata.uid} {.metadata.generation}{"\n"}{end}'
 		done`)
-		return slices.Concat(s.outside(), strings.Split(objects, "\n"), []string{creates})
+		return slices.Concat(s.externalObjects(), strings.Split(objects, "\n"), []string{creates})
 	}
 	before := state()
 	s.sh(`crossplane xpkg update provider "$REGISTRY/provider-appstack:v0.0.2" provider-appstack`)
@@ -233,14 +233,14 @@ func (s *stack) upgrade() {
 }
 
 func (s *stack) deleteTheStack() {
-	before := s.outside()
+	before := s.externalObjects()
 	others := slices.DeleteFunc(slices.Clone(before), func(name string) bool { return strings.Contains(name, "team-c") })
 	// A profile, an instance, a role, and two each of bindings and users.
 	if made := len(before) - len(others); made != 7 {
-		s.Fatalf("the stack has %d objects outside, among %q", made, before)
+		s.Fatalf("the stack has %d external objects, among %q", made, before)
 	}
 	s.sh("kubectl delete namespace team-c --timeout 4m")
-	if diff := cmp.Diff(others, s.outside()); diff != "" {
+	if diff := cmp.Diff(others, s.externalObjects()); diff != "" {
 		s.Errorf("left in the simulators (-want +got):\n%s", diff)
 	}
 }

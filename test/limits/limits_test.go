@@ -29,7 +29,7 @@ type input struct {
 	// past are sizes that are refused, in these words.
 	past    []int
 	refusal string
-	// guarded has the tests, and not only the benchmark, try the size most. It is for
+	// guarded makes the tests try the size most, which otherwise only the benchmark does. It is for
 	// work that would be quadratic if done the plain way.
 	guarded bool
 }
@@ -117,7 +117,8 @@ func (j job) run(tb testing.TB) cost {
 	encoded, err := json.Marshal(j)
 	must(tb, err)
 	child := exec.CommandContext(tb.Context(), os.Args[0], "-test.run=^TestLimits$", "-test.v")
-	// Each thread's stack counts as data, and the idle ones' help with collection as time.
+	// GOMAXPROCS is 1, because each thread's stack counts towards the cap on memory, and
+	// garbage collection on idle threads towards the cap on CPU time.
 	child.Env = append(os.Environ(), jobVariable+"="+string(encoded), "GOMAXPROCS=1")
 	output, err := child.CombinedOutput()
 	if err != nil {

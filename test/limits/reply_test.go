@@ -67,7 +67,7 @@ var replyInputs = map[string]input{
 		}),
 		most: 8, past: []int{1 << 30}, refusal: "limit of 128 MiB",
 	},
-	"ListCrowdedPages": {
+	"ListPagesWithManyItems": {
 		prepare: replying(listInstances, func(w io.Writer, n, page int) {
 			repeat(w, fmt.Sprintf(`{"token":%q,"items":[`, next(n, page)), strings.Repeat("{},", 1000), 100, "{}]}")
 		}),
@@ -79,7 +79,7 @@ var replyInputs = map[string]input{
 		}),
 		past: []int{1 << 30}, refusal: "limit of 1 MiB",
 	},
-	// Each value of the parameters is kept out of a broker's error. Some are parts of what hides them.
+	// Each value of the parameters is kept out of a broker's error. Some are parts of the text that replaces them.
 	"HiddenValues": {
 		prepare: func(t *testing.T, n int) func() error {
 			t.Helper()

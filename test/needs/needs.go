@@ -10,7 +10,7 @@ import (
 )
 
 // lacksData is in the output of each test that would check more with the data.
-// .ci/run finds those tests by it, and runs them again with the data.
+// .ci/test-with-data finds those tests by it, and runs them again with the data.
 const lacksData = "needs other projects' files"
 
 // Data returns the path of a file or folder of other projects. It skips the test

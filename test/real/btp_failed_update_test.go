@@ -16,7 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/test/real/broker"
 )
 
-// recordSuccess notes each version of i, from its next edit on, that claims to be what was asked for.
+// recordSuccess records each version of i, from its next edit on, that claims to be what was asked for.
 func (e *btp) recordSuccess(i *instance) (stop func() []string) {
 	e.Helper()
 	before := i.Generation

@@ -16,11 +16,11 @@ var migrationCredentials = map[string]string{
 	"usual": `{"clientid":"ID","clientsecret":"` + broker.SecretPrefix + `ID","url":"https://user@db.example.test:8443/a/b.json?x=1&y=<2>","port":5432,"big":12345678,` +
 		`"ratio":1.10,"tls":true,"note":null,"pin":"0123","answer":"yes","a.b":"dotted","until":"2030-05-06","hosts":["b","a","b",""],` +
 		`"uaa":{"a":"x","empty":"","clientid":"ID","in":{"k":1}},"certificate":"-----BEGIN X-----\nAAAA\n-----END X-----\n"}`,
-	"numbers": `{"huge":9007199254740993,"exponent":1e21,"small":0.0000001,"zeros":1.500,"negative":-0.0,"nested":{"n":[12345678901234567890,1.0]}}`,
-	"text":    `{"client id":"ID","html":"<a href=\"x\">&</a>","unicode":"größe 🙂 \u2028","control":"a\u0000\tb\r\n","empty":"","list":[],"object":{}}`,
-	"clashes": `{"type":"oauth","plan":"theirs","tags":["own"],"instance_name":"theirs","label":1,".metadata":"theirs"}`,
-	"one":     `{"password":"` + broker.SecretPrefix + `ID"}`,
-	"none":    `{}`,
+	"numbers":   `{"huge":9007199254740993,"exponent":1e21,"small":0.0000001,"zeros":1.500,"negative":-0.0,"nested":{"n":[12345678901234567890,1.0]}}`,
+	"text":      `{"client id":"ID","html":"<a href=\"x\">&</a>","unicode":"größe 🙂 \u2028","control":"a\u0000\tb\r\n","empty":"","list":[],"object":{}}`,
+	"conflicts": `{"type":"oauth","plan":"theirs","tags":["own"],"instance_name":"theirs","label":1,".metadata":"theirs"}`,
+	"one":       `{"password":"` + broker.SecretPrefix + `ID"}`,
+	"none":      `{}`,
 }
 
 func migrationBroker(b *broker.Behavior) {

@@ -190,7 +190,8 @@ func (m *migration) awaitCompared() {
 	}
 }
 
-// checkTakenOver shows that the provider has written the Secret, so that it is not the same by neglect.
+// checkTakenOver checks that the provider controls the Secret. Otherwise the Secret could be
+// unchanged only because the provider never wrote it.
 func (m *migration) checkTakenOver(b migrated) {
 	m.Helper()
 	ours := &binding{ObjectMeta: metav1.ObjectMeta{Namespace: b.Namespace, Name: b.Name}}

@@ -10,7 +10,8 @@ import (
 	"github.com/providerappstack/provider-appstack/test/real/smapi"
 )
 
-// The help that SAP's operator gets must not hide such a query from the provider's tests.
+// A proxy drops the empty data center from the queries of SAP's operator. It must not do so for
+// the provider, or the tests would miss such a query.
 func TestOnlyTheOperatorMayAskForAnEmptyDataCenter(t *testing.T) {
 	t.Parallel()
 	account := serviceManager.AddSubaccount(t)

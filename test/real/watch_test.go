@@ -16,13 +16,13 @@ import (
 func record[T client.Object](e *btp, object T, list client.ObjectList, describe func(T) string) (stop func() []string) {
 	e.Helper()
 	var seen []string
-	note := func(version T) {
+	add := func(version T) {
 		description := describe(version)
 		if description != "" && !slices.Contains(seen, description) {
 			seen = append(seen, description)
 		}
 	}
-	note(object)
+	add(object)
 
 	from := &client.ListOptions{Namespace: object.GetNamespace(), Raw: &metav1.ListOptions{ResourceVersion: object.GetResourceVersion()}}
 	watcher, err := e.Client.Watch(e.Context(), list, from, client.MatchingFields{"metadata.name": object.GetName()})
@@ -34,7 +34,7 @@ func record[T client.Object](e *btp, object T, list client.ObjectList, describe 
 		for event := range watcher.ResultChan() {
 			// An error has another type, and ends the watch.
 			if version, ok := event.Object.(T); ok {
-				note(version)
+				add(version)
 			}
 		}
 	})

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// fields leads from the path of each field of an object to its value.
+// fields maps the path of each field of an object to its value.
 type fields map[string]string
 
 func fieldsOf[T any](object T) fields {

@@ -86,7 +86,8 @@ func (s *scenario) upgradeFrom(release build) {
 			}
 		}
 	})
-	// Status, owner references and annotations can each hide a record that is no longer read.
+	// Status, owner references and annotations could each make up for a record that today's
+	// provider can no longer read, so the next two steps take them away.
 	s.step("The release's backup is restored", func() {
 		s.stopProvider()
 		s.restore(saved)

@@ -1,5 +1,5 @@
 // Command baseline runs our own ExternalClients as provider-template would wire them:
-// one bucket of 10 passes a second, a poll a minute, and none of our wrappers.
+// one bucket of 10 reconciles a second, a poll a minute, and none of our wrappers.
 package main
 
 import (
@@ -109,7 +109,8 @@ func setup[T lifecycle.Managed, S any](mgr manager.Manager, env *lifecycle.Env, 
 			external, err := connect(ctx, lifecycle.Request[T, S]{Resource: mg, Config: cfg, State: new(S), RecordRevocation: func(string) {}})
 			return externalClient[T]{external}, err
 		})),
-		// Our clients would take metadata.name, which the default one copies, for a request to adopt.
+		// The default initializer copies metadata.name to the external name, which our clients
+		// would take for a request to adopt.
 		managed.WithInitializers(),
 		managed.WithPollInterval(poll),
 		managed.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor(name))),
@@ -117,7 +118,7 @@ func setup[T lifecycle.Managed, S any](mgr manager.Manager, env *lifecycle.Env, 
 	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(o.ForControllerRuntime()).
 		WithEventFilter(resource.DesiredStateChanged()).
 		For(kind.Object).
-		Complete(ratelimiter.NewReconciler(name, forgetful(r), o.GlobalRateLimiter))
+		Complete(ratelimiter.NewReconciler(name, withScope(r), o.GlobalRateLimiter))
 }
 
 // An externalClient gives a kind's External the interface that Crossplane expects.
@@ -128,7 +129,7 @@ func (e externalClient[T]) Observe(ctx context.Context, mg T) (managed.ExternalO
 	return o.ForCrossplane(), cmp.Or(err, o.Blocked)
 }
 
-// Disconnect has nothing to do, because forgetful releases everything.
+// Disconnect has nothing to do, because withScope releases everything.
 func (e externalClient[T]) Disconnect(context.Context) error { return nil }
 
 func configOf[T lifecycle.Managed, S any](ctx context.Context, env *lifecycle.Env, kind lifecycle.Kind[T, S], mg T) (*config.Config, error) {
@@ -138,14 +139,14 @@ func configOf[T lifecycle.Managed, S any](ctx context.Context, env *lifecycle.En
 	return env.Configs.ForTarget(ctx, mg, kind.Target(env, mg).Object, false, nil)
 }
 
-// forgetful releases all that a reconcile holds, since nothing here would enqueue a resource
-// that kept its place in a queue.
-func forgetful(r reconcile.Reconciler) reconcile.Func {
+// withScope gives each reconcile a new scope, and then releases all that it holds, since
+// nothing here would enqueue a resource that kept its place in a queue.
+func withScope(r reconcile.Reconciler) reconcile.Func {
 	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		subject := scope.NewResource(func() {})
-		defer subject.Release()
-		ctx, p := subject.Begin(ctx)
-		defer p.End()
+		scoped := scope.NewResource(func() {})
+		defer scoped.Release()
+		ctx, current := scoped.Begin(ctx)
+		defer current.End()
 		return r.Reconcile(ctx, req)
 	}
 }

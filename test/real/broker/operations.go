@@ -19,7 +19,7 @@ type job struct {
 }
 
 func (t *Tenant) change(op Operation, r request) reply {
-	t.admit(op)
+	t.receive(op)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if refusal, refused := t.behavior.Refuse[op]; refused {

@@ -113,8 +113,8 @@ func (t *Tenant) all() []Resource {
 	return all
 }
 
-// admit counts a request, and waits while its operation is held.
-func (t *Tenant) admit(op Operation) {
+// receive counts a request, and waits while its operation is held.
+func (t *Tenant) receive(op Operation) {
 	t.mu.Lock()
 	t.calls[op]++
 	released := t.holds[op]

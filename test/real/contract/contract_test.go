@@ -30,7 +30,7 @@ type subaccount struct {
 	broker        brokerControl
 }
 
-// A brokerControl is the part of broker.Tenant that the simulator can play.
+// A brokerControl is the part of broker.Tenant that the simulator can imitate.
 type brokerControl interface {
 	Set(change func(*broker.Behavior))
 	Hold(op broker.Operation) (release func())

@@ -47,8 +47,8 @@ func TestNames(t *testing.T) {
 		first, second := s.provision("db", "postgres/small"), s.provision(strings.Repeat("x", 100), "postgres/small")
 		s.badRequest(http.MethodPost, smapi.Instances, s.instanceBody("", "postgres/small"))
 		s.refused(http.StatusInternalServerError, "InternalError", http.MethodPost, smapi.Instances, s.instanceBody(strings.Repeat("x", 101), "postgres/small"))
-		clash := s.refused(http.StatusConflict, "Conflict", http.MethodPost, smapi.Instances, s.instanceBody("db", "xsuaa/application"))
-		check(s, "the conflict names the ID", false, strings.Contains(clash.Description, first.ID))
+		conflict := s.refused(http.StatusConflict, "Conflict", http.MethodPost, smapi.Instances, s.instanceBody("db", "xsuaa/application"))
+		check(s, "the conflict names the ID", false, strings.Contains(conflict.Description, first.ID))
 		s.refused(http.StatusConflict, "Conflict", http.MethodPatch, pathOf(second), `{"name":"db"}`)
 
 		// A binding's name is unique within its instance.

@@ -92,7 +92,7 @@ func (s *session) hangUpOn(op broker.Operation, method, path, body string) (rele
 	return release
 }
 
-// settleTime is ample for a server to do what it does at once, where nothing tells that it has.
+// settleTime is how long a test waits for a server's immediate work, where nothing shows that it is done.
 const settleTime = time.Second
 
 func TestCreateThatOutlastsItsCallerBehindAGateway(t *testing.T) {
@@ -133,10 +133,10 @@ func TestCreateThatIsAskedToBeAsynchronous(t *testing.T) {
 		check(s, "ID", path.Base(create.object), instance.ID)
 		check(s, "ready", true, instance.Ready)
 
-		// A clash of names shows only in the operation.
-		clash := s.accept(http.MethodPost, smapi.Instances+"?async=true", s.instanceBody("db", "postgres/small"))
-		check(s, "error", "Conflict", s.finish(clash, smapi.Failed).Errors.Type)
-		s.refused(http.StatusNotFound, "NotFound", http.MethodGet, clash.object, "")
+		// A name conflict shows only in the operation.
+		conflict := s.accept(http.MethodPost, smapi.Instances+"?async=true", s.instanceBody("db", "postgres/small"))
+		check(s, "error", "Conflict", s.finish(conflict, smapi.Failed).Errors.Type)
+		s.refused(http.StatusNotFound, "NotFound", http.MethodGet, conflict.object, "")
 
 		s.finish(s.accept(http.MethodDelete, create.object+"?async=true", ""), smapi.Succeeded)
 		check(s, "instances", nil, s.list(smapi.Instances))

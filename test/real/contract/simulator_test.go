@@ -9,7 +9,7 @@ import (
 	"github.com/providerappstack/provider-appstack/test/real/broker"
 )
 
-// openSource sets every condition in which the hosted server differs to the open-source one's side.
+// openSource makes the simulator behave as the open-source server wherever the hosted one differs.
 func openSource() smsim.Conditions {
 	return smsim.Conditions{
 		Offerings: []smsim.Offering{
