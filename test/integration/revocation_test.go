@@ -47,18 +47,18 @@ func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 				o.EnableChangelogs = true
 				o.ChangelogsSocketPath = socket
 			})
-			role := e.grant(e.guestAccount("default"))
-			tenant, _, b := e.hosted()
+			role := e.grant(e.consumerAccount("default"))
+			tenant, _, b := e.boundAcrossNamespaces()
 			id := b.Status.AtProvider.ID
 
 			tc.revoke(e, tenant, b, func() {
 				e.Delete(role)
-				e.Await(b, refused())
+				e.Await(b, denied())
 			})
 			e.Eventually(func() string {
 				return harness.Diff("the binding exists", false, slices.Contains(e.ids(smsim.Bindings), id))
 			})
-			running.AwaitPasses(2, "app")
+			running.AwaitReconciles(2, "app")
 			running.Stop()
 
 			events := &corev1.EventList{}
@@ -81,8 +81,8 @@ func TestPauseSurvivesARevocation(t *testing.T) {
 	e.start(harness.Poll(fastPoll), revokingAfter(0))
 	server := e.elasticsearch(e.Namespace, "logs")
 	use := e.grant(e.Namespace, "use", "elasticsearches")
-	tenant, guest := e.visitor()
-	a := tenant.established("app", "targetRef: {kind: Elasticsearch, name: logs}, credential: {"+guestIndices+"}", guest)
+	tenant, consumer := e.consumerTenant()
+	a := tenant.established("app", "targetRef: {kind: Elasticsearch, name: logs}, credential: {"+consumerIndices+"}", consumer)
 	tenant.Edit(a, func() {
 		meta.RemoveAnnotations(a, meta.AnnotationKeyExternalCreateSucceeded)
 		meta.AddAnnotations(a, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})

@@ -76,7 +76,7 @@ func TestDecide(t *testing.T) {
 		"Force": {
 			reason: "The user accepts that pods lose istiod.", before: installed, proxyWait: proxies,
 			request: Request{Target: without(small("a", older), istiod), CanCreate: true, CanUpdate: true, Force: true},
-			want:    result{Action: Update, Exists: true, Removals: 2},
+			want:    result{Action: Update, Exists: true, Removals: 1},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
