@@ -18,16 +18,9 @@ func Access(ctx context.Context, c *config.Config) (aws.Access, error) {
 	if c.AWS == nil {
 		return aws.Access{}, fault.Invalidf("%s has no aws section; add one, or name another config in providerConfigRef", c)
 	}
-	access := aws.Access{Tenant: c.Tenant()}
+	access := aws.Access{Chain: c.AWS.AssumeRoleChain, Tenant: c.Tenant()}
 	if c.AWS.Endpoint != nil {
 		access.Endpoint = c.AWS.Endpoint.URL
-	}
-	for _, hop := range c.AWS.AssumeRoleChain {
-		role := aws.Role{ARN: string(hop.RoleARN), ExternalID: hop.ExternalID, TransitiveTagKeys: hop.TransitiveTagKeys}
-		for _, tag := range hop.Tags {
-			role.Tags = append(role.Tags, aws.SessionTag(tag))
-		}
-		access.Chain = append(access.Chain, role)
 	}
 
 	var err error

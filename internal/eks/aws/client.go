@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
@@ -33,7 +34,7 @@ type Access struct {
 	WebIdentity *WebIdentity
 	// Injected is the provider's own identity.
 	Injected bool
-	Chain    []Role
+	Chain    []v1alpha1.AssumeRole
 
 	// Endpoint replaces the address of every AWS service.
 	Endpoint string
@@ -47,20 +48,6 @@ type WebIdentity struct {
 	SessionName string
 	Token       string
 	TokenFile   string
-}
-
-// A Role is one hop of a role chain.
-type Role struct {
-	ARN               string
-	ExternalID        string
-	Tags              []SessionTag
-	TransitiveTagKeys []string
-}
-
-// A SessionTag is a tag on an assumed role's session.
-type SessionTag struct {
-	Key   string
-	Value string
 }
 
 // A Cache keeps one Client per Access and region, so that roles are assumed once

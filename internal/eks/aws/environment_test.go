@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace/noop"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
@@ -59,7 +60,7 @@ func everySource() map[string]Access {
 	return map[string]Access{
 		"Keys":        {Keys: keys},
 		"Tenant":      {Keys: keys, Tenant: true},
-		"Chain":       {Keys: keys, Chain: []Role{{ARN: testRole}, {ARN: testRole}}},
+		"Chain":       {Keys: keys, Chain: []v1alpha1.AssumeRole{{RoleARN: testRole}, {RoleARN: testRole}}},
 		"WebIdentity": {WebIdentity: &WebIdentity{RoleARN: testRole, Token: "token"}},
 		"Injected":    {Injected: true},
 	}

@@ -46,7 +46,7 @@ func newIdentity(ctx context.Context, cfg aws.Config, access Access) (*identity,
 	}
 	cfg.Credentials = id.cached(source, "cannot get AWS credentials")
 	for _, role := range access.Chain {
-		cfg.Credentials = id.cached(assumeRole(cfg, role), "cannot assume role "+role.ARN)
+		cfg.Credentials = id.cached(assumeRole(cfg, role), "cannot assume role "+string(role.RoleARN))
 	}
 	id.credentials = cfg.Credentials
 	id.sts = sts.NewFromConfig(cfg)

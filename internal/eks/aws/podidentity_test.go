@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -32,7 +33,7 @@ func TestPodIdentityAgentFails(t *testing.T) {
 			t.Cleanup(agent.Close)
 			isolate(t, "AWS_CONTAINER_CREDENTIALS_FULL_URI="+agent.URL, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE="+tempFile(t, []byte("token")))
 
-			err := dial(t, Access{Injected: true, Endpoint: agent.URL, Chain: []Role{{ARN: testRole}}})
+			err := dial(t, Access{Injected: true, Endpoint: agent.URL, Chain: []v1alpha1.AssumeRole{{RoleARN: testRole}}})
 			checkFault(t, err, tc.class, tc.says)
 			if strings.Contains(err.Error(), requestID) {
 				t.Errorf("the agent's reply is quoted in: %v", err)

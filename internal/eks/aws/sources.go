@@ -14,6 +14,7 @@ import (
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -80,8 +81,8 @@ func injectedCredentials(ctx context.Context, cfg aws.Config) (aws.CredentialsPr
 	}), nil
 }
 
-func assumeRole(cfg aws.Config, role Role) aws.CredentialsProvider {
-	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role.ARN, func(o *stscreds.AssumeRoleOptions) {
+func assumeRole(cfg aws.Config, role v1alpha1.AssumeRole) aws.CredentialsProvider {
+	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), string(role.RoleARN), func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName = sessionName
 		o.Duration = sessionLength
 		o.TransitiveTagKeys = role.TransitiveTagKeys

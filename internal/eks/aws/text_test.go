@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace/noop"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 )
 
@@ -41,8 +42,8 @@ func TestSpecialCharactersAreEscaped(t *testing.T) {
 	}))
 	defer server.Close()
 
-	access := Access{Endpoint: server.URL, Keys: &Keys{AccessKeyID: id, SecretAccessKey: secret}, Chain: []Role{{
-		ARN: "arn:aws:iam::111122223333:role/a", ExternalID: text, Tags: []SessionTag{{Key: "a", Value: text}},
+	access := Access{Endpoint: server.URL, Keys: &Keys{AccessKeyID: id, SecretAccessKey: secret}, Chain: []v1alpha1.AssumeRole{{
+		RoleARN: "arn:aws:iam::111122223333:role/a", ExternalID: text, Tags: []v1alpha1.SessionTag{{Key: "a", Value: text}},
 	}}}
 	c, err := NewCache(outbound.New(true, prometheus.NewRegistry(), noop.NewTracerProvider())).Client(t.Context(), access, "eu-west-1")
 	if err != nil {

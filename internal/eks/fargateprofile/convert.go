@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
@@ -52,7 +53,7 @@ func fromSDK(at profile.Location, name string, in *types.FargateProfile) *profil
 	}
 	if in.Health != nil {
 		for _, issue := range in.Health.Issues {
-			p.Issues = append(p.Issues, profile.Issue{
+			p.Issues = append(p.Issues, eksv1alpha1.HealthIssue{
 				Code:        string(issue.Code),
 				Message:     text.Shorten(aws.ToString(issue.Message), maxIssueMessage),
 				ResourceIDs: slices.Sorted(slices.Values(issue.ResourceIds)),
@@ -65,6 +66,6 @@ func fromSDK(at profile.Location, name string, in *types.FargateProfile) *profil
 }
 
 // byText is stable because fmt sorts the keys of maps.
-func byText[T profile.Selector | profile.Issue](a, b T) int {
+func byText[T profile.Selector | eksv1alpha1.HealthIssue](a, b T) int {
 	return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
 }

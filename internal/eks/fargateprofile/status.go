@@ -24,15 +24,13 @@ func setStatus(mg *resource, p *profile.Profile) {
 		PodExecutionRoleArn: p.Role,
 		Subnets:             p.Subnets,
 		Tags:                p.Tags,
+		HealthIssues:        p.Issues,
 	}
 	if !p.CreatedAt.IsZero() {
 		o.CreatedAt = new(metav1.NewTime(p.CreatedAt))
 	}
 	for _, s := range p.Selectors {
 		o.Selectors = append(o.Selectors, eksv1alpha1.ObservedPodSelector(s))
-	}
-	for _, issue := range p.Issues {
-		o.HealthIssues = append(o.HealthIssues, eksv1alpha1.HealthIssue(issue))
 	}
 	mg.Status.AtProvider = o
 	mg.SetConditions(readiness(p))

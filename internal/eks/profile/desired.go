@@ -38,9 +38,10 @@ func NewDesired(mg *eksv1alpha1.FargateProfile, claim owner.Claim, defaultTags v
 	adopt := claim.Adopt
 	want := &Desired{
 		Settings: Settings{
-			Location: Location{Region: p.Region, Cluster: p.ClusterName},
-			Role:     string(p.PodExecutionRoleArn),
-			Subnets:  p.Subnets,
+			Location:  Location{Region: p.Region, Cluster: p.ClusterName},
+			Role:      string(p.PodExecutionRoleArn),
+			Subnets:   p.Subnets,
+			Selectors: p.Selectors,
 		},
 		Name:      cmp.Or(p.Name, adopt, DefaultName(mg.Namespace, mg.Name)),
 		Named:     p.Name != "" || adopt != "",
@@ -49,9 +50,6 @@ func NewDesired(mg *eksv1alpha1.FargateProfile, claim owner.Claim, defaultTags v
 		CanCreate: policy.Allows(mg, policy.Create),
 		CanUpdate: policy.Allows(mg, policy.Update),
 		Replace:   p.OnImmutableChange == eksv1alpha1.ImmutableChangeReplace && policy.Allows(mg, policy.Create, policy.Delete),
-	}
-	for _, s := range p.Selectors {
-		want.Selectors = append(want.Selectors, Selector(s))
 	}
 	for _, tags := range []v1alpha1.AWSTags{defaultTags, p.Tags} {
 		for key, value := range tags {

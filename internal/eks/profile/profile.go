@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 )
@@ -29,10 +30,7 @@ type Location struct {
 }
 
 // A Selector matches pods.
-type Selector struct {
-	Namespace string
-	Labels    map[string]string
-}
+type Selector = eksv1alpha1.PodSelector
 
 // Settings are the fields of a profile that EKS cannot change.
 type Settings struct {
@@ -41,13 +39,6 @@ type Settings struct {
 	Role      string
 	Subnets   []string
 	Selectors []Selector
-}
-
-// An Issue is a problem that EKS reports with a profile.
-type Issue struct {
-	Code        string
-	Message     string
-	ResourceIDs []string
 }
 
 // A Profile is a Fargate profile as EKS describes it.
@@ -59,7 +50,7 @@ type Profile struct {
 	Status    string
 	CreatedAt time.Time
 	Tags      map[string]string
-	Issues    []Issue
+	Issues    []eksv1alpha1.HealthIssue
 }
 
 // Mark returns the profile's owner mark, or "" if it has none.
