@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -29,9 +28,9 @@ type identity struct {
 	credentials aws.CredentialsProvider
 	sts         *sts.Client
 	redactor    *redactor
-	flight      singleflight.Group
 
-	mu      sync.Mutex
+	// flight runs one refresh at a time, and so guards the fields below.
+	flight  singleflight.Group
 	account string
 	failure error
 	delay   time.Duration
@@ -69,51 +68,41 @@ func (id *identity) cached(source aws.CredentialsProvider, attempt string) aws.C
 func (id *identity) verify(ctx context.Context) (string, error) {
 	result := id.flight.DoChan("", func() (any, error) {
 		// One caller's cancellation must not fail the others.
-		return nil, id.refresh(context.WithoutCancel(ctx))
+		return id.refresh(context.WithoutCancel(ctx))
 	})
 	select {
 	case <-ctx.Done():
 		return "", id.redactor.explain(ctx.Err(), "cannot get AWS credentials")
 	case r := <-result:
-		id.mu.Lock()
-		defer id.mu.Unlock()
-		return id.account, r.Err
+		account, _ := r.Val.(string)
+		return account, r.Err
 	}
 }
 
-func (id *identity) refresh(ctx context.Context) error {
-	id.mu.Lock()
-	account := id.account
-	failure := id.failure
-	retryAt := id.retryAt
-	id.mu.Unlock()
-	if time.Now().Before(retryAt) {
-		return failure
+func (id *identity) refresh(ctx context.Context) (string, error) {
+	if time.Now().Before(id.retryAt) {
+		return "", id.failure
 	}
-
-	account, err := id.lookUp(ctx, account)
-
-	id.mu.Lock()
-	defer id.mu.Unlock()
+	account, err := id.lookUp(ctx)
 	if err != nil {
 		id.delay = min(max(2*id.delay, minBackoff), maxBackoff)
 		id.failure = err
 		id.retryAt = time.Now().Add(id.delay)
-		return err
+		return "", err
 	}
 	id.account = account
 	id.failure = nil
 	id.delay = 0
-	return nil
+	return account, nil
 }
 
-func (id *identity) lookUp(ctx context.Context, known string) (string, error) {
+func (id *identity) lookUp(ctx context.Context) (string, error) {
 	creds, err := id.credentials.Retrieve(ctx)
 	if err != nil {
 		return "", id.redactor.explain(err, "cannot get AWS credentials")
 	}
 	// An assumed role's credentials name their account.
-	if account := cmp.Or(creds.AccountID, known); account != "" {
+	if account := cmp.Or(creds.AccountID, id.account); account != "" {
 		return account, nil
 	}
 	out, err := id.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
