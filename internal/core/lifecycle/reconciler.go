@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -32,7 +33,8 @@ type Reconciler[T Managed, S any] struct {
 	crossplane *crossplane
 	events     *kube.Events
 
-	states   *states[S]
+	// states maps each resource's client.ObjectKey to its *state[S].
+	states   sync.Map
 	deferred *deferredStatuses
 	// queue is set as the controller starts, before any event or reconcile.
 	queue *queue

@@ -52,7 +52,6 @@ func (k Kind[T, S]) Setup(ctx context.Context, mgr manager.Manager, env *Env) er
 		live:       mgr.GetAPIReader(),
 		crossplane: newCrossplane(mgr, env, gvk, k.Object),
 		events:     kube.NewEvents(mgr.GetClient(), name),
-		states:     &states[S]{byKey: map[client.ObjectKey]*state[S]{}},
 		deferred:   &deferredStatuses{withoutStatus: sets.New[client.ObjectKey]()},
 	}
 	var limited reconcile.Reconciler = r

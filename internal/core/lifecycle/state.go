@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -51,34 +50,16 @@ type state[S any] struct {
 	kind S
 }
 
-// states holds the state of each resource of a kind.
-type states[S any] struct {
-	mu    sync.Mutex
-	byKey map[client.ObjectKey]*state[S]
-}
-
-// get returns nil before a resource's first reconcile.
-func (s *states[S]) get(key client.ObjectKey) *state[S] {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.byKey[key]
-}
-
-func (s *states[S]) put(key client.ObjectKey, value *state[S]) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.byKey[key] = value
-}
-
-func (s *states[S]) remove(key client.ObjectKey) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.byKey, key)
+// knownState returns nil before a resource's first reconcile.
+func (r *Reconciler[T, S]) knownState(key client.ObjectKey) *state[S] {
+	stored, _ := r.states.Load(key)
+	s, _ := stored.(*state[S])
+	return s
 }
 
 // stateOf returns mg's state. A resource that was recreated under the same name starts afresh.
 func (r *Reconciler[T, S]) stateOf(req reconcile.Request, mg Managed) *state[S] {
-	if known := r.states.get(req.NamespacedName); known != nil && known.uid == mg.GetUID() {
+	if known := r.knownState(req.NamespacedName); known != nil && known.uid == mg.GetUID() {
 		return known
 	}
 	r.forget(req.NamespacedName)
@@ -88,17 +69,17 @@ func (r *Reconciler[T, S]) stateOf(req reconcile.Request, mg Managed) *state[S] 
 	s.firstSeen = r.env.Clock.Now()
 	s.resource = scope.NewResource(func() { r.queue.add(req, priorityProgress) })
 	s.writeInFlight.assumeAfterRestart(mg, s.firstSeen)
-	r.states.put(req.NamespacedName, s)
+	r.states.Store(req.NamespacedName, s)
 	return s
 }
 
 // forget drops a resource's state and metrics, and releases its watches.
 func (r *Reconciler[T, S]) forget(key client.ObjectKey) {
-	s := r.states.get(key)
+	s := r.knownState(key)
 	if s == nil {
 		return
 	}
-	r.states.remove(key)
+	r.states.Delete(key)
 	r.env.Metrics.forget(r.gvk, key)
 	s.resource.Release()
 }

@@ -46,7 +46,7 @@ func (r *Reconciler[T, S]) onUpdate(before, after Managed) {
 	case inShard && (!wasInShard || recreated):
 		r.queue.add(requestFor(after), firstPriority(after))
 	case wasInShard && edited(before, after):
-		state := r.states.get(client.ObjectKeyFromObject(after))
+		state := r.knownState(client.ObjectKeyFromObject(after))
 		if state == nil || state.ownWrites.isEdit(after.GetResourceVersion()) {
 			r.queue.add(requestFor(after), priorityEdit)
 		}
@@ -55,7 +55,7 @@ func (r *Reconciler[T, S]) onUpdate(before, after Managed) {
 
 func (r *Reconciler[T, S]) onDelete(mg Managed) {
 	r.deferred.track(mg, false)
-	if r.env.Selects(mg) || r.states.get(client.ObjectKeyFromObject(mg)) != nil {
+	if r.env.Selects(mg) || r.knownState(client.ObjectKeyFromObject(mg)) != nil {
 		r.queue.add(requestFor(mg), priorityProgress)
 	}
 }
