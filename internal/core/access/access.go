@@ -3,6 +3,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -63,7 +64,7 @@ func (r *Review) blocked() bool { return r.Err != nil || (r.Denial != nil && !r.
 
 // Review reviews the links of a consumer in the given namespace.
 func (r *Reviewer) Review(ctx context.Context, namespace string, target *Target) Review {
-	account := client.ObjectKey{Namespace: namespace, Name: target.ServiceAccount}
+	account := client.ObjectKey{Namespace: namespace, Name: cmp.Or(target.ServiceAccount, "default")}
 	var review Review
 	r.reviewLinks(ctx, &review, account, target.Links)
 	if review.blocked() || target.MoreLinks == nil {
@@ -85,14 +86,13 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 			continue
 		}
 		review.CrossesNamespaces = true
-		request := Request{ServiceAccount: account, Verb: link.Verb, Resource: link.Resource, Target: link.Key}
-		switch allowed, err := r.Allowed(ctx, request); {
+		switch allowed, err := r.allowed(ctx, account, right); {
 		case err != nil:
 			review.Err = err
 		case allowed:
 			review.Granted = append(review.Granted, right)
 		case review.Denial == nil || !link.ForOldCredential:
-			review.Denial = request.Denial()
+			review.Denial = denial(account, right)
 			review.OnlyOldCredential = link.ForOldCredential
 		}
 	}

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -9,29 +8,10 @@ import (
 	"github.com/pkg/errors"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
-
-// A Request asks whether a ServiceAccount may apply a verb to a target.
-type Request struct {
-	// ServiceAccount is the consumer's. With no name, it is default.
-	ServiceAccount client.ObjectKey
-	Verb           string
-	Resource       schema.GroupResource
-	Target         client.ObjectKey
-}
-
-// Denial returns the error for a denied request. It says how to grant the request,
-// and does not say whether the target exists.
-func (r Request) Denial() error {
-	return fault.Invalidf("ServiceAccount %s/%s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
-		r.ServiceAccount.Namespace, r.name(), r.Verb, r.Resource, r.Target, r.Target.Namespace, r.Verb)
-}
-
-func (r Request) name() string { return cmp.Or(r.ServiceAccount.Name, "default") }
 
 // A Reviewer asks the API server.
 type Reviewer struct{ client client.Writer }
@@ -39,18 +19,17 @@ type Reviewer struct{ client client.Writer }
 // NewReviewer returns a Reviewer that sends its reviews through c.
 func NewReviewer(c client.Writer) *Reviewer { return &Reviewer{client: c} }
 
-// Allowed reviews a request. An error means that it is neither granted nor denied.
-func (r *Reviewer) Allowed(ctx context.Context, request Request) (bool, error) {
-	namespace := request.ServiceAccount.Namespace
+// allowed asks whether a ServiceAccount has a right. An error means that it is neither granted nor denied.
+func (r *Reviewer) allowed(ctx context.Context, account client.ObjectKey, right Link) (bool, error) {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:   fmt.Sprintf("system:serviceaccount:%s:%s", namespace, request.name()),
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"},
+		User:   fmt.Sprintf("system:serviceaccount:%s:%s", account.Namespace, account.Name),
+		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + account.Namespace, "system:authenticated"},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb:      request.Verb,
-			Group:     request.Resource.Group,
-			Resource:  request.Resource.Resource,
-			Namespace: request.Target.Namespace,
-			Name:      request.Target.Name,
+			Verb:      right.Verb,
+			Group:     right.Resource.Group,
+			Resource:  right.Resource.Resource,
+			Namespace: right.Key.Namespace,
+			Name:      right.Key.Name,
 		},
 	}}
 	switch err := r.client.Create(ctx, review); {
@@ -60,6 +39,13 @@ func (r *Reviewer) Allowed(ctx context.Context, request Request) (bool, error) {
 		return false, errors.Wrap(err, "cannot review access")
 	}
 	return review.Status.Allowed, undecided(review.Status)
+}
+
+// denial returns the error for a right that a ServiceAccount lacks. It says how to grant the
+// right, and does not say whether the target exists.
+func denial(account client.ObjectKey, right Link) error {
+	return fault.Invalidf("ServiceAccount %s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
+		account, right.Verb, right.Resource, right.Key, right.Key.Namespace, right.Verb)
 }
 
 // undecided tells an authorizer's failure from a denial. RBAC also reports a
