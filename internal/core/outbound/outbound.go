@@ -63,13 +63,9 @@ func New(allowLoopback bool, metrics prometheus.Registerer, tracing trace.Tracer
 	return c
 }
 
-// For returns a client for a system, such as "aws". If a tenant supplied the
-// address, it is checked as it is dialled. operation names a request's span.
-func (c *Clients) For(system string, tenant bool, operation func(context.Context) string) *http.Client {
-	return c.WithTLS(system, tenant, nil, operation)
-}
-
-// WithTLS is like For, with custom TLS settings. Such a client has its own connection pool.
+// WithTLS returns a client for a system, such as "aws". If a tenant supplied the address, it is
+// checked as it is dialled. A client with TLS settings has its own connection pool, and one
+// with nil shares a pool. operation names a request's span.
 func (c *Clients) WithTLS(system string, tenant bool, settings *tls.Config, operation func(context.Context) string) *http.Client {
 	transport := c.admin
 	switch {

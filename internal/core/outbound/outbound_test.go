@@ -32,7 +32,7 @@ func TestClient(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(tc.serve)
 			defer server.Close()
-			client := New(false, prometheus.NewRegistry(), noop.NewTracerProvider()).For("test", tc.tenant, func(context.Context) string { return name })
+			client := New(false, prometheus.NewRegistry(), noop.NewTracerProvider()).WithTLS("test", tc.tenant, nil, func(context.Context) string { return name })
 			if got := fetch(t.Context(), client, server.URL); !strings.Contains(got, tc.want) {
 				t.Errorf("want %q, got %q", tc.want, got)
 			}

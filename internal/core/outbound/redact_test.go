@@ -33,7 +33,7 @@ func TestErrorsDoNotRepeatCredentials(t *testing.T) {
 			defer server.Close()
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
 			request.Header.Set("Authorization", tc.authorization)
-			reply, err := New(false, prometheus.NewRegistry(), noop.NewTracerProvider()).For("test", false, func(context.Context) string { return name }).Do(request)
+			reply, err := New(false, prometheus.NewRegistry(), noop.NewTracerProvider()).WithTLS("test", false, nil, func(context.Context) string { return name }).Do(request)
 			if err != nil {
 				t.Fatal(err)
 			}
