@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -17,6 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
@@ -32,10 +31,6 @@ func awaitInstance(key client.ObjectKey, state string) error {
 	return fault.Queuedf("waiting for %s %s to %s", btpv1alpha1.ServiceInstanceKind, key, state)
 }
 
-func isReady(si *btpv1alpha1.ServiceInstance) bool {
-	return si.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
-}
-
 // findInstance checks with Service Manager that the instance in the ServiceInstance's status
 // belongs to that resource, because a tenant can write a status.
 func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
@@ -45,7 +40,7 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 		return nil, awaitInstance(key, "exist")
 	}
 	id := si.Status.AtProvider.ID
-	provisioned := si.Annotations[btpv1alpha1.AnnotationProvisioned] == id || isReady(si)
+	provisioned := si.Annotations[btpv1alpha1.AnnotationProvisioned] == id || lifecycle.IsReady(si)
 	if id == "" || !provisioned {
 		return nil, awaitInstance(key, "be Ready")
 	}
@@ -82,7 +77,7 @@ func (b *boundInstance) checkBindable(hasBindings bool) error {
 	switch {
 	case deleted && !hasBindings:
 		return awaitInstance(key, "be made again, since it is being deleted")
-	case !deleted && !isReady(b.resource):
+	case !deleted && !lifecycle.IsReady(b.resource):
 		return awaitInstance(key, "be Ready")
 	case !b.object.Ready:
 		// This wait is polled. Another shard may have seen the instance ready first, so no event would follow.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,10 +22,7 @@ import (
 // SecretKey returns the Secret that ref names in a config of the given namespace.
 // A tenant's config reads its own namespace whatever ref says.
 func SecretKey(configNamespace string, ref v1alpha1.SecretRef) client.ObjectKey {
-	if configNamespace != "" {
-		return client.ObjectKey{Namespace: configNamespace, Name: ref.Name}
-	}
-	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+	return client.ObjectKey{Namespace: cmp.Or(configNamespace, ref.Namespace), Name: ref.Name}
 }
 
 // Secret reads a credentials Secret and protects it. That way the finalizer is in place

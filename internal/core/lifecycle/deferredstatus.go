@@ -66,7 +66,7 @@ func hasConditions(mg Managed) bool { return len(mg.ManagedStatus().Conditions) 
 func (rec *reconciliation) onlyReportsProgress() bool {
 	mg := rec.mg
 	_, requested := meta.GetReconcileRequest(mg)
-	if requested || meta.WasDeleted(mg) || isReady(mg) || hasCredential(mg) {
+	if requested || meta.WasDeleted(mg) || IsReady(mg) || hasCredential(mg) {
 		return false
 	}
 	synced := mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue

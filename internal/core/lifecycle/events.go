@@ -117,7 +117,7 @@ func (rec *reconciliation) statusEvents() []event.Event {
 		return nil
 	}
 	var events []event.Event
-	stoppedBeingReady := isReady(rec.before) && !isReady(rec.mg)
+	stoppedBeingReady := IsReady(rec.before) && !IsReady(rec.mg)
 	if rec.access.Err != nil && stoppedBeingReady && !meta.WasDeleted(rec.mg) {
 		events = append(events, event.Warning(reasonRevoking, errors.WithMessage(rec.access.Err, "Revoking the credentials")))
 	}
@@ -134,7 +134,8 @@ func (rec *reconciliation) statusEvents() []event.Event {
 	}
 }
 
-func isReady(mg Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
+// IsReady reports whether mg's Ready condition is True.
+func IsReady(mg Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
 
 func (rec *reconciliation) failureReason() event.Reason {
 	switch {

@@ -75,7 +75,7 @@ func firstPriority(mg Managed) int {
 		return priorityNew
 	case status.ObservedGeneration != mg.GetGeneration(), reconcileRequested, credentialRequested(mg):
 		return priorityEdit
-	case !isReady(mg):
+	case !IsReady(mg):
 		return priorityNew
 	case upToDate.Reason == xpv2.UpdateRequested().Reason:
 		// An edit was being carried out.

@@ -97,14 +97,7 @@ func parseJSON(content string) (keyFile, error) {
 	if err := json.Unmarshal([]byte(content), &doc); err != nil {
 		return keyFile{}, errors.Errorf("it starts like JSON but %s; use the output of aws configure export-credentials", text.JSONFault(content, err))
 	}
-	switch {
-	case doc.Credentials != nil:
-		return *doc.Credentials, nil
-	case doc.AccessKey != nil:
-		return *doc.AccessKey, nil
-	default:
-		return doc.keyFile, nil
-	}
+	return *cmp.Or(doc.Credentials, doc.AccessKey, &doc.keyFile), nil
 }
 
 func parseCSV(content string, separator rune) (keyFile, error) {
