@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -29,9 +28,7 @@ import (
 // maxNamed is how many Associations a message names.
 const maxNamed = 10
 
-func volumeClaims() kube.Resource {
-	return corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
-}
+var volumeClaims = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	live := e.found.Object
@@ -70,7 +67,7 @@ func (e *external) observeVolumes(ctx context.Context, mg *resource) (lifecycle.
 func (e *external) volumesOf(ctx context.Context, name string) ([]unstructured.Unstructured, error) {
 	var all []unstructured.Unstructured
 	for _, key := range e.operator.Traits().VolumeLabels {
-		some, err := e.ns.List(ctx, volumeClaims(), key+"="+name)
+		some, err := e.ns.List(ctx, volumeClaims, key+"="+name)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +113,7 @@ func awaitConsumers(names []string) error {
 func (e *external) Delete(ctx context.Context, mg *resource) (managed.ExternalDelete, error) {
 	done := managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": meta.GetExternalName(mg)}}
 	for i := range e.volumes {
-		if err := e.ns.Delete(ctx, volumeClaims(), &e.volumes[i]); err != nil {
+		if err := e.ns.Delete(ctx, volumeClaims, &e.volumes[i]); err != nil {
 			return done, err
 		}
 	}
@@ -145,7 +142,7 @@ func (e *external) retainVolumes(ctx context.Context) error {
 	for _, volume := range volumes {
 		if owners := volume.GetOwnerReferences(); slices.ContainsFunc(owners, isCluster) {
 			volume.SetOwnerReferences(slices.DeleteFunc(owners, isCluster))
-			updateErr := e.ns.Update(ctx, volumeClaims(), &volume)
+			updateErr := e.ns.Update(ctx, volumeClaims, &volume)
 			err = cmp.Or(err, updateErr)
 		}
 	}

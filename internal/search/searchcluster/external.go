@@ -68,7 +68,15 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	}
 
 	live := e.found.Object
-	e.decision, err = operator.Decide(e.desired(), operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
+	want := operator.Desired{
+		Spec:      mg.Spec.ForProvider,
+		Claim:     e.claim,
+		Namespace: mg.Namespace,
+		Name:      locate.Name(e.operator, mg),
+		MayCreate: policy.Allows(mg, policy.Create),
+		MayUpdate: policy.Allows(mg, policy.Update),
+	}
+	e.decision, err = operator.Decide(want, operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
 	if err != nil {
 		// The resource may not read another owner's object. Blocked would report it as absent.
 		mg.SetConditions(xpv2.Unavailable())
@@ -90,17 +98,6 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	}
 	diff := e.decision.Diff
 	return lifecycle.Observation{ResourceExists: true, ResourceUpToDate: len(diff) == 0, Diff: diff.String(), ConnectionDetails: details, Blocked: e.blocked(ctx)}, nil
-}
-
-func (e *external) desired() operator.Desired {
-	return operator.Desired{
-		Spec:      e.mg.Spec.ForProvider,
-		Claim:     e.claim,
-		Namespace: e.mg.Namespace,
-		Name:      locate.Name(e.operator, e.mg),
-		MayCreate: policy.Allows(e.mg, policy.Create),
-		MayUpdate: policy.Allows(e.mg, policy.Update),
-	}
 }
 
 // blocked returns why nothing may be written now, or nil.
@@ -154,8 +151,7 @@ func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCr
 }
 
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
-	name := e.decision.Object.GetName()
 	err := e.ns.Update(ctx, e.found.Resource, e.decision.Object)
 	e.state.writes.tried(err)
-	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": name}}, err
+	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": e.decision.Object.GetName()}}, err
 }
