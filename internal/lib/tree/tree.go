@@ -99,6 +99,16 @@ var (
 	errTooLong  = fault.Invalidf("the path of a field is longer than the limit of %d bytes; shorten its keys", MaxPath)
 )
 
+// Find returns the first map in the list at a dotted path whose key has the given text, or nil.
+func Find(m Map, path, key, value string) Map {
+	for _, item := range Maps(m, path) {
+		if item[key] == value {
+			return item
+		}
+	}
+	return nil
+}
+
 // Maps returns the maps in the list at a dotted path.
 func Maps(m Map, path string) []Map {
 	var all []Map

@@ -52,7 +52,7 @@ func (s *LiveState) problem(ref Ref, local bool) string {
 		return ref.String() + " does not exist"
 	case o.GetDeletionTimestamp() != nil:
 		return ref.String() + " is being deleted"
-	case ref.Kind == kindCRD && condition(o, "Established")["status"] != "True":
+	case ref.Kind == kindCRD && tree.Find(o.Object, "status.conditions", "type", "Established")["status"] != "True":
 		return ref.String() + " is not established"
 	case ref.Kind == kindMutating && local && slices.ContainsFunc(tree.Maps(o.Object, "webhooks"), lacksBundle):
 		return ref.String() + " has no caBundle from istiod"
@@ -61,7 +61,7 @@ func (s *LiveState) problem(ref Ref, local bool) string {
 	if problem == "" {
 		return ""
 	}
-	replicaFailure := tree.Get[string](condition(o, "ReplicaFailure"), "message")
+	replicaFailure := tree.Get[string](tree.Find(o.Object, "status.conditions", "type", "ReplicaFailure"), "message")
 	if cause := cmp.Or(newestPodProblem(s.Pods[ref]), replicaFailure); cause != "" {
 		problem += ": " + text.Shorten(cause, maxQuote)
 	}
@@ -70,15 +70,6 @@ func (s *LiveState) problem(ref Ref, local bool) string {
 
 func lacksBundle(hook tree.Map) bool {
 	return tree.Get[tree.Map](hook, "clientConfig.service") != nil && tree.Get[string](hook, "clientConfig.caBundle") == ""
-}
-
-func condition(o *object, name string) tree.Map {
-	for _, c := range tree.Maps(o.Object, "status.conditions") {
-		if c["type"] == name {
-			return c
-		}
-	}
-	return nil
 }
 
 // newestPodProblem describes the newest pod that cannot run.

@@ -88,16 +88,16 @@ var probeHandlers = []string{"exec", "grpc", "httpGet", "tcpSocket"}
 // its own. A merge would keep both, which the API server rejects.
 func removeReplaced(workload *unstructured.Unstructured, p *part, field string) {
 	pod := tree.Get[tree.Map](workload.Object, "spec.template.spec")
-	container := named(pod, "containers", p.container)
+	container := tree.Find(pod, "containers", "name", p.container)
 	switch field {
 	case "volumes":
 		for _, given := range tree.Maps(p.Kubernetes, field) {
-			maps.DeleteFunc(named(pod, field, tree.Get[string](given, "name")), func(key string, _ any) bool { return key != "name" })
+			maps.DeleteFunc(tree.Find(pod, field, "name", tree.Get[string](given, "name")), func(key string, _ any) bool { return key != "name" })
 		}
 	case "env":
 		for _, given := range tree.Maps(p.Kubernetes, field) {
 			if given["value"] != nil || given["valueFrom"] != nil {
-				own := named(container, field, tree.Get[string](given, "name"))
+				own := tree.Find(container, field, "name", tree.Get[string](given, "name"))
 				delete(own, "value")
 				delete(own, "valueFrom")
 			}
@@ -110,16 +110,6 @@ func removeReplaced(workload *unstructured.Unstructured, p *part, field string) 
 			})
 		}
 	}
-}
-
-// named returns the list item with the given name, or nil.
-func named(m tree.Map, list, name string) tree.Map {
-	for _, item := range tree.Maps(m, list) {
-		if item["name"] == name {
-			return item
-		}
-	}
-	return nil
 }
 
 func (t target) patchFor(p *part, value any) tree.Map {
