@@ -51,14 +51,19 @@ func Decide(want Request, have Observed) Decision {
 		d.Dependents = nil
 	}
 	if d.Dependents != nil && have.ProxyWait != nil {
-		d.DeferDeletions(have.ProxyWait)
+		// Pods still depend on the objects that would be deleted.
+		d.Removals = slices.DeleteFunc(d.Removals, Removal.deletes)
+		d.Wait = have.ProxyWait
 	}
 
 	adopting := have.Claim.Adopt != "" && d.Found && d.Blocked == nil
 	d.Exists = have.Exists() || adopting
 	if want.CanCreate && !want.CanUpdate {
 		// Crossplane will not call Update, so the mesh counts as absent until every stage is created.
-		d.dropUpdates()
+		// Only the writes that create an object or mark one remain.
+		d.Writes = slices.DeleteFunc(d.Writes, func(w *Write) bool { return w.Live != nil && w.Body != nil })
+		d.Removals = nil
+		d.AdoptedReleases = nil
 		d.Exists = d.Exists && d.Empty()
 	}
 	d.UpToDate = len(d.Drift) == 0 && d.Empty()
@@ -81,11 +86,4 @@ func Decide(want Request, have Observed) Decision {
 		d.Action = Update
 	}
 	return d
-}
-
-// dropUpdates keeps only the writes that create an object or mark one.
-func (p *Plan) dropUpdates() {
-	p.Writes = slices.DeleteFunc(p.Writes, func(w *Write) bool { return w.Live != nil && w.Body != nil })
-	p.Removals = nil
-	p.AdoptedReleases = nil
 }

@@ -92,11 +92,6 @@ func (r Record) index(claim owner.Claim) int {
 	return slices.IndexFunc(r.Holders, func(h Holder) bool { return claim.Owns(h.Mark) })
 }
 
-func (r Record) reservedBy(claim owner.Claim) bool {
-	at := r.index(claim)
-	return at >= 0 && r.Holders[at].Version == ""
-}
-
 // with returns r with h in the claim's place, or else last.
 func (r Record) with(claim owner.Claim, h Holder) Record {
 	at := r.index(claim)

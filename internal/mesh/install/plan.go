@@ -256,7 +256,9 @@ func (p *planner) renders(ref Ref) bool {
 // belongsInInventory is false for an object that is only reserved, which would be restored before
 // its stage. It is also false for an alias that another writes, which the wrong holder might restore.
 func (p *planner) belongsInInventory(ref Ref, r Record) bool {
-	return !r.reservedBy(p.Claim) && (!ref.isAlias() || p.Claim.Owns(r.Writer))
+	at := r.index(p.Claim)
+	reserved := at >= 0 && r.Holders[at].Version == ""
+	return !reserved && (!ref.isAlias() || p.Claim.Owns(r.Writer))
 }
 
 // planInventory plans an inventory of what is held, and of what this step will write.

@@ -67,10 +67,4 @@ func (s *LiveState) revisionOf(r Record) string {
 
 func runsZtunnel(e Entry) bool { return e.Component == componentZtunnel && e.isWorkload() }
 
-// DeferDeletions takes the deletions out of the step, because pods still depend on those objects.
-func (p *Plan) DeferDeletions(wait error) {
-	p.Removals = slices.DeleteFunc(p.Removals, Removal.deletes)
-	p.Wait = wait
-}
-
 func (r Removal) deletes() bool { return r.KeepWith == nil }

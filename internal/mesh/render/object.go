@@ -32,11 +32,3 @@ func (r *render) checkObjects(p *part, objects []*unstructured.Unstructured, nam
 		r.owners[id] = p.path
 	}
 }
-
-func objectNames(objects []*unstructured.Unstructured) []string {
-	names := make([]string, len(objects))
-	for i, o := range objects {
-		names[i] = o.GetKind() + " " + o.GetName()
-	}
-	return names
-}

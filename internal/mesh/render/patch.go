@@ -188,21 +188,17 @@ func (r *render) applyOverlays(p *part, objects []*unstructured.Unstructured) {
 // overlayTarget finds the object that an overlay names. The name may omit the revision, so that
 // one overlay works for both a canary and its predecessor.
 func (r *render) overlayTarget(objects []*unstructured.Unstructured, o objectOverlay) *unstructured.Unstructured {
+	names := []string{o.Name, r.withRevision(o.Name)}
 	// The names of cluster-wide objects can end with the namespace, after the revision.
-	for _, name := range []string{o.Name, r.withRevision(o.Name), r.withRevisionBeforeNamespace(o.Name)} {
+	if stem, ok := strings.CutSuffix(o.Name, "-"+r.namespace()); ok {
+		names = append(names, r.withRevision(stem)+"-"+r.namespace())
+	}
+	for _, name := range names {
 		if object := find(objects, o.Kind, name); object != nil {
 			return object
 		}
 	}
 	return nil
-}
-
-func (r *render) withRevisionBeforeNamespace(name string) string {
-	suffix := "-" + r.namespace()
-	if stem, ok := strings.CutSuffix(name, suffix); ok {
-		return r.withRevision(stem) + suffix
-	}
-	return name
 }
 
 func find(objects []*unstructured.Unstructured, kind, name string) *unstructured.Unstructured {

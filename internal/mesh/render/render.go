@@ -152,7 +152,10 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	if len(r.errors) > 0 || !r.patchable(p, c.Objects) {
 		return c
 	}
-	names := objectNames(c.Objects)
+	var names []string
+	for _, o := range c.Objects {
+		names = append(names, o.GetKind()+" "+o.GetName())
+	}
 	r.applySettings(p, c.Objects)
 	r.applyOverlays(p, c.Objects)
 	r.checkObjects(p, c.Objects, names)
