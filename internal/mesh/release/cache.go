@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
 
 const (
@@ -37,7 +37,7 @@ type Cache struct {
 	Now func() time.Time
 
 	mu      sync.Mutex
-	entries *simplelru.LRU[string, *entry]
+	entries *memo.Cache[string, *entry]
 }
 
 // An entry is the state of one URL. The cache's lock guards it.
@@ -82,7 +82,10 @@ func (c *Cache) lookUp(ctx context.Context, urlPattern string, pin Pin) (*Releas
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := c.entry(address.String())
+	if c.entries == nil {
+		c.entries = memo.New[string, *entry](maxReleases)
+	}
+	e := c.entries.Get(address.String(), func() *entry { return &entry{} })
 	err = e.err
 	if e.release != nil {
 		// A release that fails its pin is downloaded again, because the mirror may have been fixed.
@@ -114,18 +117,6 @@ func resolve(urlPattern string, pin Pin) (*url.URL, error) {
 		return nil, fault.Invalidf("the release URL is not an http or https URL; correct it")
 	}
 	return address, nil
-}
-
-func (c *Cache) entry(key string) *entry {
-	if c.entries == nil {
-		c.entries, _ = simplelru.NewLRU[string, *entry](maxReleases, nil)
-	}
-	e, ok := c.entries.Get(key)
-	if !ok {
-		e = &entry{}
-		c.entries.Add(key, e)
-	}
-	return e
 }
 
 func (c *Cache) fill(ctx context.Context, e *entry, address *url.URL, pin Pin) {
