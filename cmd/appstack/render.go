@@ -62,7 +62,11 @@ func (c *renderCommand) run(ctx context.Context, con console) error {
 	}
 	// Nothing is printed unless all of it renders, so a pipe never applies half a mesh.
 	var out bytes.Buffer
-	downloads := &release.Cache{Folder: c.cacheFolder()}
+	downloads := &release.Cache{}
+	// The archive at a fixed URL may change, so it is not kept.
+	if c.versioned() {
+		downloads.Folder = release.UserFolder()
+	}
 	for _, install := range installs {
 		for _, warning := range install.Warnings {
 			con.notef("warning: %s", warning)
@@ -92,7 +96,11 @@ func (c *renderCommand) run(ctx context.Context, con console) error {
 func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, error) {
 	var installs []*manifest.Install
 	for _, name := range c.Filename {
-		found, err := readFile(name, stdin)
+		resources, err := input.File(name, stdin, manifest.MaxFile)
+		if err != nil {
+			return nil, err
+		}
+		found, err := manifest.Find(input.Title(name), resources)
 		switch {
 		case err != nil:
 			return nil, err
@@ -109,25 +117,9 @@ func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, erro
 	return installs, nil
 }
 
-func readFile(name string, stdin io.Reader) ([]*manifest.Install, error) {
-	resources, err := input.File(name, stdin, manifest.MaxFile)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Find(input.Title(name), resources)
-}
-
 // versioned reports whether the release comes from a URL that contains its version.
 func (c *renderCommand) versioned() bool {
 	return c.Release == "" || strings.Contains(c.Release, release.Placeholder)
-}
-
-// cacheFolder is empty for a fixed URL, whose archive may change.
-func (c *renderCommand) cacheFolder() string {
-	if !c.versioned() {
-		return ""
-	}
-	return release.UserFolder()
 }
 
 func (c *renderCommand) findRelease(ctx context.Context, con console, downloads *release.Cache, pin release.Pin) (*release.Release, error) {

@@ -85,7 +85,11 @@ func convertUpjetProfile(o *object) {
 }
 
 func convertProfile(o *object, spec awsSpec[communityFields], observed communityFields, from origins) {
-	f := spec.ForProvider.withDefaults(spec.InitProvider).withoutShadowed(o)
+	f := spec.ForProvider.withDefaults(spec.InitProvider)
+	// References override a selector, so with both an edit to the selector would have no effect.
+	f.ClusterRef, f.ClusterSelector = singleInEffect(o, "cluster", f.Cluster != "", f.ClusterRef, f.ClusterSelector)
+	f.RoleRef, f.RoleSelector = singleInEffect(o, "role", f.Role != "", f.RoleRef, f.RoleSelector)
+	f.SubnetRefs, f.SubnetSelector = inEffect(o, "subnets", len(f.Subnets) > 0, f.SubnetRefs, f.SubnetSelector)
 	if len(tree.Get[tree.Map](o.in.Value, "spec.initProvider")) > 0 {
 		o.warnf("spec.initProvider", "is merged into forProvider, so its fields are kept up from now on")
 	}

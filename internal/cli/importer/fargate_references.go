@@ -22,15 +22,6 @@ type awsSelector struct {
 	Namespace string `json:"namespace"`
 }
 
-// withoutShadowed keeps either each field's references or its selector. References override a
-// selector, so with both an edit to the selector would have no effect.
-func (f communityFields) withoutShadowed(o *object) communityFields {
-	f.ClusterRef, f.ClusterSelector = singleInEffect(o, "cluster", f.Cluster != "", f.ClusterRef, f.ClusterSelector)
-	f.RoleRef, f.RoleSelector = singleInEffect(o, "role", f.Role != "", f.RoleRef, f.RoleSelector)
-	f.SubnetRefs, f.SubnetSelector = inEffect(o, "subnets", len(f.Subnets) > 0, f.SubnetRefs, f.SubnetSelector)
-	return f
-}
-
 // inEffect returns whichever of a field's references and its selector decided its value.
 func inEffect(o *object, what string, hasValue bool, refs []awsReference, selector *awsSelector) ([]awsReference, *awsSelector) {
 	if selector == nil || len(refs) == 0 {

@@ -17,21 +17,18 @@ type target struct{ namespace, resource, name string }
 
 // commands returns the kubectl commands that apply a verb to the targets.
 func commands(targets []target, verb, flags string) []string {
-	groups := map[string]sets.Set[string]{}
+	groups := map[string][]string{}
 	for _, t := range targets {
 		command := "kubectl"
 		if t.namespace != "" {
 			command += " -n " + t.namespace
 		}
 		command += " " + verb + " " + t.resource
-		if groups[command] == nil {
-			groups[command] = sets.New[string]()
-		}
-		groups[command].Insert(t.name)
+		groups[command] = append(groups[command], t.name)
 	}
 	var all []string
 	for _, command := range tree.Keys(groups) {
-		for names := range slices.Chunk(sets.List(groups[command].Delete("")), namesPerCommand) {
+		for names := range slices.Chunk(sets.List(sets.New(groups[command]...).Delete("")), namesPerCommand) {
 			all = append(all, strings.Join(slices.Concat([]string{command}, names, []string{flags}), " "))
 		}
 	}

@@ -182,11 +182,12 @@ func convertBinding(o *object) {
 		ServiceInstanceRef: &v1alpha1.InstanceReference{Name: spec.InstanceName}, Name: name, BrokerInput: spec.BrokerInput, Rotation: spec.Rotation.convert(o),
 		SecretKey: spec.SecretKey, SecretRootKey: spec.SecretRootKey,
 	}}}
-	importTemplate(o, spec.SecretTemplate, binding)
-
 	instanceNamespace := cmp.Or(spec.InstanceNamespace, o.namespace())
+	instance := o.run.sap.instances[instanceNamespace+"/"+spec.InstanceName]
+	importTemplate(o, instance, spec.SecretTemplate, binding)
+
 	config := o.run.config()
-	if instance := o.run.sap.instances[instanceNamespace+"/"+spec.InstanceName]; instance == nil {
+	if instance == nil {
 		o.warnf("spec.serviceInstanceName", "the instance %s/%s is not in the input, so its credentials and its annotation %s are unknown; import both together", instanceNamespace, spec.InstanceName, sapMetadataName)
 	} else {
 		config = o.run.sap.configFor(instance.object, o.namespace())

@@ -77,22 +77,18 @@ func (s *sapState) warnOfSecret(c *sapCredentials) {
 // spec allows and trusts the namespaces that adopt with these credentials. A config from an earlier
 // import keeps its settings and its namespaces, so that namespaces can move one at a time.
 func (c *sapCredentials) spec(settings appstack.Settings) appstack.ClusterProviderConfigSpec {
-	users := sets.New[appstack.NamespacePattern]()
-	for namespace := range c.users {
-		users.Insert(appstack.NamespacePattern(namespace))
-	}
 	spec, exists := c.existing()
 	if !exists {
 		spec.Settings = settings
 	}
-	allowed := users.Union(sets.New(spec.AllowedNamespaces...))
+	allowed := c.users.Union(sets.New(spec.AllowedNamespaces...))
 	openToAll := exists && !c.namespaced() && spec.AllowedNamespaces == nil
 	if openToAll {
 		allowed.Insert(spec.TrustedNamespaces...)
 		c.first.run.warnf("%s %s serves every namespace now, and will serve only its allowedNamespaces; add any other that uses it", c.ref.Kind, c.ref.Name)
 	}
 	spec.AllowedNamespaces = sets.List(allowed)
-	spec.TrustedNamespaces = sets.List(users.Insert(spec.TrustedNamespaces...))
+	spec.TrustedNamespaces = sets.List(c.users.Union(sets.New(spec.TrustedNamespaces...)))
 	return spec
 }
 

@@ -58,7 +58,7 @@ type sapCredentials struct {
 	ref    xpv2.ProviderConfigReference
 	first  *object
 	// users are the namespaces that adopt with these credentials.
-	users sets.Set[string]
+	users sets.Set[appstack.NamespacePattern]
 }
 
 func isSAPSecret(name string) bool {
@@ -168,9 +168,9 @@ func (s *sapState) configFor(instance *object, user string) *xpv2.ProviderConfig
 	i := slices.IndexFunc(s.credentials, func(c *sapCredentials) bool { return c.secret == creds.secret && c.ref == creds.ref })
 	if i < 0 {
 		i = len(s.credentials)
-		creds.users = sets.New[string]()
+		creds.users = sets.New[appstack.NamespacePattern]()
 		s.credentials = append(s.credentials, &creds)
 	}
-	s.credentials[i].users.Insert(user)
+	s.credentials[i].users.Insert(appstack.NamespacePattern(user))
 	return &creds.ref
 }

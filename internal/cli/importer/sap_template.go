@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,9 +27,9 @@ var (
 
 // importTemplate gives a binding the secretTemplate of the operator's binding o, and warns
 // of whatever may change its Secret.
-func importTemplate(o *object, template string, binding *v1alpha1.ServiceBinding) {
+func importTemplate(o *object, instance *instanceInfo, template string, binding *v1alpha1.ServiceBinding) {
 	showsInstance := !setsData.MatchString(template) || strings.Contains(template, "instance")
-	if showsInstance && instanceWasEdited(o) {
+	if showsInstance && wasEdited(instance) {
 		o.warnf("spec.serviceInstanceName", "the instance has been edited, which the operator does not carry into a Secret; "+
 			"if its name, plan or tags have changed since this Secret was written, the provider will correct them there, as the dry run shows")
 	}
@@ -57,8 +56,12 @@ func templateDifferences(source string) []string {
 		}
 		found = append(found, text)
 	}
+	template, err := payload.ParseTemplate(v1alpha1.TemplateDialectSAPOperator, source)
+	if err == nil {
+		err = template.Try(payload.Instance{Tags: []string{"tag"}})
+	}
 	// After a refused call, the trial render would only report that call again.
-	if err := tryTemplate(source); err != nil && !callIsRefused {
+	if err != nil && !callIsRefused {
 		found = append(found, refused+err.Error())
 	}
 	if setsImmutable.MatchString(source) {
@@ -73,18 +76,8 @@ func templateDifferences(source string) []string {
 	return found
 }
 
-func tryTemplate(source string) error {
-	template, err := payload.ParseTemplate(v1alpha1.TemplateDialectSAPOperator, source)
-	if err != nil {
-		return err
-	}
-	return template.Try(payload.Instance{Tags: []string{"tag"}})
-}
-
-// instanceWasEdited reports whether the operator has applied an edit to the instance of its binding o.
-func instanceWasEdited(o *object) bool {
-	namespace := cmp.Or(tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace"), o.namespace())
-	instance := o.run.sap.instances[namespace+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]
+// wasEdited reports whether the operator has applied an edit to an instance, which may be nil.
+func wasEdited(instance *instanceInfo) bool {
 	// An update at generation 1 came from a Secret of parameters.
 	if instance == nil || instance.Generation == 1 {
 		return false

@@ -11,22 +11,15 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
-// clusterConfig returns the name of the ClusterProviderConfig that a manifest uses, if it uses one.
-func (out *output) clusterConfig() string {
-	if tree.Get[string](out.Object, "spec.providerConfigRef.kind") != appstack.ClusterProviderConfigKind {
-		return ""
-	}
-	return tree.Get[string](out.Object, "spec.providerConfigRef.name")
-}
-
 // removeTrust returns the last steps. A trusted namespace can take over any object in a config's
 // account, so it stays trusted only for a resource that cannot work otherwise.
 func (r *run) removeTrust() []Step {
 	var adopting []target
 	users := map[string][]*output{}
 	for _, out := range r.outputs {
-		config := out.clusterConfig()
-		if config == "" {
+		config := tree.Get[string](out.Object, "spec.providerConfigRef.name")
+		kind := tree.Get[string](out.Object, "spec.providerConfigRef.kind")
+		if config == "" || kind != appstack.ClusterProviderConfigKind {
 			continue
 		}
 		users[config] = append(users[config], out)
