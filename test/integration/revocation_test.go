@@ -41,7 +41,7 @@ func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			e := newBTP(t)
+			e := btpIn(allNamespaces(t))
 			changeLog, socket := newSink(e.Env, "unix", filepath.Join(e.Dir, e.Namespace+".sock"))
 			running := e.Start(harness.Poll(fastPoll), revokingAfter(tc.delay), func(o *provider.Options) {
 				o.EnableChangelogs = true
@@ -77,7 +77,7 @@ func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 
 // Revoking removes all of our annotations from this Association, which has no target config to record.
 func TestPauseSurvivesARevocation(t *testing.T) {
-	e := newSearch(t)
+	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(0))
 	server := e.elasticsearch(e.Namespace, "logs")
 	use := e.grant(e.Namespace, "use", "elasticsearches")
