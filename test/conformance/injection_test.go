@@ -86,7 +86,11 @@ func (p *proxy) nextInjection(c *call) *injection {
 	defer p.mu.Unlock()
 	var in *injection
 	for _, armed := range p.injections[c.kind] {
-		if p.acting || (armed.external && !c.external) {
+		// A storm or a hang also hits the next process, which may have no write left to start it with.
+		outlastsProcess := armed.storm > 0 || armed.hang > 0
+		wasted := p.acting && !outlastsProcess
+		wrongCall := armed.external && !c.external
+		if wasted || wrongCall {
 			continue
 		}
 		// Of two that are due together, the second takes the next write.
@@ -99,7 +103,7 @@ func (p *proxy) nextInjection(c *call) *injection {
 		return nil
 	}
 	p.injections[c.kind] = slices.DeleteFunc(p.injections[c.kind], func(armed *injection) bool { return armed == in })
-	p.acting = in.action != nil
+	p.acting = p.acting || in.action != nil
 	if in.storm > 0 {
 		p.storms[c.to] = &storm{in.status, in.storm}
 	}
