@@ -16,6 +16,9 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
+// A Secret that is deleted without its users is kept for 30 seconds.
+const longerThanASecretIsKept = 40 * time.Second
+
 func (e *eks) awaitFinalizers(secret *corev1.Secret, want ...string) {
 	e.Helper()
 	e.Eventually(func() string {
@@ -34,12 +37,18 @@ func TestWholeNamespaceAtOnce(t *testing.T) {
 	}
 	e.Await(e.profile("never-made", own, inCluster("missing")), harness.Waiting())
 
-	// Longer than a Secret that alone is deleted would be kept.
 	freeze(e.demo, true)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}}
 	e.Delete(namespace)
 	e.awaitCalls(1, sim.Call{Op: opDelete})
-	time.Sleep(40 * time.Second)
+	e.Eventually(func() string {
+		e.Must(e.Reload(e.credentials))
+		return harness.Diff("the Secret is being deleted", true, e.credentials.DeletionTimestamp != nil)
+	})
+	e.Step(longerThanASecretIsKept, e.credentials)
+	// The provider looks at a Secret 2 seconds after it changes, and must then do nothing.
+	time.Sleep(4 * time.Second)
+	e.awaitFinalizers(e.credentials, v1alpha1.FinalizerCredentials)
 	freeze(e.demo, false)
 	e.AwaitGone(namespace)
 	e.Check(harness.Diff("profiles", nil, statuses(e.demo)))
@@ -67,6 +76,7 @@ func TestSecretDeletedAloneIsReleased(t *testing.T) {
 	p := e.settled("apps")
 	e.awaitFinalizers(e.credentials, v1alpha1.FinalizerCredentials)
 	e.Delete(e.credentials)
+	e.Step(longerThanASecretIsKept, e.credentials)
 	e.AwaitGone(e.credentials)
 	e.Await(p, harness.Invalid("does not exist; create it"))
 

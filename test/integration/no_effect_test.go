@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"time"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -41,6 +42,7 @@ func TestProfileWriteWithNoEffectBacksOff(t *testing.T) {
 	e.Delete(p)
 	e.AwaitBackoff(p, counter(&e.aws.Wire, remove), "still exists")
 	removeFault()
+	e.Step(time.Minute, p)
 	e.AwaitGone(p)
 }
 
@@ -81,6 +83,7 @@ func TestBindingWriteWithNoEffectBacksOff(t *testing.T) {
 	e.Delete(b)
 	e.AwaitBackoff(b, counter(&e.sm.Wire, deleteBinding), "still exists")
 	removeFault()
+	e.Step(time.Minute, b)
 	e.AwaitGone(b)
 	e.awaitIDs(smsim.Bindings)
 }

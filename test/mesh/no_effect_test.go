@@ -1,6 +1,9 @@
 package mesh
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestWriteWithNoEffectBacksOff(t *testing.T) {
 	t.Parallel()
@@ -12,5 +15,6 @@ func TestWriteWithNoEffectBacksOff(t *testing.T) {
 	f.setSpec(cp, "{profile: minimal, meshConfig: {accessLogFile: /dev/stdout}}")
 	f.AwaitBackoff(cp, func() int { return int(undoer.Undone.Load()) }, "ConfigMap")
 	undoer.On.Store(false)
+	f.Step(time.Minute, cp)
 	f.AwaitSettled(cp)
 }
