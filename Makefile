@@ -51,8 +51,9 @@ push: xpkg ## Publish the packages as $(REPOSITORY):$(VERSION), under one index.
 e2e: ## Install the package on real Crossplane: on a node of its own, or on E2E_KUBECONFIG.
 	test/e2e/run
 
+# By default the race detector sleeps for a second as each package's tests end.
 test-unit: ## Run the tests that need no API server, network or outside data, with the race detector.
-	TEST_DATA=none $(GOTEST) -race -short $$(go list ./... | grep -v '^$(MODULE)/test/')
+	TEST_DATA=none GORACE=atexit_sleep_ms=0 $(GOTEST) -race -short $$(go list ./... | grep -v '^$(MODULE)/test/')
 
 test: ## Run the unit tests, and the lifecycles on a real API server.
 	$(GOTEST) -p $(PACKAGES_AT_ONCE) $(TESTS)

@@ -112,12 +112,22 @@ func TestOperatorRefusals(t *testing.T) {
 }
 
 func TestPipedFormsAreCharged(t *testing.T) {
+	skipIfShort(t)
 	for _, option := range []Option{EitherOrder, SAPOperator} {
 		wantRefusals(t, option, map[string]string{
 			`{{$l := list}}{{range 9999}}{{$l = $l | append "x"}}{{end}}`:       "limit of 32 MiB",
 			`{{$d := dict}}{{range 9999}}{{$_ := $d | set (print .) 1}}{{end}}`: "limit of 32 MiB",
 			`{{range 60000}}{{$_ := $.none | list | append 1}}{{end}}`:          "limit of 100,000 steps",
 		})
+	}
+}
+
+// skipIfShort skips a test that uses up a template's budget. The race detector slows that
+// down so much that the limit on CPU time would be reached first.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for the race detector; make test runs it")
 	}
 }
 

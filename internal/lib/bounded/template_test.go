@@ -40,6 +40,7 @@ func TestEveryListedFunctionExists(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	skipIfShort(t)
 	const (
 		work  = "limit of 32 MiB"
 		steps = "limit of 100,000 steps"
