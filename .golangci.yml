@@ -121,11 +121,26 @@ linters:
         # Decisions, which the CLI also calls.
         pure:
           files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/providerappstack/provider-appstack/apis/
+            - github.com/providerappstack/provider-appstack/internal/btp/instance
+            - github.com/providerappstack/provider-appstack/internal/btp/payload
+            - github.com/providerappstack/provider-appstack/internal/btp/servicemanager
+            - github.com/providerappstack/provider-appstack/internal/core/owner
+            - github.com/providerappstack/provider-appstack/internal/core/policy
+            - github.com/providerappstack/provider-appstack/internal/core/rotation
+            - github.com/providerappstack/provider-appstack/internal/core/secret
+            - github.com/providerappstack/provider-appstack/internal/eks/profile
+            - github.com/providerappstack/provider-appstack/internal/lib/
+            - github.com/providerappstack/provider-appstack/internal/mesh/install
+            - github.com/providerappstack/provider-appstack/internal/mesh/overlay
+            - github.com/providerappstack/provider-appstack/internal/mesh/release
+            - github.com/providerappstack/provider-appstack/internal/mesh/render
+            - github.com/providerappstack/provider-appstack/internal/search/operator
+            - github.com/providerappstack/provider-appstack/internal/search/security
           deny:
-            - {pkg: github.com/providerappstack/provider-appstack/internal/core/config, desc: a pure package makes no calls}
-            - {pkg: github.com/providerappstack/provider-appstack/internal/core/kube, desc: a pure package makes no calls}
-            - {pkg: github.com/providerappstack/provider-appstack/internal/core/lifecycle, desc: a pure package makes no calls}
-            - {pkg: github.com/providerappstack/provider-appstack/internal/core/scope, desc: a pure package makes no calls}
+            - {pkg: github.com/providerappstack/provider-appstack, desc: "a pure package imports other pure packages, and the data types of clients"}
             - {pkg: net/http, desc: a pure package makes no calls}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package makes no calls}
         # The commands of appstack.
@@ -139,8 +154,10 @@ linters:
             - {pkg: github.com/providerappstack/provider-appstack/internal/core/providerconfig, desc: the CLI runs no controller}
             - {pkg: github.com/providerappstack/provider-appstack/internal/eks/fargateprofile, desc: the CLI runs no controller}
             - {pkg: github.com/providerappstack/provider-appstack/internal/mesh/controlplane, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/provider, desc: the CLI runs no controller}
             - {pkg: github.com/providerappstack/provider-appstack/internal/search/association, desc: the CLI runs no controller}
             - {pkg: github.com/providerappstack/provider-appstack/internal/search/searchcluster, desc: the CLI runs no controller}
+            - {pkg: github.com/providerappstack/provider-appstack/internal/search/target, desc: the CLI runs no controller}
         # The wiring.
         provider:
           files: ["**/internal/provider/**", "!$test"]
