@@ -19,6 +19,14 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
+// eventsBeside returns the events of a binding's namespace.
+func (e *btp) eventsBeside(b *binding) []corev1.Event {
+	e.Helper()
+	events := &corev1.EventList{}
+	e.Must(e.Client.List(e.Context(), events, client.InNamespace(b.Namespace)))
+	return events.Items
+}
+
 func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct {
@@ -61,10 +69,8 @@ func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 			running.AwaitReconciles(2, "app")
 			running.Stop()
 
-			events := &corev1.EventList{}
-			e.Must(e.Client.List(t.Context(), events, client.InNamespace(b.Namespace)))
 			var count int32
-			for _, event := range events.Items {
+			for _, event := range e.eventsBeside(b) {
 				if strings.Contains(event.Message, "revoke "+id) {
 					count += event.Count
 				}
@@ -94,4 +100,45 @@ func TestPauseSurvivesARevocation(t *testing.T) {
 		e.Must(e.Reload(a))
 		return harness.Diff("annotations", map[string]string{meta.AnnotationKeyReconciliationPaused: "true"}, a.Annotations)
 	})
+}
+
+func TestBlockedDeletionAfterADenialSaysWhy(t *testing.T) {
+	t.Parallel()
+	cases := map[string]struct {
+		block        func(*btp)
+		says, reason string
+	}{
+		"DeleteFails": {
+			block: func(e *btp) {
+				e.inject(sim.Fault{On: deleteBinding, Reply: smsim.Error(http.StatusBadRequest, "BadRequest", "Not now.")})
+			},
+			says:   "Not now",
+			reason: "CannotDeleteExternalResource",
+		},
+		"ConfigIsUnusable": {
+			block:  func(e *btp) { e.Edit(e.credentials, func() { e.credentials.Data = nil }) },
+			says:   "leave Delete out of managementPolicies",
+			reason: "CannotConnectToProvider",
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			e := btpIn(allNamespaces(t))
+			e.Start(harness.Poll(fastPoll), revokingAfter(0))
+			role := e.grant(e.consumerAccount("default"))
+			_, _, b := e.boundAcrossNamespaces()
+			tc.block(e)
+			e.Delete(role)
+			e.Await(b, denied())
+
+			e.Delete(b)
+			e.Await(b, harness.Not(synced, "", tc.says))
+			e.Eventually(func() string {
+				found := slices.ContainsFunc(e.eventsBeside(b), func(event corev1.Event) bool {
+					return event.Reason == tc.reason && strings.Contains(event.Message, tc.says)
+				})
+				return harness.Diff("there is an event with the reason "+tc.reason, true, found)
+			})
+		})
+	}
 }

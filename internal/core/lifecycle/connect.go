@@ -32,11 +32,19 @@ func (r *Reconciler[T, S]) connectManaged(ctx context.Context, rec *reconciliati
 	case deleted && Unbound(mg):
 		// There is nothing to delete, so the user need not fix a broken config first.
 		return nothingToDelete[T](), nil
-	case deleted && fault.Is(err, fault.Invalid):
-		return nil, fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
+	case deleted:
+		return nil, suggestOrphaning(err)
 	default:
 		return nil, err
 	}
+}
+
+// suggestOrphaning adds the way out to an error that will block a deletion until a person acts.
+func suggestOrphaning(err error) error {
+	if !fault.Is(err, fault.Invalid) {
+		return err
+	}
+	return fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
 }
 
 func nothingToDelete[T Managed]() managed.TypedExternalClient[T] {

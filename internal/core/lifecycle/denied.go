@@ -57,10 +57,10 @@ func (r *Reconciler[T, S]) finalizeDenied(ctx context.Context, rec *reconciliati
 		// or if it asked to leave them.
 		if !Unbound(mg) && !rec.access.Orphaning {
 			logRevocationFailure(ctx, err)
-			return rec.access.Err
+			return suggestOrphaning(rec.access.Err)
 		}
 	case err != nil:
-		return err
+		return deleteError{err}
 	default:
 		if err := rec.state.writeInFlight.await(mg, rec.now()); err != nil {
 			return err
@@ -95,6 +95,11 @@ func (r *Reconciler[T, S]) revokeAll(ctx context.Context, rec *reconciliation, s
 type connectError struct{ error }
 
 func (e connectError) Unwrap() error { return e.error }
+
+// A deleteError says that the credentials of a deleted resource could not be revoked.
+type deleteError struct{ error }
+
+func (e deleteError) Unwrap() error { return e.error }
 
 // revoke calls a method of the kind's Revoker. It skips the checks of the account and of a
 // take-over, because the consumer could make them fail by editing its annotations.

@@ -141,6 +141,8 @@ func (rec *reconciliation) failureReason() event.Reason {
 	switch {
 	case rec.err == nil:
 		return "CannotReconcileManagedResource"
+	case errors.As(rec.err, new(deleteError)):
+		return "CannotDeleteExternalResource"
 	case rec.step == stepResolve:
 		return "CannotResolveResourceReferences"
 	case rec.step == stepConnect:

@@ -127,9 +127,8 @@ type AccountReporter interface {
 	Account(ctx context.Context) (string, error)
 }
 
-// A Recognizer is an External whose account is only the name of a login, so that several
-// names can lead to one place. Under a new name, the reconcile goes on if Recognizes finds
-// the resource's objects there.
+// A Recognizer is an External that can report only its login, and several logins can reach one
+// account. With a new login, the reconcile goes on if Recognizes finds the resource's objects.
 type Recognizer interface {
 	Recognizes(ctx context.Context) (bool, error)
 }

@@ -95,7 +95,7 @@ func (rec *reconciliation) saveCreation(ctx context.Context) error {
 }
 
 // patch saves some top-level fields of the resource with a merge patch. An update would
-// replace the status that this reconcile has gathered, and respell the user's spec as Go does.
+// replace the status that this reconcile has gathered, and rewrite the user's spec as Go serializes it.
 func (rec *reconciliation) patch(ctx context.Context, fields []string, lock ...client.MergeFromOption) error {
 	want, err := rec.storedWith(fields...)
 	if want == nil {
