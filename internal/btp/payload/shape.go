@@ -47,8 +47,8 @@ type Shaped struct {
 	Hashed []byte
 	// Confidential is the secret part of the credentials, judging by their keys.
 	Confidential []byte
-	// PrivateKeys says that the keys' names may hold credentials.
-	PrivateKeys bool
+	// KeyNamesAreSecret says that the keys' names may hold credentials.
+	KeyNamesAreSecret bool
 }
 
 // A property describes a key to SAP's client libraries. The fields' order is the operator's.
@@ -85,7 +85,7 @@ func (s Shape) Apply(credentials []byte, instance Instance) (Shaped, error) {
 	}
 	if len(shaped.Data) > 0 {
 		shaped.Hashed = encode(shaped.Data)
-		shaped.PrivateKeys = true
+		shaped.KeyNamesAreSecret = true
 		return shaped, nil
 	}
 	shaped.Hashed = slices.Concat(encode([]string{s.Key, s.RootKey}), encode(decoded))

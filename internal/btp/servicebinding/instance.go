@@ -47,7 +47,7 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 
 	claim := i.cfg.TargetClaim()
 	// A request to reconcile the binding does not force a new read of its instance.
-	fresh := sm.Freshness{Poll: cmp.Or(i.poll, time.Minute)}
+	fresh := sm.Freshness{Poll: cmp.Or(i.maxAge, time.Minute)}
 	owned, err := i.client.Instances.Owned(ctx, claim, fresh)
 	if err != nil {
 		return nil, err
@@ -126,6 +126,6 @@ func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
 			return true, nil
 		}
 	}
-	o, err := i.bindings.Get(ctx, cmp.Or(status.ID, externalName), sm.Freshness{Poll: i.poll})
+	o, err := i.bindings.Get(ctx, cmp.Or(status.ID, externalName), sm.Freshness{Poll: i.maxAge})
 	return o != nil, err
 }

@@ -30,7 +30,7 @@ type issuer struct {
 	mg       *resource
 	cfg      *config.Config
 	claim    owner.Claim
-	poll     time.Duration
+	maxAge   time.Duration
 	// revokeOnly says that the resource is being deleted, or may not use its instance.
 	revokeOnly bool
 
@@ -64,7 +64,7 @@ func newIssuer(ctx context.Context, env *lifecycle.Env, req lifecycle.Request[*r
 		mg:         mg,
 		cfg:        req.Config,
 		claim:      claim,
-		poll:       env.MaxAge(mg),
+		maxAge:     env.MaxAge(mg),
 		revokeOnly: meta.WasDeleted(mg) || req.Access.Err != nil,
 	}
 	getSecret := env.Secrets.In(ctx, mg.Namespace)
@@ -138,7 +138,7 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 		return "", err
 	}
 	// The reply is as current as a list, so a request to reconcile needs no further call.
-	i.poll = cmp.Or(i.poll, time.Second)
+	i.maxAge = cmp.Or(i.maxAge, time.Second)
 	return o.ID, nil
 }
 

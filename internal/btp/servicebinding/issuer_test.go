@@ -69,10 +69,10 @@ func TestCheckOwnership(t *testing.T) {
 		revokeOnly  bool
 		want        string
 	}{
-		"OwnMark":              {candidate: candidate{binding: &sm.Object{Labels: sm.Labels{sm.LabelOwner: {mark}}}, tooLate: true}, want: "<nil>"},
+		"OwnMark":              {candidate: candidate{binding: &sm.Object{Labels: sm.Labels{sm.LabelOwner: {mark}}}, hasOtherBindings: true}, want: "<nil>"},
 		"OtherMark":            {candidate: candidate{binding: &sm.Object{Labels: sm.Labels{sm.LabelOwner: {"prod/b/c"}}}}, want: "belongs to prod/b/c"},
 		"Adopting":             {candidate: candidate{binding: unmarked}, want: "<nil>"},
-		"TooLate":              {candidate: candidate{binding: unmarked, tooLate: true}, want: "has a binding already"},
+		"HasOtherBindings":     {candidate: candidate{binding: unmarked, hasOtherBindings: true}, want: "has a binding already"},
 		"OtherInstance":        {candidate: candidate{binding: &sm.Object{ID: "id", InstanceID: "other"}}, statusID: "id", want: "another instance"},
 		"AdoptingNoInstance":   {candidate: candidate{binding: unmarked}, instanceErr: errors.New("not ready"), want: "not ready"},
 		"AdoptedNoInstance":    {candidate: candidate{binding: unmarked}, instanceErr: errors.New("not ready"), statusID: "id", want: "<nil>"},

@@ -16,7 +16,7 @@ import (
 )
 
 func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
-	fresh := sm.Freshness{Poll: i.poll, MaxAge: query.MaxAge}
+	fresh := sm.Freshness{Poll: i.maxAge, MaxAge: query.MaxAge}
 	if err := i.findBindings(ctx, query.Published.Record.IDs(), fresh); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 			continue
 		}
 		// A record is only a hint, since whoever can edit the Secret can write one.
-		c := candidate{binding: o, tooLate: len(owned) > 0 && !slices.Contains(recorded, id)}
+		c := candidate{binding: o, hasOtherBindings: len(owned) > 0 && !slices.Contains(recorded, id)}
 		if i.checkOwnership(c) == nil {
 			i.listed[id] = o
 		}
@@ -79,8 +79,8 @@ func (i *issuer) sorted() []*sm.Object {
 // A candidate is a binding that was found by its ID, and not by the resource's mark.
 type candidate struct {
 	binding *sm.Object
-	// tooLate says that the resource has created others, and has no record of this one.
-	tooLate bool
+	// hasOtherBindings says that the resource has created others, and has no record of this one.
+	hasOtherBindings bool
 }
 
 // checkOwnership returns an error if the resource may not treat a binding as its own.
@@ -89,7 +89,7 @@ func (i *issuer) checkOwnership(c candidate) error {
 	if err := i.claim.Admit(noun, o.ID, mark); err != nil || i.claim.Owns(mark) {
 		return err
 	}
-	if c.tooLate {
+	if c.hasOtherBindings {
 		return fault.Invalidf("this resource has a binding already, so it cannot adopt %s; remove the annotation %s, or adopt with a new resource", o.ID, meta.AnnotationKeyExternalName)
 	}
 

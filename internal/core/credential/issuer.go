@@ -103,6 +103,6 @@ type Rendering struct {
 	Hashed []byte
 	// Confidential is the part of the credential that a rotation ought to change.
 	Confidential []byte
-	// PrivateKeys says that the names of the keys may hold credentials.
-	PrivateKeys bool
+	// KeyNamesAreSecret says that the names of the keys may hold credentials.
+	KeyNamesAreSecret bool
 }

@@ -118,7 +118,7 @@ func (e *External[T]) describeDifference(rendering Rendering) string {
 		return "its content cannot be worked out"
 	case len(keys) == 0:
 		return "only its metadata differs"
-	case rendering.PrivateKeys:
+	case rendering.KeyNamesAreSecret:
 		return fmt.Sprintf("%d of its keys differ", len(keys))
 	default:
 		return "these keys differ: " + strings.Join(keys, ", ")

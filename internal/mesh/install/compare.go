@@ -159,7 +159,7 @@ func sameScalar(path string, want, have any) bool {
 
 // report adds d, with its values unless they may be secret.
 func (d Difference) report(r *drift.Report, ref Ref) {
-	show := func(value any, hidden string) string {
+	describe := func(value any, hidden string) string {
 		switch value := value.(type) {
 		case nil:
 			return drift.None
@@ -173,5 +173,5 @@ func (d Difference) report(r *drift.Report, ref Ref) {
 		}
 		return text.Shorten(fmt.Sprint(value), maxValueLength)
 	}
-	r.Add(ref.String()+" "+d.Path, show(d.Want, "the rendered value"), show(d.Have, "another"))
+	r.Add(ref.String()+" "+d.Path, describe(d.Want, "the rendered value"), describe(d.Have, "another"))
 }

@@ -209,7 +209,7 @@ func (m *merger) order(path string, want, merged []any) {
 }
 
 func (m *merger) addDrift(path string, want, have any) {
-	show := func(value any) string {
+	describe := func(value any) string {
 		list, _ := value.([]any)
 		_, isTree := value.(tree)
 		switch {
@@ -221,7 +221,7 @@ func (m *merger) addDrift(path string, want, have any) {
 			return text.Shorten(asText(value), maxShown)
 		}
 	}
-	m.drift.Add(strings.TrimPrefix(path, "."), show(want), show(have))
+	m.drift.Add(strings.TrimPrefix(path, "."), describe(want), describe(have))
 }
 
 func composite(value any) bool {
