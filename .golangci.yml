@@ -197,6 +197,9 @@ linters:
       # Tests hold made-up credentials, and run the programs that they built.
       - path: _test\.go
         linters: [gosec]
+      # What blocks a change is a result, and not a failure of the function that finds it.
+      - source: "Blocked: "
+        linters: [nilerr]
       # Crossplane grants no rights on the events API that replaces this one.
       - text: "SA1019: .*GetEventRecorderFor"
         linters: [staticcheck]

@@ -104,7 +104,7 @@ func serveFakeIstio() *istioSource {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
-		_, _ = w.Write(archive)
+		_, _ = w.Write(archive) //nolint:gosec // It is a tar archive, on loopback.
 	}))
 	return &istioSource{
 		description: "the built-in stand-in for Istio. For Istio's own charts, give a release's folder, archive or mirror as --istio-release (with make, as ISTIO_RELEASE)",

@@ -68,7 +68,7 @@ func (s *Scoped) Start(ctx context.Context, scope Scope) {
 	defer s.mu.Unlock()
 	if s.stops[scope] == nil {
 		// The informer's log is discarded, because reconciles get the same errors and report them.
-		running, stop := context.WithCancel(logr.NewContext(wait.ContextForChannel(s.done), logr.Discard()))
+		running, stop := context.WithCancel(logr.NewContext(wait.ContextForChannel(s.done), logr.Discard())) //nolint:gosec // The last user's release calls stop.
 		s.stops[scope] = stop
 		go s.run(running, scope) //nolint:contextcheck // The watch outlives the reconcile.
 	}

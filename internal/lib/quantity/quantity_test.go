@@ -11,7 +11,7 @@ func TestHuge(t *testing.T) {
 		"1Ei":                   false,
 		"1e99":                  false,
 		"1e100":                 true,
-		" -1.5E-999999999 ":     true,
+		" -1.5E-999999999 ":     true, //nolint:gocritic // A quantity may have spaces around it.
 		"1e100abc":              false,
 		strings.Repeat("1", 40): false,
 		strings.Repeat("1", 41): true,
