@@ -275,6 +275,22 @@ func TestEditingACredential(t *testing.T) {
 	e.Check(harness.Diff("left", nil, server.Left()))
 }
 
+func TestRoleOfAFormerUserIsDeletedAfterFailures(t *testing.T) {
+	e := newSearch(t)
+	e.start(harness.Poll(fastPoll))
+	_, server := e.logs(eck)
+	a := e.established("app", "credential: {"+ownIndices+`}, rotation: {overlap: "0"}`)
+	user := e.login(a)
+
+	deleteRole := sim.Call{Op: http.MethodDelete, Scope: searchsim.Roles}
+	e.Cleanup(server.Inject(sim.Fault{On: deleteRole, Times: 3, Reply: searchsim.Error(http.StatusInternalServerError, "exception", "Not now.")}))
+	e.patch(a, forProvider("credential: {type: APIKey}"))
+	e.awaitNew(a, user)
+	e.awaitLeft(server, 1)
+	e.AwaitSettled(a)
+	e.Check(harness.Diff("retired credentials", nil, a.Status.AtProvider.Rotation.Retired))
+}
+
 func TestClientCertificate(t *testing.T) {
 	e := newSearch(t)
 	e.start()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
@@ -86,11 +87,23 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 
 	if len(entries) == 0 && u.role != nil && !u.keepRole {
 		// The role is listed in place of its users, so that it gets deleted.
-		e := entry{Credential: rotation.Credential{ID: baseName(u.mark)}}
+		e := entry{Credential: rotation.Credential{ID: u.leftoverRoleID()}}
 		e.markUnused()
 		return []entry{e}, nil
 	}
 	return entries, nil
+}
+
+// leftoverRoleID names a role that has no users after a retired user, if the record has one.
+// The record then keeps that user until the role is gone. After a change of the credential's
+// type, nothing else would make the next reconcile look for the role.
+func (u *users) leftoverRoleID() string {
+	for _, name := range recordedNames(u.record, v1alpha1.CredentialUser) {
+		if n := u.number(name); n > 0 && n != u.published() {
+			return name
+		}
+	}
+	return baseName(u.mark)
 }
 
 // shouldRecreatePublished reports whether the cluster has lost the published user. A Secret
