@@ -243,8 +243,9 @@ spec:
                     type: object
                   serviceInstanceSelector:
                     description: |-
-                      ServiceInstanceSelector fills serviceInstanceRef from the first matching
-                      ServiceInstance of this namespace by name.
+                      ServiceInstanceSelector fills serviceInstanceRef from the one ServiceInstance of
+                      this namespace that it matches. While it matches several, none is chosen, and
+                      Synced names them.
                     properties:
                       matchControllerRef:
                         description: |-

@@ -131,8 +131,9 @@ spec:
                     - name
                     type: object
                   clusterNameSelector:
-                    description: ClusterNameSelector fills clusterName from the first
-                      matching Cluster by name.
+                    description: |-
+                      ClusterNameSelector fills clusterName from the one Cluster that it matches.
+                      Of several, it keeps the current one; otherwise Synced names them.
                     properties:
                       apiVersion:
                         description: |-
@@ -254,8 +255,8 @@ spec:
                     type: object
                   podExecutionRoleArnSelector:
                     description: |-
-                      PodExecutionRoleArnSelector fills podExecutionRoleArn from the first matching
-                      Role by name.
+                      PodExecutionRoleArnSelector fills podExecutionRoleArn from the one Role that it
+                      matches. Of several, it keeps the current one; otherwise Synced names them.
                     properties:
                       apiVersion:
                         description: |-

@@ -312,8 +312,8 @@ spec:
                       rule: self.kind != 'Secret' || !has(self.__namespace__) && !has(self.serviceName)
                   targetSelector:
                     description: |-
-                      TargetSelector fills targetRef from the first matching SearchCluster of this
-                      namespace by name.
+                      TargetSelector fills targetRef from the one SearchCluster of this namespace
+                      that it matches. While it matches several, none is chosen, and Synced names them.
                     properties:
                       matchControllerRef:
                         description: |-

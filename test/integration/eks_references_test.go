@@ -139,7 +139,6 @@ func TestSelectors(t *testing.T) {
 	e.AddNamespace(e.Namespace + "-b")
 
 	e.referent(upjet, "Cluster", "a", "of-another-namespace", active, func(u *unstructured.Unstructured) { u.SetNamespace(e.Namespace + "-b") })
-	e.referent(upjet, "Cluster", "c", "second-by-name", active)
 	e.referent(upjet, "Cluster", "b", "demo", active)
 	e.referent(upjet, "Role", "a", "", map[string]string{"arn": podRole + "-of-another-composite"})
 	e.referent(upjet, "Role", "b", "", map[string]string{"arn": podRole}, sibling)

@@ -57,8 +57,9 @@ type ServiceBindingParameters struct {
 	// +optional
 	ServiceInstanceRef *InstanceReference `json:"serviceInstanceRef,omitempty"`
 
-	// ServiceInstanceSelector fills serviceInstanceRef from the first matching
-	// ServiceInstance of this namespace by name.
+	// ServiceInstanceSelector fills serviceInstanceRef from the one ServiceInstance of
+	// this namespace that it matches. While it matches several, none is chosen, and
+	// Synced names them.
 	// +optional
 	ServiceInstanceSelector *xpv2.Selector `json:"serviceInstanceSelector,omitempty"`
 

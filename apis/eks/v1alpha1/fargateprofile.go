@@ -49,7 +49,8 @@ type FargateProfileParameters struct {
 	// +optional
 	ClusterNameRef *appstack.Reference `json:"clusterNameRef,omitempty"`
 
-	// ClusterNameSelector fills clusterName from the first matching Cluster by name.
+	// ClusterNameSelector fills clusterName from the one Cluster that it matches.
+	// Of several, it keeps the current one; otherwise Synced names them.
 	// +optional
 	ClusterNameSelector *appstack.Selector `json:"clusterNameSelector,omitempty"`
 
@@ -63,8 +64,8 @@ type FargateProfileParameters struct {
 	// +optional
 	PodExecutionRoleArnRef *appstack.Reference `json:"podExecutionRoleArnRef,omitempty"`
 
-	// PodExecutionRoleArnSelector fills podExecutionRoleArn from the first matching
-	// Role by name.
+	// PodExecutionRoleArnSelector fills podExecutionRoleArn from the one Role that it
+	// matches. Of several, it keeps the current one; otherwise Synced names them.
 	// +optional
 	PodExecutionRoleArnSelector *appstack.Selector `json:"podExecutionRoleArnSelector,omitempty"`
 

@@ -68,8 +68,8 @@ type AssociationParameters struct {
 	// +optional
 	TargetRef *TargetReference `json:"targetRef,omitempty"`
 
-	// TargetSelector fills targetRef from the first matching SearchCluster of this
-	// namespace by name.
+	// TargetSelector fills targetRef from the one SearchCluster of this namespace
+	// that it matches. While it matches several, none is chosen, and Synced names them.
 	// +optional
 	TargetSelector *xpv2.Selector `json:"targetSelector,omitempty"`
 

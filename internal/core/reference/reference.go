@@ -37,14 +37,20 @@ type Target struct {
 	RBAC string
 }
 
+// waitFor returns the wait for a referent that has no value yet.
+func (t Target) waitFor(referent *unstructured.Unstructured) error {
+	return fault.Waitingf("waits for %s %q %s", t.Kind, referent.GetName(), t.Ready)
+}
+
 // A Field is a part of a spec that references or a selector can fill.
 type Field struct {
+	// Name is the field's name under spec.forProvider.
 	Name   string
 	Target Target
 	// Refs win over Selector.
 	Refs     []v1alpha1.Reference
 	Selector *v1alpha1.Selector
-	// Many takes every match of Selector, and not only the first by name.
+	// Many takes every match of Selector. Without it, several matches are an error.
 	Many bool
 	// Filled says that the field has a value.
 	Filled bool
@@ -190,7 +196,7 @@ func (r *Resolver) values(ctx context.Context, from metav1.Object, f Field) ([]s
 	for _, referent := range referents {
 		value := f.Target.Value(referent)
 		if value == "" {
-			return nil, fault.Waitingf("waits for %s %q %s", f.Target.Kind, referent.GetName(), f.Target.Ready)
+			return nil, f.Target.waitFor(referent)
 		}
 		if !slices.Contains(values, value) {
 			values = append(values, value)
@@ -208,8 +214,8 @@ func (r *Resolver) referents(ctx context.Context, from metav1.Object, f Field) (
 		if optional(f.Selector.Policy, err) {
 			return nil, nil
 		}
-		if err == nil && !f.Many {
-			found = found[:1]
+		if len(found) > 1 && !f.Many {
+			return f.keepCurrent(from, found)
 		}
 		return found, err
 	}

@@ -54,8 +54,8 @@ func subnet(namespace, name, id, tier string) *unstructured.Unstructured {
 	return u
 }
 
-// newResolver returns a Resolver for a fixed set of Subnets. It may not get one named "forbidden".
-func newResolver(t *testing.T) *Resolver {
+// newResolver returns a Resolver for a fixed set of Subnets, and more. It may not get one named "forbidden".
+func newResolver(t *testing.T, more ...client.Object) *Resolver {
 	t.Helper()
 	controlled := subnet("team-a", "b", "id-b", "private")
 	controlled.SetOwnerReferences(controlledByStack)
@@ -81,7 +81,7 @@ func newResolver(t *testing.T) *Resolver {
 		subnet("", "global", "id-global", "global"),
 		subnet("team-a", "twin", "id-namespaced", "twin"),
 		subnet("", "twin", "id-cluster", "twin"),
-	).Build()
+	).WithObjects(more...).Build()
 
 	scheme := runtime.NewScheme()
 	if err := metav1.AddMetaToScheme(scheme); err != nil {
@@ -169,7 +169,7 @@ func TestResolveEmptyField(t *testing.T) {
 		"GroupNotInstalled": {twinIn("uninstalled.test/v1"), waiting("no installed provider serves uninstalled.test/v1")},
 		"GroupNotListed":    {twinIn("v1"), invalid("with one of the groups")},
 
-		"FirstMatch":       {Field{Selector: tier("private")}, filled("id-a")},
+		"OnlyMatch":        {Field{Selector: sameController}, filled("id-b")},
 		"EveryLiveMatch":   {Field{Selector: tier("private"), Many: true}, filled("id-a,id-b")},
 		"SameController":   {Field{Selector: sameController, Many: true}, filled("id-b")},
 		"NoMatch":          {Field{Selector: tier("none")}, waiting("a Subnet with the labels {tier=none} to exist")},
@@ -197,7 +197,7 @@ func TestResolveFilledField(t *testing.T) {
 		"NeverResolved":     {Field{}, byNames("a"), filled("manual")},
 		"RefEdited":         {byNames("a"), byNames("b"), filled("id-b")},
 		"RefEditedToAbsent": {byNames("a"), byNames("absent"), result{"manual", fault.Waiting, "to exist"}},
-		"SelectorEdited":    {Field{Selector: tier("private")}, Field{Selector: tier("global")}, filled("id-global")},
+		"SelectorEdited":    {Field{Selector: tier("private"), Many: true}, Field{Selector: tier("global")}, filled("id-global")},
 		"Always":            {alwaysRef("a"), alwaysRef("a"), filled("id-a")},
 		"AlwaysButAbsent":   {alwaysRef("absent"), alwaysRef("absent"), filled("manual")},
 
@@ -228,7 +228,7 @@ func TestResolvedReferencesAnnotation(t *testing.T) {
 		want   string
 	}{
 		"Ref":             {"", byNames("a"), `{"subnets":"022a6979"}`},
-		"Selector":        {"", Field{Selector: tier("private")}, `{"subnets":"25526da5"}`},
+		"Selector":        {"", Field{Selector: tier("private"), Many: true}, `{"subnets":"25526da5"}`},
 		"RefAndSelector":  {"", Field{Refs: refs{{Name: "a"}}, Selector: tier("private")}, `{"subnets":"022a6979","subnets.selector":"25526da5"}`},
 		"Damaged":         {"{", byNames("a"), `{"subnets":"022a6979"}`},
 		"Unresolved":      {"", byNames("absent"), ""},
