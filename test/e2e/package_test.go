@@ -30,6 +30,7 @@ import (
 const (
 	istioVersion = "1.30.3"
 	managed      = "kubectl get managed -A"
+	examples     = "examples/compositions/appstack/"
 )
 
 // A stack is the cluster with the external systems that the examples expect.
@@ -56,6 +57,8 @@ func TestPackage(t *testing.T) {
 		{"a missing right names its file", s.lackRights},
 		{"all six kinds are Ready", s.readyEveryKind},
 		{"tenants get the kinds through edit", s.checkTenants},
+		{"a new Composition renames nothing", s.upgradeTheComposition},
+		{"a restore from Git makes nothing twice", s.restoreFromGit},
 		{"an AppStack is Ready, and rolls on a rotation", s.composeAStack},
 		{"an upgrade changes nothing", s.upgrade},
 		{"deleting the AppStack's namespace leaves nothing", s.deleteTheStack},
@@ -172,11 +175,7 @@ func (s *stack) checkTenants() {
 }
 
 func (s *stack) composeAStack() {
-	const examples = "examples/compositions/appstack/"
-	s.sh(`sed "s|package: .*|package: $REGISTRY/function-patch-and-transform:v0.0.1|" ` + examples + `function.yaml | kubectl apply -f -
-		kubectl apply -f ` + examples + "definition.yaml -f " + examples + `composition.yaml
-		kubectl wait --for condition=Healthy function.pkg --all --timeout 3m
-		kubectl create namespace team-c
+	s.sh(`kubectl create namespace team-c
 		kubectl -n team-c create rolebinding dev --clusterrole edit --user dev`)
 	s.eks.Set(func(c *awssim.Conditions) { c.OperationTime = 25 * time.Second })
 	s.await(`sed "s|image: .*|image: $REGISTRY/standin:e2e|" ` + examples + "appstack.yaml | kubectl --as dev apply -f -")

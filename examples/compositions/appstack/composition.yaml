@@ -12,6 +12,16 @@ spec:
     input:
       apiVersion: pt.fn.crossplane.io/v1beta1
       kind: Resources
+      patchSets:
+      # The provider finds an external object by its resource's name. Crossplane's own names follow
+      # the composite's UID, so a restore would make every object a second time.
+      # A resource that exists keeps its name, whatever these patches say.
+      - name: name
+        patches:
+        - fromFieldPath: metadata.name
+          toFieldPath: metadata.name
+          transforms: [{type: string, string: {type: Format, fmt: "%s-appstack"}}]
+
       resources:
       - name: profile
         base:
@@ -24,6 +34,8 @@ spec:
               podExecutionRoleArn: arn:aws:iam::111122223333:role/fargate-pods
               subnets: [subnet-0a, subnet-0b]
         patches:
+        - {type: PatchSet, patchSetName: name}
+        - {fromFieldPath: spec.resourceNames.FargateProfile, toFieldPath: metadata.name}
         - {fromFieldPath: metadata.namespace, toFieldPath: "spec.forProvider.selectors[0].namespace"}
         - {fromFieldPath: metadata.name, toFieldPath: "spec.forProvider.selectors[0].labels.appstack"}
         - type: ToCompositeFieldPath
@@ -36,6 +48,8 @@ spec:
           apiVersion: btp.appstack.crossplane.io/v1alpha1
           kind: ServiceInstance
         patches:
+        - {type: PatchSet, patchSetName: name}
+        - {fromFieldPath: spec.resourceNames.ServiceInstance, toFieldPath: metadata.name}
         - {fromFieldPath: spec.service.offering, toFieldPath: spec.forProvider.serviceOfferingName}
         - {fromFieldPath: spec.service.plan, toFieldPath: spec.forProvider.servicePlanName}
 
@@ -47,6 +61,8 @@ spec:
             forProvider:
               serviceInstanceSelector: {matchControllerRef: true}
         patches:
+        - {type: PatchSet, patchSetName: name}
+        - {fromFieldPath: spec.resourceNames.ServiceBinding, toFieldPath: metadata.name}
         - {fromFieldPath: spec.rotateEvery, toFieldPath: spec.forProvider.rotation.every}
         - fromFieldPath: metadata.name
           toFieldPath: spec.writeConnectionSecretToRef.name
@@ -65,6 +81,8 @@ spec:
                 - privileges: [read, write, createIndex]
                 cluster: [monitor]
         patches:
+        - {type: PatchSet, patchSetName: name}
+        - {fromFieldPath: spec.resourceNames.Association, toFieldPath: metadata.name}
         - {fromFieldPath: spec.rotateEvery, toFieldPath: spec.forProvider.rotation.every}
         - fromFieldPath: metadata.namespace
           toFieldPath: spec.forProvider.credential.indices[0].patterns[0]
@@ -93,6 +111,8 @@ spec:
         - type: MatchCondition
           matchCondition: {type: Available, status: "True"}
         patches:
+        - {type: PatchSet, patchSetName: name}
+        - {fromFieldPath: spec.resourceNames.Deployment, toFieldPath: metadata.name}
         - {fromFieldPath: metadata.name, toFieldPath: spec.selector.matchLabels.appstack}
         - {fromFieldPath: metadata.name, toFieldPath: spec.template.metadata.labels.appstack}
         - {fromFieldPath: spec.replicas, toFieldPath: spec.replicas}

@@ -34,6 +34,17 @@ spec:
                 properties:
                   offering: {type: string}
                   plan: {type: string}
+              resourceNames:
+                description: >-
+                  By kind, the name that a composed resource gets when it is created, in place of <name>-appstack.
+                  It lets a restore find the objects of a stack whose resources have other names. It renames nothing.
+                type: object
+                properties:
+                  Association: {type: string, minLength: 1}
+                  Deployment: {type: string, minLength: 1}
+                  FargateProfile: {type: string, minLength: 1}
+                  ServiceBinding: {type: string, minLength: 1}
+                  ServiceInstance: {type: string, minLength: 1}
           status:
             type: object
             properties:
