@@ -37,6 +37,8 @@ type Profile struct {
 	Health    *Health           `json:"health,omitempty"`
 
 	since time.Time
+	// hiddenUntil is when lists show it again.
+	hiddenUntil time.Time
 }
 
 // A Selector matches pods.
@@ -140,6 +142,11 @@ func (c *Cluster) Edit(name string, edit func(*Profile)) bool {
 		edit(p)
 	}
 	return ok
+}
+
+// Hide leaves a profile out of lists for d. It can still be described.
+func (c *Cluster) Hide(name string, d time.Duration) {
+	c.Edit(name, func(p *Profile) { p.hiddenUntil = time.Now().Add(d) })
 }
 
 // Remove makes a profile vanish.

@@ -154,8 +154,10 @@ func list(r request) (output, *refusal) {
 	}
 	var out output
 	for _, name := range slices.Sorted(maps.Keys(r.cluster.profiles)) {
-		created := time.UnixMilli(int64(r.cluster.profiles[name].CreatedAt * 1000))
-		if name <= r.URL.Query().Get("nextToken") || time.Since(created) < r.cluster.conditions.ListLag {
+		p := r.cluster.profiles[name]
+		created := time.UnixMilli(int64(p.CreatedAt * 1000))
+		hidden := time.Since(created) < r.cluster.conditions.ListLag || time.Now().Before(p.hiddenUntil)
+		if name <= r.URL.Query().Get("nextToken") || hidden {
 			continue
 		}
 		if len(out.Names) == size {

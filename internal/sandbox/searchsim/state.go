@@ -108,6 +108,18 @@ func (s *Server) SetPassword(user, password string) {
 	s.users[user].password = password
 }
 
+// ClearMetadata removes the metadata or attributes of the user of that name, or of the key of that ID.
+func (s *Server) ClearMetadata(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if u := s.users[id]; u != nil {
+		u.metadata, u.attributes = metadata{}, nil
+	}
+	if key := s.keys[id]; key != nil {
+		key.Metadata = metadata{}
+	}
+}
+
 // ForgetUsers drops the users that were made through the REST API.
 func (s *Server) ForgetUsers() {
 	s.mu.Lock()

@@ -67,7 +67,8 @@ func (a *Subaccount) items(r request) (all []item, fields []string) {
 		listed = a.stale
 	}
 	for _, o := range where(listed, func(o *Object) bool {
-		return o.collection == r.collection && time.Since(o.CreatedAt) >= a.conditions.ListLag
+		hidden := time.Since(o.CreatedAt) < a.conditions.ListLag || time.Now().Before(o.hiddenUntil)
+		return o.collection == r.collection && !hidden
 	}) {
 		all = append(all, item{
 			sequence: o.sequence,

@@ -44,6 +44,8 @@ type Object struct {
 
 	collection string
 	sequence   int
+	// hiddenUntil is when lists show it again.
+	hiddenUntil time.Time
 }
 
 // An Operation is one change to an object.
@@ -229,6 +231,11 @@ func (a *Subaccount) Edit(id string, edit func(*Object)) {
 	if o := a.objects[id]; o != nil {
 		edit(o)
 	}
+}
+
+// Hide leaves an object out of lists for d. It can still be read by its ID.
+func (a *Subaccount) Hide(id string, d time.Duration) {
+	a.Edit(id, func(o *Object) { o.hiddenUntil = time.Now().Add(d) })
 }
 
 // Remove makes an object vanish, with its bindings.
