@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// leastKills is what the long schedule must reach.
-	leastKills = 200
+	// leastKills is what the long schedule must reach, so that three seeds give 2,000.
+	leastKills = 670
 	// scenariosAtOnce keeps two cores busy, since a scenario spends half its time waiting.
-	scenariosAtOnce = 4
+	scenariosAtOnce = 5
 )
 
 func TestChaos(t *testing.T) {
@@ -27,13 +27,13 @@ func TestChaos(t *testing.T) {
 	// t.Parallel would start the scenarios in any order.
 	slots := make(chan struct{}, scenariosAtOnce)
 	for _, e := range schedule {
-		for i := range e.times {
+		for i := range max(1, e.times) {
 			slots <- struct{}{}
 			unfinished.Add(1)
 			running.Go(func() {
 				defer func() { <-slots }()
 				t.Run(fmt.Sprintf("%s%d", e.name, i+1), func(t *testing.T) {
-					env := newEnvironment(t, e.kinds)
+					env := newEnvironment(t, e)
 					defer env.report()
 					e.run(env)
 					unfinished.Add(-1)
@@ -54,9 +54,7 @@ func without(left *kind) []*kind {
 
 // close stops the providers, and returns the findings once all their output is recorded.
 func (env *environment) close() []finding {
-	for _, r := range env.resources {
-		r.stack.proxy.disarm()
-	}
+	env.disarm()
 	env.eventually(func() bool { return !env.faultInProgress() })
 	for _, r := range env.resources {
 		r.stack.provider.stop()
@@ -84,6 +82,11 @@ func checkCoverage(t *testing.T) {
 	for _, f := range faults {
 		if totals.faults[f] == 0 {
 			t.Errorf("there was no %s", f)
+		}
+	}
+	for _, f := range features {
+		if totals.features[f] == 0 {
+			t.Errorf("no resource reached a steady state with %s", f)
 		}
 	}
 	if !*long {

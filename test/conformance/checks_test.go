@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,10 +19,9 @@ import (
 // settle waits until every steady-state check holds. If that takes too long, it logs the
 // findings and returns false.
 func (env *environment) settle(more ...func() []finding) bool {
-	var findings []finding
 	objects := map[*kind][]object{}
 	// The cheap checks go first, and the rest are made once those hold.
-	stages := append([]func() []finding{env.checkResources, func() []finding { return env.checkExternal(objects) }, env.checkSecrets}, more...)
+	stages := append([]func() []finding{func() []finding { return env.checkExternal(objects) }, env.checkSecrets}, more...)
 	var settled bool
 	sawFault := true
 	// The timeout starts again after a fault, since each can cost a loaded machine a minute.
@@ -32,10 +32,20 @@ func (env *environment) settle(more ...func() []finding) bool {
 				sawFault = true
 				return false
 			}
-			return !slices.ContainsFunc(stages, func(stage func() []finding) bool { return len(stage()) > 0 }) && !env.faultInProgress()
+			before := env.faultsSoFar()
+			if !env.resourcesSettled() || slices.ContainsFunc(stages, func(stage func() []finding) bool { return len(stage()) > 0 }) {
+				return false
+			}
+			// A fault during the checks may have changed what they saw.
+			env.disarm()
+			return env.faultsSoFar() == before
 		})
 	}
+	for _, k := range env.kinds {
+		env.checkRevocations(k)
+	}
 	if !settled {
+		findings := env.checkResources()
 		for _, stage := range stages {
 			findings = append(findings, stage()...)
 		}
@@ -60,6 +70,25 @@ func (env *environment) faultInProgress() bool {
 	return slices.ContainsFunc(env.resources, func(r *resource) bool { return r.stack.proxy.busy.Load() > 0 })
 }
 
+// faultsSoFar grows with each fault that a proxy injects.
+func (env *environment) faultsSoFar() int64 {
+	env.mu.Lock()
+	defer env.mu.Unlock()
+	var sum int64
+	for _, r := range env.resources {
+		sum += r.stack.proxy.injected.Load()
+	}
+	return sum
+}
+
+func (env *environment) disarm() {
+	env.mu.Lock()
+	defer env.mu.Unlock()
+	for _, r := range env.resources {
+		r.stack.proxy.disarm()
+	}
+}
+
 func isPermanent(err error) bool { return kerrors.IsInvalid(err) || kerrors.IsBadRequest(err) }
 
 // checkResources wants each resource gone, or else Ready, Synced and UpToDate.
@@ -67,19 +96,43 @@ func (env *environment) checkResources() []finding {
 	var findings []finding
 	for _, k := range env.kinds {
 		for _, r := range env.of(k) {
-			switch have, err := r.get(); {
-			case r.expected().deleted && kerrors.IsNotFound(err):
-			case err != nil:
-				findings = append(findings, finding{notSettled, fmt.Sprintf("%s cannot be read: %v", r, err)})
-			case r.expected().deleted:
-				findings = append(findings, finding{stuck, fmt.Sprintf("%s is not gone: %s", r, have)})
-			case r.expected().refused && have.rejected(k):
-			case !have.settled():
-				findings = append(findings, finding{notSettled, fmt.Sprintf("%s is not settled: %s", r, have)})
-			}
+			findings = append(findings, r.checkStatus()...)
 		}
 	}
 	return findings
+}
+
+// resourcesSettled is checkResources for polling. It begins with the resource that last held it
+// up, and stops at the first finding, so that a long wait costs the API server little.
+func (env *environment) resourcesSettled() bool {
+	if env.slowest != nil && len(env.slowest.checkStatus()) > 0 {
+		return false
+	}
+	for _, k := range env.kinds {
+		for _, r := range env.of(k) {
+			if len(r.checkStatus()) > 0 {
+				env.slowest = r
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r *resource) checkStatus() []finding {
+	have, err := r.get()
+	switch e := r.expected(); {
+	case e.deleted && kerrors.IsNotFound(err):
+		return nil
+	case err != nil:
+		return []finding{{notSettled, fmt.Sprintf("%s cannot be read: %v", r, err)}}
+	case e.deleted:
+		return []finding{{stuck, fmt.Sprintf("%s is not gone: %s", r, have)}}
+	case e.refused && have.rejected(r.kind), have.settled():
+		return nil
+	default:
+		return []finding{{notSettled, fmt.Sprintf("%s is not settled: %s", r, have)}}
+	}
 }
 
 // rejected is true for a resource that says why it has no object, or that waits for a target.
@@ -89,11 +142,25 @@ func (s stored) rejected(k *kind) bool {
 	return c.Reason == "Invalid" || waitsForTarget
 }
 
+// objects returns what a kind has made or is to adopt. One that has no mark is known by its ID.
+func (env *environment) objects(k *kind) ([]object, error) {
+	all, err := k.external(env)
+	for i, o := range all {
+		if o.owner != "" {
+			env.owners.Store(o.id, o.owner)
+			continue
+		}
+		known, _ := env.owners.Load(o.id)
+		all[i].owner, _ = known.(string)
+	}
+	return all, err
+}
+
 // checkExternal compares what the external systems hold with what was asked for.
 func (env *environment) checkExternal(into map[*kind][]object) []finding {
 	var findings []finding
 	for _, k := range env.kinds {
-		objects, err := k.external(env)
+		objects, err := env.objects(k)
 		into[k] = objects
 		if err != nil {
 			return []finding{{notSettled, fmt.Sprintf("the objects of %s cannot be listed: %v", k.name, err)}}
@@ -127,6 +194,10 @@ func (r *resource) checkObjects(all []object) []finding {
 			addFinding(duplicate, "has %s beside %s (in the wrong account: %t)", o.id, first.id, o.wrongAccount)
 		}
 		slots[o.slot] = o
+		needsMark := r.adoptedID == o.id || slices.Contains(e.stripped, o.id)
+		if needsMark && !o.marked && !r.kind.marksOnEdit {
+			addFinding(loss, "has not marked %s", o.id)
+		}
 	}
 	if len(mine) == 0 && !e.refused {
 		addFinding(loss, "has no object")
@@ -139,6 +210,7 @@ func (r *resource) checkObjects(all []object) []finding {
 		case renewed && slot == "", e.renewable:
 		case exists && now.id != before.id:
 			addFinding(loss, "has %s in place of %s", now.id, before.id)
+		case exists && slices.Contains(e.stripped, now.id):
 		case len(e.pending) == 0 && now != before:
 			addFinding(loss, "has %q, changed unasked from %q", now.state, before.state)
 		}
@@ -164,12 +236,19 @@ func (r *resource) setBaseline(all []object) {
 		e.pending = nil
 		e.renewable = false
 		e.restoredSecret = nil
+		e.renewals = e.allowedRenewals()
+		e.scheduledAt = time.Time{}
+		e.stripped = nil
+		e.revoking = false
 	})
+	if r.feature != "" && len(baseline) > 0 {
+		totals.cover(r.feature)
+	}
 }
 
 // checkDuplicates finds the duplicates that exist only between two steady states.
 func (env *environment) checkDuplicates(k *kind) {
-	objects, _ := k.external(env)
+	objects, _ := env.objects(k)
 	for _, r := range env.of(k) {
 		r.expect(func(e *expectation) {
 			for _, o := range objects {
@@ -180,8 +259,8 @@ func (env *environment) checkDuplicates(k *kind) {
 					e.made[o.id] = true
 				}
 			}
-			if len(e.made) > 1+e.renewals && !k.showsOnce {
-				env.findingLog.add(finding{duplicate, fmt.Sprintf("%s was to make %d objects, and made %v", r, 1+e.renewals, slices.Sorted(maps.Keys(e.made)))})
+			if allowed := 1 + e.allowedRenewals(); len(e.made) > allowed && !k.showsOnce {
+				env.findingLog.add(finding{duplicate, fmt.Sprintf("%s was to make %d objects, and made %v", r, allowed, slices.Sorted(maps.Keys(e.made)))})
 			}
 		})
 	}
@@ -225,6 +304,9 @@ func (env *environment) try(r *resource, secret map[string]string) error {
 		env.recorder.plant(secret[key])
 	}
 	totals.tried()
+	if r.works != nil {
+		return r.works(env, secret)
+	}
 	return r.kind.works(env, secret)
 }
 
@@ -232,12 +314,15 @@ func (env *environment) try(r *resource, secret map[string]string) error {
 func (env *environment) tryCredentials(k *kind) {
 	for _, r := range env.of(k) {
 		before := r.expected()
-		if before.skipSecretCheck {
+		notRunningYet := r.publishesEarly && len(before.baseline) == 0
+		if before.skipSecretCheck || notRunningYet {
 			continue
 		}
 		secret, err := r.secret()
 		if err != nil {
-			if kerrors.IsNotFound(err) && before.published && !r.expected().skipSecretCheck {
+			now := r.expected()
+			mayBeAbsent := now.skipSecretCheck || now.revoking || before.revoking
+			if kerrors.IsNotFound(err) && before.published && !mayBeAbsent {
 				env.findingLog.add(finding{invalidCredential, fmt.Sprintf("the Secret of %s has vanished", r)})
 			}
 			continue
@@ -245,7 +330,8 @@ func (env *environment) tryCredentials(k *kind) {
 		r.expect(func(e *expectation) { e.published = !e.skipSecretCheck })
 		data := harness.Strings(secret)
 		refusal := env.try(r, data)
-		if refusal == nil || maps.Equal(data, before.restoredSecret) {
+		awaitsSuccessor := (before.revoking || r.expected().revoking) && r.isLeaked(data)
+		if refusal == nil || awaitsSuccessor || maps.Equal(data, before.restoredSecret) {
 			continue
 		}
 		// Only a Secret that was the same before and after held the credential during the try.

@@ -95,14 +95,19 @@ type pool struct {
 var clusterPairs = &pool{}
 
 // take returns a pair until the test ends. In the short schedule all tests share one.
-func (p *pool) take(t *testing.T) *clusterPair {
+// Istio's real CRDs outlast their test, so a pair that is to get them serves no other.
+func (p *pool) take(t *testing.T, realCharts bool) *clusterPair {
 	t.Helper()
-	s, err := p.next()
+	next := p.next
+	if realCharts {
+		next = startClusterPair
+	}
+	s, err := next()
 	if err != nil {
 		t.Fatal(err)
 	}
 	if *long {
-		t.Cleanup(func() { p.release(s, t.Failed()) })
+		t.Cleanup(func() { p.release(s, t.Failed() || realCharts) })
 	}
 	if !s.clusters[own].Collects {
 		harness.Missing(t, "kube-controller-manager is not installed")
@@ -127,9 +132,9 @@ func (p *pool) next() (*clusterPair, error) {
 	return s, nil
 }
 
-// release stops the pair of a failed test, whose leftovers would fail the next scenario too.
-func (p *pool) release(s *clusterPair, failed bool) {
-	if failed {
+// release stops a pair that has leftovers, which would fail the next scenario.
+func (p *pool) release(s *clusterPair, hasLeftovers bool) {
+	if hasLeftovers {
 		s.stop()
 		return
 	}

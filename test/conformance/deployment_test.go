@@ -15,11 +15,16 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
+// poll also caps the provider's backoff, which would otherwise grow to a minute.
+const poll = 4 * time.Second
+
 // A deployment runs the provider command. Its oldest replica is the one that works.
 type deployment struct {
 	installation *installation
 	kubeconfig   string
 	flags        []string
+	// route, if set, is the value of routeVariable.
+	route string
 
 	mu       sync.Mutex
 	replicas []*replica
@@ -62,14 +67,20 @@ func (d *deployment) add() error {
 	if err != nil {
 		return err
 	}
-	// The poll also caps the backoff, which would otherwise grow to a minute.
 	cmd, err := harness.Command("provider", append([]string{
-		"--debug", "--poll=4s", "--allow-loopback", "--selector=" + harness.Label + "=" + inst.namespace,
+		"--debug", "--poll=" + poll.String(), "--allow-loopback", "--selector=" + harness.Label + "=" + inst.namespace,
 		// No fault keeps a write back for longer.
 		"--broker-timeout=15s",
 		"--metrics-bind-address=" + addresses[0], "--health-probe-bind-address=0",
 		"--enable-changelogs", "--changelogs-socket-path=" + inst.recorder.socket,
 	}, d.flags...)...)
+	if err != nil {
+		return err
+	}
+	if d.route != "" {
+		cmd.Env = append(cmd.Env, routeVariable+"="+d.route)
+		cmd.Path, err = os.Executable()
+	}
 	if err != nil {
 		return err
 	}

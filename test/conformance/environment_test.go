@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/fakeistio"
@@ -53,6 +55,7 @@ type environment struct {
 	// namespace holds the targets, in every cluster. Consumers have a second namespace.
 	namespace string
 	kinds     []*kind
+	features  []feature
 	timeout   time.Duration
 
 	aws    *aws
@@ -62,20 +65,27 @@ type environment struct {
 	searches   sync.Map
 	releaseURL string
 
+	// owners leads from an object's ID to the owner that it was last seen with.
+	owners sync.Map
+
 	recorder   *recorder
 	findingLog *findingLog
+	// slowest is the resource that was last found not to be settled.
+	slowest *resource
 
 	mu        sync.Mutex
 	resources []*resource
+	// strippedIDs are those of all objects that have had their marks stripped.
+	strippedIDs []string
 }
 
 var environments atomic.Int64
 
-func newEnvironment(t *testing.T, kinds []*kind) *environment {
+func newEnvironment(t *testing.T, of scenario) *environment {
 	t.Helper()
-	env := &environment{t: t, random: random(t), namespace: fmt.Sprint("stack-", environments.Add(1)), kinds: kinds, timeout: *timeout, findingLog: &findingLog{}}
-	env.releaseURL = env.startMirror()
-	env.clusterPair = clusterPairs.take(t)
+	env := &environment{t: t, random: random(t), namespace: fmt.Sprint("stack-", environments.Add(1)), kinds: of.kinds, features: of.features, timeout: *timeout, findingLog: &findingLog{}}
+	env.releaseURL = env.startMirror(of.realCharts)
+	env.clusterPair = clusterPairs.take(t, of.realCharts)
 	env.recorder = startRecorder(t)
 	env.aws = startAWS(env)
 	env.btp = startBTP(env)
@@ -97,15 +107,17 @@ func (env *environment) must(err error) {
 	}
 }
 
-// startMirror serves the stand-in for Istio. The long schedule gets Istio's real charts,
-// if they are available.
-func (env *environment) startMirror() string {
+// workloads returns a client of the cluster that search clusters and the mesh belong in.
+func (env *environment) workloads() client.Client { return env.clusterPair.clusters[own].Client }
+
+// startMirror serves the stand-in for Istio, or Istio's real charts if they are wanted and available.
+func (env *environment) startMirror(realCharts bool) string {
 	_, hasData := needs.DataFolder()
 	archives := map[string][]byte{}
 	for _, version := range []string{olderIstio, newerIstio} {
 		archive, err := fakeistio.Archive(version)
 		env.must(err)
-		if *long && hasData {
+		if realCharts && hasData {
 			archive = istiotest.Archive(env.t, version)
 		}
 		archives[version] = archive
@@ -142,4 +154,10 @@ func (env *environment) await(what string, done func() bool) {
 	}
 }
 
-func digest(mark string) string { return owner.Mark(mark).Digest() }
+// digest returns "" for no mark.
+func digest(mark string) string {
+	if mark == "" {
+		return ""
+	}
+	return owner.Mark(mark).Digest()
+}

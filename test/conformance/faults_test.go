@@ -29,43 +29,93 @@ const (
 	credentialSwap     fault = "credentials swapped"
 	secondInstallation fault = "second control plane"
 	namespaceDeletion  fault = "namespace deleted"
+	foreign404         fault = "foreign 404"
+	foreign200         fault = "foreign 200"
+	swallowedDelete    fault = "DELETE swallowed"
+	missingField       fault = "missing field"
+	hiddenObject       fault = "object hidden from lists"
+	strippedMarks      fault = "marks stripped"
+	gitRestore         fault = "restore from Git at a write"
+	staleRevoke        fault = "restore with an earlier revoke"
 )
 
 // faults are those that every schedule has.
-var faults = []fault{kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, credentialSwap, secondInstallation, namespaceDeletion}
+var faults = []fault{
+	kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, credentialSwap, secondInstallation, namespaceDeletion,
+	foreign404, foreign200, swallowedDelete, missingField, hiddenObject, strippedMarks, gitRestore, staleRevoke,
+}
 
 // A faultPlan returns the injections for one kind in one phase.
 type faultPlan func(k *kind) []*injection
 
 func noFaults(*kind) []*injection { return nil }
 
-// each plans n injections for each kind. Some of them may find no write left to hit.
-func (s *stack) each(n int, choices ...func() *injection) faultPlan {
+// A faultFor returns an injection for a kind, or nil if the fault cannot befall it now.
+type faultFor func(k *kind) *injection
+
+// writes is about how many a kind makes in a phase. Each resource also writes itself, its status and its Secret.
+func (s *stack) writes(k *kind) int { return k.writesPerPhase + 3*len(s.of(k)) }
+
+// each plans n injections for each kind. Some of them may find no call left to hit.
+func (s *stack) each(n int, choices ...faultFor) faultPlan {
 	return func(k *kind) []*injection {
-		injections := make([]*injection, n)
-		for i := range injections {
-			injections[i] = pick(s.random, choices...)()
-			// Each resource also writes itself, its status and its Secret.
-			injections[i].external = pick(s.random, false, true)
-			if injections[i].external {
-				injections[i].skip = s.random.IntN(k.writesPerPhase)
-			} else {
-				injections[i].skip = s.random.IntN(k.writesPerPhase + 3*len(s.of(k)))
+		var injections []*injection
+		for range n {
+			in := pick(s.random, choices...)(k)
+			if in == nil {
+				continue
+			}
+			in.external = pick(s.random, false, true)
+			calls := s.writes(k)
+			if in.external || in.hits != nil {
+				calls = k.writesPerPhase
+			}
+			in.skip = s.random.IntN(calls)
+			injections = append(injections, in)
+		}
+		return injections
+	}
+}
+
+// mostWrites aims a fault at two in three of each kind's writes. It stops after twice as many
+// as a phase should take, so that the phase ends.
+func (s *stack) mostWrites(f faultFor) faultPlan {
+	return func(k *kind) []*injection {
+		var injections []*injection
+		for skip := range 2 * s.writes(k) {
+			if pick(s.random, false, true, true) {
+				in := f(k)
+				in.skip = skip
+				injections = append(injections, in)
 			}
 		}
 		return injections
 	}
 }
 
-// inTurn gives each kind the next of the choices. It targets the first external write, and
-// so always finds one.
-func (s *stack) inTurn(choices ...func() *injection) faultPlan {
+// inTurn gives each kind the next of the choices. It targets the first external call that
+// the fault can hit, and so always finds one.
+func (s *stack) inTurn(choices ...faultFor) faultPlan {
 	turn := s.random.IntN(len(choices))
-	return func(*kind) []*injection {
+	return func(k *kind) []*injection {
 		turn++
-		armed := choices[turn%len(choices)]()
+		armed := choices[turn%len(choices)](k)
+		if armed == nil {
+			return nil
+		}
 		armed.external = true
 		return []*injection{armed}
+	}
+}
+
+// together has the injections of all the plans.
+func together(plans ...faultPlan) faultPlan {
+	return func(k *kind) []*injection {
+		var injections []*injection
+		for _, plan := range plans {
+			injections = append(injections, plan(k)...)
+		}
+		return injections
 	}
 }
 
@@ -85,29 +135,29 @@ func (s *stack) once(plan faultPlan) faultPlan {
 
 func (s *stack) delivery() delivery { return pick(s.random, never, atOnce, atOnce, late) }
 
-func (s *stack) kill() *injection {
+func (s *stack) kill(*kind) *injection {
 	return &injection{fault: kill, delivery: s.delivery(), action: func() {
 		s.provider.kill()
 		s.provider.start()
 	}}
 }
 
-func (s *stack) loseReply() *injection {
+func (s *stack) loseReply(*kind) *injection {
 	return &injection{fault: lostReply, delivery: pick(s.random, atOnce, atOnce, late)}
 }
 
 // failCalls may let the first call take effect, as behind a gateway that has timed out.
-func (s *stack) failCalls() *injection {
+func (s *stack) failCalls(*kind) *injection {
 	status := pick(s.random, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
 	return &injection{fault: errorStorm, delivery: s.delivery(), status: status, storm: 2 + s.random.IntN(4)}
 }
 
-func (s *stack) throttle() *injection {
+func (s *stack) throttle(*kind) *injection {
 	return &injection{fault: throttling, delivery: never, status: http.StatusTooManyRequests, storm: 2 + s.random.IntN(4)}
 }
 
-func (s *stack) hang(d time.Duration) func() *injection {
-	return func() *injection { return &injection{fault: hanging, delivery: s.delivery(), hang: d} }
+func (s *stack) hang(d time.Duration) faultFor {
+	return func(*kind) *injection { return &injection{fault: hanging, delivery: s.delivery(), hang: d} }
 }
 
 func (s *stack) killAndDelete(k *kind) *injection {
@@ -122,7 +172,7 @@ func (s *stack) killAndDelete(k *kind) *injection {
 	}}
 }
 
-func (s *stack) restartAPIServer() *injection {
+func (s *stack) restartAPIServer(*kind) *injection {
 	return &injection{fault: apiRestart, delivery: pick(s.random, never, atOnce), action: func() {
 		if err := s.cluster.RestartAPIServer(s.ctx()); err != nil {
 			s.t.Error(err)
@@ -173,7 +223,7 @@ func (e *election) addStandby() {
 	}
 }
 
-func (e *election) failover() *injection {
+func (e *election) failover(*kind) *injection {
 	return &injection{fault: kill, delivery: e.delivery(), action: func() {
 		totals.count(failover, nil, "")
 		e.provider.kill()

@@ -20,13 +20,15 @@ const (
 	stuck             check = "stuck finalizers"
 	notSettled        check = "people needed"
 	invalidCredential check = "invalid credentials"
-	leak              check = "leaks"
+	// survivor is a credential that is older than a revoke annotation which the status calls handled.
+	survivor check = "survivors of a revoke"
+	leak     check = "leaks"
 	// sharedCredential is one resource's credential in another resource's Secret.
 	sharedCredential check = "loans"
 	crash            check = "panics and races"
 )
 
-var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, leak, sharedCredential, crash}
+var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, survivor, leak, sharedCredential, crash}
 
 type finding struct {
 	check check
@@ -57,14 +59,15 @@ func (l *findingLog) all() []finding {
 
 // statistics are counts over all scenarios.
 type statistics struct {
-	mu     sync.Mutex
-	faults map[fault]int
-	kills  map[*kind]map[phase]int
-	found  map[check]int
-	tries  int
+	mu       sync.Mutex
+	faults   map[fault]int
+	features map[feature]int
+	kills    map[*kind]map[phase]int
+	found    map[check]int
+	tries    int
 }
 
-var totals = &statistics{faults: map[fault]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
+var totals = &statistics{faults: map[fault]int{}, features: map[feature]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
 
 // count records a fault that was injected. Only a kill needs its kind and phase.
 func (t *statistics) count(f fault, k *kind, p phase) {
@@ -74,6 +77,13 @@ func (t *statistics) count(f fault, k *kind, p phase) {
 	if f == kill {
 		t.kills[k][p]++
 	}
+}
+
+// cover records that a resource has reached a steady state with a feature.
+func (t *statistics) cover(f feature) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.features[f]++
 }
 
 // enter records that a kind has a phase, in which it must then be killed.
@@ -123,6 +133,10 @@ func (t *statistics) String() string {
 		row("%s\t%d\n", f, t.faults[f])
 	}
 	row("tries of a published Secret\t%d\n\n", t.tries)
+	for _, f := range features {
+		row("steady states with %s\t%d\n", f, t.features[f])
+	}
+	row("\n")
 	for _, c := range checks {
 		row("%s\t%d\n", c, t.found[c])
 	}

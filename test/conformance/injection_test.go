@@ -16,12 +16,14 @@ const (
 	atOnce delivery = "at once"
 	// late is after its caller has died, or has had the time to try again.
 	late delivery = "late"
+	// answered is at once, and the caller gets the reply.
+	answered delivery = "and answered"
 )
 
 // lateBy is well within the 15 seconds for which the provider treats a create as in flight.
 const lateBy = 2500 * time.Millisecond
 
-// An injection is a fault that targets one of a kind's writes. That call never gets the server's reply.
+// An injection is a fault that targets one of a kind's calls.
 type injection struct {
 	fault fault
 	phase phase
@@ -29,10 +31,18 @@ type injection struct {
 	// resource and its Secret do not count.
 	skip     int
 	external bool
+	// hits, if set, says which calls count in place of those writes.
+	hits     func(*call) bool
 	delivery delivery
+	// then is armed when this one hits.
+	then *injection
 
-	// action, if set, runs when the write arrives.
+	// action, if set, runs when the call arrives.
 	action func()
+	// foreign, if set, is the call's answer.
+	foreign *foreignReply
+	// omit names a field to remove from the server's reply.
+	omit string
 	// status is the call's answer; with none, its connection is closed.
 	status int
 	// storm is how many of the endpoint's next calls get that status too.
@@ -42,11 +52,32 @@ type injection struct {
 }
 
 func (in *injection) String() string {
-	text := fmt.Sprintf("%s after %d (external: %t), delivered %s", in.fault, in.skip, in.external, in.delivery)
-	if in.status != 0 {
-		text += fmt.Sprintf(", then %d more of %d", in.storm, in.status)
+	switch {
+	case in.foreign != nil:
+		return fmt.Sprintf("%s %q", in.fault, in.foreign.body)
+	case in.omit != "":
+		return fmt.Sprintf("%s %q", in.fault, in.omit)
+	case in.status != 0:
+		return fmt.Sprintf("%s of %d times %d", in.fault, 1+in.storm, in.status)
+	default:
+		return string(in.fault)
 	}
-	return text
+}
+
+// counts reports whether a call is one of those that the injection targets. A call comes twice:
+// as it arrives, and with its reply.
+func (in *injection) counts(c *call) bool {
+	switch {
+	case c.reply != nil && in.omit != "":
+		_, found := withoutField(c.reply, in.omit)
+		return found && c.leavesCluster()
+	case c.reply != nil, in.omit != "":
+		return false
+	case in.hits != nil:
+		return in.hits(c)
+	default:
+		return c.write && (c.external || !in.external)
+	}
 }
 
 type storm struct{ status, left int }
@@ -89,8 +120,7 @@ func (p *proxy) nextInjection(c *call) *injection {
 		// A storm or a hang also hits the next process, which may have no write left to start it with.
 		outlastsProcess := armed.storm > 0 || armed.hang > 0
 		wasted := p.acting && !outlastsProcess
-		wrongCall := armed.external && !c.external
-		if wasted || wrongCall {
+		if wasted || !armed.counts(c) {
 			continue
 		}
 		// Of two that are due together, the second takes the next write.
@@ -103,7 +133,11 @@ func (p *proxy) nextInjection(c *call) *injection {
 		return nil
 	}
 	p.injections[c.kind] = slices.DeleteFunc(p.injections[c.kind], func(armed *injection) bool { return armed == in })
-	p.acting = p.acting || in.action != nil
+	if in.then != nil {
+		in.then.phase = in.phase
+		p.injections[c.kind] = append(p.injections[c.kind], in.then)
+	}
+	p.acting = p.acting || in.endsProcess()
 	if in.storm > 0 {
 		p.storms[c.to] = &storm{in.status, in.storm}
 	}
@@ -111,14 +145,26 @@ func (p *proxy) nextInjection(c *call) *injection {
 		p.hangs[c.to] = time.Now().Add(in.hang)
 	}
 	p.busy.Add(1)
+	p.injected.Add(1)
 	return in
+}
+
+// endsProcess reports whether the action stops the provider or its API server.
+func (in *injection) endsProcess() bool { return in.action != nil && in.delivery != answered }
+
+func (p *proxy) note(in *injection, c *call) {
+	p.t.Logf("%s %s: %s at %s %s, delivered %s", time.Now().Format("15:04:05.000"), c.kind.name, in, c.Method, c.URL.Path, in.delivery)
+	totals.count(in.fault, c.kind, in.phase)
 }
 
 func (p *proxy) inject(in *injection, out http.ResponseWriter, c *call) {
 	defer p.busy.Add(-1)
-	p.t.Logf("%s %s: %s at %s %s, delivered %s", time.Now().Format("15:04:05.000"), c.kind.name, in.fault, c.Method, c.URL.Path, in.delivery)
-	totals.count(in.fault, c.kind, in.phase)
+	p.note(in, c)
 	switch in.delivery {
+	case answered:
+		in.action()
+		p.forward(out, c)
+		return
 	case atOnce:
 		p.deliver(c) //nolint:bodyclose // It has been read and closed.
 	case late:
@@ -134,6 +180,10 @@ func (p *proxy) inject(in *injection, out http.ResponseWriter, c *call) {
 		p.mu.Lock()
 		p.acting = false
 		p.mu.Unlock()
+	}
+	if in.foreign != nil {
+		in.foreign.write(out)
+		return
 	}
 	if in.status == 0 {
 		hold(c, in.hang)

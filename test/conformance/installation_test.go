@@ -59,8 +59,22 @@ func (inst *installation) kubeconfig(name string, to account) string {
 	return path
 }
 
-// inspect records a write, and finds the kind that it belongs to.
+// inspect finds the kind that a call belongs to.
 func (inst *installation) inspect(c *call) {
+	if c.Method != http.MethodGet {
+		inst.inspectWrite(c)
+		c.write = c.kind != nil
+	}
+	if c.write || c.isWatch() {
+		return
+	}
+	if at := slices.IndexFunc(inst.kinds, func(k *kind) bool { return k.calls.MatchString(c.to.name + c.URL.Path) }); at >= 0 {
+		c.kind = inst.kinds[at]
+	}
+}
+
+// inspectWrite records a call that may be a write, and gives it a kind if it changes something.
+func (inst *installation) inspectWrite(c *call) {
 	path := c.URL.Path
 	managed := c.to.kubernetes && strings.Contains(path, v1alpha1.Group+"/")
 	switch {
@@ -71,6 +85,9 @@ func (inst *installation) inspect(c *call) {
 		// Every version is recorded, since a secret in a status that is soon replaced has leaked too.
 		inst.recorder.record(statuses, c.body)
 	case c.URL.Query().Has("dryRun"):
+		return
+	case inst.changesCertificates(c):
+		c.kind, c.external = association, true
 		return
 	}
 	publishes := func(r *resource) bool {
@@ -97,6 +114,7 @@ func (inst *installation) afterWrite(c *call) {
 	if !c.to.kubernetes || c.isSecret() || c.Method == http.MethodDelete {
 		inst.tryCredentials(c.kind)
 	}
+	inst.checkRevocations(c.kind)
 }
 
 // kubernetes is the system in which search clusters and the mesh are installed.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -15,14 +16,30 @@ import (
 var serviceInstance = &kind{
 	name: "ServiceInstance",
 	samples: func(s *stack) []*resource {
-		return []*resource{{
-			name:    "database",
-			spec:    "serviceOfferingName: postgres, servicePlanName: small, " + secretParameters(s, "database-parameters"),
-			changes: []change{edit(update, "labels: {team: [renamed]}", "renamed"), edit(upgrade, "servicePlanName: large, parameters: {size: 2}", "postgres-large")},
-		}}
+		const spec = "serviceOfferingName: postgres, servicePlanName: small, "
+		changes := func(pass int) []change {
+			team, plan := numbered("renamed", pass), alternate(pass, "large", "small")
+			return []change{
+				edit(update, "labels: {team: ["+team+"]}", team),
+				edit(upgrade, fmt.Sprintf("servicePlanName: %s, parameters: {size: %d}", plan, pass), "postgres-"+plan),
+			}
+		}
+		all := []*resource{{name: "database", spec: spec + secretParameters(s, "database-parameters"), changes: changes}}
+		if s.has(adoption) {
+			s.btp.accounts[own].Seed(smsim.Instances, smsim.Object{ID: legacyInstance, Name: "legacy", PlanID: "postgres-small", Usable: new(true)})
+			legacy := &resource{name: "legacy-database", spec: spec + "name: legacy", changes: changes}
+			legacy.adopt(legacyInstance, legacyInstance)
+			all = append(all, legacy)
+		}
+		return all
 	},
 	writes:         regexp.MustCompile(`/service_instances`),
 	writesPerPhase: 1,
+	calls:          regexp.MustCompile(`^servicemanager/(oauth|v1/service_(instances|offerings|plans))`),
+	fields:         []string{"id", "items", "ready", "service_plan_id", "labels", "last_operation"},
+	strip:          stripLabels,
+	marksOnEdit:    true,
+	hide:           hideInServiceManager,
 	external:       func(env *environment) ([]object, error) { return env.btp.objects(smsim.Instances), nil },
 	works: func(env *environment, secret map[string]string) error {
 		for _, o := range env.btp.accounts[own].Objects(smsim.Instances) {
@@ -39,14 +56,28 @@ var serviceBinding = &kind{
 	target: "ServiceInstance",
 	samples: func(s *stack) []*resource {
 		spec := "serviceInstanceRef: {namespace: $NS, name: database}, " + shortOverlap
-		changes := []change{rotate, edit(replacement, "parameters: {role: auditor}", "auditor")}
-		return []*resource{
+		changes := func(pass int) []change {
+			role := numbered("auditor", pass)
+			return []change{rotate(pass), edit(replacement, "parameters: {role: "+role+"}", role)}
+		}
+		all := []*resource{
 			{name: "shop-db", spec: spec + ", " + secretParameters(s, "binding-parameters"), changes: changes},
 			{name: "consumer-db", spec: spec, changes: changes, consumer: true},
 		}
+		if s.has(adoption) {
+			id := s.btp.accounts[own].Seed(smsim.Bindings, smsim.Object{Name: "legacy", InstanceID: legacyInstance}).ID
+			legacy := &resource{name: "legacy-db", spec: "serviceInstanceRef: {name: legacy-database}, name: legacy, " + shortOverlap, changes: changes}
+			legacy.adopt(id, id)
+			all = append(all, legacy)
+		}
+		return all
 	},
 	writes:         regexp.MustCompile(`/service_bindings`),
 	writesPerPhase: 2,
+	calls:          regexp.MustCompile(`^servicemanager/v1/service_bindings`),
+	fields:         []string{"credentials", "id", "items", "ready", "service_instance_id", "labels"},
+	strip:          stripLabels,
+	hide:           hideInServiceManager,
 	external:       func(env *environment) ([]object, error) { return env.btp.objects(smsim.Bindings), nil },
 	works: func(env *environment, secret map[string]string) error {
 		for _, o := range env.btp.accounts[own].Objects(smsim.Bindings) {
@@ -57,6 +88,20 @@ var serviceBinding = &kind{
 		return fmt.Errorf("binding %s is not accepted", secret["clientid"])
 	},
 	confidential: []string{"clientsecret"},
+}
+
+// legacyInstance is the ID of the instance that is there to be adopted.
+const legacyInstance = "0b1f6c1e-5d0a-4c58-9a53-7c2f0e6d4a11"
+
+func stripLabels(env *environment, o object) error {
+	env.btp.accounts[own].Edit(o.id, func(o *smsim.Object) {
+		maps.DeleteFunc(o.Labels, func(key string, _ []string) bool { return isMark(key) })
+	})
+	return nil
+}
+
+func hideInServiceManager(env *environment, o object, d time.Duration) {
+	env.btp.accounts[own].Hide(o.id, d)
 }
 
 func secretParameters(s *stack, name string) string {
@@ -125,7 +170,8 @@ func (b *btp) objects(collection string) []object {
 	for account, subaccount := range b.accounts {
 		for _, o := range subaccount.Objects(collection) {
 			state := fmt.Sprint(o.Name, o.PlanID, o.Ready, o.Labels, string(o.Parameters))
-			all = append(all, object{owner: digest(cmp.Or(o.Labels["appstack_owner"]...)), id: o.ID, state: state, wrongAccount: account != own})
+			mark := cmp.Or(o.Labels["appstack_owner"]...)
+			all = append(all, object{owner: digest(mark), marked: mark != "", id: o.ID, state: state, wrongAccount: account != own})
 		}
 	}
 	return all

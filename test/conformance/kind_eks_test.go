@@ -2,7 +2,9 @@ package conformance
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"path"
 	"regexp"
 	"time"
 
@@ -11,24 +13,46 @@ import (
 
 var fargateProfile = &kind{
 	name: "FargateProfile",
-	samples: func(*stack) []*resource {
-		spec := "region: " + awsRegion + ", clusterName: demo, podExecutionRoleArn: 'arn:aws:iam::111122223333:role/pods', " +
+	samples: func(s *stack) []*resource {
+		spec := "region: " + awsRegion + ", clusterName: demo, podExecutionRoleArn: '" + podRole + "', " +
 			"selectors: [{namespace: apps}], tags: {team: a, tier: web}, onImmutableChange: Replace"
-		changes := []change{edit(update, "tags: {team: renamed, tier: null}", "renamed"), edit(replacement, "selectors: [{namespace: moved}]", "moved")}
+		changes := func(pass int) []change {
+			team, namespace := numbered("renamed", pass), numbered("moved", pass)
+			return []change{
+				edit(update, "tags: {team: "+team+", tier: "+alternate(pass, "null", "web")+"}", team),
+				edit(replacement, "selectors: [{namespace: "+namespace+"}]", namespace),
+			}
+		}
 		// Two in one cluster, so that they queue.
-		return []*resource{{name: "web-pods", spec: spec, changes: changes}, {name: "job-pods", spec: spec, changes: changes}}
+		all := []*resource{{name: "web-pods", spec: spec, changes: changes}, {name: "job-pods", spec: spec, changes: changes}}
+		if s.has(adoption) {
+			cluster := s.aws.clusters[own]
+			cluster.Seed(awssim.Profile{Name: "legacy", Role: podRole, Selectors: []awssim.Selector{{Namespace: "apps"}}})
+			all[1].adopt("legacy", cluster.Profiles()[0].ARN)
+		}
+		return all
 	},
 	writes:         regexp.MustCompile(`/fargate-profiles|^/tags/`),
 	writesPerPhase: 2,
+	calls:          regexp.MustCompile(`^aws/`),
+	fields:         []string{"fargateProfile", "fargateProfileNames", "fargateProfileArn", "status", "selectors", "tags"},
 	external: func(env *environment) ([]object, error) {
 		var all []object
 		for account, cluster := range env.aws.clusters {
 			for _, p := range cluster.Profiles() {
-				all = append(all, object{owner: digest(p.Tags["appstack.crossplane.io/owner"]), id: p.ARN, state: fmt.Sprint(p.Status, p.Selectors, p.Tags), wrongAccount: account != own})
+				mark := p.Tags["appstack.crossplane.io/owner"]
+				all = append(all, object{owner: digest(mark), marked: mark != "", id: p.ARN, state: fmt.Sprint(p.Status, p.Selectors, p.Tags), wrongAccount: account != own})
 			}
 		}
 		return all, nil
 	},
+	strip: func(env *environment, o object) error {
+		env.aws.clusters[own].Edit(profileName(o.id), func(p *awssim.Profile) {
+			maps.DeleteFunc(p.Tags, func(key, _ string) bool { return isMark(key) })
+		})
+		return nil
+	},
+	hide: func(env *environment, o object, d time.Duration) { env.aws.clusters[own].Hide(profileName(o.id), d) },
 	works: func(env *environment, secret map[string]string) error {
 		for _, p := range env.aws.clusters[own].Profiles() {
 			if p.ARN == secret["arn"] && p.Status != awssim.Deleting {
@@ -39,7 +63,13 @@ var fargateProfile = &kind{
 	},
 }
 
-const awsRegion = "eu-west-1"
+const (
+	awsRegion = "eu-west-1"
+	podRole   = "arn:aws:iam::111122223333:role/pods"
+)
+
+// profileName takes an ARN, which ends with the profile's name and a UUID.
+func profileName(arn string) string { return path.Base(path.Dir(arn)) }
 
 // aws has a cluster of the same name in each account.
 type aws struct {

@@ -1,13 +1,16 @@
 package conformance
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -27,17 +30,31 @@ type kind struct {
 	writes *regexp.Regexp
 	// writesPerPhase is about how many of those a phase takes, for all samples.
 	writesPerPhase int
+	// calls matches its calls to external systems, reads included, as the endpoint's name and the path.
+	calls *regexp.Regexp
+	// fields are those that a reply may come to lack. The first matters most.
+	fields []string
 
 	// external returns all that the kind has made. It asks the external system, and not the provider.
 	external func(env *environment) ([]object, error)
 	// showsOnce says that an object is of no use if its create's reply is lost, and is then made again.
 	showsOnce bool
 
+	// strip removes the provider's marks from an object, as another tool might.
+	strip func(env *environment, o object) error
+	// marksOnEdit says that marks are written only with a user's edit.
+	marksOnEdit bool
+	// hide, if the system's lists can be incomplete, leaves an object out of them for d.
+	hide func(env *environment, o object, d time.Duration)
+
 	// works does what an application would with the connection Secret's data.
 	works func(env *environment, secret map[string]string) error
 	// confidential are the Secret's keys whose values may appear nowhere else.
 	confidential []string
 }
+
+// hasCredential reports whether the kind's objects are credentials, which can be rotated and revoked.
+func (k *kind) hasCredential() bool { return len(k.confidential) > 0 }
 
 // A phase is what a resource is going through.
 type phase string
@@ -46,15 +63,16 @@ const (
 	create      phase = "create"
 	update      phase = "update"
 	rotation    phase = "rotation"
+	revocation  phase = "revocation"
 	replacement phase = "replacement"
 	upgrade     phase = "upgrade"
 	deletion    phase = "delete"
 )
 
-var phases = []phase{create, update, rotation, replacement, upgrade, deletion}
+var phases = []phase{create, update, rotation, revocation, replacement, upgrade, deletion}
 
 // renews reports whether the phase is to end with another object than it began with.
-func (p phase) renews() bool { return p == rotation || p == replacement }
+func (p phase) renews() bool { return p == rotation || p == revocation || p == replacement }
 
 // A change is an edit to a resource.
 type change struct {
@@ -65,7 +83,19 @@ type change struct {
 	shows string
 }
 
-var rotate = change{phase: rotation, patch: "metadata: {annotations: {appstack.crossplane.io/rotate: now}}"}
+func annotate(p phase, key, value string) change {
+	return change{phase: p, patch: "metadata: {annotations: {" + key + ": " + value + "}}"}
+}
+
+func rotate(pass int) change {
+	return annotate(rotation, v1alpha1.AnnotationRotate, numbered("pass", pass))
+}
+
+// numbered returns a value that no other pass has.
+func numbered(prefix string, pass int) string { return fmt.Sprintf("%s-%03d", prefix, pass) }
+
+// alternate returns the first choice in the first pass, and the next in each later one.
+func alternate[T any](pass int, choices ...T) T { return choices[(pass-1)%len(choices)] }
 
 func edit(p phase, forProvider, shows string) change {
 	return change{phase: p, patch: "spec: {forProvider: {" + forProvider + "}}", shows: shows}
@@ -73,8 +103,12 @@ func edit(p phase, forProvider, shows string) change {
 
 // An object is something that the provider has made in an external system.
 type object struct {
-	// owner is the digest of its mark.
+	// owner is the digest of its mark. An object that has none keeps the owner that it was seen with.
 	owner string
+	// marked says that it carries marks that another tool could strip.
+	marked bool
+	// remnant says that it is only what is left of a credential, such as a role with no user.
+	remnant bool
 	// slot tells apart the objects of one resource. In a steady state, each slot has one object.
 	slot string
 	// id is never used for a second object, and state changes with every write.

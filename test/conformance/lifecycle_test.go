@@ -27,9 +27,7 @@ func (s *stack) arm(plan faultPlan, phaseOf func(*kind) phase) {
 		for _, injection := range injections {
 			injection.phase = phaseOf(k)
 		}
-		if len(injections) > 0 {
-			s.t.Logf("%s: %s %v", k.name, phaseOf(k), injections)
-		}
+		s.t.Logf("%s: %s, with %d faults armed", k.name, phaseOf(k), len(injections))
 		s.proxy.arm(k, injections...)
 	}
 }
@@ -53,6 +51,16 @@ func (s *stack) createAll(plan faultPlan) {
 	s.step(plan, always(create), s.create)
 }
 
+// atRest lets the faults hit the calls of a poll.
+func (s *stack) atRest(plan faultPlan) {
+	s.t.Helper()
+	for _, k := range s.kinds {
+		s.proxy.arm(k, plan(k)...)
+	}
+	time.Sleep(poll + time.Second)
+	s.mustSettle()
+}
+
 // changeAll takes each kind through its changes, in a random order.
 func (s *stack) changeAll(plan faultPlan) {
 	s.t.Helper()
@@ -71,16 +79,19 @@ type round map[*kind]phase
 func (r round) phase(k *kind) phase { return r[k] }
 
 func (r round) of(member *resource) change {
-	if at := slices.IndexFunc(member.changes, func(c change) bool { return c.phase == r[member.kind] }); at >= 0 {
-		return member.changes[at]
+	changes := member.changes(member.stack.pass)
+	if at := slices.IndexFunc(changes, func(c change) bool { return c.phase == r[member.kind] }); at >= 0 {
+		return changes[at]
 	}
 	return change{}
 }
 
+// rounds begins the next pass, and returns its rounds.
 func (s *stack) rounds() []round {
+	s.pass++
 	var all []round
 	for _, k := range s.kinds {
-		changes := s.of(k)[0].changes
+		changes := s.of(k)[0].changes(s.pass)
 		for i, at := range s.random.Perm(len(changes)) {
 			if i == len(all) {
 				all = append(all, round{})

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/fnv"
+	"log"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -23,6 +24,12 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if route := os.Getenv(routeVariable); route != "" {
+		if err := runRoutedProvider(route); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	flag.Parse()
 	switch {
 	case *seed != 0:

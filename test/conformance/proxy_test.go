@@ -45,22 +45,30 @@ type call struct {
 
 	to   *endpoint
 	body []byte
-	// kind is set if the call changes something, for a resource of that kind.
-	kind     *kind
-	external bool
+	// kind is set if the call is for a resource of that kind.
+	kind *kind
+	// write says that it changes something, and external that this is in the external system.
+	write, external bool
+	// reply is the body of the server's reply, once there is one.
+	reply []byte
 }
+
+// leavesCluster reports whether a call goes to another server than the provider's own API server.
+func (c *call) leavesCluster() bool { return c.to.name != ownAPIServer }
+
+func (c *call) isWatch() bool { return c.URL.Query().Get("watch") == "true" }
 
 // A proxy carries all that one installation's provider sends, to the API server too.
 type proxy struct {
 	t *testing.T
-	// inspect classifies each write as it arrives, and afterWrite runs once it has taken effect.
+	// inspect classifies each call as it arrives, and afterWrite runs once a write has taken effect.
 	inspect, afterWrite func(c *call)
 
 	transport *http.Transport
 	// watchLag delays all that watches deliver.
 	watchLag atomic.Int64
-	// busy counts the faults that are under way.
-	busy atomic.Int64
+	// busy counts the faults that are under way, and injected all so far.
+	busy, injected atomic.Int64
 
 	mu         sync.Mutex
 	injections map[*kind][]*injection
@@ -109,15 +117,15 @@ func (p *proxy) front(e endpoint) *httptest.Server {
 func drop() { panic(http.ErrAbortHandler) }
 
 func (p *proxy) serve(out http.ResponseWriter, c *call) {
-	if c.Method != http.MethodGet {
-		p.inspect(c)
-	}
+	p.inspect(c)
 	p.failOrServe(out, c, func() {
-		if in := p.nextInjection(c); in != nil {
+		in := p.nextInjection(c)
+		switch {
+		case in != nil:
 			p.inject(in, out, c)
-		} else if c.URL.Query().Get("watch") == "true" {
+		case c.isWatch():
 			p.stream(out, c)
-		} else {
+		default:
 			p.forward(out, c)
 		}
 	})
@@ -150,7 +158,7 @@ func (p *proxy) deliver(c *call) (*http.Response, []byte) {
 	if err != nil {
 		return nil, nil
 	}
-	if c.kind != nil {
+	if c.write {
 		// The checks run before the provider gets the reply, and can repair what they would find.
 		p.afterWrite(c)
 	}
@@ -163,6 +171,13 @@ func (p *proxy) forward(out http.ResponseWriter, c *call) {
 		drop()
 	}
 	maps.Copy(out.Header(), reply.Header)
+	c.reply = body
+	if in := p.nextInjection(c); in != nil {
+		defer p.busy.Add(-1)
+		p.note(in, c)
+		body, _ = withoutField(body, in.omit)
+		out.Header().Del("Content-Length")
+	}
 	out.WriteHeader(reply.StatusCode)
 	_, _ = out.Write(body)
 }
@@ -201,7 +216,7 @@ func (p *proxy) stream(out http.ResponseWriter, c *call) {
 
 // echo is what a careless server or gateway puts in an error: the request, with its secrets.
 func (c *call) echo() string {
-	if c.to.name == ownAPIServer {
+	if !c.leavesCluster() {
 		return "injected"
 	}
 	return strings.TrimSpace(c.Header.Get("X-Amz-Security-Token") + " " + c.Header.Get("Authorization") + " sent " + string(c.body))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -97,10 +98,20 @@ func (rec *recorder) plant(secrets ...string) {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
 	for _, secret := range secrets {
-		if secret != "" {
+		if secret != "" && !rec.covers(secret) {
 			rec.planted[secret] = true
 		}
 	}
+}
+
+// covers reports whether a part of a secret is planted. Looking for the whole would find nothing more.
+func (rec *recorder) covers(secret string) bool {
+	for part := range rec.planted {
+		if strings.Contains(secret, part) {
+			return true
+		}
+	}
+	return false
 }
 
 // emptyChannels returns the channels in which no leak could have been found.

@@ -4,24 +4,38 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // A resource is a managed resource of a stack.
 type resource struct {
 	name string
 	// spec is the fields of forProvider, in YAML's flow style. $NS stands for the targets' namespace.
-	spec    string
-	changes []change
+	spec string
+	// changes returns its edits for a pass through all phases. Passes count from 1.
+	changes func(pass int) []change
 	// consumer puts it in another namespace than its target.
 	consumer bool
 	// inCluster says that its config needs a Kubernetes cluster, and trusted that a tenant's will not do.
 	inCluster, trusted bool
+	// feature is what it stands for, if anything.
+	feature feature
+	// externalName and adoptedID are those of the object that it is to adopt.
+	externalName, adoptedID string
+	// works, if set, stands in for its kind's.
+	works func(env *environment, secret map[string]string) error
+	// worksUntilExpiry says that revoking its credential cannot stop a copy from working.
+	worksUntilExpiry bool
+	// publishesEarly says that its Secret, which has no login, may appear before its server first runs.
+	publishesEarly bool
 
 	kind  *kind
 	stack *stack
@@ -45,6 +59,14 @@ type expectation struct {
 	// made are all its objects so far, and renewals how many were asked for after the first.
 	made     map[string]bool
 	renewals int
+	// scheduledAt is when it was told to rotate on a schedule, if that was since the last steady state.
+	scheduledAt time.Time
+	// stripped has the IDs of the objects that have lost their marks since then.
+	stripped []string
+
+	// leaked has all that each value of the revoke annotation must end. revoking says that the latest is under way.
+	leaked   []leakedCredentials
+	revoking bool
 
 	// published says that its Secret has been seen, and so must stay.
 	published bool
@@ -52,6 +74,14 @@ type expectation struct {
 	skipSecretCheck bool
 	// restoredSecret is what an old backup put in the Secret. It need not work.
 	restoredSecret map[string]string
+}
+
+// allowedRenewals includes those that a schedule may have brought so far.
+func (e expectation) allowedRenewals() int {
+	if e.scheduledAt.IsZero() {
+		return e.renewals
+	}
+	return e.renewals + int(time.Since(e.scheduledAt)/rotationPeriod)
 }
 
 func (r *resource) String() string {
@@ -115,6 +145,15 @@ func (s stored) synced() bool {
 
 func (s stored) settled() bool {
 	return s.synced() && s.condition(xpv2.TypeReady).Status == corev1.ConditionTrue && s.condition(xpv2.TypeUpToDate).Status == corev1.ConditionTrue
+}
+
+// handledRevoke returns the value of the revoke annotation if the status says that it was carried out, or "".
+func (s stored) handledRevoke() string {
+	handled, _, _ := unstructured.NestedString(s.Object, "status", "atProvider", "rotation", "handledRevoke")
+	if handled != s.GetAnnotations()[v1alpha1.AnnotationRevoke] {
+		return ""
+	}
+	return handled
 }
 
 func (s stored) String() string {

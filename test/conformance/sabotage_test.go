@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -41,6 +44,18 @@ var sabotages = []sabotage{
 			s.btp.accounts[own].Remove(id)
 		},
 		want: duplicate, says: []string{"was to make 1 objects"},
+	},
+	{
+		reason: "The status calls a revoke handled, while the credentials from before it are untouched.",
+		commit: func(s *stack, _, _ *resource) {
+			for r, data := range s.publishedData() {
+				s.declareLeak(r, "leak", data)
+				s.patch(r.blank(), annotate(revocation, v1alpha1.AnnotationRevoke, "leak").patch)
+				handled := client.RawPatch(types.MergePatchType, []byte(`{"status":{"atProvider":{"rotation":{"handledRevoke":"leak"}}}}`))
+				s.retry(func() error { return s.cluster.Client.Status().Patch(s.ctx(), r.blank(), handled) })
+			}
+		},
+		want: survivor, says: []string{"shop-db of first has handled leak, but an older Secret works", "shop-traces of first has handled leak, but User/", " exists"},
 	},
 	{
 		reason: "An instance changes with no edit.",
@@ -79,13 +94,18 @@ var sabotages = []sabotage{
 	},
 	{
 		reason: "An edit is never carried out.",
-		commit: func(s *stack, instance, _ *resource) { s.change(instance, instance.changes[0]) },
+		commit: func(s *stack, instance, _ *resource) { s.change(instance, instance.changes(1)[0]) },
 		want:   notSettled, says: []string{"database of first is not settled"},
 	},
 	{
 		reason: "A deletion never ends.",
 		commit: func(s *stack, _, binding *resource) { s.delete(binding) },
 		want:   stuck, says: []string{"shop-db of first is not gone"},
+	},
+	{
+		reason: "A profile loses its marks, and never gets them back.",
+		commit: func(s *stack, _, _ *resource) { s.strip(fargateProfile).action() },
+		want:   loss, says: []string{"has not marked arn:"},
 	},
 	{
 		reason: "Finalizers go with nothing deleted externally. Each adapter must see what its kind leaves.",
@@ -110,7 +130,7 @@ func (s *stack) duplicateOf(collection string, in account) string {
 
 // TestChecksCatchSabotage commits the sabotages in turn on one stack, and checks the findings that each adds.
 func TestChecksCatchSabotage(t *testing.T) {
-	env := newEnvironment(t, without(controlPlane))
+	env := newEnvironment(t, scenario{kinds: without(controlPlane)})
 	s := env.startStack(own)
 	s.createAll(noFaults)
 	if clean := env.close(); len(clean) > 0 {

@@ -6,33 +6,46 @@ import (
 
 // A scenario is a script for one environment.
 type scenario struct {
-	name  string
-	run   func(*environment)
-	times int
-	kinds []*kind
+	name string
+	run  func(*environment)
+	// times is how often it runs, if that is more than once.
+	times    int
+	kinds    []*kind
+	features []feature
+	// realCharts asks for Istio's own, which cost each start of the provider a second more than the stand-in.
+	realCharts bool
 }
 
 // shortSchedule has every fault, in as few lifecycles as possible. Its scenarios share a pair of
 // clusters, which has room for one mesh.
 var shortSchedule = []scenario{
-	{"Crashes", shortCrashes, 1, kinds},
-	{"Disasters", shortDisasters, 1, without(controlPlane)},
+	{name: "Crashes", run: shortCrashes, kinds: kinds, features: []feature{meshRevisions}},
+	{name: "Disasters", run: shortDisasters, kinds: without(controlPlane)},
+	{name: "Oddities", run: shortOddities, kinds: without(controlPlane), features: moreSamples},
+	{name: "Leaks", run: shortLeaks, kinds: []*kind{serviceInstance, serviceBinding}},
 }
 
 // longSchedule has the slow scenarios first, so that all finish at about the same time.
 var longSchedule = []scenario{
-	{"Failovers", failovers, 1, kinds},
-	{"LongHangs", longHangs, 1, kinds},
-	{"LaggingLists", laggingLists, 1, kinds},
-	{"Kills", kills, 3, kinds},
-	{"BadNetwork", badNetwork, 1, kinds},
-	{"APIRestarts", apiRestarts, 1, kinds},
-	{"Haste", deletesDuringWork, 2, kinds},
-	{"Restores", restores, 1, kinds},
-	{"TwoLeaders", twoLeaders, 1, without(association)},
-	{"Swaps", swaps, 1, kinds},
-	{"Rivals", secondInstallations, 1, kinds},
-	{"Wipes", namespaceDeletions, 2, kinds},
+	{name: "Churn", run: churn(250), kinds: without(controlPlane)},
+	{name: "WideChurn", run: churn(200), kinds: without(controlPlane), features: moreSamples},
+	{name: "Kills", run: kills, kinds: kinds, realCharts: true},
+	{name: "Failovers", run: failovers, kinds: kinds},
+	{name: "LongHangs", run: longHangs, kinds: kinds},
+	{name: "MeshChurn", run: churn(100), kinds: []*kind{controlPlane}, features: []feature{meshRevisions}},
+	{name: "Gateways", run: gateways, kinds: kinds, features: moreSamples},
+	{name: "Revocations", run: revocations, kinds: without(controlPlane), features: moreSamples},
+	{name: "Tampering", run: tampering, kinds: kinds, features: moreSamples},
+	{name: "LaggingLists", run: laggingLists, kinds: kinds},
+	{name: "BadNetwork", run: badNetwork, kinds: kinds},
+	{name: "APIRestarts", run: apiRestarts, kinds: kinds},
+	{name: "Haste", run: deletesDuringWork, times: 2, kinds: kinds},
+	{name: "Restores", run: restores, kinds: kinds},
+	{name: "GitRestores", run: gitRestores, kinds: kinds, features: moreSamples},
+	{name: "TwoLeaders", run: twoLeaders, kinds: kinds},
+	{name: "Swaps", run: swaps, kinds: kinds},
+	{name: "Rivals", run: secondInstallations, kinds: kinds},
+	{name: "Wipes", run: namespaceDeletions, times: 2, kinds: kinds},
 }
 
 // startStack starts the first installation, and returns its stack.
@@ -65,6 +78,78 @@ func shortDisasters(env *environment) {
 	election.end()
 	s.restore(old)
 	s.step(s.once(s.inTurn(s.restartAPIServer)), always(deletion), s.delete)
+	s.tearDown()
+}
+
+func shortOddities(env *environment) {
+	s := env.startStack(other)
+	s.restoreAtWrite(always(create), s.create)
+	first := s.rounds()[0]
+	s.step(together(s.inTurn(s.answerNotFound, s.answerOK), s.inTurn(omitFirstField)), first.phase, s.changing(first))
+	s.rotateOnSchedule(1, noFaults)
+	s.step(together(s.inTurn(s.strip), s.inTurn(s.swallowDelete)), always(deletion), s.delete)
+	s.tearDown()
+}
+
+func shortLeaks(env *environment) {
+	s := env.startStack(own)
+	s.createAll(noFaults)
+	s.restoreEarlierRevoke(together(s.inTurn(s.swallowDelete), s.inTurn(s.hide(2*time.Second))))
+	s.step(noFaults, always(deletion), s.delete)
+	s.tearDown()
+}
+
+// churn kills the provider at most of its writes, and goes on changing the stack until it has
+// done so about n times. It shares the cost of one environment, and of each wait, among many kills.
+func churn(n int64) func(*environment) {
+	return func(env *environment) {
+		// Only a late write is under way when the provider starts again, so a lost create need not be awaited for long.
+		s := env.startStack(env.anyCluster(), "--broker-timeout="+(2*lateBy+time.Second).String())
+		plan := s.mostWrites(s.kill)
+		s.createAll(plan)
+		// The deletion takes about as many kills as the creation.
+		beforeDeletion := n - s.proxy.injected.Load()
+		for s.pass == 0 || s.proxy.injected.Load() < beforeDeletion {
+			s.changeAll(plan)
+			if len(s.credentials()) > 0 {
+				s.revokePublished(plan)
+			}
+		}
+		s.deleteAll(plan)
+		s.tearDown()
+	}
+}
+
+// gateways answer in the external systems' place, or damage their replies. The provider runs in the
+// other cluster, so that the workloads' API server is one of those systems.
+func gateways(env *environment) {
+	s := env.startStack(other)
+	plan := together(s.each(4, s.answerNotFound, s.answerOK, s.omitField), s.each(1, s.swallowDelete))
+	s.createAll(plan)
+	s.changeAll(plan)
+	s.rotateOnSchedule(1, plan)
+	s.deleteAll(together(plan, s.inTurn(s.swallowDelete)))
+	s.tearDown()
+}
+
+func revocations(env *environment) {
+	s := env.startStack(other)
+	s.createAll(noFaults)
+	s.revokeBoth(together(s.inTurn(s.swallowDelete), s.each(2, s.swallowDelete, s.answerNotFound, s.answerOK)))
+	s.rotateOnSchedule(2, s.each(2, s.kill, s.loseReply))
+	s.restoreEarlierRevoke(together(s.inTurn(s.hide(longestHiding)), s.each(2, s.hide(longestHiding), s.kill)))
+	s.deleteAll(noFaults)
+	s.tearDown()
+}
+
+// tampering strips objects' marks and hides objects from lists: at rest, in each change, and in the deletion.
+func tampering(env *environment) {
+	s := env.startStack(env.anyCluster())
+	s.createAll(noFaults)
+	plan := together(s.inTurn(s.strip), s.each(2, s.strip, s.hide(longestHiding), s.kill))
+	s.atRest(s.inTurn(s.strip))
+	s.changeAll(plan)
+	s.deleteAll(plan)
 	s.tearDown()
 }
 
@@ -142,8 +227,18 @@ func restores(env *environment) {
 	s.tearDown()
 }
 
-// twoLeaders is what follows when a leader stalls past its lease, and wakes up. Associations
-// are left out: two leaders can give one user two passwords, which docs/guarantees.md admits.
+// gitRestores brings the stack back from Git at a random write of its creation, and of each change.
+func gitRestores(env *environment) {
+	s := env.startStack(env.anyCluster())
+	s.restoreAtWrite(always(create), s.create)
+	for _, round := range s.rounds() {
+		s.restoreAtWrite(round.phase, s.changing(round))
+	}
+	s.deleteAll(noFaults)
+	s.tearDown()
+}
+
+// twoLeaders is what follows when a leader stalls past its lease, and wakes up.
 func twoLeaders(env *environment) {
 	s := env.startStack(env.anyCluster())
 	s.provider.start()

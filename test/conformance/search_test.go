@@ -2,8 +2,10 @@ package conformance
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -57,13 +59,13 @@ func (inst *installation) searchFront(name string, find func() *searchsim.Server
 			issuer = server.Authority()
 			_, password := server.Admin()
 			inst.recorder.plant(password)
-			cert, key := issuer.Issue(name)
+			cert, key := issuer.Issue(name, inst.eckService(name))
 			pair, err = tls.X509KeyPair([]byte(cert), []byte(key))
 		}
 		return &tls.Config{Certificates: []tls.Certificate{pair}}, err
 	}
 	front := inst.proxy.front(endpoint{
-		name: name, tls: &tls.Config{GetConfigForClient: certificate},
+		name: "search-" + name, tls: &tls.Config{GetConfigForClient: certificate},
 		upstream: func() string {
 			if server := find(); server != nil {
 				return server.URL
@@ -83,6 +85,42 @@ func (env *environment) searchAt(url string) *searchsim.Server {
 	stored, _ := env.searches.Load(url)
 	if find, ok := stored.(func() *searchsim.Server); ok {
 		return find()
+	}
+	return nil
+}
+
+// search asks a cluster for its version with nothing but a Secret, and expects a status.
+func (env *environment) search(secret map[string]string, want int) error {
+	server := env.searchAt(secret["url"])
+	if server == nil {
+		return errors.New("no cluster is at " + secret["url"])
+	}
+	// The request bypasses the proxy, whose faults are only for the provider.
+	r, _ := http.NewRequestWithContext(env.ctx(), http.MethodGet, server.URL, nil)
+	switch {
+	case secret["username"] != "":
+		r.SetBasicAuth(secret["username"], secret["password"])
+	case secret["api-key"] != "":
+		r.Header.Set("Authorization", "ApiKey "+secret["api-key"])
+	case secret["token"] != "":
+		r.Header.Set("Authorization", "Bearer "+secret["token"])
+	}
+	trust := &tls.Config{RootCAs: x509.NewCertPool()}
+	trust.RootCAs.AppendCertsFromPEM([]byte(secret["ca.crt"]))
+	if secret["tls.crt"] != "" {
+		pair, err := tls.X509KeyPair([]byte(secret["tls.crt"]), []byte(secret["tls.key"]))
+		if err != nil {
+			return err
+		}
+		trust.Certificates = []tls.Certificate{pair}
+	}
+	reply, err := (&http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}).RoundTrip(r)
+	if err != nil {
+		return err
+	}
+	_ = reply.Body.Close()
+	if reply.StatusCode != want {
+		return fmt.Errorf("the cluster answers %q with %s", secret["username"], reply.Status)
 	}
 	return nil
 }

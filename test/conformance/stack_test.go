@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +23,10 @@ type stack struct {
 	// prerequisites are the configs, the Secrets that are read, and the grant to consumers.
 	prerequisites []*unstructured.Unstructured
 	manifests     map[*resource]*unstructured.Unstructured
+	// pass counts the times that the members have begun to go through their changes.
+	pass int
+	// requests counts the other annotations that have asked for a new credential.
+	requests int
 }
 
 // newStack applies the prerequisites. The resources follow with create.
@@ -65,6 +70,13 @@ func (s *stack) secretManifest(name string, data map[string]string) *unstructure
 // input adds a Secret for the provider to read.
 func (s *stack) input(name string, data map[string]string) {
 	s.prerequisites = append(s.prerequisites, s.secretManifest(name, data))
+}
+
+// createWorkload creates an object that is not the provider's, in the workloads' cluster.
+func (s *stack) createWorkload(manifest string) *unstructured.Unstructured {
+	u := s.decode(manifest)
+	s.retry(func() error { return s.workloads().Create(s.ctx(), u) })
+	return u
 }
 
 // addConfigs adds one of each kind. Both keep their Secrets in the targets' namespace.
@@ -112,6 +124,10 @@ func (s *stack) add(k *kind, r *resource) {
 	s.manifests[r] = s.decode(fmt.Sprintf(
 		"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s, labels: {%s: $NS}}, spec: {providerConfigRef: {kind: %s, name: $NS}, writeConnectionSecretToRef: {name: %s}, forProvider: {%s}}}",
 		gvks[k.name].GroupVersion(), k.name, r.key.Namespace, r.name, harness.Label, config, r.secretName(), r.spec))
+	if r.adoptedID != "" {
+		meta.SetExternalName(s.manifests[r], r.externalName)
+		s.owners.Store(r.adoptedID, r.owner)
+	}
 	s.members = append(s.members, r)
 	s.mu.Lock()
 	defer s.mu.Unlock()
