@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/feature"
@@ -57,10 +58,13 @@ type crossplane struct {
 	// visits every type.
 	scheme  *runtime.Scheme
 	options []managed.ReconcilerOption
+	// metrics is only copied, and never records.
+	metrics *managed.MRMetricRecorder
 }
 
 func newCrossplane(mgr manager.Manager, env *Env, gvk schema.GroupVersionKind, object Managed) *crossplane {
 	c := &crossplane{manager: mgr, gvk: gvk, scheme: runtime.NewScheme()}
+	c.metrics, _ = env.Runtime.MetricOptions.MRMetrics.(*managed.MRMetricRecorder)
 	c.scheme.AddKnownTypeWithName(gvk, object)
 	c.scheme.AddKnownTypes(v1alpha1.GroupVersion, &v1alpha1.ProviderConfigUsage{})
 
@@ -72,7 +76,6 @@ func newCrossplane(mgr manager.Manager, env *Env, gvk schema.GroupVersionKind, o
 		managed.WithCreationGracePeriod(0),
 		managed.WithReconcilerSupportedManagementPolicies(policy.Supported()),
 		managed.WithLogger(env.Runtime.Logger.WithValues("controller", controllerName(gvk))),
-		managed.WithMetricRecorder(env.Runtime.MetricOptions.MRMetrics),
 	}
 	if env.Runtime.Features.Enabled(feature.EnableBetaManagementPolicies) {
 		c.options = append(c.options, managed.WithManagementPolicies())
@@ -85,8 +88,20 @@ func newCrossplane(mgr manager.Manager, env *Env, gvk schema.GroupVersionKind, o
 
 func (c *crossplane) reconcile(ctx context.Context, rec *reconciliation, options ...managed.ReconcilerOption) (reconcile.Result, error) {
 	mgr := managerWith{Manager: c.manager, client: crossplaneClient{Client: c.manager.GetClient(), rec: rec}, scheme: c.scheme}
+	options = append(options, managed.WithMetricRecorder(c.recorderOf(rec.state)))
 	reconciler := managed.NewReconciler(mgr, resource.ManagedKind(c.gvk), slices.Concat(c.options, options)...)
 	return reconciler.Reconcile(ctx, requestFor(rec.mg))
+}
+
+// recorderOf returns a resource's own recorder of Crossplane's metrics. A recorder keeps each name
+// that it sees for good, so a shared one would grow without bound. The copies share its histograms.
+func (c *crossplane) recorderOf(state *resourceState) *managed.MRMetricRecorder {
+	if state.recorder == nil {
+		state.recorder = &managed.MRMetricRecorder{}
+		// go vet refuses to copy a sync.Map, which is safe for one that has never been used.
+		reflect.ValueOf(state.recorder).Elem().Set(reflect.ValueOf(c.metrics).Elem())
+	}
+	return state.recorder
 }
 
 // recordDeletion releases the config's usage and feeds the deletion metric, for a resource
@@ -96,7 +111,7 @@ func (c *crossplane) recordDeletion(ctx context.Context, mg Managed) error {
 	stub := copyOf(mg)
 	stub.SetAnnotations(nil)
 	stub.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionObserve})
-	_, err := c.reconcile(ctx, &reconciliation{mg: stub}, managed.WithManagementPolicies(), managed.WithFinalizer(resource.NewNopFinalizer()))
+	_, err := c.reconcile(ctx, &reconciliation{mg: stub, state: &resourceState{}}, managed.WithManagementPolicies(), managed.WithFinalizer(resource.NewNopFinalizer()))
 	return err
 }
 

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,6 +25,8 @@ type resourceState struct {
 	writeInFlight  writeInFlight
 	// correlationID is the last one that was logged.
 	correlationID string
+	// recorder feeds Crossplane's metrics.
+	recorder *managed.MRMetricRecorder
 
 	ownWrites ownWrites
 	// lastWritten is the resourceVersion of our last write.
