@@ -2,6 +2,7 @@ package servicemanager
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,6 +15,9 @@ const (
 	maxListLag = 15 * time.Second
 	// newObjectGrace is how long a new object may be missing from lists without a GET for it.
 	newObjectGrace = 3 * time.Second
+
+	// unusedFor is how long the index keeps what no resource asks for.
+	unusedFor = time.Hour
 
 	maxTombstones = 1 << 16
 	maxOwners     = 256
@@ -192,6 +196,7 @@ func (x *index) putTombstone(id string, now time.Time) {
 // and returns the entries that a full list should show.
 func (x *index) prune(ownerID string) []*entry {
 	last, _ := x.listings.Peek(ownerID)
+	x.dropUnused(last.at.Add(-unusedFor))
 	var expected []*entry
 	for id, e := range x.entries {
 		switch {
@@ -202,4 +207,24 @@ func (x *index) prune(ownerID string) []*entry {
 		}
 	}
 	return expected
+}
+
+// dropUnused drops what deleted resources have left behind, if it is from before a time.
+func (x *index) dropUnused(before time.Time) {
+	maps.DeleteFunc(x.active, func(_ selector, state *selectorState) bool { return state.asked.Before(before) })
+	inUse := func(id string) bool { return x.active[selector{id: id}] != nil }
+	for _, id := range x.tombstones.Keys() {
+		tomb, _ := x.tombstones.Peek(id)
+		if tomb.at.Before(before) && !inUse(id) {
+			x.tombstones.Remove(id)
+		}
+	}
+	for id, e := range x.entries {
+		// An object with no mark is in no full list, so nothing else would drop it.
+		unmarked := len(e.object.Labels[LabelOwner]) == 0
+		lastKnown := slices.MaxFunc([]time.Time{e.seen, e.wrote}, time.Time.Compare)
+		if unmarked && lastKnown.Before(before) && !inUse(id) {
+			x.remove(id)
+		}
+	}
 }
