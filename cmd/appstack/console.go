@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -21,9 +22,19 @@ func (c console) notef(format string, args ...any) {
 
 // writeObject writes one YAML document, with a header that is empty or a comment line.
 func writeObject(out io.Writer, header string, u *unstructured.Unstructured) error {
-	document, err := yaml.Marshal(u.Object)
+	title := u.GetKind() + " " + u.GetName()
+	encoded, err := json.Marshal(u.Object)
 	if err != nil {
-		return errors.Wrapf(err, "cannot print %s %s", u.GetKind(), u.GetName())
+		return errors.Wrap(err, "cannot print "+title)
+	}
+	return writeDocument(out, header, title, encoded)
+}
+
+// writeDocument is writeObject for an object as JSON. title is for messages.
+func writeDocument(out io.Writer, header, title string, encoded []byte) error {
+	document, err := yaml.JSONToYAML(encoded)
+	if err != nil {
+		return errors.Wrap(err, "cannot print "+title)
 	}
 	_, err = fmt.Fprintf(out, "---\n%s%s", header, document)
 	return err

@@ -23,11 +23,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
-const (
-	// maxDump is large enough for kubectl's output of thousands of resources.
-	maxDump        = 64 << 20
-	requestTimeout = time.Minute
-)
+const requestTimeout = time.Minute
 
 type importCommand struct {
 	Paths    []string `arg:"" optional:"" help:"The same as -f."`
@@ -96,8 +92,8 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 		return err
 	}
 	var out bytes.Buffer
-	for _, u := range result.Manifests {
-		if err := writeObject(&out, "", u); err != nil {
+	for _, m := range result.Manifests {
+		if err := writeDocument(&out, "", m.Title, m.JSON); err != nil {
 			return err
 		}
 	}
@@ -153,7 +149,7 @@ func (c *importCommand) read(ctx context.Context, con console) ([]input.Resource
 	}
 	var all []input.Resource
 	for _, name := range files {
-		found, err := input.Path(name, con.in, maxDump)
+		found, err := input.Path(name, con.in, importer.Limits())
 		if err != nil {
 			return nil, err
 		}

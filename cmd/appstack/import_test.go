@@ -7,7 +7,6 @@ import (
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/importer"
 )
@@ -81,7 +80,7 @@ func TestImport(t *testing.T) {
 
 func TestCommandsNameTheClusterThatWasRead(t *testing.T) {
 	command := importCommand{Kubeconfig: "Jo's config", Context: "prod"}
-	result := &importer.Result{Manifests: []*unstructured.Unstructured{{}}, Steps: []importer.Step{{Commands: []string{"kubectl delete x"}}}}
+	result := &importer.Result{Manifests: []importer.Manifest{{}}, Steps: []importer.Step{{Commands: []string{"kubectl delete x"}}}}
 	var notes strings.Builder
 	report(console{err: &notes}, result, command.kubectlFlags())
 	if want := `kubectl delete x --kubeconfig 'Jo'\''s config' --context 'prod'` + "\n"; !strings.HasSuffix(notes.String(), want) {

@@ -71,11 +71,15 @@ func (c *renderCommand) run(ctx context.Context, con console) error {
 		for _, warning := range install.Warnings {
 			con.notef("warning: %s", warning)
 		}
+		spec, err := install.Spec()
+		if err != nil {
+			return errors.Wrap(err, install.Locate(""))
+		}
 		rel, err := c.findRelease(ctx, con, downloads, install.Pin())
 		if err != nil {
 			return err
 		}
-		mesh, err := c.render(ctx, install, rel)
+		mesh, err := c.render(ctx, install, spec, rel)
 		if err != nil {
 			return err
 		}
@@ -96,7 +100,7 @@ func (c *renderCommand) run(ctx context.Context, con console) error {
 func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, error) {
 	var installs []*manifest.Install
 	for _, name := range c.Filename {
-		resources, err := input.File(name, stdin, manifest.MaxFile)
+		resources, err := input.File(name, stdin, manifest.Limits())
 		if err != nil {
 			return nil, err
 		}
@@ -159,11 +163,7 @@ func (c *renderCommand) findRelease(ctx context.Context, con console, downloads 
 }
 
 // render reports each error in the spec on its own line, with its file and line number.
-func (c *renderCommand) render(ctx context.Context, install *manifest.Install, rel *release.Release) (*render.Mesh, error) {
-	spec, err := install.Spec()
-	if err != nil {
-		return nil, err
-	}
+func (c *renderCommand) render(ctx context.Context, install *manifest.Install, spec render.Spec, rel *release.Release) (*render.Mesh, error) {
 	spec.Force = spec.Force || c.Force
 	mesh, err := render.Render(ctx, spec, rel, render.Cluster{Version: c.KubeVersion})
 	var findings render.Findings

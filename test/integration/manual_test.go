@@ -47,9 +47,9 @@ func snippets(e *harness.Env) []snippet {
 		documents, err := tree.Parser{}.Parse(source)
 		e.Must(errors.Wrapf(err, "%s, after line %d", file, offset))
 		for _, d := range documents {
-			fields, _ := d.Value.(tree.Map)
-			all = append(all, snippet{&unstructured.Unstructured{Object: fields}, fmt.Sprintf("%s:%d", file, offset+d.Lines[""])})
-			e.Check(harness.Diff("repeated keys in "+file, nil, d.Repeated))
+			fields, _ := d.Value().(tree.Map)
+			all = append(all, snippet{&unstructured.Unstructured{Object: fields}, fmt.Sprintf("%s:%d", file, offset+d.Line(""))})
+			e.Check(harness.Diff("repeated keys in "+file, nil, d.Repeated()))
 		}
 	}
 	for _, top := range []string{"examples", "README.md", "docs"} {

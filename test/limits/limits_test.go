@@ -5,6 +5,7 @@
 package limits
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -32,11 +33,13 @@ type input struct {
 	// guarded makes the tests try the size most, which otherwise only the benchmark does. It is for
 	// work that would be quadratic if done the plain way.
 	guarded bool
+	// capMiB, if set, lowers the tests' cap on memory.
+	capMiB uint64
 }
 
 func inputs() map[string]input {
 	all := map[string]input{}
-	for _, some := range []map[string]input{bindingInputs, replyInputs, searchInputs, archiveInputs, meshInputs} {
+	for _, some := range []map[string]input{bindingInputs, replyInputs, searchInputs, archiveInputs, meshInputs, importInputs} {
 		maps.Copy(all, some)
 	}
 	return all
@@ -72,7 +75,7 @@ func TestLimits(t *testing.T) {
 		for _, size := range sizes {
 			t.Run(fmt.Sprint(name, "/", size), func(t *testing.T) {
 				t.Parallel()
-				got := job{name, size, 5, 512}.run(t).Refusal
+				got := job{name, size, 5, cmp.Or(in.capMiB, 512)}.run(t).Refusal
 				if size == in.most && got != "" {
 					t.Errorf("want no refusal, got %q", got)
 				} else if size != in.most && !strings.Contains(got, in.refusal) {

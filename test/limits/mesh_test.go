@@ -100,7 +100,25 @@ var meshInputs = map[string]input{
 	},
 	"MeshFileLines": {
 		prepare: file(func(n int) string { return "spec:\n values:\n  a:\n" + strings.Repeat("  - a\n", n) }),
-		usual:   100, most: 699_000, past: []int{700_000}, refusal: "limit of 4 MiB",
+		usual:   100, most: 260_000, past: []int{500_000, 699_000, 700_000}, refusal: "than the limit of",
+	},
+	"MeshFileValues": {
+		prepare: file(func(n int) string { return "spec: {values: {a: [" + numbered(n, "1") + "]}}" }),
+		most:    500_000, past: []int{2_000_000}, refusal: "limit of 524,288 values",
+	},
+	"MeshFileValuesInJSON": {
+		prepare: file(func(n int) string { return `{"spec":{"values":{"a":[` + numbered(n, "1") + "]}}}" }),
+		most:    500_000, past: []int{2_000_000}, refusal: "limit of 524,288 values",
+	},
+	"MeshFileNestedMaps": {
+		prepare: file(func(n int) string { return "spec: {values: {a: [" + numbered(n, nested(90, "1")) + "]}}" }),
+		most:    1900, past: []int{5000, 7500}, refusal: "than the limit of",
+	},
+	"MeshFileManyAliases": {
+		prepare: file(func(n int) string {
+			return "spec: {values: {a: &a [" + numbered(1000, "{}") + "], b: [" + numbered(n, "*a") + "]}} #" + strings.Repeat("-", 3<<20)
+		}),
+		most: 300, past: []int{10_000}, refusal: "limit of 524,288 values",
 	},
 	"MeshFileDepth": {
 		prepare: file(func(n int) string { return "spec: " + nested(n-1, "1") }),
@@ -164,10 +182,15 @@ func file(text func(n int) string) func(*testing.T, int) func() error {
 	return func(_ *testing.T, n int) func() error {
 		content := text(n)
 		return func() error {
-			resources, err := files.Read("file", strings.NewReader(content), manifest.MaxFile)
-			if err == nil {
-				_, err = manifest.Find("file", resources)
+			resources, err := files.Read("file", strings.NewReader(content), manifest.Limits())
+			if err != nil {
+				return err
 			}
+			installs, err := manifest.Find("file", resources)
+			if err != nil {
+				return err
+			}
+			_, err = installs[0].Spec()
 			return err
 		}
 	}

@@ -65,8 +65,8 @@ func convertACKProfile(o *object) {
 		o.failf("spec.name", "is required; if ACK has adopted the profile, import it from the cluster")
 		return
 	}
-	namespace := o.run.related[relatedKey{kind: namespaceKind, name: o.namespace()}]
-	defaults := tree.Get[tree.Map](namespace.Value, "metadata.annotations")
+	namespace := o.run.related[resourceKey{kind: namespaceKind, name: o.namespace()}]
+	defaults := tree.Read[tree.Map](namespace.Node, "metadata.annotations")
 
 	p := v1alpha1.FargateProfileParameters{
 		Region:              ackRegionOf(o, observed, defaults),

@@ -31,8 +31,8 @@ var (
 	ackSubnet  = ackTarget{schema.GroupKind{Group: "ec2.services.k8s.aws", Kind: "Subnet"}, "status.subnetID"}
 )
 
-func (a ackTarget) key(ref ackReference, namespace string) relatedKey {
-	return relatedKey{a.kind, cmp.Or(ref.From.Namespace, namespace), ref.From.Name}
+func (a ackTarget) key(ref ackReference, namespace string) resourceKey {
+	return resourceKey{a.kind, cmp.Or(ref.From.Namespace, namespace), ref.From.Name}
 }
 
 // require returns the value of a required field. known is that value, if the profile itself has it.
@@ -44,7 +44,7 @@ func (a ackTarget) require(o *object, path string, ref *ackReference, known stri
 		return known
 	}
 	key := a.key(*ref, o.namespace())
-	value := cmp.Or(known, tree.Get[string](o.run.related[key].Value, a.path))
+	value := cmp.Or(known, tree.Read[string](o.run.related[key].Node, a.path))
 	if value == "" {
 		o.failf(path, "needs the %s of %s; add that to the input, or import from the cluster", a.path, key)
 		return ""
@@ -62,7 +62,7 @@ func (s ackProfile) subnets(o *object) []string {
 	for i, ref := range s.SubnetRefs {
 		path := tree.Item("spec.subnetRefs", i)
 		key := ackSubnet.key(ref, o.namespace())
-		id := tree.Get[string](o.run.related[key].Value, ackSubnet.path)
+		id := tree.Read[string](o.run.related[key].Node, ackSubnet.path)
 		if id == "" {
 			o.warnf(path, "needs the %s of %s, so the references are not imported and the provider fills in the subnets from EKS; add that to the input, or import from the cluster", ackSubnet.path, key)
 			return s.Subnets
@@ -85,7 +85,7 @@ func ackQueries(resources []input.Resource) []input.Query {
 		if r.Group() != ackGroup {
 			continue
 		}
-		namespace := tree.Get[string](r.Value, "metadata.namespace")
+		namespace := tree.Read[string](r.Node, "metadata.namespace")
 		add(input.Query{Kind: namespaceKind, Name: namespace})
 		follow := func(target ackTarget, refs ...tree.Map) {
 			for _, ref := range refs {
@@ -94,9 +94,9 @@ func ackQueries(resources []input.Resource) []input.Query {
 				}
 			}
 		}
-		follow(ackCluster, tree.Get[tree.Map](r.Value, "spec.clusterRef"))
-		follow(ackRole, tree.Get[tree.Map](r.Value, "spec.podExecutionRoleRef"))
-		follow(ackSubnet, tree.Maps(r.Value, "spec.subnetRefs")...)
+		follow(ackCluster, tree.Read[tree.Map](r.Node, "spec.clusterRef"))
+		follow(ackRole, tree.Read[tree.Map](r.Node, "spec.podExecutionRoleRef"))
+		follow(ackSubnet, tree.Maps(tree.Read[tree.Map](r.Node, "spec"), "subnetRefs")...)
 	}
 	return queries
 }

@@ -90,7 +90,7 @@ func convertProfile(o *object, spec awsSpec[communityFields], observed community
 	f.ClusterRef, f.ClusterSelector = singleInEffect(o, "cluster", f.Cluster != "", f.ClusterRef, f.ClusterSelector)
 	f.RoleRef, f.RoleSelector = singleInEffect(o, "role", f.Role != "", f.RoleRef, f.RoleSelector)
 	f.SubnetRefs, f.SubnetSelector = inEffect(o, "subnets", len(f.Subnets) > 0, f.SubnetRefs, f.SubnetSelector)
-	if len(tree.Get[tree.Map](o.in.Value, "spec.initProvider")) > 0 {
+	if len(o.in.Get("spec.initProvider").Keys()) > 0 {
 		o.warnf("spec.initProvider", "is merged into forProvider, so its fields are kept up from now on")
 	}
 	if spec.Secret != nil {

@@ -31,7 +31,7 @@ type conversion struct {
 
 func readText(t *testing.T, file string) []input.Resource {
 	t.Helper()
-	resources, err := input.Read("dir/My_Mesh.yaml", strings.NewReader(file), 1<<20)
+	resources, err := input.Read("dir/My_Mesh.yaml", strings.NewReader(file), Limits())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,10 @@ func checkParts(t *testing.T, whole string, parts []string) {
 func (tc conversion) checkManifests(t *testing.T, result *Result) {
 	t.Helper()
 	made := []string{}
-	for _, u := range result.Manifests {
+	var objects []map[string]any
+	for _, m := range result.Manifests {
+		u := (&output{encoded: m.JSON}).decode()
+		objects = append(objects, u.Object)
 		made = append(made, titleOf(u.GetKind(), u.GetNamespace(), u.GetName()))
 	}
 	ok := slices.Equal(tc.made, made)
@@ -91,7 +94,7 @@ func (tc conversion) checkManifests(t *testing.T, result *Result) {
 			path = key[cut+1:]
 		}
 		var want, got any
-		value, _ := fieldpath.Pave(result.Manifests[i].Object).GetValue(path)
+		value, _ := fieldpath.Pave(objects[i]).GetValue(path)
 		encoded, _ := yaml.Marshal(value)
 		if yaml.Unmarshal([]byte(document), &want) != nil || yaml.Unmarshal(encoded, &got) != nil {
 			t.Fatalf("%s: not YAML", key)

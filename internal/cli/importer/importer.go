@@ -13,7 +13,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/input"
@@ -24,6 +24,10 @@ const (
 	maxMessage = 1000
 	maxErrors  = 50
 )
+
+// Limits are those of a file to import. They have room for kubectl's output of thousands of
+// resources, and for more values in one than Kubernetes stores.
+func Limits() input.Limits { return input.Limits{Bytes: 64 << 20, ResourceValues: 2_000_000} }
 
 // Options are the user's choices. Each may be empty, except FallbackIstioVersion.
 type Options struct {
@@ -47,10 +51,17 @@ type Note struct {
 	Text    string
 }
 
+// A Manifest is a resource to apply. It is kept as JSON, which takes a tenth of a tree's memory.
+type Manifest struct {
+	// Title is its kind, namespace and name.
+	Title string
+	JSON  []byte
+}
+
 // A Result is what an import prints.
 type Result struct {
 	// Manifests are in the order to apply them.
-	Manifests []*unstructured.Unstructured
+	Manifests []Manifest
 	Notes     []Note
 	Steps     []Step
 }
@@ -59,16 +70,23 @@ type Result struct {
 type run struct {
 	Options
 
+	sources []source
 	objects []*object
-	related map[relatedKey]input.Resource
+	// byName has the first of the objects with each key.
+	byName  map[resourceKey]*object
+	related map[resourceKey]input.Resource
 	sap     sapState
 	outputs []*output
 	// taken has the outputs by kind, namespace and name.
 	taken map[string]*output
-	needs prerequisites
+	// suffixes has the last number that was added to each name that is taken.
+	suffixes map[string]int
+	needs    prerequisites
 
-	notes  []Note
-	errors []string
+	notes []Note
+	// errors are the first of errorCount.
+	errors     []string
+	errorCount int
 	// omitted has the fields that are never copied. One note lists them all.
 	omitted sets.Set[string]
 }
@@ -79,8 +97,8 @@ func Import(ctx context.Context, resources []input.Resource, options Options) (*
 	if err := r.validate(ctx); err != nil {
 		return nil, err
 	}
-	if len(r.errors) > maxErrors {
-		r.errors = append(r.errors[:maxErrors], fmt.Sprintf("and %d more", len(r.errors)-maxErrors))
+	if r.errorCount > maxErrors {
+		r.errors = append(r.errors, fmt.Sprintf("and %d more", r.errorCount-maxErrors))
 	}
 	if len(r.errors) > 0 {
 		return nil, errors.New(strings.Join(r.errors, "\n"))
@@ -89,7 +107,10 @@ func Import(ctx context.Context, resources []input.Resource, options Options) (*
 }
 
 func convertAll(resources []input.Resource, options Options) *run {
-	r := &run{Options: options, related: map[relatedKey]input.Resource{}, taken: map[string]*output{}, needs: newPrerequisites(), omitted: sets.New[string]()}
+	r := &run{
+		Options: options, sources: sources(), byName: map[resourceKey]*object{}, related: map[resourceKey]input.Resource{},
+		taken: map[string]*output{}, suffixes: map[string]int{}, needs: newPrerequisites(), omitted: sets.New[string](),
+	}
 	for _, resource := range resources {
 		r.identify(resource)
 	}
@@ -101,7 +122,11 @@ func convertAll(resources []input.Resource, options Options) *run {
 			o.source.convert(o)
 		}
 	}
-	r.outputs = slices.Concat(r.sap.configs(r), r.outputs)
+	configs := r.sap.configs(r)
+	for _, config := range slices.Backward(configs) {
+		r.taken[config.key()] = config
+	}
+	r.outputs = slices.Concat(configs, r.outputs)
 	if len(r.omitted) > 0 {
 		r.notef("these describe the old objects, and are not copied: %s", strings.Join(sets.List(r.omitted), ", "))
 	}
@@ -111,7 +136,7 @@ func convertAll(resources []input.Resource, options Options) *run {
 func (r *run) result() *Result {
 	result := &Result{Notes: r.notes, Steps: r.steps()}
 	for _, out := range r.outputs {
-		result.Manifests = append(result.Manifests, out.Unstructured)
+		result.Manifests = append(result.Manifests, Manifest{Title: out.key(), JSON: out.encoded})
 	}
 	return result
 }
@@ -125,19 +150,25 @@ func (r *run) warnf(format string, args ...any) {
 }
 
 func (r *run) failf(format string, args ...any) {
-	r.errors = append(r.errors, shorten(format, args))
+	r.errorCount++
+	if r.errorCount <= maxErrors {
+		r.errors = append(r.errors, shorten(format, args))
+	}
 }
 
 func shorten(format string, args []any) string {
 	return text.Shorten(fmt.Sprintf(format, args...), maxMessage)
 }
 
+func (r *run) addObject(o *object) {
+	r.objects = append(r.objects, o)
+	key := resourceKey{o.source.GroupKind, o.namespace(), o.Name}
+	if r.byName[key] == nil {
+		r.byName[key] = o
+	}
+}
+
 // find returns the first object of the input with this source, namespace and name, or nil.
 func (r *run) find(group, kind, namespace, name string) *object {
-	for _, o := range r.objects {
-		if o.Name == name && o.namespace() == namespace && o.source.Group == group && o.source.Kind == kind {
-			return o
-		}
-	}
-	return nil
+	return r.byName[resourceKey{schema.GroupKind{Group: group, Kind: kind}, namespace, name}]
 }

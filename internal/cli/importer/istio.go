@@ -55,7 +55,7 @@ func convertIstio(o *object) {
 	if !ok {
 		return
 	}
-	spec := tree.Merge(tree.Get[tree.Map](o.in.Value, "spec"))
+	spec := tree.Merge(tree.Read[tree.Map](o.in.Node, "spec"))
 	delete(spec, "defaultRevision")
 	spec = read.keepNamespace(o, spec)
 	read.warnOfMerging(o, spec)
@@ -175,7 +175,7 @@ func leaveIstio(old []*object) []Step {
 	deployments := sets.New[string]()
 	for _, o := range old {
 		// An operator that was installed for a revision is named after it.
-		if revision := asText(tree.Get[any](o.in.Value, "spec.revision")); revision != "default" && len(validation.IsDNS1123Label(revision)) == 0 {
+		if revision := asText(tree.Read[any](o.in.Node, "spec.revision")); revision != "default" && len(validation.IsDNS1123Label(revision)) == 0 {
 			deployments.Insert("istio-operator-" + revision)
 		}
 	}

@@ -56,7 +56,7 @@ func convertJaeger(o *object) {
 	if !ok {
 		return
 	}
-	if !spec.provisions() || tree.Get[bool](o.in.Value, jaegerCluster+".doNotProvision") {
+	if !spec.provisions() || tree.Read[bool](o.in.Node, jaegerCluster+".doNotProvision") {
 		o.notef("", "skipped, since it provisions no Elasticsearch of its own")
 		return
 	}
@@ -98,7 +98,7 @@ func convertJaeger(o *object) {
 func warnOfJaegerItself(o *object) {
 	var left []string
 	for _, path := range []string{"spec", "spec.storage"} {
-		for _, key := range tree.Keys(tree.Get[tree.Map](o.in.Value, path)) {
+		for _, key := range o.in.Get(path).Keys() {
 			if at := tree.Field(path, key); at != "spec.storage" && at != jaegerCluster {
 				left = append(left, at)
 			}

@@ -50,5 +50,5 @@ func kubectl(objects []*object, verb, flags string) []string {
 }
 
 func (out *output) target() target {
-	return target{out.GetNamespace(), strings.ToLower(out.GroupVersionKind().GroupKind().String()), out.GetName()}
+	return target{out.namespace, strings.ToLower(out.kind.String()), out.name}
 }

@@ -65,6 +65,6 @@ func gatherForSAP(ctx context.Context, cluster Lister, namespace string) ([]inpu
 		query.Namespace = namespace
 		secrets, err = cluster.List(ctx, query)
 	}
-	secrets = slices.DeleteFunc(secrets, func(r input.Resource) bool { return !isSAPSecret(tree.Get[string](r.Value, "metadata.name")) })
+	secrets = slices.DeleteFunc(secrets, func(r input.Resource) bool { return !isSAPSecret(tree.Read[string](r.Node, "metadata.name")) })
 	return slices.Concat(settings, secrets), err
 }

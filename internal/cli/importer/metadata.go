@@ -57,12 +57,12 @@ func (o *object) anyNamespace() string {
 // that no converter has taken, and reports its status.
 func (o *object) metadata(namespace string) metav1.ObjectMeta {
 	copied := sets.New("name", "namespace", "labels", "annotations")
-	for key, value := range tree.Get[tree.Map](o.in.Value, "metadata") {
+	for key, value := range o.in.Get("metadata").Map() {
 		if value != nil && !copied.Has(key) {
 			o.run.omitted.Insert("metadata." + key)
 		}
 	}
-	if len(tree.Get[tree.Map](o.in.Value, "status")) > 0 {
+	if len(o.in.Get("status").Keys()) > 0 {
 		o.run.omitted.Insert("status")
 	}
 	for _, owner := range o.OwnerReferences {

@@ -33,8 +33,8 @@ type object struct {
 func newObject(r *run, resource input.Resource, s source) *object {
 	o := &object{in: resource, source: s, run: r}
 	// Messages about the rest of the metadata need these two.
-	o.Namespace = tree.Get[string](resource.Value, "metadata.namespace")
-	o.Name = tree.Get[string](resource.Value, "metadata.name")
+	o.Namespace = tree.Read[string](resource.Node, "metadata.namespace")
+	o.Name = tree.Read[string](resource.Node, "metadata.name")
 	metadata, ok := decode[metav1.ObjectMeta](o, "metadata")
 	o.ObjectMeta = metadata
 	// The names are printed in commands, so they must be valid Kubernetes names.
@@ -51,10 +51,10 @@ func newObject(r *run, resource input.Resource, s source) *object {
 		o.failf("metadata.namespace", "must have only small letters, digits and dashes; if it is a placeholder, fill it in")
 		return nil
 	}
-	for _, path := range resource.Repeated {
+	for _, path := range resource.Repeated() {
 		o.warnf(path, input.GivenTwice)
 	}
-	for _, p := range schema.Object().With(schema.Anything, "apiVersion kind metadata spec status").Check(resource.Value, "") {
+	for _, p := range schema.Object().With(schema.Anything, "apiVersion kind metadata spec status").Check(resource.Outline(1), "") {
 		o.warnf(p.Path, "is not imported: %s", p.Message)
 	}
 	return o
@@ -97,7 +97,7 @@ func decodeSubset[T any](o *object, path string) (T, bool) {
 }
 
 func convert[T any](o *object, path string, unknown func(schema.Problem)) (typed T, ok bool) {
-	value := tree.Get[any](o.in.Value, path)
+	value := o.in.Get(path).Value()
 	ok = true
 	for _, p := range schema.For[T]().Check(value, path) {
 		if p.Unknown {

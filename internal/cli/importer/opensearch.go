@@ -66,7 +66,7 @@ func (s openSearchSpec) version(o *object) string {
 	if fullVersion.MatchString(given) {
 		return given
 	}
-	derived := cmp.Or(fullVersion.FindString(tree.Get[string](o.in.Value, "status.version")), fullVersion.FindString(image[strings.LastIndex(image, ":")+1:]))
+	derived := cmp.Or(fullVersion.FindString(tree.Read[string](o.in.Node, "status.version")), fullVersion.FindString(image[strings.LastIndex(image, ":")+1:]))
 	if shortVersion.MatchString(given) {
 		derived = cmp.Or(derived, fullVersion.FindString(given+".0.0"))
 	}

@@ -1,9 +1,9 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -28,7 +29,9 @@ const forProvider = "spec.forProvider"
 
 // An output is a manifest, with the object that it was converted from.
 type output struct {
-	*unstructured.Unstructured
+	kind            schema.GroupKind
+	namespace, name string
+	encoded         []byte
 
 	from    *object
 	origins origins
@@ -83,10 +86,17 @@ func (o *object) output(kind schema.GroupVersionKind, typed metav1.Object, from 
 	}
 	delete(u.Object, "status")
 	u.SetGroupVersionKind(kind)
-	return &output{Unstructured: u, from: o, origins: from}
+	encoded, _ := json.Marshal(u.Object) // It has just been decoded from JSON.
+	return &output{kind: kind.GroupKind(), namespace: u.GetNamespace(), name: u.GetName(), encoded: encoded, from: o, origins: from}
 }
 
-func (out *output) key() string { return titleOf(out.GetKind(), out.GetNamespace(), out.GetName()) }
+func (out *output) decode() *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	_ = json.Unmarshal(out.encoded, &u.Object) // output encoded it.
+	return u
+}
+
+func (out *output) key() string { return titleOf(out.kind.Kind, out.namespace, out.name) }
 
 // emit adds the resource that replaces o to the result.
 func (o *object) emit(kind schema.GroupVersionKind, typed metav1.Object, from origins) {
@@ -95,19 +105,28 @@ func (o *object) emit(kind schema.GroupVersionKind, typed metav1.Object, from or
 		o.needsTrust = cmp.Or(o.needsTrust, "is paused, and so has adopted nothing")
 	}
 	out := o.output(kind, typed, from)
-	name := typed.GetName()
 	first := o.run.taken[out.key()]
-	if first != nil && reflect.DeepEqual(first.Object, out.Object) {
+	if first != nil && bytes.Equal(first.encoded, out.encoded) {
 		o.notef("", "skipped, since it is the same as the one at %s", first.from.in.At(""))
 		return
 	}
-	for n := 2; o.run.taken[out.key()] != nil; n++ {
-		out.SetName(owner.Suffixed(name, strconv.Itoa(n), validation.DNS1123SubdomainMaxLength))
-	}
 	if first != nil {
-		o.warnf("", "is named %s, since the one at %s has taken its name; if both stand for the same thing, apply only one", out.GetName(), first.from.in.At(""))
+		typed.SetName(o.run.freeName(*out))
+		out = o.output(kind, typed, from)
+		o.warnf("", "is named %s, since the one at %s has taken its name; if both stand for the same thing, apply only one", out.name, first.from.in.At(""))
 	}
 	o.run.add(out)
+}
+
+// freeName returns the name of an output with the first number that is not taken.
+func (r *run) freeName(out output) string {
+	key := out.key()
+	name := out.name
+	for r.taken[out.key()] != nil {
+		r.suffixes[key] = max(r.suffixes[key], 1) + 1
+		out.name = owner.Suffixed(name, strconv.Itoa(r.suffixes[key]), validation.DNS1123SubdomainMaxLength)
+	}
+	return out.name
 }
 
 func (r *run) add(out *output) {
@@ -118,17 +137,18 @@ func (r *run) add(out *output) {
 // validate fails the run for whatever the API server would refuse, and names its line in the source.
 func (r *run) validate(ctx context.Context) error {
 	for _, out := range r.outputs {
-		errs, err := validate.Create(ctx, out.Unstructured)
+		u := out.decode()
+		errs, err := validate.Create(ctx, u)
 		if err != nil {
 			return err
 		}
-		errs = append(errs, apivalidation.ValidateObjectMetaAccessor(out, out.GetNamespace() != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
+		errs = append(errs, apivalidation.ValidateObjectMetaAccessor(u, out.namespace != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
 		for _, e := range errs {
 			// The value is left out, because it can be a whole spec.
 			_, detail, _ := strings.Cut(e.Detail, e.Field+" in body ")
 			r.failf("%s: %s: cannot be imported, since the API server would refuse the %s's %s: %s",
 				out.from.in.At(out.origins.trace(e.Field)), titleOf(out.from.source.Kind, out.from.Namespace, out.from.Name),
-				out.GetKind(), e.Field, cmp.Or(detail, e.Detail, e.Type.String()))
+				out.kind.Kind, e.Field, cmp.Or(detail, e.Detail, e.Type.String()))
 		}
 	}
 	return nil

@@ -13,22 +13,22 @@ import (
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
-// A relatedKey identifies a resource that is not imported, but that a converter reads.
-type relatedKey struct {
+// A resourceKey identifies a resource of the input.
+type resourceKey struct {
 	kind            schema.GroupKind
 	namespace, name string
 }
 
-func (k relatedKey) String() string { return titleOf(k.kind.Kind, k.namespace, k.name) }
+func (k resourceKey) String() string { return titleOf(k.kind.Kind, k.namespace, k.name) }
 
-// keepRelated keeps a resource if converters read its kind, and reports whether it did.
+// keepRelated keeps a resource that is not imported if converters read its kind, and reports whether it did.
 func (r *run) keepRelated(kind schema.GroupKind, resource input.Resource) bool {
-	key := relatedKey{kind: kind, name: tree.Get[string](resource.Value, "metadata.name")}
+	key := resourceKey{kind: kind, name: tree.Read[string](resource.Node, "metadata.name")}
 	clusterScoped := []schema.GroupKind{namespaceKind, clusterConfigKind}
 	namespaced := []schema.GroupKind{configKind, ackCluster.kind, ackRole.kind, ackSubnet.kind}
 	switch {
 	case slices.Contains(namespaced, kind):
-		key.namespace = cmp.Or(tree.Get[string](resource.Value, "metadata.namespace"), r.Namespace, metav1.NamespaceDefault)
+		key.namespace = cmp.Or(tree.Read[string](resource.Node, "metadata.namespace"), r.Namespace, metav1.NamespaceDefault)
 	case !slices.Contains(clusterScoped, kind):
 		return false
 	}

@@ -95,16 +95,16 @@ func (c *sapCredentials) spec(settings appstack.Settings) appstack.ClusterProvid
 // existing returns the config's spec, if the input has the config. A ProviderConfig's spec fits the same type.
 func (c *sapCredentials) existing() (appstack.ClusterProviderConfigSpec, bool) {
 	r := c.first.run
-	key := relatedKey{kind: clusterConfigKind, name: c.ref.Name}
+	key := resourceKey{kind: clusterConfigKind, name: c.ref.Name}
 	if c.namespaced() {
-		key = relatedKey{configKind, c.secret.Namespace, c.ref.Name}
+		key = resourceKey{configKind, c.secret.Namespace, c.ref.Name}
 	}
 	var spec appstack.ClusterProviderConfigSpec
 	found, exists := r.related[key]
 	if !exists {
 		return spec, false
 	}
-	err := tree.Convert(found.Value["spec"], &spec)
+	err := tree.Convert(found.Get("spec").Value(), &spec)
 	if err != nil || spec.ServiceManager == nil {
 		r.failf("%s: %s %s has the name that the config for Secret %s needs, but no valid serviceManager; add that, or rename it", found.At(""), c.ref.Kind, c.ref.Name, c.secret)
 		return spec, false

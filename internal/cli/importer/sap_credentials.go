@@ -30,6 +30,8 @@ const (
 // A sapState is what the input says about SAP's operator as a whole. It has only the names of Secrets.
 type sapState struct {
 	secrets []types.NamespacedName
+	// present has the secrets, once they all have a namespace.
+	present sets.Set[types.NamespacedName]
 	// settings is the data of the operator's ConfigMap, which is in the release namespace.
 	settings tree.Map
 	// management is the namespace of per-namespace credentials, and release that of the cluster's.
@@ -38,7 +40,9 @@ type sapState struct {
 	// instances are by namespace/name.
 	instances   map[string]*instanceInfo
 	credentials []*sapCredentials
-	stale       []string
+	// byConfig has the same credentials.
+	byConfig map[xpv2.ProviderConfigReference]map[types.NamespacedName]*sapCredentials
+	stale    []string
 	// parameterSecrets may carry the operator's finalizer.
 	parameterSecrets []target
 }
@@ -67,7 +71,7 @@ func isSAPSecret(name string) bool {
 
 // record keeps a resource if it is the operator's Secret or ConfigMap, and reports whether it did.
 func (s *sapState) record(r input.Resource) bool {
-	key := types.NamespacedName{Namespace: tree.Get[string](r.Value, "metadata.namespace"), Name: tree.Get[string](r.Value, "metadata.name")}
+	key := types.NamespacedName{Namespace: tree.Read[string](r.Node, "metadata.namespace"), Name: tree.Read[string](r.Node, "metadata.name")}
 	badNamespace := key.Namespace != "" && len(validation.IsDNS1123Label(key.Namespace)) > 0
 	switch {
 	case r.Group() != "" || badNamespace:
@@ -75,7 +79,7 @@ func (s *sapState) record(r input.Resource) bool {
 	case r.Kind() == "Secret" && isSAPSecret(key.Name):
 		s.secrets = append(s.secrets, key)
 	case r.Kind() == "ConfigMap" && key.Name == sapConfigMap:
-		s.settings = tree.Get[tree.Map](r.Value, "data")
+		s.settings = tree.Read[tree.Map](r.Node, "data")
 		s.release = key.Namespace
 	default:
 		return false
@@ -95,6 +99,8 @@ func (s *sapState) prepare(r *run) {
 			seen = cmp.Or(seen, secret.Namespace)
 		}
 	}
+	s.present = sets.New(s.secrets...)
+	s.byConfig = map[xpv2.ProviderConfigReference]map[types.NamespacedName]*sapCredentials{}
 	s.management = cmp.Or(r.SAPNamespace, s.setting("MANAGEMENT_NAMESPACE"), s.release, seen, sapDefaultNamespace)
 	s.release = cmp.Or(s.release, s.management)
 
@@ -105,8 +111,8 @@ func (s *sapState) prepare(r *run) {
 		}
 	}
 	for _, o := range r.objects {
-		instanceNamespace := tree.Get[string](o.in.Value, "spec.serviceInstanceNamespace")
-		if instance := s.instances[instanceNamespace+"/"+tree.Get[string](o.in.Value, "spec.serviceInstanceName")]; instance != nil && instanceNamespace != o.namespace() {
+		instanceNamespace := tree.Read[string](o.in.Node, "spec.serviceInstanceNamespace")
+		if instance := s.instances[instanceNamespace+"/"+tree.Read[string](o.in.Node, "spec.serviceInstanceName")]; instance != nil && instanceNamespace != o.namespace() {
 			instance.boundElsewhere = true
 		}
 	}
@@ -118,7 +124,7 @@ func (s *sapState) prepare(r *run) {
 	}
 }
 
-func (s *sapState) has(secret types.NamespacedName) bool { return slices.Contains(s.secrets, secret) }
+func (s *sapState) has(secret types.NamespacedName) bool { return s.present.Has(secret) }
 
 // configFor looks for an instance's credentials in the same order as the operator. It returns the
 // config with which the namespace user adopts the instance, or a binding to it.
@@ -126,7 +132,7 @@ func (s *sapState) configFor(instance *object, user string) *xpv2.ProviderConfig
 	r := instance.run
 	namespace := instance.namespace()
 	var (
-		named  = types.NamespacedName{Namespace: s.management, Name: tree.Get[string](instance.in.Value, "spec.btpAccessCredentialsSecret")}
+		named  = types.NamespacedName{Namespace: s.management, Name: tree.Read[string](instance.in.Node, "spec.btpAccessCredentialsSecret")}
 		own    = types.NamespacedName{Namespace: namespace, Name: sapSecret}
 		kept   = types.NamespacedName{Namespace: s.management, Name: namespace + "-" + sapSecret}
 		shared = types.NamespacedName{Namespace: s.release, Name: sapSecret}
@@ -159,18 +165,28 @@ func (s *sapState) configFor(instance *object, user string) *xpv2.ProviderConfig
 		return r.needs.config(r.config(), "serviceManager", user)
 	}
 	// If two configs had one name, the later would replace the earlier, and both would use its account.
-	if creds.ref.Kind == appstack.ClusterProviderConfigKind && slices.ContainsFunc(s.credentials, func(c *sapCredentials) bool { return c.ref == creds.ref && c.secret != creds.secret }) {
+	namesakes := s.byConfig[creds.ref]
+	isOnlyOwn := len(namesakes) == 1 && namesakes[creds.secret] != nil
+	if creds.ref.Kind == appstack.ClusterProviderConfigKind && len(namesakes) > 0 && !isOnlyOwn {
 		creds.ref.Name += "-" + owner.Hash(creds.secret.String())
 	}
 	if len(creds.ref.Name) > validation.LabelValueMaxLength {
 		creds.ref.Name = owner.Suffixed(creds.ref.Name, owner.Hash(creds.ref.Name), validation.LabelValueMaxLength)
 	}
-	i := slices.IndexFunc(s.credentials, func(c *sapCredentials) bool { return c.secret == creds.secret && c.ref == creds.ref })
-	if i < 0 {
-		i = len(s.credentials)
-		creds.users = sets.New[appstack.NamespacePattern]()
-		s.credentials = append(s.credentials, &creds)
-	}
-	s.credentials[i].users.Insert(appstack.NamespacePattern(user))
+	s.keep(&creds).users.Insert(appstack.NamespacePattern(user))
 	return &creds.ref
+}
+
+// keep returns the first credentials that had the same config and Secret.
+func (s *sapState) keep(creds *sapCredentials) *sapCredentials {
+	if s.byConfig[creds.ref] == nil {
+		s.byConfig[creds.ref] = map[types.NamespacedName]*sapCredentials{}
+	}
+	if known := s.byConfig[creds.ref][creds.secret]; known != nil {
+		return known
+	}
+	creds.users = sets.New[appstack.NamespacePattern]()
+	s.byConfig[creds.ref][creds.secret] = creds
+	s.credentials = append(s.credentials, creds)
+	return creds
 }

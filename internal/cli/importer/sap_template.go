@@ -83,7 +83,7 @@ func wasEdited(instance *instanceInfo) bool {
 		return false
 	}
 	var conditions []metav1.Condition
-	if err := tree.Convert(tree.Get[any](instance.in.Value, "status.conditions"), &conditions); err != nil {
+	if err := tree.Convert(tree.Read[any](instance.in.Node, "status.conditions"), &conditions); err != nil {
 		return false
 	}
 	return slices.ContainsFunc(conditions, func(c metav1.Condition) bool { return strings.HasPrefix(c.Reason, "Update") })

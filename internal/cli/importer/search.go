@@ -53,7 +53,7 @@ func readCluster[T any](o *object, op v1alpha1.Operator, pools string) (*cluster
 		return nil, *new(T)
 	}
 	typed, ok := decodeSubset[T](o, "spec")
-	spec := tree.Get[tree.Map](o.in.Value, "spec")
+	spec := tree.Read[tree.Map](o.in.Node, "spec")
 	if !ok {
 		return nil, typed
 	}

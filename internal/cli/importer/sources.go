@@ -44,10 +44,10 @@ func sources() []source {
 // identify adds a resource to the run's objects, or says why it does not.
 func (r *run) identify(resource input.Resource) {
 	kind := kindOf(resource)
-	all := sources()
+	all := r.sources
 	if i := slices.IndexFunc(all, func(s source) bool { return s.GroupKind == kind }); i >= 0 {
 		if o := newObject(r, resource, all[i]); o != nil {
-			r.objects = append(r.objects, o)
+			r.addObject(o)
 		}
 		return
 	}
@@ -57,7 +57,7 @@ func (r *run) identify(resource input.Resource) {
 		return
 	}
 	at := resource.At("")
-	title := titleOf(kind.String(), tree.Get[string](resource.Value, "metadata.namespace"), tree.Get[string](resource.Value, "metadata.name"))
+	title := titleOf(kind.String(), tree.Read[string](resource.Node, "metadata.namespace"), tree.Read[string](resource.Node, "metadata.name"))
 	misspelt := slices.IndexFunc(all, func(s source) bool {
 		return strings.EqualFold(s.Kind, kind.Kind) && (s.Group == kind.Group || kind.Group == "")
 	})
@@ -82,8 +82,8 @@ func (r *run) identify(resource input.Resource) {
 // kindOf also recognizes what istioctl accepts: an IstioOperator with no apiVersion, or with only a spec.
 func kindOf(resource input.Resource) schema.GroupKind {
 	kind := schema.GroupKind{Group: resource.Group(), Kind: resource.Kind()}
-	spec := tree.Get[tree.Map](resource.Value, "spec")
-	bare := kind.Kind == "" && slices.ContainsFunc([]string{"profile", "components", "meshConfig", "values"}, func(key string) bool { return spec[key] != nil })
+	spec := resource.Get("spec")
+	bare := kind.Kind == "" && slices.ContainsFunc([]string{"profile", "components", "meshConfig", "values"}, func(key string) bool { return !spec.Get(key).IsNull() })
 	groupFits := kind.Group == "" || kind.Group == istioGroup
 	if groupFits && (bare || kind.Kind == istioKind) {
 		return schema.GroupKind{Group: istioGroup, Kind: istioKind}

@@ -53,10 +53,17 @@ func (n prerequisites) config(ref *xpv2.ProviderConfigReference, section, namesp
 	title := titleOf(ref.Kind, namespace, ref.Name)
 	if ref.Kind == appstack.ClusterProviderConfigKind {
 		title = titleOf(ref.Kind, "", ref.Name)
-		n.trusted[title] = n.trusted[title].Union(sets.New(namespace))
+		insert(n.trusted, title, namespace)
 	}
-	n.sections[title] = n.sections[title].Union(sets.New(section))
+	insert(n.sections, title, section)
 	return ref
+}
+
+func insert(byTitle map[string]sets.Set[string], title, item string) {
+	if byTitle[title] == nil {
+		byTitle[title] = sets.New[string]()
+	}
+	byTitle[title].Insert(item)
 }
 
 func (n prerequisites) steps() []Step {

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -17,8 +16,9 @@ func (r *run) removeTrust() []Step {
 	var adopting []target
 	users := map[string][]*output{}
 	for _, out := range r.outputs {
-		config := tree.Get[string](out.Object, "spec.providerConfigRef.name")
-		kind := tree.Get[string](out.Object, "spec.providerConfigRef.kind")
+		manifest := out.decode().Object
+		config := tree.Get[string](manifest, "spec.providerConfigRef.name")
+		kind := tree.Get[string](manifest, "spec.providerConfigRef.kind")
 		if config == "" || kind != appstack.ClusterProviderConfigKind {
 			continue
 		}
@@ -46,15 +46,15 @@ func (r *run) removeTrustOf(config string, users []*output) Step {
 	staying := sets.New[string]()
 	reasons := sets.New[string]()
 	for _, out := range users {
-		all.Insert(out.GetNamespace())
+		all.Insert(out.namespace)
 		if out.from.needsTrust != "" {
-			staying.Insert(out.GetNamespace())
+			staying.Insert(out.namespace)
 			reasons.Insert(out.key() + " " + out.from.needsTrust)
 		}
 	}
 	leaving := sets.List(all.Difference(staying))
 	title := titleOf(appstack.ClusterProviderConfigKind, "", config)
-	printed := slices.IndexFunc(r.outputs, func(out *output) bool { return out.key() == title })
+	printed := r.taken[title]
 
 	text := fmt.Sprintf("A trusted namespace can take over any object that %s reaches.", title)
 	if len(staying) > 0 {
@@ -64,12 +64,12 @@ func (r *run) removeTrustOf(config string, users []*output) Step {
 		return Step{Text: text}
 	}
 	text += fmt.Sprintf(" Remove %s from its trustedNamespaces", strings.Join(leaving, ", "))
-	if printed < 0 {
+	if printed == nil {
 		// The rest of the list is unknown, so a patch could drop a namespace that needs its trust.
 		return Step{Text: text + ", unless you had another reason to list them."}
 	}
 	// Namespaces that the config trusted before this import keep their trust.
-	for _, namespace := range tree.Get[[]any](r.outputs[printed].Object, "spec.trustedNamespaces") {
+	for _, namespace := range tree.Get[[]any](printed.decode().Object, "spec.trustedNamespaces") {
 		staying.Insert(fmt.Sprint(namespace))
 	}
 	staying.Delete(leaving...)
@@ -79,6 +79,6 @@ func (r *run) removeTrustOf(config string, users []*output) Step {
 	}
 	return Step{
 		Text:     text + ", in the file that you saved and in the cluster:",
-		Commands: commands([]target{r.outputs[printed].target()}, "patch", `--type merge -p '{"spec":{"trustedNamespaces":`+remaining+`}}'`),
+		Commands: commands([]target{printed.target()}, "patch", `--type merge -p '{"spec":{"trustedNamespaces":`+remaining+`}}'`),
 	}
 }

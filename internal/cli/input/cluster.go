@@ -85,7 +85,7 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 		}
 		return c.objects.Resource(mapping.Resource).Namespace(q.Namespace).List(ctx, page)
 	}).EachListItem(ctx, options, func(item runtime.Object) error {
-		all = append(all, Resource{Value: fieldsOf(item, mapping.GroupVersionKind), source: "cluster"})
+		all = append(all, Resource{Node: tree.NodeOf(fieldsOf(item, mapping.GroupVersionKind)), source: "cluster"})
 		return nil
 	})
 	if kerrors.IsForbidden(err) {

@@ -23,23 +23,23 @@ func Title(name string) string {
 }
 
 // File returns the resources of a file, or of stdin.
-func File(name string, stdin io.Reader, limit int) ([]Resource, error) {
+func File(name string, stdin io.Reader, limits Limits) ([]Resource, error) {
 	if name == Stdin {
-		return Read(Title(name), stdin, limit)
+		return Read(Title(name), stdin, limits)
 	}
 	file, err := os.Open(filepath.Clean(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // It is only read.
-	return Read(name, file, limit)
+	return Read(name, file, limits)
 }
 
 // Path is File, but for a folder it reads each .yaml, .yml and .json file in it and
 // below it. Names that begin with a dot are left out.
-func Path(name string, stdin io.Reader, limit int) ([]Resource, error) {
+func Path(name string, stdin io.Reader, limits Limits) ([]Resource, error) {
 	if info, err := os.Stat(name); name == Stdin || err != nil || !info.IsDir() {
-		return File(name, stdin, limit)
+		return File(name, stdin, limits)
 	}
 	var all []Resource
 	// Walk through os.DirFS, so that the folder itself may be a symbolic link.
@@ -53,7 +53,7 @@ func Path(name string, stdin io.Reader, limit int) ([]Resource, error) {
 		case hidden, entry.IsDir(), !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			return nil
 		}
-		found, err := File(filepath.Join(name, path), nil, limit)
+		found, err := File(filepath.Join(name, path), nil, limits)
 		for _, r := range found {
 			r.FromFolder = true
 			all = append(all, r)

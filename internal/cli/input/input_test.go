@@ -9,11 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+var limits = Limits{Bytes: 1 << 20}
+
 // describe returns each resource's kind, and the file and line of its spec.
 func describe(all []Resource) []string {
 	var lines []string
 	for _, r := range all {
-		lines = append(lines, strings.Join(append([]string{r.Kind(), r.At("spec.absent")}, r.Repeated...), " "))
+		lines = append(lines, strings.Join(append([]string{r.Kind(), r.At("spec.absent")}, r.Repeated()...), " "))
 	}
 	return lines
 }
@@ -39,7 +41,7 @@ func TestRead(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			all, err := Read("f", strings.NewReader(tc.file), 1<<20)
+			all, err := Read("f", strings.NewReader(tc.file), limits)
 			if diff := cmp.Diff(tc.want, describe(all)); err != nil || diff != "" {
 				t.Errorf("%v; -want, +got:\n%s", err, diff)
 			}
@@ -53,11 +55,11 @@ func TestJSONValues(t *testing.T) {
 		"tag": "1.20", "int": int64(3), "float": 1.5, "exp": 1000.0, "bool": true, "null": nil,
 		"<<": []any{"no", "1", "", "null", "2026-01-01", map[string]any{}},
 	}
-	all, err := Read("f", strings.NewReader(file), 1<<20)
+	all, err := Read("f", strings.NewReader(file), limits)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, all[0].Value["spec"]); diff != "" {
+	if diff := cmp.Diff(want, all[0].Get("spec").Value()); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
 }
@@ -69,7 +71,7 @@ func TestJSONErrors(t *testing.T) {
 		"TooDeep":   {"{}\n" + strings.Repeat("[", 200) + strings.Repeat("]", 200), "f:2: the spec is nested deeper than the limit of 100"},
 		"LongPath":  {`{"` + strings.Repeat("a", 2000) + `": 1}`, "f:1: the path of a field is longer than the limit"},
 	} {
-		if _, err := Read("f", strings.NewReader(tc.file), 1<<20); err == nil || !strings.HasPrefix(err.Error(), tc.want) {
+		if _, err := Read("f", strings.NewReader(tc.file), limits); err == nil || !strings.HasPrefix(err.Error(), tc.want) {
 			t.Errorf("%s: want %q, got %v", name, tc.want, err)
 		}
 	}
@@ -77,7 +79,7 @@ func TestJSONErrors(t *testing.T) {
 
 func TestErrorsHaveALineAndNoValue(t *testing.T) {
 	for _, value := range []string{"*hunter2", "hunter2\xe9", "hunter2\x01", `"hunter2\q"`, "!!int hunter2"} {
-		_, err := Read("f", strings.NewReader("kind: Secret\nstringData:\n  password: "+value+"\n"), 1<<20)
+		_, err := Read("f", strings.NewReader("kind: Secret\nstringData:\n  password: "+value+"\n"), limits)
 		if err == nil || !strings.HasPrefix(err.Error(), "f:3: ") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", value, err)
 		}
@@ -98,7 +100,7 @@ func TestFolder(t *testing.T) {
 	if err := os.Symlink("real", "link"); err != nil {
 		t.Fatal(err)
 	}
-	all, err := Path("link", nil, 1<<20)
+	all, err := Path("link", nil, limits)
 	if diff := cmp.Diff([]string{"A link/a.yaml:1", "B link/sub/b.YML:1", "C link/sub/c.json:1"}, describe(all)); err != nil || diff != "" {
 		t.Errorf("%v; -want, +got:\n%s", err, diff)
 	}

@@ -3,6 +3,7 @@ package input
 import (
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -16,18 +17,24 @@ import (
 var verbatim = regexp.MustCompile(`^((items)?\[\d+\]\.)*spec\.(` +
 	`(values\.(\w+\.)?|components\.\w+(\[\d+\])?\.)?(tag|revision|compatibilityVersion)|(general|dashboards)\.version)$`)
 
-// Read returns the resources of YAML or JSON of at most limit bytes, with lists
-// unpacked. name is for messages.
-func Read(name string, file io.Reader, limit int) ([]Resource, error) {
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+// Limits say how large a file may be.
+type Limits struct {
+	Bytes int
+	// ResourceValues is how many values one resource may have, which bounds the cost of using it.
+	ResourceValues int
+}
+
+// Read returns the resources of YAML or JSON, with lists unpacked. name is for messages.
+func Read(name string, file io.Reader, limits Limits) ([]Resource, error) {
+	content, err := io.ReadAll(io.LimitReader(file, int64(limits.Bytes)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(content) > limit {
-		return nil, errors.Errorf("%s: the file is larger than the limit of %d MiB", name, limit>>20)
+	if len(content) > limits.Bytes {
+		return nil, errors.Errorf("%s: the file is larger than the limit of %d MiB", name, limits.Bytes>>20)
 	}
 	source := text.Decode(content)
-	parser := tree.Parser{LargeAliases: true, Verbatim: verbatim}
+	parser := tree.Parser{LargeAliases: true, Verbatim: verbatim, MaxResource: limits.ResourceValues}
 	parse := parser.Parse
 	if tree.IsJSON(source) {
 		parse = parser.ParseJSON
@@ -36,44 +43,38 @@ func Read(name string, file io.Reader, limit int) ([]Resource, error) {
 	if at := new(tree.LineError); errors.As(err, &at) {
 		return nil, errors.Errorf("%s:%d: %v", name, at.Line, at.Err)
 	}
-	var all []Resource
-	for _, document := range documents {
-		all = unpack(all, Resource{source: name, lines: document.Lines}, document.Value, document.Repeated)
+	all := make([]Resource, 0, len(documents))
+	for i := range documents {
+		all = unpack(all, Resource{Node: &documents[i], source: name})
 	}
 	return all, errors.Wrap(err, name)
 }
 
-// unpack appends the resource at r's root, or its items if it is a list.
-func unpack(all []Resource, r Resource, value any, repeated []string) []Resource {
-	r.Value, _ = value.(tree.Map)
-	items, isList := value.([]any)
-	list := r
-	if given, hasItems := r.Value["items"]; hasItems && strings.HasSuffix(r.Kind(), "List") {
-		r.root = tree.Field(r.root, "items")
-		items, isList = given.([]any)
-		if !isList && given != nil {
+// unpack appends r, or its items if it is a list.
+func unpack(all []Resource, r Resource) []Resource {
+	items, isList := r.Items()
+	itemKind, namedList := strings.CutSuffix(r.Kind(), "List")
+	if given := r.Get("items"); given != nil && namedList {
+		items, isList = given.Items()
+		if !isList && !given.IsNull() {
 			// An item that lacks its dash must not be read as an empty list.
-			return unpack(all, r, given, repeated)
+			return unpack(all, Resource{Node: given, source: r.source})
 		}
 		isList = true
 	}
 	if !isList {
-		for _, path := range repeated {
-			if inner, within := strings.CutPrefix(path, r.root+"."); within || r.root == "" {
-				r.Repeated = append(r.Repeated, inner)
-			}
-		}
 		return append(all, r)
 	}
-	for i, item := range items {
+	all = slices.Grow(all, len(items))
+	apiVersion := r.Get("apiVersion")
+	for i := range items {
+		item := Resource{Node: &items[i], source: r.source}
 		// The API server names the kind of a typed list's items only on the list.
-		if fields, ok := item.(tree.Map); ok && fields["kind"] == nil && len(list.Kind()) > len("List") {
-			fields["apiVersion"] = list.Value["apiVersion"]
-			fields["kind"] = strings.TrimSuffix(list.Kind(), "List")
+		if itemKind != "" && item.IsMap() && item.Get("kind").IsNull() {
+			item.Set("apiVersion", apiVersion)
+			item.Set("kind", tree.NodeOf(itemKind))
 		}
-		inner := r
-		inner.root = tree.Item(r.root, i)
-		all = unpack(all, inner, item, repeated)
+		all = unpack(all, item)
 	}
 	return all
 }

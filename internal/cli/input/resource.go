@@ -16,25 +16,20 @@ const GivenTwice = "is given twice, and only this one counts"
 
 // A Resource is a document, or an item of a list.
 type Resource struct {
-	// Value is nil if the document is not a map.
-	Value tree.Map
-	// Repeated has the paths of keys that are given twice. The last one counts.
-	Repeated []string
+	*tree.Node
+
 	// FromFolder says that the file was found in a folder, so it may not be a manifest at all.
 	FromFolder bool
 
 	source string
-	// lines is keyed by paths from the top of the document. The resource is at the path root.
-	lines map[string]int
-	root  string
 }
 
 // Kind returns the resource's kind.
-func (r Resource) Kind() string { return tree.Get[string](r.Value, "kind") }
+func (r Resource) Kind() string { return tree.Read[string](r.Node, "kind") }
 
 // Group returns the resource's API group, which is empty for Kubernetes' core.
 func (r Resource) Group() string {
-	if apiVersion := tree.Get[string](r.Value, "apiVersion"); apiVersion != "v1" {
+	if apiVersion := tree.Read[string](r.Node, "apiVersion"); apiVersion != "v1" {
 		group, _, _ := strings.Cut(apiVersion, "/")
 		return group
 	}
@@ -43,32 +38,25 @@ func (r Resource) Group() string {
 
 // File returns the name of the resource's file, or "" if it did not come from a file.
 func (r Resource) File() string {
-	if r.lines == nil || r.source == Title(Stdin) {
+	if !r.Has("") || r.source == Title(Stdin) {
 		return ""
 	}
 	return r.source
 }
 
 // Has reports whether the file has a line for a path.
-func (r Resource) Has(path string) bool { return r.lines[r.full(path)] != 0 }
+func (r Resource) Has(path string) bool { return r.Line(path) != 0 }
 
 // At returns file:line for a path, or else for the nearest field above it. For a
 // cluster it returns only the source's name.
 func (r Resource) At(path string) string {
-	if r.lines == nil {
+	if !r.Has("") {
 		return r.source
 	}
 	for path != "" && !r.Has(path) {
 		path = Parent(path)
 	}
-	return fmt.Sprintf("%s:%d", r.source, r.lines[r.full(path)])
-}
-
-func (r Resource) full(path string) string {
-	if path == "" {
-		return r.root
-	}
-	return tree.Field(r.root, path)
+	return fmt.Sprintf("%s:%d", r.source, r.Line(path))
 }
 
 // NotAResource returns the error for a document that is not a Kubernetes resource.

@@ -18,21 +18,23 @@ import (
 )
 
 const (
-	// MaxFile is the size of the largest file to render.
-	MaxFile = 4 << 20
-
 	controlPlaneKind  = "ControlPlane"
 	controlPlaneGroup = "mesh.appstack.crossplane.io"
 	operatorKind      = "IstioOperator"
 )
 
+// Limits are those of a file to render. A value takes two bytes of JSON or more, so a spec with
+// more values than these is past its own limit.
+func Limits() input.Limits { return input.Limits{Bytes: 4 << 20, ResourceValues: tree.MaxSize / 2} }
+
 // parameters are a ControlPlane's spec.forProvider.
 type parameters struct {
-	Version         string   `json:"version"`
-	ReleaseSHA256   string   `json:"releaseSHA256"`
-	DefaultRevision *bool    `json:"defaultRevision"`
-	Force           bool     `json:"force"`
-	IstioOperator   tree.Map `json:"istioOperator"`
+	Version         string `json:"version"`
+	ReleaseSHA256   string `json:"releaseSHA256"`
+	DefaultRevision *bool  `json:"defaultRevision"`
+	Force           bool   `json:"force"`
+	// IstioOperator is only checked to be a map. Its content stays in the layers.
+	IstioOperator tree.Map `json:"istioOperator"`
 }
 
 // An Install is one ControlPlane or IstioOperator, with any layers.
@@ -51,6 +53,8 @@ type layer struct {
 	// root is the path of the IstioOperator's spec in the resource.
 	root string
 }
+
+func (l layer) spec() *tree.Node { return l.Get(l.root) }
 
 // Find returns the installs among a file's resources, and skips other kinds. name is for messages.
 func Find(name string, resources []input.Resource) ([]*Install, error) {
@@ -72,7 +76,7 @@ func Find(name string, resources []input.Resource) ([]*Install, error) {
 
 // readResource returns nil for a resource of another kind.
 func readResource(r input.Resource) (*Install, error) {
-	if r.Value == nil {
+	if !r.IsMap() {
 		return nil, r.NotAResource()
 	}
 	install := &Install{}
@@ -82,15 +86,15 @@ func readResource(r input.Resource) (*Install, error) {
 	group := r.Group()
 	kind := r.Kind()
 	// istioctl accepts a file that has only a spec.
-	bareSpec := kind == "" && r.Value["spec"] != nil && tree.Get[any](r.Value, "spec.forProvider") == nil
+	bareSpec := kind == "" && !r.Get("spec").IsNull() && r.Get("spec.forProvider").IsNull()
 	switch {
 	case kind == operatorKind, bareSpec:
 		l.root = "spec"
-		problems = envelope.With(schema.AnyMap, "spec").Check(r.Value, "")
-		install.parameters.IstioOperator = tree.Get[tree.Map](r.Value, "spec")
+		problems = envelope.With(schema.AnyMap, "spec").Check(r.Outline(1), "")
 	case kind == controlPlaneKind && cmp.Or(group, controlPlaneGroup) == controlPlaneGroup:
 		l.root = "spec.forProvider.istioOperator"
-		problems = install.readControlPlane(r.Value, envelope)
+		outline, _ := r.Outline(3).(tree.Map)
+		problems = install.readControlPlane(outline, envelope)
 	case group == controlPlaneGroup || group == "install.istio.io":
 		problems = []schema.Problem{{Path: "kind", Message: fmt.Sprintf("must be %s or %s", controlPlaneKind, operatorKind)}}
 	default:
@@ -101,7 +105,7 @@ func readResource(r input.Resource) (*Install, error) {
 	}
 
 	install.layers = []layer{l}
-	for _, repeated := range r.Repeated {
+	for _, repeated := range r.Repeated() {
 		install.Warnings = append(install.Warnings, fmt.Sprintf("%s: %s: %s", r.At(repeated), repeated, input.GivenTwice))
 	}
 	return install, nil
@@ -140,7 +144,6 @@ func (i *Install) Merge(over *Install) {
 	}
 	p.DefaultRevision = cmp.Or(over.parameters.DefaultRevision, p.DefaultRevision)
 	p.Force = p.Force || over.parameters.Force
-	p.IstioOperator = tree.Merge(p.IstioOperator, over.parameters.IstioOperator)
 	i.layers = append(i.layers, over.layers...)
 	i.Warnings = append(i.Warnings, over.Warnings...)
 }
@@ -150,10 +153,21 @@ func (i *Install) Pin() release.Pin {
 	return release.Pin{Version: i.parameters.Version, SHA256: i.parameters.ReleaseSHA256}
 }
 
-// Spec returns what to render.
+// Spec returns what to render. It refuses a spec that is too large, which needs no release.
 func (i *Install) Spec() (render.Spec, error) {
-	operator, err := json.Marshal(i.parameters.IstioOperator)
-	return render.Spec{Operator: operator, DefaultRevision: i.parameters.DefaultRevision, Force: i.parameters.Force}, err
+	// Nothing overrides the last layer, so it can be refused before it becomes a tree.
+	if err := tree.CheckSize(i.layers[len(i.layers)-1].spec().LeastSize()); err != nil {
+		return render.Spec{}, err
+	}
+	merged := i.layers[0].spec().Map()
+	for _, l := range i.layers[1:] {
+		merged = tree.Merge(merged, l.spec().Map())
+	}
+	operator, err := json.Marshal(merged)
+	if err != nil {
+		return render.Spec{}, err
+	}
+	return render.Spec{Operator: operator, DefaultRevision: i.parameters.DefaultRevision, Force: i.parameters.Force}, tree.CheckSize(len(operator))
 }
 
 // Locate returns file:line for a path in the IstioOperator's spec. It uses the last layer that

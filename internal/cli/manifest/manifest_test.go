@@ -20,7 +20,7 @@ const (
 )
 
 func find(name, file string) ([]*Install, error) {
-	resources, err := input.Read(name, strings.NewReader(file), MaxFile)
+	resources, err := input.Read(name, strings.NewReader(file), Limits())
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func TestReadFails(t *testing.T) {
 		"OldVersion":    {controlPlane + "    version: 1.23.6", "use 1.24 or later"},
 		"Digest":        {controlPlane + "    version: 1.30.3\n    releaseSHA256: abc", "f:6: spec.forProvider.releaseSHA256:"},
 		"Misplaced":     {controlPlane + "    version: 1.30.3\n    profile: demo", "f:6: spec.forProvider.profile: unknown field"},
-		"TooLarge":      {strings.Repeat("#", MaxFile+1), "limit of 4 MiB"},
+		"TooLarge":      {strings.Repeat("#", Limits().Bytes+1), "limit of 4 MiB"},
 		"TooDeep":       {strings.Repeat("[", 200) + strings.Repeat("]", 200), "f:1: the spec is nested deeper than the limit of 100"},
 		"Cycle":         {"a: &a [*a]", "limit of 100"},
 		"Aliases":       {strings.Join(aliases, "\n"), "with its aliases expanded: the spec is larger than the limit of 1 MiB"},

@@ -15,6 +15,10 @@ var unixLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // selects UTF-16, which Windows PowerShell writes. Other bytes are not converted.
 func Decode(file []byte) string {
 	decoded, _, _ := transform.String(xunicode.BOMOverride(transform.Nop), string(file)) // These decoders cannot fail.
+	if !strings.Contains(decoded, "\r") {
+		// Replace would copy the text twice.
+		return decoded
+	}
 	return unixLineEnds.Replace(decoded)
 }
 

@@ -21,15 +21,15 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, d := range documents {
 			// The copy panics on a type that an unstructured object may not hold.
-			encoded, err := json.Marshal(runtime.DeepCopyJSONValue(d.Value))
+			encoded, err := json.Marshal(runtime.DeepCopyJSONValue(d.Value()))
 			if err != nil || len(encoded) > 100*len(source) {
 				t.Fatalf("%d bytes of JSON, %v", len(encoded), err)
 			}
 			var again any
-			if err := Convert(d.Value, &again); err != nil {
+			if err := Convert(d.Value(), &again); err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(texts(d.Value), texts(again)); diff != "" {
+			if diff := cmp.Diff(texts(d.Value()), texts(again)); diff != "" {
 				t.Fatalf("JSON changes its text:\n%s", diff)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,63 +17,111 @@ import (
 func IsJSON(source string) bool {
 	decoder := json.NewDecoder(strings.NewReader(source))
 	for {
-		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+		if err := decoder.Decode(&discarded{}); err != nil {
 			// The decoder would silently replace invalid UTF-8.
 			return errors.Is(err, io.EOF) && utf8.ValidString(source)
 		}
 	}
 }
 
+type discarded struct{}
+
+func (*discarded) UnmarshalJSON([]byte) error { return nil }
+
 // ParseJSON is Parse for a source of which IsJSON is true. Each value is a document.
-func (p Parser) ParseJSON(source string) ([]Document, error) {
-	d := &jsonDecoder{Decoder: json.NewDecoder(strings.NewReader(source)), source: source, line: 1}
-	d.UseNumber()
-	return p.readAll(len(source), d.node)
+func (p Parser) ParseJSON(source string) ([]Node, error) {
+	// JSON needs no cuts, but this refuses too many values sooner than reading them would.
+	if _, err := split(source, p.newTally(), math.MaxInt); err != nil {
+		return nil, err
+	}
+	r := &jsonReader{reader: p.newReader(len(source)), decoder: json.NewDecoder(strings.NewReader(source)), source: source, line: 1}
+	r.decoder.UseNumber()
+	return r.readAll(r.read)
 }
 
-// A jsonDecoder turns tokens into nodes, so that JSON gets the same limits and line numbers as YAML.
-type jsonDecoder struct {
-	*json.Decoder
+// A jsonReader reads tokens, so that JSON gets the same limits and line numbers as YAML.
+type jsonReader struct {
+	reader
 
-	source string
+	decoder *json.Decoder
+	source  string
 	// line is the line number at the offset counted.
-	line    int
+	line    int32
 	counted int64
 }
 
-func (d *jsonDecoder) token() (json.Token, error) {
-	token, err := d.Token()
-	d.line += strings.Count(d.source[d.counted:d.InputOffset()], "\n")
-	d.counted = d.InputOffset()
+func (r *jsonReader) token() (json.Token, error) {
+	token, err := r.decoder.Token()
+	r.line += int32(strings.Count(r.source[r.counted:r.decoder.InputOffset()], "\n")) //nolint:gosec // No file has so many lines.
+	r.counted = r.decoder.InputOffset()
 	return token, err
 }
 
-func (d *jsonDecoder) node() (*yaml.Node, error) {
-	token, err := d.token()
+func (r *jsonReader) read() (Node, error) {
+	token, err := r.token()
 	if err != nil {
-		return nil, err
+		return Node{}, err
 	}
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: d.line}
-	switch token := token.(type) {
-	case string:
-		node.Value = token
-		node.Style = yaml.DoubleQuotedStyle
-	case json.Number, bool:
-		node.Value = fmt.Sprint(token)
-	case json.Delim:
-		node.Kind = yaml.SequenceNode
-		if token == '{' {
-			node.Kind = yaml.MappingNode
-		}
-		for d.More() {
-			child, err := d.node()
-			if err != nil {
-				return nil, err
-			}
-			node.Content = append(node.Content, child)
-		}
-		_, err = d.token() // This is the closing bracket.
+	node := Node{line: r.line}
+	text, _ := token.(string)
+	if err := r.admit(len(text)); err != nil {
+		return node, at(r.line, err)
 	}
-	node.Tag = node.ShortTag()
+	switch token {
+	case json.Delim('{'):
+		node.content, err = r.readMap()
+	case json.Delim('['):
+		node.content, err = r.readList()
+	default:
+		node.content, err = r.readToken(token)
+	}
 	return node, err
+}
+
+func (r *jsonReader) readToken(token json.Token) (any, error) {
+	number, isNumber := token.(json.Number)
+	if !isNumber {
+		return token, nil
+	}
+	scalar := yaml.Node{Kind: yaml.ScalarNode, Value: number.String()}
+	scalar.Tag = scalar.ShortTag()
+	value, err := r.readScalar(&scalar)
+	return value, at(r.line, err)
+}
+
+func (r *jsonReader) readList() (list, error) {
+	var items list
+	for r.decoder.More() {
+		outer := r.enterItem(len(items))
+		item, err := r.read()
+		r.leave(outer)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	_, err := r.token() // This is the closing bracket.
+	return items, err
+}
+
+func (r *jsonReader) readMap() (fields, error) {
+	var given []Node
+	for r.decoder.More() {
+		token, err := r.token()
+		if err != nil {
+			return nil, err
+		}
+		field := Node{key: fmt.Sprint(token), line: r.line}
+		outer := r.enterField(field.key)
+		value, err := r.read()
+		r.leave(outer)
+		if err != nil {
+			return nil, err
+		}
+		field.content = value.content
+		given = append(given, field)
+	}
+	_, err := r.token() // This is the closing bracket.
+	// The copy has no spare capacity.
+	return slices.Clone(newFields(given, nil)), err
 }

@@ -78,11 +78,19 @@ func Convert(value, into any) error {
 	return json.Unmarshal(encoded, into)
 }
 
+// CheckSize refuses a size in bytes that is past MaxSize.
+func CheckSize(size int) error {
+	if size > MaxSize {
+		return errTooLarge
+	}
+	return nil
+}
+
 // FromJSON decodes an object within the limits. No input gives an empty tree.
 func FromJSON(encoded []byte) (Map, error) {
 	var m Map
-	if len(encoded) > MaxSize {
-		return nil, errTooLarge
+	if err := CheckSize(len(encoded)); err != nil {
+		return nil, err
 	}
 	if text.JSONDepth(encoded) > MaxDepth {
 		return nil, errTooDeep

@@ -37,7 +37,7 @@ func decode(value any) any {
 		return value
 	}
 	if documents, err := (tree.Parser{}).Parse(s); err == nil && len(documents) == 1 {
-		if m, ok := documents[0].Value.(tree.Map); ok {
+		if m, ok := documents[0].Value().(tree.Map); ok {
 			return m
 		}
 	}

@@ -16,7 +16,7 @@ func object(t *testing.T, source string) tree.Map {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, _ := documents[0].Value.(tree.Map)
+	m, _ := documents[0].Value().(tree.Map)
 	return m
 }
 

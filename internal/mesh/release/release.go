@@ -122,7 +122,7 @@ func load(folder string, files map[string][]byte) (*Release, error) {
 		if err != nil || len(documents) != 1 {
 			return nil, fault.Invalidf("manifests/%s is not one YAML document; get the release again", name)
 		}
-		operator, _ := documents[0].Value.(tree.Map)
+		operator, _ := documents[0].Value().(tree.Map)
 		r.Profiles[strings.TrimSuffix(path.Base(name), ".yaml")] = tree.Merge(tree.Get[tree.Map](operator, "spec"))
 	}
 	if r.Profiles["default"] == nil {

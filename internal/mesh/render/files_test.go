@@ -45,7 +45,7 @@ func renderLayers(t *testing.T, version string, layers ...[]byte) *render.Mesh {
 	t.Helper()
 	install := &manifest.Install{}
 	for _, layer := range layers {
-		resources, err := cliinput.Read("layer", bytes.NewReader(layer), manifest.MaxFile)
+		resources, err := cliinput.Read("layer", bytes.NewReader(layer), manifest.Limits())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -113,5 +113,5 @@ func spelling(node *yaml.Node) any {
 // readsAsText reports whether a word is still text when a chart prints it unquoted.
 func readsAsText(word string) bool {
 	documents, _ := tree.Parser{}.Parse(word)
-	return len(documents) == 1 && documents[0].Value == word
+	return len(documents) == 1 && documents[0].Value() == word
 }
