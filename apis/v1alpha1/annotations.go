@@ -25,6 +25,9 @@ const (
 	// AnnotationAccount is the external account that the resource is bound to.
 	AnnotationAccount = Group + "/account"
 
+	// AnnotationOwnerID is the ownerID in the marks of the resource's external objects.
+	AnnotationOwnerID = Group + "/owner-id"
+
 	// AnnotationAssignedExternalName repeats the external name when the provider
 	// chose it, which tells it from one that a user set to adopt an object.
 	AnnotationAssignedExternalName = Group + "/assigned-external-name"

@@ -62,8 +62,13 @@ type RotationStatus struct {
 	// HandledRotate is the last value of the rotate annotation that was carried out.
 	HandledRotate string `json:"handledRotate,omitempty"`
 
-	// HandledRevoke is the last value of the revoke annotation that was carried out.
+	// HandledRevoke is the last value of the revoke annotation that was carried out. It is
+	// set once every older credential is confirmed gone.
 	HandledRevoke string `json:"handledRevoke,omitempty"`
+
+	// Revocations has digests of the values of that annotation, if there were several. By
+	// them the provider knows an old value that a restore brings back.
+	Revocations string `json:"revocations,omitempty"`
 }
 
 // A RetiredCredential has been replaced, and stays valid until its overlap ends.

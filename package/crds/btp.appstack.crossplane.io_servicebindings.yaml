@@ -387,8 +387,9 @@ spec:
                       will be.
                     properties:
                       handledRevoke:
-                        description: HandledRevoke is the last value of the revoke
-                          annotation that was carried out.
+                        description: |-
+                          HandledRevoke is the last value of the revoke annotation that was carried out. It is
+                          set once every older credential is confirmed gone.
                         type: string
                       handledRotate:
                         description: HandledRotate is the last value of the rotate
@@ -421,6 +422,11 @@ spec:
                           - revokeAt
                           type: object
                         type: array
+                      revocations:
+                        description: |-
+                          Revocations has digests of the values of that annotation, if there were several. By
+                          them the provider knows an old value that a restore brings back.
+                        type: string
                     type: object
                   secretHash:
                     description: |-
@@ -494,6 +500,11 @@ spec:
                   it can not recover from without human intervention.
                 format: int64
                 type: integer
+              secretChecksum:
+                description: |-
+                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+                  provider notices an edit while the external system is unreachable.
+                type: string
             type: object
         required:
         - spec

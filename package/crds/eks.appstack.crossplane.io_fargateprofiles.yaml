@@ -675,6 +675,11 @@ spec:
                   it can not recover from without human intervention.
                 format: int64
                 type: integer
+              secretChecksum:
+                description: |-
+                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+                  provider notices an edit while the external system is unreachable.
+                type: string
             type: object
         required:
         - spec

@@ -146,6 +146,10 @@ type ServiceBindingStatus struct {
 
 	// AtProvider is the binding whose credentials the Secret holds.
 	AtProvider ServiceBindingObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -175,6 +179,9 @@ type ServiceBinding struct {
 func (b *ServiceBinding) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &b.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (b *ServiceBinding) SecretChecksum() *string { return &b.Status.SecretChecksum }
 
 // GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it would keep dropped keys, and cannot set labels.

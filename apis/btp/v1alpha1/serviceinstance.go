@@ -150,6 +150,10 @@ type ServiceInstanceStatus struct {
 
 	// AtProvider is the instance as Service Manager describes it.
 	AtProvider ServiceInstanceObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -179,6 +183,9 @@ type ServiceInstance struct {
 func (i *ServiceInstance) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &i.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (i *ServiceInstance) SecretChecksum() *string { return &i.Status.SecretChecksum }
 
 // +kubebuilder:object:root=true
 

@@ -21,6 +21,11 @@ const (
 // create, and the object's name. After a restart it keeps a slow create from being repeated.
 const AnnotationCreateSent = Group + "/create-sent"
 
+// AnnotationOperation holds <object's ID>/operations/<ID> of a ServiceInstance's or a
+// ServiceBinding's last create or delete. Service Manager keeps an operation after its object has
+// gone, so a new login that sees it is for the same subaccount.
+const AnnotationOperation = Group + "/operation"
+
 // BrokerInput is what is passed on to the service's broker.
 type BrokerInput struct {
 	// Parameters for the service, as its documentation lists them.

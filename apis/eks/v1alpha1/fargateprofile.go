@@ -12,6 +12,10 @@ import (
 // move to another cluster leaves nothing behind.
 const AnnotationClusters = Group + "/clusters"
 
+// AnnotationProfiles lists, joined by commas, the ARNs of the profiles that have had a
+// FargateProfile's mark. The provider keeps it, so that it knows them if their tags are removed.
+const AnnotationProfiles = Group + "/profiles"
+
 // An ImmutableChangePolicy says what an edit to an immutable field does.
 // +kubebuilder:validation:Enum=Reject;Replace
 type ImmutableChangePolicy string
@@ -192,6 +196,10 @@ type FargateProfileStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
 	AtProvider FargateProfileObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // The rules on immutable fields do not apply while UpToDate says that no profile exists,
@@ -228,6 +236,9 @@ type FargateProfile struct {
 func (p *FargateProfile) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &p.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (p *FargateProfile) SecretChecksum() *string { return &p.Status.SecretChecksum }
 
 // +kubebuilder:object:root=true
 

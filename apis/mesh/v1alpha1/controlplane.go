@@ -129,6 +129,10 @@ type ControlPlaneStatus struct {
 
 	// AtProvider is the installation as it runs.
 	AtProvider ControlPlaneObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -157,6 +161,9 @@ type ControlPlane struct {
 func (c *ControlPlane) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &c.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (c *ControlPlane) SecretChecksum() *string { return &c.Status.SecretChecksum }
 
 // +kubebuilder:object:root=true
 

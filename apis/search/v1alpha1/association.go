@@ -17,6 +17,14 @@ const (
 // AnnotationElasticsearch is kept by the provider, and repeats status.atProvider.elasticsearch.
 const AnnotationElasticsearch = Group + "/elasticsearch"
 
+// AnnotationPermitted is kept by the provider on an Association across namespaces. It holds the
+// last credential of the spec that needed no escalate, which stays in force if an edit is refused.
+const AnnotationPermitted = Group + "/permitted"
+
+// AnnotationLastUser is kept by the provider, and holds the number of the last user that it set
+// out to create. It is saved first, so that two providers never create the same user.
+const AnnotationLastUser = Group + "/last-user"
+
 // A TargetKind is what an Association can point to.
 // +kubebuilder:validation:Enum=SearchCluster;Elasticsearch;Kibana;Secret
 type TargetKind string
@@ -137,6 +145,10 @@ type AssociationStatus struct {
 
 	// AtProvider is what the Secret holds.
 	AtProvider AssociationObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // AssociationKind is the name of the kind.
@@ -172,6 +184,9 @@ type Association struct {
 func (a *Association) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &a.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (a *Association) SecretChecksum() *string { return &a.Status.SecretChecksum }
 
 // GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it cannot write the record of a rotation with the data.

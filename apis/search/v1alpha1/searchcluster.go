@@ -158,6 +158,10 @@ type SearchClusterStatus struct {
 
 	// AtProvider is the cluster as its operator reports it.
 	AtProvider SearchClusterObservation `json:"atProvider,omitempty"`
+
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
+	// provider notices an edit while the external system is unreachable.
+	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // SearchClusterKind is the name of the kind.
@@ -192,6 +196,9 @@ type SearchCluster struct {
 func (c *SearchCluster) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &c.Status.ManagedResourceStatus
 }
+
+// SecretChecksum returns that field of the status.
+func (c *SearchCluster) SecretChecksum() *string { return &c.Status.SecretChecksum }
 
 // +kubebuilder:object:root=true
 

@@ -28,7 +28,15 @@ func CheckOwnership(claim owner.Claim, mg *btpv1alpha1.ServiceInstance, clusterI
 	if o.Mark(claim) == "" && (adopted || migrated) {
 		return nil
 	}
+	if o.Mark(claim) == "" && o.ID == claim.Assigned {
+		return claim.Reclaim("service instance", o.ID, o.Name == payload.DefaultName(mg.Namespace, mg.Name))
+	}
 	return claim.Admit("service instance", o.ID, o.Mark(claim))
+}
+
+// hasLostMark tells an instance whose labels were removed from one that was adopted without them.
+func hasLostMark(claim owner.Claim, have Observed) bool {
+	return have.Object.Mark(claim) == "" && have.Object.ID == claim.Assigned && have.Confirmed.Parameters == ""
 }
 
 // keyedDigest is keyed with o's creation time, to the microsecond. Kubernetes does not

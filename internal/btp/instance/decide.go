@@ -70,12 +70,13 @@ func decideCreate(want Desired, have Observed) Plan {
 		return Plan{Action: None}
 	}
 	name := string(mg.Spec.ForProvider.Name)
+	labels := payload.WithOffering(want.Labels(), have.DesiredPlan.Offering)
 	return Plan{Action: Create, Draft: sm.Draft{
 		Name:       cmp.Or(name, payload.DefaultName(mg.Namespace, mg.Name)),
 		UserNamed:  name != "",
 		PlanID:     have.DesiredPlan.ID,
 		Parameters: want.Parameters.JSON,
-		Labels:     payload.ForOperatorPlan(want.Labels(), want.ClusterID, mg.Namespace, mg.Name),
+		Labels:     payload.ForOperatorPlan(labels, want.ClusterID, mg.Namespace, mg.Name),
 	}}
 }
 

@@ -104,7 +104,7 @@ func NeedsBrokerParameters(want Desired, have Observed) bool {
 	if !canCompare(want, have) {
 		return false
 	}
-	adopting := have.Object.Mark(want.Claim) == "" && have.Confirmed.Parameters == ""
+	adopting := have.Object.Mark(want.Claim) == "" && have.Confirmed.Parameters == "" && !hasLostMark(want.Claim, have)
 	// A reference instance reports the ID that it found, and not the selectors that it was given.
 	return adopting && want.Parameters.JSON != nil && have.Object.ReferencedID == ""
 }
@@ -130,11 +130,16 @@ func (h Observed) CleanupError(parameters payload.Parameters) error {
 	return h.withCorrelationID(fault.Retriedf("%s (it is itself asking the broker to delete it)", h.describeFailure(parameters)))
 }
 
-// describeFailure quotes the broker only if it was sent these parameters, whose secrets can be redacted.
+// KnowsParameters reports whether the broker has these parameters. Only then can their secrets be
+// redacted from its words.
+func (h Observed) KnowsParameters(parameters payload.Parameters) bool {
+	return h.Confirmed.mayQuoteBroker(h.Object, parameters)
+}
+
 func (h Observed) describeFailure(parameters payload.Parameters) string {
 	op, reason := h.Object.LastOperation, sm.Withheld
-	if h.Confirmed.mayQuoteBroker(h.Object, parameters) {
-		reason = op.Reason(parameters.Secrets)
+	if h.KnowsParameters(parameters) {
+		reason = op.Reason()
 	}
 	return fmt.Sprintf("Service Manager could not %s the instance: %s", strings.ToLower(op.Type), reason)
 }

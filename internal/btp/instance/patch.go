@@ -15,7 +15,7 @@ import (
 )
 
 // compareSettings builds the patch for an instance that is ready and idle. The provider's own
-// labels go along with a patch, but never cause one, except in a take-over.
+// labels go along with a patch, but cause one only in a take-over, or to put back a lost mark.
 func (p *Plan) compareSettings(want Desired, have Observed) {
 	// The catalogue is not asked while the spec names the current plan.
 	have.DesiredPlan = cmp.Or(have.DesiredPlan, have.Plan)
@@ -91,6 +91,10 @@ func (p *Plan) compareName(name string, have Observed) {
 
 func (p *Plan) compareParameters(want Desired, have Observed) {
 	o, digest := have.Object, want.Parameters.Digest()
+	if hasLostMark(want.Claim, have) {
+		// Nothing says any more which were sent. The patch that marks the instance sends them again.
+		return
+	}
 	unmarked := o.Mark(want.Claim) == ""
 	if unmarked && p.Confirmed.Parameters == "" && !have.ParametersDiffer {
 		p.Confirmed.Parameters = keyedDigest(o, digest)
@@ -121,7 +125,7 @@ func (p *Plan) compareParameters(want Desired, have Observed) {
 
 func (p *Plan) compareLabels(want Desired, have Observed) {
 	o, userLabels := have.Object, want.Resource.Spec.ForProvider.Labels
-	labels := want.Labels()
+	labels := payload.KeepOffering(want.Labels(), o.Labels)
 	if p.Patch.PlanID != "" {
 		labels = payload.WithFormerPlan(labels, want.CorrelationID, have.Confirmed.PlanID)
 	}
@@ -143,7 +147,8 @@ func (p *Plan) compareLabels(want Desired, have Observed) {
 		p.Confirmed.Labels = digest
 		p.Confirmed.LabelKeys = slices.Sorted(maps.Keys(userLabels))
 	}
-	if takingOver && policy.Allows(want.Resource, policy.Update) {
+	needsMark := takingOver || hasLostMark(want.Claim, have)
+	if needsMark && policy.Allows(want.Resource, policy.Update) {
 		p.Drift = slices.Compact(append(p.Drift, diff.Upkeep...))
 	}
 }
@@ -168,6 +173,6 @@ func (p *Plan) completePatch(want Desired, have Observed) {
 	case o.Mark(want.Claim) == "" && p.Patch.Parameters == nil && want.Parameters.JSON != nil:
 		// The patch sets the label with their digest, so it must send them too.
 		p.Patch.Parameters = want.Parameters.JSON
-		p.Drift = append(p.Drift, "parameters: they are sent with an adopted instance's first update")
+		p.Drift = append(p.Drift, "parameters: they are sent with the update that marks the instance")
 	}
 }

@@ -32,25 +32,6 @@ func decodeObject(data []byte) (object, error) {
 	return o, nil
 }
 
-// appendTexts adds the strings and numbers in decoded JSON.
-func appendTexts(all []string, value any) []string {
-	switch v := value.(type) {
-	case object:
-		for _, child := range v {
-			all = appendTexts(all, child)
-		}
-	case []any:
-		for _, child := range v {
-			all = appendTexts(all, child)
-		}
-	case string:
-		all = append(all, v)
-	case json.Number:
-		all = append(all, v.String())
-	}
-	return all
-}
-
 // encode is for values that came from JSON or are made of strings, which cannot
 // fail. Like SAP's operator, it sorts keys and escapes <, > and &.
 func encode[T any](value T) []byte {

@@ -94,7 +94,7 @@ func Merge(sources ...Source) (Parameters, error) {
 			merged[key] = o[key]
 			origin[key] = s.Name
 			if s.Secret {
-				p.Secrets = appendTexts(p.Secrets, o[key])
+				p.Secrets = append(p.Secrets, text.JSONValues(encode(o[key]))...)
 				p.FromSecrets = append(p.FromSecrets, key)
 			}
 		}

@@ -28,6 +28,8 @@ type Instance struct {
 	Name, ID, Offering, Plan string
 	// Tags are the offering's, then the instance's own.
 	Tags []string
+	// OfferingTagsUnknown says that Tags may lack the offering's.
+	OfferingTagsUnknown bool
 }
 
 // A Shape is how a binding's credentials are laid out in its Secret.
@@ -74,6 +76,7 @@ func (s Shape) Apply(credentials []byte, instance Instance) (Shaped, error) {
 			return Shaped{}, fault.Invalidf("cannot use the binding's credentials: %w; ask the service's owner", err)
 		}
 	}
+	instance = instance.completedFrom(s.Existing, s.RootKey)
 	instance.Tags = distinct(instance.Tags)
 
 	shaped := Shaped{Confidential: confidential(decoded)}
@@ -185,6 +188,9 @@ func distinct(items []string) []string {
 	}
 	return kept
 }
+
+// NoCredentials is the Confidential of a binding that has none.
+func NoCredentials() []byte { return confidential(object{}) }
 
 // confidential returns only the values whose keys look secret, because a broker that
 // repeats a secret may still vary an ID beside it. If no key does, it returns them all.

@@ -15,6 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -70,6 +71,17 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 	}
 }
 
+// instanceSecrets returns the secrets among the instance's parameters, which its broker knows too.
+func instanceSecrets(ctx context.Context, env *lifecycle.Env, cfg *config.Config) []string {
+	si, exists := cfg.Target.(*btpv1alpha1.ServiceInstance)
+	if !exists {
+		return nil
+	}
+	// The instance reports a failure to read them.
+	parameters, _ := payload.ReadParameters(si.Spec.ForProvider.BrokerInput, env.Secrets.In(ctx, si.Namespace))
+	return parameters.Secrets
+}
+
 // checkBindable returns why the instance takes no new binding now, or nil. While it is being
 // deleted, only a resource that has a binding already may rotate that.
 func (b *boundInstance) checkBindable(hasBindings bool) error {
@@ -106,6 +118,8 @@ func (b *boundInstance) templateData(nameFrom btpv1alpha1.InstanceNameSource) pa
 		Offering: cmp.Or(status.ServiceOfferingName, spec.ServiceOfferingName),
 		Plan:     cmp.Or(status.ServicePlanName, spec.ServicePlanName),
 		Tags:     slices.Concat(status.OfferingTags, spec.CustomTags),
+
+		OfferingTagsUnknown: status.ServiceOfferingName == "",
 	}
 	if nameFrom == btpv1alpha1.InstanceNameMetadata {
 		data.Name = b.resource.Name
@@ -127,5 +141,8 @@ func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
 		}
 	}
 	o, err := i.bindings.Get(ctx, cmp.Or(status.ID, externalName), sm.Freshness{Poll: i.maxAge})
-	return o != nil, err
+	if o != nil || err != nil {
+		return o != nil, err
+	}
+	return i.bindings.MayChangeLogin(ctx)
 }

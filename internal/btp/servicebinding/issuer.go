@@ -3,11 +3,13 @@ package servicebinding
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/providerappstack/provider-appstack/internal/btp"
@@ -18,6 +20,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -43,6 +46,10 @@ type issuer struct {
 
 	// listed has the bindings that List returned, by ID.
 	listed map[string]*sm.Object
+	// unmarked has the bindings that have lost their mark, and that the resource may not take back, by ID.
+	unmarked map[string]error
+	// published is what the Secret held at the last List.
+	published credential.Published
 	// named is the binding with the external name, unless List found it by its mark.
 	named *candidate
 	// repairs has the label changes that Drift found, by ID.
@@ -74,7 +81,27 @@ func newIssuer(ctx context.Context, env *lifecycle.Env, req lifecycle.Request[*r
 		return payload.ParseTemplate(spec.SecretTemplateDialect, spec.SecretTemplate)
 	})
 	i.secret = sync.OnceValues(func() (*corev1.Secret, error) { return getSecret(mg.SecretName()) })
+	scope.From(ctx).Hide(i.secrets)
+	scope.From(ctx).Hide(func() []string { return instanceSecrets(ctx, env, req.Config) })
 	return i
+}
+
+// secrets returns those of the resource's parameters, and of all its bindings.
+func (i *issuer) secrets() []string {
+	// If they cannot be read, knowsParameters keeps the broker from being quoted.
+	parameters, _ := i.parameters()
+	all := slices.Clone(parameters.Secrets)
+	for _, o := range i.listed {
+		all = append(all, o.Secrets()...)
+	}
+	return all
+}
+
+// knowsParameters reports whether o was created with the present parameters, or was adopted.
+func (i *issuer) knowsParameters(o *sm.Object) bool {
+	parameters, err := i.parameters()
+	sent := stampOf(o).Inputs
+	return err == nil && (sent == "" || sent == inputsDigest(o.InstanceID, i.mg, parameters))
 }
 
 // Resolve leaves out what it cannot read, so that revocation goes on. Check reports the errors.
@@ -105,6 +132,9 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	if i.named != nil {
 		adoptionErr = i.checkOwnership(*i.named)
 	}
+	if ids := slices.Sorted(maps.Keys(i.unmarked)); len(ids) > 0 {
+		adoptionErr = i.unmarked[ids[0]]
+	}
 	if err := cmp.Or(adoptionErr, templateErr, parametersErr, instanceErr); err != nil || next == nil {
 		return err
 	}
@@ -133,7 +163,7 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 	if err := cmp.Or(parametersErr, instanceErr); err != nil {
 		return "", err
 	}
-	o, err := i.bindings.Create(ctx, i.draft(stamp, bound, parameters), parameters.Secrets)
+	o, err := i.bindings.Create(ctx, i.draft(stamp, bound, parameters))
 	if err != nil {
 		return "", err
 	}
@@ -173,6 +203,9 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 	if o.InstanceID != bound.object.ID {
 		return credential.Rendering{}, fault.Waitingf("waiting to replace %s %s, which is of another instance", noun, id)
 	}
+	if !o.HasCredentials() && i.expectsCredentials() {
+		return credential.Rendering{}, errors.Errorf("Service Manager shows %s %s without credentials, so it is not published; if the service no longer gives any, delete this resource and create it again", noun, id)
+	}
 	shape := payload.Shape{Key: string(spec.SecretKey), RootKey: string(spec.SecretRootKey), Template: template}
 	// The Secret's writer reports a failure to read it.
 	if existing, err := i.secret(); err == nil {
@@ -180,6 +213,13 @@ func (i *issuer) Render(id string) (credential.Rendering, error) {
 	}
 	shaped, err := shape.Apply(o.Credentials, bound.templateData(spec.InstanceNameFrom))
 	return credential.Rendering(shaped), err
+}
+
+// expectsCredentials reports whether the resource's bindings are known to have some. A few
+// services give none, so a first binding is published as it is, once a GET has confirmed that.
+func (i *issuer) expectsCredentials() bool {
+	hadSome := i.published.Record.Fingerprint != "" && !i.published.Intact(payload.NoCredentials())
+	return hadSome || slices.ContainsFunc(i.sorted(), (*sm.Object).HasCredentials)
 }
 
 func (i *issuer) setStatus(id string) {

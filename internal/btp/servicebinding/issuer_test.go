@@ -1,7 +1,6 @@
 package servicebinding
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,7 +21,7 @@ import (
 func TestAsCredential(t *testing.T) {
 	stamp := rotation.Stamp{Serial: 1, Inputs: "current"}
 	operation := func(kind, state string) *sm.Operation {
-		return &sm.Operation{Type: kind, State: state, Errors: json.RawMessage(`{"description":"bad hunter2"}`)}
+		return &sm.Operation{Type: kind, State: state}
 	}
 	type result struct {
 		State        rotation.State
@@ -30,22 +29,24 @@ func TestAsCredential(t *testing.T) {
 		RevokeFailed bool
 	}
 	const createFailed = "Service Manager could not create the binding: "
+	const deleteFailed = "Service Manager could not delete binding id: "
 	for name, tc := range map[string]struct {
 		ready  bool
 		last   *sm.Operation
 		inputs string
 		want   result
 	}{
-		"Ready":         {ready: true, want: result{State: rotation.Ready}},
-		"Creating":      {last: operation(sm.Create, "in progress"), want: result{State: rotation.Pending}},
-		"Deleting":      {ready: true, last: operation(sm.Delete, "in progress"), want: result{State: rotation.Revoking}},
-		"UpdateFailed":  {ready: true, last: operation(sm.Update, "failed"), want: result{State: rotation.Ready}},
-		"CreateFailed":  {last: operation(sm.Create, "failed"), inputs: "current", want: result{State: rotation.Failed, Problem: createFailed + "bad [redacted]"}},
-		"InputsChanged": {last: operation(sm.Create, "failed"), inputs: "edited", want: result{State: rotation.Failed, Problem: createFailed + sm.Withheld}},
-		"DeleteFailed":  {ready: true, last: operation(sm.Delete, "failed"), want: result{rotation.Ready, "Service Manager could not delete binding id: bad [redacted]", true}},
+		"Ready":                    {ready: true, want: result{State: rotation.Ready}},
+		"Creating":                 {last: operation(sm.Create, "in progress"), want: result{State: rotation.Pending}},
+		"Deleting":                 {ready: true, last: operation(sm.Delete, "in progress"), want: result{State: rotation.Revoking}},
+		"UpdateFailed":             {ready: true, last: operation(sm.Update, "failed"), want: result{State: rotation.Ready}},
+		"CreateFailed":             {last: operation(sm.Create, "failed"), inputs: "current", want: result{State: rotation.Failed, Problem: createFailed + "it gives no reason"}},
+		"InputsChanged":            {last: operation(sm.Create, "failed"), inputs: "edited", want: result{State: rotation.Failed, Problem: createFailed + sm.Withheld}},
+		"DeleteFailed":             {ready: true, last: operation(sm.Delete, "failed"), inputs: "current", want: result{rotation.Ready, deleteFailed + "it gives no reason", true}},
+		"DeleteOfAnOlderOneFailed": {ready: true, last: operation(sm.Delete, "failed"), inputs: "edited", want: result{rotation.Ready, deleteFailed + sm.Withheld, true}},
 	} {
 		o := &sm.Object{ID: "id", Ready: tc.ready, LastOperation: tc.last, Labels: sm.Labels{payload.LabelStamp: {stamp.String()}}}
-		c := asCredential(o, tc.inputs, []string{"hunter2"})
+		c := asCredential(o, func(o *sm.Object) bool { return stampOf(o).Inputs == tc.inputs })
 		if diff := cmp.Diff(tc.want, result{c.State, c.Problem, c.RevokeFailed}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

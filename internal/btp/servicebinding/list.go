@@ -5,9 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
@@ -17,23 +19,30 @@ import (
 
 func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
 	fresh := sm.Freshness{Poll: i.maxAge, MaxAge: query.MaxAge}
+	i.published = query.Published
 	if err := i.findBindings(ctx, query.Published.Record.IDs(), fresh); err != nil {
 		return nil, err
 	}
-	if query.Final && len(i.listed) == 0 {
+	if query.Final && len(i.listed)+len(i.unmarked) == 0 {
 		return nil, i.bindings.AwaitRecentCreate()
 	}
-	// The parameters are needed only to redact messages, so an error must not stop a revocation.
-	parameters, _ := i.parameters()
 	var all []rotation.Credential
 	for _, o := range i.sorted() {
-		all = append(all, asCredential(o, inputsDigest(o.InstanceID, i.mg, parameters), parameters.Secrets))
+		all = append(all, asCredential(o, i.knowsParameters))
+	}
+	// These stay on record, and keep a revocation or a deletion from counting as done.
+	for _, id := range slices.Sorted(maps.Keys(i.unmarked)) {
+		all = append(all, rotation.Credential{ID: id, State: rotation.Lost, Stamp: rotation.ParseStamp("")})
 	}
 	return all, nil
 }
 
 func (i *issuer) Revoke(ctx context.Context, id string) error {
-	return i.bindings.Delete(ctx, i.listed[id])
+	if err := i.unmarked[id]; err != nil {
+		return err
+	}
+	o := i.listed[id]
+	return i.bindings.Delete(ctx, o, i.knowsParameters(o))
 }
 
 // findBindings finds the resource's bindings by its mark, by the IDs in the Secret's record,
@@ -44,11 +53,12 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 		return err
 	}
 	i.listed = map[string]*sm.Object{}
+	i.unmarked = map[string]error{}
 	for _, o := range owned {
 		i.listed[o.ID] = o
 	}
 	externalName := meta.GetExternalName(i.mg)
-	for _, id := range append(recorded, externalName) {
+	for _, id := range slices.Concat(recorded, []string{externalName}, i.idsInStatus()) {
 		if i.listed[id] != nil {
 			continue
 		}
@@ -57,6 +67,10 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 			return err
 		}
 		if o == nil {
+			continue
+		}
+		if i.hasLostMark(o) {
+			i.reclaim(o)
 			continue
 		}
 		// A record is only a hint, since whoever can edit the Secret can write one.
@@ -69,6 +83,36 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 		}
 	}
 	return nil
+}
+
+// idsInStatus returns the bindings that the resource has published.
+func (i *issuer) idsInStatus() []string {
+	status := i.mg.Status.AtProvider
+	ids := []string{status.ID}
+	for _, retired := range cmp.Or(status.Rotation, &v1alpha1.RotationStatus{}).Retired {
+		ids = append(ids, retired.ID)
+	}
+	return ids
+}
+
+// hasLostMark reports whether o has no mark, though it is known to be the resource's. The Secret's
+// record is not enough for that, unless o has the default name.
+func (i *issuer) hasLostMark(o *sm.Object) bool {
+	known := o.ID == i.claim.Assigned || slices.Contains(i.idsInStatus(), o.ID) || i.hasDefaultName(o)
+	return known && o.Mark(i.claim) == "" && o.ID != i.claim.Adopt && !i.claim.ReadOnly
+}
+
+func (i *issuer) hasDefaultName(o *sm.Object) bool {
+	return strings.HasPrefix(o.Name, payload.DefaultName(i.mg.Namespace, i.mg.Name))
+}
+
+// reclaim lists a binding that has lost its mark, if the resource may take it back. Repair then marks it.
+func (i *issuer) reclaim(o *sm.Object) {
+	if err := i.claim.Reclaim(noun, o.ID, i.hasDefaultName(o)); err != nil {
+		i.unmarked[o.ID] = err
+		return
+	}
+	i.listed[o.ID] = o
 }
 
 // sorted returns the listed bindings in the order of their IDs.
@@ -111,10 +155,14 @@ func (i *issuer) checkOwnership(c candidate) error {
 	}
 }
 
-// asCredential describes a binding. inputs is the digest of the current inputs, and secrets
-// are the values to redact from the broker's messages.
-func asCredential(o *sm.Object, inputs string, secrets []string) rotation.Credential {
+// asCredential describes a binding. The broker is quoted only if its parameters are known,
+// since only then can their secrets be redacted.
+func asCredential(o *sm.Object, knowsParameters func(*sm.Object) bool) rotation.Credential {
 	op := o.LastOperation
+	reason := sm.Withheld
+	if op.Failed() && knowsParameters(o) {
+		reason = op.Reason()
+	}
 	c := rotation.Credential{
 		ID:            o.ID,
 		State:         rotation.Pending,
@@ -130,16 +178,11 @@ func asCredential(o *sm.Object, inputs string, secrets []string) rotation.Creden
 	case o.Ready:
 		c.State = rotation.Ready
 	case op.Failed():
-		// The broker is quoted only if it was sent the current secrets, which can be redacted.
-		reason := sm.Withheld
-		if c.Stamp.Inputs == inputs {
-			reason = op.Reason(secrets)
-		}
 		c.State = rotation.Failed
 		c.Problem = "Service Manager could not create the binding: " + reason
 	}
 	if c.RevokeFailed {
-		c.Problem = "Service Manager could not delete binding " + o.ID + ": " + op.Reason(secrets)
+		c.Problem = "Service Manager could not delete binding " + o.ID + ": " + reason
 	}
 	return c
 }

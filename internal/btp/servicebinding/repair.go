@@ -36,7 +36,7 @@ func (i *issuer) Drift(published rotation.Record) drift.Report {
 	return slices.Compact(report)
 }
 
-// desiredLabels keeps a binding's stamp, and gives an adopted binding its first one.
+// desiredLabels keeps a binding's stamp, and gives the published binding one if it has none.
 func (i *issuer) desiredLabels(o *sm.Object, published rotation.Record) sm.Labels {
 	labels := payload.Labels(i.mg.Spec.ForProvider.Labels, i.claim.Mark)
 	bound, err := i.instance()
@@ -44,7 +44,8 @@ func (i *issuer) desiredLabels(o *sm.Object, published rotation.Record) sm.Label
 	case o.Labels[payload.LabelStamp] != nil:
 		labels[payload.LabelStamp] = o.Labels[payload.LabelStamp]
 	case o.ID == published.Published && err == nil && published.Key != "":
-		stamp := rotation.Stamp{Serial: 1, Inputs: published.Inputs, Revision: bound.revision(), Key: published.Key}
+		stamp := published.Stamp()
+		stamp.Revision = bound.revision()
 		labels[payload.LabelStamp] = []string{stamp.String()}
 	}
 	return labels
@@ -56,7 +57,7 @@ func (i *issuer) Repair(ctx context.Context, except []string) error {
 		if changes == nil || slices.Contains(except, o.ID) {
 			continue
 		}
-		if err := i.bindings.Patch(ctx, o, sm.Patch{Labels: changes}, nil); err != nil {
+		if err := i.bindings.Patch(ctx, o, sm.Patch{Labels: changes}); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
-	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -45,18 +44,13 @@ func (e *external) observeDeleted(ctx context.Context) (lifecycle.Observation, e
 
 // checkDelete returns an error while an earlier delete is running, or has failed too recently.
 func (e *external) checkDelete(ctx context.Context) error {
-	// The parameters are read only to redact them from a message.
-	parameters := func() payload.Parameters {
-		p, _ := payload.ReadParameters(e.mg.Spec.ForProvider.BrokerInput, e.secrets.In(ctx, e.mg.Namespace))
-		return p
-	}
 	switch op := e.have.Object.LastOperation; {
 	case op.Is(sm.Delete) && op.Running():
 		return fault.Waitingf("waiting for Service Manager to delete instance %q", e.have.Object.Name)
 	case op.Is(sm.Delete) && op.Failed() && e.state.deleteBackoff.ShouldWait(scope.From(ctx), sm.Delete, e.clock.Now()):
-		return e.have.RetryError(parameters())
+		return e.have.RetryError(e.parameters())
 	case op.CleaningUp():
-		return e.have.CleanupError(parameters())
+		return e.have.CleanupError(e.parameters())
 	default:
 		return nil
 	}
@@ -85,6 +79,6 @@ func awaitBindings(bindings []*sm.Object) error {
 
 func (e *external) Delete(ctx context.Context, _ *resource) (managed.ExternalDelete, error) {
 	e.state.deleteBackoff.Tried(sm.Delete, nil)
-	err := e.instances.Delete(ctx, e.have.Object)
+	err := e.instances.Delete(ctx, e.have.Object, e.have.KnowsParameters(e.parameters()))
 	return managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": e.have.Object.ID}}, err
 }

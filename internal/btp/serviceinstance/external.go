@@ -10,6 +10,7 @@ import (
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
@@ -24,7 +25,9 @@ type external struct {
 	instances *sm.ResourceClient
 	secrets   *kube.Secrets
 	adopters  *adopters
-	clock     clock.PassiveClock
+	// parameters reads them when first called. If that fails, they are empty.
+	parameters func() payload.Parameters
+	clock      clock.PassiveClock
 
 	mg        *resource
 	state     *state
@@ -127,7 +130,7 @@ func (e *external) checkDeleteFailedCreate(ctx context.Context) error {
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
 	creation := managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{"create": e.plan.Draft.Name}}
-	o, err := e.instances.Create(ctx, e.plan.Draft, e.want.Parameters.Secrets)
+	o, err := e.instances.Create(ctx, e.plan.Draft)
 	e.state.createBackoff.Tried(e.attempt, err)
 	if err != nil {
 		return creation, err
@@ -140,10 +143,10 @@ func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpd
 	current := e.have.Object
 	if e.plan.Action == instance.DeleteFailedCreate {
 		e.state.cleanupBackoff.Tried(e.attempt, nil)
-		err := e.instances.Delete(ctx, current)
+		err := e.instances.Delete(ctx, current, e.have.KnowsParameters(e.want.Parameters))
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"discard": current.ID}}, err
 	}
-	err := e.instances.Patch(ctx, current, e.plan.Patch, e.want.Parameters.Secrets)
+	err := e.instances.Patch(ctx, current, e.plan.Patch)
 	e.state.updateBackoff.Tried(e.attempt, err)
 	return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"update": current.ID}}, err
 }

@@ -3,9 +3,11 @@ package serviceinstance
 
 import (
 	"context"
+	"sync"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -41,17 +43,23 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 					return nil, err
 				}
 				claim := cfg.Claim(mg)
+				parameters := sync.OnceValue(func() payload.Parameters {
+					p, _ := payload.ReadParameters(mg.Spec.ForProvider.BrokerInput, env.Secrets.In(ctx, mg.Namespace))
+					return p
+				})
+				scope.From(ctx).Hide(func() []string { return parameters().Secrets })
 				return &external{
-					instances: client.Instances.For(mg, claim, &req.State.serviceManager),
-					state:     req.State,
-					client:    client,
-					mg:        mg,
-					clock:     env.Clock,
-					claim:     claim,
-					clusterID: btp.ClusterID(cfg),
-					adopters:  adopting,
-					secrets:   env.Secrets,
-					fresh:     sm.Freshness{Poll: env.MaxAge(mg)},
+					parameters: parameters,
+					instances:  client.Instances.For(mg, claim, &req.State.serviceManager),
+					state:      req.State,
+					client:     client,
+					mg:         mg,
+					clock:      env.Clock,
+					claim:      claim,
+					clusterID:  btp.ClusterID(cfg),
+					adopters:   adopting,
+					secrets:    env.Secrets,
+					fresh:      sm.Freshness{Poll: env.MaxAge(mg)},
 				}, nil
 			}
 		},

@@ -10,6 +10,7 @@ import (
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -25,7 +26,11 @@ func (e *external) Account(context.Context) (string, error) { return e.client.Lo
 func (e *external) Recognizes(ctx context.Context) (bool, error) {
 	found, err := e.find(ctx)
 	id := meta.GetExternalName(e.mg)
-	return slices.ContainsFunc(found, func(o *sm.Object) bool { return id == "" || o.ID == id }), err
+	isCurrent := func(o *sm.Object) bool { return id == "" || o.ID == id || !o.Ready }
+	if seen := slices.ContainsFunc(found, isCurrent); seen || err != nil {
+		return seen, err
+	}
+	return e.instances.MayChangeLogin(ctx)
 }
 
 // read gathers the facts for instance.Decide. It fails only if it cannot read the instance or
@@ -36,6 +41,8 @@ func (e *external) read(ctx context.Context) error {
 		return err
 	}
 	e.want = instance.NewDesired(e.mg, e.claim, e.clusterID, e.secrets.In(ctx, e.mg.Namespace))
+	// A Secret may have changed since the parameters were first read.
+	scope.From(ctx).Hide(func() []string { return e.want.Parameters.Secrets })
 	e.want.CorrelationID = sm.NewCorrelationID()
 	e.attempt = lifecycle.Attempt(e.mg, e.client.Login(), fmt.Sprint(e.want.Labels()))
 	scope.From(ctx).Inputs = e.attempt
@@ -82,7 +89,7 @@ func (e *external) find(ctx context.Context) ([]*sm.Object, error) {
 		err = e.adopters.claim(ctx, e.mg, id)
 	}
 	// A deletion must not silently orphan an instance that the resource managed and no other owns.
-	wouldOrphan := unmarked && id == provisioned && !e.claim.Trusted
+	wouldOrphan := unmarked && !e.claim.Trusted && (id == provisioned || id == e.claim.Assigned)
 	switch {
 	case err == nil:
 		return append([]*sm.Object{named}, owned...), nil
@@ -103,8 +110,8 @@ func (e *external) pendingCreate() error {
 	return e.instances.AwaitLastCreate()
 }
 
-// currentPlan returns the plan that the instance runs. Its names are empty if the plan has
-// left the catalogue, and the status does not remember them.
+// currentPlan returns the plan that the instance runs. If that has left the catalogue, the
+// status or the instance's labels stand in for it, and some of its names may be empty.
 func (e *external) currentPlan(ctx context.Context) (*sm.Plan, error) {
 	id, last := e.have.Confirmed.PlanID, e.mg.Status.AtProvider
 	remembered := last.ServicePlanID == id && last.ServicePlanName != ""
@@ -115,7 +122,7 @@ func (e *external) currentPlan(ctx context.Context) (*sm.Plan, error) {
 	case remembered:
 		return &sm.Plan{ID: id, Name: last.ServicePlanName, Offering: &sm.Offering{Name: last.ServiceOfferingName, Tags: last.OfferingTags}}, nil
 	case fault.Is(err, fault.Invalid):
-		return &sm.Plan{ID: id, Offering: &sm.Offering{}}, nil
+		return &sm.Plan{ID: id, Offering: payload.OfferingOf(e.have.Object.Labels)}, nil
 	default:
 		return nil, err
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	catalogTTL = 30 * time.Minute
+	maxSuggestion = 400
+	catalogTTL    = 30 * time.Minute
 	// missTTL is how long a missing plan is cached. It is short because entitlements arrive late.
 	// It is also the time per page between reloads, which keeps within SAP's 1,000 calls an hour.
 	missTTL        = 5 * time.Second
@@ -76,7 +77,7 @@ func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
 		}
 		return !q.Optional && len(s.matches(q)) == 0 && time.Since(s.at) > missTTL
 	}
-	err := cat.call.do(ctx, needed, func() error { return cat.reload(ctx, c, q.DataCenter) })
+	err := cat.call.doInBackground(ctx, needed, func(ctx context.Context) error { return cat.reload(ctx, c, q.DataCenter) })
 
 	// After a failed reload, the old catalogue is used if it has the plan.
 	s := cat.current.Load()
@@ -191,5 +192,5 @@ func closest(name string, names []string) string {
 	}
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })
-	return cmp.Or(text.Shorten(strings.Join(names[:min(len(names), maxSuggested)], ", "), maxQuoted), "none")
+	return cmp.Or(text.Shorten(strings.Join(names[:min(len(names), maxSuggested)], ", "), maxSuggestion), "none")
 }

@@ -156,7 +156,7 @@ func TestOwnWritesOverrideAStaleOrIncompleteList(t *testing.T) {
 			if !bare {
 				f.account.FreezeLists()
 			}
-			f.must(f.Instances.Patch(t.Context(), f.owned(1)[0], Patch{PlanID: "db-large"}, nil))
+			f.must(f.Instances.Patch(t.Context(), f.owned(1)[0], Patch{PlanID: "db-large"}))
 			if bare {
 				// Make the write look old, so that the list is trusted.
 				f.Instances.locked(func(x *index) { x.matching(byMark(claim.Mark))[0].wrote = time.Time{} })
@@ -210,7 +210,7 @@ func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 	holder := f.account.Seed(smsim.Instances, smsim.Object{Name: "taken"})
 	instances := f.newResource()
 	draft := Draft{Name: "taken", PlanID: "db-small", Labels: marks}
-	_, err := instances.Create(t.Context(), draft, nil)
+	_, err := instances.Create(t.Context(), draft)
 	f.must(err)
 	time.Sleep(newObjectGrace)
 	if o := f.owned(1)[0]; !o.Busy() {
@@ -219,7 +219,7 @@ func TestAcceptedCreateWithNoRecordYet(t *testing.T) {
 
 	// A shared read sees the failure first, and the resource still learns of the conflict.
 	f.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
-	if op := f.owned(1)[0].LastOperation; !op.Failed() || !strings.Contains(op.Reason(nil), "Conflict") {
+	if op := f.owned(1)[0].LastOperation; !op.Failed() || !strings.Contains(op.Reason(), "Conflict") {
 		t.Errorf("want a name conflict, got %+v", op)
 	}
 	_, err = instances.List(t.Context(), Freshness{Poll: time.Hour})

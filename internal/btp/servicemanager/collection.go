@@ -78,7 +78,11 @@ func (c *Collection) Owned(ctx context.Context, claim owner.Claim, f Freshness) 
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, slices.DeleteFunc(found, func(o *Object) bool { return !claim.Owns(o.Mark(claim)) })...)
+		for _, o := range found {
+			if claim.Owns(o.Mark(claim)) {
+				all = append(all, o.withReason(ctx))
+			}
+		}
 	}
 	slices.SortFunc(all, func(a, b *Object) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt.Time), cmp.Compare(a.ID, b.ID)) })
 	return slices.CompactFunc(all, func(a, b *Object) bool { return a.ID == b.ID }), nil
@@ -92,10 +96,11 @@ func (c *Collection) Get(ctx context.Context, id string, f Freshness) (*Object, 
 	var known bool
 	c.locked(func(x *index) { known = x.entries[id] != nil || x.tombstones.Contains(id) })
 	if !known {
-		return c.fetch(ctx, id)
+		o, err := c.fetch(ctx, id)
+		return o.withReason(ctx), err
 	}
 	found, err := c.read(ctx, selector{id: id}, f)
-	return cmp.Or(found...), err
+	return cmp.Or(found...).withReason(ctx), err
 }
 
 // read returns the objects that sel selects, after the calls that make them fresh enough.
@@ -150,13 +155,18 @@ func (c *Collection) refresh(ctx context.Context, sel selector, maxAge time.Dura
 		return latest == needBatch || (sel.mark == "" && latest == needRoutine)
 	}
 	listBatch := func() error { return c.listBatch(ctx, sel) }
+	listAll := func(ctx context.Context) error { return c.listAll(ctx, sel.ownerID()) }
 
 	var err error
 	if needsFullList() {
 		if scope.From(ctx).Urgent && c.reserveDirectQuery(sel, now) {
 			return c.batches.do(ctx, func() bool { return true }, listBatch)
 		}
-		err = c.fullLists.do(ctx, needsFullList, func() error { return c.listAll(ctx, sel.ownerID()) })
+		err = c.fullLists.doInBackground(ctx, needsFullList, listAll)
+	}
+	if latest == needRoutine && errors.Is(err, errSlow) {
+		// The last list serves until the next is complete, and batches keep busy objects current.
+		err = nil
 	}
 	if err == nil {
 		err = c.batches.do(ctx, needsBatch, listBatch)
@@ -195,7 +205,7 @@ func (c *Collection) listAll(ctx context.Context, ownerID string) error {
 	if err == nil {
 		c.locked(func(x *index) {
 			x.mergeList(objects, x.prune(ownerID), start)
-			x.listings.Add(ownerID, listing{at: start, pages: pages})
+			x.listings.Add(ownerID, listing{at: start, pages: pages, took: time.Since(start)})
 		})
 	}
 	return err
@@ -237,7 +247,7 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 	if errors.Is(err, errNotFound) {
 		o, err = c.placeholder(ctx, id)
 	}
-	if err == nil && o != nil && o.ID != id {
+	if err == nil && o != nil && (o.ID != id || o.Name == "") {
 		err = errFormat
 	}
 	if err != nil {

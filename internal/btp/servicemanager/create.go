@@ -27,11 +27,11 @@ type Draft struct {
 	UserNamed bool `json:"-"`
 }
 
-// Create starts creating an object. Errors leave out the secrets in hide.
-func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*Object, error) {
+// Create starts creating an object.
+func (c *ResourceClient) Create(ctx context.Context, d Draft) (*Object, error) {
 	last := &c.state.lastCreate
 	*last = lastCreate{loaded: true, name: d.Name, sent: time.Now()}
-	o, err := c.post(ctx, d, hide)
+	o, err := c.post(ctx, d)
 	err = errors.WithMessagef(err, "cannot create service %s %q", c.noun, d.Name)
 	switch {
 	case errors.Is(err, errNoReply):
@@ -39,6 +39,8 @@ func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*O
 	case err != nil:
 		last.sent = time.Time{}
 		meta.RemoveAnnotations(c.mg, btpv1alpha1.AnnotationCreateSent)
+	default:
+		c.annotateOperation(o)
 	}
 
 	if !errors.Is(err, errNameTaken) {
@@ -53,9 +55,9 @@ func (c *ResourceClient) Create(ctx context.Context, d Draft, hide []string) (*O
 }
 
 // post sends a create, and records its result in the index.
-func (c *ResourceClient) post(ctx context.Context, d Draft, hide []string) (*Object, error) {
+func (c *ResourceClient) post(ctx context.Context, d Draft) (*Object, error) {
 	o := &Object{Name: d.Name, PlanID: d.PlanID, InstanceID: d.InstanceID, Labels: d.Labels, CreatedAt: Time{time.Now()}}
-	answer, err := write(ctx, c.Collection, request{method: http.MethodPost, path: c.path, query: asynchronously(), hide: hide}, &d)
+	answer, err := write(ctx, c.Collection, request{method: http.MethodPost, path: c.path, query: asynchronously()}, &d)
 	switch {
 	case err != nil:
 	case answer.status == http.StatusAccepted:

@@ -2,6 +2,7 @@ package servicemanager
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -36,12 +37,17 @@ func (e taggedError) Unwrap() []error { return []error{e.error, e.tag} }
 // FromBroker reports whether err is a failure of the broker, and not of Service Manager.
 func FromBroker(err error) bool { return errors.Is(err, errBroker) }
 
-// explain turns an unsuccessful reply into an error, without the secrets in hide.
-func explain(r reply, hide []string) error {
+// explain turns an unsuccessful reply into an error, without these secrets or the reconcile's.
+func explain(ctx context.Context, r reply, secrets []string) error {
 	var p problem
 	// The error is ignored, because a field of the wrong type leaves the others usable.
 	_ = json.Unmarshal(r.body, &p)
-	err := classify(r, p.withBroker(), hide)
+	p = p.withBroker()
+	reason := cmp.Or(p.quote(ctx, secrets), fmt.Sprint("HTTP status ", r.status))
+	if r.withholdBroker && p.ofBroker() {
+		reason = "the broker refused; " + Withheld
+	}
+	err := classify(r, p, reason)
 
 	reached := r.header.Get("X-Cf-Routererror") != "unknown_route"
 	fromGateway := r.status == http.StatusBadGateway || (r.status >= http.StatusInternalServerError && p == problem{})
@@ -56,14 +62,15 @@ func explain(r reply, hide []string) error {
 	}
 }
 
-func classify(r reply, p problem, hide []string) error {
+func classify(r reply, p problem, reason string) error {
 	if r.header.Get("X-Cf-Routererror") != "" {
 		return errors.New("SAP's router cannot reach Service Manager")
 	}
-	if len(r.body) > 0 && !json.Valid(r.body) && r.status != http.StatusUnauthorized {
+	notJSON := len(r.body) > 0 && !json.Valid(r.body) && r.status != http.StatusUnauthorized
+	saysAbsent := r.status == http.StatusNotFound || r.status == http.StatusGone
+	if notJSON || (saysAbsent && !p.isNotFound()) {
 		return errors.Errorf("the reply has HTTP status %d and is not in Service Manager's format", r.status)
 	}
-	reason := cmp.Or(p.quote(hide), fmt.Sprint("HTTP status ", r.status))
 
 	switch r.status {
 	case http.StatusNotFound, http.StatusGone:

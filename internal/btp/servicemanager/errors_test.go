@@ -53,7 +53,7 @@ func TestExplain(t *testing.T) {
 			result{"", `map[signature:[redacted] x:y] {"signature":"[redacted]","p":"[redacted]"}`, false},
 		},
 	} {
-		err := explain(tc.reply, []string{"1", "hunter2", `a"b&`})
+		err := explain(t.Context(), tc.reply, []string{"1", "hunter2", `a"b&`})
 		if diff := cmp.Diff(tc.want, result{fault.Of(err).Class, err.Error(), errors.Is(err, errNotFound)}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -66,7 +66,7 @@ func TestOperationInEitherSpelling(t *testing.T) {
 		`{"type":"CREATE","state":"FAILED","errors":[{"error":"BrokerError","description":"No."}],"deletion_scheduled":""}`,
 	} {
 		var op *Operation
-		if err := json.Unmarshal([]byte(text), &op); err != nil || !op.Is(Create) || !op.Failed() || op.Reason(nil) != "BrokerError: No" {
+		if err := json.Unmarshal([]byte(text), &op); err != nil || !op.Is(Create) || !op.Failed() || (&Object{LastOperation: &op}).withReason(t.Context()).LastOperation.Reason() != "BrokerError: No" {
 			t.Errorf("%s: got %+v, %v", text, op, err)
 		}
 	}

@@ -49,10 +49,11 @@ type tombstone struct {
 	neverSeen bool
 }
 
-// A listing is when a list began, and how many calls it took.
+// A listing is when a list began, and how many calls and how long it took.
 type listing struct {
 	at    time.Time
 	pages int
+	took  time.Duration
 }
 
 // An index is the cache of a collection. It makes no calls, and has no lock.
@@ -140,18 +141,18 @@ func (x *index) putListed(o *Object, old *entry, start time.Time) {
 			o.LastOperation = old.object.LastOperation
 		}
 	}
-	if x.hasCredentials && o.Ready && len(o.Credentials) == 0 {
-		if wasReady {
-			o.Credentials = old.object.Credentials
-		} else {
-			incomplete = true
-		}
+	if x.hasCredentials && o.Ready && !wasReady && !o.HasCredentials() {
+		incomplete = true
 	}
 	x.put(o, start).needsGet = incomplete
 }
 
 func (x *index) put(o *Object, seen time.Time) *entry {
 	e := cmp.Or(x.entries[o.ID], &entry{})
+	// A binding's credentials never go away, so a reply without them is incomplete.
+	if x.hasCredentials && e.object != nil && e.object.HasCredentials() && !o.HasCredentials() {
+		o.Credentials = e.object.Credentials
+	}
 	x.remove(o.ID)
 	x.tombstones.Remove(o.ID)
 	e.object = o

@@ -2,12 +2,14 @@ package servicemanager
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
 // The labels that objects are found by. Only these characters can be both stored and queried.
@@ -71,6 +73,21 @@ func (o *Object) Subaccount() string {
 	return cmp.Or(slices.Concat(o.Labels["subaccount_id"], []string{o.Context.SubaccountID})...)
 }
 
+// HasCredentials is false for a binding whose broker gave none, and for a reply that lacks them.
+func (o *Object) HasCredentials() bool {
+	var fields map[string]json.RawMessage
+	isObject := json.Unmarshal(o.Credentials, &fields) == nil
+	return len(o.Credentials) > 0 && (!isObject || len(fields) > 0)
+}
+
+// Secrets returns the values in a binding's credentials. It accepts nil.
+func (o *Object) Secrets() []string {
+	if o == nil {
+		return nil
+	}
+	return text.JSONValues(o.Credentials)
+}
+
 // Busy reports whether Service Manager is changing the object.
 func (o *Object) Busy() bool {
 	return o.LastOperation.Running() || (!o.Ready && !o.LastOperation.Failed())
@@ -100,6 +117,8 @@ type Operation struct {
 	CorrelationID     string          `json:"correlation_id"`
 	Errors            json.RawMessage `json:"errors"`
 	DeletionScheduled Time            `json:"deletion_scheduled"`
+
+	reason string
 }
 
 // Is reports whether the operation has the given type.
@@ -128,16 +147,24 @@ func (o *Operation) Correlation() string {
 // Withheld replaces the reason of a failure that may quote secrets no longer known.
 const Withheld = "its reason is withheld, since it may quote earlier parameters"
 
-// Reason describes a failure, without the secrets in hide.
-func (o *Operation) Reason(hide []string) string {
+// Reason describes a failure. It has no secret that the reconcile that read the object knows.
+func (o *Operation) Reason() string { return cmp.Or(o.reason, "it gives no reason") }
+
+// withReason returns o, or a copy whose failed operation has its Reason. Objects are shared,
+// and each reconcile knows other secrets.
+func (o *Object) withReason(ctx context.Context) *Object {
+	if o == nil || o.LastOperation == nil || len(o.LastOperation.Errors) == 0 {
+		return o
+	}
+	quoted, op := *o, *o.LastOperation
+	quoted.LastOperation = &op
 	// The specification has an array where the open-source server has one object.
 	problems := make([]problem, 1)
-	if json.Unmarshal(o.Errors, &problems) != nil {
-		_ = json.Unmarshal(o.Errors, &problems[0])
+	if json.Unmarshal(op.Errors, &problems) != nil {
+		_ = json.Unmarshal(op.Errors, &problems[0])
 	}
-	reason := "it gives no reason"
 	if len(problems) > 0 {
-		reason = cmp.Or(problems[0].withBroker().quote(hide), reason)
+		op.reason = problems[0].withBroker().quote(ctx, o.Secrets())
 	}
-	return reason
+	return &quoted
 }

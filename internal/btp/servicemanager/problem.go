@@ -2,19 +2,13 @@ package servicemanager
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/providerappstack/provider-appstack/internal/lib/text"
-)
-
-const (
-	maxQuoted = 400
-	// minHidden keeps short secrets from redacting the digits and short words of a message.
-	minHidden = 4
+	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 )
 
 var (
@@ -45,6 +39,11 @@ type brokerError struct {
 
 func (p problem) ofBroker() bool { return p.Type == "BrokerError" || p.Broker != nil }
 
+// isNotFound tells Service Manager's "not found" from a gateway's, which proves nothing.
+func (p problem) isNotFound() bool {
+	return p.Type == "NotFound" || (p.Type == "" && strings.HasPrefix(p.Description, "could not find "))
+}
+
 // withBroker takes the broker's answer out of the description, where the open-source
 // server puts it, and drops the request that precedes it.
 func (p problem) withBroker() problem {
@@ -65,21 +64,12 @@ func (p problem) withBroker() problem {
 }
 
 // quote prefers the broker's own words, since the description can hold the whole request.
-func (p problem) quote(hide []string) string {
+func (p problem) quote(ctx context.Context, secrets []string) string {
 	parts := []string{p.Type, p.Description}
 	if b := p.Broker; b != nil && b.ErrorMessage+b.Description != "" {
 		parts = []string{cmp.Or(b.ErrorMessage, p.Type), b.Description}
 	}
 	message := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
-	var spellings []string
-	for _, secret := range hide {
-		if len(secret) >= minHidden {
-			asJSON, _ := json.Marshal(secret) //nolint:errchkjson // A string always encodes.
-			asGo := strconv.Quote(secret)
-			// The conversion replaces each byte that is not UTF-8, as decoding the message from JSON did.
-			spellings = append(spellings, string([]rune(secret)), string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1])
-		}
-	}
-	message = text.Redact(message, spellings)
-	return strings.TrimSuffix(text.Shorten(signature.ReplaceAllString(message, "${1}[redacted]"), maxQuoted), ".")
+	message = outbound.Quote(ctx, message, secrets...)
+	return strings.TrimSuffix(signature.ReplaceAllString(message, "${1}[redacted]"), ".")
 }

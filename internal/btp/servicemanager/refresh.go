@@ -121,6 +121,10 @@ func (x *index) need(sel selector, maxAge time.Duration, now time.Time) need {
 	if calls > 1 {
 		maxAge = max(maxAge, time.Duration(calls)*intervalPerPage)
 	}
+	if sel.mark != "" {
+		// A slow list would otherwise be too old as soon as it is complete.
+		maxAge = max(maxAge, 2*fullList.took)
+	}
 	if age > maxAge {
 		return needRoutine
 	}

@@ -53,14 +53,18 @@ type request struct {
 	timeout time.Duration
 	// correlationID is what Service Manager logs the request under. By default it is new.
 	correlationID string
-	// hide are secrets that an error might echo.
-	hide []string
+	// object is what the request changes, if it exists. An error might repeat its credentials.
+	object *Object
+	// withholdBroker says that the broker has secrets that we no longer know, and so cannot redact.
+	withholdBroker bool
 }
 
 type reply struct {
 	status int
 	header http.Header
 	body   []byte
+	// withholdBroker is the request's.
+	withholdBroker bool
 }
 
 // NewCorrelationID returns an ID for a request.
@@ -95,7 +99,7 @@ func (c *Client) do(ctx context.Context, r request) (reply, error) {
 	case answer.status == http.StatusTooManyRequests:
 		return reply{}, c.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()))
 	case answer.status >= http.StatusMultipleChoices:
-		err := explain(answer, slices.Concat(r.hide, []string{c.access.Secret, token.AccessToken}))
+		err := explain(ctx, answer, append(r.object.Secrets(), c.access.Secret, token.AccessToken))
 		return reply{}, fault.WithCorrelationID(err, cmp.Or(validCorrelationID(answer.header.Get("X-Correlationid")), correlationID))
 	default:
 		return answer, nil
@@ -133,7 +137,7 @@ func (c *Client) send(ctx context.Context, r request, token *oauth2.Token, corre
 	if err != nil {
 		return reply{}, explainFailure(err)
 	}
-	return reply{status: resp.StatusCode, header: resp.Header, body: body}, nil
+	return reply{status: resp.StatusCode, header: resp.Header, body: body, withholdBroker: r.withholdBroker}, nil
 }
 
 // queryRoom returns how many bytes of a URL are left for a query's values.
@@ -164,6 +168,9 @@ type page[T any] struct {
 	size int
 }
 
+// lacksItems tells an incomplete reply from an empty list, which may also have no items.
+func (p *page[T]) lacksItems() bool { return p.Items == nil && (p.Total == nil || *p.Total > 0) }
+
 func getPage[T any](ctx context.Context, c *Client, path string, query url.Values) (*page[T], error) {
 	answer, err := c.do(ctx, request{span: "List " + path, method: http.MethodGet, path: path, query: query})
 	p := &page[T]{size: len(answer.body)}
@@ -175,7 +182,7 @@ func getPage[T any](ctx context.Context, c *Client, path string, query url.Value
 		return nil, err
 	case json.Unmarshal(answer.body, p) != nil:
 		return nil, errFormat
-	case p.Total == nil && p.Items == nil, slices.Contains(p.Items, nil):
+	case p.lacksItems(), slices.Contains(p.Items, nil):
 		return nil, errFormat
 	default:
 		return p, nil

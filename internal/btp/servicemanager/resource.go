@@ -109,6 +109,9 @@ func (c *ResourceClient) List(ctx context.Context, f Freshness) ([]*Object, erro
 			c.state.nameConflict = nameConflict{name: o.Name, known: true}
 		}
 	}
+	if len(owned) > 0 && meta.WasDeleted(c.mg) && c.mg.GetAnnotations()[btpv1alpha1.AnnotationOperation] == "" {
+		c.annotateOperation(owned[0])
+	}
 	// The annotation normally stays, which spares a write. But once the object is to be
 	// deleted, it would make a later process wait for that object.
 	failed := slices.ContainsFunc(owned, func(o *Object) bool { return !o.Ready && o.LastOperation.Failed() })
@@ -116,6 +119,17 @@ func (c *ResourceClient) List(ctx context.Context, f Freshness) ([]*Object, erro
 		meta.RemoveAnnotations(c.mg, btpv1alpha1.AnnotationCreateSent)
 	}
 	return owned, nil
+}
+
+// Delete is the Collection's, and also records the operation on the resource.
+func (c *ResourceClient) Delete(ctx context.Context, o *Object, knowsParameters bool) error {
+	err := c.Collection.Delete(ctx, o, knowsParameters)
+	c.locked(func(x *index) {
+		if e := x.entries[o.ID]; e != nil && meta.WasDeleted(c.mg) {
+			c.annotateOperation(e.object)
+		}
+	})
+	return err
 }
 
 // AwaitLastCreate returns an error while the resource's last create is in flight.

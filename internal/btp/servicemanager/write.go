@@ -35,9 +35,9 @@ type LabelChange struct {
 	Values []string `json:"values,omitempty"`
 }
 
-// Patch starts changing an object. Errors leave out the secrets in hide.
-func (c *Collection) Patch(ctx context.Context, o *Object, p Patch, hide []string) error {
-	r := request{method: http.MethodPatch, path: c.path + "/" + o.ID, correlationID: p.CorrelationID, hide: hide}
+// Patch starts changing an object.
+func (c *Collection) Patch(ctx context.Context, o *Object, p Patch) error {
+	r := request{method: http.MethodPatch, path: c.path + "/" + o.ID, correlationID: p.CorrelationID, object: o}
 	if c == c.client.Instances && p.Shared == nil {
 		r.query = asynchronously()
 	}
@@ -50,13 +50,15 @@ func (c *Collection) Patch(ctx context.Context, o *Object, p Patch, hide []strin
 }
 
 // Delete starts deleting an object, unless it is gone. The next read confirms the deletion.
-func (c *Collection) Delete(ctx context.Context, o *Object) error {
+// The broker is quoted only if the reconcile knows the parameters that it has of the object.
+func (c *Collection) Delete(ctx context.Context, o *Object, knowsParameters bool) error {
 	if o.unrecorded && o.Busy() {
 		// Service Manager would answer 404, and keep that failure as the object's last operation.
 		return fault.Waitingf("waiting for Service Manager to make a record of %s %q, which can then be deleted", c.noun, o.Name)
 	}
 	// A delete can be synchronous. If the connection drops, the broker answers the next try with "gone".
-	answer, err := write[struct{}](ctx, c, request{method: http.MethodDelete, path: c.path + "/" + o.ID}, nil)
+	r := request{method: http.MethodDelete, path: c.path + "/" + o.ID, object: o, withholdBroker: !knowsParameters}
+	answer, err := write[struct{}](ctx, c, r, nil)
 	if errors.Is(err, errNotFound) {
 		err = nil
 	}

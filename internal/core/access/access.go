@@ -45,7 +45,13 @@ type Link struct {
 	// ForOldCredential marks a right that only an old credential needs. Its denial blocks
 	// nothing during the grace period, so that the consumer can replace that credential.
 	ForOldCredential bool
+	// ForEdit marks a right that only an edit needs. Its denial refuses that edit, and the
+	// consumer keeps what it had.
+	ForEdit bool
 }
+
+// right returns the link without the reason for which it is needed.
+func (l Link) right() Link { return Link{Verb: l.Verb, Resource: l.Resource, Key: l.Key} }
 
 // A Review holds the API server's answers for the links of one target.
 type Review struct {
@@ -56,6 +62,8 @@ type Review struct {
 	// if no other is denied, and OnlyOldCredential is then set.
 	Denial            error
 	OnlyOldCredential bool
+	// EditDenial is the error for a denied link that is for an edit.
+	EditDenial error
 	// Err is what kept the remaining links from being reviewed.
 	Err error
 }
@@ -81,7 +89,7 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 		if review.blocked() {
 			return
 		}
-		right := Link{Verb: link.Verb, Resource: link.Resource, Key: link.Key}
+		right := link.right()
 		if link.Key.Namespace == account.Namespace || slices.Contains(review.Granted, right) {
 			continue
 		}
@@ -91,6 +99,8 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 			review.Err = err
 		case allowed:
 			review.Granted = append(review.Granted, right)
+		case link.ForEdit:
+			review.EditDenial = denial(account, right)
 		case review.Denial == nil || !link.ForOldCredential:
 			review.Denial = denial(account, right)
 			review.OnlyOldCredential = link.ForOldCredential

@@ -39,6 +39,9 @@ type Decision struct {
 	// Orphaning says that a denied consumer is deleted, with policies that would leave its credentials.
 	Orphaning bool
 
+	// RefusedEdit says why the consumer must go on with the spec that it had before an edit.
+	RefusedEdit error
+
 	// OldCredentialDenial is the denial of a right that only an old credential needs.
 	OldCredentialDenial error
 	// RevokeOldCredential is set halfway through that denial's grace period. If the old
@@ -53,6 +56,9 @@ type Decision struct {
 func Decide(review Review, c Consumer, now time.Time) Decision {
 	d := Decision{Reviewed: true, Granted: review.Granted, Err: review.Err}
 	if review.Denial == nil {
+		if review.EditDenial != nil {
+			d.RefusedEdit = fault.Invalidf("the edit is refused, and the credential keeps the rights that it had: %w", review.EditDenial)
+		}
 		return d
 	}
 
@@ -90,7 +96,7 @@ func (d Decision) OverridesPolicies() bool { return d.GracePeriodExpired || d.Or
 // Covers reports whether a consumer in the namespace may use a link. A kind asks this after
 // it has read its target again, because the target may have changed since the review.
 func (d Decision) Covers(namespace string, link Link) bool {
-	return link.Key.Namespace == namespace || slices.Contains(d.Granted, link)
+	return link.Key.Namespace == namespace || slices.Contains(d.Granted, link.right())
 }
 
 // Condition returns the Authorized condition. It returns false if there was no review, or the review failed.

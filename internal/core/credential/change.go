@@ -72,6 +72,8 @@ func (e *External[T]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, 
 
 // issue issues a credential, and publishes it if it is ready at once.
 func (e *External[T]) issue(ctx context.Context) (string, error) {
+	e.State.lastSerial = e.steps.issue.Serial
+	e.want.JustIssued = e.steps.issue.Serial
 	id, err := e.Issuer.Issue(ctx, *e.steps.issue)
 	e.State.issueBackoff.Tried(e.attempt, err)
 	if err != nil {

@@ -35,6 +35,10 @@ type State struct {
 	secret                      secret.State
 	issueBackoff, revokeBackoff scope.Backoff
 	reservation                 reservation
+	// lastSerial is that of the last credential that was issued.
+	lastSerial int
+	// withdrawn has what is left of the record of a Secret that a revocation has removed.
+	withdrawn rotation.Record
 	// targetGoneSince starts again after a restart, which only postpones the revocation.
 	targetGoneSince time.Time
 }

@@ -44,7 +44,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 		return e.cannotObserve(cmp.Or(revokeErr, inputs.Unreachable))
 	}
 
-	asked, specErr := wantOf(mg, inputs)
+	asked, specErr := e.wanted(inputs)
 	e.attempt = lifecycle.Attempt(mg, asked.Inputs, asked.Revision, asked.Rotate, asked.Revoke)
 	scope.From(ctx).Inputs = e.attempt
 	e.want = asked
@@ -76,23 +76,29 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	}
 	e.checkIssue(ctx, blocked)
 	e.awaitPending(ctx)
+	revocationErr := e.followRevocation(ctx)
+	e.steps.problem = cmp.Or(e.steps.problem, revocationErr)
 	return e.observation(mayUpdate), nil
 }
 
-// wantOf reads what the resource asks for. With an error it returns values that are safe to go on with.
-func wantOf(mg Resource, inputs Inputs) (rotation.Want, error) {
+// wanted reads what the resource asks for. With an error it returns values that are safe to go on with.
+func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
+	mg := e.mg
 	schedule, scheduleErr := rotation.ParsePolicy(mg.RotationPolicy())
 	last, lastErr := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
 	return rotation.Want{
-		Policy:       schedule,
-		LastRotation: last,
-		Inputs:       inputs.Digest,
-		Revision:     inputs.Revision,
-		Rebind:       inputs.Rebind,
-		Rotate:       request(mg, v1alpha1.AnnotationRotate),
-		Revoke:       request(mg, v1alpha1.AnnotationRevoke),
-		Key:          rand.Text(),
-		CreatedAt:    mg.GetCreationTimestamp().Time,
+		Policy:        schedule,
+		LastRotation:  last,
+		Inputs:        inputs.Digest,
+		Revision:      inputs.Revision,
+		Rebind:        inputs.Rebind,
+		Rotate:        request(mg, v1alpha1.AnnotationRotate),
+		Revoke:        request(mg, v1alpha1.AnnotationRevoke),
+		HandledRevoke: handledRevoke(mg),
+		OwnsSecret:    e.secret.Controlled(),
+		JustIssued:    e.State.lastSerial,
+		Key:           rand.Text(),
+		CreatedAt:     mg.GetCreationTimestamp().Time,
 	}, cmp.Or(scheduleErr, lastErr)
 }
 
@@ -110,10 +116,18 @@ func (e *External[T]) cannotObserve(err error) (lifecycle.Observation, error) {
 
 // listAndDecide lists the credentials, and plans from them.
 func (e *External[T]) listAndDecide(ctx context.Context) error {
-	if err := e.list(ctx, Query{}); err != nil {
+	var query Query
+	if e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke {
+		query.MaxAge = finalListMaxAge
+	}
+	if err := e.list(ctx, query); err != nil {
 		return err
 	}
 	e.decide(ctx)
+	if e.plan.Revocation.EndsPublished || !e.listed(e.record.Published) {
+		// A dead credential is not put back into a Secret that is edited or deleted.
+		e.secret.Forget()
+	}
 	if e.plan.Publish == nil || e.plan.Publish.Published == e.record.Published {
 		return nil
 	}
@@ -129,6 +143,10 @@ func (e *External[T]) list(ctx context.Context, query Query) (err error) {
 	query.Published = Published{Record: e.record, Data: e.secret.Data()}
 	e.credentials, err = e.Issuer.List(ctx, query)
 	return err
+}
+
+func (e *External[T]) listed(id string) bool {
+	return slices.ContainsFunc(e.credentials, func(c rotation.Credential) bool { return c.ID == id })
 }
 
 func (e *External[T]) decide(ctx context.Context) {

@@ -29,11 +29,13 @@ func (e *External[T]) readAndRepairSecret(ctx context.Context) error {
 	if err := e.readSecret(ctx); err != nil {
 		return err
 	}
-	if e.secret.Exists() || !e.ShownOnce {
-		// Whatever makes this fail also makes publish fail, which reports it.
-		_ = e.secret.Repair(ctx)
-		e.readRecord()
+	deletedToReplace := e.ShownOnce && !e.secret.Exists()
+	if deletedToReplace || e.hasRevokeRequest() {
+		return nil
 	}
+	// Whatever makes this fail also makes publish fail, which reports it.
+	_ = e.secret.Repair(ctx)
+	e.readRecord()
 	return nil
 }
 
@@ -45,6 +47,11 @@ func (e *External[T]) readRecord() {
 	record, ok := rotation.ParseRecord(e.secret.Record())
 	if !ok {
 		record = recordFromStatus(e.mg)
+	}
+	if record.Published == "" {
+		record.Serial = e.State.withdrawn.Serial
+		record.Key = e.State.withdrawn.Key
+		record.Fingerprint = e.State.withdrawn.Fingerprint
 	}
 	e.record = record
 }
@@ -90,6 +97,8 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 		return rendering, err
 	}
 	e.record = record
+	e.State.withdrawn = rotation.Record{}
+	*e.mg.SecretChecksum() = e.secret.Checksum()
 	e.mg.CredentialStatus().SecretHash = digest(record.Key, rendering.Hashed)
 	return rendering, nil
 }
@@ -142,6 +151,7 @@ func (e *External[T]) removeSecrets(ctx context.Context) error {
 	if err := e.removeFormerSecret(ctx); err != nil {
 		return err
 	}
+	*e.mg.SecretChecksum() = ""
 	return e.secret.Remove(ctx)
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
@@ -44,7 +44,7 @@ func (e *External[T]) chooseAll(ctx context.Context) error {
 
 // chooseRevocations chooses steps that only revoke.
 func (e *External[T]) chooseRevocations(ctx context.Context, revoke []rotation.Credential) {
-	e.plan = rotation.Plan{Revoke: revoke, Await: e.plan.Await}
+	e.plan = rotation.Plan{Revoke: revoke, Revocation: e.plan.Revocation, Await: e.plan.Await}
 	e.steps = chooseSteps(e.situation(ctx, true))
 }
 
@@ -81,46 +81,6 @@ func (e *External[T]) RevokeAll(ctx context.Context) error {
 	return nil
 }
 
-// RevokeRequested implements lifecycle.Revoker.
-func (e *External[T]) RevokeRequested(ctx context.Context) error {
-	if err := e.readSecret(ctx); err != nil || !e.hasRevokeRequest() {
-		return err
-	}
-	return e.revokeDue(ctx)
-}
-
-func (e *External[T]) hasRevokeRequest() bool {
-	revoke := request(e.mg, v1alpha1.AnnotationRevoke)
-	return revoke != "" && revoke != e.record.Revoke
-}
-
-// revokeDue revokes the credentials that the user has asked to revoke, and those whose
-// overlap has ended. It is for a reconcile that cannot publish anything.
-func (e *External[T]) revokeDue(ctx context.Context) error {
-	mayBeDue := e.hasRevokeRequest() || len(e.record.Retired) > 0
-	if !mayBeDue || !policy.Allows(e.mg, policy.Update) {
-		return nil
-	}
-	// An invalid schedule is reported once the target can be read again.
-	schedule, _ := rotation.ParsePolicy(e.mg.RotationPolicy())
-	e.want = rotation.Want{Policy: schedule, Revoke: request(e.mg, v1alpha1.AnnotationRevoke)}
-	if err := e.listAndDecide(ctx); err != nil {
-		return err
-	}
-	noneLeft := e.plan.Publish == nil
-	e.chooseRevocations(ctx, e.plan.Revoke)
-	if len(e.steps.revoke) == 0 {
-		return nil
-	}
-	if err := e.revoke(ctx); err != nil {
-		return err
-	}
-	if noneLeft {
-		e.mg.SetConditions(xpv2.Unavailable())
-	}
-	return nil
-}
-
 // awaitTarget waits for a target that has vanished, because a restore or a sync may bring it
 // back. After the revocation delay it revokes all credentials. It returns what blocks the resource.
 func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
@@ -144,6 +104,8 @@ func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
 	if err := e.RevokeAll(ctx); err != nil {
 		return err
 	}
+	// Nothing is left under the old mark, and the target may come back with another config.
+	meta.RemoveAnnotations(e.mg, v1alpha1.AnnotationOwnerID)
 	if inputs.RevokeNow {
 		// The next reconcile can issue a credential on the new target.
 		scope.From(ctx).RequeueAfter(time.Millisecond)

@@ -23,7 +23,8 @@ func (e *External[T]) setStatus() {
 
 	status := mg.CredentialStatus()
 	status.ID = record.Published
-	status.Rotation = rotationStatus(record, e.want.Policy)
+	status.Rotation = rotationStatus(record, e.want.Policy, status.Rotation)
+	e.setRevocationStatus()
 	e.SetStatus(record.Published)
 	owner.FollowExternalName(mg, record.Published)
 	if record.Former != "" {
@@ -52,8 +53,13 @@ func readyCondition(published string, credentials []rotation.Credential, notRead
 	return xpv2.Unavailable().WithMessage("the Secret holds no valid credential from this resource")
 }
 
-func rotationStatus(record rotation.Record, schedule rotation.Policy) *v1alpha1.RotationStatus {
-	status := &v1alpha1.RotationStatus{Last: new(metav1.NewTime(record.SwitchedAt)), HandledRotate: record.Rotate, HandledRevoke: record.Revoke}
+// rotationStatus keeps what the last status says of revocations, since the record does not confirm them.
+func rotationStatus(record rotation.Record, schedule rotation.Policy, last *v1alpha1.RotationStatus) *v1alpha1.RotationStatus {
+	status := &v1alpha1.RotationStatus{Last: new(metav1.NewTime(record.SwitchedAt)), HandledRotate: record.Rotate}
+	if last != nil {
+		status.HandledRevoke = last.HandledRevoke
+		status.Revocations = last.Revocations
+	}
 	if schedule.Every > 0 {
 		status.Next = new(metav1.NewTime(record.SwitchedAt.Add(schedule.Every)))
 	}
@@ -77,11 +83,19 @@ func rotatedCondition(r rotation.Record) xpv2.Condition {
 // recordFromStatus keeps the schedule when the Secret has been deleted or stripped.
 func recordFromStatus(mg Resource) rotation.Record {
 	status := mg.CredentialStatus()
-	if status.ID == "" || status.Rotation == nil || status.Rotation.Last == nil {
+	rotated := status.Rotation
+	if rotated == nil {
 		return rotation.Record{}
 	}
-	rotated := status.Rotation
-	r := rotation.Record{Published: status.ID, SwitchedAt: rotated.Last.UTC(), Rotate: rotated.HandledRotate, Revoke: rotated.HandledRevoke}
+	r := rotation.Record{Rotate: rotated.HandledRotate, Revoke: rotated.HandledRevoke}
+	if history := rotation.History(rotated.Revocations); history.Valid() {
+		r.Revocations = history
+	}
+	if status.ID == "" || rotated.Last == nil {
+		return r
+	}
+	r.Published = status.ID
+	r.SwitchedAt = rotated.Last.UTC()
 	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
 	for _, retired := range rotated.Retired {
 		since := retired.RevokeAt.Add(-schedule.Overlap).UTC()

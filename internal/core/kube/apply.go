@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
 
 // neverStored is a resourceVersion that no object has. An apply ignores it when it
@@ -28,7 +30,7 @@ func (n Namespace) DryRunApply(ctx context.Context, r Resource, u, read *unstruc
 }
 
 func (n Namespace) apply(ctx context.Context, r Resource, u, read *unstructured.Unstructured, dryRun []string) (*unstructured.Unstructured, error) {
-	options := metav1.PatchOptions{FieldManager: FieldManager, Force: new(true), DryRun: dryRun}
+	options := metav1.PatchOptions{FieldManager: owner.FieldManager, Force: new(true), DryRun: dryRun}
 	return n.patch(ctx, r, u.GetName(), types.ApplyPatchType, withPrecondition(read, u.Object), options)
 }
 

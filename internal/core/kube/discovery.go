@@ -56,11 +56,27 @@ func (n Namespace) served(ctx context.Context, gv schema.GroupVersion) ([]metav1
 	var list metav1.APIResourceList
 	err := n.discovery.RESTClient().Get().AbsPath(path.Join(root, gv.Group, gv.Version)).Do(ctx).Into(&list)
 	if kerrors.IsNotFound(err) && gv.Group != "" {
-		// The core group is read too, because a 404 proves nothing unless this is an API server.
-		_, err := n.served(ctx, schema.GroupVersion{Version: "v1"})
-		return nil, err
+		return nil, n.confirmNotServed(ctx, gv)
+	}
+	if err == nil && list.GroupVersion != gv.String() {
+		return nil, n.foreignReply()
 	}
 	return list.APIResources, n.explain(err, "read", Resource{Resource: "the API's kinds"})
+}
+
+// confirmNotServed reads the list of groups, because the API server's 404 for a group looks like a gateway's.
+func (n Namespace) confirmNotServed(ctx context.Context, gv schema.GroupVersion) error {
+	var list metav1.APIGroupList
+	if err := n.discovery.RESTClient().Get().AbsPath("/apis").Do(ctx).Into(&list); err != nil {
+		return n.explain(err, "read", Resource{Resource: "the API's groups"})
+	}
+	if len(list.Groups) == 0 {
+		return n.foreignReply()
+	}
+	if slices.Contains(metav1.ExtractGroupVersions(&list), gv.String()) {
+		return errors.Errorf("the cluster %s has the API group %s, but answers HTTP 404 for its kinds", n.Account, gv)
+	}
+	return nil
 }
 
 // Version returns the API server's gitVersion.
@@ -71,7 +87,7 @@ func (n Namespace) Version(ctx context.Context) (string, error) {
 	}
 	var info version.Info
 	if json.Unmarshal(body, &info) != nil {
-		return "", errors.Errorf("the cluster %s does not answer as a Kubernetes API server; check the kubeconfig's server", n.Account)
+		return "", n.foreignReply()
 	}
 	return info.GitVersion, nil
 }

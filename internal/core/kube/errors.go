@@ -31,6 +31,10 @@ func isObjectNotFound(err error, name string) bool {
 	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
 }
 
+func (n Namespace) foreignReply() error {
+	return errors.Errorf("the cluster %s does not answer as a Kubernetes API server; check the kubeconfig's server", n.Account)
+}
+
 // explainRead is explain for a read, and returns ErrNotServed for a missing kind. It asks
 // discovery on a 403 too, because the API server checks rights before it looks up a kind.
 func (n Namespace) explainRead(ctx context.Context, err error, r Resource) error {

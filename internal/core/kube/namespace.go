@@ -15,12 +15,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
-
-// FieldManager owns the fields that the provider sets. It is a stored format.
-const FieldManager = "provider-appstack"
 
 // A Resource is a kind, as URLs name it.
 type Resource = schema.GroupVersionResource
@@ -105,7 +103,7 @@ func As[T any](u *unstructured.Unstructured) (*T, error) {
 
 // Create rejects unknown fields, which the API server would otherwise drop.
 func (n Namespace) Create(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
-	_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
+	_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{FieldManager: owner.FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if isObjectNotFound(err, n.Name) {
 		return fault.Waitingf("waiting for namespace %q to exist in the cluster %s", n.Name, n.Account)
 	}
@@ -114,7 +112,7 @@ func (n Namespace) Create(ctx context.Context, r Resource, u *unstructured.Unstr
 
 // Update returns a Waiting fault if the object has changed since it was read.
 func (n Namespace) Update(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
-	_, err := n.client(r).Update(ctx, u, metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
+	_, err := n.client(r).Update(ctx, u, metav1.UpdateOptions{FieldManager: owner.FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	return n.explain(err, "update", r)
 }
 

@@ -53,6 +53,10 @@ func (n Namespace) Scan(ctx context.Context, r Resource, options metav1.ListOpti
 		if err != nil {
 			return n.explainRead(ctx, err, r)
 		}
+		// This client takes any JSON object for an empty list.
+		if page.ResourceVersion == "" {
+			return n.foreignReply()
+		}
 		for i := range page.Items {
 			visit(&page.Items[i].ObjectMeta)
 		}

@@ -3,13 +3,12 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
-	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -29,25 +28,28 @@ func (r *Reconciler[T, S]) connectManaged(ctx context.Context, rec *reconciliati
 	switch {
 	case err == nil:
 		return external, nil
-	case deleted && Unbound(mg):
-		// There is nothing to delete, so the user need not fix a broken config first.
-		return nothingToDelete[T](), nil
+	case NothingToDelete(mg, err):
+		return noExternalResource[T](), nil
 	case deleted:
-		return nil, suggestOrphaning(err)
+		return nil, suggestOrphaning(mg, err)
 	default:
 		return nil, err
 	}
 }
 
-// suggestOrphaning adds the way out to an error that will block a deletion until a person acts.
-func suggestOrphaning(err error) error {
-	if !fault.Is(err, fault.Invalid) {
+// suggestOrphaning adds the way out to an error that may block a deletion until a person acts.
+func suggestOrphaning(mg Managed, err error) error {
+	switch {
+	case fault.Is(err, fault.Invalid):
+		return fmt.Errorf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
+	case Unbound(mg):
+		return fmt.Errorf("%w (a restored resource may have an external resource that it has not seen yet; to go without looking, leave Delete out of managementPolicies)", err)
+	default:
 		return err
 	}
-	return fault.Invalidf("%w (to abandon the external resource instead, leave Delete out of managementPolicies)", err)
 }
 
-func nothingToDelete[T Managed]() managed.TypedExternalClient[T] {
+func noExternalResource[T Managed]() managed.TypedExternalClient[T] {
 	return managed.TypedExternalClientFns[T]{
 		ObserveFn: func(context.Context, T) (managed.ExternalObservation, error) {
 			return managed.ExternalObservation{}, nil
@@ -62,7 +64,8 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.Claim(rec.mg).CheckTakeOver(); err != nil && !meta.WasDeleted(rec.mg) {
+	claim := cfg.Claim(rec.mg)
+	if err := claim.CheckTakeOver(); err != nil && !meta.WasDeleted(rec.mg) {
 		return nil, err
 	}
 
@@ -76,7 +79,10 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 	if err != nil {
 		return nil, cmp.Or(cfg.Denied, err)
 	}
-	return &externalClient[T]{kind: external, account: account, rec: rec}, nil
+	if err := claim.CheckOwnerID(rec.mg); err != nil {
+		return nil, cmp.Or(cfg.Denied, err)
+	}
+	return &externalClient[T]{kind: external, account: account, claim: claim, rec: rec}, nil
 }
 
 // config returns the provider config of the resource, or of its target.
@@ -102,50 +108,4 @@ func (r *Reconciler[T, S]) request(rec *reconciliation, cfg *config.Config, stat
 		State:            state,
 		RecordRevocation: func(id string) { rec.revoked = append(rec.revoked, id) },
 	}
-}
-
-// checkAccount returns the account that external acts in, or an error if mg is bound to another.
-func checkAccount[T Managed](ctx context.Context, mg Managed, external External[T]) (string, error) {
-	reporter, ok := external.(AccountReporter)
-	if !ok {
-		return "", nil
-	}
-	account, err := reporter.Account(ctx)
-	if err != nil {
-		return "", err
-	}
-	mismatch := owner.CheckAccount(mg, account)
-	recognizer, ok := external.(Recognizer)
-	if mismatch == nil || !ok {
-		return account, mismatch
-	}
-	if recognized, err := recognizer.Recognizes(ctx); recognized || err != nil {
-		return account, err
-	}
-	return account, mismatch
-}
-
-// Unbound reports whether mg has never found an external resource, or tried to create one.
-func Unbound(mg Managed) bool {
-	// A consumer can remove its annotations, but not its status.
-	if hasCredential(mg) {
-		return false
-	}
-	annotations := mg.GetAnnotations()
-	return annotations[v1alpha1.AnnotationAccount] == "" &&
-		annotations[meta.AnnotationKeyExternalName] == "" &&
-		annotations[meta.AnnotationKeyExternalCreatePending] == ""
-}
-
-// unbind records that mg has no external resource any more.
-func unbind(mg Managed) {
-	if owner.UserExternalName(mg) == "" {
-		meta.RemoveAnnotations(mg, meta.AnnotationKeyExternalName, v1alpha1.AnnotationAssignedExternalName)
-	}
-	meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, meta.AnnotationKeyExternalCreatePending)
-}
-
-func hasCredential(mg Managed) bool {
-	c, ok := mg.(withCredential)
-	return ok && c.CredentialStatus().ID != ""
 }

@@ -57,7 +57,7 @@ func (r *Reconciler[T, S]) finalizeDenied(ctx context.Context, rec *reconciliati
 		// or if it asked to leave them.
 		if !Unbound(mg) && !rec.access.Orphaning {
 			logRevocationFailure(ctx, err)
-			return suggestOrphaning(rec.access.Err)
+			return suggestOrphaning(mg, rec.access.Err)
 		}
 	case err != nil:
 		return deleteError{err}
@@ -101,8 +101,8 @@ type deleteError struct{ error }
 
 func (e deleteError) Unwrap() error { return e.error }
 
-// revoke calls a method of the kind's Revoker. It skips the checks of the account and of a
-// take-over, because the consumer could make them fail by editing its annotations.
+// revoke calls a method of the kind's Revoker. No check of the account or of the mark comes
+// first, because the consumer could make that fail by editing its annotations.
 func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, state *S, method func(Revoker, context.Context) error) error {
 	cfg, err := r.config(ctx, rec)
 	if err != nil {
@@ -116,7 +116,14 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 	if !ok {
 		return nil
 	}
-	return method(revoker, ctx)
+	if err := method(revoker, ctx); err != nil {
+		return err
+	}
+	// Under another ownerID, finding no credential proves nothing.
+	if err := cfg.Claim(rec.mg).CheckOwnerID(rec.mg); err != nil {
+		return connectError{err}
+	}
+	return nil
 }
 
 // logRevocationFailure keeps a failure out of the conditions, since it may describe the other namespace.

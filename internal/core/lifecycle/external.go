@@ -25,6 +25,7 @@ const absentMessage = "the external resource does not exist"
 type externalClient[T Managed] struct {
 	kind    External[T]
 	account string
+	claim   owner.Claim
 	rec     *reconciliation
 }
 
@@ -36,7 +37,14 @@ func (e *externalClient[T]) Observe(ctx context.Context, mg T) (managed.External
 		o, readErr = e.observe(ctx, mg)
 		return rec.state.repeatedWrites.afterObserve(scope.From(ctx), mg, o, cmp.Or(readErr, o.Blocked), rec.now())
 	})
-	if readErr != nil || (err != nil && deleted) {
+	switch {
+	case readErr != nil && NothingToDelete(mg, readErr):
+		rec.err = nil
+		return managed.ExternalObservation{}, nil
+	case readErr != nil && deleted:
+		rec.err = suggestOrphaning(mg, err)
+		return managed.ExternalObservation{}, rec.err
+	case readErr != nil, err != nil && deleted:
 		return managed.ExternalObservation{}, err
 	}
 
@@ -48,8 +56,9 @@ func (e *externalClient[T]) Observe(ctx context.Context, mg T) (managed.External
 	rec.details = o.ConnectionDetails
 
 	willCreate := policy.Allows(mg, policy.Create) && !deleted
-	if e.account != "" && !policy.ReadOnly(mg) && (o.ResourceExists || willCreate) {
+	if !policy.ReadOnly(mg) && (o.ResourceExists || willCreate) {
 		owner.RecordAccount(mg, e.account)
+		e.claim.RecordOwnerID(mg)
 	}
 	if !o.ResourceExists {
 		message := absentMessage
@@ -108,7 +117,7 @@ func (e *externalClient[T]) Create(ctx context.Context, mg T) (creation managed.
 	}
 	// A first create that is rejected binds no account, since the fix may be another account.
 	if fault.Is(err, fault.Invalid) && rec.before.GetAnnotations()[v1alpha1.AnnotationAccount] == "" {
-		meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount)
+		meta.RemoveAnnotations(mg, v1alpha1.AnnotationAccount, v1alpha1.AnnotationOwnerID)
 	}
 	return creation, err
 }

@@ -57,6 +57,7 @@ type Managed interface {
 	resource.ModernManaged
 
 	ManagedStatus() *xpv2.ManagedResourceStatus
+	SecretChecksum() *string
 }
 
 // withCredential is a managed resource that publishes a credential.

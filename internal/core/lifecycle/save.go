@@ -24,7 +24,11 @@ func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) 
 	if !rec.hasStatus || rec.state.conflicted {
 		return nil
 	}
-	rec.completeStatus(r.kind.Reasons)
+	rec.completeStatus(ctx, r.kind.Reasons)
+	// Crossplane adds the finalizer only after Observe has succeeded, which a restored resource may long wait for.
+	if rec.err != nil && !meta.WasDeleted(rec.mg) && mayHaveObject(rec.before, rec.err) {
+		meta.AddFinalizer(rec.mg, managed.FinalizerName)
+	}
 
 	deferred := r.deferred.shouldDefer(ctx, rec)
 	if deferred && Unbound(rec.mg) {

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 const maxMessage = 4096
 
 // completeStatus adds what the reconciliation knows to the conditions that Crossplane has set.
-func (rec *reconciliation) completeStatus(reasons *Reasons) {
+func (rec *reconciliation) completeStatus(ctx context.Context, reasons *Reasons) {
 	mg := rec.mg
 	if authorized, ok := rec.access.Condition(rec.now()); ok {
 		rec.setCondition(authorized)
@@ -39,6 +40,7 @@ func (rec *reconciliation) completeStatus(reasons *Reasons) {
 	if ready, ok := rec.readyCondition(synced); ok {
 		rec.setCondition(ready)
 	}
+	rec.checkSecret(ctx, synced)
 	if upToDate, ok := rec.upToDateCondition(); ok {
 		rec.setCondition(upToDate)
 	}
@@ -92,7 +94,7 @@ func (rec *reconciliation) syncedCondition() xpv2.Condition {
 	err := rec.err
 	// Synced shows a failed write for as long as it is tried again.
 	if err == nil || fault.Is(err, fault.Waiting) {
-		err = cmp.Or(rec.state.repeatedWrites.failure(), err)
+		err = cmp.Or(rec.state.repeatedWrites.failure(), rec.access.RefusedEdit, err)
 	}
 	if err == nil {
 		return synced
@@ -149,6 +151,9 @@ func (rec *reconciliation) upToDateCondition() (xpv2.Condition, bool) {
 	o := rec.observation
 	if o == nil || meta.WasDeleted(rec.mg) {
 		return xpv2.Condition{}, false
+	}
+	if rec.access.RefusedEdit != nil {
+		return xpv2.UpdateRestricted().WithMessage("the spec asks for more than was granted"), true
 	}
 	matches := o.ResourceExists && o.ResourceUpToDate
 	justCreated := rec.step == stepCreate && rec.err == nil

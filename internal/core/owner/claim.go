@@ -19,10 +19,14 @@ type Claim struct {
 	TakeOver Mark
 	// Adopt is the external name, if the user set it.
 	Adopt string
+	// Assigned is the external name, if the provider set it.
+	Assigned string
 	// Trusted allows adopting, observing and taking over at all.
 	Trusted bool
 	// ReadOnly means that nothing in the external system will be changed.
 	ReadOnly bool
+
+	ownerID string
 }
 
 // NewClaim returns mg's claim under a config.
@@ -33,6 +37,10 @@ func NewClaim(mg resource.Managed, ownerID string, trusted bool) Claim {
 		Adopt:    UserExternalName(mg),
 		Trusted:  trusted,
 		ReadOnly: policy.ReadOnly(mg),
+		ownerID:  ownerID,
+	}
+	if c.Adopt == "" {
+		c.Assigned = meta.GetExternalName(mg)
 	}
 	if string(c.TakeOver) == mg.GetAnnotations()[v1alpha1.AnnotationTakenOver] {
 		c.TakeOver = ""
@@ -78,6 +86,16 @@ func (c Claim) Admit(noun, name string, mark Mark) error {
 	default:
 		return fault.Invalidf("%s %q exists and has no owner mark; choose another name, or adopt it with the annotation %s: %s (and remove the annotation %s, if it is there)", noun, name, meta.AnnotationKeyExternalName, name, v1alpha1.AnnotationAssignedExternalName)
 	}
+}
+
+// Reclaim decides whether the resource may take back an object that its records name, and that
+// has lost its mark. A tenant can forge those records. So it takes a trusted namespace, or
+// proof on the object itself, such as a name that is derived from the resource's.
+func (c Claim) Reclaim(noun, name string, proved bool) error {
+	if c.Trusted || proved {
+		return nil
+	}
+	return fault.Invalidf("%s %q has lost its owner mark; put the mark %s back on it, or ask for this namespace to be added to the ClusterProviderConfig's trustedNamespaces", noun, name, c.Mark)
 }
 
 // CheckTakeOver rejects a take-over annotation that would otherwise be ignored.

@@ -11,6 +11,9 @@ import (
 // maxMark fits an AWS tag's value and a Service Manager label's.
 const maxMark = 255
 
+// FieldManager owns the fields that the provider sets on Kubernetes objects. It is a stored format.
+const FieldManager = "provider-appstack"
+
 // HashLength is the length of what Hash returns.
 const HashLength = 8
 

@@ -40,5 +40,38 @@ func CheckAccount(o metav1.Object, account string) error {
 
 // RecordAccount binds o to the account that holds, or is about to hold, its object.
 func RecordAccount(o metav1.Object, account string) {
-	meta.AddAnnotations(o, map[string]string{v1alpha1.AnnotationAccount: account})
+	if account != "" {
+		meta.AddAnnotations(o, map[string]string{v1alpha1.AnnotationAccount: account})
+	}
+}
+
+// CheckOwnerID returns an error if o's objects are marked with another ownerID than the claim's,
+// because a search for the claim's mark would miss them. The annotation that says so can be
+// forged, and a clone has it too, so it gives no right to those objects.
+func (c Claim) CheckOwnerID(o metav1.Object) error {
+	former, changed := c.formerMark(o)
+	takingOver := c.Trusted && former == ParseMark(o.GetAnnotations()[v1alpha1.AnnotationTakeOverFrom])
+	if !changed || takingOver || c.ReadOnly {
+		return nil
+	}
+	recorded := o.GetAnnotations()[v1alpha1.AnnotationOwnerID]
+	return fault.Invalidf("this resource's objects are marked with the ownerID %s, but its config has the ownerID %s; name a config with the first, or take them over from a trusted namespace with the annotation %s: %s, or remove the annotation %s to abandon them",
+		recorded, c.ownerID, v1alpha1.AnnotationTakeOverFrom, former, v1alpha1.AnnotationOwnerID)
+}
+
+// RecordOwnerID records the claim's ownerID on o, unless objects are yet to be taken over from the last one.
+func (c Claim) RecordOwnerID(o metav1.Object) {
+	former, changed := c.formerMark(o)
+	takenOver := string(former) == o.GetAnnotations()[v1alpha1.AnnotationTakenOver]
+	if c.ownerID != "" && (!changed || takenOver) {
+		meta.AddAnnotations(o, map[string]string{v1alpha1.AnnotationOwnerID: c.ownerID})
+	}
+}
+
+// formerMark returns o's mark under the recorded ownerID, and whether the claim has another.
+func (c Claim) formerMark(o metav1.Object) (mark Mark, changed bool) {
+	recorded := o.GetAnnotations()[v1alpha1.AnnotationOwnerID]
+	// A consumer whose target and config are gone has no ownerID.
+	changed = recorded != "" && c.ownerID != "" && recorded != c.ownerID
+	return NewMark(recorded, o.GetNamespace(), o.GetName()), changed
 }

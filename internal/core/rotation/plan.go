@@ -56,11 +56,17 @@ type Want struct {
 	Rebind bool
 	// Rotate and Revoke are the user's requests.
 	Rotate, Revoke string
+	// HandledRevoke is the request that the status shows as carried out, and OwnsSecret says
+	// that this very resource has written the Secret. They tell an edit from a restore.
+	HandledRevoke string
+	OwnsSecret    bool
 
 	// Key is random, and is used if no earlier credential or record has a key.
 	Key string
 	// CreatedAt is when the resource was created. An older credential keeps its age.
 	CreatedAt time.Time
+	// JustIssued is the serial of the last credential that this process has issued, if any.
+	JustIssued int
 	// LastRotation, if set, stands in for the age of a credential that is being adopted.
 	LastRotation time.Time
 }
@@ -83,7 +89,8 @@ type Plan struct {
 	// nil while no credential can be used.
 	Publish *Record
 	// Revoke is safe whether or not Publish gets written.
-	Revoke []Credential
+	Revoke     []Credential
+	Revocation Revocation
 
 	// Reason is set if a new credential is needed. Then, once Publish is written,
 	// either Issue is to be made, or Await is an attempt that is pending or has failed.
@@ -100,7 +107,9 @@ type planner struct {
 	stored Record
 	// all is in the order of their serials.
 	all []Credential
-	now time.Time
+	// history is the one that a credential must have to be kept.
+	history History
+	now     time.Time
 }
 
 // Decide plans from the Secret's record, which is zero if there is none, and the
@@ -108,11 +117,19 @@ type planner struct {
 // the stored record's credential only on request.
 func Decide(want Want, stored Record, credentials []Credential, now time.Time) Plan {
 	p := planner{want: want, stored: stored, now: now.UTC().Truncate(time.Millisecond)}
-	p.all = slices.SortedFunc(slices.Values(credentials), func(a, b Credential) int {
+	p.all = slices.Clone(credentials)
+	for i, c := range p.all {
+		// The record has the serial of a published credential that has lost its stamp.
+		if c.ID == stored.Published && c.Stamp == ParseStamp("") {
+			p.all[i].Stamp.Serial = stored.Stamp().Serial
+		}
+	}
+	slices.SortFunc(p.all, func(a, b Credential) int {
 		return cmp.Or(cmp.Compare(a.Stamp.Serial, b.Stamp.Serial), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
+	p.history = p.wantedHistory()
 
-	plan := Plan{Reason: Missing, Revoke: slices.DeleteFunc(slices.Clone(p.all), p.keeps)}
+	plan := Plan{Reason: Missing, Revocation: p.revocation(), Revoke: slices.DeleteFunc(slices.Clone(p.all), p.keeps)}
 	record, serial := stored, 0
 	if chosen := p.choose(); chosen != nil {
 		record = p.record(*chosen)
@@ -128,7 +145,7 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 		plan.Await = p.last(func(c Credential) bool {
 			newer := c.Stamp.Serial > serial && c.ID != stored.Published
 			failedForThisSpec := c.State == Failed && p.outdated(c) == ""
-			return newer && !p.revokeRequested(c) && (c.State == Pending || failedForThisSpec)
+			return newer && !p.revoked(c) && (c.State == Pending || failedForThisSpec)
 		})
 	}
 	if plan.Reason != "" && plan.Await == nil {
@@ -148,6 +165,11 @@ func (p *planner) last(match func(Credential) bool) *Credential {
 	return nil
 }
 
+// published returns the credential that the record names, or nil if that does not exist.
+func (p *planner) published() *Credential {
+	return p.last(func(c Credential) bool { return c.ID == p.stored.Published })
+}
+
 func digest(request string) string {
 	if request == "" {
 		return ""
@@ -158,11 +180,6 @@ func digest(request string) string {
 // unhandled reports whether a request is new to both the record and a credential.
 func unhandled(request, handled, stamped string) bool {
 	return request != "" && request != handled && digest(request) != stamped
-}
-
-// revokeRequested reports whether the revoke annotation applies to c.
-func (p *planner) revokeRequested(c Credential) bool {
-	return !c.Static && unhandled(p.want.Revoke, p.stored.Revoke, c.Stamp.Revoke)
 }
 
 // outdated returns why c is not what is wanted, or "" if it is.
@@ -195,7 +212,7 @@ func (p *planner) keeps(c Credential) bool {
 	switch {
 	case c.State == Revoking, c.Static:
 		return true
-	case p.revokeRequested(c):
+	case p.revoked(c):
 		return false
 	case c.ID == p.stored.Published:
 		return true
@@ -208,7 +225,7 @@ func (p *planner) keeps(c Credential) bool {
 func (p *planner) choose() *Credential {
 	usable := func(c Credential) bool {
 		_, retired := p.stored.retired(c.ID)
-		return c.State == Ready && !p.revokeRequested(c) && (!retired || c.Static || c.ID == p.stored.Published)
+		return c.State == Ready && !p.revoked(c) && (!retired || c.Static || c.ID == p.stored.Published)
 	}
 	published := p.last(func(c Credential) bool { return usable(c) && c.ID == p.stored.Published })
 	successor := p.last(func(c Credential) bool {
@@ -224,29 +241,24 @@ func (p *planner) record(c Credential) Record {
 	r.Serial = c.Stamp.Serial
 	r.Key = p.key()
 	r.Inputs = cmp.Or(p.inputs(c), p.want.Inputs)
-	switch {
-	case c.ID == p.stored.Published:
-		r.SwitchedAt = p.notFuture(r.SwitchedAt)
-	case p.stored.Published == "" && c.Stamp == ParseStamp("") && !p.want.LastRotation.IsZero():
-		r.SwitchedAt = p.notFuture(p.want.LastRotation.UTC())
-	case p.stored.Published == "" && !c.CreatedAt.IsZero() && c.CreatedAt.Before(p.want.CreatedAt.Add(-skew)):
-		r.SwitchedAt = p.notFuture(c.CreatedAt.UTC())
-	default:
-		r.SwitchedAt = p.now
+	r.SwitchedAt = p.notFuture(p.switchedAt(c).UTC())
+	if c.ID != p.stored.Published {
 		r.Former = p.stored.Fingerprint
 		r.Fingerprint = ""
 	}
 	if c.Static || !unhandled(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
 		r.Rotate = cmp.Or(p.want.Rotate, r.Rotate)
 	}
-	r.Revoke = cmp.Or(p.want.Revoke, r.Revoke)
+	revocation := p.revocation()
+	r.Revoke = revocation.Request
+	r.Revocations = revocation.History
 
 	r.Retired = nil
 	for _, other := range p.all {
 		// An entry stays until its credential is gone, since a revocation can fail.
 		retired, known := p.stored.retired(other.ID)
 		mayBeInUse := other.State == Ready || other.State == Lost
-		needsEntry := mayBeInUse || known || p.revokeRequested(other)
+		needsEntry := mayBeInUse || known || p.revoked(other)
 		if other.ID == c.ID || !needsEntry {
 			continue
 		}
@@ -255,10 +267,27 @@ func (p *planner) record(c Credential) Record {
 			retired = Retired{ID: other.ID, Since: p.now}
 		}
 		retired.Since = p.notFuture(retired.Since)
-		retired.AtOnce = retired.AtOnce || p.revokeRequested(other)
+		retired.AtOnce = retired.AtOnce || p.revoked(other)
 		r.Retired = append(r.Retired, retired)
 	}
 	return r
+}
+
+// switchedAt returns the time from which the schedule counts while c is published. A credential
+// that may have been published before, as before a restore, keeps its age.
+func (p *planner) switchedAt(c Credential) time.Time {
+	adopting := p.stored.Published == "" && c.Stamp == ParseStamp("")
+	replacesPublished := p.published() != nil && !c.CreatedAt.Before(p.want.CreatedAt)
+	switch {
+	case c.ID == p.stored.Published:
+		return p.stored.SwitchedAt
+	case adopting && !p.want.LastRotation.IsZero():
+		return p.want.LastRotation
+	case c.CreatedAt.IsZero(), c.Stamp.Serial == p.want.JustIssued, replacesPublished:
+		return p.now
+	default:
+		return c.CreatedAt
+	}
 }
 
 // notFuture keeps a clock that was set back from postponing a deadline.
@@ -286,7 +315,7 @@ func (p *planner) stamp() Stamp {
 		Inputs:   p.want.Inputs,
 		Revision: p.want.Revision,
 		Rotate:   digest(cmp.Or(p.want.Rotate, p.stored.Rotate)),
-		Revoke:   digest(cmp.Or(p.want.Revoke, p.stored.Revoke)),
+		Revoke:   p.history,
 		Key:      p.key(),
 	}
 }

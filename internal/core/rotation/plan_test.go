@@ -55,7 +55,7 @@ func TestDecide(t *testing.T) {
 	type all = []Credential
 	a, b := made("a", 1, Ready), made("b", 2, Ready)
 	leakFree, adopted := b, Credential{ID: "a", State: Ready, Stamp: ParseStamp(""), CreatedAt: hours(-9)}
-	leakFree.Stamp.Revoke = digest("leak")
+	leakFree.Stamp.Revoke = history("leak")
 	onA := Record{Published: "a", Serial: 1, SwitchedAt: epoch}
 	onB := Record{Published: "b", Serial: 2, SwitchedAt: epoch, Retired: []Retired{{ID: "a", Since: epoch}}}
 
@@ -85,9 +85,12 @@ func TestDecide(t *testing.T) {
 		"Rebind":         {"Here it is asked.", func(w *Want) { w.Revision, w.Rebind = "new", true }, onA, all{a}, 1, summary{Publish: "a", Reason: Rebound, Issue: 2, Requeue: 10}},
 		"Rotate":         {"A new value rotates.", func(w *Want) { w.Rotate = "now" }, onA, all{a}, 1, summary{Publish: "a", Reason: Requested, Issue: 2, Requeue: 10}},
 		"Revoke":         {"All older ones go, before any is issued.", func(w *Want) { w.Revoke = "leak" }, onB, all{a, b}, 0, summary{Revoke: []string{"a", "b"}, Reason: Missing, Issue: 3, Requeue: 1}},
-		"RevokeOnce":     {"Losing the record repeats no revocation.", func(w *Want) { w.Revoke = "leak" }, Record{}, all{leakFree}, 1, summary{Publish: "b", Requeue: 11}},
+		"RevokeOnce":     {"Losing the record repeats no revocation.", func(w *Want) { w.Revoke = "leak" }, Record{}, all{leakFree}, 1, summary{Publish: "b", Requeue: 10}},
 		"Lost":           {"A retired one does not come back.", nil, onB, all{a}, 0, summary{Reason: Missing, Issue: 3, Requeue: 1}},
-		"Restored":       {"A dead record gives way to what exists.", nil, onA, all{b}, 5, summary{Publish: "b", Requeue: 15}},
+		"Restored":       {"A dead record gives way to what exists, which keeps its age.", nil, onA, all{b}, 5, summary{Publish: "b", Requeue: 10}},
+		"RestoredAtOnce": {"It keeps its age, however soon the restore comes.", func(w *Want) { w.CreatedAt = epoch.Add(time.Second) }, onA, all{a, b}, 9.5, summary{Publish: "b", Retired: []string{"a until 10.5"}, Requeue: 10}},
+		"JustIssued":     {"A new one counts from the switch.", func(w *Want) { w.JustIssued = 2 }, onA, all{b}, 5, summary{Publish: "b", Requeue: 15}},
+		"StampStripped":  {"No serial is used twice.", nil, Record{Published: "a", Serial: 5, SwitchedAt: epoch}, all{adopted}, 10, summary{Publish: "a", Reason: Scheduled, Issue: 6}},
 		"Unexplained":    {"It gets a full overlap.", nil, Record{Published: "b", SwitchedAt: epoch}, all{a, b}, 5, summary{Publish: "b", Retired: []string{"a until 6"}, Requeue: 6}},
 		"AdoptedAsOf":    {"The user may say when it was last rotated.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{adopted}, 0, summary{Publish: "a", Requeue: 6}},
 		"IssuedAsOf":     {"That time is not for one of ours.", func(w *Want) { w.LastRotation = hours(-4) }, Record{}, all{a}, 0, summary{Publish: "a", Requeue: 10}},
@@ -115,9 +118,12 @@ func TestStoredFormats(t *testing.T) {
 	if got, _ := ParseRecord(text); !cmp.Equal(record, got) || record.String() != text {
 		t.Errorf("read %+v, wrote %s", got, record)
 	}
-	stamp := Stamp{Serial: 2, Inputs: "in", Revision: "rev", Revoke: digest("abc"), Key: "key"}
+	stamp := Stamp{Serial: 2, Inputs: "in", Revision: "rev", Revoke: history("abc"), Key: "key"}
 	if text := "2.in.rev..ba7816bf.key"; ParseStamp(text) != stamp || stamp.String() != text {
 		t.Errorf("read %+v, wrote %s", ParseStamp(text), stamp)
+	}
+	if got := history("abc", "a"); got != "ca978112ba7816bf" {
+		t.Errorf("the history of two requests is %s", got)
 	}
 }
 

@@ -32,8 +32,6 @@ type model struct {
 	// says when each other left the Secret.
 	leaked   map[string]bool
 	replaced map[string]time.Time
-	// missedLeak says that a leak was handled while a list hid a leaked credential.
-	missedLeak bool
 	// faultsOff turns off all injected faults.
 	faultsOff bool
 }
@@ -73,7 +71,6 @@ func (m *model) reconcile() {
 		if version != len(m.versions) || m.happens(15) {
 			return
 		}
-		m.missedLeak = m.missedLeak || (len(seen) < len(m.external) && plan.Publish.Revoke != stored.Revoke)
 		m.publish(*plan.Publish)
 		version, plan = version+1, Decide(m.want, m.secret(), seen, m.now)
 	}
@@ -82,7 +79,7 @@ func (m *model) reconcile() {
 		return
 	}
 	for _, c := range seen {
-		m.require(!m.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c) || m.missedLeak, "%s has leaked, and is not revoked at once", c.ID)
+		m.require(!m.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c), "%s has leaked, and is not revoked at once", c.ID)
 	}
 	for _, c := range plan.Revoke {
 		if m.happens(15) {

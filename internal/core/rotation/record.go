@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -24,9 +25,11 @@ type Record struct {
 	// Inputs stands in for the stamp of a credential that was adopted without one.
 	Inputs string `json:"inputs,omitempty"`
 	// Rotate and Revoke are the last requests that were carried out.
-	Rotate  string    `json:"rotate,omitempty"`
-	Revoke  string    `json:"revoke,omitempty"`
-	Retired []Retired `json:"retired,omitempty"`
+	Rotate string `json:"rotate,omitempty"`
+	Revoke string `json:"revoke,omitempty"`
+	// Revocations is empty if Revoke is the only value of its annotation that was carried out.
+	Revocations History   `json:"revocations,omitempty"`
+	Retired     []Retired `json:"retired,omitempty"`
 
 	// Key is the HMAC key for the digests of the Secret's credentials.
 	Key string `json:"key"`
@@ -55,7 +58,7 @@ func (r Retired) Until(overlap time.Duration) time.Time {
 // ParseRecord reports false for text that is no record.
 func ParseRecord(text string) (Record, bool) {
 	var r Record
-	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Version != recordVersion || r.Published == "" || r.Serial > maxSerial {
+	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Version != recordVersion || r.Published == "" || r.Serial > maxSerial || !r.Revocations.Valid() {
 		return Record{}, false
 	}
 	return r, true
@@ -79,6 +82,13 @@ func (r Record) IDs() []string {
 	return ids
 }
 
+// Stamp returns a stamp for the published credential, which is for one that has none.
+func (r Record) Stamp() Stamp {
+	return Stamp{Serial: max(r.Serial, 1), Inputs: r.Inputs, Rotate: digest(r.Rotate), Revoke: r.history(), Key: r.Key}
+}
+
+func (r Record) history() History { return cmp.Or(r.Revocations, History(digest(r.Revoke))) }
+
 func (r Record) retired(id string) (Retired, bool) {
 	if i := slices.IndexFunc(r.Retired, func(r Retired) bool { return r.ID == id }); i >= 0 {
 		return r.Retired[i], true
@@ -91,9 +101,10 @@ func (r Record) retired(id string) (Retired, bool) {
 type Stamp struct {
 	// Serial counts a resource's credentials from 1, and gives each its name.
 	Serial int
-	// Inputs, Revision, Rotate and Revoke are digests of what was wanted. A search key
-	// that needs no escalate has its namespace as the Revision.
-	Inputs, Revision, Rotate, Revoke string
+	// Inputs, Revision and Rotate are digests of what was wanted. A search key that needs
+	// no escalate has its namespace as the Revision.
+	Inputs, Revision, Rotate string
+	Revoke                   History
 	// Key is copied from one credential to the next. It is empty without a stamp.
 	Key string
 }
@@ -105,10 +116,10 @@ func ParseStamp(text string) Stamp {
 	if err != nil || serial < 1 || serial > maxSerial || len(parts) < 6 {
 		return Stamp{Serial: 1}
 	}
-	return Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: parts[4], Key: parts[5]}
+	return Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: History(parts[4]), Key: parts[5]}
 }
 
 // String is a stored format.
 func (s Stamp) String() string {
-	return strings.Join([]string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, s.Revoke, s.Key}, ".")
+	return strings.Join([]string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, string(s.Revoke), s.Key}, ".")
 }

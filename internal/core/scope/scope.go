@@ -44,6 +44,7 @@ type Scope struct {
 	// Inputs is a digest of what the kind's writes depend on beside the spec. It is optional.
 	Inputs string
 
+	secrets      []func() []string
 	held         []Holding
 	requeueAfter time.Duration
 	requeueAt    time.Time
@@ -60,6 +61,11 @@ func From(ctx context.Context) *Scope {
 	return &Scope{Resource: NewResource(func() {})}
 }
 
+// Detach returns a context for work that may outlast the reconcile. It has no Scope, and is never cancelled.
+func Detach(ctx context.Context) context.Context {
+	return context.WithValue(context.WithoutCancel(ctx), contextKey{}, nil)
+}
+
 // Hold keeps h until the end of the first reconcile that does not hold it again. So a
 // resource that is paused, failing or gone holds nothing. It reports whether h is new.
 func (s *Scope) Hold(h Holding) bool {
@@ -68,6 +74,19 @@ func (s *Scope) Hold(h Holding) bool {
 	}
 	s.held = append(s.held, h)
 	return !slices.Contains(s.Resource.held, h)
+}
+
+// Hide adds secrets that no message of this reconcile may repeat. They are read only when a
+// server's words are quoted.
+func (s *Scope) Hide(secrets func() []string) { s.secrets = append(s.secrets, secrets) }
+
+// Secrets returns all that Hide was given.
+func (s *Scope) Secrets() []string {
+	var all []string
+	for _, read := range s.secrets {
+		all = append(all, read()...)
+	}
+	return all
 }
 
 // RequeueAfter asks for the next reconcile within d.

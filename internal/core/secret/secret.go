@@ -109,6 +109,12 @@ func (h *Handle) Data() map[string][]byte {
 // Exists reports whether there is a Secret, whoever owns it.
 func (h *Handle) Exists() bool { return h.stored != nil }
 
+// Controlled reports whether this very resource has written the Secret, and not its original before a restore.
+func (h *Handle) Controlled() bool { return h.stored != nil && metav1.IsControlledBy(h.stored, h.mg) }
+
+// Checksum returns the checksum of a Secret that exists.
+func (h *Handle) Checksum() string { return Checksum(h.stored) }
+
 // CheckWritable returns why the Secret may not be written, or nil if it may.
 func (h *Handle) CheckWritable() error {
 	if h.stored == nil || h.ours {
@@ -236,11 +242,16 @@ func (h *Handle) changed() error {
 	return fault.Waitingf("waiting to read Secret %q again, since it has just changed", h.key.Name)
 }
 
-// Remove deletes the Secret if it is ours.
-func (h *Handle) Remove(ctx context.Context) error {
+// Forget keeps Repair from writing again what was last written.
+func (h *Handle) Forget() {
 	if h.state.name == h.key.Name {
 		h.state.name = ""
 	}
+}
+
+// Remove deletes the Secret if it is ours.
+func (h *Handle) Remove(ctx context.Context) error {
+	h.Forget()
 	if !h.ours || meta.WasDeleted(h.stored) {
 		return nil
 	}
@@ -248,5 +259,12 @@ func (h *Handle) Remove(ctx context.Context) error {
 	if kerrors.IsConflict(err) {
 		return h.changed()
 	}
-	return errors.Wrapf(client.IgnoreNotFound(err), "cannot delete Secret %q", h.key.Name)
+	if client.IgnoreNotFound(err) != nil {
+		return errors.Wrapf(err, "cannot delete Secret %q", h.key.Name)
+	}
+	if len(h.stored.Finalizers) == 0 {
+		h.stored = nil
+		h.ours = false
+	}
+	return nil
 }

@@ -119,7 +119,9 @@ func (r *redactor) classify(err error) error {
 	case "ResourceLimitExceededException":
 		return fault.Invalidf("%s; delete a profile or raise the quota", strings.TrimSuffix(quoted, "."))
 	}
-	if status >= http.StatusBadRequest && status < http.StatusInternalServerError {
+	// A 404 with another code than EKS's is a gateway's.
+	fromGateway := status == http.StatusNotFound && code != "ResourceNotFoundException"
+	if status >= http.StatusBadRequest && status < http.StatusInternalServerError && !fromGateway {
 		return fault.Invalidf("%s", quoted)
 	}
 	return errors.New(quoted)

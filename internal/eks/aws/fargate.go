@@ -49,6 +49,9 @@ func (c *Client) ListProfiles(ctx context.Context, cluster string) ([]string, er
 		if err != nil {
 			return nil, c.translate(err, fmt.Sprintf("cannot list the Fargate profiles of cluster %q", cluster))
 		}
+		if page.FargateProfileNames == nil {
+			return nil, errors.Errorf("cannot list the Fargate profiles of cluster %q: the reply holds no list; check the endpoint", cluster)
+		}
 		for _, name := range page.FargateProfileNames {
 			size += len(name) + 1
 		}
@@ -85,11 +88,16 @@ func (c *Client) CreateProfile(ctx context.Context, in *eks.CreateFargateProfile
 
 // DeleteProfile starts deleting a Fargate profile.
 func (c *Client) DeleteProfile(ctx context.Context, cluster, name string) error {
-	_, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &cluster, FargateProfileName: &name})
+	attempt := fmt.Sprintf("cannot delete Fargate profile %q", name)
+	out, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &cluster, FargateProfileName: &name})
 	if code, message := apiError(err); code == "InvalidRequestException" && strings.Contains(message, "not in Active State") {
 		return &BusyError{Profile: name}
 	}
-	return c.translate(err, fmt.Sprintf("cannot delete Fargate profile %q", name))
+	if err != nil {
+		return c.translate(err, attempt)
+	}
+	_, err = requireProfile(out.FargateProfile, attempt)
+	return err
 }
 
 // Tag adds tags to a profile, or changes their values.
@@ -98,7 +106,7 @@ func (c *Client) Tag(ctx context.Context, arn string, tags map[string]string) er
 		return nil
 	}
 	_, err := c.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &arn, Tags: tags})
-	return c.translate(err, "cannot set tags")
+	return c.translateTagging(err, "cannot set tags")
 }
 
 // Untag removes tags from a profile.
@@ -107,11 +115,11 @@ func (c *Client) Untag(ctx context.Context, arn string, keys []string) error {
 		return nil
 	}
 	_, err := c.eks.UntagResource(ctx, &eks.UntagResourceInput{ResourceArn: &arn, TagKeys: keys})
-	return c.translate(err, "cannot remove tags")
+	return c.translateTagging(err, "cannot remove tags")
 }
 
 func requireProfile(p *types.FargateProfile, attempt string) (*types.FargateProfile, error) {
-	if p == nil {
+	if p == nil || p.FargateProfileArn == nil || p.Status == "" {
 		return nil, errors.Errorf("%s: the reply holds no profile; check the endpoint", attempt)
 	}
 	return p, nil
@@ -126,6 +134,15 @@ type taggedError struct {
 
 func (e taggedError) Unwrap() []error { return []error{e.error, e.sentinel} }
 
+// translateTagging is translate for the only calls that EKS answers with NotFoundException.
+// From any other, that is a gateway's answer.
+func (c *Client) translateTagging(err error, attempt string) error {
+	if code, _ := apiError(err); code == "NotFoundException" {
+		return taggedError{c.identity.redactor.explain(err, attempt), ErrNoProfile}
+	}
+	return c.translate(err, attempt)
+}
+
 // translate maps EKS's errors to ours. It reads their messages, because EKS uses
 // one code for several errors.
 func (c *Client) translate(err error, attempt string) error {
@@ -138,7 +155,7 @@ func (c *Client) translate(err error, attempt string) error {
 	switch {
 	case code == "ResourceNotFoundException" && strings.Contains(message, "No cluster found"):
 		return taggedError{explained, ErrNoCluster}
-	case code == "ResourceNotFoundException", code == "NotFoundException":
+	case code == "ResourceNotFoundException":
 		return taggedError{explained, ErrNoProfile}
 	case code == "AccessDeniedException":
 		return taggedError{explained, ErrDenied}

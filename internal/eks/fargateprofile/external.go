@@ -34,8 +34,9 @@ type external struct {
 	defaultTags v1alpha1.AWSTags
 	clusters    []*cluster
 
-	want *profile.Desired
-	plan profile.Plan
+	want  *profile.Desired
+	owned []*profile.Profile
+	plan  profile.Plan
 }
 
 func (e *external) Account(context.Context) (string, error) { return e.account, nil }
@@ -54,6 +55,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	if err != nil {
 		return lifecycle.Observation{}, err
 	}
+	e.owned = owned
 	blocked := e.checkAction(ctx)
 
 	current := e.plan.Current
@@ -66,10 +68,11 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		return lifecycle.Observation{Blocked: blocked}, nil
 	}
 
-	setStatus(mg, current)
 	if !e.claim.ReadOnly {
 		recordLocations(mg, want.Location, owned)
+		e.recordProfiles(mg, owned...)
 	}
+	setStatus(mg, current)
 	marks := make([]owner.Mark, len(owned))
 	for i, p := range owned {
 		marks[i] = p.Mark()
@@ -123,6 +126,7 @@ func (e *external) checkAction(ctx context.Context) error {
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
 	p, err := e.cluster(e.want.Location).create(ctx, e.plan.NewName, e.want)
 	if err == nil {
+		e.recordProfiles(mg, p)
 		setStatus(mg, p)
 		if policy.Allows(mg, policy.LateInitialize) {
 			lateInitialize(&mg.Spec.ForProvider, p)
@@ -138,7 +142,10 @@ func (e *external) Update(ctx context.Context, mg *resource) (managed.ExternalUp
 		err := e.cluster(plan.Current.Location).tag(ctx, plan.Current, plan.Tags)
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"tag": plan.Current.Name}}, err
 	case profile.Create:
-		_, err := e.cluster(e.want.Location).create(ctx, plan.NewName, e.want)
+		successor, err := e.cluster(e.want.Location).create(ctx, plan.NewName, e.want)
+		if err == nil {
+			e.recordProfiles(mg, append(e.owned, successor)...)
+		}
 		return managed.ExternalUpdate{AdditionalDetails: managed.AdditionalDetails{"create": plan.NewName}}, err
 	case profile.Delete:
 		deletion, err := e.Delete(ctx, mg)

@@ -9,9 +9,11 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 )
 
+const noun = "Fargate profile"
+
 // findAndDecide finds the resource's profiles, and sets the plan from them.
 func (e *external) findAndDecide(ctx context.Context, mg *resource) ([]*profile.Profile, error) {
-	owned, err := e.findByMark(ctx, e.lastName(mg))
+	owned, err := e.findOwned(ctx, mg)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +37,7 @@ func (e *external) findAndDecide(ctx context.Context, mg *resource) ([]*profile.
 
 // findForDeletion finds the profiles that must be deleted with the resource.
 func (e *external) findForDeletion(ctx context.Context, mg *resource) ([]*profile.Profile, error) {
-	owned, err := e.findByMark(ctx, e.lastName(mg))
+	owned, err := e.findOwned(ctx, mg)
 	if err == nil && len(owned) == 0 {
 		// Before the finalizer is removed, try every name that our profile can have.
 		owned, err = e.findByMark(ctx, meta.GetExternalName(mg), e.want.Name, e.want.SuccessorName())
@@ -50,6 +52,15 @@ func (e *external) findForDeletion(ctx context.Context, mg *resource) ([]*profil
 		}
 	}
 	return nil, nil
+}
+
+// findOwned returns the profiles that carry the resource's mark, or have lost it.
+func (e *external) findOwned(ctx context.Context, mg *resource) ([]*profile.Profile, error) {
+	owned, err := e.findByMark(ctx, e.lastName(mg))
+	if err != nil || e.claim.ReadOnly {
+		return owned, err
+	}
+	return e.withUnmarked(ctx, mg, owned)
 }
 
 // findByMark returns the profiles that carry the resource's mark, in all of its clusters.
@@ -86,7 +97,7 @@ func (e *external) findByName(ctx context.Context, have *profile.Observed, names
 }
 
 func (e *external) checkOwner(p *profile.Profile) error {
-	return e.claim.Admit("Fargate profile", p.Name, p.Mark())
+	return e.claim.Admit(noun, p.Name, p.Mark())
 }
 
 // lastName returns the name that the resource's profile most likely has.

@@ -72,5 +72,8 @@ func Of(err error) Error {
 	return Error{err: err}
 }
 
+// IsOutage reports whether err is a failure that may pass with no person's help.
+func IsOutage(err error) bool { return err != nil && (Is(err, "") || Is(err, Throttled)) }
+
 // Is reports whether err is a fault of the given class.
 func Is(err error, class Class) bool { return Of(err).Class == class }

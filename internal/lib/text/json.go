@@ -44,3 +44,31 @@ func JSONDepth(document []byte) int {
 		deepest = max(deepest, depth)
 	}
 }
+
+// JSONValues returns the strings and numbers of a document, without its keys.
+func JSONValues(document []byte) []string {
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	var value any
+	// A document that cannot be decoded has no values.
+	_ = decoder.Decode(&value)
+	return appendValues(nil, value)
+}
+
+func appendValues(all []string, value any) []string {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, child := range v {
+			all = appendValues(all, child)
+		}
+	case []any:
+		for _, child := range v {
+			all = appendValues(all, child)
+		}
+	case string:
+		all = append(all, v)
+	case json.Number:
+		all = append(all, v.String())
+	}
+	return all
+}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
@@ -168,7 +168,7 @@ func (e *external) inheritFields(ctx context.Context, w *install.Write) error {
 	if w.Live == nil {
 		return nil
 	}
-	fields, err := install.InheritFields(w.Live, kube.FieldManager)
+	fields, err := install.InheritFields(w.Live, owner.FieldManager)
 	if fields == nil || err != nil {
 		return err
 	}

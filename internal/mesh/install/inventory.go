@@ -3,6 +3,7 @@ package install
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -56,10 +57,11 @@ func inventoryRef(namespace string, mark owner.Mark) Ref {
 	return Ref{Kind: "ConfigMap", Namespace: namespace, Name: inventoryPrefix + mark.Digest()}
 }
 
-// inventoryOf reports false for an object that is not a valid inventory.
+// inventoryOf reports false for an object that is not a valid inventory. It goes by the name,
+// since the label can be lost.
 func inventoryOf(o *object) (Inventory, bool) {
 	var i Inventory
-	if o == nil || o.GetLabels()[Label] != roleInventory {
+	if o == nil || !strings.HasPrefix(o.GetName(), inventoryPrefix) {
 		return i, false
 	}
 	content, _ := tree.Get[tree.Map](o.Object, "data")[inventoryKey].(string)

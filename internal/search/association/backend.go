@@ -3,6 +3,7 @@ package association
 import (
 	"context"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -83,9 +84,12 @@ func (i *issuer) newBackend(t v1alpha1.CredentialType, mark owner.Mark, o listOp
 	case v1alpha1.CredentialServiceToken:
 		return newTokens(elastic, mark, i.want.ServiceAccount, recordedNames(record, t), o.everything)
 	case v1alpha1.CredentialClientCertificate:
-		return &certificates{clock: i.request.Env.Clock, cluster: i.server.Cluster, mark: mark, commonName: i.want.CommonName}
+		return &certificates{clock: i.request.Env.Clock, cluster: i.server.Cluster, mark: mark, commonName: i.want.CommonName, recorded: recordedNames(record, t)}
 	default:
 		u := &users{realm: i.server.Realm(), mark: mark, record: record, keepRole: i.isOwn(t, mark) && !o.final, final: o.final, unusedNumber: &i.state.unusedNumber}
+		if mark == i.claim.Mark {
+			u.reserved, _ = strconv.Atoi(i.mg.Annotations[v1alpha1.AnnotationLastUser])
+		}
 		// Without a resolved target, the spec's rights have not been reviewed.
 		if u.keepRole && i.offered() {
 			u.want = &wantedUsers{rights: rights, roles: i.want.Roles, inputs: i.digest, published: publishedValue(i.published), inStatus: i.savedStatus.ID == record.Published}

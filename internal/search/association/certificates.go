@@ -3,7 +3,6 @@ package association
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,24 +45,45 @@ type certificates struct {
 	cluster    *target.Cluster
 	mark       owner.Mark
 	commonName string
+	// recorded are the names in the Secret's record.
+	recorded []string
 }
 
 func (c *certificates) prefix() string { return "as-" + c.mark.Digest() + "-" }
 
+// names returns the certificates that the cluster's object or the record names. The record finds
+// the Secret of one whose annotations were removed.
+func (c *certificates) names() []string {
+	names := slices.Clone(c.recorded[:min(len(c.recorded), maxCredentials)])
+	for key := range c.cluster.Object.GetAnnotations() {
+		names = append(names, strings.TrimPrefix(strings.TrimPrefix(key, annotationStamp), annotationRequest))
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, c.prefix()) || c.serialOf(name) < 1 })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (c *certificates) serialOf(name string) int {
+	serial, _ := strconv.Atoi(strings.TrimPrefix(name, c.prefix()))
+	return serial
+}
+
 func (c *certificates) list(ctx context.Context) ([]entry, error) {
 	var entries []entry
 	annotations := c.cluster.Object.GetAnnotations()
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if !strings.HasPrefix(key, annotationStamp+c.prefix()) {
-			continue
-		}
-		stamp, since, revoked := strings.Cut(annotations[key], revokedAt)
-		e := lostEntry(strings.TrimPrefix(key, annotationStamp), stamp)
+	for _, name := range c.names() {
+		annotation, stamped := annotations[annotationStamp+name]
+		stamp, since, revoked := strings.Cut(annotation, revokedAt)
+		e := lostEntry(name, stamp)
+		e.Stamp.Serial = c.serialOf(name)
+		requested := annotations[annotationRequest+name] != ""
 		secret, err := c.cluster.Secret(ctx, e.ID)
 		if err != nil {
 			return nil, err
 		}
 		switch at, _ := time.Parse(time.RFC3339, since); {
+		case !stamped && !requested && secret == nil:
+			continue
 		case c.clock.Since(at).Abs() < operatorLag:
 			e.State = rotation.Revoking
 			scope.From(ctx).RequeueAt(at.Add(operatorLag))
@@ -71,8 +91,13 @@ func (c *certificates) list(ctx context.Context) ([]entry, error) {
 			e.markUnused()
 		case secret != nil && len(secret.Data[operator.KeyCertificate]) > 0 && len(secret.Data[operator.KeyPrivateKey]) > 0:
 			e.State = rotation.Ready
+			e.CreatedAt = secret.CreationTimestamp.Time
+			if !requested {
+				// The operator no longer renews it, so it is replaced.
+				e.Stamp.Inputs = outdated
+			}
 			e.value = value{operator.KeyCertificate: secret.Data[operator.KeyCertificate], operator.KeyPrivateKey: secret.Data[operator.KeyPrivateKey]}
-		case annotations[annotationRequest+e.ID] != "":
+		case requested:
 			e.State = rotation.Pending
 		default:
 			e.markUnused()

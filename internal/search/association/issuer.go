@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -131,6 +132,14 @@ func (i *issuer) checkVersion() error {
 // offered reports whether the target is resolved, and can give the wanted credential.
 func (i *issuer) offered() bool { return i.target != nil && i.target.Offer.Check(i.want) == nil }
 
+// reserveUser records the number of the next user. The annotation is saved only if no other
+// provider has changed the resource meanwhile, so no two create that user with different passwords.
+func (i *issuer) reserveUser() {
+	if u := i.users(); u != nil {
+		meta.AddAnnotations(i.mg, map[string]string{v1alpha1.AnnotationLastUser: strconv.Itoa(u.nextRange().to)})
+	}
+}
+
 func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error) {
 	i.listed = false
 	// The stamp's key is of use only after the Secret is lost, and the credential is lost with it.
@@ -179,8 +188,11 @@ func (i *issuer) setStatus(id string) {
 	status := &i.mg.Status.AtProvider
 	if id == "" {
 		*status = v1alpha1.AssociationObservation{}
-		meta.RemoveAnnotations(i.mg, v1alpha1.AnnotationElasticsearch)
+		meta.RemoveAnnotations(i.mg, v1alpha1.AnnotationElasticsearch, v1alpha1.AnnotationPermitted, v1alpha1.AnnotationLastUser)
 		return
+	}
+	if i.mayCrossNamespaces() && i.offered() {
+		target.RecordPermitted(i.mg, i.want)
 	}
 	if connection, err := i.target.Connection(); err == nil {
 		status.URL = connection.URL

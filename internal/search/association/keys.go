@@ -21,7 +21,8 @@ func (k *keys) list(ctx context.Context) ([]entry, error) {
 	all, err := k.Keys(ctx, baseName(k.mark))
 	var entries []entry
 	for _, key := range all {
-		if owner.Mark(key.Metadata.Owner) == k.mark {
+		// The name has a digest of the mark, so it identifies a key that has lost its metadata.
+		if mark := owner.Mark(key.Metadata.Owner); mark == k.mark || mark == "" {
 			entries = append(entries, lostEntry(key.ID, string(key.Metadata.Stamp)))
 		}
 	}

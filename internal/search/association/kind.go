@@ -11,6 +11,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 	"github.com/providerappstack/provider-appstack/internal/search/target"
@@ -44,7 +46,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 	clients := security.NewCache(env.Outbound)
 	limiters := credential.NewLimiters()
-	return func(_ context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
+	return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 		mg := req.Resource
 		resolver, err := target.For(mg)
 		if err != nil {
@@ -52,20 +54,22 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 		}
 		i := &issuer{
 			mg:          mg,
-			want:        mg.Spec.ForProvider.Credential,
+			want:        target.Credential(mg, req.Access),
 			savedStatus: mg.Status.AtProvider,
 			claim:       req.Config.Claim(mg),
 			state:       req.State,
 			resolver:    resolver,
 			request:     target.Request{Env: env, Clients: clients, Association: mg, Config: req.Config, Access: req.Access, State: &req.State.target},
 		}
+		scope.From(ctx).Hide(i.secrets)
 		publishedType := operator.TypeOf(mg.Status.AtProvider.ID)
 		return credential.NewExternal(env, req, credential.Options{
-			Issuer:    i,
-			Limiter:   limiters.For(target.Key(mg).Namespace),
-			State:     &req.State.credential,
-			ShownOnce: operator.IsIssued(publishedType) && publishedType != v1alpha1.CredentialClientCertificate,
-			SetStatus: i.setStatus,
+			Issuer:      i,
+			Limiter:     limiters.For(target.Key(mg).Namespace),
+			State:       &req.State.credential,
+			ShownOnce:   operator.IsIssued(publishedType) && publishedType != v1alpha1.CredentialClientCertificate,
+			SetStatus:   i.setStatus,
+			BeforeIssue: func(rotation.Stamp) { i.reserveUser() },
 		}), nil
 	}
 }

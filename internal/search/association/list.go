@@ -90,7 +90,7 @@ func (i *issuer) listFinal(ctx context.Context) error {
 	switch err := i.readEntries(ctx, listOptions{everything: true, final: true}); {
 	case err == nil || !meta.WasDeleted(i.mg):
 		return err
-	case lifecycle.Unbound(i.mg) || !i.expectsAny():
+	case lifecycle.NothingToDelete(i.mg, err) || !i.expectsAny():
 		// Nothing was issued, so the user need not fix a broken target first.
 		return nil
 	case i.request.Config.Denied != nil:

@@ -73,6 +73,16 @@ func (i *issuer) valueOf(id string) (value, error) {
 	}
 }
 
+// secrets returns the published credential and the last one that was issued.
+func (i *issuer) secrets() []string {
+	var all []string
+	for _, v := range []value{i.published.Data, i.state.lastIssue.value} {
+		login := v.login()
+		all = append(all, login.Password, login.APIKey, login.Token)
+	}
+	return all
+}
+
 // valueKeys are the Secret's keys for each type of credential that cannot be read back.
 var valueKeys = map[v1alpha1.CredentialType][]string{
 	v1alpha1.CredentialUser:         {operator.KeyUsername, operator.KeyPassword},

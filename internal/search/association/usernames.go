@@ -1,6 +1,7 @@
 package association
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,10 +55,22 @@ func (u *users) published() int {
 
 func (u *users) liveNumbers() []int { return slices.Sorted(maps.Keys(u.live)) }
 
-// candidates returns the numbers in the role's range, and a bounded count of those in the record.
+// usedNumbers is the role's range, extended to the reserved number. The consumer can edit that
+// annotation, so it counts only if it is near the range.
+func (u *users) usedNumbers() numberRange {
+	extended := numberRange{cmp.Or(u.numbers.from, u.reserved), u.reserved}
+	plausible := u.reserved < maxNumber/2 && extended.to-extended.from <= maxCredentials/2
+	if u.reserved > u.numbers.to && plausible {
+		return extended
+	}
+	return u.numbers
+}
+
+// candidates returns the used numbers, and a bounded count of those in the record.
 func (u *users) candidates() []int {
 	var all []int
-	for n := max(u.numbers.from, 1); n <= u.numbers.to; n++ {
+	used := u.usedNumbers()
+	for n := max(used.from, 1); n <= used.to; n++ {
 		all = append(all, n)
 	}
 	for _, name := range recordedNames(u.record, v1alpha1.CredentialUser) {
@@ -71,24 +84,25 @@ func (u *users) candidates() []int {
 // nextRange returns the range that ends with a new user.
 func (u *users) nextRange() numberRange {
 	live := u.liveNumbers()
-	n := max(u.numbers.from, u.numbers.to, slices.Max(append(live, 0))+1)
+	used := u.usedNumbers()
+	n := max(used.from, used.to, slices.Max(append(live, 0))+1)
 	// Skip the numbers in the record, which would mistake a new user for the one that it names.
 	// The consumer can edit the record, so it may extend a known range by one at most.
 	for _, name := range recordedNames(u.record, v1alpha1.CredentialUser) {
 		recorded := u.number(name)
-		plausible := recorded <= u.numbers.to || (u.numbers.unknown() && recorded < maxNumber/2)
+		plausible := recorded <= used.to || (u.numbers.unknown() && recorded < maxNumber/2)
 		if recorded >= n && plausible {
 			n = recorded + 1
 		}
 	}
-	if n != u.numbers.to {
+	if n != used.to {
 		return numberRange{slices.Min(append(live, n)), n}
 	}
 
 	// An earlier write of this user may still arrive, and would set another password. So skip
 	// its number and keep it in the range, unless a long outage has used up half of that.
-	if *u.unusedNumber != n && n-u.numbers.from < maxCredentials/2 {
+	if *u.unusedNumber != n && n-used.from < maxCredentials/2 {
 		n++
 	}
-	return numberRange{slices.Min(append(live, u.numbers.from)), n}
+	return numberRange{slices.Min(append(live, used.from)), n}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pkg/errors"
+
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -29,6 +31,8 @@ type users struct {
 	keepRole bool
 	// final says that all credentials are being revoked.
 	final bool
+	// reserved is the number of the last user that any provider has set out to create.
+	reserved int
 	// unusedNumber points into the resource's state.
 	unusedNumber *int
 
@@ -75,7 +79,7 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 		}
 	}
 	if u.shouldRecreatePublished() {
-		stamp := rotation.Stamp{Serial: u.record.Serial, Inputs: u.want.inputs}.String()
+		stamp := rotation.Stamp{Serial: u.record.Serial, Inputs: u.want.inputs, Revoke: u.record.Stamp().Revoke}.String()
 		u.missing = u.published()
 		u.live[u.missing] = security.User{Marks: security.Marks{Stamp: security.Text(stamp)}}
 		entries = append(entries, lostEntry(u.name(u.missing), stamp))
@@ -163,7 +167,7 @@ func newPassword() string {
 func (u *users) revoke(ctx context.Context, name string) error {
 	n := u.number(name)
 	if n > 0 {
-		if err := u.realm.DeleteUser(ctx, name); err != nil {
+		if err := u.deleteUser(ctx, name); err != nil {
 			return err
 		}
 		delete(u.live, n)
@@ -180,6 +184,18 @@ func (u *users) revoke(ctx context.Context, name string) error {
 	default:
 		return nil
 	}
+}
+
+// deleteUser reads the user back, because it could not be found again once its role has changed.
+func (u *users) deleteUser(ctx context.Context, name string) error {
+	if err := u.realm.DeleteUser(ctx, name); err != nil {
+		return err
+	}
+	user, err := u.realm.User(ctx, name)
+	if user != nil {
+		return errors.Errorf("the cluster accepted the deletion of user %s, and still has it", name)
+	}
+	return err
 }
 
 func (u *users) roleDrift() drift.Report {

@@ -2,8 +2,10 @@ package operator
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -52,6 +54,16 @@ type Decision struct {
 	Blocked error
 }
 
+// Admit returns an error if a claim may not manage an operator's object. It takes back one that has
+// lost its mark, if the API server's record of field managers shows that the provider wrote it.
+func Admit(claim owner.Claim, live *unstructured.Unstructured) error {
+	writtenByUs := slices.ContainsFunc(live.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == owner.FieldManager })
+	if MarkOf(live) == "" && live.GetName() == claim.Assigned && writtenByUs {
+		return nil
+	}
+	return claim.Admit(live.GetKind(), live.GetName(), MarkOf(live))
+}
+
 // Decide returns the next step. It returns an error if the object is not the resource's to manage.
 func Decide(want Desired, have Observed) (Decision, error) {
 	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted}
@@ -66,7 +78,7 @@ func Decide(want Desired, have Observed) (Decision, error) {
 		}
 		return Decision{Action: ActionCreate, Object: plan.Object, Diff: plan.Drift}, nil
 	}
-	if err := want.Claim.Admit(For(want.Spec.Operator).Traits().Kind, live.GetName(), MarkOf(live)); err != nil {
+	if err := Admit(want.Claim, live); err != nil {
 		return Decision{}, err
 	}
 

@@ -22,9 +22,14 @@ func Privileged(c v1alpha1.Credential, namespace string) bool {
 		special := strings.ContainsAny(pattern, `,:|\/$`) || strings.ContainsFunc(pattern, unicode.IsSpace)
 		return !ownPrefix || special
 	}
+	known := []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeRead, v1alpha1.PrivilegeWrite, v1alpha1.PrivilegeCreateIndex, v1alpha1.PrivilegeManage}
+	unknown := func(p v1alpha1.IndexPrivilege) bool { return !slices.Contains(known, p) }
+	reachesBeyond := func(i v1alpha1.IndexRights) bool {
+		return slices.ContainsFunc(i.Patterns, foreign) || slices.ContainsFunc(i.Privileges, unknown)
+	}
 	return len(c.Roles) > 0 || len(c.Applications) > 0 ||
 		slices.ContainsFunc(c.Cluster, func(p string) bool { return p != v1alpha1.PrivilegeMonitor }) ||
-		slices.ContainsFunc(c.Indices, func(i v1alpha1.IndexRights) bool { return slices.ContainsFunc(i.Patterns, foreign) })
+		slices.ContainsFunc(c.Indices, reachesBeyond)
 }
 
 // Translate returns a User's or an APIKey's rights in an engine's own names. They are

@@ -35,7 +35,7 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 	if live == nil {
 		return e.observeVolumes(ctx, mg)
 	}
-	if ours := e.claim.Admit("", live.GetName(), operator.MarkOf(live)) == nil; !ours {
+	if ours := operator.Admit(e.claim, live) == nil; !ours {
 		// The object is another owner's, and so are its volumes.
 		return lifecycle.Observation{}, nil
 	}

@@ -9,11 +9,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sync/semaphore"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -21,8 +19,8 @@ import (
 )
 
 const (
-	maxServers = 1024
-	maxVersion = 64
+	maxServers    = 1024
+	productHeader = "X-Elastic-Product"
 )
 
 // An Endpoint is a server's address, and the authorities that sign its certificate.
@@ -108,6 +106,8 @@ type request struct {
 	body         []byte
 	// secret is in the body, and is kept out of errors.
 	secret string
+	// alwaysExists says that a 404 cannot be the engine's.
+	alwaysExists bool
 }
 
 func (r request) createsOrUpdates() bool {
@@ -119,27 +119,63 @@ func encode[T any](body T) []byte {
 	return encoded
 }
 
-// call returns the reply, or nil if the server says that there is no such object.
-func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
+// A reply is the body of a successful answer.
+type reply interface {
+	// fromEngine reports whether it has the fields that an engine always sends. A gateway's
+	// 200 lacks them, and proves nothing.
+	fromEngine() bool
+}
+
+// call returns the reply, or nil if the engine says that there is no such object.
+func call[T reply](ctx context.Context, c *Client, r request) (*T, error) {
 	status, header, body, err := c.send(ctx, r)
 	switch {
 	case err != nil:
 		return nil, errors.WithMessagef(outbound.Explain(err), "cannot %s at %s", r.what, c.url)
-	case status == http.StatusNotFound && !r.createsOrUpdates() && isEngineNotFound(body):
-		return nil, nil
+	case status == http.StatusNotFound && !r.createsOrUpdates() && !r.alwaysExists && isEngineNotFound(body):
+		return nil, c.confirmNotFound(ctx, r, header, body)
 	case status/100 != 2:
-		return nil, c.failure(r, status, header, body)
+		return nil, c.failure(ctx, r, status, header, body)
 	}
-	reply := new(T)
-	if json.Unmarshal(body, reply) != nil {
-		return nil, c.unrecognizedServer()
+	var decoded T
+	if json.Unmarshal(body, &decoded) != nil || !decoded.fromEngine() {
+		return nil, c.foreignReply(r)
 	}
-	return reply, nil
+	return &decoded, nil
 }
 
-// do is call for a request whose reply does not matter.
+// confirmNotFound checks a 404 whose body is {}. Elasticsearch sends that, and so may a gateway.
+// The product header tells them apart, unless the server is too old to send it, or a proxy drops it.
+func (c *Client) confirmNotFound(ctx context.Context, r request, header http.Header, body []byte) error {
+	if !isEmptyObject(body) || header.Get(productHeader) != "" {
+		return nil
+	}
+	status, header, body, err := c.send(ctx, request{what: r.what, method: http.MethodGet, path: authenticatePath})
+	var who identity
+	answered := err == nil && status == http.StatusOK && json.Unmarshal(body, &who) == nil && who.Elastic != ""
+	if answered && header.Get(productHeader) == "" {
+		return nil
+	}
+	return errors.Errorf("cannot %s at %s: HTTP 404, which is not the cluster's own", r.what, c.url)
+}
+
+// An outcome is the reply to a write. Each engine and each write has one of its fields.
+type outcome struct {
+	Role    json.RawMessage `json:"role"`
+	Created *bool           `json:"created"`
+	Found   *bool           `json:"found"`
+	Status  Text            `json:"status"`
+	Message Text            `json:"message"`
+}
+
+func (o outcome) fromEngine() bool {
+	fromOpenSearch := (o.Status == "OK" || o.Status == "CREATED") && o.Message != ""
+	return fromOpenSearch || o.Role != nil || o.Created != nil || o.Found != nil
+}
+
+// do is call for a write.
 func (c *Client) do(ctx context.Context, r request) error {
-	_, err := call[struct{}](ctx, c, r)
+	_, err := call[outcome](ctx, c, r)
 	return err
 }
 
@@ -154,53 +190,11 @@ func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte,
 		out.Header.Set("Content-Type", "application/json")
 	}
 	c.login.sign(out)
-	reply, err := c.http.Do(out)
+	answer, err := c.http.Do(out)
 	if err != nil {
 		return 0, nil, nil, err
 	}
-	defer func() { _ = reply.Body.Close() }()
-	body, err := io.ReadAll(reply.Body)
-	return reply.StatusCode, reply.Header, body, err
-}
-
-// accepts reports whether the server authenticates a login.
-func (c *Client) accepts(ctx context.Context, path string, login Login) (bool, error) {
-	as := &Client{server: c.server, url: c.url, login: login}
-	who, err := call[struct{}](ctx, as, request{what: "test the credential", method: http.MethodGet, path: path})
-	if statusOf(err) == http.StatusUnauthorized {
-		return false, nil
-	}
-	return who != nil, err
-}
-
-// Info is what a server reports about itself. It proves nothing about a login, since a
-// server without security accepts any.
-type Info struct {
-	Version                string
-	OpenSearch, Serverless bool
-}
-
-// Info asks the server what it is.
-func (c *Client) Info(ctx context.Context) (Info, error) {
-	reply, err := call[struct {
-		Version struct {
-			Number       string `json:"number"`
-			Distribution string `json:"distribution"`
-			Flavor       string `json:"build_flavor"`
-		} `json:"version"`
-		Tagline string `json:"tagline"`
-	}](ctx, c, request{what: "read the version", method: http.MethodGet, path: "/"})
-	if err != nil {
-		return Info{}, err
-	}
-	if reply == nil {
-		return Info{}, c.unrecognizedServer()
-	}
-	v := reply.Version
-	if _, err := version.ParseSemantic(v.Number); err != nil || len(v.Number) > maxVersion {
-		return Info{}, c.unrecognizedServer()
-	}
-	// OpenSearch leaves its distribution out when it is told to report itself as Elasticsearch 7.10.
-	openSearch := v.Distribution == "opensearch" || strings.Contains(reply.Tagline, "OpenSearch")
-	return Info{Version: v.Number, OpenSearch: openSearch, Serverless: v.Flavor == "serverless"}, nil
+	defer func() { _ = answer.Body.Close() }()
+	body, err := io.ReadAll(answer.Body)
+	return answer.StatusCode, answer.Header, body, err
 }

@@ -30,8 +30,7 @@ func elasticPath(collection, name string) string {
 
 // Role implements Realm.
 func (e Elastic) Role(ctx context.Context, name string) (*Role, error) {
-	reply, err := call[map[string]elasticRole](ctx, e.Client, request{what: "read the role", method: http.MethodGet, path: elasticPath("role", name)})
-	return entry(reply, name, func(r elasticRole) Role { return Role{Rights: r.Rights, Note: string(r.Metadata.Note)} }), err
+	return read(ctx, e.Client, "read the role", elasticPath("role", name), name, func(r elasticRole) Role { return Role{Rights: r.Rights, Note: string(r.Metadata.Note)} })
 }
 
 // PutRole implements Realm.
@@ -48,8 +47,7 @@ func (e Elastic) DeleteRole(ctx context.Context, name string) error {
 
 // User implements Realm.
 func (e Elastic) User(ctx context.Context, name string) (*User, error) {
-	reply, err := call[map[string]elasticUser](ctx, e.Client, request{what: "read the user", method: http.MethodGet, path: elasticPath("user", name)})
-	return entry(reply, name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} }), err
+	return read(ctx, e.Client, "read the user", elasticPath("user", name), name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} })
 }
 
 // PutUser implements Realm.
@@ -65,5 +63,5 @@ func (e Elastic) DeleteUser(ctx context.Context, name string) error {
 
 // Accepts implements Realm, for keys and tokens too.
 func (e Elastic) Accepts(ctx context.Context, login Login) (bool, error) {
-	return e.accepts(ctx, "/_security/_authenticate", login)
+	return e.accepts(ctx, authenticatePath, login)
 }

@@ -2,6 +2,7 @@ package security
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,10 +13,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
-	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
-
-const maxReason = 300
 
 // A statusError is a reply with a status other than 2xx.
 type statusError struct {
@@ -75,20 +73,33 @@ func isEngineNotFound(body []byte) bool {
 	if json.Unmarshal(body, &keys) != nil || json.Unmarshal(body, &c) != nil {
 		return false
 	}
-	fromElasticsearch := len(keys) == 0 || c.Found != nil || keys["api_keys"] != nil || keys["invalidated_api_keys"] != nil
+	fromElasticsearch := isEmptyObject(body) || c.Found != nil || keys["api_keys"] != nil || keys["invalidated_api_keys"] != nil
 	fromOpenSearch := string(c.Status) == `"NOT_FOUND"`
 	return fromElasticsearch || fromOpenSearch
+}
+
+func isEmptyObject(body []byte) bool {
+	var keys map[string]json.RawMessage
+	return json.Unmarshal(body, &keys) == nil && keys != nil && len(keys) == 0
 }
 
 func (c *Client) unrecognizedServer() error {
 	return fault.Invalidf("%s does not answer as Elasticsearch or OpenSearch does; correct the URL", c.url)
 }
 
-func (c *Client) failure(r request, status int, header http.Header, body []byte) error {
-	reason := text.Redact(reasonOf(body), []string{r.secret, c.login.Password, c.login.APIKey, c.login.Token})
+// foreignReply has no class, since a gateway may have garbled the reply to a write that took effect.
+func (c *Client) foreignReply(r request) error {
+	if r.path == "/" {
+		return c.unrecognizedServer()
+	}
+	return errors.Errorf("cannot %s: %s does not answer as Elasticsearch or OpenSearch does; check the URL, and any gateway in between", r.what, c.url)
+}
+
+func (c *Client) failure(ctx context.Context, r request, status int, header http.Header, body []byte) error {
+	reason := outbound.Quote(ctx, reasonOf(body), r.secret, c.login.Password, c.login.APIKey, c.login.Token)
 	detail := fmt.Sprintf("HTTP %d", status)
 	if reason != "" {
-		detail += ": " + text.Shorten(reason, maxReason)
+		detail += ": " + reason
 	}
 	invalid := func(status int, format string, args ...any) error {
 		return fault.Invalidf("%w", &statusError{status: status, text: fmt.Sprintf(format, args...)})
@@ -108,6 +119,8 @@ func (c *Client) failure(r request, status int, header http.Header, body []byte)
 	case status == http.StatusConflict:
 		// The reason is left out, because it has sequence numbers that change on every try.
 		return &statusError{status: status, text: fmt.Sprintf("cannot %s, since others keep writing at the same time", r.what)}
+	case status == http.StatusNotFound && !isEngineNotFound(body):
+		return errors.Errorf("cannot %s at %s: %s", r.what, c.url, detail)
 	case status/100 == 4 && reason != "" && r.createsOrUpdates():
 		return invalid(status, "the cluster refuses to %s (%s); correct spec.forProvider.credential", r.what, detail)
 	case status/100 == 4 && reason != "":

@@ -22,23 +22,39 @@ type Key struct {
 	Expiration  int64 `json:"expiration"`
 }
 
+type keyList struct {
+	Keys []Key `json:"api_keys"`
+}
+
+func (l keyList) fromEngine() bool { return l.Keys != nil }
+
+type newKey struct {
+	ID      string `json:"id"`
+	Encoded string `json:"encoded"`
+}
+
+func (k newKey) fromEngine() bool { return k.ID != "" && k.Encoded != "" }
+
+type invalidation struct {
+	Errors *int `json:"error_count"`
+}
+
+func (i invalidation) fromEngine() bool { return i.Errors != nil }
+
 // Keys returns the usable keys with a name. Names are not unique.
 func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
-	type list struct {
-		Keys []Key `json:"api_keys"`
-	}
 	r := request{what: "list API keys", method: http.MethodGet, path: keysPath + "?name=" + url.QueryEscape(name)}
-	reply, err := call[list](ctx, e.Client, r)
+	answer, err := call[keyList](ctx, e.Client, r)
 	if statusOf(err) == http.StatusForbidden {
 		// A login with only manage_own_api_key must ask for its own keys.
 		r.path += "&owner=true"
-		reply, err = call[list](ctx, e.Client, r)
+		answer, err = call[keyList](ctx, e.Client, r)
 	}
-	if reply == nil {
+	if answer == nil {
 		return nil, err
 	}
 	now := time.Now().UnixMilli()
-	return slices.DeleteFunc(reply.Keys, func(k Key) bool {
+	return slices.DeleteFunc(answer.Keys, func(k Key) bool {
 		expired := k.Expiration != 0 && k.Expiration <= now
 		return k.Name != name || k.Invalidated || expired
 	}), nil
@@ -49,10 +65,7 @@ func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, mark
 	if len(rights.Cluster)+len(rights.Indices)+len(rights.Applications) == 0 {
 		return "", "", errors.New("an API key without rights would get all of the administrator's")
 	}
-	reply, err := call[struct {
-		ID      string `json:"id"`
-		Encoded string `json:"encoded"`
-	}](ctx, e.Client, request{what: "create an API key", method: http.MethodPost, path: keysPath, body: encode(struct {
+	answer, err := call[newKey](ctx, e.Client, request{what: "create an API key", method: http.MethodPost, path: keysPath, body: encode(struct {
 		Name        string            `json:"name"`
 		Descriptors map[string]Rights `json:"role_descriptors"`
 		Metadata    Marks             `json:"metadata"`
@@ -60,28 +73,22 @@ func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, mark
 	if err != nil {
 		return "", "", err
 	}
-	if reply.ID == "" || reply.Encoded == "" {
-		return "", "", e.unrecognizedServer()
-	}
-	return reply.ID, reply.Encoded, nil
+	return answer.ID, answer.Encoded, nil
 }
 
 // InvalidateKey revokes a key.
 func (e Elastic) InvalidateKey(ctx context.Context, id string) error {
-	type outcome struct {
-		Errors int `json:"error_count"`
-	}
-	invalidate := func(own bool) (*outcome, error) {
-		return call[outcome](ctx, e.Client, request{what: "invalidate an API key", method: http.MethodDelete, path: keysPath, body: encode(struct {
+	invalidate := func(own bool) (*invalidation, error) {
+		return call[invalidation](ctx, e.Client, request{what: "invalidate an API key", method: http.MethodDelete, path: keysPath, body: encode(struct {
 			IDs   []string `json:"ids"`
 			Owner bool     `json:"owner,omitempty"`
 		}{[]string{id}, own})})
 	}
-	reply, err := invalidate(false)
+	answer, err := invalidate(false)
 	if statusOf(err) == http.StatusForbidden {
-		reply, err = invalidate(true)
+		answer, err = invalidate(true)
 	}
-	if reply != nil && reply.Errors > 0 {
+	if answer != nil && *answer.Errors > 0 {
 		return errors.Errorf("%s could not invalidate API key %s; see its log", e.url, id)
 	}
 	return err

@@ -48,14 +48,13 @@ func (o OpenSearch) write(ctx context.Context, r request) error {
 
 // Role implements Realm.
 func (o OpenSearch) Role(ctx context.Context, name string) (*Role, error) {
-	reply, err := call[map[string]openSearchRole](ctx, o.Client, request{what: "read the role", method: http.MethodGet, path: openSearchPath("roles", name)})
-	return entry(reply, name, func(r openSearchRole) Role {
+	return read(ctx, o.Client, "read the role", openSearchPath("roles", name), name, func(r openSearchRole) Role {
 		role := Role{Rights: Rights{Cluster: r.Cluster}, Note: r.Description}
 		for _, i := range r.Indices {
 			role.Indices = append(role.Indices, IndexRights(i))
 		}
 		return role
-	}), err
+	})
 }
 
 // PutRole implements Realm.
@@ -74,8 +73,7 @@ func (o OpenSearch) DeleteRole(ctx context.Context, name string) error {
 
 // User implements Realm.
 func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
-	reply, err := call[map[string]openSearchUser](ctx, o.Client, request{what: "read the user", method: http.MethodGet, path: openSearchPath("internalusers", name)})
-	return entry(reply, name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} }), err
+	return read(ctx, o.Client, "read the user", openSearchPath("internalusers", name), name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} })
 }
 
 // PutUser implements Realm.

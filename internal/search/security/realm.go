@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -93,14 +94,21 @@ type Realm interface {
 	Accepts(ctx context.Context, login Login) (bool, error)
 }
 
-// entry returns the converted entry for a name from a reply that is keyed by name.
-func entry[T, R any](reply *map[string]T, name string, convert func(T) R) *R {
-	if reply == nil {
-		return nil
+// byName is the reply to a read of a user or a role. If there is none, the engines answer 404.
+type byName[T any] map[string]T
+
+func (b byName[T]) fromEngine() bool { return len(b) > 0 }
+
+// read returns the user or the role at a path, converted, or nil if there is none.
+func read[T, R any](ctx context.Context, c *Client, what, path, name string, convert func(T) R) (*R, error) {
+	r := request{what: what, method: http.MethodGet, path: path}
+	all, err := call[byName[T]](ctx, c, r)
+	if all == nil {
+		return nil, err
 	}
-	value, ok := (*reply)[name]
+	value, ok := (*all)[name]
 	if !ok {
-		return nil
+		return nil, c.foreignReply(r)
 	}
-	return new(convert(value))
+	return new(convert(value)), nil
 }

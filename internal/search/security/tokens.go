@@ -14,35 +14,40 @@ func tokensPath(account string) string {
 	return elasticPath("service", namespace) + "/" + url.PathEscape(service) + "/credential"
 }
 
+type tokenList struct {
+	Tokens map[string]struct{} `json:"tokens"`
+}
+
+func (l tokenList) fromEngine() bool { return l.Tokens != nil }
+
+type newToken struct {
+	Token struct {
+		Value string `json:"value"`
+	} `json:"token"`
+}
+
+func (t newToken) fromEngine() bool { return t.Token.Value != "" }
+
 // Tokens returns the names of a service account's tokens.
 func (e Elastic) Tokens(ctx context.Context, account string) ([]string, error) {
-	reply, err := call[struct {
-		Tokens map[string]struct{} `json:"tokens"`
-	}](ctx, e.Client, request{what: "list service tokens", method: http.MethodGet, path: tokensPath(account)})
+	answer, err := call[tokenList](ctx, e.Client, request{what: "list service tokens", method: http.MethodGet, path: tokensPath(account)})
 	if statusOf(err) == http.StatusBadRequest {
 		// This version has no such account.
 		return nil, nil
 	}
-	if reply == nil {
+	if answer == nil {
 		return nil, err
 	}
-	return slices.Sorted(maps.Keys(reply.Tokens)), nil
+	return slices.Sorted(maps.Keys(answer.Tokens)), nil
 }
 
 // CreateToken returns a new token's value, which is shown only once.
 func (e Elastic) CreateToken(ctx context.Context, account, name string) (string, error) {
-	reply, err := call[struct {
-		Token struct {
-			Value string `json:"value"`
-		} `json:"token"`
-	}](ctx, e.Client, request{what: "create a service token", method: http.MethodPost, path: tokensPath(account) + "/token/" + url.PathEscape(name)})
+	answer, err := call[newToken](ctx, e.Client, request{what: "create a service token", method: http.MethodPost, path: tokensPath(account) + "/token/" + url.PathEscape(name)})
 	if err != nil {
 		return "", err
 	}
-	if reply.Token.Value == "" {
-		return "", e.unrecognizedServer()
-	}
-	return reply.Token.Value, nil
+	return answer.Token.Value, nil
 }
 
 // DeleteToken revokes a token.

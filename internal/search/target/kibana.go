@@ -66,7 +66,8 @@ func (kibanaResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 	}
 	t := &Target{Name: "Kibana " + r.key().String(), Version: kibana.Running}
 	for _, link := range kibanaLinks(r.Association, kibana) {
-		if !link.ForOldCredential && !r.Access.Covers(r.Association.Namespace, link) {
+		refused := link.ForEdit && r.Access.RefusedEdit != nil
+		if !link.ForOldCredential && !refused && !r.Access.Covers(r.Association.Namespace, link) {
 			return nil, fault.Waitingf("waiting to review access again, since %s has just changed", t.Name)
 		}
 	}

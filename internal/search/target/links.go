@@ -1,6 +1,8 @@
 package target
 
 import (
+	"encoding/json"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,7 +34,37 @@ func credentialLinks(a *v1alpha1.Association, resource schema.GroupResource, key
 	// A privileged credential outlives the spec that asked for it, so the status counts too.
 	wanted := operator.Privileged(a.Spec.ForProvider.Credential, a.Namespace)
 	if wanted || a.Status.AtProvider.Privileged {
-		links = append(links, access.Link{Verb: access.Escalate, Resource: resource, Key: key, ForOldCredential: !wanted})
+		_, hasPermitted := permitted(a)
+		forEdit := hasPermitted && !a.Status.AtProvider.Privileged
+		links = append(links, access.Link{Verb: access.Escalate, Resource: resource, Key: key, ForOldCredential: !wanted, ForEdit: forEdit})
 	}
 	return links
+}
+
+// Credential returns the credential that an Association is to have. That is its spec's, unless an edit was refused.
+func Credential(a *v1alpha1.Association, d access.Decision) v1alpha1.Credential {
+	if d.RefusedEdit == nil {
+		return a.Spec.ForProvider.Credential
+	}
+	if c, ok := permitted(a); ok {
+		return c
+	}
+	return v1alpha1.Credential{Type: v1alpha1.CredentialNone}
+}
+
+// RecordPermitted remembers the credential that an Association has, if that needs no escalate.
+func RecordPermitted(a *v1alpha1.Association, c v1alpha1.Credential) {
+	if operator.Privileged(c, a.Namespace) {
+		meta.RemoveAnnotations(a, v1alpha1.AnnotationPermitted)
+		return
+	}
+	encoded, _ := json.Marshal(c) //nolint:errchkjson // A spec always encodes.
+	meta.AddAnnotations(a, map[string]string{v1alpha1.AnnotationPermitted: string(encoded)})
+}
+
+// permitted checks the recorded credential again, since the consumer can edit the annotation.
+func permitted(a *v1alpha1.Association) (v1alpha1.Credential, bool) {
+	var c v1alpha1.Credential
+	err := json.Unmarshal([]byte(a.Annotations[v1alpha1.AnnotationPermitted]), &c)
+	return c, err == nil && !operator.Privileged(c, a.Namespace)
 }

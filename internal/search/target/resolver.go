@@ -69,7 +69,7 @@ type State struct{ secretMissingSince time.Time }
 
 func (r Request) key() client.ObjectKey { return Key(r.Association) }
 
-func (r Request) credential() v1alpha1.Credential { return r.Association.Spec.ForProvider.Credential }
+func (r Request) credential() v1alpha1.Credential { return Credential(r.Association, r.Access) }
 
 // localNamespace returns the target's namespace in the provider's own Kubernetes cluster.
 func (r Request) localNamespace() kube.Namespace {

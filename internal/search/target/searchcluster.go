@@ -80,7 +80,7 @@ func (r Request) clusterOf(ctx context.Context, sc *v1alpha1.SearchCluster) (*Cl
 	}
 	if found.Object != nil {
 		switch mark := operator.MarkOf(found.Object); {
-		case claim.Admit("", found.Object.GetName(), mark) != nil:
+		case operator.Admit(claim, found.Object) != nil:
 			found.Object = nil
 		case claim.Foreign(mark):
 			return nil, fault.Invalidf("%s only observes a cluster that another resource owns; point to that resource instead", title)

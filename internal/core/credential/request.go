@@ -1,0 +1,109 @@
+package credential
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+)
+
+// RevokeRequested implements lifecycle.Revoker.
+func (e *External[T]) RevokeRequested(ctx context.Context) error {
+	if err := e.readSecret(ctx); err != nil || !e.hasRevokeRequest() {
+		return err
+	}
+	return e.revokeDue(ctx)
+}
+
+// hasRevokeRequest reports whether the revoke annotation is yet to be carried out, or confirmed.
+func (e *External[T]) hasRevokeRequest() bool {
+	revoke := request(e.mg, v1alpha1.AnnotationRevoke)
+	handled := revoke == e.record.Revoke && revoke == handledRevoke(e.mg)
+	return revoke != "" && !handled
+}
+
+func handledRevoke(mg Resource) string {
+	return cmp.Or(mg.CredentialStatus().Rotation, &v1alpha1.RotationStatus{}).HandledRevoke
+}
+
+// revokeDue revokes the credentials that the user has asked to revoke, and those whose
+// overlap has ended. It is for a reconcile that cannot publish anything.
+func (e *External[T]) revokeDue(ctx context.Context) error {
+	mayBeDue := e.hasRevokeRequest() || len(e.record.Retired) > 0
+	if !mayBeDue || !policy.Allows(e.mg, policy.Update) {
+		return nil
+	}
+	// An invalid schedule is reported once the target can be read again.
+	e.want, _ = e.wanted(Inputs{})
+	if err := e.listAndDecide(ctx); err != nil {
+		return err
+	}
+	e.chooseRevocations(ctx, e.plan.Revoke)
+	if len(e.steps.revoke) > 0 {
+		if err := e.revoke(ctx); err != nil {
+			return err
+		}
+	}
+	if e.plan.Revocation.EndsPublished {
+		e.mg.SetConditions(xpv2.Unavailable())
+	}
+	return e.followRevocation(ctx)
+}
+
+// followRevocation shows in the status how far the revoke annotation has come. It withdraws
+// the Secret if its credential has been revoked, and no other is on its way. It returns a wait
+// while the external system is still at work.
+func (e *External[T]) followRevocation(ctx context.Context) error {
+	revocation := e.plan.Revocation
+	e.setRevocationStatus()
+	for _, c := range e.credentials {
+		isRemaining := slices.ContainsFunc(revocation.Remaining, func(r rotation.Credential) bool { return r.ID == c.ID })
+		if isRemaining && c.State == rotation.Revoking {
+			return fault.Waitingf("waiting for credential %s to be deleted", c.ID)
+		}
+	}
+
+	publishedIsGone := revocation.EndsPublished && !e.listed(e.record.Published)
+	successorIsPending := e.plan.Await != nil && e.plan.Await.State == rotation.Pending
+	if !publishedIsGone || successorIsPending || !policy.Allows(e.mg, policy.Update) {
+		return nil
+	}
+	if err := e.removeSecrets(ctx); err != nil {
+		return err
+	}
+	e.State.withdrawn = e.record
+	e.mg.CredentialStatus().ID = ""
+	e.mg.SetConditions(xpv2.Unavailable())
+	return nil
+}
+
+// setRevocationStatus calls a request handled only while no older credential is left.
+func (e *External[T]) setRevocationStatus() {
+	revocation, status := e.plan.Revocation, e.mg.CredentialStatus()
+	if revocation.Request == "" && revocation.History == "" {
+		return
+	}
+	rotated := cmp.Or(status.Rotation, &v1alpha1.RotationStatus{})
+	status.Rotation = rotated
+
+	mayWork := func(c rotation.Credential) bool { return c.State != rotation.Failed }
+	switch {
+	case len(revocation.Remaining) == 0:
+		rotated.HandledRevoke = revocation.Request
+		rotated.Revocations = string(revocation.History)
+	case rotated.HandledRevoke == revocation.Request && slices.ContainsFunc(revocation.Remaining, mayWork):
+		rotated.HandledRevoke = ""
+	}
+	if revocation.EndsPublished && len(revocation.Remaining) == 0 {
+		// Without a switch time, the status no longer vouches for that credential.
+		rotated.Last = nil
+		rotated.Next = nil
+		rotated.Retired = nil
+	}
+}
