@@ -61,9 +61,10 @@ func TestNewKeyEndsADeletion(t *testing.T) {
 	e.account.Set(func(c *smsim.Conditions) { c.Frozen = true })
 	e.Delete(b)
 	e.Await(b, harness.Waiting("to be deleted"))
+	e.Delete(i)
+	e.Await(i, harness.Waiting("the instance's bindings"))
 
 	running.Stop()
-	e.Delete(i)
 	e.account.Remove(b.Status.AtProvider.ID)
 	e.account.Remove(i.Status.AtProvider.ID)
 	e.renewKey(e.subaccount())

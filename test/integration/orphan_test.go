@@ -91,13 +91,14 @@ func TestSwallowedDeleteLeavesNoUser(t *testing.T) {
 
 func TestAnotherOwnerIDOrphansNothing(t *testing.T) {
 	forSubjects(t, subjectsExcept("OpenSearchUser", "APIKey", "ServiceToken"), func(s *subject) {
-		other := &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace + "-other"}, Spec: s.config.Spec}
-		other.Labels = s.config.Labels
+		// A config's ownerID cannot be edited, so it is made again.
+		s.running.Stop()
+		s.Edit(s.config, func() { s.config.Finalizers = nil })
+		s.Delete(s.config)
+		other := &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: s.config.Name}, Spec: s.config.Spec}
 		other.Spec.OwnerID = "other"
 		s.Create(other)
-		s.Edit(s.configUser, func() {
-			s.configUser.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: other.Name})
-		})
+		s.start()
 		mark := ownerID + "/" + s.Namespace + "/app"
 		saysWhy := harness.Invalid("marked with the ownerID "+ownerID, "take-over-from: "+mark)
 		s.Await(s.mg, saysWhy)

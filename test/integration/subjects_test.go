@@ -28,8 +28,6 @@ type subject struct {
 	config  *v1alpha1.ClusterProviderConfig
 	running *harness.Provider
 	start   func() *harness.Provider
-	// configUser is the resource whose providerConfigRef decides mg's config.
-	configUser resource.ModernManaged
 
 	// wire leads to the external system, unless that is Kubernetes.
 	wire *sim.Wire
@@ -93,9 +91,8 @@ func instanceSubject(t *testing.T) *subject {
 func bindingSubject(t *testing.T) *subject {
 	t.Helper()
 	e := newBTP(t)
-	s := serviceManagerSubject(e, smsim.Bindings)
-	s.configUser = e.instance("db")
-	return s.settle(e.binding("app", func(b *binding) { b.Spec.ForProvider.Name = "app" }))
+	e.instance("db")
+	return serviceManagerSubject(e, smsim.Bindings).settle(e.binding("app", func(b *binding) { b.Spec.ForProvider.Name = "app" }))
 }
 
 func searchClusterSubject(t *testing.T) *subject {
@@ -125,9 +122,6 @@ func associationSubject(name string) func(*testing.T) *subject {
 func (s *subject) settle(mg resource.ModernManaged) *subject {
 	s.Helper()
 	s.mg = mg
-	if s.configUser == nil {
-		s.configUser = mg
-	}
 	s.running = s.start()
 	s.AwaitSettled(mg)
 	return s

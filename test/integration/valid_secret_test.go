@@ -19,7 +19,7 @@ func TestBrokenSecretIsNotReadyAfterARestartInAnOutage(t *testing.T) {
 		allowed := s.config.Spec.AllowedNamespaces
 		for _, damage := range []func(*corev1.Secret){
 			func(secret *corev1.Secret) {
-				s.Edit(secret, func() { secret.Data = map[string][]byte{"url": []byte("edited")} })
+				s.Edit(secret, func() { secret.Data = map[string][]byte{"other": []byte("edited")} })
 			},
 			func(secret *corev1.Secret) { s.Delete(secret) },
 		} {
@@ -35,7 +35,7 @@ func TestBrokenSecretIsNotReadyAfterARestartInAnOutage(t *testing.T) {
 			s.AwaitSettled(s.mg)
 			repaired := s.secret()
 			s.Must(s.Reload(repaired))
-			s.Check(harness.Diff("the Secret is still edited", false, string(repaired.Data["url"]) == "edited"))
+			s.Check(harness.Diff("the Secret has its keys again", true, len(repaired.Data) > 1))
 		}
 	})
 }

@@ -159,7 +159,7 @@ func TestDriftAfterEarlierUpdates(t *testing.T) {
 		},
 		"AdoptedAndRenamed": {
 			func(h *history) { adopt(h); h.spec().Name = "new" },
-			drift.Report{`name: want "new", have "db"`, "parameters: they are sent with an adopted instance's first update"},
+			drift.Report{`name: want "new", have "db"`, "parameters: they are sent with the update that marks the instance"},
 		},
 		"TakeOver": {
 			func(h *history) {

@@ -1,6 +1,7 @@
 package servicemanager
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -252,4 +253,25 @@ func TestCatalogue(t *testing.T) {
 		}
 	}
 	f.calls(2, sim.Call{Scope: smsim.Offerings})
+}
+
+func TestAListOutlastsTheReconcilesThatWaitForIt(t *testing.T) {
+	const pages = 12
+	f := newFixture(t, smsim.Conditions{PageSize: 1})
+	for range pages {
+		f.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "db-small", Labels: marks})
+	}
+	list := sim.Call{Op: "List", Scope: smsim.Instances}
+	t.Cleanup(f.server.Inject(sim.Fault{On: list, Delay: 100 * time.Millisecond}))
+
+	var owned []*Object
+	for try := 0; len(owned) < pages && try < 100; try++ {
+		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+		owned, _ = f.Instances.Owned(ctx, claim, Freshness{Poll: time.Minute})
+		cancel()
+	}
+	f.calls(pages, list)
+	if len(owned) != pages {
+		t.Errorf("found %d instances, want %d", len(owned), pages)
+	}
 }

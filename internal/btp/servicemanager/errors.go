@@ -37,14 +37,14 @@ func (e taggedError) Unwrap() []error { return []error{e.error, e.tag} }
 // FromBroker reports whether err is a failure of the broker, and not of Service Manager.
 func FromBroker(err error) bool { return errors.Is(err, errBroker) }
 
-// explain turns an unsuccessful reply into an error, without these secrets or the reconcile's.
-func explain(ctx context.Context, r reply, secrets []string) error {
+// explain turns an unsuccessful reply into an error, without the secrets of the client, the object or the reconcile.
+func explain(ctx context.Context, sent request, r reply, clientSecrets ...string) error {
 	var p problem
 	// The error is ignored, because a field of the wrong type leaves the others usable.
 	_ = json.Unmarshal(r.body, &p)
 	p = p.withBroker()
-	reason := cmp.Or(p.quote(ctx, secrets), fmt.Sprint("HTTP status ", r.status))
-	if r.withholdBroker && p.ofBroker() {
+	reason := cmp.Or(p.quote(ctx, append(sent.object.Secrets(), clientSecrets...)), fmt.Sprint("HTTP status ", r.status))
+	if sent.withholdBroker && p.ofBroker() {
 		reason = "the broker refused; " + Withheld
 	}
 	err := classify(r, p, reason)

@@ -16,7 +16,7 @@ import (
 // plainBrokerError is in the format of the open-source server, whose request is longer than what is quoted.
 func plainBrokerError(status string) reply {
 	id := string(uuid.NewUUID())
-	request := "Failed provisioning request context: map[signature:" + strings.Repeat("x", maxQuoted) + "], instanceID: " + id + ", acceptsIncomplete: true"
+	request := "Failed provisioning request context: map[signature:" + strings.Repeat("x", 1000) + "], instanceID: " + id + ", acceptsIncomplete: true"
 	answer := "Status: " + status + "; ErrorMessage: <nil>; Description: No room for hunter2 in " + id + "; ResponseError: <nil>"
 	return reply{502, nil, []byte(`{"error":"BrokerError","description":"` + request + ": " + answer + `"}`)}
 }
@@ -32,14 +32,17 @@ func TestExplain(t *testing.T) {
 		reply reply
 		want  result
 	}{
-		"NotFound":   {reply{404, nil, []byte(`{"error":"NotFound"}`)}, result{fault.Invalid, "NotFound", true}},
-		"Gone":       {reply{410, nil, nil}, result{fault.Invalid, "HTTP status 410", true}},
-		"Router":     {reply{404, http.Header{"X-Cf-Routererror": {"unknown_route"}}, []byte("{}")}, result{"", "SAP's router cannot reach Service Manager", false}},
-		"Gateway":    {reply{404, nil, []byte("<html>hunter2")}, result{"", "the reply has HTTP status 404 and is not in Service Manager's format", false}},
-		"Concurrent": {reply{422, nil, []byte(`{"error":"ConcurrentOperationInProgress"}`)}, result{fault.Waiting, waiting, false}},
-		"Stale":      {reply{412, nil, []byte(`{"error":"ConcurrentResourceUpdate"}`)}, result{fault.Waiting, waiting, false}},
-		"GivenUp":    {reply{422, nil, []byte(`{"error":"ManualActionRequired"}`)}, result{fault.Invalid, "ManualActionRequired", false}},
-		"PoolFull":   {reply{503, nil, []byte(`{"description":"Try later."}`)}, result{"", "Try later", false}},
+		"NotFound":     {reply{404, nil, []byte(`{"error":"NotFound"}`)}, result{fault.Invalid, "NotFound", true}},
+		"Gone":         {reply{410, nil, []byte(`{"error":"Gone"}`)}, result{fault.Invalid, "Gone", true}},
+		"Untyped":      {reply{404, nil, []byte(`{"description":"could not find such object"}`)}, result{fault.Invalid, "could not find such object", true}},
+		"Empty404":     {reply{404, nil, nil}, result{"", "the reply has HTTP status 404 and is not in Service Manager's format", false}},
+		"GatewaysJSON": {reply{404, nil, []byte(`{"error":"Not Found"}`)}, result{"", "the reply has HTTP status 404 and is not in Service Manager's format", false}},
+		"Router":       {reply{404, http.Header{"X-Cf-Routererror": {"unknown_route"}}, []byte("{}")}, result{"", "SAP's router cannot reach Service Manager", false}},
+		"Gateway":      {reply{404, nil, []byte("<html>hunter2")}, result{"", "the reply has HTTP status 404 and is not in Service Manager's format", false}},
+		"Concurrent":   {reply{422, nil, []byte(`{"error":"ConcurrentOperationInProgress"}`)}, result{fault.Waiting, waiting, false}},
+		"Stale":        {reply{412, nil, []byte(`{"error":"ConcurrentResourceUpdate"}`)}, result{fault.Waiting, waiting, false}},
+		"GivenUp":      {reply{422, nil, []byte(`{"error":"ManualActionRequired"}`)}, result{fault.Invalid, "ManualActionRequired", false}},
+		"PoolFull":     {reply{503, nil, []byte(`{"description":"Try later."}`)}, result{"", "Try later", false}},
 		"Broker400": {
 			reply{502, nil, []byte(`{"error":"BrokerError","description":"context","broker_error":{"StatusCode":400,"Description":"bad hunter2"}}`)},
 			result{fault.Invalid, "BrokerError: bad [redacted]", false},
@@ -53,7 +56,7 @@ func TestExplain(t *testing.T) {
 			result{"", `map[signature:[redacted] x:y] {"signature":"[redacted]","p":"[redacted]"}`, false},
 		},
 	} {
-		err := explain(t.Context(), tc.reply, []string{"1", "hunter2", `a"b&`})
+		err := explain(t.Context(), request{}, tc.reply, "1", "hunter2", `a"b&`)
 		if diff := cmp.Diff(tc.want, result{fault.Of(err).Class, err.Error(), errors.Is(err, errNotFound)}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

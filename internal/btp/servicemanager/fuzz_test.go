@@ -97,7 +97,7 @@ func FuzzExplain(f *testing.F) {
 		asJSON, _ := json.Marshal(secret)
 		for _, echo := range []string{secret, string(asJSON), fmt.Sprintf("%q", secret)} {
 			body, _ := json.Marshal(map[string]string{"description": before + echo + after})
-			got := explain(t.Context(), reply{status: http.StatusBadRequest, body: body}, []string{other, secret}).Error()
+			got := explain(t.Context(), request{}, reply{status: http.StatusBadRequest, body: body}, other, secret).Error()
 			if strings.ContainsAny(got, "§¶\n") || utf8.RuneCountInString(got) > maxQuoted+1 {
 				t.Fatalf("the error is %q", got)
 			}

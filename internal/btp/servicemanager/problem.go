@@ -41,7 +41,7 @@ func (p problem) ofBroker() bool { return p.Type == "BrokerError" || p.Broker !=
 
 // isNotFound tells Service Manager's "not found" from a gateway's, which proves nothing.
 func (p problem) isNotFound() bool {
-	return p.Type == "NotFound" || (p.Type == "" && strings.HasPrefix(p.Description, "could not find "))
+	return p.Type == "NotFound" || p.Type == "Gone" || (p.Type == "" && strings.HasPrefix(p.Description, "could not find "))
 }
 
 // withBroker takes the broker's answer out of the description, where the open-source

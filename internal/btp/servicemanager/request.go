@@ -63,8 +63,6 @@ type reply struct {
 	status int
 	header http.Header
 	body   []byte
-	// withholdBroker is the request's.
-	withholdBroker bool
 }
 
 // NewCorrelationID returns an ID for a request.
@@ -99,7 +97,7 @@ func (c *Client) do(ctx context.Context, r request) (reply, error) {
 	case answer.status == http.StatusTooManyRequests:
 		return reply{}, c.pause(outbound.RetryAfter(answer.header.Get("Retry-After"), time.Now()))
 	case answer.status >= http.StatusMultipleChoices:
-		err := explain(ctx, answer, append(r.object.Secrets(), c.access.Secret, token.AccessToken))
+		err := explain(ctx, r, answer, c.access.Secret, token.AccessToken)
 		return reply{}, fault.WithCorrelationID(err, cmp.Or(validCorrelationID(answer.header.Get("X-Correlationid")), correlationID))
 	default:
 		return answer, nil
@@ -137,7 +135,7 @@ func (c *Client) send(ctx context.Context, r request, token *oauth2.Token, corre
 	if err != nil {
 		return reply{}, explainFailure(err)
 	}
-	return reply{status: resp.StatusCode, header: resp.Header, body: body, withholdBroker: r.withholdBroker}, nil
+	return reply{status: resp.StatusCode, header: resp.Header, body: body}, nil
 }
 
 // queryRoom returns how many bytes of a URL are left for a query's values.

@@ -99,10 +99,10 @@ func (c *ResourceClient) List(ctx context.Context, f Freshness) ([]*Object, erro
 		return nil, err
 	}
 
-	hasEnded := func(o *Object) bool { return isAwaited(o) && (!o.unrecorded || o.LastOperation.Failed()) }
-	if timedOut || slices.ContainsFunc(owned, hasEnded) {
+	if timedOut {
 		*last = lastCreate{loaded: true}
 	}
+	c.followCreate(owned)
 	for _, o := range owned {
 		// A create that fails before it has a record has most likely met a name conflict.
 		if o.unrecorded && o.LastOperation.Failed() {
@@ -112,13 +112,31 @@ func (c *ResourceClient) List(ctx context.Context, f Freshness) ([]*Object, erro
 	if len(owned) > 0 && meta.WasDeleted(c.mg) && c.mg.GetAnnotations()[btpv1alpha1.AnnotationOperation] == "" {
 		c.annotateOperation(owned[0])
 	}
+	return owned, nil
+}
+
+// Get is the Collection's. It also ends the wait for a create whose object has lost its mark.
+func (c *ResourceClient) Get(ctx context.Context, id string, f Freshness) (*Object, error) {
+	o, err := c.Collection.Get(ctx, id, f)
+	if o != nil {
+		c.followCreate([]*Object{o})
+	}
+	return o, err
+}
+
+// followCreate ends the create in flight if one of the objects is its record.
+func (c *ResourceClient) followCreate(objects []*Object) {
+	last := c.loadLastCreate()
+	hasEnded := func(o *Object) bool { return o.Name == last.name && (!o.unrecorded || o.LastOperation.Failed()) }
+	if slices.ContainsFunc(objects, hasEnded) {
+		*last = lastCreate{loaded: true}
+	}
 	// The annotation normally stays, which spares a write. But once the object is to be
 	// deleted, it would make a later process wait for that object.
-	failed := slices.ContainsFunc(owned, func(o *Object) bool { return !o.Ready && o.LastOperation.Failed() })
+	failed := slices.ContainsFunc(objects, func(o *Object) bool { return !o.Ready && o.LastOperation.Failed() })
 	if last.sent.IsZero() && (failed || meta.WasDeleted(c.mg)) {
 		meta.RemoveAnnotations(c.mg, btpv1alpha1.AnnotationCreateSent)
 	}
-	return owned, nil
 }
 
 // Delete is the Collection's, and also records the operation on the resource.

@@ -107,16 +107,16 @@ type planner struct {
 	stored Record
 	// all is in the order of their serials.
 	all []Credential
-	// history is the one that a credential must have to be kept.
-	history History
-	now     time.Time
+	// recorded is the stored record's history, and history the one that a credential must have to be kept.
+	recorded, history History
+	now               time.Time
 }
 
 // Decide plans from the Secret's record, which is zero if there is none, and the
 // credentials that exist. It is right after a crash at any point, and it revokes
 // the stored record's credential only on request.
 func Decide(want Want, stored Record, credentials []Credential, now time.Time) Plan {
-	p := planner{want: want, stored: stored, now: now.UTC().Truncate(time.Millisecond)}
+	p := planner{want: want, stored: stored, recorded: stored.history(), now: now.UTC().Truncate(time.Millisecond)}
 	p.all = slices.Clone(credentials)
 	for i, c := range p.all {
 		// The record has the serial of a published credential that has lost its stamp.

@@ -83,8 +83,8 @@ func (p *planner) revoked(c Credential) bool {
 	retired, isRetired := p.stored.retired(c.ID)
 	inUse := c.ID == p.stored.Published || (isRetired && !retired.AtOnce)
 	history := c.Stamp.Revoke
-	if inUse && !history.follows(p.stored.history()) {
-		history = p.stored.history()
+	if inUse && !history.follows(p.recorded) {
+		history = p.recorded
 	}
 	// Two tries to issue for one request can differ, if the history was lost between them.
 	otherRequest := history.last() != p.history.last()
@@ -117,18 +117,17 @@ func (p *planner) wantedHistory() History {
 // latestHistory returns the record's history, unless a credential shows a later one. That
 // is so before a new credential is published, and when the Secret is lost or is an old copy.
 func (p *planner) latestHistory() History {
-	recorded := p.stored.history()
-	withdrawn := p.stored.Published == "" && recorded != ""
+	withdrawn := p.stored.Published == "" && p.recorded != ""
 	recordMayBeOld := p.published() == nil && !withdrawn
 
-	latest := recorded
+	latest := p.recorded
 	for _, c := range p.all {
 		if c.Static || c.Stamp.Serial < p.stored.Serial {
 			continue
 		}
 		history := c.Stamp.Revoke
 		// A history that was lost starts again, so a later one need not follow the record's.
-		mayBeLater := c.Stamp.Serial > p.stored.Serial && !recorded.follows(history)
+		mayBeLater := c.Stamp.Serial > p.stored.Serial && !p.recorded.follows(history)
 		forNewRequest := p.want.Revoke != p.stored.Revoke && history.endsWith(p.want.Revoke)
 		switch {
 		case history.follows(latest):

@@ -49,9 +49,6 @@ func (c *Client) ListProfiles(ctx context.Context, cluster string) ([]string, er
 		if err != nil {
 			return nil, c.translate(err, fmt.Sprintf("cannot list the Fargate profiles of cluster %q", cluster))
 		}
-		if page.FargateProfileNames == nil {
-			return nil, errors.Errorf("cannot list the Fargate profiles of cluster %q: the reply holds no list; check the endpoint", cluster)
-		}
 		for _, name := range page.FargateProfileNames {
 			size += len(name) + 1
 		}

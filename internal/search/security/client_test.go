@@ -21,12 +21,34 @@ func fixedReplyClient(t *testing.T, status int, body string) (*Client, *[]string
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		calls = append(calls, r.Method+" "+r.RequestURI)
 		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set(productHeader, "Elasticsearch")
 		w.WriteHeader(status)
 		_, _ = w.Write([]byte(body))
 	}))
 	t.Cleanup(server.Close)
 	cache := NewCache(outbound.New(true, prometheus.NewRegistry(), noop.NewTracerProvider()))
 	return cache.Client(Endpoint{URL: server.URL}, Login{Username: "admin", Password: "hunter2"}), &calls
+}
+
+func TestAnEmptyNotFoundWithoutTheProductHeader(t *testing.T) {
+	for name, sendsHeader := range map[string]bool{"OldServer": false, "Gateway": true} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != authenticatePath {
+				http.Error(w, "{}", http.StatusNotFound)
+				return
+			}
+			if sendsHeader {
+				w.Header().Set(productHeader, "Elasticsearch")
+			}
+			_, _ = w.Write([]byte(`{"username":"admin"}`))
+		}))
+		t.Cleanup(server.Close)
+		cache := NewCache(outbound.New(true, prometheus.NewRegistry(), noop.NewTracerProvider()))
+		_, err := Elastic{cache.Client(Endpoint{URL: server.URL}, Login{})}.User(t.Context(), "x")
+		if believed := err == nil; believed == sendsHeader {
+			t.Errorf("%s: got the error %v", name, err)
+		}
+	}
 }
 
 func TestReplies(t *testing.T) {
@@ -47,7 +69,9 @@ func TestReplies(t *testing.T) {
 		"Redirect":         {307, ``, fault.Invalid, "never follow a redirect"},
 		"Busy":             {429, ``, fault.Throttled, "fewer calls"},
 		"Starting":         {503, `OpenSearch Security not initialized.`, "", "HTTP 503"},
-		"Website":          {200, `<html>hunter2</html>`, fault.Invalid, "does not answer as Elasticsearch or OpenSearch"},
+		"Website":          {200, `<html>hunter2</html>`, "", "does not answer as Elasticsearch or OpenSearch"},
+		"EmptyObject":      {200, `{}`, "", "does not answer as Elasticsearch or OpenSearch"},
+		"GatewaysNotFound": {404, `{"status":404,"error":"Not Found"}`, "", "HTTP 404"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client, calls := fixedReplyClient(t, tc.status, tc.body)

@@ -45,7 +45,9 @@ func (l *recorder) RoundTrip(sent *http.Request) (*http.Response, error) {
 	var body struct{ Password string }
 	_ = json.NewDecoder(r.Body).Decode(&body)
 	l.last.Password = body.Password
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+	// This passes for the reply to any of the requests.
+	const reply = `{"found":true,"api_keys":[],"tokens":{},"error_count":0,"username":"a"}`
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(reply))}, nil
 }
 
 // FuzzRequests checks that any text stays one segment of a path, one value of a query, or one password.
