@@ -69,7 +69,7 @@ func TestOperationInEitherSpelling(t *testing.T) {
 		`{"type":"CREATE","state":"FAILED","errors":[{"error":"BrokerError","description":"No."}],"deletion_scheduled":""}`,
 	} {
 		var op *Operation
-		if err := json.Unmarshal([]byte(text), &op); err != nil || !op.Is(Create) || !op.Failed() || (&Object{LastOperation: &op}).withReason(t.Context()).LastOperation.Reason() != "BrokerError: No" {
+		if err := json.Unmarshal([]byte(text), &op); err != nil || !op.Is(Create) || !op.Failed() || (&Object{LastOperation: op}).withReason(t.Context()).LastOperation.Reason() != "BrokerError: No" {
 			t.Errorf("%s: got %+v, %v", text, op, err)
 		}
 	}

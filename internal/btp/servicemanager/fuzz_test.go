@@ -98,7 +98,7 @@ func FuzzExplain(f *testing.F) {
 		for _, echo := range []string{secret, string(asJSON), fmt.Sprintf("%q", secret)} {
 			body, _ := json.Marshal(map[string]string{"description": before + echo + after})
 			got := explain(t.Context(), request{}, reply{status: http.StatusBadRequest, body: body}, other, secret).Error()
-			if strings.ContainsAny(got, "§¶\n") || utf8.RuneCountInString(got) > maxQuoted+1 {
+			if strings.ContainsAny(got, "§¶\n") || utf8.RuneCountInString(got) > outbound.MaxQuoted+1 {
 				t.Fatalf("the error is %q", got)
 			}
 		}

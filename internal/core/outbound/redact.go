@@ -21,7 +21,8 @@ const (
 	minRedacted = 8
 	// minHidden keeps short secrets from redacting the digits and short words of a message.
 	minHidden = 4
-	maxQuoted = 400
+	// MaxQuoted is how many characters Quote keeps.
+	MaxQuoted = 400
 )
 
 // Quote is how a server's words get into a message. It shortens them, and leaves out the secrets
@@ -33,7 +34,7 @@ func Quote(ctx context.Context, words string, clientSecrets ...string) string {
 			all = append(all, spellings(secret)...)
 		}
 	}
-	return text.Shorten(text.Redact(words, all), maxQuoted)
+	return text.Shorten(text.Redact(words, all), MaxQuoted)
 }
 
 // spellings returns the forms in which a server may repeat a secret.
