@@ -68,10 +68,15 @@ func (e *eks) replaced() *profile {
 
 func TestSuccessorWithoutOurMarkIsNotDuplicated(t *testing.T) {
 	e := newEKS(t)
-	e.Start(harness.Poll(fastPoll))
+	running := e.Start(harness.Poll(fastPoll))
 	p := e.replaced()
-	e.demo.Edit(meta.GetExternalName(p), func(p *awssim.Profile) { delete(p.Tags, ownerTag) })
-	e.Await(p, harness.Invalid(meta.GetExternalName(p), "no owner mark"))
+	successor := meta.GetExternalName(p)
+	running.Stop()
+	e.demo.Edit(successor, func(p *awssim.Profile) { delete(p.Tags, ownerTag) })
+	// Without the ARN, the resource cannot know the profile for its own.
+	restoreFromGit(e.Env, p, map[string]string{meta.AnnotationKeyExternalName: successor, v1alpha1.AnnotationAssignedExternalName: successor})
+	e.Start(harness.Poll(fastPoll))
+	e.Await(p, harness.Invalid(successor, "no owner mark"))
 	e.checkCalls(2, sim.Call{Op: opCreate})
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -85,6 +85,9 @@ func TestNewKeyEndsAFailingCreate(t *testing.T) {
 		"Refused": func(e *btp) func() {
 			return e.inject(sim.Fault{On: createInstance, Reply: smsim.Error(http.StatusServiceUnavailable, "ServiceUnavailable", "Not now.")})
 		},
+		"Unanswered": func(e *btp) func() {
+			return e.inject(sim.Fault{On: createInstance, Reply: smsim.Error(http.StatusGatewayTimeout, "Timeout", "Not now.")})
+		},
 		"AcceptedAndFailed": func(e *btp) func() {
 			e.account.Set(refusing("create", http.StatusBadRequest, "Not now."))
 			return func() { e.account.Set(accepting) }
@@ -104,9 +107,9 @@ func TestNewKeyEndsAFailingCreate(t *testing.T) {
 				e.account.Remove(id)
 			}
 			e.renewKey(e.account)
-			e.Start(harness.Poll(fastPoll))
+			e.Start(harness.Poll(fastPoll), func(o *provider.Options) { o.BrokerTimeout = time.Second })
 			e.AwaitSettled(i)
-			e.Check(harness.Diff("the resource is bound to an account", true, i.Annotations[v1alpha1.AnnotationAccount] != ""))
+			e.Check(harness.Diff("instances", []string{i.Status.AtProvider.ID}, e.ids(smsim.Instances)))
 		})
 	}
 }

@@ -26,6 +26,10 @@ const AnnotationCreateSent = Group + "/create-sent"
 // gone, so a new login that sees it is for the same subaccount.
 const AnnotationOperation = Group + "/operation"
 
+// AnnotationZone is a digest of the identity zone, which stands for the subaccount, in the
+// token that a ServiceInstance's or a ServiceBinding's last create was sent with.
+const AnnotationZone = Group + "/zone"
+
 // BrokerInput is what is passed on to the service's broker.
 type BrokerInput struct {
 	// Parameters for the service, as its documentation lists them.

@@ -18,11 +18,15 @@ func (c *ResourceClient) annotateOperation(o *Object) {
 }
 
 // MayChangeLogin reports whether a resource may go on with this login, which sees none of its
-// objects. That is so if the login sees its last operation, or if each of its creates was refused.
+// objects. That is so if each of its creates was refused, if they got no answer and the login is
+// for the same zone, or if the login sees its last operation.
 func (c *ResourceClient) MayChangeLogin(ctx context.Context) (bool, error) {
 	annotations := c.mg.GetAnnotations()
-	neverAccepted := meta.GetExternalName(c.mg) == "" && annotations[btpv1alpha1.AnnotationCreateSent] == ""
-	if neverAccepted && !meta.GetExternalCreateFailed(c.mg).IsZero() {
+	neverAccepted := meta.GetExternalName(c.mg) == ""
+	refused := annotations[btpv1alpha1.AnnotationCreateSent] == "" && !meta.GetExternalCreateFailed(c.mg).IsZero()
+	zone := c.client.tokens.zone()
+	sameZone := zone != "" && zone == annotations[btpv1alpha1.AnnotationZone]
+	if neverAccepted && (refused || sameZone) {
 		return true, nil
 	}
 

@@ -63,6 +63,9 @@ func (c *Collection) For(mg metav1.Object, claim owner.Claim, state *State) *Res
 func (c *ResourceClient) AnnotateCreate(name string) {
 	value := time.Now().UTC().Format(time.RFC3339) + " " + name
 	meta.AddAnnotations(c.mg, map[string]string{btpv1alpha1.AnnotationCreateSent: value})
+	if zone := c.client.tokens.zone(); zone != "" {
+		meta.AddAnnotations(c.mg, map[string]string{btpv1alpha1.AnnotationZone: zone})
+	}
 }
 
 // loadLastCreate reads the annotation once after a restart.

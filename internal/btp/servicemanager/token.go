@@ -1,9 +1,13 @@
 package servicemanager
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -48,6 +53,23 @@ func (t *tokens) get(ctx context.Context, rejected *oauth2.Token) (*oauth2.Token
 		return nil
 	})
 	return t.current.Load(), err
+}
+
+// zone returns a digest of the current token's identity zone, or "" if it names none. The
+// token comes straight from its issuer, so its signature needs no check.
+func (t *tokens) zone() string {
+	parts := strings.Split(cmp.Or(t.current.Load(), &oauth2.Token{}).AccessToken, ".")
+	if len(parts) != 3 {
+		return ""
+	}
+	var claims struct {
+		Zone string `json:"zid"`
+	}
+	document, _ := base64.RawURLEncoding.DecodeString(parts[1])
+	if json.Unmarshal(document, &claims) != nil || claims.Zone == "" {
+		return ""
+	}
+	return owner.Hash(claims.Zone)
 }
 
 func explainToken(err error) error {

@@ -85,16 +85,11 @@ func (c *Client) CreateProfile(ctx context.Context, in *eks.CreateFargateProfile
 
 // DeleteProfile starts deleting a Fargate profile.
 func (c *Client) DeleteProfile(ctx context.Context, cluster, name string) error {
-	attempt := fmt.Sprintf("cannot delete Fargate profile %q", name)
-	out, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &cluster, FargateProfileName: &name})
+	_, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &cluster, FargateProfileName: &name})
 	if code, message := apiError(err); code == "InvalidRequestException" && strings.Contains(message, "not in Active State") {
 		return &BusyError{Profile: name}
 	}
-	if err != nil {
-		return c.translate(err, attempt)
-	}
-	_, err = requireProfile(out.FargateProfile, attempt)
-	return err
+	return c.translate(err, fmt.Sprintf("cannot delete Fargate profile %q", name))
 }
 
 // Tag adds tags to a profile, or changes their values.

@@ -38,7 +38,7 @@ func TestSpecialCharactersAreEscaped(t *testing.T) {
 		default:
 			received["profile"], _ = url.PathUnescape(segments[len(segments)-1])
 		}
-		_, _ = io.WriteString(w, `{"fargateProfile":{"fargateProfileArn":"arn","status":"DELETING"}}`)
+		_, _ = io.WriteString(w, "{}")
 	}))
 	defer server.Close()
 

@@ -6,7 +6,9 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -131,11 +133,14 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 			respond(http.StatusUnauthorized, map[string]string{"error": "invalid_client", "error_description": "Bad credentials"}).write(w)
 			return
 		}
+		// SAP's tokens are JWTs, in which zid is the subaccount's identity zone.
+		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"zid":%q}`, c.account.ID))
+		signature := strings.Repeat("x", tokenPadding-len(claims)-len(".."))
 		issued := struct {
 			Token   string `json:"access_token"`
 			Type    string `json:"token_type"`
 			Expires int    `json:"expires_in"`
-		}{"simulated-token-" + rand.Text() + strings.Repeat("x", tokenPadding), "bearer", int(tokenLasts.Seconds())}
+		}{"simulated-token-" + rand.Text() + "." + claims + "." + signature, "bearer", int(tokenLasts.Seconds())}
 		s.tokens[issued.Token] = &token{client: c, expires: time.Now().Add(tokenLasts)}
 		respond(http.StatusOK, issued).write(w)
 	})
