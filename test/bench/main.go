@@ -27,7 +27,8 @@ const module = "github.com/providerappstack/provider-appstack"
 
 type bench struct {
 	Only     []string      `enum:"${scenarios}" help:"Run only these scenarios: ${scenarios}."`
-	Size     int           `default:"1000" help:"Resources in a run. The scenario scale has ten times as many."`
+	Size     int           `default:"1000" help:"Resources in a run. The scenario scale has ten times as many, and a round of churn half."`
+	Rounds   int           `default:"3" help:"Rounds of churn."`
 	Rest     time.Duration `default:"70s" help:"How long to watch at rest. The default gives every resource a poll."`
 	Chart    string        `default:"dist/ready.svg" help:"Where to draw Ready over time." type:"path"`
 	Profiles string        `help:"Save the provider's and the API server's profiles in this folder." type:"existingdir"`

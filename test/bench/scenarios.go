@@ -32,6 +32,8 @@ func scenarios() []scenario {
 		{"short", (*bench).shortOperations},
 		{"failover", (*bench).failover},
 		{"shards", (*bench).shards},
+		{"churn-profiles", func(b *bench, ctx context.Context) error { return b.churn(ctx, newProfiles()) }},
+		{"churn-bindings", func(b *bench, ctx context.Context) error { return b.churn(ctx, newBindings()) }},
 		{"scale", (*bench).scale},
 		{"baseline", (*bench).baseline},
 	}

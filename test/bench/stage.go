@@ -43,6 +43,8 @@ type stage struct {
 	api       *http.Client
 	readiness *readiness
 	closers   []func()
+	// watchesHeap makes a provider serve heap profiles that are fine enough to compare.
+	watchesHeap bool
 }
 
 // withStage runs f on a stage that holds none of w's resources yet.
@@ -119,7 +121,7 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 		return nil, err
 	}
 	p := &program{started: time.Now()}
-	if s.bench.Profiles != "" {
+	if s.bench.Profiles != "" || s.watchesHeap {
 		addresses, err := process.FreeAddresses(ctx, 1)
 		if err != nil {
 			return nil, err
@@ -130,6 +132,9 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 	cmd.Env = []string{
 		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
 		"METRICS_BIND_ADDRESS=127.0.0.1:0", "HEALTH_PROBE_BIND_ADDRESS=127.0.0.1:0", "PPROF_BIND_ADDRESS=" + p.pprof,
+	}
+	if s.watchesHeap {
+		cmd.Env = append(cmd.Env, "GODEBUG=memprofilerate=16384")
 	}
 	p.Process, err = process.Start(cmd, dir)
 	if err != nil {

@@ -176,10 +176,15 @@ func (b *bindings) open(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
+	return s.Client.Create(ctx, newInstance(namespace))
+}
+
+func newInstance(namespace string) client.Object {
 	instance := &btpv1alpha1.ServiceInstance{ObjectMeta: metaOf(0)}
+	instance.Namespace = namespace
 	instance.Name = instanceName
 	instance.Spec.ForProvider = btpv1alpha1.ServiceInstanceParameters{ServiceOfferingName: "postgres", ServicePlanName: "small"}
-	return s.Client.Create(ctx, instance)
+	return instance
 }
 
 func (*bindings) resource(i int) client.Object {
