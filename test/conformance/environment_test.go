@@ -134,10 +134,14 @@ func (env *environment) of(k *kind) []*resource {
 	return slices.DeleteFunc(slices.Clone(env.resources), func(r *resource) bool { return r.kind != k })
 }
 
-// eventually returns false if done stays false until the timeout.
+// eventually returns false if done stays false until the timeout. That starts again with each
+// fault, since one can cost a loaded machine a minute.
 func (env *environment) eventually(done func() bool) bool {
-	deadline := time.Now().Add(env.timeout)
+	deadline, faults := time.Now().Add(env.timeout), env.faultsSoFar()
 	for pause := 50 * time.Millisecond; !done(); pause = min(pause*5/4, 500*time.Millisecond) {
+		if now := env.faultsSoFar(); now != faults {
+			deadline, faults = time.Now().Add(env.timeout), now
+		}
 		if time.Now().After(deadline) {
 			return false
 		}

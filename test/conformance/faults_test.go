@@ -77,13 +77,13 @@ func (s *stack) each(n int, choices ...faultFor) faultPlan {
 	}
 }
 
-// mostWrites aims a fault at two in three of each kind's writes. It stops after twice as many
+// shareOfWrites aims a fault at that share of each kind's writes. It stops after twice as many
 // as a phase should take, so that the phase ends.
-func (s *stack) mostWrites(f faultFor) faultPlan {
+func (s *stack) shareOfWrites(share float64, f faultFor) faultPlan {
 	return func(k *kind) []*injection {
 		var injections []*injection
 		for skip := range 2 * s.writes(k) {
-			if pick(s.random, false, true, true) {
+			if s.random.Float64() < share {
 				in := f(k)
 				in.skip = skip
 				injections = append(injections, in)

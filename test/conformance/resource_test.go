@@ -88,7 +88,8 @@ func (r *resource) String() string {
 	return fmt.Sprintf("%s %s of %s", r.kind.name, r.key, r.stack.ownerID)
 }
 
-func (r *resource) secretName() string { return r.name + "-connection" }
+// secretName is part of no other resource's, since the proxy looks for it in requests.
+func (r *resource) secretName() string { return "secret-of-" + r.name + "-connection" }
 
 func (r *resource) expect(change func(*expectation)) {
 	r.mu.Lock()

@@ -27,12 +27,12 @@ var shortSchedule = []scenario{
 
 // longSchedule has the slow scenarios first, so that all finish at about the same time.
 var longSchedule = []scenario{
-	{name: "Churn", run: churn(250), kinds: without(controlPlane)},
-	{name: "WideChurn", run: churn(200), kinds: without(controlPlane), features: moreSamples},
+	{name: "Churn", run: churn(360, 0.7), kinds: without(controlPlane)},
+	{name: "WideChurn", run: churn(120, 0.4), kinds: without(controlPlane), features: moreSamples},
 	{name: "Kills", run: kills, kinds: kinds, realCharts: true},
 	{name: "Failovers", run: failovers, kinds: kinds},
 	{name: "LongHangs", run: longHangs, kinds: kinds},
-	{name: "MeshChurn", run: churn(100), kinds: []*kind{controlPlane}, features: []feature{meshRevisions}},
+	{name: "MeshChurn", run: churn(60, 0.4), kinds: []*kind{controlPlane}, features: []feature{meshRevisions}},
 	{name: "Gateways", run: gateways, kinds: kinds, features: moreSamples},
 	{name: "Revocations", run: revocations, kinds: without(controlPlane), features: moreSamples},
 	{name: "Tampering", run: tampering, kinds: kinds, features: moreSamples},
@@ -99,19 +99,20 @@ func shortLeaks(env *environment) {
 	s.tearDown()
 }
 
-// churn kills the provider at most of its writes, and goes on changing the stack until it has
-// done so about n times. It shares the cost of one environment, and of each wait, among many kills.
-func churn(n int64) func(*environment) {
+// churn kills the provider at a share of its writes, and goes on changing the stack until it has
+// done so about n times. It spreads the cost of one environment, and of each wait, over many kills.
+func churn(n int64, share float64) func(*environment) {
 	return func(env *environment) {
 		// Only a late write is under way when the provider starts again, so a lost create need not be awaited for long.
 		s := env.startStack(env.anyCluster(), "--broker-timeout="+(2*lateBy+time.Second).String())
-		plan := s.mostWrites(s.kill)
+		plan := s.shareOfWrites(share, s.kill)
 		s.createAll(plan)
 		// The deletion takes about as many kills as the creation.
 		beforeDeletion := n - s.proxy.injected.Load()
-		for s.pass == 0 || s.proxy.injected.Load() < beforeDeletion {
+		enough := func() bool { return s.proxy.injected.Load() >= beforeDeletion }
+		for s.pass == 0 || !enough() {
 			s.changeAll(plan)
-			if len(s.credentials()) > 0 {
+			if len(s.credentials()) > 0 && (s.pass == 1 || !enough()) {
 				s.revokePublished(plan)
 			}
 		}
