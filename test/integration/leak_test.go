@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
@@ -146,4 +147,43 @@ func TestRestoreWithNoSecretKeepsTheBindingAndItsAge(t *testing.T) {
 	e.AwaitSettled(b)
 	e.Check(harness.Diff("the published binding", live.ID, e.published(b)))
 	e.Check(harness.Diff("the time of the last rotation", live.CreatedAt.Unix(), b.Status.AtProvider.Rotation.Last.Unix()))
+}
+
+func TestRestoreDrillKeepsTheLiveBinding(t *testing.T) {
+	e := newBTP(t)
+	running := e.Start(harness.Poll(fastPoll))
+	_, b := e.bound()
+	for _, value := range []string{"spring", "autumn"} {
+		revokeAndAwait(e.Env, b, value)
+		e.AwaitSettled(b)
+	}
+	live := e.published(b)
+
+	running.Stop()
+	e.Delete(e.secretOf(b))
+	restoreFromGit(e.Env, b, map[string]string{v1alpha1.AnnotationRevoke: "spring"})
+	running = e.Start(harness.Poll(fastPoll), func(o *provider.Options) { o.ObserveOnly = true })
+	e.AwaitSettled(b)
+	running.Stop()
+	e.Start(harness.Poll(fastPoll)).AwaitReconciles(3, "app")
+	e.Check(harness.Diff("bindings", []string{live}, e.ids(smsim.Bindings)))
+}
+
+func TestRevokeIsNotHandledWhileTheTargetIsMissing(t *testing.T) {
+	e := searchIn(oneNamespace(t))
+	server, described := e.externalCluster(searchsim.Elasticsearch)
+	running := e.start(harness.Poll(fastPoll))
+	user := e.established("user", toExt+"credential: {"+ownIndices+"}")
+	passed := e.established("passed", toExt+"credential: {type: PassThrough}")
+	leaked := e.login(user)
+
+	e.Edit(described, func() { described.Finalizers = nil })
+	e.Delete(described)
+	for _, a := range []*association{user, passed} {
+		e.Annotate(a, v1alpha1.AnnotationRevoke, "leak")
+		running.AwaitReconciles(3, a.Name)
+		e.Check(harness.Diff("handledRevoke of "+a.Name, "", handledRevoke(e.Env, a)))
+		e.Check(harness.Diff("the Secret of "+a.Name+" exists", true, e.secretOf(a).UID != ""))
+	}
+	e.Check(harness.Diff("users", []string{leaked["username"]}, server.Users()))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 
 	"github.com/providerappstack/provider-appstack/internal/provider"
@@ -112,4 +113,24 @@ func TestNewKeyEndsAFailingCreate(t *testing.T) {
 			e.Check(harness.Diff("instances", []string{i.Status.AtProvider.ID}, e.ids(smsim.Instances)))
 		})
 	}
+}
+
+func TestObservedBindingIsNotTakenForOneThatLostItsMark(t *testing.T) {
+	e := newBTP(t)
+	running := e.Start(harness.Poll(fastPoll))
+	i := e.instance("db")
+	e.AwaitSettled(i)
+	foreign := e.account.Seed(smsim.Bindings, smsim.Object{Name: "foreign", InstanceID: i.Status.AtProvider.ID})
+	b := e.binding("app", withAnnotation[*binding](meta.AnnotationKeyExternalName, foreign.ID), func(b *binding) { b.Spec.ManagementPolicies = policies("Observe") })
+	e.AwaitSettled(b)
+
+	e.Edit(b, func() {
+		meta.RemoveAnnotations(b, meta.AnnotationKeyExternalName)
+		b.Spec.ManagementPolicies = policies("*")
+	})
+	e.awaitRotation(b, foreign.ID)
+	running.AwaitReconciles(2, "app")
+	e.Delete(b)
+	e.AwaitGone(b)
+	e.Check(harness.Diff("bindings", []string{foreign.ID}, e.ids(smsim.Bindings)))
 }

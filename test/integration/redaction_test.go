@@ -40,3 +40,16 @@ func TestRefusedDeleteRepeatsNoSecret(t *testing.T) {
 		e.Check(harness.Diff("instances", 1, len(e.ids(smsim.Instances))))
 	})
 }
+
+func TestRefusedUpdateRepeatsNoEarlierSecret(t *testing.T) {
+	e := newBTP(t)
+	e.Plant("first-password")
+	parameters := e.Secret("parameters", map[string]string{"json": `{"password":"first-password"}`})
+	e.Start(harness.Poll(fastPoll))
+	i := e.instance("db", func(i *instance) { i.Spec.ForProvider.ParametersFrom = fromSecret("parameters") })
+	e.AwaitSettled(i)
+
+	e.account.Set(refusing("update", http.StatusBadRequest, "Too like first-password"))
+	e.Edit(parameters, func() { parameters.Data["json"] = []byte(`{"password":"second-password"}`) })
+	e.Await(i, harness.Not(synced, "", "Too like [redacted]"))
+}

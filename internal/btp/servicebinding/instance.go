@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -71,15 +73,16 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 	}
 }
 
-// instanceSecrets returns the secrets among the instance's parameters, which its broker knows too.
-func instanceSecrets(ctx context.Context, env *lifecycle.Env, cfg *config.Config) []string {
+// readInstanceSecrets returns the secrets among the instance's parameters, which its broker knows
+// too. It reports false if the broker may have others.
+func readInstanceSecrets(ctx context.Context, env *lifecycle.Env, cfg *config.Config) (secrets []string, complete bool) {
 	si, exists := cfg.Target.(*btpv1alpha1.ServiceInstance)
 	if !exists {
-		return nil
+		return nil, false
 	}
-	// The instance reports a failure to read them.
-	parameters, _ := payload.ReadParameters(si.Spec.ForProvider.BrokerInput, env.Secrets.In(ctx, si.Namespace))
-	return parameters.Secrets
+	parameters, err := payload.ReadParameters(si.Spec.ForProvider.BrokerInput, env.Secrets.In(ctx, si.Namespace))
+	applied := si.GetCondition(xpv2.TypeUpToDate).Status == corev1.ConditionTrue
+	return parameters.Secrets, err == nil && (applied || len(parameters.Secrets) == 0)
 }
 
 // checkBindable returns why the instance takes no new binding now, or nil. While it is being

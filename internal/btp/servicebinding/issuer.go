@@ -38,9 +38,10 @@ type issuer struct {
 	revokeOnly bool
 
 	// Each input is read when a method first needs it, and then kept.
-	instance   func() (*boundInstance, error)
-	parameters func() (payload.Parameters, error)
-	template   func() (*payload.Template, error)
+	instance        func() (*boundInstance, error)
+	parameters      func() (payload.Parameters, error)
+	template        func() (*payload.Template, error)
+	instanceSecrets func() (secrets []string, complete bool)
 	// secret returns the binding's Secret, whoever wrote it.
 	secret func() (*corev1.Secret, error)
 
@@ -81,27 +82,32 @@ func newIssuer(ctx context.Context, env *lifecycle.Env, req lifecycle.Request[*r
 		return payload.ParseTemplate(spec.SecretTemplateDialect, spec.SecretTemplate)
 	})
 	i.secret = sync.OnceValues(func() (*corev1.Secret, error) { return getSecret(mg.SecretName()) })
+	i.instanceSecrets = sync.OnceValues(func() ([]string, bool) { return readInstanceSecrets(ctx, env, req.Config) })
 	scope.From(ctx).Hide(i.secrets)
-	scope.From(ctx).Hide(func() []string { return instanceSecrets(ctx, env, req.Config) })
 	return i
 }
 
-// secrets returns those of the resource's parameters, and of all its bindings.
+// secrets returns those of the resource's parameters, of its instance's, and of all its bindings.
 func (i *issuer) secrets() []string {
 	// If they cannot be read, knowsParameters keeps the broker from being quoted.
 	parameters, _ := i.parameters()
-	all := slices.Clone(parameters.Secrets)
+	ofInstance, _ := i.instanceSecrets()
+	all := slices.Concat(parameters.Secrets, ofInstance)
 	for _, o := range i.listed {
 		all = append(all, o.Secrets()...)
 	}
 	return all
 }
 
-// knowsParameters reports whether o was created with the present parameters, or was adopted.
+// knowsParameters reports whether o and its instance have the present parameters, as far as can be told.
 func (i *issuer) knowsParameters(o *sm.Object) bool {
 	parameters, err := i.parameters()
-	sent := stampOf(o).Inputs
-	return err == nil && (sent == "" || sent == inputsDigest(o.InstanceID, i.mg, parameters))
+	_, knowsInstance := i.instanceSecrets()
+	same := stampOf(o).Inputs == inputsDigest(o.InstanceID, i.mg, parameters)
+	if stampOf(o).Inputs == "" {
+		same = len(parameters.Secrets) == 0
+	}
+	return err == nil && knowsInstance && same
 }
 
 // Resolve leaves out what it cannot read, so that revocation goes on. Check reports the errors.

@@ -58,7 +58,7 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 		i.listed[o.ID] = o
 	}
 	externalName := meta.GetExternalName(i.mg)
-	for _, id := range slices.Concat(recorded, []string{externalName}, i.idsInStatus()) {
+	for _, id := range slices.Concat(recorded, []string{externalName}, i.retiredIDs()) {
 		if i.listed[id] != nil {
 			continue
 		}
@@ -85,20 +85,21 @@ func (i *issuer) findBindings(ctx context.Context, recorded []string, fresh sm.F
 	return nil
 }
 
-// idsInStatus returns the bindings that the resource has published.
-func (i *issuer) idsInStatus() []string {
-	status := i.mg.Status.AtProvider
-	ids := []string{status.ID}
-	for _, retired := range cmp.Or(status.Rotation, &v1alpha1.RotationStatus{}).Retired {
+// retiredIDs returns those in the status, which a user who can only edit the Secret cannot forge.
+func (i *issuer) retiredIDs() []string {
+	var ids []string
+	for _, retired := range cmp.Or(i.mg.Status.AtProvider.Rotation, &v1alpha1.RotationStatus{}).Retired {
 		ids = append(ids, retired.ID)
 	}
 	return ids
 }
 
-// hasLostMark reports whether o has no mark, though it is known to be the resource's. The Secret's
-// record is not enough for that, unless o has the default name.
+// hasLostMark reports whether o has no mark, though it is known to have been the resource's. That
+// it was published is not enough, since the resource may only have observed it.
 func (i *issuer) hasLostMark(o *sm.Object) bool {
-	known := o.ID == i.claim.Assigned || slices.Contains(i.idsInStatus(), o.ID) || i.hasDefaultName(o)
+	serial := i.published.Record.Serial
+	namedAsSuccessor := serial > 1 && strings.HasSuffix(o.Name, payload.BindingName("", i.claim.Mark, serial))
+	known := o.ID == i.claim.Assigned || slices.Contains(i.retiredIDs(), o.ID) || namedAsSuccessor || i.hasDefaultName(o)
 	return known && o.Mark(i.claim) == "" && o.ID != i.claim.Adopt && !i.claim.ReadOnly
 }
 

@@ -3,6 +3,7 @@ package serviceinstance
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -19,6 +20,8 @@ type resource = btpv1alpha1.ServiceInstance
 type state struct {
 	serviceManager   sm.State
 	brokerParameters brokerParameters
+	// secrets are those of the latest parameters, newest last. A refused update may repeat earlier ones.
+	secrets [][]string
 
 	// createBackoff spaces out creates. If one is accepted and then fails, the wait comes
 	// before its record is deleted, because that record holds the cause that the status shows.
@@ -27,6 +30,15 @@ type state struct {
 	cleanupBackoff scope.Backoff
 	updateBackoff  scope.Backoff
 	deleteBackoff  scope.Backoff
+}
+
+// maxRememberedSecrets is how many versions of the parameters are redacted.
+const maxRememberedSecrets = 8
+
+func (s *state) rememberSecrets(secrets []string) {
+	secrets = slices.Sorted(slices.Values(secrets))
+	s.secrets = slices.DeleteFunc(s.secrets, func(known []string) bool { return slices.Equal(known, secrets) })
+	s.secrets = append(s.secrets[max(0, len(s.secrets)+1-maxRememberedSecrets):], secrets)
 }
 
 // Kind registers ServiceInstance. It shares its clients with ServiceBinding.
@@ -47,7 +59,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 					p, _ := payload.ReadParameters(mg.Spec.ForProvider.BrokerInput, env.Secrets.In(ctx, mg.Namespace))
 					return p
 				})
-				scope.From(ctx).Hide(func() []string { return parameters().Secrets })
+				scope.From(ctx).Hide(func() []string { return append(slices.Concat(req.State.secrets...), parameters().Secrets...) })
 				return &external{
 					parameters: parameters,
 					instances:  client.Instances.For(mg, claim, &req.State.serviceManager),

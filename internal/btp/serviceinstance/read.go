@@ -41,8 +41,7 @@ func (e *external) read(ctx context.Context) error {
 		return err
 	}
 	e.want = instance.NewDesired(e.mg, e.claim, e.clusterID, e.secrets.In(ctx, e.mg.Namespace))
-	// A Secret may have changed since the parameters were first read.
-	scope.From(ctx).Hide(func() []string { return e.want.Parameters.Secrets })
+	e.state.rememberSecrets(e.want.Parameters.Secrets)
 	e.want.CorrelationID = sm.NewCorrelationID()
 	e.attempt = lifecycle.Attempt(e.mg, e.client.Login(), fmt.Sprint(e.want.Labels()))
 	scope.From(ctx).Inputs = e.attempt

@@ -1,8 +1,9 @@
 package servicemanager
 
 import (
+	"cmp"
 	"context"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
@@ -23,11 +24,13 @@ const (
 )
 
 // errSlow says that a fetch is still running in the background.
-var errSlow = fault.Waitingf("waiting for Service Manager to send the rest of a long list")
+var errSlow = fault.Unanswered(fault.Waitingf("waiting for Service Manager to send the rest of a long list"))
 
 // A flight is one fetch in the background.
 type flight struct {
 	began time.Time
+	// lastErr is the failure of the flight before it. Those who waited for that one may have left before it failed.
+	lastErr error
 	// err is set before done is closed.
 	done chan struct{}
 	err  error
@@ -43,8 +46,9 @@ type sharedCall struct {
 	backoff time.Duration
 	until   time.Time
 
-	// running needs no lock.
-	running atomic.Pointer[flight]
+	flightMu sync.Mutex
+	// flight is the last fetch in the background, which may still be running.
+	flight *flight
 }
 
 func newSharedCall() *sharedCall { return &sharedCall{lock: make(chan struct{}, 1)} }
@@ -84,9 +88,9 @@ func (s *sharedCall) doInBackground(ctx context.Context, needed func() bool, fet
 		case <-f.done:
 			patience.Stop()
 		case <-patience.C:
-			return errSlow
+			return cmp.Or(f.lastErr, errSlow)
 		case <-ctx.Done():
-			return errSlow
+			return cmp.Or(f.lastErr, errSlow)
 		}
 		// Another reconcile's fetch may have been for something else.
 		if started || f.err != nil {
@@ -98,17 +102,22 @@ func (s *sharedCall) doInBackground(ctx context.Context, needed func() bool, fet
 
 // join returns the fetch that is running, and starts one if there is none.
 func (s *sharedCall) join(ctx context.Context, fetch func(context.Context) error) (f *flight, started bool) {
+	s.flightMu.Lock()
+	defer s.flightMu.Unlock()
 	f = &flight{began: time.Now(), done: make(chan struct{})}
-	for !s.running.CompareAndSwap(nil, f) {
-		if running := s.running.Load(); running != nil {
-			return running, false
+	if last := s.flight; last != nil {
+		select {
+		case <-last.done:
+			f.lastErr = last.err
+		default:
+			return last, false
 		}
 	}
+	s.flight = f
 	go func() {
 		ctx, cancel := context.WithTimeout(scope.Detach(ctx), maxFetch)
 		defer cancel()
 		f.err = s.do(ctx, func() bool { return true }, func() error { return fetch(ctx) })
-		s.running.Store(nil)
 		close(f.done)
 	}()
 	return f, true

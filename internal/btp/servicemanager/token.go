@@ -85,6 +85,10 @@ func explainToken(err error) error {
 	case oauthCode.MatchString(rejection.ErrorCode):
 		return fault.Invalidf("the token service rejected the credentials (%s); correct or renew them", rejection.ErrorCode)
 	default:
-		return fault.Invalidf("the token service answered with HTTP status %d; check tokenurl and the credentials", status)
+		err := fault.Invalidf("the token service answered with HTTP status %d; check tokenurl and the credentials", status)
+		if status == http.StatusUnauthorized {
+			return err
+		}
+		return fault.Unanswered(err)
 	}
 }

@@ -82,6 +82,8 @@ type Query struct {
 	MaxAge time.Duration
 	// Final says that the finalizer is removed if the list is empty, so it must miss nothing.
 	Final bool
+	// ConfirmsRevocation says that what the list lacks counts as revoked. A target that cannot be found is then an error.
+	ConfirmsRevocation bool
 }
 
 // Published is what the Secret holds. Whoever can edit the Secret can have written it.

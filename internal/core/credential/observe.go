@@ -57,8 +57,14 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 		return e.cannotObserve(err)
 	}
 	var diff drift.Report
-	if !mayUpdate && len(rotation.Decide(asked, e.record, e.credentials, e.now()).Revoke) > len(e.plan.Revoke) {
+	switch {
+	case mayUpdate:
+	case len(rotation.Decide(asked, e.record, e.credentials, e.now()).Revoke) > len(e.plan.Revoke):
 		diff.Add("credential", "a revocation", "managementPolicies that forbid Update")
+	default:
+		// A value that revokes nothing is recorded. After a restore it would otherwise count as an edit later.
+		e.want = asked
+		e.decide(ctx)
 	}
 
 	published := e.publish(ctx)
@@ -118,7 +124,7 @@ func (e *External[T]) cannotObserve(err error) (lifecycle.Observation, error) {
 func (e *External[T]) listAndDecide(ctx context.Context) error {
 	var query Query
 	if e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke {
-		query.MaxAge = finalListMaxAge
+		query = Query{MaxAge: finalListMaxAge, ConfirmsRevocation: true}
 	}
 	if err := e.list(ctx, query); err != nil {
 		return err

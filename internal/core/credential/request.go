@@ -18,6 +18,9 @@ func (e *External[T]) RevokeRequested(ctx context.Context) error {
 	if err := e.readSecret(ctx); err != nil || !e.hasRevokeRequest() {
 		return err
 	}
+	if err := e.claim.CheckOwnerID(e.mg); err != nil {
+		return err
+	}
 	return e.revokeDue(ctx)
 }
 
@@ -69,9 +72,8 @@ func (e *External[T]) followRevocation(ctx context.Context) error {
 		}
 	}
 
-	publishedIsGone := revocation.EndsPublished && !e.listed(e.record.Published)
 	successorIsPending := e.plan.Await != nil && e.plan.Await.State == rotation.Pending
-	if !publishedIsGone || successorIsPending || !policy.Allows(e.mg, policy.Update) {
+	if !e.publishedIsRevoked() || successorIsPending || !policy.Allows(e.mg, policy.Update) {
 		return nil
 	}
 	if err := e.removeSecrets(ctx); err != nil {
@@ -83,24 +85,32 @@ func (e *External[T]) followRevocation(ctx context.Context) error {
 	return nil
 }
 
+// publishedIsRevoked reports whether the revoke annotation has ended the credential in the Secret.
+func (e *External[T]) publishedIsRevoked() bool {
+	return e.plan.Revocation.EndsPublished && !e.listed(e.record.Published)
+}
+
 // setRevocationStatus calls a request handled only while no older credential is left.
 func (e *External[T]) setRevocationStatus() {
 	revocation, status := e.plan.Revocation, e.mg.CredentialStatus()
-	if revocation.Request == "" && revocation.History == "" {
+	if revocation.History == "" {
 		return
 	}
 	rotated := cmp.Or(status.Rotation, &v1alpha1.RotationStatus{})
 	status.Rotation = rotated
 
 	mayWork := func(c rotation.Credential) bool { return c.State != rotation.Failed }
+	cameBack := rotated.HandledRevoke == revocation.Request && slices.ContainsFunc(revocation.Remaining, mayWork)
 	switch {
 	case len(revocation.Remaining) == 0:
 		rotated.HandledRevoke = revocation.Request
-		rotated.Revocations = string(revocation.History)
-	case rotated.HandledRevoke == revocation.Request && slices.ContainsFunc(revocation.Remaining, mayWork):
+		rotated.Revocations = string(revocation.Stored())
+	case cameBack, e.publishedIsRevoked():
+		// The history keeps the request in force, even if the Secret and the annotation go.
 		rotated.HandledRevoke = ""
+		rotated.Revocations = string(revocation.History)
 	}
-	if revocation.EndsPublished && len(revocation.Remaining) == 0 {
+	if e.publishedIsRevoked() {
 		// Without a switch time, the status no longer vouches for that credential.
 		rotated.Last = nil
 		rotated.Next = nil

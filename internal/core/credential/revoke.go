@@ -73,8 +73,9 @@ func (e *External[T]) RevokeAll(ctx context.Context) error {
 		revokeErr := e.revoke(ctx)
 		return cmp.Or(revokeErr, removeErr, fault.Waitingf("waiting for the credentials to be deleted"))
 	}
-	if removeErr != nil {
-		return removeErr
+	// Under another ownerID, finding no credential proves nothing.
+	if err := cmp.Or(removeErr, e.claim.CheckOwnerID(e.mg)); err != nil {
+		return err
 	}
 	*e.mg.CredentialStatus() = v1alpha1.CredentialObservation{}
 	e.SetStatus("")
@@ -95,7 +96,7 @@ func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
 	deadline := e.State.targetGoneSince.Add(e.env.RevocationDelay)
 	if e.now().Before(deadline) && !inputs.RevokeNow {
 		scope.From(ctx).RequeueAt(deadline)
-		if err := e.revokeDue(ctx); err != nil {
+		if err := e.revokeDue(ctx); err != nil && !fault.Is(err, fault.Waiting) {
 			return err
 		}
 		return fault.Queuedf("%w (the Secret is withdrawn when this has lasted %s)", inputs.TargetGone, e.env.RevocationDelay)

@@ -8,6 +8,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
@@ -73,6 +74,10 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 	// replaces any other error.
 	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if err != nil {
+		// A user may answer this by naming another config. An earlier release recorded no ownerID to check that against.
+		if rec.mg.GetAnnotations()[v1alpha1.AnnotationAccount] != "" && !claim.ReadOnly {
+			claim.RecordOwnerID(rec.mg)
+		}
 		return nil, cmp.Or(cfg.Denied, err)
 	}
 	account, err := checkAccount(ctx, rec.mg, external)

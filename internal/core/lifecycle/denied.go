@@ -116,14 +116,7 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 	if !ok {
 		return nil
 	}
-	if err := method(revoker, ctx); err != nil {
-		return err
-	}
-	// Under another ownerID, finding no credential proves nothing.
-	if err := cfg.Claim(rec.mg).CheckOwnerID(rec.mg); err != nil {
-		return connectError{err}
-	}
-	return nil
+	return method(revoker, ctx)
 }
 
 // logRevocationFailure keeps a failure out of the conditions, since it may describe the other namespace.

@@ -43,6 +43,8 @@ type Credential struct {
 	CleaningUp bool
 	// Static marks what was not issued, and so can be neither replaced nor revoked.
 	Static bool
+	// Irrevocable marks one of those that has a secret. A request to revoke it is never handled.
+	Irrevocable bool
 }
 
 // Want is what a resource asks for.
@@ -251,7 +253,7 @@ func (p *planner) record(c Credential) Record {
 	}
 	revocation := p.revocation()
 	r.Revoke = revocation.Request
-	r.Revocations = revocation.History
+	r.Revocations = revocation.Stored()
 
 	r.Retired = nil
 	for _, other := range p.all {

@@ -3,7 +3,6 @@ package rotation
 import (
 	"cmp"
 	"regexp"
-	"slices"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
@@ -56,7 +55,7 @@ func (h History) follows(earlier History) bool {
 
 // Revocation is how far the revoke annotation has been carried out.
 type Revocation struct {
-	// Request and History are the values for Record.Revoke and Record.Revocations.
+	// Request is the last value of the annotation.
 	Request string
 	History History
 	// Remaining are the credentials from before it that are not yet confirmed gone.
@@ -65,13 +64,22 @@ type Revocation struct {
 	EndsPublished bool
 }
 
-func (p *planner) revocation() Revocation {
-	r := Revocation{Request: cmp.Or(p.want.Revoke, p.stored.Revoke)}
-	// A single request needs no history beside it.
-	if p.history != History(digest(r.Request)) {
-		r.History = p.history
+// Stored returns the history to store beside Request. It is empty if that is the only one.
+func (r Revocation) Stored() History {
+	if r.History == History(digest(r.Request)) {
+		return ""
 	}
-	r.Remaining = slices.DeleteFunc(slices.Clone(p.all), func(c Credential) bool { return !p.revoked(c) })
+	return r.History
+}
+
+func (p *planner) revocation() Revocation {
+	r := Revocation{Request: cmp.Or(p.want.Revoke, p.stored.Revoke), History: p.history}
+	for _, c := range p.all {
+		outOfReach := c.Irrevocable && c.ID == p.stored.Published && p.want.Revoke != ""
+		if p.revoked(c) || outOfReach {
+			r.Remaining = append(r.Remaining, c)
+		}
+	}
 	published := cmp.Or(p.published(), &Credential{ID: p.stored.Published})
 	r.EndsPublished = published.ID != "" && p.revoked(*published)
 	return r
@@ -79,9 +87,9 @@ func (p *planner) revocation() Revocation {
 
 // revoked reports whether c was issued before the last value of the revoke annotation.
 func (p *planner) revoked(c Credential) bool {
-	// The record vouches for a credential whose stamp is missing or incomplete.
+	// The record vouches for the published credential, and for a retired one that has lost its stamp.
 	retired, isRetired := p.stored.retired(c.ID)
-	inUse := c.ID == p.stored.Published || (isRetired && !retired.AtOnce)
+	inUse := c.ID == p.stored.Published || (isRetired && !retired.AtOnce && c.Stamp.Inputs == "")
 	history := c.Stamp.Revoke
 	if inUse && !history.follows(p.recorded) {
 		history = p.recorded

@@ -44,6 +44,7 @@ func TestWhichCredentialsARevocationEnds(t *testing.T) {
 		"SeenLateWithNoRecord":      {Want{Revoke: "a"}, Record{}, all{first, second}, "second", []string{"first"}},
 		"SeenLateWithNoSecret":      {Want{Revoke: "c", HandledRevoke: "c"}, Record{Revoke: "c"}, all{third}, "", []string{"third"}},
 		"SeenLateAfterSerialsReset": {live("c", "c"), Record{Published: "new", Serial: 1, Revoke: "c"}, all{after("new", 1, "c"), third}, "new", []string{"third"}},
+		"SeenLateWithOnlyAHistory":  {Want{}, Record{Revocations: history("a")}, all{first}, "", []string{"first"}},
 		"SeenLateAfterARevert":      {live("a", "a"), Record{Published: "fourth", Serial: 4, Revoke: "a", Revocations: history("a", "b", "a")}, all{second, after("fourth", 4, "a", "b", "a")}, "fourth", []string{"second"}},
 		"SeenLateFromARelease":      {live("b", "b"), releasedOnThird, all{second, releasedThird}, "third", []string{"second"}},
 		"Reverted":                  {live("a", "b"), onThird, all{third}, "", []string{"third"}},

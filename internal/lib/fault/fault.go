@@ -31,6 +31,8 @@ type Error struct {
 	Watched bool
 	// Retried marks a failed operation that is tried again. Synced shows it until a try succeeds.
 	Retried bool
+	// Unanswered marks a fault of any class in which the external system itself has not answered.
+	Unanswered bool
 
 	err error
 }
@@ -63,6 +65,13 @@ func Throttledf(retryAfter time.Duration, format string, args ...any) error {
 	return &Error{Class: Throttled, RetryAfter: retryAfter, err: fmt.Errorf(format, args...)}
 }
 
+// Unanswered returns a fault like err, for which IsOutage holds.
+func Unanswered(err error) error {
+	f := Of(err)
+	f.Unanswered = true
+	return &f
+}
+
 // Of returns the outermost fault in err's chain, or one with no class.
 func Of(err error) Error {
 	var f *Error
@@ -72,8 +81,11 @@ func Of(err error) Error {
 	return Error{err: err}
 }
 
-// IsOutage reports whether err is a failure that may pass with no person's help.
-func IsOutage(err error) bool { return err != nil && (Is(err, "") || Is(err, Throttled)) }
+// IsOutage reports whether err may pass with no person's help, and says nothing about what exists.
+func IsOutage(err error) bool {
+	f := Of(err)
+	return err != nil && (f.Class == "" || f.Class == Throttled || f.Unanswered)
+}
 
 // Is reports whether err is a fault of the given class.
 func Is(err error, class Class) bool { return Of(err).Class == class }

@@ -47,7 +47,9 @@ type issuer struct {
 	listed    bool
 	published credential.Published
 	server    *target.Server
-	entries   []entry
+	// serverGone is the wait for a server that was looked for, and not found.
+	serverGone error
+	entries    []entry
 	// own is the backend for the wanted type and the resource's own mark, if that was listed.
 	own backend
 }

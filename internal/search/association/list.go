@@ -36,6 +36,9 @@ func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.C
 			list = i.listFinal
 		}
 		err := list(ctx)
+		if err == nil && query.ConfirmsRevocation {
+			err = i.serverGone
+		}
 		i.listed = err == nil
 		if err != nil {
 			return nil, err
@@ -76,11 +79,14 @@ func (i *issuer) list(ctx context.Context) error {
 		}
 	}
 	if i.target == nil {
+		if published := i.published.Record.Published; published != "" && !operator.IsIssued(operator.TypeOf(published)) {
+			i.entries = append(i.entries, i.staticEntry(published))
+		}
 		return nil
 	}
 	i.trackPrivilege(ctx)
 	if !operator.IsIssued(i.want.Type) && i.offered() {
-		i.entries = append(i.entries, i.staticEntry())
+		i.entries = append(i.entries, i.staticEntry(string(i.want.Type)))
 	}
 	return nil
 }
@@ -122,6 +128,7 @@ func (i *issuer) connect(ctx context.Context) (err error) {
 		i.server, err = i.resolver.Admin(ctx, i.request)
 	}
 	if target.IsGone(err) {
+		i.serverGone = err
 		return nil
 	}
 	return err
@@ -178,8 +185,7 @@ func (i *issuer) readBackend(ctx context.Context, t v1alpha1.CredentialType, mar
 }
 
 // staticEntry stands for None or PassThrough. It is newer than every other entry, until it is published.
-func (i *issuer) staticEntry() entry {
-	id := string(i.want.Type)
+func (i *issuer) staticEntry(id string) entry {
 	stamp := rotation.Stamp{Serial: i.published.Record.Serial, Inputs: i.digest}
 	if id != i.published.Record.Published {
 		for _, other := range i.entries {
@@ -187,5 +193,6 @@ func (i *issuer) staticEntry() entry {
 		}
 		stamp.Serial++
 	}
-	return entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: id, State: rotation.Ready, Stamp: stamp, Static: true}}
+	passedThrough := id == string(v1alpha1.CredentialPassThrough)
+	return entry{mark: i.claim.Mark, Credential: rotation.Credential{ID: id, State: rotation.Ready, Stamp: stamp, Static: true, Irrevocable: passedThrough}}
 }

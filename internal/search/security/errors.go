@@ -84,7 +84,7 @@ func isEmptyObject(body []byte) bool {
 }
 
 func (c *Client) unrecognizedServer() error {
-	return fault.Invalidf("%s does not answer as Elasticsearch or OpenSearch does; correct the URL", c.url)
+	return fault.Unanswered(fault.Invalidf("%s does not answer as Elasticsearch or OpenSearch does; correct the URL", c.url))
 }
 
 // foreignReply has no class, since a gateway may have garbled the reply to a write that took effect.
