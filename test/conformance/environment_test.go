@@ -83,7 +83,7 @@ var environments atomic.Int64
 
 func newEnvironment(t *testing.T, of scenario) *environment {
 	t.Helper()
-	env := &environment{t: t, random: random(t), namespace: fmt.Sprint("stack-", environments.Add(1)), kinds: of.kinds, features: of.features, timeout: *timeout, findingLog: &findingLog{}}
+	env := &environment{t: t, random: random(t), namespace: fmt.Sprint("stack-", environments.Add(1)), kinds: of.kinds, features: of.features, timeout: *timeout, findingLog: &findingLog{t: t}}
 	env.releaseURL = env.startMirror(of.realCharts)
 	env.clusterPair = clusterPairs.take(t, of.realCharts)
 	env.recorder = startRecorder(t)
@@ -139,8 +139,8 @@ func (env *environment) of(k *kind) []*resource {
 func (env *environment) eventually(done func() bool) bool {
 	deadline, faults := time.Now().Add(env.timeout), env.faultsSoFar()
 	for pause := 50 * time.Millisecond; !done(); pause = min(pause*5/4, 500*time.Millisecond) {
-		if now := env.faultsSoFar(); now != faults {
-			deadline, faults = time.Now().Add(env.timeout), now
+		if latest := env.faultsSoFar(); latest != faults {
+			deadline, faults = time.Now().Add(env.timeout), latest
 		}
 		if time.Now().After(deadline) {
 			return false
@@ -157,6 +157,9 @@ func (env *environment) await(what string, done func() bool) {
 		env.t.Fatalf("gave up waiting for %s", what)
 	}
 }
+
+// now is the time for a line of the test's log.
+func now() string { return time.Now().Format("15:04:05.000") }
 
 // digest returns "" for no mark.
 func digest(mark string) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"text/tabwriter"
 )
 
@@ -37,6 +38,8 @@ type finding struct {
 
 // A findingLog holds one scenario's findings.
 type findingLog struct {
+	t *testing.T
+
 	mu       sync.Mutex
 	findings []finding
 }
@@ -46,6 +49,7 @@ func (l *findingLog) add(findings ...finding) {
 	defer l.mu.Unlock()
 	for _, f := range findings {
 		if !slices.Contains(l.findings, f) {
+			l.t.Logf("%s found one of the %s: %.200s", now(), f.check, f.text)
 			l.findings = append(l.findings, f)
 		}
 	}

@@ -153,7 +153,7 @@ func (p *proxy) nextInjection(c *call) *injection {
 func (in *injection) endsProcess() bool { return in.action != nil && in.delivery != answered }
 
 func (p *proxy) note(in *injection, c *call) {
-	p.t.Logf("%s %s: %s at %s %s, delivered %s", time.Now().Format("15:04:05.000"), c.kind.name, in, c.Method, c.URL.Path, in.delivery)
+	p.t.Logf("%s %s: %s at %s %s, delivered %s", now(), c.kind.name, in, c.Method, c.URL.Path, in.delivery)
 	totals.count(in.fault, c.kind, in.phase)
 }
 

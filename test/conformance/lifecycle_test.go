@@ -41,7 +41,7 @@ func (s *stack) mustSettle(more ...func() []finding) {
 	if !settled {
 		s.t.FailNow()
 	}
-	s.t.Logf("%s settled", time.Now().Format("15:04:05.000"))
+	s.t.Logf("%s settled", now())
 }
 
 func always(p phase) func(*kind) phase { return func(*kind) phase { return p } }

@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	long = flag.Bool("chaos", false, "run the long schedule")
-	seed = flag.Uint64("seed", 0, "the schedule's seed; by default 1, and with -chaos a random one")
+	long      = flag.Bool("chaos", false, "run the long schedule")
+	seed      = flag.Uint64("seed", 0, "the schedule's seed; by default 1, and with -chaos a random one")
+	logWrites = flag.Bool("writes", false, "log each write of the provider's, to trace a finding")
 	// timeout is long because the machine may be loaded. No run passes by being slow.
 	timeout = flag.Duration("patience", 6*time.Minute, "how long an environment may take to settle")
 )

@@ -158,6 +158,9 @@ func (p *proxy) deliver(c *call) (*http.Response, []byte) {
 	if err != nil {
 		return nil, nil
 	}
+	if c.write && *logWrites {
+		p.t.Logf("%s %s %s: %s", now(), c.Method, c.URL.Path, reply.Status)
+	}
 	if c.write {
 		// The checks run before the provider gets the reply, and can repair what they would find.
 		p.afterWrite(c)
