@@ -86,16 +86,27 @@ func (s *stack) request(p phase, annotation string) (change, string) {
 	return annotate(p, annotation, value), value
 }
 
+func (s *stack) requestRotation() {
+	c, _ := s.request(rotation, v1alpha1.AnnotationRotate)
+	for _, r := range s.credentials() {
+		s.change(r, c)
+	}
+}
+
+func (s *stack) rotateAll(plan faultPlan) {
+	s.t.Helper()
+	s.arm(plan, ofCredentials(rotation))
+	s.requestRotation()
+	s.mustSettle()
+}
+
 // retireCredentials rotates with an overlap of days, so that each resource has two that work.
 // It returns the Secrets' former data.
 func (s *stack) retireCredentials() map[*resource]map[string]string {
 	s.t.Helper()
 	retired := s.publishedData()
 	s.setRotation("overlap: 48h")
-	c, _ := s.request(rotation, v1alpha1.AnnotationRotate)
-	for _, r := range s.credentials() {
-		s.change(r, c)
-	}
+	s.requestRotation()
 	s.awaitSuccessors(retired)
 	return retired
 }

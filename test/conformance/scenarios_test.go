@@ -244,7 +244,15 @@ func twoLeaders(env *environment) {
 	s := env.startStack(env.anyCluster())
 	s.provider.start()
 	totals.count(splitBrain, nil, "")
-	s.runLifecycle(s.each(1, s.loseReply))
+	plan := s.each(1, s.loseReply)
+	s.createAll(plan)
+	s.changeAll(plan)
+	// The two race for each new credential, and few of those races are close.
+	for range 6 {
+		s.rotateAll(s.each(2, s.loseReply))
+	}
+	s.deleteAll(plan)
+	s.tearDown()
 }
 
 func swaps(env *environment) {
