@@ -195,3 +195,21 @@ func TestDeleteInMidReplacement(t *testing.T) {
 	e.AwaitGone(p)
 	e.Check(harness.Diff("profiles", nil, statuses(e.demo)))
 }
+
+func TestIncompleteReplyReplacesNoProfile(t *testing.T) {
+	e := newEKS(t)
+	e.Start(harness.Poll(fastPoll))
+	p := e.settled("apps", replaceable)
+	whole := e.demo.Profiles()[0]
+	for _, drop := range []func(*awssim.Profile){
+		func(p *awssim.Profile) { p.Selectors = nil },
+		func(p *awssim.Profile) { p.Subnets = nil },
+		func(p *awssim.Profile) { p.Role = "" },
+	} {
+		e.demo.Edit("apps", drop)
+		e.Await(p, harness.Not(synced, "", "lacks its role, selectors or subnets"), harness.Ready())
+		e.demo.Edit("apps", func(p *awssim.Profile) { p.Selectors, p.Subnets, p.Role = whole.Selectors, whole.Subnets, whole.Role })
+		e.AwaitSettled(p)
+	}
+	e.checkCalls(1, sim.Call{Op: opCreate})
+}

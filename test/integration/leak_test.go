@@ -77,11 +77,7 @@ func TestBindingFromBeforeARevokeEndsWhenItIsSeen(t *testing.T) {
 func TestRevokedCredentialLeavesTheSecretThoughIssuingFails(t *testing.T) {
 	issueCalls := []sim.Call{createBinding, {Op: http.MethodPost, Scope: searchsim.Keys}, {Op: http.MethodPut, Scope: searchsim.Users}}
 	forSubjects(t, []string{"ServiceBinding", "APIKey", "OpenSearchUser"}, func(s *subject) {
-		refusal := smsim.Error(http.StatusBadRequest, "BadRequest", "Not now.")
-		var ends []func()
-		for _, call := range issueCalls {
-			ends = append(ends, s.wire.Inject(sim.Fault{On: call, Reply: refusal}))
-		}
+		end := s.answer(issueCalls, smsim.Error(http.StatusBadRequest, "BadRequest", "Not now."))
 		mg, _ := s.mg.(withCredential)
 		revokeAndAwait(s.Env, mg, "leak")
 		s.AwaitGone(s.secret())
@@ -89,9 +85,7 @@ func TestRevokedCredentialLeavesTheSecretThoughIssuingFails(t *testing.T) {
 		s.Await(s.mg, harness.Not(ready, ""), harness.Not(synced, ""))
 		s.Check(harness.Diff("the Secret is back", false, s.Reload(s.secret()) == nil))
 
-		for _, end := range ends {
-			end()
-		}
+		end()
 		s.Step(time.Hour, s.mg)
 		s.AwaitSettled(s.mg)
 		s.Must(s.Reload(s.secret()))

@@ -12,6 +12,8 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
@@ -49,16 +51,17 @@ func skipWritesInFlight(e *harness.Env, mg resource.Managed) {
 	})
 }
 
-// The gateway gives one reply after the other, each to all the calls of a few reconciles.
+// The gateway gives one reply after the other, each to the reads and deletes of a few reconciles.
 func TestGatewayProvesNoAbsence(t *testing.T) {
 	forSubjects(t, subjectsExcept("SearchCluster"), func(s *subject) {
 		var current atomic.Int64
-		end := s.wire.Inject(sim.Fault{Reply: func(w http.ResponseWriter, _ *http.Request) {
+		gateway := func(w http.ResponseWriter, _ *http.Request) {
 			reply := gatewayReplies[current.Load()]
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(reply.status)
 			_, _ = io.WriteString(w, reply.body)
-		}})
+		}
+		end := s.answer(s.objectCalls, gateway)
 		s.Delete(s.mg)
 		for i, reply := range gatewayReplies {
 			current.Store(int64(i))
@@ -84,7 +87,12 @@ func TestSwallowedDeleteLeavesNoUser(t *testing.T) {
 			swallow.Times = 1
 			s.Cleanup(s.wire.Inject(swallow))
 		}
+		// Without the Secret and the status, only the role leads to the user.
+		s.running.Stop()
+		s.Delete(s.secret())
+		s.Must(s.Client.Status().Patch(s.Context(), s.mg, client.RawPatch(types.MergePatchType, []byte(`{"status":{"atProvider":null}}`))))
 		s.Delete(s.mg)
+		s.start()
 		s.awaitDeleted()
 	})
 }

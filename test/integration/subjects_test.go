@@ -2,6 +2,7 @@ package integration
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -31,6 +33,8 @@ type subject struct {
 
 	// wire leads to the external system, unless that is Kubernetes.
 	wire *sim.Wire
+	// objectCalls read or delete one of its objects.
+	objectCalls []sim.Call
 	// exists reports whether the external system has anything of the resource's.
 	exists func() bool
 	// stripMarks removes all tags or labels, and marked reports whether the mark is there.
@@ -66,6 +70,7 @@ func profileSubject(t *testing.T) *subject {
 	t.Helper()
 	e := newEKS(t)
 	s := &subject{Env: e.Env, config: e.config, wire: &e.aws.Wire, start: func() *harness.Provider { return e.Start(harness.Poll(fastPoll)) }}
+	s.objectCalls = []sim.Call{{Op: opDescribe}, {Op: opDelete}}
 	s.exists = func() bool { return len(e.demo.Profiles()) > 0 }
 	s.stripMarks = func() { e.demo.Edit("app", func(p *awssim.Profile) { clear(p.Tags) }) }
 	s.marked = func() bool { return e.tags("app")[ownerTag] != "" }
@@ -74,6 +79,7 @@ func profileSubject(t *testing.T) *subject {
 
 func serviceManagerSubject(e *btp, collection string) *subject {
 	s := &subject{Env: e.Env, config: e.config, wire: &e.sm.Wire, start: func() *harness.Provider { return e.Start(harness.Poll(fastPoll)) }}
+	s.objectCalls = []sim.Call{{Op: "Get", Scope: collection}, {Op: "Delete", Scope: collection}}
 	s.exists = func() bool { return len(e.ids(collection)) > 0 }
 	s.stripMarks = func() { e.account.Edit(e.ids(collection)[0], func(o *smsim.Object) { clear(o.Labels) }) }
 	s.marked = func() bool { return len(e.account.Objects(collection)[0].Labels["appstack_owner"]) > 0 }
@@ -114,6 +120,7 @@ func associationSubject(name string) func(*testing.T) *subject {
 
 		server, _ := e.externalCluster(tc.flavor)
 		s := &subject{Env: e.Env, config: e.config, wire: &server.Wire, start: func() *harness.Provider { return e.start(harness.Poll(fastPoll)) }}
+		s.objectCalls = []sim.Call{{Scope: searchsim.Users}, {Scope: searchsim.Roles}, {Scope: searchsim.Keys}, {Scope: searchsim.Tokens}}
 		s.exists = func() bool { return len(server.Left()) > 0 }
 		return s.settle(e.associate("app", toExt+tc.credential))
 	}
@@ -128,6 +135,19 @@ func (s *subject) settle(mg resource.ModernManaged) *subject {
 }
 
 func (s *subject) secret() *corev1.Secret { return &corev1.Secret{ObjectMeta: s.Meta("app")} }
+
+// answer has calls answered in the external system's place, until end is called.
+func (s *subject) answer(calls []sim.Call, reply http.HandlerFunc) (end func()) {
+	var removals []func()
+	for _, call := range calls {
+		removals = append(removals, s.wire.Inject(sim.Fault{On: call, Reply: reply}))
+	}
+	return func() {
+		for _, remove := range removals {
+			remove()
+		}
+	}
+}
 
 // awaitDeleted waits until the resource is gone, and checks that it has left nothing.
 func (s *subject) awaitDeleted() {

@@ -45,7 +45,7 @@ type Issuer interface {
 	// Check returns what would keep Issue from issuing the next credential. With a nil
 	// stamp it returns only what is wrong with the spec or the target now.
 	Check(ctx context.Context, next *rotation.Stamp) error
-	// Issue starts to create a credential. A repeat with the same serial creates no second one.
+	// Issue starts to create a credential. Where names are unique, a repeat with the same serial creates no second one.
 	Issue(ctx context.Context, stamp rotation.Stamp) (id string, err error)
 	// Render returns the Secret for a credential that List returned as Ready.
 	Render(id string) (Rendering, error)

@@ -107,6 +107,8 @@ type Stamp struct {
 	Revoke                   History
 	// Key is copied from one credential to the next. It is empty without a stamp.
 	Key string
+	// Attempt is optional. It is random, and tells apart two tries to issue the same serial.
+	Attempt string
 }
 
 // ParseStamp gives a credential that has no valid stamp the serial 1.
@@ -116,10 +118,16 @@ func ParseStamp(text string) Stamp {
 	if err != nil || serial < 1 || serial > maxSerial || len(parts) < 6 {
 		return Stamp{Serial: 1}
 	}
-	return Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: History(parts[4]), Key: parts[5]}
+	s := Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: History(parts[4]), Key: parts[5]}
+	s.Attempt = cmp.Or(parts[6:]...)
+	return s
 }
 
 // String is a stored format.
 func (s Stamp) String() string {
-	return strings.Join([]string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, string(s.Revoke), s.Key}, ".")
+	parts := []string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, string(s.Revoke), s.Key}
+	if s.Attempt != "" {
+		parts = append(parts, s.Attempt)
+	}
+	return strings.Join(parts, ".")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 )
@@ -16,6 +17,11 @@ func (e *external) findAndDecide(ctx context.Context, mg *resource) ([]*profile.
 	owned, err := e.findOwned(ctx, mg)
 	if err != nil {
 		return nil, err
+	}
+	for _, p := range owned {
+		if err := e.checkComplete(p); err != nil {
+			return nil, err
+		}
 	}
 	have := profile.Observed{Owned: owned}
 	if len(owned) == 0 {
@@ -33,6 +39,17 @@ func (e *external) findAndDecide(ctx context.Context, mg *resource) ([]*profile.
 			return have.Owned, err
 		}
 	}
+}
+
+// checkComplete rejects a reply that lacks a setting that every profile has. That would look
+// like a difference, and could have the profile replaced.
+func (e *external) checkComplete(p *profile.Profile) error {
+	// An emulator may not choose subnets, as EKS does.
+	lacksSubnets := len(p.Subnets) == 0 && len(e.want.Subnets) > 0
+	if p.Role == "" || len(p.Selectors) == 0 || lacksSubnets {
+		return errors.Errorf("the description of %s %q lacks its role, selectors or subnets; check the endpoint", noun, p.Name)
+	}
+	return nil
 }
 
 // findForDeletion finds the profiles that must be deleted with the resource.

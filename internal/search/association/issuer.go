@@ -3,6 +3,7 @@ package association
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 	"strconv"
 	"strings"
@@ -147,9 +148,10 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 	// The stamp's key is of use only after the Secret is lost, and the credential is lost with it.
 	stamp.Key = ""
 	stamp.Revision = revisionOf(i.want, i.mg.Namespace)
+	stamp.Attempt = owner.Hash(rand.Text())
 	name, v, err := i.own.issue(ctx, stamp)
 	id := operator.CredentialID(i.want.Type, name)
-	i.state.lastIssue = lastIssue{serial: stamp.Serial, id: id, value: v, at: i.request.Env.Clock.Now()}
+	i.state.lastIssue = lastIssue{attempt: stamp.Attempt, id: id, value: v, at: i.request.Env.Clock.Now()}
 	return id, err
 }
 

@@ -12,8 +12,9 @@ const propagationDelay = 30 * time.Second
 
 // lastIssue is the last call of Issue, until its credential is published.
 type lastIssue struct {
-	serial int
-	id     string
+	// attempt is the stamp's. Another provider may have issued the same serial, and be about to publish it.
+	attempt string
+	id      string
 	// value is nil if the call got no reply.
 	value value
 	at    time.Time
@@ -35,7 +36,7 @@ func (i *issuer) verify(ctx context.Context, e *entry) error {
 		}
 	case last.id == e.ID && last.value != nil:
 		e.value = last.value
-	case last.value == nil && last.serial == e.Stamp.Serial && e.mark == i.claim.Mark:
+	case last.attempt != "" && last.attempt == e.Stamp.Attempt:
 		// The reply with its value was lost, so no application uses it.
 		e.markUnused()
 	}
