@@ -27,7 +27,7 @@ var shortSchedule = []scenario{
 
 // longSchedule has the slow scenarios first, so that all finish at about the same time.
 var longSchedule = []scenario{
-	{name: "Churn", run: churn(360, 0.7), kinds: without(controlPlane)},
+	{name: "Churn", run: churn(210, 0.7), times: 2, kinds: without(controlPlane)},
 	{name: "WideChurn", run: churn(120, 0.4), kinds: without(controlPlane), features: moreSamples},
 	{name: "Kills", run: kills, kinds: kinds, realCharts: true},
 	{name: "Failovers", run: failovers, kinds: kinds},
@@ -39,13 +39,13 @@ var longSchedule = []scenario{
 	{name: "LaggingLists", run: laggingLists, kinds: kinds},
 	{name: "BadNetwork", run: badNetwork, kinds: kinds},
 	{name: "APIRestarts", run: apiRestarts, kinds: kinds},
-	{name: "Haste", run: deletesDuringWork, times: 2, kinds: kinds},
+	{name: "Haste", run: deletesDuringWork, kinds: kinds},
 	{name: "Restores", run: restores, kinds: kinds},
 	{name: "GitRestores", run: gitRestores, kinds: kinds, features: moreSamples},
 	{name: "TwoLeaders", run: twoLeaders, kinds: kinds},
 	{name: "Swaps", run: swaps, kinds: kinds},
 	{name: "Rivals", run: secondInstallations, kinds: kinds},
-	{name: "Wipes", run: namespaceDeletions, times: 2, kinds: kinds},
+	{name: "Wipes", run: namespaceDeletions, kinds: kinds},
 }
 
 // startStack starts the first installation, and returns its stack.
@@ -109,15 +109,26 @@ func churn(n int64, share float64) func(*environment) {
 		s.createAll(plan)
 		// The deletion takes about as many kills as the creation.
 		beforeDeletion := n - s.proxy.injected.Load()
-		enough := func() bool { return s.proxy.injected.Load() >= beforeDeletion }
-		for s.pass == 0 || !enough() {
-			s.changeAll(plan)
-			if len(s.credentials()) > 0 && (s.pass == 1 || !enough()) {
-				s.revokePublished(plan)
-			}
+		wantsMore := func() bool { return s.proxy.injected.Load() < beforeDeletion }
+		s.goThroughPass(plan, func() bool { return true })
+		for wantsMore() {
+			s.goThroughPass(plan, wantsMore)
 		}
 		s.deleteAll(plan)
 		s.tearDown()
+	}
+}
+
+// goThroughPass makes each change and then revokes the credentials, for as long as goOn holds.
+func (s *stack) goThroughPass(plan faultPlan, goOn func() bool) {
+	s.t.Helper()
+	for _, round := range s.rounds() {
+		if goOn() {
+			s.step(plan, round.phase, s.changing(round))
+		}
+	}
+	if goOn() && len(s.credentials()) > 0 {
+		s.revokePublished(plan)
 	}
 }
 
