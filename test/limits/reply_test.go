@@ -5,7 +5,6 @@ package limits
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -84,10 +83,9 @@ var replyInputs = map[string]input{
 		prepare: func(t *testing.T, n int) func() error {
 			t.Helper()
 			hide := strings.Split(numbered(n/3, "[red,ted],value#"), ",")
-			said, err := json.Marshal(map[string]string{"description": strings.Repeat("[red value ", 10*n)})
-			must(t, err)
+			said := strings.Repeat("[red value ", 10*n)
 			return func() error {
-				(&sm.Operation{Errors: said}).Reason(hide)
+				outbound.Quote(t.Context(), said, hide...)
 				return nil
 			}
 		},
