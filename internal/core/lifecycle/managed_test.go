@@ -17,7 +17,7 @@ func liveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc) //nolint:gosec // No heap is that large.
+	return int64(stats.HeapAlloc)
 }
 
 func TestMetricsKeepNothingOfAForgottenResource(t *testing.T) {
