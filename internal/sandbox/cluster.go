@@ -56,7 +56,7 @@ func StartCluster(ctx context.Context, k programs.Kubernetes) (*Cluster, error) 
 
 // StartBareCluster starts a Cluster whose CRDs are not installed yet, as under
 // Crossplane's safe start. The caller must Stop it.
-func StartBareCluster(ctx context.Context, k programs.Kubernetes) (*Cluster, error) {
+func StartBareCluster(ctx context.Context, k programs.Kubernetes, options ...controlplane.Option) (*Cluster, error) {
 	scheme, err := provider.Scheme()
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func StartBareCluster(ctx context.Context, k programs.Kubernetes) (*Cluster, err
 	if err != nil {
 		return nil, err
 	}
-	c.ControlPlane, err = controlplane.Start(ctx, k)
+	c.ControlPlane, err = controlplane.Start(ctx, k, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/programs"
 )
 
@@ -162,9 +163,9 @@ func NewConfined(tb testing.TB) *Env {
 }
 
 // NewBare returns an Env on a cluster of its own, which has no CRDs yet.
-func NewBare(tb testing.TB) *Env {
+func NewBare(tb testing.TB, options ...controlplane.Option) *Env {
 	tb.Helper()
-	c, err := sandbox.StartBareCluster(tb.Context(), kubernetes)
+	c, err := sandbox.StartBareCluster(tb.Context(), kubernetes, options...)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -45,19 +45,40 @@ type ControlPlane struct {
 
 	programs  programs.Kubernetes
 	processes []*process.Process
+	// serviceFlags tell the API server how to reach Services.
+	serviceFlags []string
 
 	apiServer      *process.Process
 	startAPIServer func(context.Context) error
 }
 
+// An Option changes how a control plane starts.
+type Option func(*ControlPlane)
+
+// LoopbackServices takes cluster IPs from 127.<a>.<b>.0/24, and has the API server call webhooks
+// at them. A program on this machine can then listen on a Service's address.
+func LoopbackServices(a, b byte) Option {
+	return func(c *ControlPlane) {
+		c.serviceFlags = []string{fmt.Sprintf("--service-cluster-ip-range=127.%d.%d.0/24", a, b)}
+	}
+}
+
 // Start starts a control plane. The caller must Stop it.
-func Start(ctx context.Context, k programs.Kubernetes) (*ControlPlane, error) {
+func Start(ctx context.Context, k programs.Kubernetes, options ...Option) (*ControlPlane, error) {
 	for attempt := 1; ; attempt++ {
 		dir, err := os.MkdirTemp("", "appstack-sandbox-")
 		if err != nil {
 			return nil, errors.Wrap(err, "cannot create a folder for the control plane")
 		}
 		c := &ControlPlane{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), programs: k}
+		c.serviceFlags = []string{
+			"--service-cluster-ip-range=10.0.0.0/24",
+			// A webhook's Service then has no endpoints, where its cluster IP would be dialled.
+			"--enable-aggregator-routing=true",
+		}
+		for _, option := range options {
+			option(c)
+		}
 		if err = c.start(ctx); err == nil {
 			return c, nil
 		}
@@ -119,11 +140,9 @@ func (c *ControlPlane) start(ctx context.Context) error {
 		"--service-account-issuer=https://" + api,
 		"--service-account-key-file=accounts.key",
 		"--service-account-signing-key-file=accounts.key",
-		"--service-cluster-ip-range=10.0.0.0/24",
-		// A webhook's Service then has no endpoints, where its cluster IP would be dialled.
-		"--enable-aggregator-routing=true",
 		"--disable-admission-plugins=ServiceAccount",
 	}
+	args = append(args, c.serviceFlags...)
 	c.startAPIServer = func(ctx context.Context) error {
 		err := c.run(ctx, ready, c.programs.APIServer, args...)
 		c.apiServer = c.processes[len(c.processes)-1]

@@ -13,10 +13,12 @@ import (
 
 const istiodManager = client.FieldOwner("pilot-discovery")
 
+func isIstiod(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Name == "discovery" }
+
 // istiod returns a ready pod of a revision, or nil.
 func (s *snapshot) istiod(revision string) *corev1.Pod {
 	for i := range s.pods.Items {
-		if pod := &s.pods.Items[i]; pod.Spec.Containers[0].Name == "discovery" && pod.Labels[labelRevision] == revision && isReady(pod) {
+		if pod := &s.pods.Items[i]; isIstiod(pod) && pod.Labels[labelRevision] == revision && isReady(pod) {
 			return pod
 		}
 	}
@@ -26,6 +28,9 @@ func (s *snapshot) istiod(revision string) *corev1.Pod {
 // runIstiods has each istiod put its CA certificate in the webhooks that carry its revision, and
 // make the validators fail closed.
 func (c *Cluster) runIstiods(ctx context.Context, s *snapshot) error {
+	if c.realIstiod {
+		return nil
+	}
 	var errs []error
 	for i := range s.injectors.Items {
 		config := &s.injectors.Items[i]

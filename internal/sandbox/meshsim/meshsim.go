@@ -43,13 +43,22 @@ type Cluster struct {
 	root []byte
 	// starting has the time at which each starting pod was first seen.
 	starting map[client.ObjectKey]time.Time
+	// realIstiod says that the caller runs istiod's pods.
+	realIstiod bool
 
 	mu     sync.Mutex
 	broken map[string]bool
 }
 
+// An Option changes what is simulated.
+type Option func(*Cluster)
+
+// WithoutIstiod is for a caller that runs real istiods. The simulator creates their pods, but
+// writes neither those pods' status nor the webhooks.
+func WithoutIstiod() Option { return func(c *Cluster) { c.realIstiod = true } }
+
 // Start starts a simulator whose pods take startTime to be ready. The caller must Stop it.
-func Start(cfg *rest.Config, startTime time.Duration) (*Cluster, error) {
+func Start(cfg *rest.Config, startTime time.Duration, options ...Option) (*Cluster, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
@@ -62,6 +71,9 @@ func Start(cfg *rest.Config, startTime time.Duration) (*Cluster, error) {
 		return nil, fmt.Errorf("cannot create a cache: %w", err)
 	}
 	c := &Cluster{startTime: startTime, changed: make(chan struct{}, 1), starting: map[client.ObjectKey]time.Time{}, broken: map[string]bool{}}
+	for _, option := range options {
+		option(c)
+	}
 	c.root, _, err = cert.GenerateSelfSignedCertKey("istiod", nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a root certificate: %w", err)

@@ -131,7 +131,8 @@ func (c *Cluster) runPods(ctx context.Context, s *snapshot) error {
 	starting := map[client.ObjectKey]time.Time{}
 	for i := range s.pods.Items {
 		pod := &s.pods.Items[i]
-		if isReady(pod) || metav1.GetControllerOf(pod) == nil {
+		runByCaller := c.realIstiod && isIstiod(pod)
+		if runByCaller || isReady(pod) || metav1.GetControllerOf(pod) == nil {
 			continue
 		}
 		key := client.ObjectKeyFromObject(pod)
