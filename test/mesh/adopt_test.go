@@ -50,8 +50,45 @@ func (f *fixture) awaitRunning(names ...string) {
 	f.Eventually(func() string { return harness.Diff("pods", len(names), len(f.pods())) })
 }
 
-// TestAdoptFromIstioctl installs as istioctl does: by forced applies with its labels, and
-// with the tag default in place of istiod's own injector.
+// applyAsIstioctl makes a forced apply with istioctl's label.
+func (f *fixture) applyAsIstioctl(o *unstructured.Unstructured) {
+	f.Helper()
+	meta.AddLabels(o, map[string]string{"operator.istio.io/managed": "Reconcile"})
+	f.Must(f.Client.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("istio-operator"), client.ForceOwnership))
+}
+
+func (f *fixture) installAsIstioctl(spec string) {
+	f.Helper()
+	for _, o := range f.rendered(spec, false) {
+		f.applyAsIstioctl(o)
+	}
+}
+
+// tagAsIstioctl does what istioctl does after it has installed anything without a revision. It
+// puts the tag default in place of istiod's own injector.
+func (f *fixture) tagAsIstioctl() {
+	f.Helper()
+	own := injector("istio-sidecar-injector")
+	f.Edit(own, func() {
+		never := &metav1.LabelSelector{MatchLabels: map[string]string{"istio.io/deactivated": "never-match"}}
+		for i := range own.Webhooks {
+			own.Webhooks[i].NamespaceSelector = never
+			own.Webhooks[i].ObjectSelector = never
+		}
+	})
+	f.applyTag(`{values: {revisionTags: [default]}}`)
+}
+
+// applyTag applies, as istioctl does, the webhook and the Service of each tag of a spec.
+func (f *fixture) applyTag(spec string) {
+	f.Helper()
+	for _, o := range f.rendered(spec, true) {
+		if strings.Contains(o.GetName(), "-revision-tag-") {
+			f.applyAsIstioctl(o)
+		}
+	}
+}
+
 func TestAdoptFromIstioctl(t *testing.T) {
 	t.Parallel()
 	testAdoptFromIstioctl(shared(t))
@@ -59,21 +96,8 @@ func TestAdoptFromIstioctl(t *testing.T) {
 
 func testAdoptFromIstioctl(f *fixture) {
 	f.start()
-	apply := func(o *unstructured.Unstructured) {
-		meta.AddLabels(o, map[string]string{"operator.istio.io/managed": "Reconcile"})
-		f.Must(f.Client.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(o), client.FieldOwner("istio-operator"), client.ForceOwnership))
-	}
-	for _, o := range f.rendered(`{}`, false) {
-		if o.GetName() == "istio-sidecar-injector" {
-			render.Deactivate(o)
-		}
-		apply(o)
-	}
-	for _, o := range f.rendered(`{values: {revisionTags: [default]}}`, true) {
-		if strings.HasSuffix(o.GetName(), "-tag-default") {
-			apply(o)
-		}
-	}
+	f.installAsIstioctl(`{}`)
+	f.tagAsIstioctl()
 	f.awaitRunning("istiod", ingress)
 	pods := f.pods()
 	balancer := get(f, service(ingress))
@@ -86,7 +110,9 @@ func testAdoptFromIstioctl(f *fixture) {
 		meta.SetExternalName(cp, "istio-system/default")
 	})
 	f.Await(cp, harness.Not(upToDate, "", "HorizontalPodAutoscaler istio-system/istiod spec.maxReplicas: want 9, have 5"))
-	if says := cp.GetCondition(upToDate).Message; strings.Contains(says, "Deployment") || strings.Contains(says, "Service ") {
+	f.Await(cp, harness.Not(upToDate, "", defaultTag+": want none, have it", "istiod-revision-tag-default: want none, have it", "want an active injector"))
+	says := strings.Replace(cp.GetCondition(upToDate).Message, "Service istio-system/istiod-revision-tag-default", "", 1)
+	if strings.Contains(says, "Deployment") || strings.Contains(says, "Service ") {
 		f.Errorf("false drift: %s", says)
 	}
 	for _, write := range f.provider.Writes() {

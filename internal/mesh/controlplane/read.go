@@ -85,6 +85,11 @@ func (e *external) readCluster(ctx context.Context) error {
 			return err
 		}
 	}
+	if validNamespace {
+		if err := e.readTagServices(ctx, namespace); err != nil {
+			return err
+		}
+	}
 	if err := e.live.ReadInventories(namespace); err != nil {
 		return err
 	}
@@ -139,15 +144,21 @@ func (e *external) readWebhooks(ctx context.Context) error {
 	return nil
 }
 
+// readTagServices reads the Services of the tags that istioctl and Helm have made.
+func (e *external) readTagServices(ctx context.Context, namespace string) error {
+	all, err := e.cluster.In(namespace).Select(ctx, core("services"), render.LabelTag+",!"+install.Label)
+	for i := range all {
+		e.live.Objects[install.RefOf(&all[i])] = &all[i]
+	}
+	return err
+}
+
 // entries returns the objects that are rendered or in the inventory.
 func (e *external) entries() []install.Entry {
 	all := e.live.Inventory().Objects
 	if e.target != nil {
 		for _, d := range e.target.Objects {
 			all = append(all, d.Entry)
-		}
-		if e.claim.Adopt != "" {
-			all = append(all, e.target.TagService())
 		}
 	}
 	return all

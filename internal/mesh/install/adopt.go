@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -18,24 +17,19 @@ const (
 // InheritFields returns o's managedFields with those of earlier installers moved to manager, or
 // nil if there are none. Otherwise an apply could never remove a field that they set.
 func InheritFields(o *object, manager string) ([]metav1.ManagedFieldsEntry, error) {
-	predecessors := []string{"istio-operator", "helm", RepairManager}
 	entries := o.GetManagedFields()
-	inherited := func(e metav1.ManagedFieldsEntry) bool {
-		return e.Subresource == "" && e.FieldsV1 != nil && slices.Contains(predecessors, e.Manager)
-	}
-	if !slices.ContainsFunc(entries, inherited) {
+	if !slices.ContainsFunc(entries, isInherited) {
 		return nil, nil
 	}
 	var others []metav1.ManagedFieldsEntry
 	all := &fieldpath.Set{}
 	for _, e := range entries {
-		ours := e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.FieldsV1 != nil
-		if !ours && !inherited(e) {
+		if !isApplyBy(e, manager) && !isInherited(e) {
 			others = append(others, e)
 			continue
 		}
-		fields := &fieldpath.Set{}
-		if err := fields.FromJSON(bytes.NewReader(e.FieldsV1.GetRawBytes())); err != nil {
+		fields, err := fieldsOf(e)
+		if err != nil {
 			return nil, errors.Wrapf(err, "cannot read the fields of %s", e.Manager)
 		}
 		all = all.Union(fields)
@@ -45,6 +39,15 @@ func InheritFields(o *object, manager string) ([]metav1.ManagedFieldsEntry, erro
 		Manager: manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.GetAPIVersion(),
 		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(encoded)),
 	}), errors.Wrap(err, "cannot encode the inherited fields")
+}
+
+func isInherited(e metav1.ManagedFieldsEntry) bool {
+	predecessors := []string{"istio-operator", "helm", RepairManager}
+	return e.Subresource == "" && e.FieldsV1 != nil && slices.Contains(predecessors, e.Manager)
+}
+
+func isApplyBy(e metav1.ManagedFieldsEntry, manager string) bool {
+	return e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.FieldsV1 != nil
 }
 
 // adoptedRelease returns the Helm release from which an object is being adopted. Anyone who can

@@ -190,12 +190,13 @@ func (p *planner) otherInjector(ours Ref) string {
 }
 
 // supersedes reports whether o is the tag default that istioctl leaves beside an istiod with no
-// revision, and that istiod is being adopted. Our own injector replaces the tag.
+// revision, and that istiod is ours or is being adopted. Our own injector replaces the tag.
 func (p *planner) supersedes(o *object) bool {
 	_, marked := recordOf(o)
 	labels := o.GetLabels()
-	adoptingDefault := p.Claim.Adopt == p.holder.Name && p.target.Revision == defaultRevision
+	// istioctl makes the tag again whenever it installs anything without a revision, such as a gateway.
+	ourIstiod := p.Claim.Adopt == p.holder.Name || p.Inventory().Completed != ""
 	isDefaultTag := labels[render.LabelTag] == defaultRevision && labels[render.LabelRevision] == defaultRevision
 	inOurNamespace := slices.ContainsFunc(append(services(o), RefOf(o)), func(r Ref) bool { return r.Namespace == p.target.Namespace })
-	return !marked && adoptingDefault && isDefaultTag && inOurNamespace
+	return !marked && ourIstiod && p.target.Revision == defaultRevision && isDefaultTag && inOurNamespace
 }

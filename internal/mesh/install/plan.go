@@ -57,7 +57,8 @@ type planner struct {
 	// pilotWorks is all that aliases wait for, so that a broken gateway cannot prevent a rollback.
 	pilotWorks bool
 
-	plan Plan
+	plan    Plan
+	changes changes
 }
 
 // Plan returns the next step.
@@ -86,8 +87,13 @@ func (s *LiveState) Plan(t *Target) Plan {
 		p.plan.Completed = t.Version
 	}
 	p.reportDrift(items)
-	if !s.Claim.ReadOnly {
+	if s.Claim.ReadOnly {
+		p.reportRemovals(items)
+	} else {
 		p.prune(items, unfinished == nil)
+	}
+	p.plan.Drift = p.changes.report(p.plan.Drift)
+	if !s.Claim.ReadOnly {
 		p.planInventory(unfinished == nil)
 	}
 	if p.plan.Blocked != nil {
@@ -182,9 +188,7 @@ func (p *planner) await(format string, args ...any) {
 func (p *planner) reportDrift(items []*item) {
 	var rest drift.Report
 	for _, it := range items {
-		for _, d := range it.differences {
-			d.report(&p.plan.Drift, it.Ref)
-		}
+		p.reportFields(it)
 		switch w := it.write; {
 		case it.waitsFor != "":
 			p.await("%s", it.waitsFor)
@@ -212,7 +216,7 @@ func (p *planner) prune(items []*item, complete bool) {
 		}
 	}
 	for _, r := range removals {
-		p.plan.Drift.Add(RefOf(r.Live).String(), drift.None, "it")
+		p.changes.remove(RefOf(r.Live))
 	}
 	p.plan.Removals = slices.DeleteFunc(removals, func(r Removal) bool { return !complete && !p.releasesEarly(r, surplus) })
 	if slices.ContainsFunc(p.plan.Removals, Removal.deletes) {
@@ -243,7 +247,7 @@ func (p *planner) supersede(items []*item) {
 	}
 	for _, tag := range p.sorted(func(ref Ref) bool { return ref.isAlias() && !p.renders(ref) }) {
 		if p.supersedes(tag) {
-			p.plan.Drift.Add(RefOf(tag).String(), drift.None, "it")
+			p.changes.remove(RefOf(tag))
 			p.plan.Removals = append(p.plan.Removals, Removal{Live: tag})
 		}
 	}

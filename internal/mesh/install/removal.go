@@ -97,9 +97,9 @@ func (s *LiveState) removals(entries []Entry, wanted func(Ref) bool) (next []Rem
 		}
 	}
 
-	// Also remove the webhooks of others that call a Service being deleted, such as istioctl's tags.
-	for _, o := range s.sorted(Ref.isWebhook) {
-		losesService := slices.ContainsFunc(services(o), func(service Ref) bool { return slices.Contains(toDelete, service) })
+	// Also remove what others made to reach an istiod that is being deleted, such as istioctl's tags.
+	for _, o := range s.sorted(func(ref Ref) bool { return ref.isWebhook() || s.isUnownedTagService(ref) }) {
+		losesService := slices.ContainsFunc(reaches(o), func(service Ref) bool { return slices.Contains(toDelete, service) })
 		switch {
 		case !losesService, !s.Claim.Trusted, wanted(RefOf(o)), slices.Contains(toDelete, RefOf(o)):
 		case o.GetDeletionTimestamp() != nil:
@@ -112,6 +112,27 @@ func (s *LiveState) removals(entries []Entry, wanted func(Ref) bool) (next []Rem
 		rest = nil
 	}
 	return slices.Concat(gateways, webhooks, rest), terminating
+}
+
+func (s *LiveState) isUnownedTagService(ref Ref) bool {
+	if ref.Kind != kindService || !ref.isAlias() {
+		return false
+	}
+	r, _ := s.record(ref)
+	return len(r.Holders) == 0
+}
+
+// reaches returns the Services that a webhook configuration calls, or that of the istiod whose
+// pods a tag's Service selects.
+func reaches(o *object) []Ref {
+	if o.GetKind() != kindService {
+		return services(o)
+	}
+	istiod := Ref{Kind: kindService, Namespace: o.GetNamespace(), Name: "istiod"}
+	if revision := o.GetLabels()[render.LabelRevision]; revision != defaultRevision {
+		istiod.Name += "-" + revision
+	}
+	return []Ref{istiod}
 }
 
 // services returns the Services that a webhook configuration calls.

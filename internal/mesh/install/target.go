@@ -110,11 +110,6 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 // Name is the external name.
 func (t *Target) Name() string { return t.Namespace + "/" + t.Revision }
 
-// TagService returns the Service of the tag default, which istioctl makes whether or not it is rendered.
-func (t *Target) TagService() Entry {
-	return Entry{Ref: Ref{Kind: kindService, Namespace: t.Namespace, Name: tagServicePrefix + defaultRevision}, Version: "v1"}
-}
-
 // dropNulls removes the fields that a chart left null, because an apply would take ownership of them.
 func dropNulls(node any) {
 	switch node := node.(type) {
