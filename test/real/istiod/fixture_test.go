@@ -117,6 +117,14 @@ func (f *fixture) operator(spec string) *v1alpha1.IstioOperator {
 	return &v1alpha1.IstioOperator{Raw: encoded}
 }
 
+func (f *fixture) setSpec(cp *v1alpha1.ControlPlane, spec string) {
+	f.Helper()
+	f.Edit(cp, func() { cp.Spec.ForProvider.IstioOperator = f.operator(spec) })
+}
+
+// injected returns the labels of a namespace whose pods the default revision injects.
+func injected() map[string]string { return map[string]string{"istio-injection": "enabled"} }
+
 // addNamespace creates a namespace with labels.
 func (f *fixture) addNamespace(name string, labels map[string]string) *corev1.Namespace {
 	f.Helper()

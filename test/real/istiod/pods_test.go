@@ -51,7 +51,7 @@ func (f *fixture) createPods(namespace string) *podCreator {
 func newPod(namespace string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "app-"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+		Spec:       corev1.PodSpec{ServiceAccountName: "default", Containers: []corev1.Container{{Name: "app", Image: "app"}}},
 	}
 }
 
@@ -95,6 +95,9 @@ func (c *podCreator) await(revision string) {
 	c.env.Helper()
 	goal := c.counts()[revision] + 10
 	c.env.Eventually(func() string {
+		if failure := c.failure(); failure != "" {
+			c.env.Fatal(failure)
+		}
 		if counts := c.counts(); counts[revision] < goal {
 			return fmt.Sprintf("want %d pods from revision %s, have %v", goal, revision, counts)
 		}
@@ -107,6 +110,15 @@ func (c *podCreator) finish() {
 	c.env.Helper()
 	c.stop()
 	c.env.Logf("pods: injected by revision %v, missed %d, refused %d", c.injected, c.missed, len(c.refused))
-	c.env.Check(harness.Diff("pods without a sidecar", 0, c.missed))
-	c.env.Check(harness.Diff("pods that were refused", nil, slices.Compact(c.refused)))
+	c.env.Check(c.failure())
+}
+
+// failure describes the pods that were not injected, if there are any.
+func (c *podCreator) failure() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.missed == 0 && len(c.refused) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d pods got no sidecar, and %d were refused: %q", c.missed, len(c.refused), c.refused[:min(len(c.refused), 3)])
 }
