@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
@@ -70,37 +68,6 @@ func (s *LiveState) problem(ref Ref, local bool) string {
 
 func lacksBundle(hook tree.Map) bool {
 	return tree.Get[tree.Map](hook, "clientConfig.service") != nil && tree.Get[string](hook, "clientConfig.caBundle") == ""
-}
-
-// newestPodProblem describes the newest pod that cannot run.
-func newestPodProblem(pods []corev1.Pod) string {
-	pods = slices.Clone(pods)
-	slices.SortFunc(pods, func(a, b corev1.Pod) int {
-		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
-	for i := range pods {
-		if why := podProblem(&pods[i]); why != "" && pods[i].DeletionTimestamp == nil {
-			return "pod " + pods[i].Name + " " + why
-		}
-	}
-	return ""
-}
-
-func podProblem(pod *corev1.Pod) string {
-	if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == "auto" }) {
-		return "was not injected, and is left on the image auto; delete it once istiod is ready"
-	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "" {
-			return strings.TrimSuffix("is in "+waiting.Reason+": "+waiting.Message, ": ")
-		}
-	}
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return "is " + c.Reason + ": " + c.Message
-		}
-	}
-	return ""
 }
 
 // runsIstiod is false for a remote cluster, and for a ControlPlane of gateways alone.
