@@ -103,6 +103,12 @@ func (e *external) checkName(ctx context.Context, target *install.Target) error 
 // decide sets the plan. Dry runs and the proxy count are costly, so it asks for them only if
 // a first plan needs them, and then decides again.
 func (e *external) decide(ctx context.Context) error {
+	if err := e.keepHelmGateways(ctx); err != nil {
+		return err
+	}
+	if err := e.warnOfLeftovers(ctx); err != nil {
+		return err
+	}
 	if err := e.readNamespaces(ctx); err != nil {
 		return err
 	}

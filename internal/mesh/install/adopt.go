@@ -58,7 +58,11 @@ func (s *LiveState) adoptedRelease(ref Ref) (HelmRelease, bool) {
 	if o == nil || s.Claim.Adopt == "" || Marked(o) || len(record.Holders) > 0 {
 		return HelmRelease{}, false
 	}
-	annotations := o.GetAnnotations()
-	r := HelmRelease{Namespace: annotations["meta.helm.sh/release-namespace"], Name: annotations["meta.helm.sh/release-name"]}
+	r := helmReleaseOf(o)
 	return r, r.Namespace != "" && r.Name != "" && (ref.Namespace == "" || ref.Namespace == r.Namespace)
+}
+
+func helmReleaseOf(o metav1.Object) HelmRelease {
+	annotations := o.GetAnnotations()
+	return HelmRelease{Namespace: annotations["meta.helm.sh/release-namespace"], Name: annotations["meta.helm.sh/release-name"]}
 }

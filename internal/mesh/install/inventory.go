@@ -27,6 +27,8 @@ type Inventory struct {
 	Objects   []Entry `json:"objects"`
 	// HelmReleases were adopted, and their Helm Secrets are not yet deleted.
 	HelmReleases []HelmRelease `json:"helmReleases,omitempty"`
+	// HelmGateways are the adopted gateways that Helm's chart gateway had made.
+	HelmGateways []HelmGateway `json:"helmGateways,omitempty"`
 }
 
 // An Entry is an object of an inventory.

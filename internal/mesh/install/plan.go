@@ -267,7 +267,7 @@ func (p *planner) belongsInInventory(ref Ref, r Record) bool {
 
 // planInventory plans an inventory of what is held, and of what this step will write.
 func (p *planner) planInventory(complete bool) {
-	next := Inventory{Holder: p.holder, Completed: p.plan.Completed, HelmReleases: p.Inventory().HelmReleases}
+	next := Inventory{Holder: p.holder, Completed: p.plan.Completed, HelmReleases: p.Inventory().HelmReleases, HelmGateways: p.target.helmGateways}
 	entries := map[Ref]Entry{}
 	for _, e := range p.Held() {
 		// A mark alone is not enough, because a tenant can forge one.

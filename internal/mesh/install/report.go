@@ -132,7 +132,7 @@ func (d Difference) isBookkeeping(ref Ref) bool {
 		return unreadRevision || IsInstallerKey(label)
 	}
 	if annotation, ok := strings.CutPrefix(d.Path, "metadata.annotations."); ok {
-		return IsInstallerKey(annotation)
+		return annotation == annotationHelmGateway || IsInstallerKey(annotation)
 	}
 	// istiod's chart keeps these copies of its values for people to read.
 	return d.Path == "data.original-values" || d.Path == "data.merged-values"

@@ -73,6 +73,7 @@ func (s *LiveState) Inventory() Inventory {
 			all.Completed = cmp.Or(i.Completed, all.Completed)
 			all.Objects = append(all.Objects, i.Objects...)
 			all.HelmReleases = append(all.HelmReleases, i.HelmReleases...)
+			all.HelmGateways = append(all.HelmGateways, i.HelmGateways...)
 		}
 	}
 	return all

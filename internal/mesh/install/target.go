@@ -71,6 +71,7 @@ type Target struct {
 	Objects []Desired
 
 	pinsFailurePolicy bool
+	helmGateways      []HelmGateway
 }
 
 // A Desired is one rendered object.

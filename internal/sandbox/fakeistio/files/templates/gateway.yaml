@@ -2,7 +2,8 @@
 {{- $name := $values.name }}
 {{- $selector := $values.labels }}
 {{- $metadata := include "metadata" (list $ $name $selector) }}
-{{ include "serviceAccount" (list $ $name $selector) }}
+{{- $account := printf "%s-service-account" $name }}
+{{ include "serviceAccount" (list $ $account $selector) }}
 ---
 apiVersion: v1
 kind: Service
@@ -22,7 +23,7 @@ spec:
       labels: {{ include "labels" (list $ $selector) }}
       annotations: {istio.io/rev: {{ include "revision" $ | quote }}}
     spec:
-      serviceAccountName: {{ quote $name }}
+      serviceAccountName: {{ quote $account }}
       volumes: [{name: scratch, emptyDir: {}}]
       containers:
       - name: istio-proxy
