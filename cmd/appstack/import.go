@@ -37,13 +37,13 @@ type importCommand struct {
 	Namespace      string `short:"n" placeholder:"NAME" group:"Output" help:"The namespace for profiles, meshes and whatever has none. Of a cluster, only it is read."`
 	ProviderConfig string `placeholder:"[KIND/]NAME" group:"Output" help:"The config for what brings no credentials of its own: a ClusterProviderConfig, or ProviderConfig/NAME."`
 	Manage         bool   `group:"Output" help:"Give the full management policies, in place of Observe."`
-	IstioVersion   string `placeholder:"VERSION" group:"Output" help:"The Istio version that runs. By default it is that of an IstioOperator's tag."`
+	IstioVersion   string `placeholder:"VERSION" group:"Output" help:"The Istio version that runs. By default it is that of an IstioOperator's tag, or of Helm's chart."`
 	OwnerID        string `placeholder:"ID" group:"Output" help:"The ownerID of the configs for the credentials of SAP's operator. By default, its cluster ID."`
 	SAPNamespace   string `name:"sap-namespace" placeholder:"NAME" group:"Output" help:"Where SAP's operator keeps credentials. By default, its ConfigMap says."`
 }
 
 func (*importCommand) Help() string {
-	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws, provider-upjet-aws and ACK, IstioOperators, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
+	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws, provider-upjet-aws and ACK, IstioOperators and Helm's releases of Istio, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
 
 Manifests go to standard output. Warnings, and the order in which to leave the old controllers, go to standard error.
 

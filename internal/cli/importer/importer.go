@@ -76,6 +76,8 @@ type run struct {
 	byName  map[resourceKey]*object
 	related map[resourceKey]input.Resource
 	sap     sapState
+	helm    helmSecrets
+	tags    revisionTags
 	outputs []*output
 	// taken has the outputs by kind, namespace and name.
 	taken map[string]*output
@@ -110,6 +112,7 @@ func convertAll(resources []input.Resource, options Options) *run {
 	r := &run{
 		Options: options, sources: sources(), byName: map[resourceKey]*object{}, related: map[resourceKey]input.Resource{},
 		taken: map[string]*output{}, suffixes: map[string]int{}, needs: newPrerequisites(), omitted: sets.New[string](),
+		helm: helmSecrets{}, tags: revisionTags{},
 	}
 	for _, resource := range resources {
 		r.identify(resource)
@@ -122,6 +125,7 @@ func convertAll(resources []input.Resource, options Options) *run {
 			o.source.convert(o)
 		}
 	}
+	r.convertHelm()
 	configs := r.sap.configs(r)
 	for _, config := range slices.Backward(configs) {
 		r.taken[config.key()] = config

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -76,6 +77,14 @@ func convertIstio(o *object) {
 	if len(spec) > 0 {
 		p.IstioOperator = &v1alpha1.IstioOperator{Raw: raw(spec).Raw}
 	}
+	if p.DefaultRevision == nil {
+		p.DefaultRevision = o.defaultFromTag(cmp.Or(istioValue(spec, "revision"), asText(spec["revision"]), defaultRevision))
+	}
+	warnOfRevisionDefault(o, "spec.revision", spec)
+	o.emitMesh(metadata, p)
+}
+
+func (o *object) emitMesh(metadata metav1.ObjectMeta, p v1alpha1.ControlPlaneParameters) {
 	o.run.needs.rbac.Insert("rbac-mesh.yaml")
 	o.needsTrust = "runs a mesh, which has power over its whole cluster"
 	config := o.run.needs.config(o.run.config(), "kubernetes", metadata.Namespace)

@@ -13,6 +13,7 @@ import (
 // A Lister lists a cluster's resources.
 type Lister interface {
 	List(ctx context.Context, q input.Query) ([]input.Resource, error)
+	Serves(kind schema.GroupKind) bool
 }
 
 // Gather lists the resources to import, and the related ones that their conversion reads. An
@@ -26,6 +27,11 @@ func Gather(ctx context.Context, cluster Lister, namespace string) ([]input.Reso
 	if err != nil {
 		return nil, err
 	}
+	forIstio, err := gatherForIstio(ctx, cluster, namespace)
+	if err != nil {
+		return nil, err
+	}
+	found = append(found, forIstio...)
 	forACK, err := listAll(ctx, cluster, ackQueries(found))
 	if err != nil {
 		return nil, err

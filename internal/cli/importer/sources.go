@@ -51,6 +51,11 @@ func (r *run) identify(resource input.Resource) {
 		}
 		return
 	}
+	ofHelm := r.helm.record(resource)
+	isTag := r.tags.record(resource)
+	if ofHelm || isTag {
+		return
+	}
 	related := r.keepRelated(kind, resource)
 	operatorsOwn := r.sap.record(resource)
 	if related || operatorsOwn {

@@ -17,6 +17,8 @@ const dryRunQuery = `kubectl get appstack -A -o custom-columns='KIND:.kind,NAMES
 	`UP-TO-DATE:.status.conditions[?(@.type=="UpToDate")].status,DIFFERENCE:.status.conditions[?(@.type=="UpToDate")].message,` +
 	`ERROR:.status.conditions[?(@.type=="Synced")].message'`
 
+const leftoversQuery = `kubectl get controlplanes.mesh.appstack.crossplane.io -A -o custom-columns='NAMESPACE:.metadata.namespace,NAME:.metadata.name,WARNINGS:.status.atProvider.warnings'`
+
 const removeFinalizers = `--type merge -p '{"metadata":{"finalizers":null}}'`
 
 // A Step is something for the user to do, with the commands that do it if they are known.
@@ -33,6 +35,7 @@ const (
 	awsProvider
 	ackController
 	istioOperator
+	helm
 	jaegerOperator
 	searchOperator
 )
@@ -93,14 +96,17 @@ func (r *run) steps() []Step {
 			Text:     "Apply this import without --manage, which only observes. Read what would change, and correct the manifests until you agree. Where UP-TO-DATE is neither True nor False, nothing was compared:",
 			Commands: []string{dryRunQuery},
 		},
-		Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."},
 	)
+	if r.needs.rbac.Has("rbac-mesh.yaml") {
+		steps = append(steps, Step{Text: "Save each mesh's warnings. They name the objects that were installed with it, that its spec does not render, and that will stay:", Commands: []string{leftoversQuery}})
+	}
+	steps = append(steps, Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."})
 	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leavesController && o.source.from != searchOperator }) {
 		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
 	}
 	for from, leave := range []func([]*object) []Step{
 		sapOperator: r.sap.leave, awsProvider: leaveAWS, ackController: leaveACK,
-		istioOperator: leaveIstio, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
+		istioOperator: leaveIstio, helm: leaveHelm, jaegerOperator: leaveJaeger, searchOperator: leaveSearch,
 	} {
 		old := slices.DeleteFunc(slices.Clone(r.objects), func(o *object) bool { return !o.leavesController || o.source.from != controller(from) })
 		if len(old) > 0 {

@@ -39,6 +39,8 @@ type Query struct {
 	Namespace string
 	// Name, if set, selects one resource.
 	Name string
+	// Selector, if set, selects by labels.
+	Selector string
 	// OnlyNames fetches no content. It is for Secrets.
 	OnlyNames bool
 }
@@ -62,6 +64,12 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	return c, err
 }
 
+// Serves reports whether a kind is installed.
+func (c *Cluster) Serves(kind schema.GroupKind) bool {
+	_, err := c.mapper.RESTMapping(kind)
+	return err == nil
+}
+
 // List returns nothing for a kind that is not installed, or that may not be listed.
 func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 	mapping, err := c.mapper.RESTMapping(q.Kind)
@@ -74,7 +82,7 @@ func (c *Cluster) List(ctx context.Context, q Query) ([]Resource, error) {
 	if mapping.Scope.Name() == apimeta.RESTScopeNameRoot {
 		q.Namespace = ""
 	}
-	options := metav1.ListOptions{}
+	options := metav1.ListOptions{LabelSelector: q.Selector}
 	if q.Name != "" {
 		options.FieldSelector = "metadata.name=" + q.Name
 	}

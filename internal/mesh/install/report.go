@@ -20,7 +20,7 @@ const maxReport = 3900
 var (
 	// installerKey matches the labels and annotations by which Helm and istioctl know their objects.
 	installerKey = regexp.MustCompile(`^(app\.kubernetes\.io/(instance|managed-by|name|part-of|version)|helm\.sh/chart|meta\.helm\.sh/.*` +
-		`|(install\.)?operator\.istio\.io/.*|release|heritage|chart)$`)
+		`|(install\.)?operator\.istio\.io/.*)$`)
 	// identityPath matches the fields from which the identities in a mesh's certificates are made.
 	identityPath = regexp.MustCompile(`^(spec\.template\.spec\.serviceAccountName|data\.mesh\.trustDomain)$`)
 	selectorPath = regexp.MustCompile(`^webhooks\[[^]]*\]\.(namespace|object)Selector\b`)
@@ -55,7 +55,7 @@ func (p *planner) reportFields(it *item) {
 		p.changes.others.Add(it.String(), "an active injector", "a deactivated one")
 	}
 	for _, d := range differences {
-		p.changes.add(it.Ref, d)
+		p.changes.add(live, d)
 	}
 	if it.isWorkload() && slices.ContainsFunc(differences, Difference.changesPods) {
 		p.changes.restarts = append(p.changes.restarts, it.String()+": its pods restart")
@@ -96,8 +96,9 @@ func (p *planner) reportRemovals(items []*item) {
 	}
 }
 
-func (c *changes) add(ref Ref, d Difference) {
-	if d.isBookkeeping(ref) {
+func (c *changes) add(live *object, d Difference) {
+	ref := RefOf(live)
+	if d.isBookkeeping(live) {
 		c.bookkeeping = append(c.bookkeeping, ref)
 		c.bookkeepingDiffers = c.bookkeepingDiffers || d.Want != nil
 		return
@@ -124,12 +125,15 @@ func (d Difference) removes() bool {
 	return d.Want == nil || shortens
 }
 
-func (d Difference) isBookkeeping(ref Ref) bool {
+func (d Difference) isBookkeeping(live *object) bool {
+	ref := RefOf(live)
 	if label, ok := strings.CutPrefix(d.Path, "metadata.labels."); ok {
 		// istioctl puts its revision on every object, and istiod reads it only on these.
 		readByIstiod := ref.isWebhook() || ref.isAlias()
 		unreadRevision := label == render.LabelRevision && !readByIstiod
-		return unreadRevision || IsInstallerKey(label)
+		// Users set this label too, for Prometheus to select by.
+		namesRelease := label == "release" && (d.Have == nil || d.Have == helmReleaseOf(live).Name)
+		return unreadRevision || namesRelease || IsInstallerKey(label)
 	}
 	if annotation, ok := strings.CutPrefix(d.Path, "metadata.annotations."); ok {
 		return annotation == annotationHelmGateway || IsInstallerKey(annotation)

@@ -67,18 +67,18 @@ func TestReportOrder(t *testing.T) {
 	}
 	istiod := Ref{Kind: kindDeployment, Namespace: "ns", Name: "istiod-a"}
 	for _, d := range target.Objects {
-		d.Object.SetLabels(map[string]string{"release": "istio"})
+		d.Object.SetLabels(map[string]string{labelInstance: "istio"})
 		if d.Ref == istiod {
 			d.Object.Object["spec"] = parse(`{release: new, template: {spec: {serviceAccountName: new}}}`)
 		}
 		c.objects[d.Ref] = d.Object.DeepCopy()
 	}
-	c.objects[edge].SetLabels(map[string]string{"release": "istio", "operator.istio.io/managed": "Reconcile"})
+	c.objects[edge].SetLabels(map[string]string{labelInstance: "istio", "operator.istio.io/managed": "Reconcile"})
 	managedBy(c.objects[edge], "istio-operator", `{"f:metadata": {"f:labels": {"f:operator.istio.io/managed": {}}}}`)
 	check(t, "the report of istioctl's labels alone", nil, c.state("a").Plan(target).Drift)
 
 	c.objects[istiod].Object["spec"] = parse(`{release: old, template: {spec: {serviceAccountName: old}}}`)
-	c.objects[istiod].SetLabels(map[string]string{"release": "istiod"})
+	c.objects[istiod].SetLabels(map[string]string{labelInstance: "istiod"})
 	c.objects[edge].SetAnnotations(map[string]string{"internal": "true", "meta.helm.sh/release-name": "edge", "meta.helm.sh/release-namespace": "ns"})
 	managedBy(c.objects[edge], "helm", `{"f:metadata": {"f:annotations": {"f:internal": {}, "f:meta.helm.sh/release-name": {}}}}`)
 	check(t, "the report", drift.Report{
@@ -102,7 +102,7 @@ func TestObserverSeesWhatWouldBePruned(t *testing.T) {
 
 func TestReportOfMeshConfig(t *testing.T) {
 	var c changes
-	c.add(Ref{Kind: "ConfigMap", Name: "istio"}, Difference{"data.mesh", "{a: 1, trustDomain: cluster.local}", "{a: 2, trustDomain: corp, ca: {token: hunter2}}"})
+	c.add(&object{Object: parse(`{kind: ConfigMap, metadata: {name: istio}}`)}, Difference{"data.mesh", "{a: 1, trustDomain: cluster.local}", "{a: 2, trustDomain: corp, ca: {token: hunter2}}"})
 	check(t, "the report", drift.Report{
 		"ConfigMap istio data.mesh.ca: want none, have an entry",
 		"ConfigMap istio data.mesh.trustDomain: want the rendered value, have another (a change of identity)",
