@@ -104,6 +104,7 @@ func TestRealCharts(t *testing.T) {
 		// The first test needs an empty cluster.
 		{"Lifecycle", testLifecycle},
 		{"Canary", testCanary},
+		{"HandoverFromNoRevision", testHandoverFromNoRevision},
 		{"AdoptFromIstioctl", testAdoptFromIstioctl},
 		{"AdoptFromHelm", testAdoptFromHelm},
 		{"FieldsOfOtherManagers", testFieldsOfOtherManagers},

@@ -25,8 +25,8 @@ func validatedBy(c *admissionv1.ValidatingWebhookConfiguration) string {
 
 func cniImage(d *appsv1.DaemonSet) string { return d.Spec.Template.Spec.Containers[0].Image }
 
-// TestCanary follows the steps of docs/canary.md. Other installers were reported to remove the
-// CNI with the old revision, and to leave the default validator pointing at it.
+// TestCanary has a canary that takes the CNI and the gateway at once. Other installers were
+// reported to remove the CNI with the old revision, and to leave the default validator pointing at it.
 func TestCanary(t *testing.T) {
 	t.Parallel()
 	testCanary(shared(t))

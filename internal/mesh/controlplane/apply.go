@@ -213,7 +213,7 @@ func (e *external) remove(ctx context.Context) error {
 		var err error
 		ns, resource := e.locate(ref)
 		if r.KeepWith != nil {
-			_, err = ns.Merge(ctx, resource, r.Live, install.MarkManager, r.KeepWith.Patch())
+			_, err = ns.Merge(ctx, resource, r.Live, install.MarkManager, tree.Merge(r.Edit, r.KeepWith.Patch()))
 		} else {
 			// Another revision may have become a holder since the object was read.
 			err = ns.DeleteUnchanged(ctx, resource, r.Live)

@@ -102,6 +102,7 @@ func (c *cluster) do(p Plan) (done []string) {
 	}
 	for _, r := range p.Removals {
 		if r.KeepWith != nil {
+			r.Live.Object = tree.Merge(r.Live.Object, r.Edit)
 			mark(r.Live, *r.KeepWith)
 			done = append(done, "release "+r.Live.GetName())
 			continue

@@ -54,12 +54,14 @@ type item struct {
 	takesAlias bool
 	// remark says why someone else writes the object.
 	remark string
+	// mark is the object's mark with us among its holders, and with its last writer.
+	mark Record
 }
 
 func (p *planner) decide(d Desired) *item {
-	it := &item{Desired: d}
 	live := p.Objects[d.Ref]
 	before, marked := p.record(d.Ref)
+	it := &item{Desired: keepWideValidator(d, before)}
 	it.blocked = p.checkOwner(d.Ref, before, marked)
 	if it.blocked != nil {
 		return it
@@ -83,14 +85,40 @@ func (p *planner) decide(d Desired) *item {
 		it.reserve = &Write{Entry: d.Entry, Live: live, Record: before.with(p.Claim, Holder{Mark: p.holder.Mark, Name: p.holder.Name})}
 	}
 
+	it.mark = after
 	if !p.writtenByOther(it, after) {
 		p.compare(it, before, after, held)
 	}
-	onlyMark := it.write == nil && it.leftToOther()
-	if onlyMark && live != nil && !p.Claim.ReadOnly && !after.IsOn(live) {
-		it.write = &Write{Entry: d.Entry, Live: live, Record: after}
+	if it.write == nil && it.leftToOther() {
+		p.writeOnlyMark(it)
 	}
 	return it
+}
+
+// writeOnlyMark leaves an object's content as it is.
+func (p *planner) writeOnlyMark(it *item) {
+	live := p.Objects[it.Ref]
+	it.write = nil
+	if live != nil && !p.Claim.ReadOnly && !it.mark.IsOn(live) {
+		it.write = &Write{Entry: it.Entry, Live: live, Record: it.mark}
+	}
+}
+
+// keepWideValidator returns the default validator without its object selector, if that is how an
+// earlier release of the provider wrote it. An upgrade of the provider then changes nothing. The
+// selector is added with the validator's next change, or when a canary asks for the default.
+func keepWideValidator(d Desired, before Record) Desired {
+	if d.Name != defaultValidator || before.Digest == d.digest || len(before.Holders) != 1 {
+		return d
+	}
+	wide := d
+	wide.Object = d.Object.DeepCopy()
+	render.WidenDefaultValidator(wide.Object)
+	wide.digest = digestOf(wide.Object)
+	if wide.digest != before.Digest {
+		return d
+	}
+	return wide
 }
 
 func (it *item) leftToOther() bool { return it.remark != "" || it.waitsFor != "" }
@@ -130,7 +158,7 @@ func (p *planner) writtenByOther(it *item, r Record) bool {
 		// An older schema would drop fields from users' config.
 		it.remark = "the CRDs stay at " + r.Version
 	case it.isAlias() && live == nil && render.IsDefaultInjector(it.Object):
-		it.waitsFor = p.otherInjector(it.Ref)
+		it.waitsFor = p.injectorWait(it.Ref)
 	}
 	return it.leftToOther()
 }
@@ -139,18 +167,13 @@ func (p *planner) writtenByOther(it *item, r Record) bool {
 func (p *planner) compare(it *item, before, after Record, held bool) {
 	live := p.Objects[it.Ref]
 	body := p.mergeLive(it.Desired, before.Items)
-	alreadyDefault := live != nil && render.IsDefaultInjector(live)
-	if !it.isAlias() && render.IsDefaultInjector(body) && !alreadyDefault {
-		it.waitsFor = p.otherInjector(it.Ref)
-		if it.waitsFor != "" {
-			render.Deactivate(body)
-		}
-	}
+	p.adjustForHandover(it, body)
 	it.blocked = checkSelector(it.Desired, live)
 	after.Writer = p.holder.Mark
 	after.Version = p.holder.Version
 	after.Digest = it.digest
 	after.Items = sharedListKeys(it.Object)
+	after.Released = false
 	w := &Write{
 		Entry: it.Entry, Live: live, Record: after, fields: body.Object,
 		Body:      &object{Object: tree.Merge(body.Object, after.Patch())},
@@ -172,21 +195,6 @@ func (p *planner) compare(it *item, before, after Record, held bool) {
 	case !after.IsOn(live):
 		it.write = &Write{Entry: it.Entry, Live: live, Record: after}
 	}
-}
-
-// otherInjector describes another injector of the pods that name no revision, if there is one.
-func (p *planner) otherInjector(ours Ref) string {
-	for _, o := range p.sorted(func(ref Ref) bool { return ref.Kind == kindMutating && ref != ours }) {
-		r, _ := p.record(RefOf(o))
-		switch {
-		case !render.IsDefaultInjector(o), p.supersedes(o):
-		case len(r.Holders) > 0:
-			return fmt.Sprintf("%s to release the default revision (%s)", r.Holders[0].Mark, RefOf(o))
-		default:
-			return fmt.Sprintf("%s, which injects the same pods and has no owner mark, to be removed", RefOf(o))
-		}
-	}
-	return ""
 }
 
 // supersedes reports whether o is the tag default that istioctl leaves beside an istiod with no

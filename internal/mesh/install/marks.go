@@ -52,6 +52,8 @@ type Record struct {
 	Digest  string     `json:"digest,omitempty"`
 	// Items are that render's entries in a list to which others append.
 	Items []string `json:"items,omitempty"`
+	// Released says that a default injector serves only until another replaces it.
+	Released bool `json:"released,omitempty"`
 }
 
 // recordOf reports false for an object whose mark is missing, malformed or copied.

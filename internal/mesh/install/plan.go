@@ -13,7 +13,6 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
-	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
 // A Plan is the next step towards a Target. The controller carries out its fields in order.
@@ -56,6 +55,8 @@ type planner struct {
 	autoscaled sets.Set[Ref]
 	// pilotWorks is all that aliases wait for, so that a broken gateway cannot prevent a rollback.
 	pilotWorks bool
+	// withheld has the tags' Services that must not exist, because their webhooks may not yet.
+	withheld sets.Set[Ref]
 
 	plan    Plan
 	changes changes
@@ -76,6 +77,11 @@ func (s *LiveState) Plan(t *Target) Plan {
 		if d.Kind != kindCRD && s.Objects[d.Ref] != nil {
 			p.plan.Found = true
 		}
+	}
+
+	if !s.Claim.ReadOnly {
+		p.keepTagsTogether(items)
+		p.releaseOwnInjector(items)
 	}
 
 	p.pilotWorks = !slices.ContainsFunc(items, func(it *item) bool {
@@ -209,6 +215,7 @@ func (p *planner) reportDrift(items []*item) {
 // prune plans the removal of what is no longer rendered, if all else is complete.
 func (p *planner) prune(items []*item, complete bool) {
 	surplus := slices.DeleteFunc(p.Held(), func(e Entry) bool { return p.renders(e.Ref) })
+	surplus, handover := p.releaseDefaultTag(surplus)
 	removals, _ := p.removals(surplus, p.renders)
 	for _, o := range p.ownInventories() {
 		if RefOf(o) != p.InventoryRef(p.target.Namespace) {
@@ -222,6 +229,7 @@ func (p *planner) prune(items []*item, complete bool) {
 	if slices.ContainsFunc(p.plan.Removals, Removal.deletes) {
 		p.plan.Dependents = p.dependents(surplus, p.target.Objects)
 	}
+	p.plan.Removals = slices.Concat(p.plan.Removals, handover, p.retireInjectors(items), p.removeWithheld())
 	p.supersede(items)
 }
 
@@ -238,11 +246,7 @@ func (p *planner) releasesEarly(r Removal, surplus []Entry) bool {
 
 // supersede removes istioctl's tag in the step that enables our injector, so that pods always have an injector.
 func (p *planner) supersede(items []*item) {
-	injects := slices.ContainsFunc(items, func(it *item) bool {
-		written := it.write == nil || slices.Contains(p.plan.Writes, it.write)
-		return render.IsDefaultInjector(it.Object) && it.waitsFor == "" && written
-	})
-	if !injects {
+	if !p.injects(items) {
 		return
 	}
 	for _, tag := range p.sorted(func(ref Ref) bool { return ref.isAlias() && !p.renders(ref) }) {
@@ -273,7 +277,8 @@ func (p *planner) planInventory(complete bool) {
 		// A mark alone is not enough, because a tenant can forge one.
 		live := p.Objects[e.Ref]
 		trusted := live != nil && (p.verified(e.Ref) || e.Namespace == p.istioNamespace)
-		if !p.renders(e.Ref) && !trusted {
+		forgeable := !p.renders(e.Ref) && !trusted
+		if forgeable || p.withheld.Has(e.Ref) {
 			continue
 		}
 		if r, marked := recordOf(live); !marked || p.belongsInInventory(e.Ref, r) {

@@ -14,6 +14,8 @@ type Removal struct {
 	Live *object
 	// KeepWith is the mark with which the object stays. If it is nil, the object is deleted.
 	KeepWith *Record
+	// Edit is a merge patch that is made along with KeepWith.
+	Edit tree.Map
 }
 
 // ReleaseShared returns the first step of a deletion, which does not wait for proxies. It leaves
@@ -35,9 +37,8 @@ func (s *LiveState) ReleaseShared() Plan {
 		case live == nil, !s.plausible(e.Ref):
 		case len(left.Holders) > 0:
 			p.Removals = append(p.Removals, Removal{Live: live, KeepWith: &left})
-		case e.Kind == kindMutating && render.IsDefaultInjector(live) && live.GetDeletionTimestamp() == nil && s.hasSuccessor():
-			// When one side has no revision, the two default injectors are different objects.
-			p.Removals = append(p.Removals, Removal{Live: live})
+		case live.GetDeletionTimestamp() == nil && s.hasSuccessor():
+			p.Removals = append(p.Removals, s.releaseToSuccessor(live, r)...)
 		}
 	}
 	return p

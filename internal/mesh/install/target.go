@@ -33,7 +33,7 @@ const (
 	componentZtunnel = "Ztunnel"
 
 	defaultRevision  = "default"
-	defaultValidator = "istiod-default-validator"
+	defaultValidator = render.DefaultValidator
 	tagServicePrefix = "istiod-revision-tag-"
 )
 
@@ -101,7 +101,7 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 			o.SetNamespace(namespace)
 			if ref := RefOf(o); !seen[ref] {
 				seen[ref] = true
-				t.Objects = append(t.Objects, Desired{Entry: entryOf(o, path.Join(c.Label, c.Gateway)), Object: o, stage: c.Stage, digest: owner.Digest(encode(o.Object))})
+				t.Objects = append(t.Objects, Desired{Entry: entryOf(o, path.Join(c.Label, c.Gateway)), Object: o, stage: c.Stage, digest: digestOf(o)})
 			}
 		}
 	}
@@ -127,6 +127,8 @@ func dropNulls(node any) {
 		}
 	}
 }
+
+func digestOf(o *object) string { return owner.Digest(encode(o.Object)) }
 
 // encode returns JSON with sorted keys.
 func encode[T any](value T) string {

@@ -156,6 +156,7 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	for _, o := range c.Objects {
 		names = append(names, o.GetKind()+" "+o.GetName())
 	}
+	narrowDefaultValidator(c.Objects)
 	r.applySettings(p, c.Objects)
 	r.applyOverlays(p, c.Objects)
 	r.checkObjects(p, c.Objects, names)

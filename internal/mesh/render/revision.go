@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +16,9 @@ const (
 	LabelTag         = "istio.io/tag"
 	labelDeactivated = "istio.io/deactivated"
 )
+
+// DefaultValidator is the name of the webhook configuration for config that names no revision.
+const DefaultValidator = "istiod-default-validator"
 
 // withRevision adds the revision to a name as a suffix, if there is a revision.
 func (r *render) withRevision(name string) string {
@@ -53,6 +57,39 @@ func (r *render) addDefaultValidator(p *part, isDefault *bool, others []Componen
 	if wanted && validates && r.text("defaultRevision") == "" {
 		p.extraValues = tree.Map{"defaultRevision": cmp.Or(r.text("revision"), defaultName)}
 	}
+}
+
+// noRevision returns a selector for the objects that name no revision.
+func noRevision() tree.Map {
+	return tree.Map{"matchExpressions": []any{tree.Map{"key": LabelRevision, "operator": "DoesNotExist"}}}
+}
+
+// narrowDefaultValidator adds the object selector that istioctl install gives the default validator.
+// The base chart has none, so a default istiod that is down would block every revision's config.
+func narrowDefaultValidator(objects []*unstructured.Unstructured) {
+	for _, o := range objects {
+		for _, hook := range defaultValidatorHooks(o) {
+			if hook["objectSelector"] == nil {
+				hook["objectSelector"] = noRevision()
+			}
+		}
+	}
+}
+
+// WidenDefaultValidator removes the selector that a render adds to the default validator.
+func WidenDefaultValidator(o *unstructured.Unstructured) {
+	for _, hook := range defaultValidatorHooks(o) {
+		if reflect.DeepEqual(hook["objectSelector"], noRevision()) {
+			delete(hook, "objectSelector")
+		}
+	}
+}
+
+func defaultValidatorHooks(o *unstructured.Unstructured) []tree.Map {
+	if o.GetKind() != validatingWebhooks || o.GetName() != DefaultValidator {
+		return nil
+	}
+	return tree.Maps(o.Object, "webhooks")
 }
 
 // deactivateDefaultInjector turns off the injector of an istiod that has no revision and is not

@@ -24,5 +24,5 @@ spec:
 {{ include "serviceAccount" (list $ "istio-reader-service-account" dict) }}
 ---
 {{- with .Values.defaultRevision }}
-{{ include "validator" (list $ "istiod-default-validator" . (dict "operator" "DoesNotExist")) }}
+{{ include "validator" (list $ "istiod-default-validator" . dict) }}
 {{- end }}

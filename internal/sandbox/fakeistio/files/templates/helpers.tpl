@@ -66,8 +66,10 @@ webhooks:
   clientConfig:
     service: {namespace: {{ quote $.Values.global.istioNamespace }}, name: istiod{{ if ne $revision "default" }}-{{ $revision }}{{ end }}}
   rules: [{operations: [CREATE, UPDATE], apiGroups: [networking.istio.io], apiVersions: ["*"], resources: ["*"]}]
+  {{- with last . }}
   objectSelector:
-    matchExpressions: [{{ merge (dict "key" "istio.io/rev") (last .) | toJson }}]
+    matchExpressions: [{{ merge (dict "key" "istio.io/rev") . | toJson }}]
+  {{- end }}
   # istiod changes this to Fail once it is ready.
   failurePolicy: Ignore
   sideEffects: None
