@@ -5,13 +5,16 @@ package istiod_test
 import (
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// TestInstall installs a mesh that serves pods and a Gateway, and then kills its istiod.
+// TestInstall installs a mesh that serves pods and a Gateway. It then gives istiod an argument on
+// which it exits, so the old istiod must go on serving.
 func TestInstall(t *testing.T) {
 	f := newFixture(t)
-	f.addNamespace("shop", map[string]string{"istio-injection": "enabled"})
+	f.addNamespace("shop", injected())
 	f.addGateway("shop", "web")
 	gateway := f.watchRollouts("shop", "web-istio")
 
@@ -21,9 +24,12 @@ func TestInstall(t *testing.T) {
 	pods := f.createPods("shop")
 	pods.await("default")
 	gateway.await("default")
-	pods.finish()
 	f.Check(harness.Diff("istiods started", 1, f.kubelet.starts()))
 
-	f.kubelet.kill("default")
-	f.Await(mesh, harness.Not("Ready", "", "CrashLoopBackOff"))
+	f.setSpec(mesh, `{values: {pilot: {extraContainerArgs: [--keepaliveInterval=soon]}}}`)
+	f.Await(mesh, harness.Not(xpv2.TypeReady, "", "CrashLoopBackOff", "container discovery exited with code"))
+	t.Log(mesh.GetCondition(xpv2.TypeReady).Message)
+	pods.await("default")
+	pods.finish()
+	gateway.await("default")
 }

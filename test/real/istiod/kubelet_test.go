@@ -67,7 +67,7 @@ func (k *kubelet) stop(lastErr error) {
 	for _, i := range k.istiods {
 		i.Stop(syscall.SIGKILL)
 		if k.env.Failed() {
-			lines := strings.Split(i.Output(), "\n")
+			lines := slices.DeleteFunc(strings.Split(i.Output(), "\n"), func(line string) bool { return strings.Contains(line, "injection request") })
 			k.env.Logf("the last words of istiod %s:\n%s", i.labels[labelRevision], strings.Join(lines[max(0, len(lines)-logLines):], "\n"))
 		}
 	}

@@ -5,10 +5,12 @@ package istiod_test
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -26,8 +28,9 @@ spec: {gatewayClassName: istio, listeners: [{name: http, port: 80, protocol: HTT
 
 // A rolloutLog has each pod template that a Deployment has had.
 type rolloutLog struct {
-	env  *harness.Env
-	name string
+	env   *harness.Env
+	name  string
+	ended atomic.Bool
 
 	mu        sync.Mutex
 	templates []corev1.PodTemplateSpec
@@ -36,7 +39,9 @@ type rolloutLog struct {
 // watchRollouts starts a rolloutLog. The Deployment need not exist yet.
 func (f *fixture) watchRollouts(namespace, name string) *rolloutLog {
 	f.Helper()
-	watcher, err := f.Client.Watch(f.Context(), &appsv1.DeploymentList{}, client.InNamespace(namespace), client.MatchingFields{"metadata.name": name})
+	// With an old etcd, the API server ends a watch that must start from the newest state.
+	fromCache := &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	watcher, err := f.Client.Watch(f.Context(), &appsv1.DeploymentList{}, fromCache, client.MatchingFields{"metadata.name": name})
 	f.Must(err)
 	f.Cleanup(watcher.Stop)
 	log := &rolloutLog{env: f.Env, name: name}
@@ -46,6 +51,7 @@ func (f *fixture) watchRollouts(namespace, name string) *rolloutLog {
 				log.add(d.Spec.Template)
 			}
 		}
+		log.ended.Store(true)
 	}()
 	return log
 }
@@ -74,6 +80,9 @@ func (l *rolloutLog) await(revisions ...string) {
 	l.env.Helper()
 	compare := func() string { return harness.Diff("the revisions of "+l.name, revisions, l.revisions()) }
 	l.env.Eventually(func() string {
+		if l.ended.Load() {
+			l.env.Fatalf("the watch of %s has ended", l.name)
+		}
 		if len(l.revisions()) < len(revisions) {
 			return compare()
 		}
