@@ -120,7 +120,7 @@ linters:
             - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
         # Decisions, which the CLI also calls.
         pure:
-          files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "!$test"]
+          files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/istiod/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/providerappstack/provider-appstack/apis/
@@ -134,6 +134,7 @@ linters:
             - github.com/providerappstack/provider-appstack/internal/eks/profile
             - github.com/providerappstack/provider-appstack/internal/lib/
             - github.com/providerappstack/provider-appstack/internal/mesh/install
+            - github.com/providerappstack/provider-appstack/internal/mesh/istiod
             - github.com/providerappstack/provider-appstack/internal/mesh/overlay
             - github.com/providerappstack/provider-appstack/internal/mesh/release
             - github.com/providerappstack/provider-appstack/internal/mesh/render
