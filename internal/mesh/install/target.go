@@ -101,7 +101,7 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 			o.SetNamespace(namespace)
 			if ref := RefOf(o); !seen[ref] {
 				seen[ref] = true
-				t.Objects = append(t.Objects, Desired{Entry: entryOf(o, path.Join(c.Label, c.Gateway)), Object: o, stage: c.Stage, digest: digestOf(o)})
+				t.Objects = append(t.Objects, Desired{Entry: entryOf(o, path.Join(c.Label, c.Gateway)), Object: o, stage: c.Stage, digest: digestOf(&object{Object: mesh.Canonical(o)})})
 			}
 		}
 	}

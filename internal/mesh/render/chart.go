@@ -26,6 +26,7 @@ const (
 	// releaseName is istioctl's. It is in pods' labels, so another would restart them.
 	releaseName = "istio"
 
+	configMap          = "ConfigMap"
 	deployment         = "Deployment"
 	daemonSet          = "DaemonSet"
 	service            = "Service"
@@ -38,14 +39,15 @@ const (
 // applyOrder puts what a pod needs before the pod, and what calls a pod after it. The empty
 // string stands for every other kind.
 var applyOrder = []string{
-	"CustomResourceDefinition", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "ConfigMap", "Secret", "",
+	"CustomResourceDefinition", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", configMap, "Secret", "",
 	service, deployment, daemonSet, autoscaler, disruptionBudget,
 	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", mutatingWebhooks, validatingWebhooks,
 }
 
 // runChart renders a part's chart, and returns the objects in the order to apply them.
 func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstructured {
-	files, err := r.execute(ctx, p)
+	masked, _ := maskValue("", r.valuesFor(p)).(tree.Map)
+	files, err := r.execute(ctx, p, mask(p.Namespace, syntax), masked)
 	if err != nil {
 		cause := strings.Join(strings.Fields(unmask(err.Error())), " ")
 		if strings.Contains(cause, "nil pointer") {
@@ -69,6 +71,9 @@ func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstruct
 			return nil
 		}
 		objects = append(objects, parsed...)
+		if hasConfigMap(files[name]) && isMasked(files[name]) {
+			p.masksDocument = true
+		}
 	}
 	rank := func(o *unstructured.Unstructured) int {
 		if i := slices.Index(applyOrder, o.GetKind()); i >= 0 {
@@ -82,7 +87,7 @@ func (r *render) runChart(ctx context.Context, p *part) []*unstructured.Unstruct
 	return objects
 }
 
-func (r *render) execute(ctx context.Context, p *part) (map[string]string, error) {
+func (r *render) execute(ctx context.Context, p *part, namespace string, given tree.Map) (map[string]string, error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	if r.cluster.Version != "" {
 		version, err := common.ParseKubeVersion(r.cluster.Version)
@@ -92,10 +97,9 @@ func (r *render) execute(ctx context.Context, p *part) (map[string]string, error
 		capabilities.KubeVersion = *version
 	}
 	chart := r.release.Charts[p.chart]
-	options := common.ReleaseOptions{Name: releaseName, Namespace: mask(p.Namespace, syntax), IsInstall: true}
-	masked, _ := maskValue("", r.valuesFor(p)).(tree.Map)
+	options := common.ReleaseOptions{Name: releaseName, Namespace: namespace, IsInstall: true}
 	// Skip schema validation, because Helm would fetch any URL that a values schema names.
-	values, err := util.ToRenderValuesWithSchemaValidation(chart, masked, options, capabilities, true)
+	values, err := util.ToRenderValuesWithSchemaValidation(chart, given, options, capabilities, true)
 	if err != nil {
 		return nil, err
 	}

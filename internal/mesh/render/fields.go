@@ -49,25 +49,10 @@ func (r *render) checkStructure() bool {
 	return len(r.errors) == 0
 }
 
-// checkFields finds unknown fields, and values of the wrong type.
+// checkFields finds unknown fields, and those of the wrong type, outside values and meshConfig.
 func (r *render) checkFields() {
 	for _, p := range strictShape().Check(r.given, "") {
 		r.invalidf(p.Path, "%s", p.Message)
-	}
-	if values := tree.Get[tree.Map](r.given, "values"); len(values) > 0 {
-		for _, p := range valuesShape(r.release).Check(values, "values") {
-			r.invalidf(p.Path, "%s", p.Message)
-		}
-	}
-	for _, path := range []string{"meshConfig", "values.meshConfig"} {
-		for _, p := range meshShape().Check(tree.Get[tree.Map](r.given, path), path) {
-			if p.Unknown {
-				// istiod ignores unknown fields, and a later version may have more fields than we know.
-				r.warnf(p.Path, "%s", p.Message)
-			} else {
-				r.invalidf(p.Path, "%s", p.Message)
-			}
-		}
 	}
 }
 

@@ -96,7 +96,8 @@ func TestUsersFilesRender(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			eachFile(t, "operators/*.yaml", func(t *testing.T, file string) {
 				t.Helper()
-				mesh := renderLayers(t, version, readFile(t, file))
+				// This placeholder is in a trust domain, where istiod would not take it.
+				mesh := renderLayers(t, version, bytes.ReplaceAll(readFile(t, file), []byte("PROJECT_ID"), []byte("project")))
 				if len(objects(t, mesh)) == 0 {
 					t.Error("there are no objects")
 				}

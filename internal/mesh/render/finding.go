@@ -23,6 +23,8 @@ type Finding struct {
 	Message string
 	// Forcible marks an error that force would turn into a warning.
 	Forcible bool
+	// Harmful marks what would make istiod exit, or drop its configuration.
+	Harmful bool
 }
 
 func (f Finding) String() string {
@@ -46,8 +48,11 @@ func (fs Findings) Lines() []string {
 	return lines
 }
 
-func (fs *Findings) add(path string, forcible bool, format string, args ...any) {
-	f := Finding{Path: text.Shorten(path, maxMessage), Message: text.Shorten(fmt.Sprintf(format, args...), maxMessage), Forcible: forcible}
+func newFinding(path, format string, args ...any) Finding {
+	return Finding{Path: text.Shorten(path, maxMessage), Message: text.Shorten(fmt.Sprintf(format, args...), maxMessage)}
+}
+
+func (fs *Findings) add(f Finding) {
 	switch {
 	case slices.Contains(*fs, f):
 	case len(*fs) < maxFindings:
@@ -62,17 +67,29 @@ type reporter func(path, format string, args ...any)
 
 // A report collects findings, so that one run shows as many as it can.
 type report struct {
-	force            bool
+	force, running   bool
+	tolerated        Findings
 	errors, warnings Findings
 }
 
 func (r *report) warnf(path, format string, args ...any) {
-	r.warnings.add(path, false, format, args...)
+	r.warnings.add(newFinding(path, format, args...))
 }
 
 // refusef reports an error that force cannot override.
 func (r *report) refusef(path, format string, args ...any) {
-	r.errors.add(path, false, format, args...)
+	r.errors.add(newFinding(path, format, args...))
+}
+
+// harmf reports what istiod would drop or die on. Neither force nor unvalidatedValues lets it pass.
+func (r *report) harmf(path, format string, args ...any) {
+	f := newFinding(path, format, args...)
+	f.Harmful = true
+	if r.running {
+		r.warnings.add(f)
+		return
+	}
+	r.errors.add(f)
 }
 
 // invalidf reports a validation error, unless the path is in unvalidatedValues.
@@ -80,11 +97,13 @@ func (r *report) invalidf(path, format string, args ...any) {
 	if strings.HasPrefix(path, "unvalidatedValues.") {
 		return
 	}
-	if r.force {
-		r.warnf(path, format, args...)
+	f := newFinding(path, format, args...)
+	if r.force || r.running || slices.Contains(r.tolerated, f) {
+		r.warnings.add(f)
 		return
 	}
-	r.errors.add(path, true, format, args...)
+	f.Forcible = true
+	r.errors.add(f)
 }
 
 func (r *report) err() error {

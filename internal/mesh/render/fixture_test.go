@@ -55,7 +55,8 @@ func parse(t *testing.T, source string) any {
 type input struct {
 	spec            string
 	defaultRevision *bool
-	force           bool
+	force, running  bool
+	tolerated       render.Findings
 	cluster         render.Cluster
 	// version overrides the version of the current release.
 	version string
@@ -82,7 +83,7 @@ func (in input) render(t *testing.T) (*render.Mesh, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return render.Render(t.Context(), render.Spec{Operator: operator, DefaultRevision: in.defaultRevision, Force: in.force}, rel, in.cluster)
+	return render.Render(t.Context(), render.Spec{Operator: operator, DefaultRevision: in.defaultRevision, Force: in.force, Running: in.running, Tolerated: in.tolerated}, rel, in.cluster)
 }
 
 func (in input) mustRender(t *testing.T) *render.Mesh {

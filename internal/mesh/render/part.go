@@ -43,6 +43,8 @@ type part struct {
 	// workload is the name of its Deployment or DaemonSet, and of the related objects.
 	workload    string
 	extraValues tree.Map
+	// masksDocument says that the chart put a masked value in a ConfigMap.
+	masksDocument bool
 }
 
 // findParts lists the enabled components. An entry is enabled unless it says otherwise.

@@ -68,6 +68,8 @@ func (r *render) applySettings(p *part, objects []*unstructured.Unstructured) {
 		switch {
 		case p.componentType == base:
 			r.warnf(path, "has no effect, since base has no workload")
+		case field == "strategy" && p.kind == daemonSet && find(objects, daemonSet, p.workload) != nil:
+			r.applyUpdateStrategy(path, find(objects, daemonSet, p.workload), tree.Get[tree.Map](p.Kubernetes, field))
 		case object == nil && p.kind == deployment:
 			r.warnf(path, "has no effect, since there is no %s %s%s", kind, p.workload, whyAbsent[kind])
 		case object == nil:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/istiod"
 	"github.com/providerappstack/provider-appstack/internal/mesh/overlay"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
@@ -22,8 +23,12 @@ type Spec struct {
 	// DefaultRevision makes this revision serve the pods and config that name no revision. If it
 	// is nil, it is true when the spec has no revision.
 	DefaultRevision *bool
-	// Force turns validation errors into warnings.
+	// Force turns validation errors into warnings, except those that are Harmful.
 	Force bool
+	// Running says that a mesh already runs on this spec. It turns all validation errors into warnings.
+	Running bool
+	// Tolerated are the warnings of the spec that runs. Force applies to these alone.
+	Tolerated Findings
 }
 
 // A Cluster holds the facts about the target cluster that affect a render. The zero Cluster is
@@ -48,6 +53,9 @@ type Mesh struct {
 	// Components are in the order to apply them.
 	Components []Component
 	Warnings   Findings
+
+	// CanonicalText has the canonical spelling of each document that has another. See Canonical.
+	CanonicalText map[string]string
 }
 
 // A Component is base, pilot, cni, ztunnel or one gateway.
@@ -65,7 +73,11 @@ type Component struct {
 
 // Render renders a spec. Errors in the spec are returned as an Invalid fault that wraps Findings.
 func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluster) (*Mesh, error) {
-	r := &render{release: rel, cluster: cluster, report: report{force: spec.Force}, owners: map[identity]string{}}
+	r := &render{
+		report:  report{force: spec.Force, running: spec.Running, tolerated: spec.Tolerated},
+		release: rel, cluster: cluster, checker: istiod.Checker{Version: rel.Version},
+		owners: map[identity]string{}, reported: map[string]istiod.Severity{},
+	}
 	if err := r.preflight(); err != nil {
 		return nil, err
 	}
@@ -95,6 +107,7 @@ func Render(ctx context.Context, spec Spec, rel *release.Release, cluster Cluste
 		return nil, err
 	}
 	mesh.Warnings = r.warnings
+	mesh.CanonicalText = r.canonicalText
 	return mesh, nil
 }
 
@@ -103,6 +116,7 @@ type render struct {
 	report
 	release *release.Release
 	cluster Cluster
+	checker istiod.Checker
 
 	// given is the user's spec. values are the chart values from that spec and its profile.
 	given, values tree.Map
@@ -113,6 +127,9 @@ type render struct {
 	editor   overlay.Editor
 	// owners has the path of the part that made each object.
 	owners map[identity]string
+	// reported has the values that were found to be wrong, so that a later check does not repeat them.
+	reported      map[string]istiod.Severity
+	canonicalText map[string]string
 }
 
 // prepare computes the values and the parts, and validates them.
@@ -137,6 +154,8 @@ func (r *render) prepare(spec Spec) error {
 	if !r.withinLimits() {
 		return r.err()
 	}
+	r.checkIstiodValues(r.runsIstiod())
+	r.checkValues()
 	r.validate(merged)
 	r.addDefaultTag(spec.DefaultRevision)
 	return r.err()
@@ -152,6 +171,7 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	if len(r.errors) > 0 || !r.patchable(p, c.Objects) {
 		return c
 	}
+	r.respell(ctx, p, c.Objects)
 	var names []string
 	for _, o := range c.Objects {
 		names = append(names, o.GetKind()+" "+o.GetName())
@@ -161,6 +181,7 @@ func (r *render) build(ctx context.Context, p *part) Component {
 	r.applyOverlays(p, c.Objects)
 	r.checkObjects(p, c.Objects, names)
 	r.limitObjects(p, c.Objects)
+	r.checkIstiodObjects(p, c.Objects)
 	return c
 }
 
