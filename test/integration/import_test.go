@@ -27,7 +27,12 @@ func TestUsersFilesImport(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	for _, file := range slices.Concat(dataFiles(e, "istio/operators"), dataFiles(e, "search/samples")) {
-		result := runImport(e, "", "-f", file, "--manage")
+		content, err := os.ReadFile(file)
+		e.Must(err)
+		// This placeholder is in a trust domain, where istiod would not take it.
+		filled := filepath.Join(t.TempDir(), filepath.Base(file))
+		e.Must(os.WriteFile(filled, []byte(strings.ReplaceAll(string(content), "PROJECT_ID", "project")), 0o600))
+		result := runImport(e, "", "-f", filled, "--manage")
 		if len(result.manifests) != 1 {
 			t.Errorf("%s gives %d manifests:\n%s", file, len(result.manifests), result.err)
 		}

@@ -56,7 +56,7 @@ func convertIstio(o *object) {
 	if !ok {
 		return
 	}
-	spec := tree.Merge(tree.Read[tree.Map](o.in.Node, "spec"))
+	spec := convertSpellings(o, tree.Merge(tree.Read[tree.Map](o.in.Node, "spec")))
 	delete(spec, "defaultRevision")
 	spec = read.keepNamespace(o, spec)
 	read.warnOfMerging(o, spec)
@@ -75,6 +75,7 @@ func convertIstio(o *object) {
 
 	p := v1alpha1.ControlPlaneParameters{Version: istioVersion(o, spec), DefaultRevision: read.DefaultRevision}
 	if len(spec) > 0 {
+		checkIstioSpec(o, spec, p.Version)
 		p.IstioOperator = &v1alpha1.IstioOperator{Raw: raw(spec).Raw}
 	}
 	if p.DefaultRevision == nil {

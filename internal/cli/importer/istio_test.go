@@ -50,7 +50,7 @@ func TestIstio(t *testing.T) {
 		"ProfileHasNoGateway": {file: spec("profile: minimal, components: {ingressGateways: [{name: edge}]}"), options: pinned},
 		"WasOff":              {file: spec("components: {egressGateways: [{name: istio-egressgateway}]}"), options: pinned, warnings: list("it is now on")},
 		"Ports":               {file: spec("values: {gateways: {istio-ingressgateway: {ports: [{port: 1}]}}}"), options: pinned, warnings: list("list every port")},
-		"DemosProviders":      {file: spec("profile: demo, meshConfig: {extensionProviders: [{name: x}]}"), options: pinned, warnings: list("extensionProviders")},
+		"DemosProviders":      {file: spec("profile: demo, meshConfig: {extensionProviders: [{name: x, prometheus: {}}]}"), options: pinned, warnings: list("extensionProviders")},
 		"SpecIsAList":         {file: "kind: IstioOperator\nspec: [a]", err: list("yaml:2:", "spec: must be a map")},
 	})
 }
