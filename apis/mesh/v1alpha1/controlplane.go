@@ -8,6 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// AnnotationAccepted has, as JSON, the last spec.forProvider that the provider began to apply. The
+// mesh is repaired from it while a later spec is refused.
+const AnnotationAccepted = Group + "/accepted"
+
 // An IstioOperator is the spec of Istio's IstioOperator resource. Its fields depend on Istio's version.
 // +kubebuilder:pruning:PreserveUnknownFields
 type IstioOperator struct {

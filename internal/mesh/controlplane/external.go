@@ -37,12 +37,14 @@ type external struct {
 
 	// kinds maps each kind that this reconcile has met, in the first version that it met.
 	kinds map[schema.GroupKind]kube.Mapping
-	// target is nil for a deletion, and for a spec that cannot be used.
+	// target is nil for a deletion. For a spec that cannot be used, it is nil or the last accepted one.
 	target *install.Target
 	live   *install.LiveState
 	// namespaceMissing says that Istio's namespace does not exist.
 	namespaceMissing bool
 	plan             install.Decision
+	// refusal says why the spec cannot be used, if the plan only repairs the mesh meanwhile.
+	refusal error
 }
 
 func (e *external) Account(context.Context) (string, error) { return e.cluster.Account, nil }
@@ -79,10 +81,17 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	if err := e.decide(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
+	if !fault.Is(e.plan.Blocked, fault.Invalid) {
+		e.accept()
+	}
 	if !e.plan.Exists {
 		return e.observeAbsent(ctx)
 	}
-	return e.observeExisting(ctx)
+	o, err := e.observeExisting(ctx)
+	if err == nil && fault.Is(e.plan.Blocked, fault.Invalid) {
+		return e.planRepairs(ctx, o)
+	}
+	return o, err
 }
 
 // checkName rejects a spec whose namespace or revision differs from the external name.
@@ -180,7 +189,7 @@ func (e *external) observeExisting(ctx context.Context) (lifecycle.Observation, 
 	}, nil
 }
 
-// observeWithoutTarget keeps the status current while the spec cannot be rendered.
+// observeWithoutTarget keeps the status current, and the mesh repaired, while the spec cannot be rendered.
 func (e *external) observeWithoutTarget(ctx context.Context, specErr error) (lifecycle.Observation, error) {
 	if !e.live.Exists() {
 		// Without a render, the objects of a mesh to adopt cannot be read, so this proves no absence.
@@ -194,13 +203,13 @@ func (e *external) observeWithoutTarget(ctx context.Context, specErr error) (lif
 	// The last comparison stays valid while the release is downloaded again after a restart.
 	last := e.mg.GetCondition(xpv2.TypeUpToDate)
 	wasUpToDate := last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
-	return lifecycle.Observation{
+	return e.planRepairs(ctx, lifecycle.Observation{
 		ResourceExists:    true,
 		ResourceUpToDate:  wasUpToDate && fault.Is(specErr, fault.Waiting),
-		Diff:              "the spec cannot be compared until it is rendered",
+		Diff:              notCompared,
 		ConnectionDetails: connectionDetails(e.mg),
 		Blocked:           specErr,
-	}, nil
+	})
 }
 
 func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCreation, error) {
@@ -212,6 +221,9 @@ func (e *external) Create(ctx context.Context, _ *resource) (managed.ExternalCre
 func (e *external) Update(ctx context.Context, _ *resource) (managed.ExternalUpdate, error) {
 	err := e.apply(ctx)
 	e.state.applyBackoff.Tried(e.attempt(), err)
+	if e.refusal != nil {
+		return managed.ExternalUpdate{AdditionalDetails: actions(&e.plan.Plan)}, withRepairError(e.refusal, err)
+	}
 	if fault.Is(err, fault.Invalid) {
 		// Ready ignores rejected changes, or it would flip with each try.
 		statusErr := e.setStatus(ctx, e.plan.Completed, e.plan.Live)

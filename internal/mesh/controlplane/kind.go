@@ -23,9 +23,9 @@ type resource = v1alpha1.ControlPlane
 
 // state is what a resource remembers between reconciles.
 type state struct {
-	rendering rendering
-	cache     objectCache
-	proxies   proxyCount
+	renderings renderings
+	cache      objectCache
+	proxies    proxyCount
 	// applyBackoff spaces out the tries of a plan that the cluster rejects.
 	applyBackoff scope.Backoff
 	// repairLimiter limits the rate of repairs that someone keeps undoing.

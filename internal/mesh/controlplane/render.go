@@ -3,12 +3,14 @@ package controlplane
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
@@ -16,7 +18,14 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
 
-// A rendering is the result of the last render. It is reused until its inputs change.
+// renderings are the results of a resource's last renders.
+type renderings struct {
+	current rendering
+	// tolerant is of a current spec that has errors. accepted is kept while that spec is refused.
+	tolerant, accepted rendering
+}
+
+// A rendering is the result of a render. It is reused until its inputs change.
 type rendering struct {
 	inputs renderInputs
 	mesh   *render.Mesh
@@ -26,15 +35,73 @@ type rendering struct {
 }
 
 type renderInputs struct {
-	operator, defaultRevision string
-	force                     bool
-	release                   release.Pin
-	cluster                   render.Cluster
+	operator, defaultRevision, tolerated string
+	force                                bool
+	release                              release.Pin
+	cluster                              render.Cluster
 }
+
+var errNoAcceptedSpec = errors.New("no spec has been accepted")
 
 // render returns what the spec asks for, and its warnings.
 func (e *external) render(ctx context.Context) (*install.Target, render.Findings, error) {
-	p := e.mg.Spec.ForProvider
+	e.recoverAccepted()
+	p := &e.mg.Spec.ForProvider
+	last := &e.state.renderings
+	target, warnings, err := e.renderSpec(ctx, &last.current, p, specOf(p))
+	if err == nil {
+		last.tolerant = rendering{}
+	}
+	var findings render.Findings
+	if !errors.As(err, &findings) {
+		return target, warnings, err
+	}
+	return e.renderAsItRuns(ctx, findings)
+}
+
+// renderAsItRuns renders a spec that has errors, if they are harmless and the mesh already runs
+// with them. So a check that a release of the provider adds applies only to edits of its field.
+func (e *external) renderAsItRuns(ctx context.Context, findings render.Findings) (*install.Target, render.Findings, error) {
+	_, running, err := e.renderAccepted(ctx)
+	if err != nil {
+		return nil, nil, refusal(findings, nil)
+	}
+	// Otherwise to remove force would change nothing.
+	forced := e.accepted().Force
+	if forced || slices.ContainsFunc(findings, func(f render.Finding) bool { return !f.Forcible }) {
+		return nil, nil, refusal(findings, running)
+	}
+	p := &e.mg.Spec.ForProvider
+	spec := specOf(p)
+	spec.Tolerated = running
+	target, warnings, err := e.renderSpec(ctx, &e.state.renderings.tolerant, p, spec)
+	if errors.As(err, &findings) {
+		err = refusal(findings, running)
+	}
+	return target, warnings, err
+}
+
+// renderAccepted renders the last spec that was accepted, whatever today's checks say of it.
+func (e *external) renderAccepted(ctx context.Context) (*install.Target, render.Findings, error) {
+	p := e.accepted()
+	if p == nil {
+		return nil, nil, errNoAcceptedSpec
+	}
+	spec := specOf(p)
+	spec.Running = true
+	return e.renderSpec(ctx, &e.state.renderings.accepted, p, spec)
+}
+
+func specOf(p *v1alpha1.ControlPlaneParameters) render.Spec {
+	spec := render.Spec{DefaultRevision: p.DefaultRevision, Force: p.Force}
+	if p.IstioOperator != nil {
+		spec.Operator = p.IstioOperator.Raw
+	}
+	return spec
+}
+
+// renderSpec renders a spec with the release that p names, unless last has the result.
+func (e *external) renderSpec(ctx context.Context, last *rendering, p *v1alpha1.ControlPlaneParameters, spec render.Spec) (*install.Target, render.Findings, error) {
 	cluster, err := e.readCapabilities(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -43,16 +110,14 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 	if err != nil {
 		return nil, nil, err
 	}
-	spec := render.Spec{DefaultRevision: p.DefaultRevision, Force: p.Force}
-	if p.IstioOperator != nil {
-		spec.Operator = p.IstioOperator.Raw
+	inputs := renderInputs{
+		operator: string(spec.Operator), force: spec.Force, tolerated: spec.Tolerated.Error(),
+		release: release.Pin{Version: rel.Version, SHA256: rel.SHA256}, cluster: cluster,
 	}
-	inputs := renderInputs{operator: string(spec.Operator), force: p.Force, release: release.Pin{Version: rel.Version, SHA256: rel.SHA256}, cluster: cluster}
-	if p.DefaultRevision != nil {
-		inputs.defaultRevision = fmt.Sprint(*p.DefaultRevision)
+	if spec.DefaultRevision != nil {
+		inputs.defaultRevision = fmt.Sprint(*spec.DefaultRevision)
 	}
 
-	last := &e.state.rendering
 	if last.inputs != inputs {
 		traced, span := e.env.Tracer.Start(ctx, "Render")
 		mesh, err := render.Render(traced, spec, rel, cluster)
@@ -60,7 +125,7 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 		if ctx.Err() != nil {
 			return nil, nil, ctx.Err()
 		}
-		*last = rendering{inputs: inputs, mesh: mesh, err: joinFindings(err)}
+		*last = rendering{inputs: inputs, mesh: mesh, err: err}
 	}
 	if last.err != nil {
 		return nil, nil, last.err
@@ -99,11 +164,12 @@ func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 	return nil
 }
 
-// joinFindings puts a render's findings on one line, after the field that their paths start from.
-func joinFindings(err error) error {
-	var findings render.Findings
-	if !errors.As(err, &findings) {
-		return err
+// refusal puts a render's errors on one line, after the field that their paths start from. running
+// has the warnings of the spec that runs.
+func refusal(findings, running render.Findings) error {
+	message := "correct spec.forProvider.istioOperator: " + strings.Join(findings.Lines(), "; ")
+	if slices.ContainsFunc(running, func(f render.Finding) bool { return f.Harmful }) {
+		message = "the mesh already runs on a spec that harms istiod, and gets only repairs meanwhile; " + message
 	}
-	return fault.Invalidf("correct spec.forProvider.istioOperator: %s", strings.Join(findings.Lines(), "; "))
+	return fault.Invalidf("%s", message)
 }

@@ -37,7 +37,8 @@ func (e *external) setStatus(ctx context.Context, version string, components []v
 		}
 	}
 	wanted := e.mg.Spec.ForProvider.Version
-	upgrading := version != wanted && policy.Allows(e.mg, policy.Update)
+	// No upgrade has begun while the spec cannot be rendered.
+	upgrading := e.target != nil && version != wanted && policy.Allows(e.mg, policy.Update)
 	if upgrading && len(unready) == 0 {
 		unready = []string{"Istio " + wanted + " is not applied in full yet"}
 	}
