@@ -292,6 +292,7 @@ func (m *helmMesh) emit() {
 	metadata := metav1.ObjectMeta{Namespace: o.anyNamespace(), Name: o.Name}
 	meta.SetExternalName(&metadata, m.namespace()+"/"+m.revision)
 	o.run.objects = append(o.run.objects, o)
+	checkIstioSpec(o, spec, p.Version)
 	p.IstioOperator = &v1alpha1.IstioOperator{Raw: raw(spec).Raw}
 	o.emitMesh(metadata, p)
 }
