@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -138,7 +137,16 @@ func withoutNulls(value any) any {
 	}
 }
 
+// overlay adds edits to the object of a kind that the spec renders under a name. It also gives
+// that the labels of Helm's object which the entry's own do not.
 func (g *helmGateway) overlay(kind, name string, edits patches) {
+	labels := userLabels(g.object(kind))
+	lacksEntrysLabels := slices.Contains([]string{"Role", "RoleBinding", "NetworkPolicy"}, kind)
+	for _, key := range tree.Keys(labels) {
+		if lacksEntrysLabels || g.labels[key] == nil {
+			edits.setKey("metadata.labels", key, labels[key])
+		}
+	}
 	if len(edits) > 0 {
 		g.overlays = append(g.overlays, tree.Map{"kind": kind, "name": name, "patches": []any(edits)})
 	}
@@ -146,7 +154,7 @@ func (g *helmGateway) overlay(kind, name string, edits patches) {
 
 func (g *helmGateway) keepDeployment(deployment tree.Map) {
 	var edits patches
-	edits.copyFrom(deployment, "metadata.annotations", "spec.minReadySeconds", "spec.template.spec", "spec.template.metadata.annotations")
+	edits.copyFrom(deployment, "metadata.annotations", "spec.minReadySeconds", "spec.template.spec", "spec.selector", "spec.template.metadata.annotations")
 	edits.set("spec.strategy", tree.Get[any](deployment, "spec.strategy"))
 
 	// The labels are edited one by one, so that the version still rolls the pods in an upgrade.
@@ -179,16 +187,7 @@ func (g *helmGateway) keepService(service tree.Map) {
 	spec := tree.Merge(tree.Get[tree.Map](service, "spec"))
 	var edits patches
 	// As a setting, a target port under 1024 would need root.
-	edits.copyFrom(service, "spec.ports")
-	if !reflect.DeepEqual(spec["selector"], tree.Get[any](g.object("Deployment"), "spec.selector.matchLabels")) {
-		edits.copyFrom(service, "spec.selector")
-	}
-	labels := userLabels(service)
-	for _, key := range tree.Keys(labels) {
-		if g.labels[key] == nil {
-			edits.setKey("metadata.labels", key, labels[key])
-		}
-	}
+	edits.copyFrom(service, "spec.ports", "spec.selector")
 	g.overlay("Service", g.name, edits)
 
 	remove(spec, "ports", "selector")
@@ -215,7 +214,6 @@ func (g *helmGateway) keepAccount(name string) {
 	}
 	for _, kind := range []string{"Role", "RoleBinding"} {
 		var edits patches
-		edits.set("metadata.labels", userLabels(g.object(kind)))
 		edits.copyFrom(g.object(kind), "metadata.name", "metadata.annotations", "roleRef", "subjects")
 		g.overlay(kind, g.name+"-sds", edits)
 	}

@@ -99,7 +99,7 @@ func TestHelm(t *testing.T) {
 				gateway + ".k8s.serviceAnnotations":           `{internal: "true"}`,
 				gateway + ".k8s.hpaSpec":                      `{minReplicas: 3}`,
 				gateway + ".k8s.overlays[0].patches[0].value": `{serviceAccountName: edge, containers: [{name: istio-proxy}]}`,
-				gateway + ".k8s.overlays[1]":                  `{kind: Service, name: edge, patches: [{path: spec.ports, value: [{port: 80, targetPort: 80}]}]}`,
+				gateway + ".k8s.overlays[1]":                  `{kind: Service, name: edge, patches: [{path: spec.ports, value: [{port: 80, targetPort: 80}]}, {path: spec.selector, value: {app: edge}}]}`,
 				gateway + ".k8s.overlays[2].patches":          `[{path: metadata.name, value: edge}, {path: metadata.annotations, value: {role: arn}}]`,
 				gateway + ".k8s.overlays[3]":                  `{kind: Role, name: edge-sds, patches: [{path: rules}]}`,
 			},
