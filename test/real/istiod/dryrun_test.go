@@ -12,6 +12,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -148,7 +149,7 @@ func (f *fixture) manage(cp *v1alpha1.ControlPlane, namespace, revision string) 
 	pods := f.createPods(namespace)
 	pods.await(revision)
 	f.Edit(cp, func() { cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll} })
-	f.AwaitSettled(cp)
+	f.awaitAdoption(cp)
 	pods.await(revision)
 	pods.finish()
 	after := f.snapshot()
@@ -174,6 +175,21 @@ func (f *fixture) manage(cp *v1alpha1.ControlPlane, namespace, revision string) 
 	f.Check(harness.Diff("changes that the dry run did not name", nil, unnamed))
 	f.Check(harness.Diff("lines of the dry run that did not come true", []string{}, sets.List(sets.New(d.lines...).Difference(d.met))))
 	return restarted
+}
+
+// awaitAdoption waits for each step in turn, since a busy machine takes most of one wait to apply the CRDs.
+func (f *fixture) awaitAdoption(cp *v1alpha1.ControlPlane) {
+	f.Helper()
+	for _, o := range []client.Object{
+		&apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "serviceentries.networking.istio.io"}},
+		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: istioSystem, Name: "istio-reader-service-account"}},
+	} {
+		f.Eventually(func() string {
+			f.Must(f.Reload(o))
+			return harness.Diff(o.GetName()+" has an owner mark", true, install.Marked(o))
+		})
+	}
+	f.AwaitSettled(cp)
 }
 
 // compare counts the changes to objects and those that are bookkeeping, and returns the ones that no line names.
