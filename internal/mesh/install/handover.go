@@ -154,7 +154,12 @@ func (p *planner) keepsServing(injector *object) bool {
 }
 
 func (p *planner) awaitSuccessor(injector Ref) {
-	p.await("another ControlPlane to take the default revision; set its defaultRevision to true, or delete %s to have no default", injector)
+	meanwhile := ""
+	if p.target.Revision == defaultRevision {
+		// See suspendsGateways.
+		meanwhile = "; Gateway API gateways that name no revision are not deployed meanwhile, and setting defaultRevision back to true here ends that"
+	}
+	p.await("another ControlPlane to take the default revision; set its defaultRevision to true, or delete %s to have no default%s", injector, meanwhile)
 }
 
 // releaseOwnInjector is the first step for an istiod with no revision.

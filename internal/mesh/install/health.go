@@ -28,6 +28,7 @@ func RolloutProblem(o *object) string {
 	}
 	// The ready count includes old pods, so only the ready pods beyond those are surely new.
 	current := max(0, min(updated, ready-(all-updated)))
+	onDelete := tree.Get[string](o.Object, "spec.updateStrategy.type") == "OnDelete"
 	switch {
 	case !RefOf(o).isWorkload():
 		return ""
@@ -35,6 +36,8 @@ func RolloutProblem(o *object) string {
 		return "has a change that is yet to be rolled out"
 	case o.GetKind() == kindDaemonSet && want == 0:
 		return "has no node to run on"
+	case onDelete && updated < want:
+		return fmt.Sprintf("has %d of %d up-to-date pods ready; its strategy is OnDelete, so delete its old pods by hand", current, want)
 	case current < want:
 		return fmt.Sprintf("has %d of %d up-to-date pods ready", current, want)
 	default:

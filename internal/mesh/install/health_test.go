@@ -28,6 +28,10 @@ func TestProblem(t *testing.T) {
 		"NoPods":         {object: two + `status: {conditions: [{type: ReplicaFailure, message: exceeded quota}]}`, says: "has 0 of 2 up-to-date pods ready: exceeded quota"},
 		"NoNodes":        {object: `kind: DaemonSet`, says: "has no node to run on"},
 		"DaemonSetRolls": {object: `kind: DaemonSet, status: {desiredNumberScheduled: 3, updatedNumberScheduled: 1, numberReady: 3}`, says: "has 1 of 3 up-to-date pods ready"},
+		"OnDelete": {
+			object: `kind: DaemonSet, spec: {updateStrategy: {type: OnDelete}}, status: {desiredNumberScheduled: 3, updatedNumberScheduled: 1, numberReady: 3}`,
+			says:   "has 1 of 3 up-to-date pods ready; its strategy is OnDelete, so delete its old pods by hand",
+		},
 		"CRD":            {object: `kind: CustomResourceDefinition`, says: "is not established"},
 		"NoBundle":       {object: injector, says: "has no caBundle from istiod"},
 		"RemoteInjector": {object: injector, remote: true},

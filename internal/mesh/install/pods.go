@@ -49,12 +49,14 @@ func whyStuck(pod *corev1.Pod) string {
 func containerFault(c corev1.ContainerStatus) string {
 	waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
 	exit := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+	crashed := c.State.Terminated != nil && exit.ExitCode != 0
+	backsOff := waiting.Reason == "CrashLoopBackOff" && exit != nil
+	restarted := c.State.Waiting == nil && c.LastTerminationState.Terminated != nil && !c.Ready
 	switch {
-	case c.State.Terminated != nil && exit.ExitCode != 0:
-		return "has crashed: " + describeExit(c.Name, exit)
-	case waiting.Reason == "CrashLoopBackOff" && exit != nil:
+	case crashed, backsOff, restarted:
+		// A crash loop cycles through these states, and each new text would be a status write.
 		// The kubelet's own message names no cause, and changes with each delay.
-		return "is in CrashLoopBackOff: " + describeExit(c.Name, exit)
+		return "is restarting or in CrashLoopBackOff: " + describeExit(c.Name, exit)
 	case waiting.Reason == "", waiting.Reason == "ContainerCreating", waiting.Reason == "PodInitializing":
 		return ""
 	default:
@@ -84,11 +86,9 @@ func whyStarting(pod *corev1.Pod) string {
 		}
 	}
 	for _, c := range pod.Status.ContainerStatuses {
-		switch running := c.State.Running != nil; {
+		switch {
 		case c.Ready:
-		case running && c.LastTerminationState.Terminated != nil:
-			return "is not ready after a restart: " + describeExit(c.Name, c.LastTerminationState.Terminated)
-		case running:
+		case c.State.Running != nil:
 			return "is running, but container " + c.Name + " has not passed its readiness probe; see its log"
 		case c.State.Waiting != nil && c.State.Waiting.Reason != "":
 			return withDetail("is in "+c.State.Waiting.Reason, cmp.Or(c.State.Waiting.Message, "see its events"))

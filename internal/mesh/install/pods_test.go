@@ -17,14 +17,14 @@ func TestNewestPodProblem(t *testing.T) {
 	)
 	for name, tc := range map[string]struct{ newest, older, want string }{
 		"Ready":     {newest: ready},
-		"CrashLoop": {newest: crashLoop, want: "pod new is in CrashLoopBackOff: container discovery exited with code 255 (Error); see its log"},
+		"CrashLoop": {newest: crashLoop, want: "pod new is restarting or in CrashLoopBackOff: container discovery exited with code 255 (Error); see its log"},
 		"JustCrashed": {
 			newest: `containerStatuses: [{name: discovery, state: {terminated: {exitCode: 1, message: "bad\nflag"}}}]`,
-			want:   "pod new has crashed: container discovery exited with code 1: bad flag",
+			want:   "pod new is restarting or in CrashLoopBackOff: container discovery exited with code 1: bad flag",
 		},
 		"OutOfMemory": {
 			newest: `containerStatuses: [{name: discovery, state: {running: {}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}]`,
-			want:   "pod new is not ready after a restart: container discovery exited with code 137 (OOMKilled); see its log",
+			want:   "pod new is restarting or in CrashLoopBackOff: container discovery exited with code 137 (OOMKilled); see its log",
 		},
 		"ImagePull": {
 			newest: `containerStatuses: [{state: {waiting: {reason: ErrImagePull, message: not found}}}]`,
@@ -43,7 +43,7 @@ func TestNewestPodProblem(t *testing.T) {
 		},
 		"Pending":               {newest: `phase: Pending`, want: "pod new is Pending"},
 		"Evicted":               {newest: evicted, want: "pod new is Evicted: low on memory"},
-		"StuckBeforeStarting":   {newest: creating, older: crashLoop, want: "pod old is in CrashLoopBackOff: container discovery exited with code 255 (Error); see its log"},
+		"StuckBeforeStarting":   {newest: creating, older: crashLoop, want: "pod old is restarting or in CrashLoopBackOff: container discovery exited with code 255 (Error); see its log"},
 		"StartingBeforeEvicted": {newest: creating, older: evicted, want: "pod new is in ContainerCreating: see its events"},
 	} {
 		t.Run(name, func(t *testing.T) {

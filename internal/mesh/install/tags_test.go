@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
@@ -290,4 +291,14 @@ func TestWideValidator(t *testing.T) {
 	c.converge("b", target("b", true))
 	steps, _ = c.converge(defaultRevision, target(defaultRevision, true))
 	check(t, "the steps once a canary waits", [][]string{{"apply " + defaultValidator}}, steps)
+}
+
+func TestWaitNamesSuspendedGateways(t *testing.T) {
+	for revision, suspended := range map[string]bool{defaultRevision: true, "a": false} {
+		c := newCluster()
+		c.converge(revision, revisionTarget(revision, true))
+		c.converge("b", revisionTarget("b", false))
+		_, last := c.converge(revision, revisionTarget(revision, false))
+		check(t, message(last.Wait), suspended, strings.Contains(message(last.Wait), "are not deployed meanwhile"))
+	}
 }
