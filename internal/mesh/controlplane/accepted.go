@@ -11,6 +11,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
@@ -64,6 +65,33 @@ func (e *external) recoverAccepted() {
 	if e.accepted() == nil && applied && last.ObservedGeneration == e.mg.Generation {
 		e.recordAccepted()
 	}
+}
+
+// recoverAcceptedFromMarks records the spec of a resource that has no record, if the marks on its
+// objects show that the spec was applied. A resource from a backup or from Git has no status to go by.
+func (e *external) recoverAcceptedFromMarks(ctx context.Context) error {
+	if e.accepted() != nil || policy.ReadOnly(e.mg) {
+		return nil
+	}
+	target, _, err := e.renderRunning(ctx, &e.mg.Spec.ForProvider)
+	if err != nil {
+		return nil //nolint:nilerr // The refusal of the spec says more.
+	}
+	// The reads go by the target, which Observe has yet to choose.
+	e.target = target
+	defer func() { e.target = nil }()
+	if err := e.readCluster(ctx); err != nil {
+		return err
+	}
+	if !e.live.RunsOn(e.live.KeepHelmGateways(target)) {
+		return nil
+	}
+	e.recordAccepted()
+	// A repair needs the external name, which Git may lack.
+	if meta.GetExternalName(e.mg) == "" {
+		owner.FollowExternalName(e.mg, target.Name())
+	}
+	return nil
 }
 
 // planRepairs lets an observation of a refused spec go on to repair the mesh, from the last spec

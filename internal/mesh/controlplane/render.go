@@ -56,6 +56,9 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 	if !errors.As(err, &findings) {
 		return target, warnings, err
 	}
+	if err := e.recoverAcceptedFromMarks(ctx); err != nil {
+		return nil, nil, err
+	}
 	return e.renderAsItRuns(ctx, findings)
 }
 
@@ -87,6 +90,11 @@ func (e *external) renderAccepted(ctx context.Context) (*install.Target, render.
 	if p == nil {
 		return nil, nil, errNoAcceptedSpec
 	}
+	return e.renderRunning(ctx, p)
+}
+
+// renderRunning renders a spec with its validation errors as warnings.
+func (e *external) renderRunning(ctx context.Context, p *v1alpha1.ControlPlaneParameters) (*install.Target, render.Findings, error) {
 	spec := specOf(p)
 	spec.Running = true
 	return e.renderSpec(ctx, &e.state.renderings.accepted, p, spec)

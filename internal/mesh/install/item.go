@@ -181,7 +181,7 @@ func (p *planner) compare(it *item, before, after Record, held bool) {
 		NewRender: live != nil && before.Digest != it.digest,
 	}
 	if live != nil {
-		it.differences = Compare(body.Object, live.Object)
+		it.differences = slices.DeleteFunc(Compare(body.Object, live.Object), p.target.onlySpelling)
 	}
 	if len(it.differences) > 0 && p.IgnoredDifferences[it.Ref] == w.DifferenceDigest(live) {
 		it.differences = nil

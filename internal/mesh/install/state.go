@@ -138,6 +138,29 @@ func (s *LiveState) ownInventories() []*object {
 // Exists reports whether the claim holds anything in the cluster.
 func (s *LiveState) Exists() bool { return len(s.ownInventories()) > 0 || len(s.Held()) > 0 }
 
+// RunsOn reports whether the marks show that t is what the claim last applied. The claim must
+// have written at least one of its objects.
+func (s *LiveState) RunsOn(t *Target) bool {
+	inventory := s.Inventory()
+	matched := false
+	for _, d := range t.Objects {
+		// An alias may be waiting for its turn, and a lost inventory proves nothing.
+		unlisted := len(inventory.Objects) > 0 && !inventory.lists(d.Ref) && !d.isAlias()
+		if unlisted && s.Objects[d.Ref] == nil {
+			return false
+		}
+		r, marked := recordOf(s.Objects[d.Ref])
+		if !marked || !s.Claim.Owns(r.Writer) {
+			continue
+		}
+		if keepWideValidator(d, r).digest != r.Digest {
+			return false
+		}
+		matched = true
+	}
+	return matched
+}
+
 // Marks returns the marks under which the claim holds anything.
 func (s *LiveState) Marks() []owner.Mark {
 	var all []Holder

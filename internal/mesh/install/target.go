@@ -72,6 +72,7 @@ type Target struct {
 
 	pinsFailurePolicy bool
 	helmGateways      []HelmGateway
+	canonicalText     map[string]string
 }
 
 // A Desired is one rendered object.
@@ -87,7 +88,7 @@ type Desired struct {
 func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKind) bool) *Target {
 	t := &Target{
 		Version: version, Namespace: mesh.Namespace, Revision: cmp.Or(mesh.Revision, defaultRevision),
-		Network: mesh.Network, pinsFailurePolicy: mesh.PinsFailurePolicy,
+		Network: mesh.Network, pinsFailurePolicy: mesh.PinsFailurePolicy, canonicalText: mesh.CanonicalText,
 	}
 	seen := map[Ref]bool{}
 	for _, c := range mesh.Components {
@@ -110,6 +111,14 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 
 // Name is the external name.
 func (t *Target) Name() string { return t.Namespace + "/" + t.Revision }
+
+// onlySpelling reports whether a live document is the rendered one in its canonical spelling.
+// Earlier releases of the provider wrote that, and an upgrade must not rewrite it.
+func (t *Target) onlySpelling(d Difference) bool {
+	want, _ := d.Want.(string)
+	canonical, respelt := t.canonicalText[want]
+	return respelt && d.Have == canonical
+}
 
 // dropNulls removes the fields that a chart left null, because an apply would take ownership of them.
 func dropNulls(node any) {
