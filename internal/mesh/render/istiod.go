@@ -52,9 +52,24 @@ func (r *render) checkIstiodValues(runsIstiod bool) {
 		}
 	}
 	report(valuesDocument, r.checker.Values(values))
-	report(meshDocument, r.checker.MeshConfig(tree.Get[tree.Map](values, "meshConfig")))
+	report(meshDocument, r.checkGivenMeshConfig(tree.Get[tree.Map](values, "meshConfig")))
 	report(networksDocument, r.checker.MeshNetworks(tree.Map{"networks": tree.Get[tree.Map](values, "global.meshNetworks")}))
 	report(injectorDocument, r.checker.Injector(injector, func(string) bool { return false }))
+}
+
+// requiredTracerFields are those that the chart may fill from values.global.tracer.
+var requiredTracerFields = []string{
+	"defaultConfig.tracing.datadog.address",
+	"defaultConfig.tracing.lightstep.accessToken",
+	"defaultConfig.tracing.lightstep.address",
+	"defaultConfig.tracing.zipkin.address",
+}
+
+// checkGivenMeshConfig leaves a tracer's missing fields to checkIstiodObjects, which sees what the chart adds.
+func (r *render) checkGivenMeshConfig(config tree.Map) []istiod.Problem {
+	return slices.DeleteFunc(r.checker.MeshConfig(config), func(p istiod.Problem) bool {
+		return slices.Contains(requiredTracerFields, p.Path) && tree.Get[any](config, p.Path) == nil
+	})
 }
 
 // runsIstiod is false for the profile remote, whose istiod is in another cluster.

@@ -70,6 +70,20 @@ func TestForceDoesNotPassWhatHarmsIstiod(t *testing.T) {
 	}
 }
 
+func TestChartFillsTracerFields(t *testing.T) {
+	spec := func(tracing, global string) input {
+		return input{spec: "{meshConfig: {defaultConfig: {tracing: {" + tracing + "}}}, values: {global: {" + global + "}}}"}
+	}
+	const datadog = "proxy: {tracer: datadog}"
+	spec("datadog: {}", datadog).mustRender(t)
+	spec("lightstep: {address: 'a:1'}", "proxy: {tracer: lightstep}, tracer: {lightstep: {accessToken: t}}").mustRender(t)
+
+	malformed := findings(t, spec("datadog: {address: 'http://d'}", datadog))
+	checkFindings(t, []string{"meshConfig.defaultConfig.tracing.datadog.address: must be a host"}, malformed)
+	neverFilled := findings(t, spec("lightstep: {address: 'a:1'}", ""))
+	checkFindings(t, []string{"components.pilot: in mesh of ConfigMap istio, defaultConfig.tracing.lightstep.accessToken is required"}, neverFilled)
+}
+
 func TestSpecThatAlreadyRuns(t *testing.T) {
 	running := input{spec: specIn(t, "refuse/values-cpu-number"), running: true}.mustRender(t)
 	checkFindings(t, []string{"values.global.proxy.resources.limits.cpu: must be text"}, running.Warnings)
