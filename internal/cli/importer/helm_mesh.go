@@ -293,6 +293,7 @@ func (m *helmMesh) emit() {
 	meta.SetExternalName(&metadata, m.namespace()+"/"+m.revision)
 	o.run.objects = append(o.run.objects, o)
 	checkIstioSpec(o, spec, p.Version)
+	warnOfSecrets(o, spec)
 	p.IstioOperator = &v1alpha1.IstioOperator{Raw: raw(spec).Raw}
 	o.emitMesh(metadata, p)
 }
