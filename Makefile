@@ -60,7 +60,7 @@ test: ## Run the unit tests, and the lifecycles on a real API server.
 
 # These build programs of their own, which go test's cache cannot see.
 test-real: ## Run the tests on the real Service Manager, and on the programs that variables name.
-	$(GOTEST) -count=1 -tags real ./test/real/...
+	$(GOTEST) -timeout 1h -count=1 -tags real ./test/real/...
 
 test-upgrade: ## Check today's build against each release in the Git history.
 	$(GOTEST) -count=1 -tags upgrade ./test/upgrade

@@ -75,7 +75,8 @@ func (e *external) recoverAcceptedFromMarks(ctx context.Context) error {
 	}
 	target, _, err := e.renderRunning(ctx, &e.mg.Spec.ForProvider)
 	if err != nil {
-		return nil //nolint:nilerr // The refusal of the spec says more.
+		// The refusal of the spec says more.
+		return nil
 	}
 	// The reads go by the target, which Observe has yet to choose.
 	e.target = target

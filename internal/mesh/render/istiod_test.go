@@ -127,12 +127,13 @@ func TestDocumentsAreSpeltAsByIstioctl(t *testing.T) {
 // Objects' marks hold a digest of the canonical spelling, so a change to it would look like an edit.
 func TestCanonicalSpellingStays(t *testing.T) {
 	mesh := input{spec: specIn(t, "same-as-istioctl/multiline-mesh")}.mustRender(t)
-	var text string
+	var documents []string
 	for _, c := range mesh.Components {
 		for _, o := range c.Objects {
-			text += tree.Get[string](mesh.Canonical(o), "data.mesh")
+			documents = append(documents, tree.Get[string](mesh.Canonical(o), "data.mesh"))
 		}
 	}
+	text := strings.Join(documents, "")
 	if want := `accessLogFormat: "{\"a\": \"%START_TIME%\"}\n"` + "\n"; !strings.HasPrefix(text, want) {
 		t.Errorf("want %q at the start of:\n%s", want, text)
 	}

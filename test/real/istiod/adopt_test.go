@@ -81,7 +81,7 @@ func TestAdoptFromHelm(t *testing.T) {
 
 	cp := f.importReleases()
 	f.Create(cp)
-	f.Check(harness.Diff("restarts", nil, f.manage(cp, "shop", "default")))
+	f.Check(harness.Diff("restarts", nil, f.manage(cp, "default")))
 	f.checkGateway("edge", "ingress")
 	f.Check(harness.Diff("Helm's releases", "", strings.TrimSpace(f.runInstaller(helm, "", "list", "--all-namespaces", "--short"))))
 }
@@ -108,7 +108,7 @@ func TestAdoptAmbientFromHelm(t *testing.T) {
 	f.Must(err)
 	cp.Spec.ForProvider.IstioOperator = f.operator(string(edited))
 	f.Create(cp)
-	f.Check(harness.Diff("restarts", []string{"Deployment edge/ingress"}, f.manage(cp, "shop", "stable")))
+	f.Check(harness.Diff("restarts", []string{"Deployment edge/ingress"}, f.manage(cp, "stable")))
 	f.checkGateway("edge", "ingress")
 }
 
@@ -123,7 +123,7 @@ func TestAdoptFromIstioctl(t *testing.T) {
 
 	cp := f.importMesh(operator)
 	f.Create(cp)
-	f.Check(harness.Diff("restarts", nil, f.manage(cp, "shop", "default")))
+	f.Check(harness.Diff("restarts", nil, f.manage(cp, "default")))
 
 	const gateway = header + "metadata: {name: eastwest}\n" +
 		"spec: {" + images + ", profile: empty, components: {ingressGateways: [{name: eastwest, enabled: true, label: {istio: eastwest}}]}"
@@ -154,7 +154,7 @@ func TestAdoptRevisionFromIstioctl(t *testing.T) {
 
 	cp := f.importMesh(bare + "}")
 	f.Create(cp)
-	f.Check(harness.Diff("restarts", []string{"Deployment istio-system/istiod-stable"}, f.manage(cp, "shop", "stable")))
+	f.Check(harness.Diff("restarts", []string{"Deployment istio-system/istiod-stable"}, f.manage(cp, "stable")))
 
 	f.Must(f.Reload(tagService()))
 	f.Delete(cp)

@@ -132,9 +132,9 @@ func (d *dryRun) names(object, field string) bool {
 	})
 }
 
-// manage hands an observed mesh to its ControlPlane, while pods are created in a namespace. It
+// manage hands an observed mesh to its ControlPlane, while pods are created in the namespace shop. It
 // expects the dry run to have named each change and no other, and returns the workloads that restart.
-func (f *fixture) manage(cp *v1alpha1.ControlPlane, namespace, revision string) (restarted []string) {
+func (f *fixture) manage(cp *v1alpha1.ControlPlane, revision string) (restarted []string) {
 	f.Helper()
 	f.Eventually(func() string {
 		f.Must(f.Reload(cp))
@@ -146,7 +146,7 @@ func (f *fixture) manage(cp *v1alpha1.ControlPlane, namespace, revision string) 
 	d := &dryRun{lines: slices.DeleteFunc(strings.Split(message, "; "), func(line string) bool { return line == "" }), met: sets.New[string]()}
 
 	before := f.snapshot()
-	pods := f.createPods(namespace)
+	pods := f.createPods("shop")
 	pods.await(revision)
 	f.Edit(cp, func() { cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll} })
 	f.awaitAdoption(cp)
