@@ -47,6 +47,9 @@ func unmarshal(value any, into protoadapt.MessageV1) error {
 // decode reports each field of a document that has the wrong type, and decodes the others. It
 // returns those others.
 func (c Checker) decode(r *report, document tree.Map, into protoadapt.MessageV1) tree.Map {
+	if len(document) == 0 {
+		return document
+	}
 	shape := messageShape(protoadapt.MessageV2Of(into).ProtoReflect().Descriptor())
 	for _, p := range shape.Check(document, "") {
 		c.addMisfit(r, p)

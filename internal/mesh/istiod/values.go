@@ -1,6 +1,8 @@
 package istiod
 
 import (
+	"sync"
+
 	"github.com/providerappstack/provider-appstack/internal/lib/schema"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
@@ -17,7 +19,11 @@ func (c Checker) Values(values tree.Map) []Problem {
 }
 
 // ValuesShape has the types that istiod decodes its values into. No library publishes them.
-func ValuesShape() schema.Shape {
+func ValuesShape() schema.Shape { return valuesShape() }
+
+var valuesShape = sync.OnceValue(newValuesShape)
+
+func newValuesShape() schema.Shape {
 	texts := schema.ListOf(schema.String)
 	maps := schema.ListOf(schema.AnyMap)
 	injector := schema.Object().
