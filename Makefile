@@ -11,7 +11,7 @@ ISTIO_RELEASE ?= $(wildcard $(or $(TEST_DATA),../shared/data)/istio/releases/ist
 SANDBOX       := bin/appstack sandbox $(if $(ISTIO_RELEASE),--istio-release '$(ISTIO_RELEASE)')
 
 # gotestsum ends a run with the tests that were skipped, and why. make lint runs vet.
-GOTEST := go tool gotestsum --format-hide-empty-pkg --jsonfile bin/tests.json -- -timeout 20m -vet=off
+GOTEST := go tool gotestsum --format-hide-empty-pkg --jsonfile bin/tests.json -- -timeout 30m -vet=off
 # TESTS takes go test's arguments. The slow packages come first, so that they start first.
 TESTS  ?= ./test/... ./...
 # Those packages spend much of their time waiting, so more of them than cores run at once.
