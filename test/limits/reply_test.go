@@ -21,6 +21,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
@@ -146,10 +147,17 @@ func replying(call caller, write func(w io.Writer, n, page int)) func(*testing.T
 
 func listInstances(ctx context.Context, clients *outbound.Clients, url string) error {
 	client, err := sm.NewCache(clients, time.Minute).Client(sm.Access{URL: url, TokenURL: url + "/token", ClientID: "id", Secret: "secret"})
-	if err == nil {
-		_, err = client.Instances.Owned(ctx, owner.Claim{Mark: "prod/a/b"}, sm.Freshness{})
+	if err != nil {
+		return err
 	}
-	return err
+	// On a busy machine the list goes on in the background, and is asked for again as a reconcile would.
+	for {
+		_, err = client.Instances.Owned(ctx, owner.Claim{Mark: "prod/a/b"}, sm.Freshness{})
+		if !fault.Is(err, fault.Waiting) {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
 }
 
 func listKeys(ctx context.Context, clients *outbound.Clients, url string) error {
