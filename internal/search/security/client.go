@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sync/semaphore"
@@ -21,6 +22,7 @@ import (
 const (
 	maxServers    = 1024
 	productHeader = "X-Elastic-Product"
+	elasticAPI    = "/_security/"
 )
 
 // An Endpoint is a server's address, and the authorities that sign its certificate.
@@ -149,6 +151,9 @@ func call[T reply](ctx context.Context, c *Client, r request) (*T, error) {
 func (c *Client) confirmNotFound(ctx context.Context, r request, header http.Header, body []byte) error {
 	if !isEmptyObject(body) || header.Get(productHeader) != "" {
 		return nil
+	}
+	if !strings.HasPrefix(r.path, elasticAPI) {
+		return c.foreignReply(r)
 	}
 	status, header, body, err := c.send(ctx, request{what: r.what, method: http.MethodGet, path: authenticatePath})
 	var who identity

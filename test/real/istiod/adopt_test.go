@@ -127,7 +127,7 @@ func TestAdoptFromIstioctl(t *testing.T) {
 
 	const gateway = header + "metadata: {name: eastwest}\n" +
 		"spec: {" + images + ", profile: empty, components: {ingressGateways: [{name: eastwest, enabled: true, label: {istio: eastwest}}]}"
-	pods := f.createPods("shop")
+	pods := f.createPods()
 	f.istioctlInstall(istioctl, gateway+", values: {global: {operatorManageWebhooks: true}}}")
 	pods.await("default")
 	pods.finish()
@@ -137,7 +137,7 @@ func TestAdoptFromIstioctl(t *testing.T) {
 	f.AwaitGone(tagInjector())
 	f.AwaitGone(tagService())
 	f.AwaitSettled(cp)
-	pods = f.createPods("shop")
+	pods = f.createPods()
 	pods.await("default")
 	pods.finish()
 	f.Must(f.Reload(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: istioSystem, Name: "eastwest"}}))

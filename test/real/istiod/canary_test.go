@@ -46,7 +46,7 @@ func testCanary(f *fixture, from oldMesh) {
 
 	old := f.createDefault("mesh", older, from.spec)
 	f.AwaitSettled(old)
-	pods := f.createPods("shop")
+	pods := f.createPods()
 	// Waiting for pods also gives two istiods the time to fight over a gateway.
 	expectDefault := func(revisions ...string) {
 		f.Helper()
@@ -110,7 +110,7 @@ func TestDeleteTheDefault(t *testing.T) {
 	web := f.watchRollouts("shop", "web-istio")
 	old := f.createDefault("mesh", older, `{profile: minimal}`)
 	f.AwaitSettled(old)
-	pods := f.createPods("shop")
+	pods := f.createPods()
 	next := f.createDefault(canary, newer, `{profile: minimal, revision: canary}`)
 	f.Await(next, harness.Ready(), harness.Waiting("to release"))
 	web.await("default")

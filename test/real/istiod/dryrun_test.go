@@ -146,7 +146,7 @@ func (f *fixture) manage(cp *v1alpha1.ControlPlane, revision string) (restarted 
 	d := &dryRun{lines: slices.DeleteFunc(strings.Split(message, "; "), func(line string) bool { return line == "" }), met: sets.New[string]()}
 
 	before := f.snapshot()
-	pods := f.createPods("shop")
+	pods := f.createPods()
 	pods.await(revision)
 	f.Edit(cp, func() { cp.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll} })
 	f.awaitAdoption(cp)

@@ -21,7 +21,7 @@ func TestInstall(t *testing.T) {
 	mesh := f.controlPlane("mesh", newer, `{}`)
 	f.Create(mesh)
 	f.AwaitSettled(mesh)
-	pods := f.createPods("shop")
+	pods := f.createPods()
 	pods.await("default")
 	gateway.await("default")
 	f.Check(harness.Diff("istiods started", 1, f.kubelet.starts()))

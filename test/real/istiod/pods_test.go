@@ -34,12 +34,12 @@ type podCreator struct {
 	refused []string
 }
 
-// createPods starts a podCreator in a namespace that is labelled for injection.
-func (f *fixture) createPods(namespace string) *podCreator {
+// createPods starts a podCreator in the namespace shop, which must be labelled for injection.
+func (f *fixture) createPods() *podCreator {
 	c := &podCreator{env: f.Env, injected: map[string]int{}}
 	stopped := make(chan struct{})
 	var running sync.WaitGroup
-	running.Go(func() { wait.Until(func() { c.create(f.Context(), namespace) }, podInterval, stopped) })
+	running.Go(func() { wait.Until(func() { c.create(f.Context(), "shop") }, podInterval, stopped) })
 	c.stop = sync.OnceFunc(func() {
 		close(stopped)
 		running.Wait()
