@@ -23,7 +23,7 @@ type row struct {
 }
 
 var (
-	defaultValidator = regexp.MustCompile(`^Validating\w+//(istiod-default-validator|stable-channel-default-policy[\w.-]*)$`)
+	defaultValidator = regexp.MustCompile(`^Validating\w+//(istiod-default-validator(\.webhooks\[\d+\]\.objectSelector)?|stable-channel-default-policy[\w.-]*)$`)
 	numericName      = regexp.MustCompile(`^\w+/[\w-]*/\d+\.`)
 	nullHeading      = regexp.MustCompile(`^(hub|tag|components(\.\w+)?|(values\.)?meshConfig(\.defaultConfig)?|values(\.[\w-]+){0,2})$`)
 )
