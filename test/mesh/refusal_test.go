@@ -90,3 +90,23 @@ func TestSpecThatAnOlderReleaseAccepted(t *testing.T) {
 	f.setSpec(cp, "{"+harmless+", profle: demo}")
 	f.Await(cp, harness.Invalid("profle"))
 }
+
+func TestRestoredSpecThatAlreadyRuns(t *testing.T) {
+	t.Parallel()
+	f := shared(t)
+	f.start()
+	// With force, the mesh runs on a spec that today's checks refuse.
+	const harmless = `{profile: minimal, meshConfig: {extensionProviders: [{name: a, zipkin: {service: z}}]}}`
+	cp := f.install("mesh", newer, harmless, func(cp *v1alpha1.ControlPlane) { cp.Spec.ForProvider.Force = true })
+
+	f.provider.Stop()
+	f.Edit(cp, func() {
+		cp.Spec.ForProvider.Force = false
+		cp.Annotations = nil
+	})
+	cp.Status = v1alpha1.ControlPlaneStatus{}
+	f.Must(f.Client.Status().Update(f.Context(), cp))
+	f.start()
+	f.AwaitSettled(cp)
+	f.Check(harness.Diff("warnings", 1, len(cp.Status.AtProvider.Warnings)))
+}
