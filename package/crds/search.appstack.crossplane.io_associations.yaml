@@ -142,11 +142,24 @@ spec:
                           default is user.jaeger.
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{0,63}$
                         type: string
+                      indexPrefix:
+                        description: IndexPrefix stands in for the preset's usual
+                          indices. The client must be told to use it.
+                        maxLength: 200
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be the start of an index's name, in small
+                            letters and with no *, as in team-a.logs
+                          rule: self.matches('^[a-z0-9.][-a-z0-9._]*$')
                       indices:
                         description: Indices that it may use.
                         items:
                           description: IndexRights are rights on some indices.
                           properties:
+                            allowRestrictedIndices:
+                              description: AllowRestrictedIndices lets the patterns
+                                match Elasticsearch's system indices too.
+                              type: boolean
                             patterns:
                               description: Patterns name the indices. A * matches
                                 any run of characters.
@@ -166,8 +179,14 @@ spec:
                                 - write
                                 - createIndex
                                 - manage
+                                - createDoc
+                                - autoConfigure
+                                - viewIndexMetadata
+                                - monitor
+                                - maintenance
+                                - all
                                 type: string
-                              maxItems: 4
+                              maxItems: 10
                               minItems: 1
                               type: array
                           required:
@@ -180,6 +199,23 @@ spec:
                             rule: size(self.patterns) > 0
                         maxItems: 64
                         type: array
+                      preset:
+                        description: Preset gives the least rights that a known client
+                          needs. The rights below are added to it.
+                        enum:
+                        - Filebeat
+                        - Metricbeat
+                        - Heartbeat
+                        - Auditbeat
+                        - Packetbeat
+                        - Logstash
+                        - APMServer
+                        - StackMonitoring
+                        - AutoOps
+                        - FluentBit
+                        - OpenTelemetry
+                        - Jaeger
+                        type: string
                       roles:
                         description: Roles that the cluster already has.
                         items:
@@ -225,6 +261,14 @@ spec:
                     - fieldPath: .commonName
                       message: only a ClientCertificate takes it
                       rule: self.type == 'ClientCertificate' || !has(self.commonName)
+                    - fieldPath: .preset
+                      message: only a User or an APIKey takes a preset; remove it,
+                        or change the type
+                      rule: self.type in ['User', 'APIKey'] || !has(self.preset)
+                    - fieldPath: .indexPrefix
+                      message: stands in for the indices of a preset; set preset,
+                        or list the rights under indices
+                      rule: has(self.preset) || !has(self.indexPrefix)
                   minVersion:
                     description: |-
                       MinVersion keeps the Association Pending until the target has reached it.
@@ -261,6 +305,12 @@ spec:
                         - message: must be a duration such as 90m, 72h or 30d
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                     type: object
+                  secretTemplate:
+                    description: |-
+                      SecretTemplate is a Go template of the Secret's YAML. Its .credentials has the default keys, and host,
+                      port, apiKeyID and apiKeyPair. If it gives data or stringData, that is the whole content. At most 64 KiB.
+                    maxLength: 65536
+                    type: string
                   serviceAccountName:
                     description: |-
                       ServiceAccountName names the ServiceAccount whose rights are reviewed when the target is in another
@@ -276,13 +326,18 @@ spec:
                       kind:
                         default: SearchCluster
                         description: |-
-                          Kind is SearchCluster, ECK's Elasticsearch or Kibana, or a Secret that describes a
-                          cluster run elsewhere with url, ca.crt, and username and password or api-key.
+                          Kind is SearchCluster, one of ECK's kinds, or a Secret that describes a cluster run elsewhere
+                          with url, ca.crt, and username and password or api-key. An Agent must be a Fleet Server.
                         enum:
                         - SearchCluster
                         - Elasticsearch
                         - Kibana
                         - Secret
+                        - ApmServer
+                        - Agent
+                        - EnterpriseSearch
+                        - ElasticMapsServer
+                        - PackageRegistry
                         type: string
                       name:
                         description: Name of the target.
@@ -452,9 +507,67 @@ spec:
                     type: string
                   privileged:
                     description: |-
-                      Privileged is true while a credential has rights that would need the verb
-                      escalate across namespaces.
+                      Privileged is true while a credential has more rights than the verb use allows. Across
+                      namespaces it then needs one of the cluster's grants, or the verb escalate.
                     type: boolean
+                  privilegedRights:
+                    description: |-
+                      PrivilegedRights are the rights of those credentials, old ones included. It is
+                      absent if they have rights that no grant can lend.
+                    properties:
+                      cluster:
+                        description: Cluster privileges.
+                        items:
+                          type: string
+                        type: array
+                      indices:
+                        description: Indices, and the privileges on them.
+                        items:
+                          description: IndexRights are rights on some indices.
+                          properties:
+                            allowRestrictedIndices:
+                              description: AllowRestrictedIndices lets the patterns
+                                match Elasticsearch's system indices too.
+                              type: boolean
+                            patterns:
+                              description: Patterns name the indices. A * matches
+                                any run of characters.
+                              items:
+                                maxLength: 255
+                                minLength: 1
+                                type: string
+                              maxItems: 64
+                              type: array
+                            privileges:
+                              description: Privileges on those indices.
+                              items:
+                                description: An IndexPrivilege is a right on indices,
+                                  which is translated for each engine.
+                                enum:
+                                - read
+                                - write
+                                - createIndex
+                                - manage
+                                - createDoc
+                                - autoConfigure
+                                - viewIndexMetadata
+                                - monitor
+                                - maintenance
+                                - all
+                                type: string
+                              maxItems: 10
+                              minItems: 1
+                              type: array
+                          required:
+                          - patterns
+                          - privileges
+                          type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .patterns
+                            message: name at least one index or pattern
+                            rule: size(self.patterns) > 0
+                        type: array
+                    type: object
                   rotation:
                     description: Rotation says when the credential was replaced, and
                       will be.
@@ -519,6 +632,13 @@ spec:
                   version:
                     description: Version of the target.
                     type: string
+                  warnings:
+                    description: Warnings say what may keep an application from using
+                      the Secret.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               conditions:
                 description: Conditions of the resource.

@@ -89,6 +89,104 @@ spec:
                       AllowDowngrade waives the check for a lower version, to undo a version that no node
                       ever ran. Nodes do not start on the data of a newer version.
                     type: boolean
+                  grants:
+                    description: Grants lend other namespaces more than their own
+                      indices.
+                    items:
+                      description: A Grant lends rights on a SearchCluster to other
+                        namespaces. They still need the verb use, but not escalate.
+                      properties:
+                        indices:
+                          description: Indices that they may ask for, or for a part
+                            of.
+                          items:
+                            description: GrantedIndices are the rights on some indices
+                              that a Grant lends.
+                            properties:
+                              allowRestrictedIndices:
+                                description: AllowRestrictedIndices lends Elasticsearch's
+                                  system indices too, where a pattern matches them.
+                                type: boolean
+                              patterns:
+                                description: |-
+                                  Patterns name the indices. A * matches any run of characters, and {namespace}
+                                  stands for the Association's namespace.
+                                items:
+                                  maxLength: 255
+                                  pattern: ^([^,:|\\/$<>{}\s]|\{namespace\})+$
+                                  type: string
+                                maxItems: 64
+                                minItems: 1
+                                type: array
+                              privileges:
+                                description: Privileges on those indices. Each lends
+                                  the narrower ones too, as write does createDoc.
+                                items:
+                                  description: An IndexPrivilege is a right on indices,
+                                    which is translated for each engine.
+                                  enum:
+                                  - read
+                                  - write
+                                  - createIndex
+                                  - manage
+                                  - createDoc
+                                  - autoConfigure
+                                  - viewIndexMetadata
+                                  - monitor
+                                  - maintenance
+                                  - all
+                                  type: string
+                                maxItems: 10
+                                minItems: 1
+                                type: array
+                            required:
+                            - patterns
+                            - privileges
+                            type: object
+                          maxItems: 32
+                          type: array
+                        namespaces:
+                          description: Namespaces that get the rights. A * matches
+                            any run of characters.
+                          items:
+                            description: A NamespacePattern is a namespace's name,
+                              in which * matches any run of characters.
+                            maxLength: 63
+                            pattern: ^[a-z0-9*-]+$
+                            type: string
+                          maxItems: 256
+                          minItems: 1
+                          type: array
+                        presets:
+                          description: Presets that they may ask for, with their cluster
+                            privileges and their usual indices.
+                          items:
+                            description: A Preset stands for the least rights that
+                              a known client needs.
+                            enum:
+                            - Filebeat
+                            - Metricbeat
+                            - Heartbeat
+                            - Auditbeat
+                            - Packetbeat
+                            - Logstash
+                            - APMServer
+                            - StackMonitoring
+                            - AutoOps
+                            - FluentBit
+                            - OpenTelemetry
+                            - Jaeger
+                            type: string
+                          maxItems: 16
+                          type: array
+                      required:
+                      - namespaces
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a grant needs indices or presets
+                        rule: has(self.indices) || has(self.presets)
+                    maxItems: 64
+                    type: array
                   nodePools:
                     description: NodePools are the cluster's nodes. At least one node
                       must be a master.
@@ -386,6 +484,13 @@ spec:
                   version:
                     description: Version is the lowest that a node runs.
                     type: string
+                  warnings:
+                    description: Warnings say what works now, and may fail later or
+                      for some clients.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               conditions:
                 description: Conditions of the resource.

@@ -26,22 +26,27 @@ const AnnotationPermitted = Group + "/permitted"
 const AnnotationLastUser = Group + "/last-user"
 
 // A TargetKind is what an Association can point to.
-// +kubebuilder:validation:Enum=SearchCluster;Elasticsearch;Kibana;Secret
+// +kubebuilder:validation:Enum=SearchCluster;Elasticsearch;Kibana;Secret;ApmServer;Agent;EnterpriseSearch;ElasticMapsServer;PackageRegistry
 type TargetKind string
 
 // The kinds of target.
 const (
-	TargetSearchCluster TargetKind = SearchClusterKind
-	TargetElasticsearch TargetKind = "Elasticsearch"
-	TargetKibana        TargetKind = "Kibana"
-	TargetSecret        TargetKind = "Secret"
+	TargetSearchCluster     TargetKind = SearchClusterKind
+	TargetElasticsearch     TargetKind = "Elasticsearch"
+	TargetKibana            TargetKind = "Kibana"
+	TargetSecret            TargetKind = "Secret"
+	TargetAPMServer         TargetKind = "ApmServer"
+	TargetAgent             TargetKind = "Agent"
+	TargetEnterpriseSearch  TargetKind = "EnterpriseSearch"
+	TargetElasticMapsServer TargetKind = "ElasticMapsServer"
+	TargetPackageRegistry   TargetKind = "PackageRegistry"
 )
 
 // A TargetReference names what an Association connects to.
 // +kubebuilder:validation:XValidation:rule="self.kind != 'Secret' || !has(self.__namespace__) && !has(self.serviceName)",message="a Secret is read from the Association's own namespace, and has no Service; remove namespace and serviceName"
 type TargetReference struct {
-	// Kind is SearchCluster, ECK's Elasticsearch or Kibana, or a Secret that describes a
-	// cluster run elsewhere with url, ca.crt, and username and password or api-key.
+	// Kind is SearchCluster, one of ECK's kinds, or a Secret that describes a cluster run elsewhere
+	// with url, ca.crt, and username and password or api-key. An Agent must be a Fleet Server.
 	// +optional
 	// +kubebuilder:default=SearchCluster
 	Kind TargetKind `json:"kind,omitempty"`
@@ -100,6 +105,12 @@ type AssociationParameters struct {
 	// +kubebuilder:default={type: User}
 	Credential Credential `json:"credential,omitzero"`
 
+	// SecretTemplate is a Go template of the Secret's YAML. Its .credentials has the default keys, and host,
+	// port, apiKeyID and apiKeyPair. If it gives data or stringData, that is the whole content. At most 64 KiB.
+	// +optional
+	// +kubebuilder:validation:MaxLength=65536
+	SecretTemplate string `json:"secretTemplate,omitempty"`
+
 	// Rotation says when the credential is replaced. The annotations
 	// appstack.crossplane.io/rotate and revoke replace it too.
 	// +optional
@@ -123,9 +134,16 @@ type AssociationObservation struct {
 	// <namespace>/<name>.
 	Elasticsearch string `json:"elasticsearch,omitempty"`
 
-	// Privileged is true while a credential has rights that would need the verb
-	// escalate across namespaces.
+	// Privileged is true while a credential has more rights than the verb use allows. Across
+	// namespaces it then needs one of the cluster's grants, or the verb escalate.
 	Privileged bool `json:"privileged,omitempty"`
+
+	// PrivilegedRights are the rights of those credentials, old ones included. It is
+	// absent if they have rights that no grant can lend.
+	PrivilegedRights *Rights `json:"privilegedRights,omitempty"`
+
+	// Warnings say what may keep an application from using the Secret.
+	Warnings *Warnings `json:"warnings,omitempty"`
 }
 
 // AssociationSpec is the desired state of an Association.
@@ -187,6 +205,9 @@ func (a *Association) ManagedStatus() *xpv2.ManagedResourceStatus {
 
 // SecretChecksum returns that field of the status.
 func (a *Association) SecretChecksum() *string { return &a.Status.SecretChecksum }
+
+// Warnings returns that field of the status.
+func (a *Association) Warnings() []string { return a.Status.AtProvider.Warnings.lines() }
 
 // GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it cannot write the record of a rotation with the data.

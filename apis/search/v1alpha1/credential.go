@@ -15,15 +15,41 @@ const (
 )
 
 // An IndexPrivilege is a right on indices, which is translated for each engine.
-// +kubebuilder:validation:Enum=read;write;createIndex;manage
+// +kubebuilder:validation:Enum=read;write;createIndex;manage;createDoc;autoConfigure;viewIndexMetadata;monitor;maintenance;all
 type IndexPrivilege string
 
 // The rights on indices.
 const (
-	PrivilegeRead        IndexPrivilege = "read"
-	PrivilegeWrite       IndexPrivilege = "write"
-	PrivilegeCreateIndex IndexPrivilege = "createIndex"
-	PrivilegeManage      IndexPrivilege = "manage"
+	PrivilegeRead              IndexPrivilege = "read"
+	PrivilegeWrite             IndexPrivilege = "write"
+	PrivilegeCreateIndex       IndexPrivilege = "createIndex"
+	PrivilegeManage            IndexPrivilege = "manage"
+	PrivilegeCreateDoc         IndexPrivilege = "createDoc"
+	PrivilegeAutoConfigure     IndexPrivilege = "autoConfigure"
+	PrivilegeViewIndexMetadata IndexPrivilege = "viewIndexMetadata"
+	PrivilegeMonitorIndex      IndexPrivilege = "monitor"
+	PrivilegeMaintenance       IndexPrivilege = "maintenance"
+	PrivilegeAll               IndexPrivilege = "all"
+)
+
+// A Preset stands for the least rights that a known client needs.
+// +kubebuilder:validation:Enum=Filebeat;Metricbeat;Heartbeat;Auditbeat;Packetbeat;Logstash;APMServer;StackMonitoring;AutoOps;FluentBit;OpenTelemetry;Jaeger
+type Preset string
+
+// The presets.
+const (
+	PresetFilebeat        Preset = "Filebeat"
+	PresetMetricbeat      Preset = "Metricbeat"
+	PresetHeartbeat       Preset = "Heartbeat"
+	PresetAuditbeat       Preset = "Auditbeat"
+	PresetPacketbeat      Preset = "Packetbeat"
+	PresetLogstash        Preset = "Logstash"
+	PresetAPMServer       Preset = "APMServer"
+	PresetStackMonitoring Preset = "StackMonitoring"
+	PresetAutoOps         Preset = "AutoOps"
+	PresetFluentBit       Preset = "FluentBit"
+	PresetOpenTelemetry   Preset = "OpenTelemetry"
+	PresetJaeger          Preset = "Jaeger"
 )
 
 // PrivilegeMonitor is the one cluster privilege that is translated, and needs no escalate.
@@ -43,8 +69,23 @@ type IndexRights struct {
 
 	// Privileges on those indices.
 	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:MaxItems=4
+	// +kubebuilder:validation:MaxItems=10
 	Privileges []IndexPrivilege `json:"privileges"`
+
+	// AllowRestrictedIndices lets the patterns match Elasticsearch's system indices too.
+	// +optional
+	AllowRestrictedIndices bool `json:"allowRestrictedIndices,omitempty"`
+}
+
+// Rights are privileges on a cluster and on its indices.
+type Rights struct {
+	// Cluster privileges.
+	// +optional
+	Cluster []string `json:"cluster,omitempty"`
+
+	// Indices, and the privileges on them.
+	// +optional
+	Indices []IndexRights `json:"indices,omitempty"`
 }
 
 // ApplicationRights are rights within Kibana.
@@ -69,12 +110,24 @@ type ApplicationRights struct {
 // +kubebuilder:validation:XValidation:rule="self.type == 'User' || !has(self.roles) || size(self.roles) == 0",fieldPath=".roles",message="only a User can have roles; remove them, or change the type"
 // +kubebuilder:validation:XValidation:rule="(self.type == 'ServiceToken') == has(self.serviceAccount)",message="a ServiceToken needs serviceAccount, such as elastic/kibana, and no other type takes it"
 // +kubebuilder:validation:XValidation:rule="self.type == 'ClientCertificate' || !has(self.commonName)",fieldPath=".commonName",message="only a ClientCertificate takes it"
+// +kubebuilder:validation:XValidation:rule="self.type in ['User', 'APIKey'] || !has(self.preset)",fieldPath=".preset",message="only a User or an APIKey takes a preset; remove it, or change the type"
+// +kubebuilder:validation:XValidation:rule="has(self.preset) || !has(self.indexPrefix)",fieldPath=".indexPrefix",message="stands in for the indices of a preset; set preset, or list the rights under indices"
 type Credential struct {
 	// Type of the credential. PassThrough publishes the login of a cluster that is run
 	// elsewhere, and None publishes only how to reach the cluster. An edit replaces the credential.
 	// +optional
 	// +kubebuilder:default=User
 	Type CredentialType `json:"type,omitempty"`
+
+	// Preset gives the least rights that a known client needs. The rights below are added to it.
+	// +optional
+	Preset Preset `json:"preset,omitempty"`
+
+	// IndexPrefix stands in for the preset's usual indices. The client must be told to use it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=200
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9.][-a-z0-9._]*$')",message="must be the start of an index's name, in small letters and with no *, as in team-a.logs"
+	IndexPrefix string `json:"indexPrefix,omitempty"`
 
 	// Indices that it may use.
 	// +optional

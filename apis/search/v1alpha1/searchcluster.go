@@ -106,6 +106,11 @@ type SearchClusterParameters struct {
 	// +kubebuilder:validation:MaxItems=16
 	SharedSecrets []SharedSecret `json:"sharedSecrets,omitempty"`
 
+	// Grants lend other namespaces more than their own indices.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	Grants []Grant `json:"grants,omitempty"`
+
 	// Overrides are merged into the spec of the operator's object, for what is not
 	// modelled here. Lists of named items are merged by name, and null removes a field.
 	// +optional
@@ -142,6 +147,9 @@ type SearchClusterObservation struct {
 	// DesiredNodes is how many the operator's object asks for.
 	// +optional
 	DesiredNodes int32 `json:"desiredNodes"`
+
+	// Warnings say what works now, and may fail later or for some clients.
+	Warnings *Warnings `json:"warnings,omitempty"`
 }
 
 // SearchClusterSpec is the desired state of a SearchCluster.
@@ -199,6 +207,9 @@ func (c *SearchCluster) ManagedStatus() *xpv2.ManagedResourceStatus {
 
 // SecretChecksum returns that field of the status.
 func (c *SearchCluster) SecretChecksum() *string { return &c.Status.SecretChecksum }
+
+// Warnings returns that field of the status.
+func (c *SearchCluster) Warnings() []string { return c.Status.AtProvider.Warnings.lines() }
 
 // +kubebuilder:object:root=true
 

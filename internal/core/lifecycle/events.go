@@ -31,6 +31,7 @@ const (
 	reasonDeleted  event.Reason = "DeletedExternalResource"
 	reasonPaused   event.Reason = "ReconciliationPaused"
 	reasonRevoking event.Reason = "RevokingCredentials"
+	reasonWarning  event.Reason = "ConfigurationWarning"
 )
 
 // recordEvents logs and records an event for each real change. Crossplane's own events are
@@ -116,7 +117,7 @@ func (rec *reconciliation) statusEvents() []event.Event {
 	if !rec.statusSaved {
 		return nil
 	}
-	var events []event.Event
+	events := rec.warningEvents()
 	stoppedBeingReady := IsReady(rec.before) && !IsReady(rec.mg)
 	if rec.access.Err != nil && stoppedBeingReady && !meta.WasDeleted(rec.mg) {
 		events = append(events, event.Warning(reasonRevoking, errors.WithMessage(rec.access.Err, "Revoking the credentials")))
@@ -132,6 +133,24 @@ func (rec *reconciliation) statusEvents() []event.Event {
 	default:
 		return append(events, event.Warning(rec.failureReason(), errors.New(after.Message)))
 	}
+}
+
+// warningEvents returns an event for each new warning in the status.
+func (rec *reconciliation) warningEvents() []event.Event {
+	var events []event.Event
+	for _, warning := range warningsOf(rec.mg) {
+		if !slices.Contains(warningsOf(rec.before), warning) {
+			events = append(events, event.Warning(reasonWarning, errors.New(warning)))
+		}
+	}
+	return events
+}
+
+func warningsOf(mg Managed) []string {
+	if w, ok := mg.(withWarnings); ok {
+		return w.Warnings()
+	}
+	return nil
 }
 
 // IsReady reports whether mg's Ready condition is True.

@@ -65,6 +65,9 @@ type withCredential interface {
 	CredentialStatus() *v1alpha1.CredentialObservation
 }
 
+// withWarnings is a managed resource whose status has warnings, each of which is to give an event.
+type withWarnings interface{ Warnings() []string }
+
 // Connect returns the External for one reconcile. It runs on every reconcile, so it takes
 // SDK clients from a cache.
 type Connect[T Managed, S any] func(context.Context, Request[T, S]) (External[T], error)

@@ -128,11 +128,15 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 	}
 	if tls := o.Spec.Security.TLS.HTTP; tls != nil && (tls.Enabled == nil || *tls.Enabled) {
 		secrets := []string{cmp.Or(tls.CASecret.Name, tls.Secret.Name)}
+		v.Service.CertificateSecret = tls.Secret.Name
 		if tls.Generate {
 			secrets = []string{o.Name + "-http-cert", cmp.Or(tls.CASecret.Name, o.Name+"-ca")}
+			v.Service.CertificateSecret = secrets[0]
+			v.Service.OwnCA = tls.CASecret.Name == ""
 		}
 		v.Service.Scheme = "https"
 		v.Service.CAKey = KeyCA
+		v.Service.CertificateKey = KeyCertificate
 		v.Service.CASecrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
 	}
 	for _, p := range o.Spec.NodePools {

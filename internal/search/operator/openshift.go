@@ -126,7 +126,10 @@ func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
 	o, err := decode[openShiftObject](u)
 	v := &View{
 		Name: o.Name, Version: openShiftVersion, Running: openShiftVersion, Health: o.Status.Cluster.Status,
-		Service:   Service{Name: o.Name, Namespace: o.Namespace, Scheme: "https", Port: 9200, CASecrets: []string{o.Name}, CAKey: "admin-ca"},
+		Service: Service{
+			Name: o.Name, Namespace: o.Namespace, Scheme: "https", Port: 9200,
+			CASecrets: []string{o.Name}, CAKey: "admin-ca", CertificateSecret: o.Name, CertificateKey: "logging-es.crt",
+		},
 		Workloads: "cluster-name=" + o.Name, redundancy: o.Spec.RedundancyPolicy,
 	}
 	if v.Health == "red" {

@@ -44,6 +44,10 @@ type Service struct {
 	// CASecrets may hold the CA under CAKey; the first that exists counts.
 	CASecrets []string
 	CAKey     string
+	// OwnCA says that the operator has generated the CA, which so vouches for nothing else.
+	OwnCA bool
+	// CertificateSecret holds the server's certificate under CertificateKey.
+	CertificateSecret, CertificateKey string
 }
 
 // URL uses the form of the host that every operator's certificate covers.

@@ -1,0 +1,20 @@
+package v1alpha1
+
+// Warnings are messages in a status. It holds them by pointer, so that it can be compared with ==.
+// +listType=atomic
+type Warnings []string
+
+// NewWarnings returns nil if there are none.
+func NewWarnings(lines []string) *Warnings {
+	if len(lines) == 0 {
+		return nil
+	}
+	return new(Warnings(lines))
+}
+
+func (w *Warnings) lines() []string {
+	if w == nil {
+		return nil
+	}
+	return *w
+}
