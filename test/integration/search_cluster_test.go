@@ -109,7 +109,8 @@ func TestOnlyOurFieldsAreKept(t *testing.T) {
 	c, _ := e.logs(eck, func(c *searchCluster) {
 		decodeInto(e, `{overrides: {image: mirror/es}, objectMetadata: {labels: {team: a}}}`, &c.Spec.ForProvider)
 	})
-	e.patch(e.object(eck, "logs"), `{metadata: {labels: {theirs: x, team: b}}, spec: {revisionHistoryLimit: 5, nodeSets: [{name: theirs, count: 1}, {name: hot, count: 9, config: {a: b}}]}}`)
+	e.patch(e.object(eck, "logs"), `{metadata: {labels: {theirs: x, team: b}}, spec: {revisionHistoryLimit: 5, nodeSets: [{name: theirs, count: 1},
+  {name: hot, count: 9, config: {a: b}, volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: {resources: {requests: {storage: 5Gi}}}}]}]}}`)
 	e.awaitFields(eck, map[string]string{
 		"metadata.labels.team": "a", "spec.nodeSets[1].count": "3", "spec.nodeSets[1].volumeClaimTemplates[0].spec.resources.requests.storage": "10Gi",
 	})

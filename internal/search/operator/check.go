@@ -19,6 +19,7 @@ const (
 	roleData    = "data"
 
 	adviceNewPool = "add a pool under a new name, and remove this one once the data has moved"
+	noDataNode    = "no node holds data; give the role data to a pool whose count is at least 1"
 )
 
 // has reports whether the pool's nodes can serve in a role.
@@ -29,6 +30,9 @@ func (p Pool) has(role string) bool {
 	asManager := role == roleMaster && slices.Contains(p.Roles, roleManager)
 	return p.Roles == nil || slices.Contains(p.Roles, role) || asManager
 }
+
+// isDataTier reports whether a role is one of Elastic's for data of some age, such as data_hot.
+func isDataTier(role string) bool { return strings.HasPrefix(role, roleData+"_") }
 
 // pool finds the pool in v that matches p, which is from another view. v may be nil.
 func (v *View) pool(p Pool) (Pool, bool) {
@@ -54,7 +58,14 @@ func checkObject(operator Operator, object, live *unstructured.Unstructured, all
 			return err
 		}
 	}
-	return cmp.Or(checkRoles(operator.Traits(), want), checkVersion(want, have, allowDowngrade), operator.check(want, have), checkVolumes(want, have), checkPoolReplacement(operator.Traits(), want, have))
+	return cmp.Or(
+		checkRoles(operator.Traits(), want),
+		checkAmounts(object, live),
+		checkVersion(want, have, allowDowngrade),
+		operator.check(want, have),
+		checkVolumes(want, have),
+		checkPoolReplacement(operator.Traits(), want, have),
+	)
 }
 
 func checkRoles(traits Traits, want *View) error {
@@ -79,8 +90,11 @@ func checkVersion(want, have *View, allowDowngrade bool) error {
 	if have == nil || have.Version == want.Version {
 		return nil
 	}
+	if lower(want.Version, have.recorded) {
+		return fault.Invalidf("the version cannot fall from %s to %s, even with allowDowngrade, since the OpenSearch operator would stop restarting and upgrading the nodes; set it back, restore a snapshot into a new cluster, or, if no node ever ran %[1]s, delete OpenSearchCluster %[3]q, which is then made again", have.recorded, want.Version, have.Name)
+	}
 	// Some nodes may run the version last asked for, while the status has the lowest.
-	for _, current := range []string{have.Version, have.Running} {
+	for _, current := range []string{have.Version, cmp.Or(have.recorded, have.Running)} {
 		switch from, err := version.ParseSemantic(current); {
 		case err != nil:
 		case to.LessThan(from) && !allowDowngrade:
@@ -90,6 +104,13 @@ func checkVersion(want, have *View, allowDowngrade bool) error {
 		}
 	}
 	return nil
+}
+
+// lower reports whether a and b are both versions, and a is below b.
+func lower(a, b string) bool {
+	x, errA := version.ParseSemantic(a)
+	y, errB := version.ParseSemantic(b)
+	return errA == nil && errB == nil && x.LessThan(y)
 }
 
 func checkVolumes(want, have *View) error {

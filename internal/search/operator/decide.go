@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,7 @@ type Desired struct {
 	// Namespace and Name are for a new object.
 	Namespace, Name      string
 	MayCreate, MayUpdate bool
+	Now                  time.Time
 }
 
 // Observed is what the Kubernetes cluster has.
@@ -52,6 +54,8 @@ type Decision struct {
 	Diff drift.Report
 	// Blocked says why nothing may be written now.
 	Blocked error
+	// Change names a change that takes several writes, while it is being made.
+	Change string
 }
 
 // Admit returns an error if a claim may not manage an operator's object. It takes back one that has
@@ -66,7 +70,7 @@ func Admit(claim owner.Claim, live *unstructured.Unstructured) error {
 
 // Decide returns the next step. It returns an error if the object is not the resource's to manage.
 func Decide(want Desired, have Observed) (Decision, error) {
-	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted}
+	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted, Now: want.Now}
 	live := have.Object
 	if live == nil {
 		if !want.MayCreate {
@@ -87,6 +91,9 @@ func Decide(want Desired, have Observed) (Decision, error) {
 	// Our own records on the object count as a difference only if they can be written.
 	if want.MayUpdate && len(d.Diff) == 0 {
 		d.Diff = plan.Upkeep
+	}
+	if want.MayUpdate && !fault.Is(plan.Blocked, fault.Invalid) {
+		d.Change = plan.Change
 	}
 	switch {
 	case meta.WasDeleted(live):

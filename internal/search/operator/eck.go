@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,13 +42,7 @@ type eckObject struct {
 			DisableElasticUser bool `json:"disableElasticUser"`
 		} `json:"auth"`
 	} `json:"spec"`
-	Status struct {
-		Phase              string `json:"phase"`
-		Health             string `json:"health"`
-		Version            string `json:"version"`
-		AvailableNodes     int32  `json:"availableNodes"`
-		ObservedGeneration int64  `json:"observedGeneration"`
-	} `json:"status"`
+	Status eckStatus `json:"status"`
 }
 
 type eckPool struct {
@@ -57,6 +52,7 @@ type eckPool struct {
 	PodTemplate struct {
 		Spec struct {
 			Containers []eckContainer `json:"containers"`
+			Volumes    []named        `json:"volumes,omitempty"`
 		} `json:"spec"`
 	} `json:"podTemplate,omitzero"`
 	Claims []eckVolume `json:"volumeClaimTemplates,omitempty"`
@@ -104,12 +100,7 @@ func (eck) render(_ string, spec v1alpha1.SearchClusterParameters, _ *unstructur
 			p.PodTemplate.Spec.Containers = []eckContainer{{Name: "elasticsearch", Resources: pool.Resources}}
 		}
 		if s := pool.Storage; s != nil {
-			var claim eckVolume
-			claim.Metadata.Name = eckClaim
-			claim.Spec.AccessModes = []string{"ReadWriteOnce"}
-			claim.Spec.StorageClassName = s.ClassName
-			claim.Spec.Resources.Requests = map[string]v1alpha1.Quantity{"storage": s.Size}
-			p.Claims = []eckVolume{claim}
+			p.Claims = []eckVolume{eckDataClaim(*s)}
 		}
 		return p, nil
 	})
@@ -125,6 +116,45 @@ func (eck) render(_ string, spec v1alpha1.SearchClusterParameters, _ *unstructur
 		d.object["metadata"] = tree{"annotations": tree{"eck.k8s.elastic.co/disable-downgrade-validation": "true"}}
 	}
 	return d, err
+}
+
+func eckDataClaim(storage v1alpha1.Storage) eckVolume {
+	var claim eckVolume
+	claim.Metadata.Name = eckClaim
+	claim.Spec.AccessModes = []string{"ReadWriteOnce"}
+	claim.Spec.StorageClassName = storage.ClassName
+	claim.Spec.Resources.Requests = map[string]v1alpha1.Quantity{"storage": storage.Size}
+	return claim
+}
+
+// hasDefaultClaim reports whether ECK gives the pool's nodes a claim that the spec does not show.
+func (set eckPool) hasDefaultClaim() bool {
+	return len(set.Claims) == 0 && !slices.Contains(set.PodTemplate.Spec.Volumes, named{eckClaim})
+}
+
+// implied spells ECK's default claim out, so that it can grow later. ECK's webhook refuses to add
+// a claim to a pool, so one that began without it stays as it is.
+func (eck) implied(next, live *unstructured.Unstructured, _ time.Time) (tree, error) {
+	o, err := decode[eckObject](next)
+	if err != nil {
+		return nil, err
+	}
+	before, err := decode[eckObject](cmp.Or(live, &unstructured.Unstructured{}))
+	if err != nil {
+		return nil, err
+	}
+	var pools []any
+	for _, set := range o.Spec.NodeSets {
+		beganWithout := slices.ContainsFunc(before.Spec.NodeSets, func(old eckPool) bool { return old.Name == set.Name && len(old.Claims) == 0 })
+		if set.hasDefaultClaim() && !beganWithout {
+			claim := eckDataClaim(v1alpha1.Storage{Size: eckDefaultSize})
+			pools = append(pools, tree{"name": set.Name, "volumeClaimTemplates": []any{toTree(claim)}})
+		}
+	}
+	if len(pools) == 0 {
+		return nil, nil
+	}
+	return tree{"spec": tree{"nodeSets": pools}}, nil
 }
 
 // withMaster translates OpenSearch's role cluster_manager to Elastic's master.
@@ -145,24 +175,19 @@ func (eck) Read(u *unstructured.Unstructured) (*View, error) {
 	o, err := decode[eckObject](u)
 	v := &View{
 		Name: o.Name, Version: o.Spec.Version, Service: o.Spec.HTTP.service(o.Namespace, o.Name+"-es-http", 9200),
-		Running: o.Status.Version, Health: o.Status.Health, Available: o.Status.AvailableNodes,
 	}
 	if !o.Spec.Auth.DisableElasticUser {
 		v.Admin = Admin{Secret: o.Name + "-es-elastic-user", User: "elastic", PasswordKey: "elastic"}
 	}
 	for _, set := range o.Spec.NodeSets {
-		v.Pools = append(v.Pools, set.pool())
+		p := set.pool()
+		v.Pools = append(v.Pools, p)
+		holdsData := p.has(roleData) || slices.ContainsFunc(p.Roles, isDataTier)
+		if holdsData && p.Count > 0 && set.hasDefaultClaim() {
+			v.Warnings = append(v.Warnings, fmt.Sprintf("the volumes of pool %q cannot grow beyond %s, since it began without storage; for more, %s", p.Name, eckDefaultSize, adviceNewPool))
+		}
 	}
-	switch phase := o.Status.Phase; {
-	case o.Status.ObservedGeneration != o.Generation:
-		v.Pending = "ECK has not seen the latest change"
-	case phase == "Invalid":
-		v.Rejection = fmt.Sprintf("ECK finds Elasticsearch %q invalid; see that object's events, and correct the spec", o.Name)
-	case phase != "Ready":
-		v.Pending = "ECK's phase is " + cmp.Or(phase, "not set")
-	default:
-		v.Pending = unhealthy(v.Health)
-	}
+	o.Status.describe(v, o.Generation)
 	return v, err
 }
 
@@ -175,6 +200,7 @@ func (set eckPool) pool() Pool {
 		p.Roles = append([]string{}, strings.FieldsFunc(roles, func(r rune) bool { return r == ',' || r == ' ' })...)
 	}
 	for _, claim := range set.Claims {
+		p.claims = append(p.claims, claim.Metadata.Name)
 		if claim.Metadata.Name == eckClaim {
 			p.Size = string(claim.Spec.Resources.Requests["storage"])
 			p.Class = claim.Spec.StorageClassName
@@ -188,6 +214,13 @@ func (eck) check(want, have *View) error {
 		room := min(eckMaxPool, eckMaxPod-len(want.Name+"-es--"+strconv.Itoa(int(p.Count))))
 		if len(p.Name) > room {
 			return fault.Invalidf("the name of pool %q is too long: ECK has room for %d characters in this cluster; shorten it", p.Name, room)
+		}
+		switch before, existed := have.pool(p); {
+		case !existed || slices.Equal(p.claims, before.claims):
+		case len(before.claims) == 0:
+			return fault.Invalidf("pool %q began without storage, and ECK refuses to add it; remove it again, or %s", p.Name, adviceNewPool)
+		default:
+			return fault.Invalidf("ECK refuses to add or remove a volume claim template of pool %q; set them back, or %s", p.Name, adviceNewPool)
 		}
 	}
 	to, err := version.ParseSemantic(want.Version)

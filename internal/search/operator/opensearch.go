@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 )
 
 const (
+	openSearchGroup       = "opensearch.org"
 	openSearchDefaultSize = "30Gi"
 	// A longer name of a StatefulSet leaves no room for the revision in its pods' labels.
 	openSearchMaxSet = 52
@@ -21,34 +23,35 @@ const (
 type openSearch struct{}
 
 type openSearchObject struct {
+	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec struct {
 		General struct {
-			ServiceName string `json:"serviceName"`
-			Version     string `json:"version"`
-			HTTPPort    int32  `json:"httpPort"`
+			ServiceName string            `json:"serviceName"`
+			Version     string            `json:"version"`
+			HTTPPort    int32             `json:"httpPort"`
+			Config      map[string]string `json:"additionalConfig"`
 		} `json:"general"`
 		NodePools []openSearchPool `json:"nodePools"`
 		Security  struct {
 			TLS struct {
-				HTTP *openSearchTLS `json:"http"`
+				HTTP      *openSearchTLS `json:"http"`
+				Transport *openSearchTLS `json:"transport"`
 			} `json:"tls"`
 		} `json:"security"`
 	} `json:"spec"`
-	Status struct {
-		Initialized    bool   `json:"initialized"`
-		Health         string `json:"health"`
-		Version        string `json:"version"`
-		AvailableNodes int32  `json:"availableNodes"`
-	} `json:"status"`
+	Status openSearchStatus `json:"status"`
 }
 
 type openSearchTLS struct {
-	Enabled  *bool `json:"enabled"`
-	Generate bool  `json:"generate"`
-	Secret   named `json:"secret"`
-	CASecret named `json:"caSecret"`
+	Enabled     *bool  `json:"enabled"`
+	Generate    bool   `json:"generate"`
+	Secret      named  `json:"secret"`
+	CASecret    named  `json:"caSecret"`
+	Duration    string `json:"duration"`
+	RenewalDays int64  `json:"rotateDaysBeforeExpiry"`
+	HotReload   bool   `json:"enableHotReload"`
 }
 
 type named struct {
@@ -77,7 +80,7 @@ func (openSearch) Traits() Traits {
 		Title: "the OpenSearch operator", Engine: OpenSearch, Kind: "OpenSearchCluster",
 		// Version 3 installs both groups, and refuses new objects in the older.
 		Resources: []schema.GroupVersionResource{
-			{Group: "opensearch.org", Version: "v1", Resource: "opensearchclusters"},
+			{Group: openSearchGroup, Version: "v1", Resource: "opensearchclusters"},
 			{Group: "opensearch.opster.io", Version: "v1", Resource: "opensearchclusters"},
 		},
 		VolumeLabels: []string{"opensearch.org/opensearch-cluster", "opster.io/opensearch-cluster"},
@@ -122,11 +125,11 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 	o, err := decode[openSearchObject](u)
 	general := o.Spec.General
 	v := &View{
-		Name: o.Name, Version: general.Version, Health: o.Status.Health, Available: o.Status.AvailableNodes,
+		Name: o.Name, Version: general.Version, Warnings: o.renewalWarnings(),
 		Service: Service{Name: general.ServiceName, Namespace: o.Namespace, Scheme: "http", Port: cmp.Or(general.HTTPPort, 9200)},
 		Admin:   Admin{Secret: o.Name + "-admin-password", PasswordKey: KeyPassword},
 	}
-	if tls := o.Spec.Security.TLS.HTTP; tls != nil && (tls.Enabled == nil || *tls.Enabled) {
+	if tls := o.Spec.Security.TLS.HTTP; tls.enabled() {
 		secrets := []string{cmp.Or(tls.CASecret.Name, tls.Secret.Name)}
 		v.Service.CertificateSecret = tls.Secret.Name
 		if tls.Generate {
@@ -152,16 +155,39 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 		}
 		v.Pools = append(v.Pools, Pool{Name: p.Component, Count: p.Replicas, Roles: append([]string{}, p.Roles...), Size: size, Class: class})
 	}
-	// Only initialized counts, because the phase and the version are set before any pod exists.
-	v.Pending = "the cluster has not formed yet"
-	if o.Status.Initialized {
-		v.Running = o.Status.Version
-		v.Pending = unhealthy(v.Health)
-	}
+	v.Warnings = append(v.Warnings, openSearchRoleFaults(v)...)
+	o.Status.describe(v)
 	return v, err
 }
 
-func (openSearch) check(want, _ *View) error {
+// openSearchRoleFaults describes the roles that the operator accepts, and that give no working cluster.
+func openSearchRoleFaults(v *View) []string {
+	var faults []string
+	for _, p := range v.Pools {
+		if slices.ContainsFunc(p.Roles, isDataTier) && !p.has(roleData) {
+			faults = append(faults, fmt.Sprintf("pool %q holds no data, since OpenSearch ignores Elastic's roles such as data_hot; give it the role data, and name the tier in config, as in node.attr.temp: hot", p.Name))
+		}
+	}
+	if v.count(roleData) == 0 {
+		faults = append(faults, noDataNode)
+	}
+	if v.count(roleMaster) == 1 {
+		faults = append(faults, "a cluster with one manager loses its quorum when the OpenSearch operator removes the node that it starts clusters with; give the role cluster_manager to three nodes")
+	}
+	return faults
+}
+
+func (openSearch) check(want, have *View) error {
+	var known []string
+	if have != nil {
+		known = openSearchRoleFaults(have)
+	}
+	for _, problem := range openSearchRoleFaults(want) {
+		// A fault that the cluster has already must not block other edits.
+		if !slices.Contains(known, problem) {
+			return fault.Invalidf("%s", problem)
+		}
+	}
 	for _, p := range want.Pools {
 		if room := openSearchMaxSet - len(want.Name+"-"); len(p.Name) > room {
 			return fault.Invalidf("the name of pool %q is too long: the OpenSearch operator has room for %d characters in this cluster; shorten it", p.Name, room)

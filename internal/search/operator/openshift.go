@@ -2,10 +2,10 @@ package operator
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +21,7 @@ const (
 	openShiftVersion    = "6.8.1"
 	openShiftMaxMasters = 3
 	zeroRedundancy      = "ZeroRedundancy"
+	singleRedundancy    = "SingleRedundancy"
 
 	// annotationPools maps our pools' names to their IDs, as JSON. It is a stored format.
 	annotationPools = v1alpha1.Group + "/pools"
@@ -37,16 +38,7 @@ type openShiftObject struct {
 		RedundancyPolicy string          `json:"redundancyPolicy"`
 		Nodes            []openShiftPool `json:"nodes"`
 	} `json:"spec"`
-	Status struct {
-		Cluster struct {
-			Status string `json:"status"`
-		} `json:"cluster"`
-		Conditions []metav1.Condition `json:"conditions"`
-		Nodes      []struct {
-			Deployment  string `json:"deploymentName"`
-			StatefulSet string `json:"statefulSetName"`
-		} `json:"nodes"`
-	} `json:"status"`
+	Status openShiftStatus `json:"status"`
 }
 
 type openShiftPool struct {
@@ -100,13 +92,13 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 	if err != nil {
 		return draft{}, err
 	}
-	pools = append(pools, o.draining(ids)...)
+	pools = append(pools, o.leaving(live, ids)...)
 
 	redundancy := zeroRedundancy
 	if spec.Redundancy != "" {
 		redundancy = strings.TrimSuffix(string(spec.Redundancy), "Redundancy") + "Redundancy"
 	} else if data > 1 {
-		redundancy = "SingleRedundancy"
+		redundancy = singleRedundancy
 	}
 	return draft{
 		object:   tree{"spec": tree{"managementState": "Managed", "redundancyPolicy": redundancy, "nodes": pools}},
@@ -115,6 +107,8 @@ func (s openShift) render(_ string, spec v1alpha1.SearchClusterParameters, live 
 	}, nil
 }
 
+func (openShift) implied(_, _ *unstructured.Unstructured, _ time.Time) (tree, error) { return nil, nil }
+
 func openShiftRoles(pool v1alpha1.NodePool) []string {
 	if pool.Roles == nil {
 		return openShift{}.Traits().roles
@@ -122,70 +116,48 @@ func openShiftRoles(pool v1alpha1.NodePool) []string {
 	return withMaster(pool.Roles)
 }
 
-func (s openShift) Read(u *unstructured.Unstructured) (*View, error) {
+func (openShift) Read(u *unstructured.Unstructured) (*View, error) {
 	o, err := decode[openShiftObject](u)
 	v := &View{
-		Name: o.Name, Version: openShiftVersion, Running: openShiftVersion, Health: o.Status.Cluster.Status,
+		Name: o.Name, Version: openShiftVersion, Running: openShiftVersion,
 		Service: Service{
 			Name: o.Name, Namespace: o.Namespace, Scheme: "https", Port: 9200,
 			CASecrets: []string{o.Name}, CAKey: "admin-ca", CertificateSecret: o.Name, CertificateKey: "logging-es.crt",
 		},
 		Workloads: "cluster-name=" + o.Name, redundancy: o.Spec.RedundancyPolicy,
 	}
-	if v.Health == "red" {
-		v.Pending = unhealthy(v.Health)
-	} else if unhealthy(v.Health) != "" {
-		// The operator reports an unknown health as a whole sentence.
-		v.Health = "unknown"
-	}
 	names := map[string]string{}
 	for name, id := range o.poolIDs() {
 		names[id] = name
 	}
 	for _, p := range o.Spec.Nodes {
-		v.Pools = append(v.Pools, Pool{Name: cmp.Or(names[p.ID], p.ID), id: p.ID, Count: p.Count, Roles: append([]string{}, p.Roles...), Size: string(p.Storage.Size), Class: p.Storage.Class})
+		v.Pools = append(v.Pools, Pool{
+			Name: cmp.Or(names[p.ID], p.ID), Count: p.Count, Roles: append([]string{}, p.Roles...), Size: string(p.Storage.Size), Class: p.Storage.Class,
+			id: p.ID, set: o.Status.statefulSet(o.Name, p.ID),
+		})
 	}
-	for _, c := range o.Status.Conditions {
-		if strings.HasPrefix(c.Type, "Invalid") && c.Status == metav1.ConditionTrue {
-			v.Rejection = fmt.Sprintf("%s reports %s (%s); correct the spec", s.Traits().Title, c.Type, cmp.Or(c.Message, c.Reason, "with no message"))
-		}
-	}
+	o.Status.describe(v)
 	return v, err
 }
 
-// CountNodes sets Available from the objects that have the label Workloads: a
-// Deployment for each data node, and a StatefulSet for each other pool.
-func (v *View) CountNodes(workloads []unstructured.Unstructured) {
-	v.Available = 0
-	for _, p := range v.Pools {
-		var running int64
-		for _, u := range workloads {
-			field := "readyReplicas"
-			if u.GetKind() == "Deployment" {
-				field = "availableReplicas"
-			}
-			if ofPool(strings.TrimPrefix(u.GetName(), v.Name), p.id) && u.GetDeletionTimestamp() == nil {
-				n, _, _ := unstructured.NestedInt64(u.Object, "status", field)
-				running += n
-			}
-		}
-		// Surplus nodes that are being removed must not make up for another pool's missing ones.
-		v.Available += int32(min(running, int64(p.Count))) //nolint:gosec // At most Count.
-	}
+func (v *View) hasNodesForRedundancy() bool {
+	return v.redundancy == zeroRedundancy || v.count(roleData) > 1
 }
 
 func (s openShift) check(want, have *View) error {
 	title := s.Traits().Title
-	switch data := want.count(roleData); {
+	switch {
 	case want.count(roleMaster) > openShiftMaxMasters:
 		return fault.Invalidf("there are %d masters, and %s takes at most %d; move the other nodes to a pool without that role", want.count(roleMaster), title, openShiftMaxMasters)
-	case data == 0:
-		return fault.Invalidf("no node holds data; give the role data to a pool whose count is at least 1")
-	case data < 2 && want.redundancy != zeroRedundancy:
+	case want.count(roleData) == 0:
+		return fault.Invalidf(noDataNode)
+	case !want.hasNodesForRedundancy():
 		return fault.Invalidf("%s needs at least two data nodes; add one, or set redundancy to Zero", want.redundancy)
 	}
 	for _, p := range want.Pools {
 		before, existed := have.pool(p)
+		// This is the form in which a pool without data is removed.
+		leaves := p.Count == 0 && slices.Equal(p.Roles, []string{roleData}) && !before.has(roleData)
 		switch order, ok := quantity.Compare(p.Size, before.Size); {
 		case len(p.Roles) == 0:
 			return fault.Invalidf("pool %q has no role; give it the role client", p.Name)
@@ -193,10 +165,29 @@ func (s openShift) check(want, have *View) error {
 			return fault.Invalidf("the genUUID of pool %q has a dash, at which %s splits names; remove it", p.Name, title)
 		case !existed && len(want.Name+"-cdm-"+p.id+"-"+strconv.Itoa(int(p.Count))) > 63:
 			return fault.Invalidf("the names of pool %q's nodes would be too long for a label; shorten its genUUID", p.Name)
-		case existed && !sameRoles(p.Roles, before.Roles):
+		case existed && !leaves && !sameRoles(p.Roles, before.Roles):
 			return fault.Invalidf("the roles of pool %q cannot change, since they name its volumes; set them back, or %s", p.Name, adviceNewPool)
 		case existed && p.Size != before.Size && (!ok || order > 0):
 			return fault.Invalidf("%s ignores a change to the storage of pool %q; set it back to %s, or %s", title, p.Name, cmp.Or(before.Size, "none"), adviceNewPool)
+		}
+	}
+	return s.checkCounts(want, have)
+}
+
+// checkCounts rejects the changes of a pool's count that the operator would not carry out.
+func (s openShift) checkCounts(want, have *View) error {
+	title := s.Traits().Title
+	for _, p := range want.Pools {
+		before, existed := have.pool(p)
+		if !existed || p.Count == before.Count {
+			continue
+		}
+		if set := before.set; set != nil && !p.has(roleData) && p.Count != set.pods {
+			return fault.Invalidf("%s never scales pool %q, which holds no data; set count back to %d, replace the pool with one of another name, or first scale StatefulSet %q yourself", title, p.Name, before.Count, set.name)
+		}
+		losesData := before.has(roleData) && p.Count < before.Count
+		if losesData && shardReplicas(have.redundancy, have.count(roleData)) == 0 {
+			return fault.Invalidf("pool %q cannot lose a data node, since the indices have no replicas and %s moves no data; set the pool back, set redundancy to Single, and try again when the health is green", p.Name, title)
 		}
 	}
 	return nil

@@ -74,31 +74,6 @@ func (o *openShiftObject) adopt(pools []v1alpha1.NodePool, ids map[string]string
 	return nil
 }
 
-// draining returns the removed pools that must stay with no nodes, since the operator
-// stops all changes if an ID in its status is not in the spec. It adds them to ids.
-func (o *openShiftObject) draining(ids map[string]string) []any {
-	var pools []any
-	known := o.poolIDs()
-	for _, name := range slices.Sorted(maps.Keys(known)) {
-		id := known[name]
-		i := slices.IndexFunc(o.Spec.Nodes, func(p openShiftPool) bool { return p.ID == id })
-		if i < 0 || slices.Contains(slices.Collect(maps.Values(ids)), id) {
-			continue
-		}
-		p := o.Spec.Nodes[i]
-		inUse := p.Count > 0
-		for _, node := range o.Status.Nodes {
-			inUse = inUse || ofPool(node.Deployment+node.StatefulSet, id)
-		}
-		if inUse {
-			p.Count = 0
-			ids[name] = id
-			pools = append(pools, toTree(p))
-		}
-	}
-	return pools
-}
-
 func sameRoles(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -5,6 +5,7 @@ package operator
 import (
 	"regexp"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,6 +35,9 @@ type Operator interface {
 
 	// render returns the fields that we set. live is nil before the object exists.
 	render(name string, spec v1alpha1.SearchClusterParameters, live *unstructured.Unstructured) (draft, error)
+	// implied returns more fields to set, which depend on the object that the spec and its
+	// overrides lead to. Those win over them. live may be nil.
+	implied(next, live *unstructured.Unstructured, now time.Time) (tree, error)
 	// check runs the checks that apply only to this operator. have may be nil.
 	check(want, have *View) error
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -59,6 +60,8 @@ type Plan struct {
 	Drift, Upkeep drift.Report
 	// Blocked says why Object must not be written.
 	Blocked error
+	// Change names a change that takes several writes, of which Object is the next.
+	Change string
 }
 
 // A Request is the desired state of a SearchCluster's object.
@@ -67,6 +70,7 @@ type Request struct {
 	Mark owner.Mark
 	// Trusted allows overrides that point into other namespaces.
 	Trusted bool
+	Now     time.Time
 }
 
 // Create plans a new object of one of the operator's API resources.
@@ -99,13 +103,16 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 		d, err = operator.render(base.GetName(), r.Spec, live)
 	}
 	records := map[string]string{annotationURL: r.Spec.URL, annotationCreated: "true"}
-	if live != nil && live.GetAnnotations()[annotationCreated] == "" {
+	if adopted(live) {
 		d.defaults = nil
 		records[annotationCreated] = ""
 	}
 	var want tree
 	if err == nil {
 		want, err = r.override(overlay(d.defaults, d.object), base.GetNamespace())
+	}
+	if err == nil {
+		want, err = r.withImplied(want, base, live, last)
 	}
 	if err != nil {
 		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Blocked: err}
@@ -120,7 +127,26 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	if len(p.Drift) > 0 {
 		p.Blocked = checkObject(operator, p.Object, live, r.Spec.AllowDowngrade)
 	}
+	if p.Blocked == nil && live != nil && r.Spec.Operator == v1alpha1.OperatorOpenShift {
+		p.Blocked = removeOneAtATime(&p, live)
+	}
 	return p
+}
+
+// adopted reports whether there is an object, and someone else made it.
+func adopted(live *unstructured.Unstructured) bool {
+	return live != nil && live.GetAnnotations()[annotationCreated] == ""
+}
+
+// withImplied adds the operator's implied fields to want, where that has none of its own.
+func (r Request) withImplied(want tree, base, live *unstructured.Unstructured, last fields) (tree, error) {
+	next := &unstructured.Unstructured{Object: (&merger{}).trees("", want, base.Object, last)}
+	implied, err := For(r.Spec.Operator).implied(next, live, r.Now)
+	if len(implied) == 0 {
+		return want, err
+	}
+	// want comes first for the order of its lists, and last for its values.
+	return overlay(overlay(want, implied), want), nil
 }
 
 // override merges the user's metadata and overrides into an object.

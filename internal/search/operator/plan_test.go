@@ -227,7 +227,7 @@ func TestOldNodesDoNotCountForNewOnes(t *testing.T) {
 		workload("Deployment", "logs-d-old-1", "availableReplicas", 1), workload("Deployment", "logs-d-new-1", "availableReplicas", 1),
 		workload("Deployment", "logs-d-new-2", "replicas", 0), workload("StatefulSet", "logs-c-m", "readyReplicas", 3),
 	})
-	if want := "4 of 5 nodes are available"; v.Unready() != want {
+	if want := removingNodes + "; 4 of 5 nodes are available"; v.Unready() != want {
 		t.Errorf("want %q, got %q", want, v.Unready())
 	}
 }

@@ -3,7 +3,16 @@ package operator
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
+
+// maxCause bounds the text that is quoted from an operator's status.
+const maxCause = 500
 
 // A View is an operator's object in terms that all operators share.
 type View struct {
@@ -22,8 +31,24 @@ type View struct {
 	Workloads string
 	// Pending says why the operator has not finished, and Rejection why it rejects the spec.
 	Pending, Rejection string
+	// Change is an upgrade, a restart or a removal that is under way.
+	Change string
+	// Cause is the operator's own account of what holds it up.
+	Cause string
+	// Warnings say what will fail later.
+	Warnings []string
 
 	redundancy string
+	// recorded is the version below which the OpenSearch operator refuses to go.
+	recorded string
+}
+
+// A condition is one in an operator's status.
+type condition struct {
+	Type    string                 `json:"type"`
+	Status  metav1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
 }
 
 // A Pool is a group of identical nodes. Nil Roles means every role.
@@ -35,6 +60,15 @@ type Pool struct {
 
 	// id, if set, identifies the pool in place of its name.
 	id string
+	// claims are the names of the volume claim templates of a pool of ECK's.
+	claims []string
+	// set is the StatefulSet of a pool of OpenShift's, if it has one.
+	set *statefulSet
+}
+
+type statefulSet struct {
+	name string
+	pods int32
 }
 
 // A Service is how a cluster or a Kibana is reached from within Kubernetes.
@@ -74,14 +108,28 @@ func (v *View) count(role string) int32 {
 
 // Unready says why the cluster is not ready, or returns "" if it is.
 func (v *View) Unready() string {
-	switch {
-	case v.Rejection != "":
-		return v.Rejection
-	case v.Available == 0 || v.Available < v.Desired():
-		return fmt.Sprintf("%d of %d nodes are available", v.Available, v.Desired())
-	default:
-		return v.Pending
+	state := v.Pending
+	if v.Available == 0 || v.Available < v.Desired() {
+		state = fmt.Sprintf("%d of %d nodes are available", v.Available, v.Desired())
 	}
+	unready := cmp.Or(v.Rejection, join(v.Change, state))
+	if unready == "" || v.Cause == "" {
+		return unready
+	}
+	return unready + "; the operator reports: " + text.Shorten(v.Cause, maxCause)
+}
+
+// noteChange sets Change, unless there is one already.
+func (v *View) noteChange(change string) { v.Change = cmp.Or(v.Change, change) }
+
+// noteCause sets Cause, unless there is one already.
+func (v *View) noteCause(cause string) { v.Cause = cmp.Or(v.Cause, cause) }
+
+func upgrading(from, to string) string { return "upgrading from " + from + " to " + to }
+
+// join makes one message of the parts that are not empty.
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
 // Serving reports whether the cluster can answer, as it can during a rolling change.

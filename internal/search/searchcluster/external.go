@@ -3,6 +3,7 @@ package searchcluster
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -75,6 +76,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		Name:      locate.Name(e.operator, mg),
 		MayCreate: policy.Allows(mg, policy.Create),
 		MayUpdate: policy.Allows(mg, policy.Update),
+		Now:       e.env.Clock.Now(),
 	}
 	e.decision, err = operator.Decide(want, operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
 	if err != nil {
@@ -115,8 +117,15 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 		return nil, err
 	}
 	url := cmp.Or(mg.Spec.ForProvider.URL, v.Service.URL())
-	mg.Status.AtProvider = v1alpha1.SearchClusterObservation{URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired()}
+	warnings, err := e.warnings(v)
+	if err != nil {
+		return nil, err
+	}
+	mg.Status.AtProvider = v1alpha1.SearchClusterObservation{
+		URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired(), Warnings: v1alpha1.NewWarnings(warnings),
+	}
 
+	v.Change = cmp.Or(e.decision.Change, v.Change)
 	unready := v.Unready()
 	var details managed.ConnectionDetails
 	if mg.Spec.WriteConnectionSecretToReference != nil && v.Running != "" {
@@ -138,6 +147,20 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 		mg.SetConditions(xpv2.Unavailable().WithMessage(unready))
 	}
 	return details, nil
+}
+
+// warnings leaves out those that the next write puts right.
+func (e *external) warnings(v *operator.View) ([]string, error) {
+	object := e.found.Object
+	if e.decision.Action == operator.ActionUpdate {
+		object = e.decision.Object
+		next, err := e.operator.Read(object)
+		if err != nil {
+			return nil, err
+		}
+		v = next
+	}
+	return slices.Concat(v.Warnings, operator.AmountWarnings(object)), nil
 }
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
