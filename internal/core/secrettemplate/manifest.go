@@ -1,4 +1,4 @@
-package payload
+package secrettemplate
 
 import (
 	"cmp"

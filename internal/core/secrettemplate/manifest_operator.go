@@ -1,7 +1,6 @@
-package payload
+package secrettemplate
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeyaml "sigs.k8s.io/yaml"
 
@@ -53,8 +53,8 @@ func parseOperatorSecret(output string) (secret.Content, error) {
 		return secret.Content{}, errNotASecret
 	}
 	permitted := metav1.ObjectMeta{Labels: s.Labels, Annotations: s.Annotations, CreationTimestamp: s.CreationTimestamp}
-	// They are compared as JSON, so that an empty list is no different from none.
-	if !bytes.Equal(encode(permitted), encode(s.ObjectMeta)) {
+	// This comparison takes an empty list for none.
+	if !equality.Semantic.DeepEqual(permitted, s.ObjectMeta) {
 		return secret.Content{}, errExtraMetadata
 	}
 
