@@ -50,7 +50,7 @@ spec:
     reason: Forbidden
   # The CRD's own rule goes by the status, which is written after the credential is issued.
   - expression: >-
-      !variables.finalized || !(object.spec.forProvider.?targetRef.kind.orValue('') in ['Elasticsearch', 'Kibana']) ||
+      !variables.finalized || object.spec.forProvider.?targetRef.kind.orValue('SearchCluster') == 'SearchCluster' ||
       object.spec.providerConfigRef == oldObject.spec.providerConfigRef
     message: an Association that can reach into another namespace keeps its config, since only that can revoke its credentials; create another Association
     reason: Forbidden

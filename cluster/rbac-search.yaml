@@ -13,8 +13,14 @@ rules:
 - apiGroups: [opensearch.org, opensearch.opster.io]
   resources: [opensearchclusters]
   verbs: [get, list, watch, create, update, delete]
-- apiGroups: [kibana.k8s.elastic.co]
-  resources: [kibanas]
+- apiGroups:
+  - kibana.k8s.elastic.co
+  - apm.k8s.elastic.co
+  - agent.k8s.elastic.co
+  - enterprisesearch.k8s.elastic.co
+  - maps.k8s.elastic.co
+  - packageregistry.k8s.elastic.co
+  resources: [kibanas, apmservers, agents, enterprisesearches, elasticmapsservers, packageregistries]
   verbs: [get, list, watch]
 # To count OpenShift's nodes.
 - apiGroups: [apps]

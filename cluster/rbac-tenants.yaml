@@ -39,6 +39,14 @@ rules:
 - apiGroups: [btp.appstack.crossplane.io]
   resources: [serviceinstances]
   verbs: [use]
-- apiGroups: [search.appstack.crossplane.io, elasticsearch.k8s.elastic.co, kibana.k8s.elastic.co]
-  resources: [searchclusters, elasticsearches, kibanas]
+- apiGroups:
+  - search.appstack.crossplane.io
+  - elasticsearch.k8s.elastic.co
+  - kibana.k8s.elastic.co
+  - apm.k8s.elastic.co
+  - agent.k8s.elastic.co
+  - enterprisesearch.k8s.elastic.co
+  - maps.k8s.elastic.co
+  - packageregistry.k8s.elastic.co
+  resources: [searchclusters, elasticsearches, kibanas, apmservers, agents, enterprisesearches, elasticmapsservers, packageregistries]
   verbs: [use, escalate]

@@ -26,7 +26,7 @@ Association:
 - {name: username, description: "With a User, or a password that is passed through."}
 - {name: password, description: "With a User, or a password that is passed through."}
 - {name: api-key, description: "With an APIKey, or one that is passed through: its encoded form."}
-- {name: token, description: With a ServiceToken.}
+- {name: token, description: "With a ServiceToken, or an APM Server's token that is passed through."}
 - {name: tls.crt, description: With a ClientCertificate.}
 - {name: tls.key, description: With a ClientCertificate.}
 ControlPlane:

@@ -1,6 +1,9 @@
 package v1alpha1
 
 import (
+	"path"
+	"slices"
+
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -61,6 +64,14 @@ type ClusterProviderConfigSpec struct {
 // +kubebuilder:validation:MaxLength=63
 // +kubebuilder:validation:Pattern=`^[a-z0-9*-]+$`
 type NamespacePattern string
+
+// MatchesNamespace reports whether any of the patterns matches a namespace.
+func MatchesNamespace(patterns []NamespacePattern, namespace string) bool {
+	return slices.ContainsFunc(patterns, func(p NamespacePattern) bool {
+		ok, err := path.Match(string(p), namespace)
+		return ok && err == nil
+	})
+}
 
 // ProviderConfigStatus says how many resources use a config.
 type ProviderConfigStatus struct {

@@ -512,8 +512,8 @@ spec:
                     type: boolean
                   privilegedRights:
                     description: |-
-                      PrivilegedRights are the rights of those credentials, old ones included. It is
-                      absent if they have rights that no grant can lend.
+                      PrivilegedRights are the rights of those credentials, old ones included, on a SearchCluster
+                      of another namespace. It is absent if they have rights that no grant can lend.
                     properties:
                       cluster:
                         description: Cluster privileges.

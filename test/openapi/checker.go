@@ -29,7 +29,9 @@ func Checker(tb testing.TB, dir string) searchsim.Observer {
 		path := r.URL.Path
 		covered := path == "/" || strings.Contains(path, "/_security") || strings.HasPrefix(path, "/_plugins")
 		goneFromServerless := flavor == searchsim.Serverless && status == http.StatusGone
-		if specification == nil || !covered || goneFromServerless {
+		// The files are subsets that lack this path, and it would be taken for a user's.
+		notInSubset := path == "/_security/user/_privileges"
+		if specification == nil || !covered || goneFromServerless || notInSubset {
 			return
 		}
 		if err := check(specification, r, request, status, reply); err != nil {

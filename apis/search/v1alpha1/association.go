@@ -138,8 +138,8 @@ type AssociationObservation struct {
 	// namespaces it then needs one of the cluster's grants, or the verb escalate.
 	Privileged bool `json:"privileged,omitempty"`
 
-	// PrivilegedRights are the rights of those credentials, old ones included. It is
-	// absent if they have rights that no grant can lend.
+	// PrivilegedRights are the rights of those credentials, old ones included, on a SearchCluster
+	// of another namespace. It is absent if they have rights that no grant can lend.
 	PrivilegedRights *Rights `json:"privilegedRights,omitempty"`
 
 	// Warnings say what may keep an application from using the Secret.

@@ -48,6 +48,8 @@ type Link struct {
 	// ForEdit marks a right that only an edit needs. Its denial refuses that edit, and the
 	// consumer keeps what it had.
 	ForEdit bool
+	// Advice is added to the link's denial. It is optional.
+	Advice string
 }
 
 // right returns the link without the reason for which it is needed.
@@ -100,9 +102,9 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 		case allowed:
 			review.Granted = append(review.Granted, right)
 		case link.ForEdit:
-			review.EditDenial = denial(account, right)
+			review.EditDenial = denial(account, link)
 		case review.Denial == nil || !link.ForOldCredential:
-			review.Denial = denial(account, right)
+			review.Denial = denial(account, link)
 			review.OnlyOldCredential = link.ForOldCredential
 		}
 	}

@@ -44,8 +44,12 @@ func (r *Reviewer) allowed(ctx context.Context, account client.ObjectKey, right 
 // denial returns the error for a right that a ServiceAccount lacks. It says how to grant the
 // right, and does not say whether the target exists.
 func denial(account client.ObjectKey, right Link) error {
-	return fault.Invalidf("ServiceAccount %s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
+	message := fmt.Sprintf("ServiceAccount %s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
 		account, right.Verb, right.Resource, right.Key, right.Key.Namespace, right.Verb)
+	if right.Advice != "" {
+		message += "; " + right.Advice
+	}
+	return fault.Invalidf("%s", message)
 }
 
 // undecided tells an authorizer's failure from a denial. RBAC also reports a

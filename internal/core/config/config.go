@@ -5,8 +5,6 @@ package config
 import (
 	"context"
 	"fmt"
-	"path"
-	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -141,10 +139,10 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 			return nil, nil, err
 		}
 		allowed := func(namespace string) bool {
-			return pc.Spec.AllowedNamespaces == nil || matches(pc.Spec.AllowedNamespaces, namespace)
+			return pc.Spec.AllowedNamespaces == nil || v1alpha1.MatchesNamespace(pc.Spec.AllowedNamespaces, namespace)
 		}
 		trusted := func(namespace string) bool {
-			return allowed(namespace) && matches(pc.Spec.TrustedNamespaces, namespace)
+			return allowed(namespace) && v1alpha1.MatchesNamespace(pc.Spec.TrustedNamespaces, namespace)
 		}
 		if !allowed(refNamespace) {
 			cfg.Denied = fault.Invalidf("namespace %q may not use %s; ask for it to be added to allowedNamespaces, or name another config in providerConfigRef", refNamespace, cfg)
@@ -172,13 +170,6 @@ func (r *Resolver) get(ctx context.Context, cfg *Config, into client.Object) err
 		return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", cfg)
 	}
 	return errors.Wrapf(err, "cannot get %s", cfg)
-}
-
-func matches(patterns []v1alpha1.NamespacePattern, namespace string) bool {
-	return slices.ContainsFunc(patterns, func(p v1alpha1.NamespacePattern) bool {
-		ok, err := path.Match(string(p), namespace)
-		return ok && err == nil
-	})
 }
 
 // MayUseProvider returns an error if a tenant's config asks for the provider's own

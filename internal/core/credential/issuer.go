@@ -42,8 +42,8 @@ type Issuer interface {
 	// Resolve reads the target and the other inputs. A failure that need not stop a
 	// revocation is reported by Check and Render.
 	Resolve(ctx context.Context) Inputs
-	// Check returns what would keep Issue from issuing the next credential. With a nil
-	// stamp it returns only what is wrong with the spec or the target now.
+	// Check returns what would keep Issue from issuing the next credential. With a nil stamp it
+	// returns what is wrong with the spec or the target now, even if that stops no rotation.
 	Check(ctx context.Context, next *rotation.Stamp) error
 	// Issue starts to create a credential. Where names are unique, a repeat with the same serial creates no second one.
 	Issue(ctx context.Context, stamp rotation.Stamp) (id string, err error)
@@ -88,8 +88,9 @@ type Query struct {
 
 // Published is what the Secret holds. Whoever can edit the Secret can have written it.
 type Published struct {
-	Record rotation.Record
-	Data   map[string][]byte
+	Record      rotation.Record
+	Data        map[string][]byte
+	Annotations map[string]string
 }
 
 // Intact reports whether a Rendering's Confidential is the one that was published.

@@ -74,7 +74,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	e.steps.problem = cmp.Or(published.err, issuerErr, specErr, published.typeErr, e.steps.problem)
 	e.steps.drift = slices.Concat(diff, published.drift, e.steps.drift)
 
-	blocked := cmp.Or(e.secret.CheckWritable(), issuerErr, specErr)
+	blocked := cmp.Or(e.secret.CheckWritable(), specErr)
 	if e.plan.Reason == rotation.Scheduled {
 		// Only a scheduled rotation waits for the Secret. After an edit, the new template may
 		// suit only the credential that the same edit asks for.
@@ -146,7 +146,7 @@ func (e *External[T]) listAndDecide(ctx context.Context) error {
 }
 
 func (e *External[T]) list(ctx context.Context, query Query) (err error) {
-	query.Published = Published{Record: e.record, Data: e.secret.Data()}
+	query.Published = Published{Record: e.record, Data: e.secret.Data(), Annotations: e.secret.Annotations()}
 	e.credentials, err = e.Issuer.List(ctx, query)
 	return err
 }

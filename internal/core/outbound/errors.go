@@ -3,9 +3,11 @@ package outbound
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"syscall"
 
 	"github.com/pkg/errors"
@@ -45,18 +47,29 @@ func Explain(err error) error {
 	return errors.New(describe(err))
 }
 
+// refusesClientCertificate goes by the text of the server's TLS alert, whose type Go does not export.
+func refusesClientCertificate(err error) bool {
+	var op *net.OpError
+	return errors.As(err, &op) && op.Op == "remote error" && strings.Contains(op.Err.Error(), "certificate")
+}
+
 func describe(err error) string {
 	var (
 		dns     *net.DNSError
 		network net.Error
+		name    x509.HostnameError
 		cert    *tls.CertificateVerificationError
 	)
 	timedOut := errors.As(err, &network) && network.Timeout()
 	switch {
 	case errors.As(err, &dns):
 		return "the host " + dns.Name + " cannot be resolved; check the URL or the region"
+	case errors.As(err, &name):
+		return "the server's certificate is not valid for the host " + name.Host + "; use one of its names in the URL"
 	case errors.As(err, &cert):
-		return "the server's certificate is not trusted or not valid for its name; check the URL"
+		return "the server's certificate is not trusted, or has expired; check the URL and the CA"
+	case refusesClientCertificate(err):
+		return "the server demands a client certificate, and got none that it trusts"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "the connection was refused; check the URL"
 	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):

@@ -106,6 +106,14 @@ func (h *Handle) Data() map[string][]byte {
 	return h.stored.Data
 }
 
+// Annotations returns the Secret's annotations, or nil if it is not ours or does not exist.
+func (h *Handle) Annotations() map[string]string {
+	if !h.ours {
+		return nil
+	}
+	return h.stored.Annotations
+}
+
 // Exists reports whether there is a Secret, whoever owns it.
 func (h *Handle) Exists() bool { return h.stored != nil }
 

@@ -103,6 +103,14 @@ func (s *Server) SetCertificate(certPEM, keyPEM string) error {
 	return nil
 }
 
+// DemandClientCertificates refuses every connection without a certificate from an authority, and closes those that are open.
+func (s *Server) DemandClientCertificates(from *Authority) {
+	s.mu.Lock()
+	s.clients = from
+	s.mu.Unlock()
+	s.http.CloseClientConnections()
+}
+
 func (s *Server) newAuthority() {
 	authority := NewAuthority()
 	certificate, key := authority.Issue("search", s.names...)
@@ -119,6 +127,11 @@ func (s *Server) tlsConfig(*tls.ClientHelloInfo) (*tls.Config, error) {
 	if s.flavor == OpenShift {
 		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
 		config.ClientCAs.AddCert(s.authority.pair.Leaf)
+	}
+	if s.clients != nil {
+		config.ClientAuth = tls.RequireAndVerifyClientCert
+		config.ClientCAs = x509.NewCertPool()
+		config.ClientCAs.AddCert(s.clients.pair.Leaf)
 	}
 	return config, nil
 }

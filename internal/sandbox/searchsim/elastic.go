@@ -13,6 +13,7 @@ func elasticRoutes() []route {
 	all := []route{
 		{"GET", "/_authenticate", Authenticate, (*Server).whoAmI, "", "", false},
 		{"GET POST", "/user/_has_privileges", Authenticate, (*Server).hasPrivileges, "", "", false},
+		{"GET", "/user/_privileges", Authenticate, (*Server).effectivePrivileges, "", "", true},
 		{"GET", "/user/{name}", Users, (*Server).getUser, "user/get", "with_profile_uid", true},
 		{"PUT POST", "/user/{name}", Users, (*Server).putUser, "user/put", "refresh", true},
 		{"DELETE", "/user/{name}", Users, (*Server).deleteUser, "user/delete", "refresh", true},

@@ -36,7 +36,7 @@ type apiKey struct {
 	Username     string                 `json:"username"`
 	Realm        string                 `json:"realm"`
 	Metadata     metadata               `json:"metadata"`
-	Descriptors  map[string]elasticRole `json:"role_descriptors"`
+	Descriptors  map[string]elasticRole `json:"role_descriptors,omitzero"`
 
 	secret string
 	// limitedBy is the creator's rights as they were when the key was created or last updated.
@@ -121,6 +121,9 @@ func (s *Server) issueKey(owner *caller, body newKey) reply {
 	if body.Name == "" || len(body.Name) > maxKeyName || body.Name[0] == '_' || body.Name != strings.TrimSpace(body.Name) {
 		return invalid("api key name must have 1 to %d characters, no leading underscore and no outer whitespace", maxKeyName)
 	}
+	if body.Metadata != nil && !s.since(7, 13) {
+		return refuse(http.StatusBadRequest, "x_content_parse_exception", "[api_key_request] unknown field [metadata]")
+	}
 	key := &apiKey{
 		ID: rand.Text()[:20], Name: body.Name, Type: "rest", Creation: time.Now().UnixMilli(), Username: owner.name, Realm: owner.realm,
 		Descriptors: map[string]elasticRole{}, secret: newSecret(), limitedBy: owner.rights,
@@ -133,13 +136,17 @@ func (s *Server) issueKey(owner *caller, body newKey) reply {
 		return illegal("creating derived api keys requires an explicit role descriptor that is empty (has no privileges)")
 	}
 	s.keys[key.ID] = key
+	encoded := ""
+	if s.since(7, 16) {
+		encoded = key.encoded()
+	}
 	return ok(struct {
 		ID         string `json:"id"`
 		Name       string `json:"name"`
 		Expiration int64  `json:"expiration,omitempty"`
 		Secret     string `json:"api_key"`
-		Encoded    string `json:"encoded"`
-	}{key.ID, key.Name, key.Expiration, key.secret, key.encoded()})
+		Encoded    string `json:"encoded,omitempty"`
+	}{key.ID, key.Name, key.Expiration, key.secret, encoded})
 }
 
 func (s *Server) updateKey(r request) reply {
@@ -232,14 +239,34 @@ func (s *Server) getKeys(r request) reply {
 	if len(keys) == 0 && q.IDs != nil {
 		status = http.StatusNotFound
 	}
-	return respond(status, map[string][]*apiKey{"api_keys": list(keys)})
+	shown := []apiKey{}
+	for _, key := range keys {
+		view := *key
+		if !s.since(8, 5) {
+			view.Descriptors = nil
+		}
+		shown = append(shown, view)
+	}
+	return respond(status, map[string][]apiKey{"api_keys": shown})
 }
 
 func (s *Server) invalidateKeys(r request) reply {
-	q, err := decode[keySelector](r.body)
+	body, err := decode[struct {
+		keySelector
+
+		ID string `json:"id"`
+	}](r.body)
+	q := body.keySelector
+	if body.ID != "" {
+		q.IDs = []string{body.ID}
+	}
 	switch {
 	case err != nil:
 		return unparsable(err)
+	case body.IDs != nil && !s.since(7, 10):
+		return refuse(http.StatusBadRequest, "x_content_parse_exception", "[invalidate_api_key] unknown field [ids]")
+	case body.ID != "" && s.since(8, 0):
+		return refuse(http.StatusBadRequest, "x_content_parse_exception", "[invalidate_api_key] unknown field [id]")
 	case reflect.ValueOf(q).IsZero():
 		return invalid("One of [api key id(s), api key name, username, realm name] must be specified if [owner] flag is false")
 	}

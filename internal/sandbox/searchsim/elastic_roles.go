@@ -3,6 +3,7 @@ package searchsim
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"regexp"
 )
@@ -85,14 +86,16 @@ func (s *Server) checkIndices(entry elasticIndices) *reply {
 			return new(invalid("unknown index privilege [%s]", privilege))
 		}
 	}
-	if s.flavor != Serverless && (entry.Query != nil || entry.FieldSecurity != nil) {
+	if s.flavor != Serverless && !s.licensed && (entry.Query != nil || entry.FieldSecurity != nil) {
 		return new(refuse(http.StatusForbidden, "security_exception", "current license is non-compliant for [field and document level security]"))
 	}
 	return nil
 }
 
 func (s *Server) getRole(r request) reply {
-	return lookUp(s.roles, r.name, func(stored *role, _ string) elasticRole {
+	shown := maps.Clone(s.roles)
+	maps.DeleteFunc(shown, func(_ string, stored *role) bool { return stored.origin == inFile })
+	return lookUp(shown, r.name, func(stored *role, _ string) elasticRole {
 		view := stored.elastic.view()
 		if stored.origin == builtIn {
 			view.Metadata = metadata{"_reserved": json.RawMessage("true")}

@@ -59,7 +59,9 @@ type Options struct {
 	// Names are DNS names for the certificate, which always covers 127.0.0.1.
 	Names     []string
 	PlainHTTP bool
-	Observe   Observer
+	// Licensed gives Elasticsearch its paid features, such as document filters.
+	Licensed bool
+	Observe  Observer
 }
 
 // A Server is one search cluster.
@@ -69,17 +71,20 @@ type Server struct {
 	// URL is the server's address, with no trailing slash.
 	URL string
 
-	flavor  Flavor
-	names   []string
-	observe Observer
-	uuid    string
-	http    *httptest.Server
-	down    atomic.Bool
+	flavor   Flavor
+	licensed bool
+	names    []string
+	observe  Observer
+	uuid     string
+	http     *httptest.Server
+	down     atomic.Bool
 
 	mu        sync.Mutex
 	version   string
 	authority *Authority
 	serving   tls.Certificate
+	// clients, if set, signs the certificates that every connection must present.
+	clients   *Authority
 	admin     string
 	adminKey  *apiKey
 	users     map[string]*user
@@ -94,7 +99,7 @@ type Server struct {
 // Start starts a Server on loopback. The caller must Close it.
 func Start(o Options) *Server {
 	s := &Server{
-		flavor: cmp.Or(o.Flavor, Elasticsearch), names: o.Names, observe: o.Observe, uuid: rand.Text(),
+		flavor: cmp.Or(o.Flavor, Elasticsearch), licensed: o.Licensed, names: o.Names, observe: o.Observe, uuid: rand.Text(),
 		users: map[string]*user{}, roles: map[string]*role{}, mappings: map[string]*mapping{},
 		keys: map[string]*apiKey{}, tokens: map[string]string{}, revisions: map[string]int{},
 	}

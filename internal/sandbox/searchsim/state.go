@@ -12,6 +12,8 @@ const (
 	viaREST origin = iota
 	byHand
 	builtIn
+	// inFile is for a role of roles.yml, which Elasticsearch's API does not show.
+	inFile
 )
 
 func (o origin) madeViaREST() bool { return o == viaREST }
@@ -87,6 +89,13 @@ func (s *Server) AddRole(name string, indexPatterns ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.roles[name] = newRole(byHand, nil, indexPatterns, "read")
+}
+
+// AddFileRole is AddRole for a role of roles.yml.
+func (s *Server) AddFileRole(name string, indexPatterns ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roles[name] = newRole(inFile, nil, indexPatterns, "read")
 }
 
 func newRole(from origin, cluster, patterns []string, privileges ...string) *role {

@@ -9,6 +9,7 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
@@ -27,6 +28,13 @@ type backend interface {
 	// issue returns what it knows even with an error, because the credential may exist.
 	issue(ctx context.Context, stamp rotation.Stamp) (name string, v value, err error)
 	revoke(ctx context.Context, name string) error
+}
+
+// A repairer is a backend whose credentials can be corrected in place.
+type repairer interface {
+	drift() drift.Report
+	// repair may leave out the credentials with some IDs, which are being revoked.
+	repair(ctx context.Context, except []string) error
 }
 
 // An entry is one listed credential.
@@ -77,10 +85,17 @@ func (i *issuer) isOwn(t v1alpha1.CredentialType, mark owner.Mark) bool {
 func (i *issuer) newBackend(t v1alpha1.CredentialType, mark owner.Mark, o listOptions) backend {
 	elastic := security.Elastic{Client: i.server.Client}
 	rights := operator.Translate(i.want, i.server.Engine)
+	// Without a resolved target, the spec's rights have not been reviewed.
+	wanted := i.isOwn(t, mark) && !o.final && i.offered()
 	record := i.published.Record
 	switch t {
 	case v1alpha1.CredentialAPIKey:
-		return &keys{Elastic: elastic, mark: mark, rights: rights}
+		k := &keys{Elastic: elastic, mark: mark, last: i.state.lastIssue}
+		k.beforeMetadata = i.server.Engine == operator.Elasticsearch && !operator.Reached(i.server.Version, keyMetadataSince)
+		if wanted {
+			k.want = &wantedKeys{asked: operator.Asked(i.want, i.server.Engine), rights: rights, inputs: i.digest}
+		}
+		return k
 	case v1alpha1.CredentialServiceToken:
 		return newTokens(elastic, mark, i.want.ServiceAccount, recordedNames(record, t), o.everything)
 	case v1alpha1.CredentialClientCertificate:
@@ -90,8 +105,7 @@ func (i *issuer) newBackend(t v1alpha1.CredentialType, mark owner.Mark, o listOp
 		if mark == i.claim.Mark {
 			u.reserved, _ = strconv.Atoi(i.mg.Annotations[v1alpha1.AnnotationLastUser])
 		}
-		// Without a resolved target, the spec's rights have not been reviewed.
-		if u.keepRole && i.offered() {
+		if wanted {
 			u.want = &wantedUsers{rights: rights, roles: i.want.Roles, inputs: i.digest, published: publishedValue(i.published), inStatus: i.savedStatus.ID == record.Published}
 		}
 		return u

@@ -15,6 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/secrettemplate"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
@@ -33,6 +34,8 @@ var (
 type issuer struct {
 	mg   *resource
 	want v1alpha1.Credential
+	// template returns nil if the spec has none.
+	template func() (*secrettemplate.Template, error)
 	// savedStatus is the status as the API server has it.
 	savedStatus v1alpha1.AssociationObservation
 	claim       owner.Claim
@@ -84,17 +87,23 @@ func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 	// A user's rights are edited in place, so only a key's rights are an input.
 	inputs := []string{string(i.want.Type), i.want.ServiceAccount, i.want.CommonName}
 	if i.want.Type == v1alpha1.CredentialAPIKey {
-		inputs = append(inputs, operator.Translate(i.want, t.Offer.Engine).String())
+		inputs = append(inputs, operator.Asked(i.want, t.Offer.Engine).String())
 	}
 	i.digest = owner.Digest(inputs...)
 	return credential.Inputs{Digest: i.digest, NotReady: i.checkVersion()}
 }
 
-func (i *issuer) Check(_ context.Context, next *rotation.Stamp) error {
+func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	_, connectionErr := i.target.Connection()
-	err := cmp.Or(i.target.Offer.Check(i.want), i.checkAnnotations(), i.checkVersion(), connectionErr, i.checkStatusSaved())
-	if err != nil || next == nil {
+	err := cmp.Or(i.target.Offer.Check(i.want), i.checkAnnotations(), i.checkVersion(), connectionErr, i.checkTemplate(), i.checkStatusSaved())
+	switch {
+	case err != nil:
 		return err
+	case next == nil && i.users() != nil:
+		// This stops no rotation, since the user's other rights still work.
+		return i.users().unknownRoles
+	case next == nil:
+		return nil
 	}
 
 	outOfNumbers := i.users() != nil && i.users().nextRange().tooLarge()
@@ -105,6 +114,8 @@ func (i *issuer) Check(_ context.Context, next *rotation.Stamp) error {
 		return fault.Invalidf("an Association has at most %d credentials at once; shorten rotation.overlap, or rotate less often", maxCredentials)
 	case i.want.Type == v1alpha1.CredentialClientCertificate:
 		return checkCertManagement(i.server.Cluster)
+	case i.keys() != nil:
+		return i.keys().checkCreator(ctx)
 	default:
 		return nil
 	}
@@ -151,7 +162,7 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 	stamp.Attempt = owner.Hash(rand.Text())
 	name, v, err := i.own.issue(ctx, stamp)
 	id := operator.CredentialID(i.want.Type, name)
-	i.state.lastIssue = lastIssue{attempt: stamp.Attempt, id: id, value: v, at: i.request.Env.Clock.Now()}
+	i.state.lastIssue = lastIssue{stamp: stamp, name: name, id: id, value: v, at: i.request.Env.Clock.Now()}
 	return id, err
 }
 
@@ -161,23 +172,44 @@ func (i *issuer) Revoke(ctx context.Context, id string) error {
 	return i.entry(id).backend.revoke(ctx, name)
 }
 
-// Drift compares the users and their role, since the other types cannot be edited. It also
-// records a take-over that is complete.
+// Drift compares users and keys, since the other types cannot be edited. It also records a
+// take-over that is complete.
 func (i *issuer) Drift(rotation.Record) drift.Report {
 	var marks []owner.Mark
 	for _, e := range i.entries {
 		marks = append(marks, e.mark)
 	}
 	i.claim.CompleteTakeOver(i.mg, marks...)
-	if i.users() == nil || i.checkStatusSaved() != nil {
+	if i.repairer() == nil || i.checkStatusSaved() != nil {
 		return nil
 	}
-	return i.users().drift()
+	return i.repairer().drift()
 }
 
-func (i *issuer) Repair(ctx context.Context, _ []string) error {
+func (i *issuer) Repair(ctx context.Context, except []string) error {
 	i.listed = false
-	return i.users().repair(ctx)
+	i.state.lacking = nil
+	return i.repairer().repair(ctx, except)
+}
+
+// repairer returns nil unless the spec asks for a User or an APIKey, and the target offers it.
+func (i *issuer) repairer() repairer {
+	switch {
+	case i.users() != nil:
+		return i.users()
+	case i.keys() != nil:
+		return i.keys()
+	default:
+		return nil
+	}
+}
+
+// keys returns nil unless the spec asks for an APIKey, and the target offers one.
+func (i *issuer) keys() *keys {
+	if k, ok := i.own.(*keys); ok && k.want != nil {
+		return k
+	}
+	return nil
 }
 
 // users returns nil unless the spec asks for a User, and the target offers one.
@@ -196,11 +228,12 @@ func (i *issuer) setStatus(id string) {
 		return
 	}
 	if i.mayCrossNamespaces() && i.offered() {
-		target.RecordPermitted(i.mg, i.want)
+		i.request.RecordPermitted(i.want)
 	}
 	if connection, err := i.target.Connection(); err == nil {
 		status.URL = connection.URL
 		status.Version = i.target.Version
 		status.Serverless = i.target.Serverless
+		status.Warnings = v1alpha1.NewWarnings(i.target.Warnings())
 	}
 }

@@ -3,6 +3,7 @@ package association
 
 import (
 	"context"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/core/secrettemplate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 	"github.com/providerappstack/provider-appstack/internal/search/target"
@@ -29,6 +31,8 @@ type state struct {
 	noLeftovers bool
 	// unusedNumber is the number of the last user to be issued, if that is known not to have been created.
 	unusedNumber int
+	// lacking has the rights that each tested key lacks. They change only when the key is updated.
+	lacking map[string][]string
 }
 
 // Kind registers Association.
@@ -52,14 +56,18 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 		if err != nil {
 			return nil, err
 		}
+		request := target.Request{Env: env, Clients: clients, Association: mg, Config: req.Config, Access: req.Access, State: &req.State.target}
 		i := &issuer{
-			mg:          mg,
-			want:        target.Credential(mg, req.Access),
-			savedStatus: mg.Status.AtProvider,
+			mg:   mg,
+			want: request.Credential(),
+			template: sync.OnceValues(func() (*secrettemplate.Template, error) {
+				return secrettemplate.Parse(mg.Spec.ForProvider.SecretTemplate)
+			}),
+			savedStatus: *mg.Status.AtProvider.DeepCopy(),
 			claim:       req.Config.Claim(mg),
 			state:       req.State,
 			resolver:    resolver,
-			request:     target.Request{Env: env, Clients: clients, Association: mg, Config: req.Config, Access: req.Access, State: &req.State.target},
+			request:     request,
 		}
 		scope.From(ctx).Hide(i.secrets)
 		publishedType := operator.TypeOf(mg.Status.AtProvider.ID)

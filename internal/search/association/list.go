@@ -62,7 +62,7 @@ func (i *issuer) entry(id string) entry {
 // status.atProvider.privileged, and adds the entry of None or PassThrough.
 func (i *issuer) list(ctx context.Context) error {
 	// The consumer can edit the record, so that cannot prove that privileged credentials are gone.
-	wasPrivileged := i.mg.Status.AtProvider.Privileged && !operator.Privileged(i.want, i.mg.Namespace)
+	wasPrivileged := i.mayHaveOtherPrivileges()
 	// After a restore there is no status, and nothing says which types an earlier spec has left behind.
 	maybeRestored := i.savedStatus.ID == "" && !i.state.noLeftovers
 	if i.expectsAny() || wasPrivileged {

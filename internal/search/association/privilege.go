@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -13,9 +15,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
-// trackPrivilege sets status.atProvider.privileged, which makes the review ask for escalate
-// until every privileged credential is gone. Once escalate has been denied for long enough,
-// it has the old credentials revoked.
+// trackPrivilege sets status.atProvider.privileged and privilegedRights. They make the review
+// ask for a grant or for escalate until every credential that needs it is gone. Once that has
+// been denied for long enough, it has the old credentials revoked.
 func (i *issuer) trackPrivilege(ctx context.Context) {
 	status := &i.mg.Status.AtProvider
 	isOld := func(e entry) bool { return e.Stamp.Inputs != i.digest }
@@ -29,9 +31,10 @@ func (i *issuer) trackPrivilege(ctx context.Context) {
 		oldCredentials: slices.ContainsFunc(i.entries, isOld),
 		usersDiffer:    i.users() != nil && len(i.users().drift()) > 0,
 	}
-	status.Privileged = p.remains()
+	status.Privileged = p.inSpec || p.leftOver()
+	status.PrivilegedRights = p.rights(i.savedStatus.PrivilegedRights, i.grantableRights())
 
-	if p.dropped() && i.request.Access.RevokeOldCredential {
+	if p.leftOver() && i.request.Access.RevokeOldCredential {
 		for n, e := range i.entries {
 			// This cuts the overlap short. Otherwise the unprivileged successor would be revoked too.
 			if isOld(e) && e.ID != i.published.Record.Published && e.State != rotation.Revoking {
@@ -39,14 +42,15 @@ func (i *issuer) trackPrivilege(ctx context.Context) {
 			}
 		}
 	}
-	if status.Privileged != i.savedStatus.Privileged || i.checkStatusSaved() != nil {
+	changed := status.Privileged != i.savedStatus.Privileged || !equality.Semantic.DeepEqual(status.PrivilegedRights, i.savedStatus.PrivilegedRights)
+	if changed || i.checkStatusSaved() != nil {
 		// The next reconcile continues from the saved status, and a status write does not trigger one.
 		scope.From(ctx).NeedsStatus = true
 		scope.From(ctx).RequeueAfter(time.Millisecond)
 	}
 }
 
-// privilege is what decides whether an Association needs escalate.
+// privilege is what decides whether an Association needs more than the verb use.
 type privilege struct {
 	// inSpec, inStatus and onCluster say where a privileged credential shows.
 	inSpec, inStatus, onCluster bool
@@ -56,13 +60,41 @@ type privilege struct {
 	usersDiffer bool
 }
 
-// dropped reports whether the spec no longer asks for the privilege that the Association had.
-func (p privilege) dropped() bool { return !p.inSpec && (p.inStatus || p.onCluster) }
+// leftOver reports whether a privileged credential from an earlier spec may still exist.
+func (p privilege) leftOver() bool {
+	wasPrivileged := p.inStatus || p.onCluster
+	return wasPrivileged && (p.oldCredentials || p.usersDiffer)
+}
 
-// remains reports whether the Association wants a privileged credential, or may still have one.
-func (p privilege) remains() bool {
-	leftovers := p.oldCredentials || p.usersDiffer
-	return p.inSpec || (p.dropped() && leftovers)
+// rights returns those of all privileged credentials, from the status's and the spec's. Nil
+// stands for rights that no grant can lend, or that are not known, as after a restore.
+func (p privilege) rights(inStatus, inSpec *v1alpha1.Rights) *v1alpha1.Rights {
+	switch {
+	case p.inSpec && p.leftOver():
+		return operator.Union(inStatus, inSpec)
+	case p.inSpec:
+		return inSpec
+	case p.leftOver():
+		return inStatus
+	default:
+		return nil
+	}
+}
+
+// grantableRights returns the wanted rights, if the target can have a grant for them.
+func (i *issuer) grantableRights() *v1alpha1.Rights {
+	hasGrants := i.mg.Spec.ForProvider.TargetRef.Kind == v1alpha1.TargetSearchCluster
+	if !hasGrants || !i.mayCrossNamespaces() {
+		return nil
+	}
+	return operator.GrantableRights(i.want)
+}
+
+// mayHaveOtherPrivileges reports whether the status has privileges that the spec does not explain.
+func (i *issuer) mayHaveOtherPrivileges() bool {
+	status := i.mg.Status.AtProvider
+	explained := operator.Privileged(i.want, i.mg.Namespace) && equality.Semantic.DeepEqual(status.PrivilegedRights, i.grantableRights())
+	return status.Privileged && !explained
 }
 
 // mayCrossNamespaces reports whether the credentials may be on a cluster of another namespace.
@@ -74,7 +106,9 @@ func (i *issuer) mayCrossNamespaces() bool {
 // Otherwise the consumer could make that write fail, and keep what is issued meanwhile.
 func (i *issuer) checkStatusSaved() error {
 	status := i.mg.Status.AtProvider
-	newlyPrivileged := status.Privileged && !i.savedStatus.Privileged
+	savedRights := i.savedStatus.PrivilegedRights
+	widened := !i.savedStatus.Privileged || !equality.Semantic.DeepEqual(operator.Union(savedRights, status.PrivilegedRights), savedRights)
+	newlyPrivileged := status.Privileged && widened
 	unsaved := newlyPrivileged || status.Elasticsearch != i.savedStatus.Elasticsearch
 	if unsaved && i.mayCrossNamespaces() && operator.IsIssued(i.want.Type) {
 		return fault.Waitingf("waiting for the status to be saved before the credential is made")
@@ -91,8 +125,8 @@ func revisionOf(c v1alpha1.Credential, namespace string) string {
 	return namespace
 }
 
-// privileged reports whether a credential on the cluster needs escalate. digest is that of
-// an unprivileged spec. A key from another spec is privileged unless its stamp says otherwise.
+// privileged reports whether a credential on the cluster is privileged. digest is that of the
+// present spec, which speaks for its own keys. A key from another is privileged unless its stamp says otherwise.
 func (e *entry) privileged(namespace, digest string, engine operator.Engine) bool {
 	if e.State == rotation.Failed || e.State == rotation.Revoking {
 		return false
@@ -118,14 +152,10 @@ func (u *users) grantedRights(engine operator.Engine) v1alpha1.Credential {
 	if u.role == nil {
 		return c
 	}
-	// Translate adds these cluster privileges to an unprivileged spec.
-	implied := operator.Translate(v1alpha1.Credential{
-		Cluster: v1alpha1.Names{v1alpha1.PrivilegeMonitor},
-		Indices: []v1alpha1.IndexRights{{Privileges: []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeRead, v1alpha1.PrivilegeWrite}}},
-	}, engine).Cluster
+	implied := operator.UnprivilegedOnCluster(engine)
 	c.Cluster = slices.DeleteFunc(slices.Clone(u.role.Cluster), func(p string) bool { return slices.Contains(implied, p) })
 	for _, rights := range u.role.Indices {
-		c.Indices = append(c.Indices, v1alpha1.IndexRights{Patterns: rights.Patterns})
+		c.Indices = append(c.Indices, v1alpha1.IndexRights{Patterns: rights.Patterns, Privileges: []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeAll}, AllowRestrictedIndices: rights.Restricted})
 	}
 	c.Applications = make([]v1alpha1.ApplicationRights, len(u.role.Applications))
 	return c

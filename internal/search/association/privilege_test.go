@@ -3,25 +3,36 @@ package association
 import (
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 func TestPrivilege(t *testing.T) {
+	on := func(privileges ...string) *v1alpha1.Rights { return &v1alpha1.Rights{Cluster: privileges} }
 	for name, tc := range map[string]struct {
 		privilege        privilege
-		dropped, remains bool
+		inStatus, inSpec *v1alpha1.Rights
+		leftOver         bool
+		rights           *v1alpha1.Rights
 	}{
-		"NeverPrivileged":    {privilege{oldCredentials: true, usersDiffer: true}, false, false},
-		"InSpec":             {privilege{inSpec: true, inStatus: true}, false, true},
-		"OldKeyExists":       {privilege{inStatus: true, oldCredentials: true}, true, true},
-		"RoleNotYetRepaired": {privilege{inStatus: true, usersDiffer: true}, true, true},
-		"FoundAfterARestore": {privilege{onCluster: true, oldCredentials: true}, true, true},
-		"NothingLeft":        {privilege{inStatus: true}, true, false},
+		"NeverPrivileged":      {privilege{oldCredentials: true, usersDiffer: true}, nil, on("own"), false, nil},
+		"NewlyPrivileged":      {privilege{inSpec: true, oldCredentials: true}, nil, on("new"), false, on("new")},
+		"OldKeyExists":         {privilege{inStatus: true, oldCredentials: true}, on("old"), on("own"), true, on("old")},
+		"RoleNotYetRepaired":   {privilege{inSpec: true, inStatus: true, usersDiffer: true}, on("old"), on("new"), true, on("old", "new")},
+		"OldKeyIsGone":         {privilege{inSpec: true, inStatus: true}, on("old", "new"), on("new"), false, on("new")},
+		"OldRightsUngrantable": {privilege{inSpec: true, inStatus: true, oldCredentials: true}, nil, on("new"), true, nil},
+		"FoundAfterARestore":   {privilege{inSpec: true, onCluster: true, oldCredentials: true}, nil, on("new"), true, nil},
+		"NothingLeft":          {privilege{inStatus: true}, on("old"), on("own"), false, nil},
 	} {
-		if p := tc.privilege; p.dropped() != tc.dropped || p.remains() != tc.remains {
-			t.Errorf("%s: dropped is %t, and remains is %t", name, p.dropped(), p.remains())
+		if got := tc.privilege.leftOver(); got != tc.leftOver {
+			t.Errorf("%s: leftOver is %t", name, got)
+		}
+		if diff := cmp.Diff(tc.rights, tc.privilege.rights(tc.inStatus, tc.inSpec)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package association
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -44,6 +45,8 @@ type users struct {
 	missing int
 	// passwordRejected says that the cluster does not accept the published password.
 	passwordRejected bool
+	// unknownRoles says which of the spec's roles the cluster does not have. It is nil if it has all.
+	unknownRoles error
 }
 
 type wantedUsers struct {
@@ -224,6 +227,7 @@ func (u *users) userDrift(n int) drift.Report {
 		report.Add(field, "the published password", "another")
 	default:
 		report.Compare("the roles of "+field, strings.Join(want.Roles, ", "), strings.Join(slices.Sorted(slices.Values(have.Roles)), ", "))
+		report.Compare("the backend_roles of "+field, drift.None, cmp.Or(strings.Join(have.BackendRoles, ", "), drift.None))
 		report.Compare("the owner mark of "+field, string(want.Owner), string(have.Owner))
 	}
 	return report
@@ -238,7 +242,7 @@ func (u *users) drift() drift.Report {
 }
 
 // repair writes the role first, because OpenSearch rejects a user whose role does not exist.
-func (u *users) repair(ctx context.Context) error {
+func (u *users) repair(ctx context.Context, _ []string) error {
 	if len(u.roleDrift()) > 0 {
 		if err := u.putRole(ctx, u.want.rights, u.numbers); err != nil {
 			return err

@@ -1,10 +1,13 @@
 package association
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // propagationDelay is how long a new credential may take to reach every node.
@@ -12,16 +15,16 @@ const propagationDelay = 30 * time.Second
 
 // lastIssue is the last call of Issue, until its credential is published.
 type lastIssue struct {
-	// attempt is the stamp's. Another provider may have issued the same serial, and be about to publish it.
-	attempt string
-	id      string
+	// stamp has a random Attempt. Another provider may have issued the same serial, and be about to publish it.
+	stamp    rotation.Stamp
+	name, id string
 	// value is nil if the call got no reply.
 	value value
 	at    time.Time
 }
 
 // verify sets the state of a credential whose value cannot be read back. It takes the value
-// from the Secret or from the last Issue, and tries to log in with it.
+// from the Secret or from the last Issue, tries to log in with it, and tests its rights.
 func (i *issuer) verify(ctx context.Context, e *entry) error {
 	if e.State != rotation.Lost {
 		return nil
@@ -36,7 +39,7 @@ func (i *issuer) verify(ctx context.Context, e *entry) error {
 		}
 	case last.id == e.ID && last.value != nil:
 		e.value = last.value
-	case last.attempt != "" && last.attempt == e.Stamp.Attempt:
+	case last.stamp.Attempt != "" && last.stamp.Attempt == e.Stamp.Attempt:
 		// The reply with its value was lost, so no application uses it.
 		e.markUnused()
 	}
@@ -58,7 +61,76 @@ func (i *issuer) verify(ctx context.Context, e *entry) error {
 	if test.needsPasswordReset() {
 		i.users().passwordRejected = true
 	}
+	switch {
+	case !accepted || e.backend != i.own:
+		return nil
+	case i.users() != nil:
+		return i.verifyRoles(ctx, e)
+	case i.keys() != nil:
+		return i.verifyKeyRights(ctx, e, published)
+	default:
+		return nil
+	}
+}
+
+// verifyRoles gives a user a problem if the cluster lacks one of the spec's roles. Elasticsearch
+// accepts such a user, who gets the role's rights once it exists.
+func (i *issuer) verifyRoles(ctx context.Context, e *entry) error {
+	if len(i.want.Roles) == 0 {
+		return nil
+	}
+	u := i.users()
+	login := e.value.login()
+	unknown, err := u.realm.UnknownRoles(ctx, login, u.live[u.number(login.Username)].Roles)
+	// The user's other roles are drift, and about to be repaired.
+	unknown = slices.DeleteFunc(unknown, func(role string) bool { return !slices.Contains(i.want.Roles, role) })
+	if len(unknown) > 0 {
+		u.unknownRoles = fault.Invalidf("the cluster does not have the roles %q; create them there, or correct credential.roles", unknown)
+		e.Problem = u.unknownRoles.Error()
+	}
+	return err
+}
+
+// verifyKeyRights keeps a key that lacks some of the spec's rights from being published, or has it replaced.
+func (i *issuer) verifyKeyRights(ctx context.Context, e *entry, published bool) error {
+	inputs := e.Stamp.Inputs
+	if published {
+		inputs = cmp.Or(inputs, i.published.Record.Inputs)
+	}
+	if inputs != i.digest {
+		return nil
+	}
+	lacking, tested := i.state.lacking[e.ID]
+	if !tested {
+		var err error
+		lacking, err = i.keys().As(e.value.login()).Lacking(ctx, i.keys().want.asked)
+		if err != nil {
+			return err
+		}
+		i.rememberTest(e.ID, lacking)
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+
+	e.Problem = "the API key lacks " + listRights(lacking) + ", since it has only the rights that its creator had"
+	if published {
+		e.Stamp.Inputs = outdated
+	} else {
+		e.State = rotation.Failed
+	}
 	return nil
+}
+
+// rememberTest also forgets the keys that are gone.
+func (i *issuer) rememberTest(id string, lacking []string) {
+	results := map[string][]string{id: lacking}
+	for _, e := range i.entries {
+		if earlier, tested := i.state.lacking[e.ID]; tested {
+			results[e.ID] = earlier
+		}
+	}
+	i.state.lacking = results
 }
 
 // A loginTest is a try to log in with a credential.

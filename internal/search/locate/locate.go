@@ -115,21 +115,3 @@ func (c *Cluster) View(ctx context.Context) (*operator.View, error) {
 	v.CountNodes(workloads)
 	return v, nil
 }
-
-// CA returns the CA certificates of a Service. It returns nil if the Service has no TLS,
-// or if the system's authorities should be used.
-func CA(ctx context.Context, ns kube.Namespace, s operator.Service) ([]byte, error) {
-	for _, name := range s.CASecrets {
-		secret, err := ns.Secret(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if secret != nil {
-			return operator.Certificates(secret.Data[s.CAKey]), nil
-		}
-	}
-	if len(s.CASecrets) == 0 {
-		return nil, nil
-	}
-	return nil, fault.Queuedf("waiting for Secret %s/%s, which holds the CA", ns.Name, s.CASecrets[0])
-}

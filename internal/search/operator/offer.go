@@ -11,8 +11,8 @@ import (
 // An Offer says which types of credential a target supports.
 type Offer struct {
 	Engine Engine
-	// Described says that a Secret describes the cluster, and KeyOnly that its login is an API key.
-	Described, KeyOnly bool
+	// HasLogin says that the target has a login to pass through, and KeyOnly that this is an API key.
+	HasLogin, KeyOnly bool
 }
 
 // Types returns the supported types of credential.
@@ -27,7 +27,7 @@ func (o Offer) Types() []v1alpha1.CredentialType {
 	add(v1alpha1.CredentialAPIKey, (o.Engine == Elasticsearch || o.Engine == Serverless) && !o.KeyOnly)
 	add(v1alpha1.CredentialServiceToken, o.Engine == Elasticsearch)
 	add(v1alpha1.CredentialClientCertificate, o.Engine == OpenShift)
-	add(v1alpha1.CredentialPassThrough, o.Described)
+	add(v1alpha1.CredentialPassThrough, o.HasLogin)
 	add(v1alpha1.CredentialNone, true)
 	return types
 }
@@ -36,15 +36,12 @@ func (o Offer) Types() []v1alpha1.CredentialType {
 func (o Offer) Check(c v1alpha1.Credential) error {
 	types := o.Types()
 	if slices.Contains(types, c.Type) {
-		if len(c.Applications) > 0 && o.Engine == OpenSearch {
-			return fault.Invalidf("OpenSearch has no application privileges; remove credential.applications")
-		}
-		return nil
+		return o.checkRights(c)
 	}
 	why := string(o.Engine) + " has no " + string(c.Type)
 	switch {
 	case c.Type == v1alpha1.CredentialPassThrough:
-		why = "PassThrough is for a cluster that a Secret describes, and never hands on an operator's login"
+		why = "PassThrough is for an ApmServer or a cluster that a Secret describes, and never hands on an operator's login"
 	case c.Type == v1alpha1.CredentialAPIKey && o.KeyOnly && o.Engine != OpenSearch:
 		why = "an API key cannot make an APIKey that has rights, and the target's Secret has no username and password"
 	}
@@ -53,4 +50,22 @@ func (o Offer) Check(c v1alpha1.Credential) error {
 		names[i] = string(t)
 	}
 	return fault.Invalidf("%s; set credential.type to one of %s", why, strings.Join(names, ", "))
+}
+
+// checkRights rejects rights that have no meaning on the engine.
+func (o Offer) checkRights(c v1alpha1.Credential) error {
+	preset, known := presets[c.Preset]
+	withRestricted := slices.ContainsFunc(c.Indices, func(i v1alpha1.IndexRights) bool { return i.AllowRestrictedIndices })
+	switch {
+	case c.Preset != "" && !known:
+		return fault.Invalidf("this version of the provider does not know the preset %q; upgrade it", c.Preset)
+	case preset.elasticsearchOnly && o.Engine != Elasticsearch:
+		return fault.Invalidf("%s does not work with %s; remove credential.preset, and list the rights", c.Preset, o.Engine)
+	case len(c.Applications) > 0 && o.Engine == OpenSearch:
+		return fault.Invalidf("OpenSearch has no application privileges; remove credential.applications")
+	case withRestricted && o.Engine == OpenSearch:
+		return fault.Invalidf("OpenSearch has no restricted indices; remove allowRestrictedIndices")
+	default:
+		return nil
+	}
 }

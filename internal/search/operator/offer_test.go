@@ -13,9 +13,11 @@ func TestSupportedCredentials(t *testing.T) {
 		"KeyFromAKey":              {Offer{Engine: Elasticsearch, KeyOnly: true}, "type: APIKey", "an API key cannot make an APIKey"},
 		"UserOnServerless":         {Offer{Engine: Serverless}, "type: User", "one of APIKey, None"},
 		"UserOnOpenShift":          {Offer{Engine: OpenShift}, "type: User", "one of ClientCertificate, None"},
-		"PassThroughOfASecret":     {Offer{Engine: OpenSearch, Described: true}, "type: PassThrough", ""},
+		"PassThroughOfASecret":     {Offer{Engine: OpenSearch, HasLogin: true}, "type: PassThrough", ""},
 		"PassThroughOfAnOperator":  {Offer{Engine: Elasticsearch}, "type: PassThrough", "never hands on an operator's login"},
 		"ApplicationsOnOpenSearch": {Offer{Engine: OpenSearch}, "applications: [{privileges: [read]}]", "no application privileges"},
+		"PresetWithoutMeaning":     {Offer{Engine: OpenSearch}, "preset: AutoOps", "AutoOps does not work with OpenSearch"},
+		"RestrictedOnOpenSearch":   {Offer{Engine: OpenSearch}, "indices: [{patterns: [a], privileges: [read], allowRestrictedIndices: true}]", "no restricted indices"},
 		"NoneOnAnything":           {Offer{Engine: Unmanaged}, "type: None", ""},
 	}
 	for name, tc := range cases {

@@ -3,64 +3,44 @@ package operator
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
-// Privileged reports whether a credential would reach beyond monitoring and the
-// indices that belong to a namespace.
-func Privileged(c v1alpha1.Credential, namespace string) bool {
-	if c.Type != v1alpha1.CredentialUser && c.Type != v1alpha1.CredentialAPIKey {
-		return c.Type != v1alpha1.CredentialNone
+// Translate returns the rights that a User or an APIKey gets, in an engine's own names: what it
+// has asked for, and GET /.
+func Translate(c v1alpha1.Credential, engine Engine) security.Rights {
+	r := Asked(c, engine)
+	if !slices.Contains(r.Cluster, monitorOn(engine)) {
+		r.Cluster = set(append(r.Cluster, readVersion))
 	}
-	foreign := func(pattern string) bool {
-		ownPrefix := strings.HasPrefix(pattern, namespace+".") || strings.HasPrefix(pattern, namespace+"_")
-		// These characters join patterns, name other clusters, or start a substitution.
-		special := strings.ContainsAny(pattern, `,:|\/$`) || strings.ContainsFunc(pattern, unicode.IsSpace)
-		return !ownPrefix || special
-	}
-	known := []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeRead, v1alpha1.PrivilegeWrite, v1alpha1.PrivilegeCreateIndex, v1alpha1.PrivilegeManage}
-	unknown := func(p v1alpha1.IndexPrivilege) bool { return !slices.Contains(known, p) }
-	reachesBeyond := func(i v1alpha1.IndexRights) bool {
-		return slices.ContainsFunc(i.Patterns, foreign) || slices.ContainsFunc(i.Privileges, unknown)
-	}
-	return len(c.Roles) > 0 || len(c.Applications) > 0 ||
-		slices.ContainsFunc(c.Cluster, func(p string) bool { return p != v1alpha1.PrivilegeMonitor }) ||
-		slices.ContainsFunc(c.Indices, reachesBeyond)
+	return r
 }
 
-// Translate returns a User's or an APIKey's rights in an engine's own names. They are
-// never empty, since Elasticsearch gives a key without rights all of its creator's.
-func Translate(c v1alpha1.Credential, engine Engine) security.Rights {
-	monitor := v1alpha1.PrivilegeMonitor
-	// OpenSearch checks bulk and multi-index requests at the cluster's level first.
-	composite := map[v1alpha1.IndexPrivilege]string{}
-	if engine == OpenSearch {
-		monitor = "cluster_monitor"
-		composite[v1alpha1.PrivilegeRead] = "cluster_composite_ops_ro"
-		composite[v1alpha1.PrivilegeWrite] = "cluster_composite_ops"
-	}
-
+// Asked returns the rights that a spec asks for, in an engine's own names. A spec that
+// asks for nothing gets monitor.
+func Asked(c v1alpha1.Credential, engine Engine) security.Rights {
 	var r security.Rights
+	fromPreset := presetRights(c.Preset, c.IndexPrefix)
+	for _, p := range fromPreset.Cluster {
+		if name, differs := presetPrivileges[engine][p]; differs {
+			p = name
+		}
+		if p != "" {
+			r.Cluster = append(r.Cluster, p)
+		}
+	}
 	for _, p := range c.Cluster {
-		if p == v1alpha1.PrivilegeMonitor {
-			p = monitor
+		if p == monitor {
+			p = monitorOn(engine)
 		}
 		r.Cluster = append(r.Cluster, p)
 	}
-	for _, i := range c.Indices {
-		rights := security.IndexRights{Patterns: set(i.Patterns)}
-		for _, p := range i.Privileges {
-			rights.Privileges = append(rights.Privileges, strings.Replace(string(p), "createIndex", "create_index", 1))
-			if composite[p] != "" {
-				r.Cluster = append(r.Cluster, composite[p])
-			}
-		}
-		rights.Privileges = set(rights.Privileges)
-		r.Indices = append(r.Indices, rights)
+	for _, i := range slices.Concat(fromPreset.Indices, c.Indices) {
+		onIndices, onCluster := translateIndices(i, engine)
+		r.Indices = append(r.Indices, onIndices)
+		r.Cluster = append(r.Cluster, onCluster...)
 	}
 	for _, a := range c.Applications {
 		if len(a.Resources) == 0 {
@@ -69,10 +49,41 @@ func Translate(c v1alpha1.Credential, engine Engine) security.Rights {
 		r.Applications = append(r.Applications, security.ApplicationRights{Application: cmp.Or(a.Application, "kibana-.kibana"), Privileges: set(a.Privileges), Resources: set(a.Resources)})
 	}
 	if len(r.Cluster)+len(r.Indices)+len(r.Applications)+len(c.Roles) == 0 {
-		r.Cluster = []string{monitor}
+		r.Cluster = []string{monitorOn(engine)}
 	}
 	r.Cluster = set(r.Cluster)
 	return r
+}
+
+// translateIndices also returns the cluster privileges that those on the indices need.
+func translateIndices(i v1alpha1.IndexRights, engine Engine) (security.IndexRights, []string) {
+	var onIndices, onCluster []string
+	for _, name := range i.Privileges {
+		privilege := indexPrivileges[name]
+		if engine == OpenSearch {
+			onIndices = append(onIndices, privilege.openSearch...)
+			onCluster = append(onCluster, privilege.openSearchCluster...)
+		} else {
+			onIndices = append(onIndices, privilege.elastic)
+		}
+	}
+	return security.IndexRights{Patterns: set(i.Patterns), Privileges: set(onIndices), Restricted: i.AllowRestrictedIndices}, onCluster
+}
+
+// UnprivilegedOnCluster returns the cluster privileges that Translate can give without a grant or escalate.
+func UnprivilegedOnCluster(engine Engine) []string {
+	widest := v1alpha1.Credential{Preset: v1alpha1.PresetFilebeat}
+	for privilege := range indexPrivileges {
+		widest.Indices = append(widest.Indices, rightsOn(nil, privilege))
+	}
+	return append(Translate(widest, engine).Cluster, readVersion)
+}
+
+func monitorOn(engine Engine) string {
+	if engine == OpenSearch {
+		return openSearchMonitor
+	}
+	return monitor
 }
 
 func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

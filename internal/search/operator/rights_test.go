@@ -22,18 +22,26 @@ func TestPrivileged(t *testing.T) {
 		return "indices: [{patterns: [team-a.x, '" + pattern + "'], privileges: [manage]}]"
 	}
 	for fields, want := range map[string]bool{
-		"":                                     false,
-		"type: None":                           false,
-		"type: APIKey, cluster: [monitor]":     false,
-		on("team-a.*"):                         false,
-		on("team-a_größe"):                     false,
-		on("team-a*"):                          true,
-		on("team-a-b.*"):                       true,
-		on("*"):                                true,
-		on("/team-a.*|.*/"):                    true,
-		on("team-a.x,*"):                       true,
-		on("team-a.*:secret"):                  true,
-		on("team-a.${user.name}"):              true,
+		"":                                       false,
+		"type: None":                             false,
+		"type: APIKey, cluster: [monitor]":       false,
+		on("team-a.*"):                           false,
+		on("team-a_größe"):                       false,
+		on("team-a*"):                            true,
+		on("team-a-b.*"):                         true,
+		on("*"):                                  true,
+		on("/team-a.*|.*/"):                      true,
+		on("team-a.x,*"):                         true,
+		on("team-a.*:secret"):                    true,
+		on("team-a.${user.name}"):                true,
+		"cluster: [read_pipeline]":               true,
+		"preset: Filebeat":                       true,
+		"preset: Filebeat, indexPrefix: team-a.": false,
+		"preset: Filebeat, indexPrefix: team-a":  true,
+		"preset: Jaeger, indexPrefix: team-a.x":  true,
+		"indices: [{patterns: [team-a.x], privileges: [all, createDoc]}]":                     false,
+		"indices: [{patterns: [team-a.x], privileges: [unknown]}]":                            true,
+		"indices: [{patterns: [team-a.x], privileges: [read], allowRestrictedIndices: true}]": true,
 		"cluster: [all]":                       true,
 		"roles: [viewer]":                      true,
 		"applications: [{privileges: [read]}]": true,
@@ -48,20 +56,34 @@ func TestPrivileged(t *testing.T) {
 }
 
 // An API key's stamp has a digest of these texts, so a change to one would rotate every key.
-func TestTranslate(t *testing.T) {
+func TestAsked(t *testing.T) {
 	const all = "cluster: [monitor], indices: [{patterns: [b, a], privileges: [write, read, createIndex, manage]}]"
 	for name, tc := range map[string]struct {
 		engine       Engine
 		fields, want string
 	}{
 		"Elasticsearch": {Elasticsearch, all, `["create_index" "manage" "read" "write"] on ["a" "b"] and ["monitor"] on the cluster`},
-		"OpenSearch":    {OpenSearch, all, `["cluster_composite_ops" "cluster_composite_ops_ro" "cluster_monitor"] on the cluster and ["create_index" "manage" "read" "write"] on ["a" "b"]`},
+		"OpenSearch":    {OpenSearch, all, `["cluster_composite_ops" "cluster_composite_ops_ro" "cluster_monitor" "indices:data/read/scroll/clear"] on the cluster and ["create_index" "manage" "read" "write"] on ["a" "b"]`},
 		"Nothing":       {Elasticsearch, "type: APIKey", `["monitor"] on the cluster`},
+		"Filebeat":      {Elasticsearch, "preset: Filebeat", `["auto_configure" "create_doc"] on ["filebeat-*"] and ["monitor" "read_ilm" "read_pipeline"] on the cluster`},
+		"WithoutILM":    {Serverless, "preset: Metricbeat, indexPrefix: a.b", `["auto_configure" "create_doc"] on ["a.b*"] and ["monitor"] on the cluster`},
+		"JaegersPrefix": {OpenSearch, "preset: Jaeger, indexPrefix: a.b", `["cluster_composite_ops" "cluster_composite_ops_ro" "cluster_manage_index_templates" "cluster_monitor" "indices:data/read/scroll/clear"] on the cluster and ["create_index" "read" "write"] on ["a.b-jaeger-*"]`},
 		"OnlyRoles":     {Elasticsearch, "roles: [viewer]", "no rights"},
 		"Kibana":        {Elasticsearch, "applications: [{privileges: [read]}]", `["read"] on ["*"] of "kibana-.kibana"`},
 	} {
-		if got := Translate(credential(t, tc.fields), tc.engine).String(); got != tc.want {
+		if got := Asked(credential(t, tc.fields), tc.engine).String(); got != tc.want {
 			t.Errorf("%s:\nwant %s\n got %s", name, tc.want, got)
+		}
+	}
+}
+
+func TestEveryCredentialMayReadTheVersion(t *testing.T) {
+	for fields, want := range map[string]string{
+		"roles: [viewer]":    `["cluster:monitor/main"] on the cluster`,
+		"cluster: [monitor]": `["monitor"] on the cluster`,
+	} {
+		if got := Translate(credential(t, fields), Elasticsearch).String(); got != want {
+			t.Errorf("%s: want %s, got %s", fields, want, got)
 		}
 	}
 }

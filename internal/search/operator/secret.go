@@ -2,6 +2,7 @@ package operator
 
 import (
 	"bytes"
+	"crypto/tls"
 	"encoding/pem"
 	"maps"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 // The keys of an Association's Secret, and of one that describes a cluster.
@@ -45,6 +47,8 @@ type Described struct {
 	Host                       string
 	CA                         []byte
 	Username, Password, APIKey string
+	// ClientCertificate and ClientKey are PEM, and either both set or both empty.
+	ClientCertificate, ClientKey string
 }
 
 // ParseDescribed reads a Secret's data. Its errors quote no value.
@@ -79,5 +83,20 @@ func ParseDescribed(data map[string][]byte) (Described, error) {
 		return d, errors.New("api-key is not one word of base64; use the key's encoded form")
 	}
 	d.Host = strings.ToLower(u.Host)
+
+	// A certificate without a key is the server's, as in a copy of ECK's public Secret.
+	if trimmed(KeyPrivateKey) == "" {
+		return d, nil
+	}
+	d.ClientCertificate = trimmed(KeyCertificate)
+	d.ClientKey = trimmed(KeyPrivateKey)
+	if _, err := tls.X509KeyPair([]byte(d.ClientCertificate), []byte(d.ClientKey)); err != nil {
+		return d, errors.New("tls.crt and tls.key are not a client certificate and its unencrypted key in PEM; correct or remove them")
+	}
 	return d, nil
+}
+
+// Login returns the login in the Secret. With both kinds, a client uses the user's, because an API key cannot create other keys.
+func (d Described) Login() security.Login {
+	return security.Login{Username: d.Username, Password: d.Password, APIKey: d.APIKey}
 }

@@ -4,8 +4,6 @@ package security
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -24,14 +22,6 @@ const (
 	productHeader = "X-Elastic-Product"
 	elasticAPI    = "/_security/"
 )
-
-// An Endpoint is a server's address, and the authorities that sign its certificate.
-type Endpoint struct {
-	URL string
-	// CA is PEM. Without it, or with Public, the system's authorities are trusted.
-	CA     string
-	Public bool
-}
 
 // A Login is a username and password, an API key in its encoded form, or a service token.
 type Login struct{ Username, Password, APIKey, Token string }
@@ -80,19 +70,11 @@ func (c *Cache) Client(e Endpoint, login Login) *Client {
 	return &Client{server: s, url: e.URL, login: login}
 }
 
-func (e Endpoint) tls() *tls.Config {
-	if e.CA == "" {
-		return nil
-	}
-	roots := x509.NewCertPool()
-	if e.Public {
-		if system, err := x509.SystemCertPool(); err == nil {
-			roots = system
-		}
-	}
-	roots.AppendCertsFromPEM([]byte(e.CA))
-	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}
-}
+// as returns a client of the same server with another login.
+func (c *Client) as(login Login) *Client { return &Client{server: c.server, url: c.url, login: login} }
+
+// Username returns the user that the client logs in as, or "" if it has another kind of login.
+func (c *Client) Username() string { return c.login.Username }
 
 type spanKey struct{}
 
@@ -171,11 +153,12 @@ type outcome struct {
 	Found   *bool           `json:"found"`
 	Status  Text            `json:"status"`
 	Message Text            `json:"message"`
+	Updated *bool           `json:"updated"`
 }
 
 func (o outcome) fromEngine() bool {
 	fromOpenSearch := (o.Status == "OK" || o.Status == "CREATED") && o.Message != ""
-	return fromOpenSearch || o.Role != nil || o.Created != nil || o.Found != nil
+	return fromOpenSearch || o.Role != nil || o.Created != nil || o.Found != nil || o.Updated != nil
 }
 
 // do is call for a write.

@@ -2,6 +2,7 @@ package security
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 )
@@ -9,12 +10,42 @@ import (
 // Elastic is Elasticsearch's security API.
 type Elastic struct{ *Client }
 
-type elasticRole struct {
-	Rights
+// As returns the API with another login.
+func (e Elastic) As(login Login) Elastic { return Elastic{e.as(login)} }
 
-	Metadata struct {
-		Note Text `json:"appstack"`
-	} `json:"metadata"`
+type roleMetadata struct {
+	Note Text `json:"appstack"`
+}
+
+// An elasticRole is a role, or an API key's descriptor, as it is read.
+type elasticRole struct {
+	Cluster []string `json:"cluster"`
+	Indices []struct {
+		IndexRights
+
+		Query         json.RawMessage `json:"query"`
+		FieldSecurity json.RawMessage `json:"field_security"`
+	} `json:"indices"`
+	Applications  []ApplicationRights `json:"applications"`
+	Metadata      roleMetadata        `json:"metadata"`
+	RunAs         json.RawMessage     `json:"run_as"`
+	Global        json.RawMessage     `json:"global"`
+	RemoteIndices json.RawMessage     `json:"remote_indices"`
+	RemoteCluster json.RawMessage     `json:"remote_cluster"`
+	Restriction   json.RawMessage     `json:"restriction"`
+}
+
+func (r elasticRole) role() Role {
+	role := Role{Rights: Rights{Cluster: r.Cluster, Applications: r.Applications}, Note: string(r.Metadata.Note)}
+	extras := []map[string]json.RawMessage{
+		{"run_as": r.RunAs, "global": r.Global, "remote_indices": r.RemoteIndices, "remote_cluster": r.RemoteCluster, "restriction": r.Restriction},
+	}
+	for _, i := range r.Indices {
+		role.Indices = append(role.Indices, i.IndexRights)
+		extras = append(extras, map[string]json.RawMessage{"query": i.Query, "field_security": i.FieldSecurity})
+	}
+	role.Extras = setFields(extras...)
+	return role
 }
 
 type elasticUser struct {
@@ -30,13 +61,16 @@ func elasticPath(collection, name string) string {
 
 // Role implements Realm.
 func (e Elastic) Role(ctx context.Context, name string) (*Role, error) {
-	return read(ctx, e.Client, "read the role", elasticPath("role", name), name, func(r elasticRole) Role { return Role{Rights: r.Rights, Note: string(r.Metadata.Note)} })
+	return read(ctx, e.Client, "read the role", elasticPath("role", name), name, elasticRole.role)
 }
 
 // PutRole implements Realm.
 func (e Elastic) PutRole(ctx context.Context, name string, role Role) error {
-	body := elasticRole{Rights: role.Rights}
-	body.Metadata.Note = Text(role.Note)
+	body := struct {
+		Rights
+
+		Metadata roleMetadata `json:"metadata"`
+	}{role.Rights, roleMetadata{Note: Text(role.Note)}}
 	return e.do(ctx, request{what: "write the role", method: http.MethodPut, path: elasticPath("role", name), body: encode(body)})
 }
 

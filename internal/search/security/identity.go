@@ -23,8 +23,7 @@ func (i identity) fromEngine() bool { return i != identity{} }
 
 // accepts reports whether the server authenticates a login.
 func (c *Client) accepts(ctx context.Context, path string, login Login) (bool, error) {
-	as := &Client{server: c.server, url: c.url, login: login}
-	_, err := call[identity](ctx, as, request{what: "test the credential", method: http.MethodGet, path: path, alwaysExists: true})
+	_, err := call[identity](ctx, c.as(login), request{what: "test the credential", method: http.MethodGet, path: path, alwaysExists: true})
 	if statusOf(err) == http.StatusUnauthorized {
 		return false, nil
 	}

@@ -2,9 +2,12 @@ package security
 
 import (
 	"context"
+	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -17,9 +20,37 @@ type Key struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Metadata Marks  `json:"metadata"`
+	// Username is that of its creator, who alone can update it.
+	Username string `json:"username"`
+	// Descriptors is nil before Elasticsearch 8.5, which does not show them.
+	Descriptors map[string]elasticRole `json:"role_descriptors"`
 
 	Invalidated bool  `json:"invalidated"`
 	Expiration  int64 `json:"expiration"`
+}
+
+// Rights describes the key's rights as Rights.String does. It returns false if the server does not show them.
+func (k Key) Rights() (string, bool) {
+	if len(k.Descriptors) == 0 {
+		return "all of its creator's rights", k.Descriptors != nil
+	}
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(k.Descriptors)) {
+		all = append(all, k.Descriptors[name].role().String())
+	}
+	return strings.Join(all, " and "), true
+}
+
+// EncodeKey returns the form of a key that the header Authorization takes.
+func EncodeKey(id, secret string) string {
+	return base64.StdEncoding.EncodeToString([]byte(id + ":" + secret))
+}
+
+// DecodeKey undoes EncodeKey. It returns false if encoded is no key.
+func DecodeKey(encoded string) (id, secret string, ok bool) {
+	pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	id, secret, ok = strings.Cut(string(pair), ":")
+	return id, secret, ok && err == nil
 }
 
 type keyList struct {
@@ -29,11 +60,11 @@ type keyList struct {
 func (l keyList) fromEngine() bool { return l.Keys != nil }
 
 type newKey struct {
-	ID      string `json:"id"`
-	Encoded string `json:"encoded"`
+	ID     string `json:"id"`
+	Secret string `json:"api_key"`
 }
 
-func (k newKey) fromEngine() bool { return k.ID != "" && k.Encoded != "" }
+func (k newKey) fromEngine() bool { return k.ID != "" && k.Secret != "" }
 
 type invalidation struct {
 	Errors *int `json:"error_count"`
@@ -60,7 +91,8 @@ func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 	}), nil
 }
 
-// CreateKey returns a new key's ID and its encoded form, which is shown only once.
+// CreateKey returns a new key's ID and its encoded form, which is shown only once. Before
+// Elasticsearch 7.13 a key has no metadata, so marks must be zero.
 func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, marks Marks) (id, encoded string, err error) {
 	if len(rights.Cluster)+len(rights.Indices)+len(rights.Applications) == 0 {
 		return "", "", errors.New("an API key without rights would get all of the administrator's")
@@ -68,25 +100,43 @@ func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, mark
 	answer, err := call[newKey](ctx, e.Client, request{what: "create an API key", method: http.MethodPost, path: keysPath, body: encode(struct {
 		Name        string            `json:"name"`
 		Descriptors map[string]Rights `json:"role_descriptors"`
-		Metadata    Marks             `json:"metadata"`
-	}{name, map[string]Rights{"appstack": rights}, marks})})
+		Metadata    Marks             `json:"metadata,omitzero"`
+	}{name, descriptors(rights), marks})})
 	if err != nil {
 		return "", "", err
 	}
-	return answer.ID, answer.Encoded, nil
+	// The server's own encoded form is missing before 7.16.
+	return answer.ID, EncodeKey(answer.ID, answer.Secret), nil
 }
 
-// InvalidateKey revokes a key.
-func (e Elastic) InvalidateKey(ctx context.Context, id string) error {
-	invalidate := func(own bool) (*invalidation, error) {
-		return call[invalidation](ctx, e.Client, request{what: "invalidate an API key", method: http.MethodDelete, path: keysPath, body: encode(struct {
-			IDs   []string `json:"ids"`
-			Owner bool     `json:"owner,omitempty"`
-		}{[]string{id}, own})})
+func descriptors(rights Rights) map[string]Rights { return map[string]Rights{"appstack": rights} }
+
+// UpdateKey replaces a key's rights, which must not be empty. The key is then limited by those that its creator has now.
+func (e Elastic) UpdateKey(ctx context.Context, id string, rights Rights) error {
+	return e.do(ctx, request{what: "update an API key", method: http.MethodPut, path: elasticPath("api_key", id), body: encode(struct {
+		Descriptors map[string]Rights `json:"role_descriptors"`
+	}{descriptors(rights)})})
+}
+
+type keySelector struct {
+	IDs   []string `json:"ids,omitempty"`
+	ID    string   `json:"id,omitempty"`
+	Owner bool     `json:"owner,omitempty"`
+}
+
+// InvalidateKey revokes a key. Early versions of Elasticsearch 7 take a singleID, and version 8 only a list.
+func (e Elastic) InvalidateKey(ctx context.Context, id string, singleID bool) error {
+	selector := keySelector{IDs: []string{id}}
+	if singleID {
+		selector = keySelector{ID: id}
 	}
-	answer, err := invalidate(false)
+	invalidate := func() (*invalidation, error) {
+		return call[invalidation](ctx, e.Client, request{what: "invalidate an API key", method: http.MethodDelete, path: keysPath, body: encode(selector)})
+	}
+	answer, err := invalidate()
 	if statusOf(err) == http.StatusForbidden {
-		answer, err = invalidate(true)
+		selector.Owner = true
+		answer, err = invalidate()
 	}
 	if answer != nil && *answer.Errors > 0 {
 		return errors.Errorf("%s could not invalidate API key %s; see its log", e.url, id)

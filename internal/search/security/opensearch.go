@@ -2,6 +2,7 @@ package security
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"time"
@@ -18,17 +19,33 @@ type openSearchRole struct {
 	Cluster     []string          `json:"cluster_permissions,omitempty"`
 	Indices     []openSearchIndex `json:"index_permissions,omitempty"`
 	Description string            `json:"description"`
+	Tenants     json.RawMessage   `json:"tenant_permissions,omitempty"`
+}
+
+func (r openSearchRole) role() Role {
+	role := Role{Rights: Rights{Cluster: r.Cluster}, Note: r.Description}
+	extras := []map[string]json.RawMessage{{"tenant_permissions": r.Tenants}}
+	for _, i := range r.Indices {
+		role.Indices = append(role.Indices, IndexRights{Patterns: i.Patterns, Privileges: i.Privileges})
+		extras = append(extras, map[string]json.RawMessage{"dls": i.DLS, "fls": i.FLS, "masked_fields": i.MaskedFields})
+	}
+	role.Extras = setFields(extras...)
+	return role
 }
 
 type openSearchIndex struct {
-	Patterns   []string `json:"index_patterns"`
-	Privileges []string `json:"allowed_actions"`
+	Patterns     []string        `json:"index_patterns"`
+	Privileges   []string        `json:"allowed_actions"`
+	DLS          json.RawMessage `json:"dls,omitempty"`
+	FLS          json.RawMessage `json:"fls,omitempty"`
+	MaskedFields json.RawMessage `json:"masked_fields,omitempty"`
 }
 
 type openSearchUser struct {
-	Password   string   `json:"password,omitempty"`
-	Roles      []string `json:"opendistro_security_roles"`
-	Attributes Marks    `json:"attributes"`
+	Password     string   `json:"password,omitempty"`
+	Roles        []string `json:"opendistro_security_roles"`
+	Attributes   Marks    `json:"attributes"`
+	BackendRoles []string `json:"backend_roles"`
 }
 
 func openSearchPath(collection, name string) string {
@@ -48,20 +65,14 @@ func (o OpenSearch) write(ctx context.Context, r request) error {
 
 // Role implements Realm.
 func (o OpenSearch) Role(ctx context.Context, name string) (*Role, error) {
-	return read(ctx, o.Client, "read the role", openSearchPath("roles", name), name, func(r openSearchRole) Role {
-		role := Role{Rights: Rights{Cluster: r.Cluster}, Note: r.Description}
-		for _, i := range r.Indices {
-			role.Indices = append(role.Indices, IndexRights(i))
-		}
-		return role
-	})
+	return read(ctx, o.Client, "read the role", openSearchPath("roles", name), name, openSearchRole.role)
 }
 
 // PutRole implements Realm.
 func (o OpenSearch) PutRole(ctx context.Context, name string, role Role) error {
 	body := openSearchRole{Cluster: role.Cluster, Description: role.Note}
 	for _, i := range role.Indices {
-		body.Indices = append(body.Indices, openSearchIndex(i))
+		body.Indices = append(body.Indices, openSearchIndex{Patterns: i.Patterns, Privileges: i.Privileges})
 	}
 	return o.write(ctx, request{what: "write the role", method: http.MethodPut, path: openSearchPath("roles", name), body: encode(body)})
 }
@@ -73,12 +84,14 @@ func (o OpenSearch) DeleteRole(ctx context.Context, name string) error {
 
 // User implements Realm.
 func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
-	return read(ctx, o.Client, "read the user", openSearchPath("internalusers", name), name, func(u openSearchUser) User { return User{Marks: u.Attributes, Roles: u.Roles} })
+	return read(ctx, o.Client, "read the user", openSearchPath("internalusers", name), name, func(u openSearchUser) User {
+		return User{Marks: u.Attributes, Roles: u.Roles, BackendRoles: u.BackendRoles}
+	})
 }
 
 // PutUser implements Realm.
 func (o OpenSearch) PutUser(ctx context.Context, name string, user User, password string) error {
-	body := encode(openSearchUser{Password: password, Roles: user.Roles, Attributes: user.Marks})
+	body := encode(openSearchUser{Password: password, Roles: user.Roles, Attributes: user.Marks, BackendRoles: []string{}})
 	return o.write(ctx, request{what: "write the user", method: http.MethodPut, path: openSearchPath("internalusers", name), body: body, secret: password})
 }
 

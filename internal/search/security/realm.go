@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Rights are what a role or an API key allows, in an engine's own privilege names.
@@ -20,6 +22,8 @@ type Rights struct {
 type IndexRights struct {
 	Patterns   []string `json:"names"`
 	Privileges []string `json:"privileges"`
+	// Restricted lets the patterns match Elasticsearch's system indices.
+	Restricted bool `json:"allow_restricted_indices,omitempty"`
 }
 
 // ApplicationRights are rights within Kibana.
@@ -37,7 +41,11 @@ func (r Rights) String() string {
 		parts = append(parts, fmt.Sprintf("%q on the cluster", sorted(r.Cluster)))
 	}
 	for _, i := range r.Indices {
-		parts = append(parts, fmt.Sprintf("%q on %q", sorted(i.Privileges), sorted(i.Patterns)))
+		part := fmt.Sprintf("%q on %q", sorted(i.Privileges), sorted(i.Patterns))
+		if i.Restricted {
+			part += " with allow_restricted_indices"
+		}
+		parts = append(parts, part)
 	}
 	for _, a := range r.Applications {
 		parts = append(parts, fmt.Sprintf("%q on %q of %q", sorted(a.Privileges), sorted(a.Resources), a.Application))
@@ -53,6 +61,27 @@ type Role struct {
 	Rights
 
 	Note string
+	// Extras name the other fields that are set, and that widen or narrow the rights. A write removes them.
+	Extras []string
+}
+
+// String names the rights and the extras.
+func (r Role) String() string {
+	return strings.Join(append([]string{r.Rights.String()}, r.Extras...), " and ")
+}
+
+// setFields returns the sorted names of those fields whose JSON is neither absent nor empty.
+func setFields(fields ...map[string]json.RawMessage) []string {
+	names := sets.New[string]()
+	for _, some := range fields {
+		for name, value := range some {
+			compact := strings.Join(strings.Fields(string(value)), "")
+			if !slices.Contains([]string{"", "null", `""`, "[]", "{}"}, compact) {
+				names.Insert(name)
+			}
+		}
+	}
+	return sets.List(names)
 }
 
 // Marks are what the caller stores with a credential. Their keys are a stored format.
@@ -76,6 +105,8 @@ type User struct {
 
 	Roles    []string
 	Disabled bool
+	// BackendRoles can be mapped to more roles on OpenSearch. A write removes them.
+	BackendRoles []string
 }
 
 // A Realm is an engine's users and roles. Reads return nil for what does not exist,
@@ -92,6 +123,8 @@ type Realm interface {
 
 	// Accepts reports whether the server authenticates a login.
 	Accepts(ctx context.Context, login Login) (bool, error)
+	// UnknownRoles returns those of a user's roles that the server does not have. names are all of its roles.
+	UnknownRoles(ctx context.Context, login Login, names []string) ([]string, error)
 }
 
 // byName is the reply to a read of a user or a role. If there is none, the engines answer 404.

@@ -31,6 +31,8 @@ type Cluster struct {
 // A Server is where credentials are issued.
 type Server struct {
 	Engine operator.Engine
+	// Version is the lowest that a node runs.
+	Version string
 	// Client is logged in as the administrator. It is nil on OpenShift, where the operator issues certificates.
 	Client *security.Client
 	// Cluster is nil for a server that a Secret describes.
@@ -72,27 +74,29 @@ func (c *Cluster) notServing() error {
 func (c *Cluster) target(ctx context.Context, r Request, sharedSecrets []v1alpha1.SharedSecret) (*Target, error) {
 	offer := operator.Offer{Engine: c.Operator.Traits().Engine}
 	if !c.view.Serving() {
-		return nil, cmp.Or(offer.Check(r.credential()), c.notServing())
+		return nil, cmp.Or(offer.Check(r.Credential()), c.notServing())
 	}
 	ca, err := locate.CA(ctx, c.Namespace, c.view.Service)
 	if err != nil {
 		return nil, err
 	}
 	connection := sync.OnceValues(func() (Connection, error) {
-		url, err := r.consumerURL(ctx, c.Namespace, c.view.Service, c.url())
-		if err != nil {
-			return Connection{}, err
+		connection, err := r.connection(ctx, c.Namespace, c.view.Service, c.url())
+		if err == nil {
+			connection.Shared, err = r.sharedValues(ctx, c.Title, sharedSecrets)
 		}
-		shared, err := r.sharedValues(ctx, c.Title, sharedSecrets)
-		return Connection{URL: url, Shared: shared}, err
+		return connection, err
 	})
-	return &Target{Name: c.Title, Version: c.view.Running, CA: ca, Offer: offer, Connection: connection, cluster: c}, nil
+	return &Target{
+		Name: c.Title, Version: c.view.Running, CA: ca, Offer: offer, Connection: connection,
+		cluster: c, demandsClientCertificate: operator.DemandsClientCertificate(c.Object),
+	}, nil
 }
 
 // admin logs in at the address that the cluster's owner gave. It ignores the consumer's
 // serviceName, which must never receive the administrator's password.
 func (c *Cluster) admin(ctx context.Context, clients *security.Cache) (*Server, error) {
-	server := &Server{Engine: c.Operator.Traits().Engine, Cluster: c}
+	server := &Server{Engine: c.Operator.Traits().Engine, Version: c.view.Running, Cluster: c}
 	admin := c.view.Admin
 	switch {
 	case server.Engine == operator.OpenShift:
@@ -102,7 +106,7 @@ func (c *Cluster) admin(ctx context.Context, clients *security.Cache) (*Server, 
 	case !c.view.Serving():
 		return nil, c.notServing()
 	}
-	ca, err := locate.CA(ctx, c.Namespace, c.view.Service)
+	endpoint, err := c.endpoint(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +115,33 @@ func (c *Cluster) admin(ctx context.Context, clients *security.Cache) (*Server, 
 		return nil, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which holds the administrator's login", c.Name, admin.Secret))
 	}
 	login := security.Login{Username: cmp.Or(admin.User, string(secret.Data[operator.KeyUsername])), Password: string(secret.Data[admin.PasswordKey])}
-	server.Client = clients.Client(security.Endpoint{URL: c.url(), CA: string(ca), Public: c.ownersURL != ""}, login)
+	server.Client = clients.Client(endpoint, login)
 	return server, nil
+}
+
+// endpoint reads what a TLS connection to the cluster needs.
+func (c *Cluster) endpoint(ctx context.Context) (security.Endpoint, error) {
+	service := c.view.Service
+	ca, caErr := locate.CA(ctx, c.Namespace, service)
+	certificate, err := locate.Certificate(ctx, c.Namespace, service)
+	if err := cmp.Or(caErr, err); err != nil {
+		return security.Endpoint{}, err
+	}
+	endpoint := security.Endpoint{URL: c.url(), CA: string(ca), Public: c.ownersURL != "", OwnCA: service.OwnCA}
+	if certificate != nil {
+		endpoint.Names = strings.Join(certificate.DNSNames, " ")
+	}
+	if !operator.DemandsClientCertificate(c.Object) {
+		return endpoint, nil
+	}
+
+	// ECK trusts no certificate that it has not made itself, so the provider presents ECK's own.
+	name := operator.ClientCertificateSecret(c.Object)
+	secret, err := c.Secret(ctx, name)
+	if secret == nil {
+		return endpoint, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which holds ECK's client certificate", c.Name, name))
+	}
+	endpoint.ClientCertificate = string(secret.Data[operator.KeyCertificate])
+	endpoint.ClientKey = string(secret.Data[operator.KeyPrivateKey])
+	return endpoint, nil
 }

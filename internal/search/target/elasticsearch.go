@@ -36,7 +36,7 @@ func (elasticsearchResolver) Admin(ctx context.Context, r Request) (*Server, err
 }
 
 func elasticsearchLinks(a *v1alpha1.Association, key client.ObjectKey) []access.Link {
-	return credentialLinks(a, operator.For(v1alpha1.OperatorECK).Traits().Resources[0].GroupResource(), key)
+	return credentialLinks(a, operator.For(v1alpha1.OperatorECK).Traits().Resources[0].GroupResource(), key, nil)
 }
 
 func (r Request) elasticsearchAdmin(ctx context.Context, key client.ObjectKey) (*Server, error) {

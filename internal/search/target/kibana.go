@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/pkg/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -15,7 +13,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
-	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
@@ -53,7 +50,7 @@ func (kibanaResolver) Links(env *lifecycle.Env, a *v1alpha1.Association) access.
 // kibanaLinks returns the rights that follow from the Kibana's elasticsearchRef.
 func kibanaLinks(a *v1alpha1.Association, kibana *operator.Kibana) []access.Link {
 	if kibana.Elasticsearch.Name == "" {
-		return credentialLinks(a, operator.KibanaResource().GroupResource(), Key(a))
+		return credentialLinks(a, operator.KibanaResource().GroupResource(), Key(a), nil)
 	}
 	return elasticsearchLinks(a, kibana.Elasticsearch)
 }
@@ -64,7 +61,7 @@ func (kibanaResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{Name: "Kibana " + r.key().String(), Version: kibana.Running}
+	t := &Target{Name: "Kibana " + r.key().String()}
 	for _, link := range kibanaLinks(r.Association, kibana) {
 		refused := link.ForEdit && r.Access.RefusedEdit != nil
 		if !link.ForOldCredential && !refused && !r.Access.Covers(r.Association.Namespace, link) {
@@ -80,27 +77,17 @@ func (kibanaResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 		t.Offer = operator.Offer{Engine: operator.Elasticsearch}
 		t.cluster, err = r.bindElasticsearch(ctx, kibana.Elasticsearch)
 	} else {
-		t.Offer = operator.Offer{Engine: operator.Unmanaged, Described: kibana.Secret != ""}
-		if t.Offer.Described && r.credential().Type == v1alpha1.CredentialPassThrough {
-			t.Described, _, err = readDescribed(ctx, ns, kibana.Secret)
+		t.Offer = operator.Offer{Engine: operator.Unmanaged, HasLogin: kibana.Secret != ""}
+		if t.Offer.HasLogin && r.Credential().Type == v1alpha1.CredentialPassThrough {
+			var described operator.Described
+			described, _, err = readDescribed(ctx, ns, kibana.Secret)
+			t.Login = described.Login()
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if kibana.Running == "" {
-		return nil, cmp.Or(t.Offer.Check(r.credential()), fault.Queuedf("waiting for %s to run", t.Name))
-	}
-
-	t.CA, err = locate.CA(ctx, ns, kibana.Service)
-	if err != nil {
-		return nil, err
-	}
-	t.Connection = sync.OnceValues(func() (Connection, error) {
-		url, err := r.consumerURL(ctx, ns, kibana.Service, kibana.Service.URL())
-		return Connection{URL: url}, err
-	})
-	return t, nil
+	return t, r.reachComponent(ctx, t, ns, kibana.Component)
 }
 
 func (kibanaResolver) Admin(ctx context.Context, r Request) (*Server, error) {
@@ -113,19 +100,9 @@ func (kibanaResolver) Admin(ctx context.Context, r Request) (*Server, error) {
 
 // kibana reads the target, and also returns its namespace.
 func (r Request) kibana(ctx context.Context) (*operator.Kibana, kube.Namespace, error) {
-	key := r.key()
-	ns, err := r.eckNamespace(ctx, key.Namespace)
+	u, ns, err := r.eckObject(ctx, operator.KibanaResource())
 	if err != nil {
 		return nil, ns, err
-	}
-	u, err := ns.Get(ctx, operator.KibanaResource(), key.Name)
-	switch {
-	case errors.Is(err, kube.ErrNotServed):
-		return nil, ns, goneError{error: fault.Waitingf("waiting for ECK to be installed: there is no CRD %s", operator.KibanaResource().GroupResource())}
-	case err != nil:
-		return nil, ns, err
-	case u == nil || meta.WasDeleted(u):
-		return nil, ns, notFound(string(v1alpha1.TargetKibana), key)
 	}
 	kibana, err := operator.ReadKibana(u)
 	return kibana, ns, err
@@ -135,7 +112,7 @@ func (r Request) kibana(ctx context.Context) (*operator.Kibana, kube.Namespace, 
 // Association. It returns nil if the Association has no credentials there, and wants none.
 func (r Request) bindElasticsearch(ctx context.Context, key client.ObjectKey) (*Cluster, error) {
 	a := r.Association
-	if _, recorded := recordedElasticsearch(a); !recorded && !operator.IsIssued(r.credential().Type) {
+	if _, recorded := recordedElasticsearch(a); !recorded && !operator.IsIssued(r.Credential().Type) {
 		return nil, nil
 	}
 	c, err := r.elasticsearch(ctx, key)

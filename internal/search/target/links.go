@@ -2,6 +2,7 @@ package target
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,11 +11,15 @@ import (
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
-// Links returns the rights that an Association needs in other namespaces: use on each
-// link, and escalate on the last for a privileged credential. It returns nil without a targetRef.
+// maxAllowance bounds the list of allowed rights in a refusal.
+const maxAllowance = 1500
+
+// Links returns the rights that an Association needs in other namespaces: use on each link, and
+// escalate on the last for a credential beyond its allowance. It returns nil without a targetRef.
 func Links(env *lifecycle.Env, a *v1alpha1.Association) *access.Target {
 	if a.Spec.ForProvider.TargetRef == nil {
 		return nil
@@ -29,43 +34,72 @@ func Links(env *lifecycle.Env, a *v1alpha1.Association) *access.Target {
 	return &t
 }
 
-// credentialLinks returns the rights that are needed on the object that holds the credentials.
-func credentialLinks(a *v1alpha1.Association, resource schema.GroupResource, key client.ObjectKey) []access.Link {
-	links := []access.Link{{Verb: access.Use, Resource: resource, Key: key}}
+// credentialLinks returns the rights that are needed on the object that holds the credentials, which may have grants.
+func credentialLinks(a *v1alpha1.Association, resource schema.GroupResource, key client.ObjectKey, grants []v1alpha1.Grant) []access.Link {
+	use := access.Link{Verb: access.Use, Resource: resource, Key: key}
+	escalate := access.Link{Verb: access.Escalate, Resource: resource, Key: key}
+	allowance := operator.AllowanceOf(a.Namespace, grants)
+	excess := allowance.Excess(a.Spec.ForProvider.Credential)
 	// A privileged credential outlives the spec that asked for it, so the status counts too.
-	wanted := operator.Privileged(a.Spec.ForProvider.Credential, a.Namespace)
-	if wanted || a.Status.AtProvider.Privileged {
-		_, hasPermitted := permitted(a)
-		forEdit := hasPermitted && !a.Status.AtProvider.Privileged
-		links = append(links, access.Link{Verb: access.Escalate, Resource: resource, Key: key, ForOldCredential: !wanted, ForEdit: forEdit})
+	status := a.Status.AtProvider
+	hasExcess := status.Privileged && !allowance.Covers(status.PrivilegedRights)
+
+	switch {
+	case excess != "":
+		_, hasPermitted := permitted(a, allowance)
+		escalate.ForEdit = hasPermitted && !hasExcess
+		escalate.Advice = adviseOnExcess(a, excess, allowance)
+	case hasExcess:
+		escalate.ForOldCredential = true
+	default:
+		return []access.Link{use}
 	}
-	return links
+	return []access.Link{use, escalate}
 }
 
-// Credential returns the credential that an Association is to have. That is its spec's, unless an edit was refused.
-func Credential(a *v1alpha1.Association, d access.Decision) v1alpha1.Credential {
-	if d.RefusedEdit == nil {
-		return a.Spec.ForProvider.Credential
+// adviseOnExcess says why escalate is needed, and how to do without it.
+func adviseOnExcess(a *v1alpha1.Association, excess string, allowance operator.Allowance) string {
+	advice := fmt.Sprintf("that is needed for %s, since this namespace may have only %s", excess, text.Shorten(allowance.String(), maxAllowance))
+	spec := a.Spec.ForProvider
+	grantable := operator.GrantableRights(spec.Credential) != nil
+	if grantable && spec.TargetRef.Kind == v1alpha1.TargetSearchCluster {
+		advice += "; the cluster's owner can lend more in spec.forProvider.grants instead"
 	}
-	if c, ok := permitted(a); ok {
+	return advice
+}
+
+// Credential returns the credential that the Association is to have. That is its spec's, unless an edit was refused.
+func (r Request) Credential() v1alpha1.Credential {
+	if r.Access.RefusedEdit == nil {
+		return r.Association.Spec.ForProvider.Credential
+	}
+	if c, ok := permitted(r.Association, r.allowance()); ok {
 		return c
 	}
 	return v1alpha1.Credential{Type: v1alpha1.CredentialNone}
 }
 
-// RecordPermitted remembers the credential that an Association has, if that needs no escalate.
-func RecordPermitted(a *v1alpha1.Association, c v1alpha1.Credential) {
-	if operator.Privileged(c, a.Namespace) {
-		meta.RemoveAnnotations(a, v1alpha1.AnnotationPermitted)
+// RecordPermitted remembers the credential that the Association has, if that needs no escalate.
+func (r Request) RecordPermitted(c v1alpha1.Credential) {
+	if !r.allowance().Allows(c) {
+		meta.RemoveAnnotations(r.Association, v1alpha1.AnnotationPermitted)
 		return
 	}
 	encoded, _ := json.Marshal(c) //nolint:errchkjson // A spec always encodes.
-	meta.AddAnnotations(a, map[string]string{v1alpha1.AnnotationPermitted: string(encoded)})
+	meta.AddAnnotations(r.Association, map[string]string{v1alpha1.AnnotationPermitted: string(encoded)})
+}
+
+func (r Request) allowance() operator.Allowance {
+	var grants []v1alpha1.Grant
+	if sc, ok := r.Config.Target.(*v1alpha1.SearchCluster); ok {
+		grants = sc.Spec.ForProvider.Grants
+	}
+	return operator.AllowanceOf(r.Association.Namespace, grants)
 }
 
 // permitted checks the recorded credential again, since the consumer can edit the annotation.
-func permitted(a *v1alpha1.Association) (v1alpha1.Credential, bool) {
+func permitted(a *v1alpha1.Association, allowance operator.Allowance) (v1alpha1.Credential, bool) {
 	var c v1alpha1.Credential
 	err := json.Unmarshal([]byte(a.Annotations[v1alpha1.AnnotationPermitted]), &c)
-	return c, err == nil && !operator.Privileged(c, a.Namespace)
+	return c, err == nil && allowance.Allows(c)
 }

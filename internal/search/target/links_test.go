@@ -6,9 +6,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
@@ -20,6 +22,9 @@ func describe(links []access.Link) []string {
 		s := fmt.Sprint(link.Verb, " ", link.Resource.Resource, " ", link.Key)
 		if link.ForOldCredential {
 			s += " (old)"
+		}
+		if link.ForEdit {
+			s += " (edit)"
 		}
 		all = append(all, s)
 	}
@@ -49,8 +54,8 @@ func TestLinks(t *testing.T) {
 		want       []string
 	}{
 		"SearchCluster":   {kind: "SearchCluster", want: []string{"use searchclusters shared/logs"}},
-		"Privileged":      {kind: "SearchCluster", privileged: true, want: []string{"use searchclusters shared/logs", "escalate searchclusters shared/logs"}},
-		"StillPrivileged": {kind: "SearchCluster", status: status{Privileged: true}, want: []string{"use searchclusters shared/logs", "escalate searchclusters shared/logs (old)"}},
+		"StillPrivileged": {kind: "Elasticsearch", status: status{Privileged: true}, want: []string{"use elasticsearches shared/logs", "escalate elasticsearches shared/logs (old)"}},
+		"ApmServer":       {kind: "ApmServer", privileged: true, want: []string{"use apmservers shared/logs", "escalate apmservers shared/logs"}},
 		"Elasticsearch":   {kind: "Elasticsearch", privileged: true, want: []string{"use elasticsearches shared/logs", "escalate elasticsearches shared/logs"}},
 		"Secret":          {kind: "Secret", privileged: true},
 		"NewKibana":       {kind: "Kibana", privileged: true, want: []string{useKibana}},
@@ -73,10 +78,47 @@ func TestLinks(t *testing.T) {
 			}
 			usesTargetsConfig := got.Object != nil
 			hasMoreLinks := got.MoreLinks != nil
-			if got.ServiceAccount != "shop" || !got.HoldsCredentials || usesTargetsConfig != (tc.kind == "SearchCluster") || hasMoreLinks != (tc.kind == "Kibana") {
+			if got.ServiceAccount != "shop" || !got.HoldsCredentials || usesTargetsConfig != (tc.kind == "SearchCluster") || hasMoreLinks != (usesTargetsConfig || tc.kind == "Kibana") {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestLinksWithGrants(t *testing.T) {
+	read := func(pattern string) []v1alpha1.IndexRights {
+		return []v1alpha1.IndexRights{{Patterns: []string{pattern}, Privileges: []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeRead}}}
+	}
+	grants := []v1alpha1.Grant{{
+		Namespaces: []appstack.NamespacePattern{"app"},
+		Indices:    []v1alpha1.GrantedIndices{{Patterns: []string{"lent*"}, Privileges: []v1alpha1.IndexPrivilege{v1alpha1.PrivilegeRead}}},
+	}}
+	const escalate = "escalate searchclusters shared/logs"
+	for name, tc := range map[string]struct {
+		// Each of these is a pattern to read: the spec's, the status's, and the annotation's.
+		spec, held, permitted string
+		want                  []string
+	}{
+		"Own":                     {spec: "app.*"},
+		"Lent":                    {spec: "lent-1", held: "lent*"},
+		"NotLent":                 {spec: "other", want: []string{escalate}},
+		"EditFromLent":            {spec: "other", held: "lent*", permitted: "lent*", want: []string{escalate + " (edit)"}},
+		"NoLongerLent":            {spec: "other", held: "other", permitted: "other", want: []string{escalate}},
+		"ForgedAnnotation":        {spec: "other", held: "other", permitted: "app.*", want: []string{escalate}},
+		"OldCredentialNotCovered": {spec: "lent*", held: "other", want: []string{escalate + " (old)"}},
+	} {
+		a := association(v1alpha1.TargetSearchCluster, false)
+		a.Spec.ForProvider.Credential.Indices = read(tc.spec)
+		if tc.held != "" {
+			a.Status.AtProvider = v1alpha1.AssociationObservation{Privileged: true, PrivilegedRights: &v1alpha1.Rights{Indices: read(tc.held)}}
+		}
+		if tc.permitted != "" {
+			a.Annotations = map[string]string{v1alpha1.AnnotationPermitted: `{"type":"User","indices":[{"patterns":["` + tc.permitted + `"],"privileges":["read"]}]}`}
+		}
+		got := credentialLinks(a, schema.GroupResource{Resource: "searchclusters"}, Key(a), grants)
+		if diff := cmp.Diff(append([]string{"use searchclusters shared/logs"}, tc.want...), describe(got)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
 	}
 }
 

@@ -24,10 +24,15 @@ import (
 
 // resolvers has a row for each kind of targetRef. Each Resolver has a file of its own.
 var resolvers = map[v1alpha1.TargetKind]Resolver{
-	v1alpha1.TargetSearchCluster: searchClusterResolver{},
-	v1alpha1.TargetElasticsearch: elasticsearchResolver{},
-	v1alpha1.TargetKibana:        kibanaResolver{},
-	v1alpha1.TargetSecret:        secretResolver{},
+	v1alpha1.TargetSearchCluster:     searchClusterResolver{},
+	v1alpha1.TargetElasticsearch:     elasticsearchResolver{},
+	v1alpha1.TargetKibana:            kibanaResolver{},
+	v1alpha1.TargetSecret:            secretResolver{},
+	v1alpha1.TargetAPMServer:         apmServerResolver,
+	v1alpha1.TargetAgent:             fleetServerResolver,
+	v1alpha1.TargetEnterpriseSearch:  enterpriseSearchResolver,
+	v1alpha1.TargetElasticMapsServer: mapsResolver,
+	v1alpha1.TargetPackageRegistry:   packageRegistryResolver,
 }
 
 // A Resolver reads the targets of one kind. If the target does not exist, Resolve and Admin
@@ -68,8 +73,6 @@ type Request struct {
 type State struct{ secretMissingSince time.Time }
 
 func (r Request) key() client.ObjectKey { return Key(r.Association) }
-
-func (r Request) credential() v1alpha1.Credential { return Credential(r.Association, r.Access) }
 
 // localNamespace returns the target's namespace in the provider's own Kubernetes cluster.
 func (r Request) localNamespace() kube.Namespace {

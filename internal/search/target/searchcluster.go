@@ -5,7 +5,11 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/pkg/errors"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
@@ -19,12 +23,35 @@ import (
 // searchClusterResolver resolves a SearchCluster. The Association uses that resource's provider config.
 type searchClusterResolver struct{ refAccount }
 
-func (searchClusterResolver) Links(_ *lifecycle.Env, a *v1alpha1.Association) access.Target {
+func (searchClusterResolver) Links(env *lifecycle.Env, a *v1alpha1.Association) access.Target {
 	key := Key(a)
 	sc := &v1alpha1.SearchCluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	sc.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.SearchClusterKind))
 	resource := v1alpha1.GroupVersion.WithResource("searchclusters").GroupResource()
-	return access.Target{Object: sc, Links: credentialLinks(a, resource, key)}
+	moreLinks := func(ctx context.Context) ([]access.Link, error) {
+		if key.Namespace == a.Namespace {
+			return nil, nil
+		}
+		grants, err := readGrants(ctx, env, sc.DeepCopy())
+		if err != nil {
+			return nil, err
+		}
+		return credentialLinks(a, resource, key, grants), nil
+	}
+	return access.Target{Object: sc, Links: []access.Link{{Verb: access.Use, Resource: resource, Key: key}}, MoreLinks: moreLinks}
+}
+
+// readGrants also watches the SearchCluster, so that an edit of its grants is reviewed at once. One that is gone has none.
+func readGrants(ctx context.Context, env *lifecycle.Env, sc *v1alpha1.SearchCluster) ([]v1alpha1.Grant, error) {
+	key := client.ObjectKeyFromObject(sc)
+	err := env.Hub.Object(ctx, sc, key)
+	if err == nil {
+		err = env.Cache.Get(ctx, key, sc)
+	}
+	if kerrors.IsNotFound(err) || apimeta.IsNoMatchError(err) {
+		return nil, nil
+	}
+	return sc.Spec.ForProvider.Grants, errors.Wrapf(err, "cannot get SearchCluster %s", key)
 }
 
 func (searchClusterResolver) Resolve(ctx context.Context, r Request) (*Target, error) {

@@ -48,15 +48,15 @@ func (secretResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if operator.IsIssued(r.credential().Type) {
+	if operator.IsIssued(r.Credential().Type) {
 		if err := r.Config.Protect(ctx, secret); err != nil {
 			return nil, err
 		}
 	}
 
-	// With both logins the client uses the user's, because an API key cannot create other keys.
-	login := security.Login{Username: described.Username, Password: described.Password, APIKey: described.APIKey}
-	admin := r.Clients.Client(security.Endpoint{URL: described.URL, CA: string(described.CA)}, login)
+	login := described.Login()
+	endpoint := security.Endpoint{URL: described.URL, CA: string(described.CA), ClientCertificate: described.ClientCertificate, ClientKey: described.ClientKey}
+	admin := r.Clients.Client(endpoint, login)
 	info, err := admin.Info(ctx)
 	if err != nil {
 		return nil, err
@@ -73,10 +73,12 @@ func (secretResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 		Version:    info.Version,
 		Serverless: info.Serverless,
 		CA:         described.CA,
-		Offer:      operator.Offer{Engine: engine, Described: true, KeyOnly: login.Username == "" && login.APIKey != ""},
-		Described:  described,
+		Offer:      operator.Offer{Engine: engine, HasLogin: true, KeyOnly: login.Username == "" && login.APIKey != ""},
+		Login:      login,
 		Connection: func() (Connection, error) { return Connection{URL: described.URL}, nil },
-		server:     &Server{Engine: engine, Client: admin},
+		server:     &Server{Engine: engine, Version: info.Version, Client: admin},
+
+		demandsClientCertificate: described.ClientKey != "",
 	}, nil
 }
 

@@ -9,7 +9,9 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
 // A Target is what an application connects to, whatever its credential.
@@ -20,8 +22,8 @@ type Target struct {
 	Serverless bool
 	CA         []byte
 	Offer      operator.Offer
-	// Described holds the login that PassThrough publishes.
-	Described operator.Described
+	// Login is what PassThrough publishes.
+	Login security.Login
 	// Connection reads the rest of what the Secret needs, once. It is separate from Resolve,
 	// because its failure keeps the Secret from being written, but must not stop a revocation.
 	Connection func() (Connection, error)
@@ -29,12 +31,29 @@ type Target struct {
 	// Credentials are issued on cluster or on server, if either is set.
 	cluster *Cluster
 	server  *Server
+
+	demandsClientCertificate bool
+}
+
+// Warnings returns what may keep an application from connecting with its Secret alone.
+func (t *Target) Warnings() []string {
+	var warnings []string
+	if connection, _ := t.Connection(); connection.warning != "" {
+		warnings = append(warnings, connection.warning)
+	}
+	if t.demandsClientCertificate {
+		warnings = append(warnings, t.Name+" asks for a client certificate, which this Secret does not hold; give the application one from a CA that the server trusts")
+	}
+	return warnings
 }
 
 // A Connection is a target's address, and the values that its owner shares with consumers.
 type Connection struct {
 	URL    string
 	Shared map[string][]byte
+
+	// warning is set if the target's certificate is not valid for URL.
+	warning string
 }
 
 // Admin returns the server on which the target's credentials are issued, or nil if there is none.
@@ -43,6 +62,16 @@ func (t *Target) Admin(ctx context.Context, r Request) (*Server, error) {
 		return t.server, nil
 	}
 	return t.cluster.admin(ctx, r.Clients)
+}
+
+// connection returns the address that is published for the operator's own Service.
+func (r Request) connection(ctx context.Context, ns kube.Namespace, service operator.Service, defaultURL string) (Connection, error) {
+	url, err := r.consumerURL(ctx, ns, service, defaultURL)
+	if err != nil {
+		return Connection{}, err
+	}
+	warning, err := locate.CertificateWarning(ctx, ns, service, url)
+	return Connection{URL: url, warning: warning}, err
 }
 
 // consumerURL returns the address of the Service in targetRef.serviceName, or else defaultURL.

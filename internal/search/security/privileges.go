@@ -1,0 +1,138 @@
+package security
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// verdicts say for each privilege whether a login has it.
+type verdicts map[string]bool
+
+type privilegeTest struct {
+	All          *bool                          `json:"has_all_requested"`
+	Cluster      verdicts                       `json:"cluster"`
+	Indices      map[string]verdicts            `json:"index"`
+	Applications map[string]map[string]verdicts `json:"application"`
+}
+
+func (t privilegeTest) fromEngine() bool { return t.All != nil }
+
+// denies reports whether the server has said no. It may spell a privilege in another way, and so say nothing.
+func (v verdicts) denies(privilege string) bool {
+	has, answered := v[privilege]
+	return answered && !has
+}
+
+// Lacking names those of some rights that the client's login does not have.
+func (e Elastic) Lacking(ctx context.Context, rights Rights) ([]string, error) {
+	test, err := call[privilegeTest](ctx, e.Client, request{what: "test the rights", method: http.MethodPost, path: "/_security/user/_has_privileges", body: encode(struct {
+		Cluster      []string            `json:"cluster,omitempty"`
+		Indices      []IndexRights       `json:"index,omitempty"`
+		Applications []ApplicationRights `json:"application,omitempty"`
+	}(rights))})
+	if err != nil {
+		return nil, err
+	}
+	var lacking []string
+	for _, r := range rights.each() {
+		answers := test.Cluster
+		if r.application != "" {
+			answers = test.Applications[r.application][r.on]
+		} else if r.on != "" {
+			answers = test.Indices[r.on]
+		}
+		if answers.denies(r.privilege) {
+			lacking = append(lacking, r.String())
+		}
+	}
+	return lacking, nil
+}
+
+// A right is one privilege: on the cluster, on a pattern of indices, or on a resource of an application.
+type right struct{ privilege, on, application string }
+
+func (r right) String() string {
+	if r.on == "" {
+		return r.privilege + " on the cluster"
+	}
+	return fmt.Sprintf("%s on %q", r.privilege, r.on)
+}
+
+func (r Rights) each() []right {
+	var all []right
+	add := func(privileges, objects []string, application string) {
+		for _, on := range objects {
+			for _, privilege := range privileges {
+				all = append(all, right{privilege: privilege, on: on, application: application})
+			}
+		}
+	}
+	add(r.Cluster, []string{""}, "")
+	for _, i := range r.Indices {
+		add(i.Privileges, i.Patterns, "")
+	}
+	for _, a := range r.Applications {
+		add(a.Privileges, a.Resources, a.Application)
+	}
+	return all
+}
+
+// effectiveRights are those of all of a user's roles together.
+type effectiveRights struct {
+	Rights
+
+	RunAs []string `json:"run_as"`
+}
+
+func (e effectiveRights) fromEngine() bool { return e.Cluster != nil }
+
+// UnknownRoles implements Realm. The API does not show the roles of roles.yml. So those that it
+// lacks count as unknown only if the user has no right that the others do not explain.
+func (e Elastic) UnknownRoles(ctx context.Context, login Login, names []string) ([]string, error) {
+	shown, notShown, err := readRoles(ctx, e, names)
+	if err != nil || len(notShown) == 0 {
+		return nil, err
+	}
+	effective, err := call[effectiveRights](ctx, e.As(login).Client, request{what: "read the user's rights", method: http.MethodGet, path: "/_security/user/_privileges"})
+	if effective == nil {
+		return notShown, err
+	}
+	explained := sets.New[right]()
+	for _, role := range shown {
+		explained.Insert(role.each()...)
+	}
+	if !explained.HasAll(effective.each()...) || len(effective.RunAs) > 0 {
+		return nil, nil
+	}
+	return notShown, nil
+}
+
+// UnknownRoles implements Realm.
+func (o OpenSearch) UnknownRoles(ctx context.Context, _ Login, names []string) ([]string, error) {
+	_, notShown, err := readRoles(ctx, o, names)
+	return notShown, err
+}
+
+// readRoles returns the roles that the API shows, and the names of the others.
+func readRoles(ctx context.Context, realm Realm, names []string) (shown []Role, notShown []string, err error) {
+	for _, name := range names {
+		var role *Role
+		// Elasticsearch would take a name with a comma for a list.
+		if _, elastic := realm.(Elastic); !elastic || !strings.Contains(name, ",") {
+			role, err = realm.Role(ctx, name)
+		}
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case role == nil:
+			notShown = append(notShown, name)
+		default:
+			shown = append(shown, *role)
+		}
+	}
+	return shown, notShown, nil
+}
