@@ -1,9 +1,6 @@
 package searchsim
 
-import (
-	"net/http"
-	"strings"
-)
+import "strings"
 
 const clusterName = "simulated"
 
@@ -14,26 +11,7 @@ func commonRoutes() []route {
 			handle: func(*Server, request) reply {
 				return ok(map[string]string{"cluster_name": clusterName, "status": "green"})
 			}},
-		onIndex("PUT", "", "indices:admin/create", http.StatusOK, `{"acknowledged":true}`),
-		onIndex("DELETE", "", "indices:admin/delete", http.StatusOK, `{"acknowledged":true}`),
-		onIndex("GET POST", "/_search", "indices:data/read/search", http.StatusOK, `{"hits":{"total":{"value":0,"relation":"eq"},"hits":[]}}`),
-		onIndex("POST", "/_doc", "indices:data/write/index", http.StatusCreated, `{"result":"created"}`),
 	}
-}
-
-// onIndex returns a route that only checks the caller's rights on an index, and stores nothing.
-func onIndex(methods, suffix, action string, status int, body string) route {
-	return route{methods: methods, path: "/{name}" + suffix, scope: Documents, handle: func(s *Server, r request) reply {
-		for index := range strings.SplitSeq(r.name, ",") {
-			switch {
-			case index == "" || index[0] == '_' || index != strings.ToLower(index):
-				return refuse(http.StatusBadRequest, "invalid_index_name_exception", "Invalid index name [%s]", index)
-			case !s.allows(r.caller, action, index):
-				return s.forbidden(r, action)
-			}
-		}
-		return reply{status: status, body: []byte(body)}
-	}}
 }
 
 type versionInfo struct {

@@ -56,6 +56,9 @@ func (s *Server) seedElastic() {
 		"editor":                  newRole(builtIn, nil, f("/[^.].*/"), "read", "view_index_metadata"),
 	})
 	s.roles["superuser"].elastic.Applications = []application{{"*", f("*"), f("*")}}
+	// Since 8.0 even a superuser only reads the restricted indices.
+	s.roles["superuser"].elastic.Indices = append(s.roles["superuser"].elastic.Indices,
+		elasticIndices{Names: f("*"), Privileges: f("monitor read view_index_metadata"), AllowRestricted: true})
 	s.roles["kibana_admin"].elastic.Applications = []application{{"kibana-.kibana", f("all"), f("*")}}
 	s.roles["kibana_system"].elastic.Indices[0].AllowRestricted = true
 
@@ -149,7 +152,7 @@ func (s *Server) hasPrivileges(r request) reply {
 	indices, applications := map[string]decisions{}, map[string]map[string]decisions{}
 	for _, entry := range asked.Index {
 		for _, index := range entry.Names {
-			indices[index] = decide(entry.Privileges, func(p string) bool { return s.holds(r.caller, p, index) })
+			indices[index] = decide(entry.Privileges, func(p string) bool { return s.holdsOnPattern(r.caller, p, index, entry.AllowRestricted) })
 		}
 	}
 	for _, entry := range asked.Application {
@@ -173,5 +176,5 @@ func (c *caller) mayUse(name, resource, privilege string) bool {
 			return matchesAny([]string{a.Name}, name) && matchesAny(a.Resources, resource) && matchesAny(a.Privileges, privilege)
 		})
 	}
-	return !slices.ContainsFunc(c.rights, func(layer []*role) bool { return !slices.ContainsFunc(layer, grants) })
+	return c.has(grants)
 }

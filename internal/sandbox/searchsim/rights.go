@@ -6,119 +6,61 @@ import (
 	"strings"
 )
 
-// security starts the name of each of Elasticsearch's security actions.
-const security = "cluster:admin/xpack/security/"
+// restrictedIndices are those of Elasticsearch that a role reaches only with allow_restricted_indices.
+var restrictedIndices = []string{".security*", ".kibana*", ".fleet-*", ".apm-agent-configuration", ".apm-source-map"}
 
-// Both engines turn privileges into patterns of actions. These tables hold the
-// privileges that bear on a simulated call, with their patterns separated by spaces.
-var (
-	elasticClusterActions = map[string]string{
-		"all":                    "cluster:*",
-		"none":                   "",
-		"monitor":                "cluster:monitor/*",
-		"manage":                 "cluster:monitor/* cluster:other/*",
-		"manage_security":        security + "*",
-		"manage_api_key":         security + "api_key/*",
-		"manage_own_api_key":     security + "api_key/create " + security + "api_key/update " + security + "api_key/own",
-		"grant_api_key":          security + "api_key/grant",
-		"manage_service_account": security + "service_account/*",
-		"read_security":          security + "user/get " + security + "role/get " + security + "api_key/get " + security + "service_account/credential/get",
-	}
-	elasticIndexActions = map[string]string{
-		"all":          "indices:*",
-		"none":         "",
-		"read":         "indices:data/read/*",
-		"write":        "indices:data/write/*",
-		"index":        "indices:data/write/index* indices:data/write/update*",
-		"create":       "indices:data/write/index*",
-		"create_doc":   "indices:data/write/index",
-		"delete":       "indices:data/write/delete*",
-		"manage":       "indices:admin/* indices:monitor/*",
-		"monitor":      "indices:monitor/*",
-		"create_index": "indices:admin/create",
-		"delete_index": "indices:admin/delete",
-	}
-	openSearchActions = map[string]string{
-		"unlimited":       "*",
-		"cluster_all":     "cluster:*",
-		"cluster_monitor": "cluster:monitor/*",
-		"indices_all":     "indices:*",
-		"read":            "indices:data/read*",
-		"search":          "indices:data/read/search*",
-		"write":           "indices:data/write*",
-		"index":           "indices:data/write/index* indices:data/write/update*",
-		"crud":            "indices:data/read* indices:data/write*",
-		"data_access":     "indices:data/*",
-		"create_index":    "indices:admin/create",
-		"manage":          "indices:admin/* indices:monitor/*",
-	}
-)
-
-// The privileges that Elasticsearch knows besides, none of which allows a simulated call.
-var (
-	otherClusterPrivileges = strings.Fields(`cancel_task manage_behavioral_analytics manage_enrich manage_esql
-		manage_index_templates manage_inference manage_ingest_pipelines manage_logstash_pipelines manage_ml
-		manage_pipeline manage_search_application manage_search_query_rules manage_search_synonyms manage_transform
-		monitor_enrich monitor_esql monitor_inference monitor_ml monitor_transform post_behavioral_analytics_event read_pipeline`)
-	otherIndexPrivileges = strings.Fields(`auto_configure maintenance manage_data_stream_lifecycle view_index_metadata`)
-
-	// Serverless lacks these.
-	statefulClusterPrivileges = strings.Fields(`create_snapshot cross_cluster_replication cross_cluster_search delegate_pki
-		grant_api_key manage_autoscaling manage_ccr manage_ilm manage_oidc manage_rollup manage_saml manage_service_account
-		manage_slm manage_token manage_user_profile manage_watcher monitor_rollup monitor_snapshot monitor_stats
-		monitor_text_structure monitor_watcher read_ccr read_fleet_secrets read_ilm read_slm transport_client
-		write_connector_secrets write_fleet_secrets`)
-	statefulIndexPrivileges = strings.Fields(`cross_cluster_replication cross_cluster_replication_internal
-		manage_follow_index manage_ilm manage_leader_index read_cross_cluster`)
-
-	restrictedIndices = []string{".security*", ".kibana*", ".fleet-*", ".apm-agent-configuration", ".apm-source-map"}
-)
-
-// knows reports whether Elasticsearch accepts a cluster or index privilege's name.
-func (s *Server) knows(privilege string, onIndex bool) bool {
-	prefix, actions, other, stateful := "cluster:", elasticClusterActions, otherClusterPrivileges, statefulClusterPrivileges
-	if onIndex {
-		prefix, actions, other, stateful = "indices:", elasticIndexActions, otherIndexPrivileges, statefulIndexPrivileges
-	}
-	if slices.Contains(stateful, privilege) {
-		return s.flavor != Serverless
-	}
-	_, simulated := actions[privilege]
-	return simulated || slices.Contains(other, privilege) || strings.HasPrefix(privilege, prefix) ||
-		strings.HasPrefix(privilege, "indices:admin/template/")
-}
-
-// actions returns the patterns that a privilege stands for.
-func (s *Server) actions(privilege string, onIndex bool) []string {
-	table, fallback := elasticClusterActions, "cluster:other/"+privilege
-	switch {
-	case s.isOpenSearch():
-		// OpenSearch takes an unknown name for an action, which then matches nothing.
-		table, fallback = openSearchActions, privilege
-	case strings.Contains(privilege, ":"):
-		fallback = privilege
-	case onIndex:
-		table, fallback = elasticIndexActions, "indices:admin/other/"+privilege
-	}
-	if patterns, listed := table[privilege]; listed {
-		return strings.Fields(patterns)
-	}
-	return []string{fallback}
+// has reports whether each layer of c's rights has a role that passes a test.
+func (c *caller) has(test func(*role) bool) bool {
+	return !slices.ContainsFunc(c.rights, func(layer []*role) bool { return !slices.ContainsFunc(layer, test) })
 }
 
 // allows reports whether c may take an action on an index, or on the cluster if index is empty.
 func (s *Server) allows(c *caller, action, index string) bool {
-	grants := func(r *role) bool {
-		return slices.ContainsFunc(s.privileges(r, index), func(privilege string) bool {
-			return matchesAny(s.actions(privilege, index != ""), action)
-		})
-	}
-	return !slices.ContainsFunc(c.rights, func(layer []*role) bool { return !slices.ContainsFunc(layer, grants) })
+	return c.has(func(r *role) bool { return s.grants(s.privileges(r, index), action, index != "") })
 }
 
-// holds reports whether c may do all that a privilege allows.
+// allowsAcrossIndices reports whether c may begin an action that names its indices later, as a bulk request does.
+// OpenSearch wants a cluster permission for that, and Elasticsearch the privilege on any index.
+func (s *Server) allowsAcrossIndices(c *caller, action string) bool {
+	if s.isOpenSearch() {
+		return s.allows(c, action, "")
+	}
+	return c.has(func(r *role) bool {
+		return slices.ContainsFunc(r.elastic.Indices, func(entry elasticIndices) bool { return s.grants(entry.Privileges, action, true) })
+	})
+}
+
+func (s *Server) grants(privileges []string, action string, onIndex bool) bool {
+	return slices.ContainsFunc(privileges, func(privilege string) bool { return matchesAny(s.actions(privilege, onIndex), action) })
+}
+
+// holds reports whether c may do all that a privilege allows on an index, or on the cluster if index is empty.
 func (s *Server) holds(c *caller, privilege, index string) bool {
-	return !slices.ContainsFunc(s.actions(privilege, index != ""), func(action string) bool { return !s.allows(c, action, index) })
+	for _, pattern := range s.actions(privilege, index != "") {
+		for _, action := range examples(pattern) {
+			if !s.allows(c, action, index) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// holdsOnPattern reports whether c holds a privilege on every index that a pattern can match.
+// A wildcard leaves the restricted indices out unless they are asked for.
+func (s *Server) holdsOnPattern(c *caller, privilege, pattern string, withRestricted bool) bool {
+	indices := examples(pattern)
+	switch {
+	case withRestricted:
+		for _, restricted := range restrictedIndices {
+			outside := func(index string) bool { return !matches(pattern, index) }
+			indices = append(indices, slices.DeleteFunc(examples(restricted), outside)...)
+		}
+	case hasWildcard(pattern):
+		indices = slices.DeleteFunc(indices, func(index string) bool { return matchesAny(restrictedIndices, index) })
+	}
+	lacks := func(index string) bool { return !s.holds(c, privilege, index) }
+	return len(indices) > 0 && !slices.ContainsFunc(indices, lacks)
 }
 
 func (s *Server) privileges(r *role, index string) []string {
@@ -144,16 +86,48 @@ func (s *Server) privileges(r *role, index string) []string {
 	return held
 }
 
+// examples returns names that stand for all that a pattern matches, where Elasticsearch compares automata. No role
+// spells out the character that fills the wildcards, so only a wildcard that is as wide matches it.
+// A regular expression stands for itself.
+func examples(pattern string) []string {
+	if isRegexp(pattern) || !hasWildcard(pattern) {
+		return []string{pattern}
+	}
+	long := strings.NewReplacer("?", "#", "*", strings.Repeat("#", 32)).Replace(pattern)
+	names := []string{long}
+	if shortest := strings.NewReplacer("?", "#", "*", "").Replace(pattern); shortest != "" {
+		names = append(names, shortest)
+	}
+	return names
+}
+
+func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
+
+func isRegexp(pattern string) bool {
+	return len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/")
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+}
+
 var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
 
-// matchesAny knows wildcards and, between slashes, regular expressions.
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		expression := wildcards.Replace(regexp.QuoteMeta(pattern))
-		if len(pattern) > 1 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
-			expression = pattern[1 : len(pattern)-1]
-		}
-		matched, _ := regexp.MatchString("^(?:"+expression+")$", name)
-		return matched
-	})
+// matches knows wildcards and, between slashes, regular expressions.
+func matches(pattern, name string) bool {
+	prefix, open := strings.CutSuffix(pattern, "*")
+	var expression string
+	switch {
+	case pattern == name:
+		return true
+	case isRegexp(pattern):
+		expression = pattern[1 : len(pattern)-1]
+	case hasWildcard(prefix):
+		expression = wildcards.Replace(regexp.QuoteMeta(pattern))
+	default:
+		// Most patterns are prefixes, and compiling one is slow.
+		return open && strings.HasPrefix(name, prefix)
+	}
+	matched, _ := regexp.MatchString("^(?:"+expression+")$", name)
+	return matched
 }

@@ -2,6 +2,7 @@ package searchsim
 
 import (
 	"bytes"
+	"compress/gzip"
 	"io"
 	"mime"
 	"net/http"
@@ -38,18 +39,30 @@ type request struct {
 }
 
 func routes() []route {
-	return slices.Concat(commonRoutes(), elasticRoutes(), openSearchRoutes())
+	return slices.Concat(commonRoutes(), elasticRoutes(), openSearchRoutes(), clusterRoutes(), indexRoutes(), writeRoutes(), searchRoutes())
 }
 
 // handler knows both products' paths in every flavor, so that a call to the wrong one
 // is logged under its scope too.
 func (s *Server) handler() http.Handler {
 	unknown := s.serve(route{handle: (*Server).noHandler})
-	mux := http.NewServeMux()
-	mux.Handle("/", unknown)
-	for _, route := range routes() {
+	// One mux would find /_template/{name} and /{name}/_search ambiguous. No index begins with an underscore.
+	apis, indices := http.NewServeMux(), http.NewServeMux()
+	apis.Handle("/", unknown)
+	indices.Handle("/", unknown)
+	muxFor := func(path string) *http.ServeMux {
+		if strings.HasPrefix(path, "/_") {
+			return apis
+		}
+		return indices
+	}
+	served := routes()
+	if s.isElastic() {
+		served = append(served, xpackRoutes()...)
+	}
+	for _, route := range served {
 		for method := range strings.FieldsSeq(route.methods) {
-			mux.Handle(method+" "+route.path, s.serve(route))
+			muxFor(route.path).Handle(method+" "+route.path, s.serve(route))
 		}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -60,15 +73,14 @@ func (s *Server) handler() http.Handler {
 			// The mux would redirect, and so hide a badly joined URL.
 			unknown(w, r)
 		default:
-			mux.ServeHTTP(w, r)
+			muxFor(r.URL.Path).ServeHTTP(w, r)
 		}
 	})
 }
 
 func (s *Server) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		req := request{Request: r, name: r.PathValue("name")}
-		req.body, _ = io.ReadAll(io.LimitReader(r.Body, maxRequest))
+		req := request{Request: r, name: r.PathValue("name"), body: readBody(r)}
 		r.Body = io.NopCloser(bytes.NewReader(req.body))
 		s.Serve(w, r, sim.Call{Op: r.Method, Scope: route.scope, Name: req.name}, func(w http.ResponseWriter, _ *http.Request) {
 			answer := s.answer(route, req, w.Header())
@@ -78,6 +90,20 @@ func (s *Server) serve(route route) http.HandlerFunc {
 			answer.write(w)
 		})
 	}
+}
+
+// readBody returns as much as it can read. The handler then finds the body malformed.
+func readBody(r *http.Request) []byte {
+	var source io.Reader = r.Body
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(source)
+		if err != nil {
+			return nil
+		}
+		source = unzipped
+	}
+	body, _ := io.ReadAll(io.LimitReader(source, maxRequest))
+	return body
 }
 
 func (s *Server) answer(route route, r request, header http.Header) reply {
@@ -105,7 +131,7 @@ func (s *Server) dispatch(route route, r request) reply {
 	contentType := r.Header.Get("Content-Type")
 	media, _, _ := mime.ParseMediaType(contentType)
 	switch {
-	case media != "application/json" && (len(r.body) > 0 || strings.Contains(media, "vnd.elasticsearch")):
+	case !s.accepts(route, media) && (len(r.body) > 0 || strings.Contains(media, "vnd.elasticsearch")):
 		return bare(http.StatusNotAcceptable, "Content-Type header ["+contentType+"] is not supported")
 	case route.path == "",
 		strings.HasPrefix(route.path, elasticAPI) && !s.isElastic(),
@@ -124,6 +150,19 @@ func (s *Server) dispatch(route route, r request) reply {
 		return s.forbidden(r, route.action)
 	}
 	return route.handle(s, r)
+}
+
+// accepts keeps the security APIs to plain JSON, which is all that both engines take.
+func (s *Server) accepts(route route, media string) bool {
+	switch media {
+	case "application/json":
+		return true
+	case "application/x-ndjson":
+		return strings.HasSuffix(route.path, "/_bulk") || strings.HasSuffix(route.path, "/_msearch")
+	case "application/vnd.elasticsearch+json", "application/vnd.elasticsearch+x-ndjson":
+		return s.isElastic() && !strings.HasPrefix(route.path, elasticAPI)
+	}
+	return false
 }
 
 func checkQuery(route route, r request) *reply {

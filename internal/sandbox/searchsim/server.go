@@ -94,6 +94,10 @@ type Server struct {
 	tokens    map[string]string
 	revisions map[string]int
 	conflicts int
+
+	// indices holds the number of documents in each, and definitions is keyed by path.
+	indices     map[string]int
+	definitions map[string]definition
 }
 
 // Start starts a Server on loopback. The caller must Close it.
@@ -102,6 +106,7 @@ func Start(o Options) *Server {
 		flavor: cmp.Or(o.Flavor, Elasticsearch), licensed: o.Licensed, names: o.Names, observe: o.Observe, uuid: rand.Text(),
 		users: map[string]*user{}, roles: map[string]*role{}, mappings: map[string]*mapping{},
 		keys: map[string]*apiKey{}, tokens: map[string]string{}, revisions: map[string]int{},
+		indices: map[string]int{}, definitions: map[string]definition{},
 	}
 	s.version = cmp.Or(o.Version, map[Flavor]string{
 		Elasticsearch: "9.1.0", Serverless: "8.11.0", OpenSearch: "3.2.0", Unsecured: "3.5.0-SNAPSHOT", OpenShift: "6.8.1",

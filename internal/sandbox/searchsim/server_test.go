@@ -26,11 +26,12 @@ const (
 )
 
 type client struct {
-	t             *testing.T
-	url           string
-	tls           *tls.Config
-	authorization string
-	contentType   string
+	t               *testing.T
+	url             string
+	tls             *tls.Config
+	authorization   string
+	contentType     string
+	contentEncoding string
 }
 
 // start also checks accepted calls against the specifications, where those are present.
@@ -74,6 +75,7 @@ func (c client) send(call, body string) (int, []byte) {
 	r, _ := http.NewRequestWithContext(c.t.Context(), method, c.url+path, strings.NewReader(body))
 	r.Header.Set("Authorization", c.authorization)
 	r.Header.Set("Content-Type", c.contentType)
+	r.Header.Set("Content-Encoding", c.contentEncoding)
 	response, err := (&http.Transport{TLSClientConfig: c.tls, DisableKeepAlives: true}).RoundTrip(r)
 	if err != nil {
 		return 0, []byte(err.Error())
