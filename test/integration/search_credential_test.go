@@ -126,7 +126,8 @@ func TestAssociationsWriteNothingInSteadyState(t *testing.T) {
 	e.established("none", "credential: {type: None}")
 	e.Await(e.associate("below-min-version", `minVersion: "10"`), pending("version 10"))
 	e.checkNoWrites(running, "user", "key", "none", "below-min-version")
-	e.Check(harness.Diff("writes to the cluster", 3, server.Count(sim.Call{Op: http.MethodPut})+server.Count(sim.Call{Op: http.MethodPost})))
+	e.Check(harness.Diff("writes to the cluster", 3, server.Count(sim.Call{Op: http.MethodPut})+server.Count(sim.Call{Op: http.MethodPost, Scope: searchsim.Keys})))
+	e.Check(harness.Diff("tests of the creator's and the key's rights", 2, server.Count(sim.Call{Op: http.MethodPost, Scope: searchsim.Authenticate})))
 }
 
 func TestScheduledRotationOfAnAssociation(t *testing.T) {

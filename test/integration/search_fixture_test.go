@@ -59,7 +59,11 @@ func operatorCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	if data, found := needs.DataFolder(); found {
 		return sandbox.LoadCRDs(os.DirFS(filepath.Join(data, "search", "crds")))
 	}
-	return operatorsim.CRDs(), nil
+	crds := operatorsim.CRDs()
+	for _, c := range componentCases {
+		crds = append(crds, c.standInCRD())
+	}
+	return crds, nil
 }
 
 // A search is a test with the three operators, and a ClusterProviderConfig for this cluster.

@@ -40,7 +40,7 @@ func (e *search) consumer() func(*association) {
 // grant gives the consumers a verb on a resource of a namespace, and returns the Role.
 func (e *search) grant(namespace, verb, resource string) *rbacv1.Role {
 	e.Helper()
-	groups := []string{searchv1alpha1.Group, "elasticsearch.k8s.elastic.co", "kibana.k8s.elastic.co"}
+	groups := []string{searchv1alpha1.Group, "elasticsearch.k8s.elastic.co", "kibana.k8s.elastic.co", "apm.k8s.elastic.co"}
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: verb + "-"}, Rules: []rbacv1.PolicyRule{{APIGroups: groups, Resources: []string{resource}, Verbs: []string{verb}}}}
 	e.Create(role)
 	e.Create(&rbacv1.RoleBinding{

@@ -36,6 +36,8 @@ type issuer struct {
 	want v1alpha1.Credential
 	// template returns nil if the spec has none.
 	template func() (*secrettemplate.Template, error)
+	// templateErr calls checkTemplate once. It needs a resolved target.
+	templateErr func() error
 	// savedStatus is the status as the API server has it.
 	savedStatus v1alpha1.AssociationObservation
 	claim       owner.Claim
@@ -95,7 +97,7 @@ func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 
 func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	_, connectionErr := i.target.Connection()
-	err := cmp.Or(i.target.Offer.Check(i.want), i.checkAnnotations(), i.checkVersion(), connectionErr, i.checkTemplate(), i.checkStatusSaved())
+	err := cmp.Or(i.target.Offer.Check(i.want), i.checkAnnotations(), i.checkVersion(), connectionErr, i.templateErr(), i.checkStatusSaved())
 	switch {
 	case err != nil:
 		return err

@@ -86,6 +86,12 @@ func (k *keys) compareRights(ctx context.Context, key security.Key, e *entry) er
 	return nil
 }
 
+func (k *keys) willRepair(id string) bool {
+	return slices.ContainsFunc(k.drifted, func(key security.Key) bool { return idOf(key) == id })
+}
+
+func idOf(key security.Key) string { return operator.CredentialID(v1alpha1.CredentialAPIKey, key.ID) }
+
 func (k *keys) drift() drift.Report {
 	var report drift.Report
 	for _, key := range k.drifted {
@@ -97,7 +103,7 @@ func (k *keys) drift() drift.Report {
 
 func (k *keys) repair(ctx context.Context, except []string) error {
 	for _, key := range k.drifted {
-		if slices.Contains(except, operator.CredentialID(v1alpha1.CredentialAPIKey, key.ID)) {
+		if slices.Contains(except, idOf(key)) {
 			continue
 		}
 		if err := k.UpdateKey(ctx, key.ID, k.want.rights); err != nil {

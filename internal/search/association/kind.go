@@ -69,6 +69,7 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			resolver:    resolver,
 			request:     request,
 		}
+		i.templateErr = sync.OnceValue(i.checkTemplate)
 		scope.From(ctx).Hide(i.secrets)
 		publishedType := operator.TypeOf(mg.Status.AtProvider.ID)
 		return credential.NewExternal(env, req, credential.Options{

@@ -1,19 +1,20 @@
 package association
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
+	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
-
-// anyVersion stands for the target's version in what a template gives to be hashed.
-const anyVersion = "0.0.0"
 
 // A value is a credential's own keys of the Secret.
 type value map[string][]byte
@@ -38,60 +39,53 @@ func canonical(data map[string][]byte) []byte {
 }
 
 func (i *issuer) Render(id string) (credential.Rendering, error) {
-	v, err := i.valueOf(id)
-	if err != nil {
+	connection, connectionErr := i.target.Connection()
+	v, valueErr := i.valueOf(id)
+	if err := cmp.Or(connectionErr, valueErr, i.templateErr()); err != nil {
 		return credential.Rendering{}, err
 	}
 	if err := i.checkVersion(); err != nil && id != i.published.Record.Published {
 		return credential.Rendering{}, err
 	}
-	rendering, err := i.render(v)
-	if err != nil {
-		return credential.Rendering{}, err
-	}
-	if keys := valueKeys[operator.TypeOf(id)]; keys != nil && !maps.EqualFunc(pick(rendering.Data, keys), v, slices.Equal) {
-		annotations := map[string]string{}
-		maps.Copy(annotations, rendering.Annotations)
-		annotations[annotationSealed] = seal(v, rendering.Data)
-		rendering.Annotations = annotations
-	}
-	return rendering, nil
-}
 
-func (i *issuer) render(v value) (credential.Rendering, error) {
-	connection, err := i.target.Connection()
-	if err != nil {
-		return credential.Rendering{}, err
-	}
-	defaults := map[string][]byte{operator.KeyURL: []byte(connection.URL), operator.KeyVersion: []byte(i.target.Version)}
-	maps.Copy(defaults, connection.Shared)
-	maps.Copy(defaults, v)
-	if i.target.CA != nil {
-		defaults[operator.KeyCA] = i.target.CA
-	}
+	defaults := i.defaultKeys(connection, v)
 	content, err := i.layOut(defaults)
 	if err != nil {
 		return credential.Rendering{}, err
 	}
-	rendering := credential.Rendering{Content: content, Confidential: canonical(v)}
-
-	// The hash omits the version, because an upgrade of the cluster should restart no application.
-	hashed := maps.Clone(defaults)
-	if maps.EqualFunc(content.Data, defaults, slices.Equal) {
-		delete(hashed, operator.KeyVersion)
-		rendering.Hashed = canonical(hashed)
-		return rendering, nil
+	templated := !sameData(content.Data, defaults)
+	if keys := valueKeys[operator.TypeOf(id)]; keys != nil && !sameData(pick(content.Data, keys), v) {
+		content.Annotations = labels.Merge(content.Annotations, map[string]string{annotationSealed: seal(v, content.Data)})
 	}
-	hashed[operator.KeyVersion] = []byte(anyVersion)
-	if withoutVersion, err := i.layOut(hashed); err == nil {
-		rendering.Hashed = canonical(withoutVersion.Data)
-	} else {
-		// The template insists on certain versions.
-		rendering.Hashed = canonical(content.Data)
-	}
-	rendering.KeyNamesAreSecret = true
-	return rendering, nil
+	return credential.Rendering{Content: content, Hashed: i.hashed(defaults, templated), Confidential: canonical(v), KeyNamesAreSecret: templated}, nil
 }
+
+// defaultKeys returns the Secret's data as it is without a template.
+func (i *issuer) defaultKeys(connection target.Connection, v value) map[string][]byte {
+	data := map[string][]byte{operator.KeyURL: []byte(connection.URL), operator.KeyVersion: []byte(i.target.Version)}
+	maps.Copy(data, connection.Shared)
+	maps.Copy(data, v)
+	if i.target.CA != nil {
+		data[operator.KeyCA] = i.target.CA
+	}
+	return data
+}
+
+// hashed omits the version, because an upgrade of the cluster should restart no application.
+func (i *issuer) hashed(defaults map[string][]byte, templated bool) []byte {
+	data := maps.Clone(defaults)
+	if templated {
+		data[operator.KeyVersion] = []byte("0.0.0")
+		// This fails for a template that insists on certain versions.
+		if content, err := i.layOut(data); err == nil {
+			return canonical(content.Data)
+		}
+	}
+	delete(data, operator.KeyVersion)
+	return canonical(data)
+}
+
+func sameData(a, b map[string][]byte) bool { return maps.EqualFunc(a, b, bytes.Equal) }
 
 // valueOf returns the value of a listed credential, or the target's own login for PassThrough.
 func (i *issuer) valueOf(id string) (value, error) {

@@ -60,12 +60,16 @@ func (i *issuer) checkTemplate() error {
 	if template == nil || !operator.IsIssued(i.want.Type) {
 		return err
 	}
-	one, oneErr := i.render(placeholder(i.want.Type, "one"))
-	other, otherErr := i.render(placeholder(i.want.Type, "other"))
+	connection, err := i.target.Connection()
+	if err != nil {
+		return err
+	}
+	one, oneErr := i.layOut(i.defaultKeys(connection, placeholder(i.want.Type, "one")))
+	other, otherErr := i.layOut(i.defaultKeys(connection, placeholder(i.want.Type, "other")))
 	if err := cmp.Or(oneErr, otherErr); err != nil {
 		return err
 	}
-	if maps.EqualFunc(one.Data, other.Data, slices.Equal) {
+	if sameData(one.Data, other.Data) {
 		return fault.Invalidf("secretTemplate leaves the %s's secret out of the Secret's data, so no application could log in; add it from .credentials, or set credential.type to None", i.want.Type)
 	}
 	return nil

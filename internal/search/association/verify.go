@@ -113,10 +113,14 @@ func (i *issuer) verifyKeyRights(ctx context.Context, e *entry, published bool) 
 		return nil
 	}
 
-	e.Problem = "the API key lacks " + listRights(lacking) + ", since it has only the rights that its creator had"
-	if published {
+	e.Problem = "the API key lacks " + listRights(lacking)
+	switch {
+	case i.keys().willRepair(e.ID) && published:
+		// Someone has narrowed it, and the repair undoes that.
+	case published:
 		e.Stamp.Inputs = outdated
-	} else {
+	default:
+		e.Problem += "; a key gets only the rights that its creator has too"
 		e.State = rotation.Failed
 	}
 	return nil
