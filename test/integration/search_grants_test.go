@@ -31,7 +31,7 @@ func (e *search) lending(grants string) *searchCluster {
 	return c
 }
 
-func TestGrantLendsNoMoreThanItNames(t *testing.T) {
+func TestTenantGetsNoMoreThanAGrantLends(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	// With the default poll, only the watch on the cluster can bring the last change in time.
 	e.start()
@@ -57,7 +57,7 @@ func TestGrantLendsNoMoreThanItNames(t *testing.T) {
 	e.awaitRead(e.login(jaeger), "jaeger-span", 200)
 }
 
-func TestGrantIsNoSubstituteForUse(t *testing.T) {
+func TestTenantNeedsUseBesideAGrant(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start()
 	c, _ := e.logs(eck)
@@ -68,7 +68,7 @@ func TestGrantIsNoSubstituteForUse(t *testing.T) {
 	e.Check(harness.Diff("it learns of the grants", false, strings.Contains(a.GetCondition(v1alpha1.TypeAuthorized).Message, "catalogue")))
 }
 
-func TestTakingAGrantAwayRevokes(t *testing.T) {
+func TestTenantCannotKeepRightsWhoseGrantIsGone(t *testing.T) {
 	e := searchWithOperators(allNamespaces(t))
 	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
 	c := e.lending(lentCatalogue)
