@@ -4,6 +4,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/btp/servicebinding"
 	"github.com/providerappstack/provider-appstack/internal/btp/serviceinstance"
 	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/eks/fargateprofile"
 	"github.com/providerappstack/provider-appstack/internal/mesh/controlplane"
@@ -22,4 +23,9 @@ func Kinds(serviceManager *servicemanager.Cache, releases *release.Cache) []life
 		association.Kind(),
 		controlplane.Kind(releases),
 	}
+}
+
+// relations returns the kinds whose status lists their consumers.
+func relations() []consumers.Relation {
+	return []consumers.Relation{serviceinstance.Consumers(), searchcluster.Consumers()}
 }

@@ -174,6 +174,15 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 			return errors.Wrapf(kind.Setup(ctx, mgr, env), "cannot start the %s controller", gvk.Kind)
 		}, gvk)
 	}
+	for _, relation := range relations() {
+		kinds, err := relation.Kinds(mgr.GetScheme())
+		if err != nil {
+			return err
+		}
+		register(func() error {
+			return errors.Wrapf(relation.Setup(ctx, mgr, env.Selector), "cannot start the controller that lists %s", relation.Field)
+		}, kinds...)
+	}
 	return errors.Wrap(customresourcesgate.Setup(unelected{mgr}, options), "cannot start the CRD gate")
 }
 

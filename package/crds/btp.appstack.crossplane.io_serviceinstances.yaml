@@ -264,6 +264,38 @@ spec:
                       Adoption shows that the namespace was trusted when this resource adopted the
                       instance. It replaces the owner mark until the first update sets that.
                     type: string
+                  bindings:
+                    description: Bindings are the ServiceBindings that hold a credential
+                      on the instance.
+                    properties:
+                      count:
+                        description: Count is how many there are.
+                        format: int32
+                        type: integer
+                      first:
+                        description: First are the first 20 of them, by namespace
+                          and name.
+                        items:
+                          description: A Consumer is a resource that holds a credential
+                            on another.
+                          properties:
+                            name:
+                              description: Name of the resource.
+                              type: string
+                            namespace:
+                              description: Namespace of the resource.
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                        maxItems: 20
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - count
+                    - first
+                    type: object
                   confirmed:
                     description: Confirmed is the provider's copy of the annotation
                       btp.appstack.crossplane.io/confirmed.

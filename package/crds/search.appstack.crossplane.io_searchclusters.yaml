@@ -87,7 +87,8 @@ spec:
                   allowDowngrade:
                     description: |-
                       AllowDowngrade waives the check for a lower version, to undo a version that no node
-                      ever ran. Nodes do not start on the data of a newer version.
+                      ever ran. Nodes do not start on the data of a newer version. With OpenSearch it only
+                      takes back an upgrade that has not ended.
                     type: boolean
                   grants:
                     description: Grants lend other namespaces more than their own
@@ -466,6 +467,38 @@ spec:
               atProvider:
                 description: AtProvider is the cluster as its operator reports it.
                 properties:
+                  associations:
+                    description: Associations are those that hold a credential on
+                      the cluster.
+                    properties:
+                      count:
+                        description: Count is how many there are.
+                        format: int32
+                        type: integer
+                      first:
+                        description: First are the first 20 of them, by namespace
+                          and name.
+                        items:
+                          description: A Consumer is a resource that holds a credential
+                            on another.
+                          properties:
+                            name:
+                              description: Name of the resource.
+                              type: string
+                            namespace:
+                              description: Namespace of the resource.
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                        maxItems: 20
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - count
+                    - first
+                    type: object
                   availableNodes:
                     description: AvailableNodes is how many nodes run.
                     format: int32

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // ServiceInstanceKind is the kind of a ServiceInstance.
@@ -133,6 +135,9 @@ type ServiceInstanceObservation struct {
 
 	// LastOperation is the latest change. If it failed, the Synced condition says why.
 	LastOperation *Operation `json:"lastOperation,omitempty"`
+
+	// Bindings are the ServiceBindings that hold a credential on the instance.
+	Bindings *v1alpha1.Consumers `json:"bindings,omitempty"`
 }
 
 // ServiceInstanceSpec is the desired state of a ServiceInstance.
@@ -186,6 +191,12 @@ func (i *ServiceInstance) ManagedStatus() *xpv2.ManagedResourceStatus {
 
 // SecretChecksum returns that field of the status.
 func (i *ServiceInstance) SecretChecksum() *string { return &i.Status.SecretChecksum }
+
+// GetConsumers returns the ServiceBindings in the status.
+func (i *ServiceInstance) GetConsumers() *v1alpha1.Consumers { return i.Status.AtProvider.Bindings }
+
+// SetConsumers sets the ServiceBindings in the status.
+func (i *ServiceInstance) SetConsumers(all *v1alpha1.Consumers) { i.Status.AtProvider.Bindings = all }
 
 // +kubebuilder:object:root=true
 

@@ -4,6 +4,8 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // AnnotationObject is kept by the provider, and names the operator's object. Volumes are
@@ -81,7 +83,8 @@ type SearchClusterParameters struct {
 	Version string `json:"version,omitempty"`
 
 	// AllowDowngrade waives the check for a lower version, to undo a version that no node
-	// ever ran. Nodes do not start on the data of a newer version.
+	// ever ran. Nodes do not start on the data of a newer version. With OpenSearch it only
+	// takes back an upgrade that has not ended.
 	// +optional
 	AllowDowngrade bool `json:"allowDowngrade,omitempty"`
 
@@ -148,6 +151,9 @@ type SearchClusterObservation struct {
 	// +optional
 	DesiredNodes int32 `json:"desiredNodes"`
 
+	// Associations are those that hold a credential on the cluster.
+	Associations *v1alpha1.Consumers `json:"associations,omitempty"`
+
 	// Warnings say what works now, and may fail later or for some clients.
 	Warnings *Warnings `json:"warnings,omitempty"`
 }
@@ -207,6 +213,12 @@ func (c *SearchCluster) ManagedStatus() *xpv2.ManagedResourceStatus {
 
 // SecretChecksum returns that field of the status.
 func (c *SearchCluster) SecretChecksum() *string { return &c.Status.SecretChecksum }
+
+// GetConsumers returns the Associations in the status.
+func (c *SearchCluster) GetConsumers() *v1alpha1.Consumers { return c.Status.AtProvider.Associations }
+
+// SetConsumers sets the Associations in the status.
+func (c *SearchCluster) SetConsumers(all *v1alpha1.Consumers) { c.Status.AtProvider.Associations = all }
 
 // Warnings returns that field of the status.
 func (c *SearchCluster) Warnings() []string { return c.Status.AtProvider.Warnings.lines() }

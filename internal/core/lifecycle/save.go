@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 )
 
 // saveStatus completes the status, and writes the metadata and the status if they have changed.
@@ -25,6 +27,7 @@ func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) 
 		return nil
 	}
 	rec.completeStatus(ctx, r.kind.Reasons)
+	consumers.Keep(rec.before, rec.mg)
 	// Crossplane adds the finalizer only after Observe has succeeded, which a restored resource may long wait for.
 	if rec.err != nil && !meta.WasDeleted(rec.mg) && mayHaveObject(rec.before, rec.err) {
 		meta.AddFinalizer(rec.mg, managed.FinalizerName)

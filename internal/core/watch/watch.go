@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 )
 
 // A Hub starts an informer for a kind when a reconcile first depends on one, so kinds
@@ -103,7 +105,8 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 		UpdateFunc: func(oldObj, newObj any) {
 			before, okBefore := oldObj.(client.Object)
 			after, okAfter := newObj.(client.Object)
-			if !okBefore || !okAfter {
+			// A new consumer must not start a reconcile of all the others.
+			if !okBefore || !okAfter || consumers.OnlyListChanged(before, after) {
 				return
 			}
 			if before.GetResourceVersion() != after.GetResourceVersion() {
