@@ -109,8 +109,7 @@ func TestOnlyOurFieldsAreKept(t *testing.T) {
 	c, _ := e.logs(eck, func(c *searchCluster) {
 		decodeInto(e, `{overrides: {image: mirror/es}, objectMetadata: {labels: {team: a}}}`, &c.Spec.ForProvider)
 	})
-	e.patch(e.object(eck, "logs"), `{metadata: {labels: {theirs: x, team: b}}, spec: {revisionHistoryLimit: 5, nodeSets: [{name: theirs, count: 1},
-  {name: hot, count: 9, config: {a: b}, volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: {resources: {requests: {storage: 5Gi}}}}]}]}}`)
+	e.patch(e.object(eck, "logs"), `{metadata: {labels: {theirs: x, team: b}}, spec: {revisionHistoryLimit: 5, nodeSets: [{name: theirs, count: 1}, {name: hot, count: 9, config: {a: b}}]}}`)
 	e.awaitFields(eck, map[string]string{
 		"metadata.labels.team": "a", "spec.nodeSets[1].count": "3", "spec.nodeSets[1].volumeClaimTemplates[0].spec.resources.requests.storage": "10Gi",
 	})
@@ -268,7 +267,8 @@ func TestOpenShiftPoolIsDrainedBeforeItGoes(t *testing.T) {
 			updates++
 		}
 	}
-	e.Check(harness.Diff("it went in at least two steps", true, updates >= 2))
+	e.Check(harness.Diff("it went in at least three steps", true, updates >= 3))
+	e.Check(harness.Diff("data was lost", false, c.Status.AtProvider.Health == "red"))
 }
 
 func TestSearchClusterWaitsForItsAssociations(t *testing.T) {

@@ -124,13 +124,16 @@ func (es jaegerElasticsearch) openShiftSpec(owner string) (openShiftSpec, tree.M
 		es.Resources = tree.Map{"limits": tree.Map{"memory": "16Gi"}, "requests": tree.Map{"memory": "16Gi", "cpu": "1"}}
 	}
 
-	nodeSpec := tree.Map{"resources": es.Resources, "proxyResources": es.ProxyResources, "tolerations": es.Tolerations}
+	nodeSpec := tree.Map{"resources": es.Resources, "tolerations": es.Tolerations}
 	if es.Image != "" {
 		nodeSpec["image"] = es.Image
 	}
 	var nodes []tree.Map
 	for _, pool := range read.Nodes {
-		nodes = append(nodes, tree.Map{poolID: pool.ID, "nodeCount": pool.Count, "roles": pool.Roles, "storage": es.Storage, "nodeSelector": es.NodeSelector})
+		nodes = append(nodes, tree.Map{
+			poolID: pool.ID, "nodeCount": pool.Count, "roles": pool.Roles,
+			"storage": es.Storage, "nodeSelector": es.NodeSelector, "proxyResources": es.ProxyResources,
+		})
 	}
 	var written tree.Map
 	// The conversion cannot fail, because the values came from JSON.

@@ -2,7 +2,9 @@ package importer
 
 import (
 	"cmp"
+	"net"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -12,6 +14,7 @@ import (
 const (
 	openSearchGroup = "opensearch.org"
 	openSearchKind  = "OpenSearchCluster"
+	openSearchPort  = 9200
 )
 
 // fullVersion matches the version at the start of a tag, and shortVersion one that lacks parts.
@@ -24,7 +27,17 @@ type openSearchSpec struct {
 	General struct {
 		Version string `json:"version"`
 		Image   string `json:"image"`
+		// Host is where the operator reaches the cluster, if not at its Service.
+		Host string `json:"operatorClusterURL"`
+		Port int    `json:"httpPort"`
 	} `json:"general"`
+	Security struct {
+		TLS struct {
+			HTTP *struct {
+				Enabled *bool `json:"enabled"`
+			} `json:"http"`
+		} `json:"tls"`
+	} `json:"security"`
 	NodePools []struct {
 		Component string   `json:"component"`
 		Replicas  int32    `json:"replicas"`
@@ -47,6 +60,7 @@ func convertOpenSearch(o *object) {
 	if c.Version == spec.General.Version {
 		remove(c.rest, "general.version")
 	}
+	c.URL = spec.url()
 	c.extractPools(func(i int, rest tree.Map) v1alpha1.NodePool {
 		given := spec.NodePools[i]
 		pool := v1alpha1.NodePool{Name: given.Component, Count: given.Replicas, Roles: given.Roles}
@@ -56,7 +70,20 @@ func convertOpenSearch(o *object) {
 		remove(rest, "component", "replicas", "roles", "additionalConfig")
 		return pool
 	})
-	c.emit(o, origins{forProvider: "spec", forProvider + ".version": "spec.general.version"})
+	c.emit(o, origins{forProvider: "spec", forProvider + ".version": "spec.general.version", forProvider + ".url": "spec.general.operatorClusterURL"})
+}
+
+// url returns the address that the operator uses in place of the Service, or "". Such a cluster's
+// certificate usually has only that host.
+func (s openSearchSpec) url() string {
+	if s.General.Host == "" {
+		return ""
+	}
+	scheme := "http"
+	if tls := s.Security.TLS.HTTP; tls != nil && (tls.Enabled == nil || *tls.Enabled) {
+		scheme = "https"
+	}
+	return scheme + "://" + net.JoinHostPort(s.General.Host, strconv.Itoa(cmp.Or(s.General.Port, openSearchPort)))
 }
 
 // version returns a version of three parts. If it finds none, it returns the spec's own, which the CRD refuses.

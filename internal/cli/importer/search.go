@@ -97,16 +97,16 @@ func (c *cluster) dryRun(o *object, namespace string) {
 		live.SetAnnotations(m.Annotations)
 	}
 	request := operator.Request{Spec: c.SearchClusterParameters, Trusted: true}
-	if plan := request.Update(live); len(plan.Drift) > 0 && plan.Object != nil {
-		o.warnf("spec", "managing it changes the operator's object: %s", plan.Drift.String())
+	adoption := request.Update(live)
+	if len(adoption.Drift) > 0 && adoption.Object != nil {
+		o.warnf("spec", "managing it changes the operator's object: %s", adoption.Drift.String())
 	}
 	resource := operator.For(c.Operator).Traits().Resources[0]
 	if plan := request.Create(resource, namespace, c.name); plan.Blocked != nil {
-		o.warnf("spec", "the provider would refuse to edit this cluster, or to make it again: %v", plan.Blocked)
-		return
+		o.warnf("spec", "the provider would refuse to make this cluster again, and may refuse to edit it: %v", plan.Blocked)
 	}
 	request.Trusted = false
-	if plan := request.Create(resource, namespace, c.name); plan.Blocked != nil {
+	if untrusted := request.Update(live); untrusted.Object == nil && adoption.Object != nil {
 		o.needsTrust = "points into another namespace"
 	}
 }

@@ -102,7 +102,7 @@ func TestECK(t *testing.T) {
 
 func TestOpenSearch(t *testing.T) {
 	general := func(fields string) string {
-		return openSearchHead + "spec: {general: {" + fields + "}, nodePools: [{component: hot, replicas: 1, roles: [master], diskSize: 1Gi, persistence: {pvc: {storageClass: fast}}}]}\n"
+		return openSearchHead + "spec: {general: {" + fields + "}, nodePools: [{component: hot, replicas: 3, roles: [master, data], diskSize: 1Gi, persistence: {pvc: {storageClass: fast}}}]}\n"
 	}
 	checkAll(t, map[string]conversion{
 		"Everything": {file: fullOpenSearch, fields: fields{"spec.forProvider": `{operator: OpenSearch, version: 3.2.0,
@@ -112,11 +112,17 @@ func TestOpenSearch(t *testing.T) {
 		"NoAccessModes": {file: general("version: 3.2.0"), fields: fields{"spec.forProvider.nodePools[0].overrides": "{persistence: {pvc: {storageClass: fast}}}"}},
 		"InBothGroups":  {file: strings.Replace(general("version: 3.1.0"), ".org", ".opster.io", 1) + "---\n" + fullOpenSearch, fields: fields{"spec.forProvider.version": "3.2.0"}, notes: list("moved it")},
 		"ShortVersion": {
-			file: general("version: 3"), warnings: list("3.0.0 stands for it", "would refuse to edit"),
+			file: general("version: 3"), warnings: list("3.0.0 stands for it", "may refuse to edit"),
 			fields: fields{"spec.forProvider.version": "3.0.0", "spec.forProvider.overrides": `{general: {version: "3"}}`},
 		},
-		"OnlyAnImage": {file: general("image: example.org:5000/os:2.19.1"), fields: fields{"spec.forProvider.version": "2.19.1"}, warnings: list("stands for it", "changes the operator's object")},
-		"Latest":      {file: general("version: latest"), err: list("yaml:4:", "must have three parts")},
+		"OwnHost": {
+			file:   strings.Replace(fullOpenSearch, "serviceName: search", "operatorClusterURL: search.example.org, httpPort: 443", 1),
+			fields: fields{"spec.forProvider.url": "https://search.example.org:443", "spec.forProvider.overrides.general": "{operatorClusterURL: search.example.org, httpPort: 443}"},
+		},
+		"OwnHostWithoutTLS": {file: general("version: 3.2.0, operatorClusterURL: search.example.org"), fields: fields{"spec.forProvider.url": "http://search.example.org:9200"}},
+		"OneManager":        {file: strings.Replace(general("version: 3.2.0"), "replicas: 3", "replicas: 1", 1), warnings: list("one manager")},
+		"OnlyAnImage":       {file: general("image: example.org:5000/os:2.19.1"), fields: fields{"spec.forProvider.version": "2.19.1"}, warnings: list("stands for it", "changes the operator's object")},
+		"Latest":            {file: general("version: latest"), err: list("yaml:4:", "must have three parts")},
 	})
 }
 
@@ -142,9 +148,9 @@ func TestJaeger(t *testing.T) {
 			fields: fields{"spec.forProvider": `{operator: OpenShift, redundancy: Full,
 				objectMetadata: {annotations: {logging.openshift.io/elasticsearch-cert-management: "true",
 					logging.openshift.io/elasticsearch-cert.jaeger-spans: user.jaeger, logging.openshift.io/elasticsearch-cert.curator-spans: system.logging.curator}},
-				overrides: {nodeSpec: {image: example.org/es, resources: {limits: {memory: 1Gi}}, proxyResources: {limits: {memory: 64Mi}}, tolerations: [{key: k}]}}, nodePools: [
-				{name: client-data-master, count: 3, roles: [master, client, data], storage: {size: 5Gi, className: fast}, overrides: {genUUID: asimpleprodmaster, nodeSelector: {disk: ssd}}},
-				{name: client-data, count: 2, roles: [client, data], storage: {size: 5Gi, className: fast}, overrides: {genUUID: asimpleprod, nodeSelector: {disk: ssd}}}]}`},
+				overrides: {nodeSpec: {image: example.org/es, resources: {limits: {memory: 1Gi}}, tolerations: [{key: k}]}}, nodePools: [
+				{name: client-data-master, count: 3, roles: [master, client, data], storage: {size: 5Gi, className: fast}, overrides: {genUUID: asimpleprodmaster, nodeSelector: {disk: ssd}, proxyResources: {limits: {memory: 64Mi}}}},
+				{name: client-data, count: 2, roles: [client, data], storage: {size: 5Gi, className: fast}, overrides: {genUUID: asimpleprod, nodeSelector: {disk: ssd}, proxyResources: {limits: {memory: 64Mi}}}}]}`},
 			steps: list("Stop jaeger-operator", "-n a delete jaegers.jaegertracing.io simple-prod --cascade=orphan"),
 		},
 		"Defaults": {

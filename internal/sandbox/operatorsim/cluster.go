@@ -25,6 +25,8 @@ type cluster struct {
 	addresses []string
 	secrets   map[string]bool
 	starting  time.Time
+	// age is the time that Age has asked to pass.
+	age time.Duration
 
 	// Only the object's current reconcile uses these.
 	started             searchsim.Options
@@ -33,6 +35,12 @@ type cluster struct {
 	authority           *searchsim.Authority
 	// userCertificate is set while the server has a user's certificate.
 	userCertificate bool
+	// certificateAge is by TLS layer, and claimNames by pool.
+	certificateAge map[string]time.Duration
+	claimNames     map[string][]string
+	shards         shards
+	// nodeSettings are those that the pods of OpenShift's cluster have, as JSON.
+	nodeSettings string
 }
 
 func (o *Operators) track(k key, uid types.UID) *cluster {
@@ -43,7 +51,7 @@ func (o *Operators) track(k key, uid types.UID) *cluster {
 		return c
 	}
 	o.forget(k)
-	c = &cluster{uid: uid, secrets: map[string]bool{}}
+	c = &cluster{uid: uid, secrets: map[string]bool{}, certificateAge: map[string]time.Duration{}}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.clusters[k] = c
@@ -105,6 +113,45 @@ func (o *Operators) Hold(namespace, name string) (release func()) {
 	}
 	change(1)
 	return sync.OnceFunc(func() { change(-1) })
+}
+
+// Stall keeps a cluster from finishing an upgrade, or rebuilding replicas, until release is
+// called. Its nodes go on running.
+func (o *Operators) Stall(namespace, name string) (release func()) {
+	change := func(by int) {
+		defer o.Sync(namespace, name)
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.stalls[client.ObjectKey{Namespace: namespace, Name: name}] += by
+	}
+	change(1)
+	return sync.OnceFunc(func() { change(-1) })
+}
+
+func (rec *reconciliation) stalled() bool {
+	rec.operators.mu.Lock()
+	defer rec.operators.mu.Unlock()
+	return rec.operators.stalls[rec.ObjectKey] > 0
+}
+
+// Age lets time pass for the certificates of an OpenSearch cluster.
+func (o *Operators) Age(namespace, name string, by time.Duration) {
+	defer o.Sync(namespace, name)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for k, c := range o.clusters {
+		if k.Namespace == namespace && k.Name == name {
+			c.age += by
+		}
+	}
+}
+
+func (rec *reconciliation) takeAge() time.Duration {
+	rec.operators.mu.Lock()
+	defer rec.operators.mu.Unlock()
+	age := rec.age
+	rec.age = 0
+	return age
 }
 
 func (c *cluster) setDown(down bool) {

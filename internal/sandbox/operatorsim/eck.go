@@ -1,6 +1,7 @@
 package operatorsim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -70,7 +71,7 @@ func reconcileECK(ctx context.Context, rec *reconciliation) error {
 		return err
 	}
 	status := eckStatus{Phase: "ApplyingChanges", Health: "unknown", Version: old.Version, ObservedGeneration: rec.object.GetGeneration()}
-	if len(rec.Name) > eckMaxName || !slices.ContainsFunc(spec.NodeSets, eckNodeSet.hasMaster) {
+	if len(rec.Name) > eckMaxName || !slices.ContainsFunc(spec.NodeSets, eckNodeSet.hasMaster) || !rec.keepsClaims(spec) {
 		status.Phase = "Invalid"
 		return report(ctx, rec, status)
 	}
@@ -85,17 +86,46 @@ func reconcileECK(ctx context.Context, rec *reconciliation) error {
 		return err
 	}
 
-	running := rec.run(certified, spec.Version)
+	nodeVersion := spec.Version
+	if rec.stalled() {
+		nodeVersion = cmp.Or(old.Version, spec.Version)
+	}
+	running := rec.run(certified, nodeVersion)
+	complete := running && nodeVersion == spec.Version
+	if complete {
+		status.Phase = "Ready"
+	}
 	if running {
-		status.Phase, status.Health, status.Version = "Ready", "green", spec.Version
+		status.Health, status.Version = "green", nodeVersion
 		for _, set := range spec.NodeSets {
 			status.AvailableNodes += set.Count
 		}
 	}
-	for _, name := range []string{"ReconciliationComplete", "RunningDesiredVersion", "ElasticsearchIsReachable"} {
-		status.Conditions = append(status.Conditions, newCondition(old.Conditions, name, running))
+	reconciled := newCondition(old.Conditions, "ReconciliationComplete", complete)
+	if running && !complete {
+		reconciled.Message = "Nodes upgrade in progress"
+	}
+	status.Conditions = []condition{
+		reconciled, newCondition(old.Conditions, "RunningDesiredVersion", complete), newCondition(old.Conditions, "ElasticsearchIsReachable", running),
 	}
 	return report(ctx, rec, status)
+}
+
+// keepsClaims stands in for ECK's webhook, which refuses to add or remove a claim template of a pool.
+func (rec *reconciliation) keepsClaims(spec eckSpec) bool {
+	byPool := map[string][]string{}
+	for _, set := range spec.NodeSets {
+		var names []string
+		for _, claim := range set.VolumeClaimTemplates {
+			names = append(names, claim.Name)
+		}
+		if before, existed := rec.claimNames[set.Name]; existed && !slices.Equal(before, names) {
+			return false
+		}
+		byPool[set.Name] = names
+	}
+	rec.claimNames = byPool
+	return true
 }
 
 func rewriteECK(spec tree) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 )
@@ -22,17 +23,12 @@ type openSearchSpec struct {
 	}
 	Security struct {
 		Config struct{ AdminCredentialsSecret named }
-		TLS    struct {
-			HTTP *struct {
-				Enabled  *bool
-				Generate bool
-				Secret   named
-			}
-		}
+		TLS    struct{ HTTP, Transport *openSearchTLS }
 	}
 	NodePools []struct {
 		Component   string
 		Replicas    int64
+		Roles       []string
 		DiskSize    resource.Quantity
 		Persistence struct {
 			EmptyDir, HostPath *struct{}
@@ -41,18 +37,33 @@ type openSearchSpec struct {
 	}
 }
 
+type openSearchTLS struct {
+	Enabled                   *bool
+	Generate, EnableHotReload bool
+	Secret                    named
+	Duration                  metav1.Duration
+	RotateDaysBeforeExpiry    int
+}
+
 func (s openSearchSpec) secured() bool {
 	http := s.Security.TLS.HTTP
 	return http != nil && (http.Enabled == nil || *http.Enabled)
 }
 
 type openSearchStatus struct {
-	Phase          string     `json:"phase"`
-	Initialized    bool       `json:"initialized,omitempty"`
-	Health         string     `json:"health"`
-	AvailableNodes int64      `json:"availableNodes,omitempty"`
-	Version        string     `json:"version,omitempty"`
-	Components     []struct{} `json:"componentsStatus"`
+	Phase          string                `json:"phase"`
+	Initialized    bool                  `json:"initialized,omitempty"`
+	Health         string                `json:"health"`
+	AvailableNodes int64                 `json:"availableNodes,omitempty"`
+	Version        string                `json:"version,omitempty"`
+	Components     []openSearchComponent `json:"componentsStatus"`
+}
+
+type openSearchComponent struct {
+	Component   string   `json:"component"`
+	Status      string   `json:"status"`
+	Description string   `json:"description"`
+	Conditions  []string `json:"conditions,omitempty"`
 }
 
 func reconcileOpenSearch(ctx context.Context, rec *reconciliation) error {
@@ -77,8 +88,10 @@ func reconcileOpenSearch(ctx context.Context, rec *reconciliation) error {
 	}
 
 	// The phase and the version say nothing about the nodes.
-	status := openSearchStatus{Phase: "RUNNING", Initialized: old.Initialized, Health: "unknown", Version: spec.General.Version, Components: []struct{}{}}
-	if rec.run(certified && administered, cmp.Or(spec.General.Version, "3.2.0")) {
+	status := openSearchStatus{Phase: "RUNNING", Initialized: old.Initialized, Health: "unknown", Version: old.Version, Components: []openSearchComponent{}}
+	running := rec.upgradeOpenSearch(spec, &status)
+	works := !rec.certificatesExpired(spec) && spec.forms()
+	if rec.run(certified && administered && works, cmp.Or(running, "3.2.0")) {
 		status.Initialized, status.Health = true, "green"
 		for _, pool := range spec.NodePools {
 			status.AvailableNodes += pool.Replicas
@@ -97,7 +110,7 @@ func rewriteOpenSearch(spec tree, old bool) {
 	for _, path := range []string{"security.tls.http", "security.tls.transport", "dashboards.tls"} {
 		if tls := spec.at(path); tls != nil {
 			tls.ensure("secret", "caSecret")
-			tls.omitEmpty("generate", "perNode")
+			tls.omitEmpty("generate", "perNode", "enableHotReload")
 			tls.duration("duration")
 		}
 	}

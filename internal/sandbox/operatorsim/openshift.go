@@ -3,6 +3,7 @@ package operatorsim
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
@@ -55,9 +56,11 @@ type openShiftStatus struct {
 }
 
 type openShiftNode struct {
-	DeploymentName  string   `json:"deploymentName,omitempty"`
-	StatefulSetName string   `json:"statefulSetName,omitempty"`
-	UpgradeStatus   struct{} `json:"upgradeStatus"`
+	DeploymentName  string `json:"deploymentName,omitempty"`
+	StatefulSetName string `json:"statefulSetName,omitempty"`
+	UpgradeStatus   struct {
+		UnderUpgrade string `json:"underUpgrade,omitempty"`
+	} `json:"upgradeStatus"`
 }
 
 // problems maps the types of the conditions that hold to their messages.
@@ -81,7 +84,12 @@ func reconcileOpenShift(ctx context.Context, rec *reconciliation) error {
 
 	// An invalid spec stops changes to the nodes, and leaves those that exist running.
 	found := spec.validate(rec.Name, old.Nodes)
-	if len(found) == 0 {
+	tooFast := old.dataNodes()-spec.count("data") > rec.shards.replicas
+	switch {
+	case len(found) > 0:
+	case tooFast && rec.flaps():
+		found["InvalidRedundancy"] = "more data nodes would go than an index has replicas"
+	case !tooFast:
 		if err := errors.Join(rec.openShiftWorkloads(ctx, spec), rec.openShiftClaims(ctx, spec, found)); err != nil {
 			return err
 		}
@@ -93,12 +101,33 @@ func reconcileOpenShift(ctx context.Context, rec *reconciliation) error {
 	if err != nil {
 		return err
 	}
+	if rec.restarting() && len(status.Nodes) > 0 {
+		status.Nodes[0].UpgradeStatus.UnderUpgrade = "True"
+	}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		c := newCondition(old.Conditions, name, true)
 		c.Reason, c.Message = "Invalid Settings", found[name]
 		status.Conditions = append(status.Conditions, c)
 	}
 	return report(ctx, rec, status)
+}
+
+func (s openShiftStatus) dataNodes() (nodes int32) {
+	for _, node := range s.Nodes {
+		if node.DeploymentName != "" {
+			nodes++
+		}
+	}
+	return nodes
+}
+
+// restarting reports whether a change to nodeSpec has yet to reach the pods.
+func (rec *reconciliation) restarting() bool {
+	settings, _ := json.Marshal(tree(rec.object.Object).at("spec.nodeSpec")) //nolint:errchkjson // It came from JSON.
+	if rec.nodeSettings == "" || !rec.stalled() {
+		rec.nodeSettings = string(settings)
+	}
+	return rec.nodeSettings != string(settings)
 }
 
 func rewriteOpenShift(spec tree) {

@@ -27,7 +27,7 @@ func (pool openShiftPool) workloads(cluster string) []string {
 		}
 	}
 	name := cluster + "-" + string(letters) + "-" + pool.GenUUID
-	if pool.NodeCount > 0 && !slices.Contains(pool.Roles, "data") {
+	if !slices.Contains(pool.Roles, "data") {
 		return []string{name}
 	}
 	var names []string
@@ -51,6 +51,12 @@ func (rec *reconciliation) openShiftWorkloads(ctx context.Context, spec openShif
 			}
 		}
 	}
+	var deployments appsv1.DeploymentList
+	if err := rec.List(ctx, &deployments, client.InNamespace(rec.Namespace), client.MatchingLabels(rec.workloadLabels())); err != nil {
+		return err
+	}
+	rec.shards.remove(int32(len(deployments.Items)) - spec.count("data")) //nolint:gosec // There are few.
+	rec.shards.replicas = spec.replicas()
 	return errors.Join(
 		rec.prune(ctx, &appsv1.DeploymentList{}, rec.workloadLabels(), wanted),
 		rec.prune(ctx, &appsv1.StatefulSetList{}, rec.workloadLabels(), wanted),
@@ -69,14 +75,14 @@ func (rec *reconciliation) applyWorkload(ctx context.Context, name string, pool 
 		ObjectMeta: metav1.ObjectMeta{Labels: labels},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "elasticsearch", Image: "simulated.invalid/elasticsearch"}}},
 	}
-	set := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: selector, Template: template}}
+	set := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &pool.NodeCount, Selector: selector, Template: template}}
 	var workload client.Object = set
 	if slices.Contains(pool.Roles, "data") {
 		workload = &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}}
 	}
+	// A StatefulSet keeps the size that it was made with.
 	_, err := controllerutil.CreateOrUpdate(ctx, rec, workload, func() error {
 		workload.SetOwnerReferences(rec.owner())
-		set.Spec.Replicas = &pool.NodeCount
 		return nil
 	})
 	return err
@@ -99,7 +105,7 @@ func (rec *reconciliation) runWorkloads(ctx context.Context, startable bool) (op
 	var up int32
 	status.Cluster.Status = "cluster health unknown"
 	if rec.run(startable && len(deployments.Items) > 0, openShiftVersion) {
-		up, status.Cluster.Status = 1, "green"
+		up, status.Cluster.Status = 1, rec.shardHealth()
 	}
 	var failures []error
 	for _, d := range deployments.Items {

@@ -55,6 +55,7 @@ type Operators struct {
 	mu       sync.Mutex
 	clusters map[key]*cluster
 	holds    map[client.ObjectKey]int
+	stalls   map[client.ObjectKey]int
 	failures map[key]error
 }
 
@@ -69,7 +70,7 @@ func Start(cfg *rest.Config, options Options) (*Operators, error) {
 	cfg = rest.CopyConfig(cfg)
 	// The OpenSearch operator's finalizer draws a warning with each write.
 	cfg.QPS, cfg.WarningHandlerWithContext = -1, rest.NoWarnings{}
-	o := &Operators{options: options, clusters: map[key]*cluster{}, holds: map[client.ObjectKey]int{}, failures: map[key]error{}}
+	o := &Operators{options: options, clusters: map[key]*cluster{}, holds: map[client.ObjectKey]int{}, stalls: map[client.ObjectKey]int{}, failures: map[key]error{}}
 	var err error
 	o.kinds, err = installed(cfg)
 	if err != nil {

@@ -100,6 +100,8 @@ func Decide(want Desired, have Observed) (Decision, error) {
 		d.Blocked = fault.Queuedf("waiting for %s %q, which someone has deleted, to go", live.GetKind(), live.GetName())
 	case want.Claim.Adopt != "" && want.Claim.Adopt != live.GetName():
 		d.Blocked = fault.Invalidf("this resource has %s %q, which cannot be renamed; set the annotation %s back", live.GetKind(), live.GetName(), meta.AnnotationKeyExternalName)
+	case fault.Is(plan.Blocked, fault.Waiting) && plan.Change != "" && !want.MayUpdate:
+		// No step of that change will be made, so there is nothing to wait for.
 	case plan.Blocked != nil:
 		d.Blocked = plan.Blocked
 	case want.MayUpdate && len(d.Diff) > 0:

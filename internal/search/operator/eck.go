@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -132,6 +133,24 @@ func (set eckPool) hasDefaultClaim() bool {
 	return len(set.Claims) == 0 && !slices.Contains(set.PodTemplate.Spec.Volumes, named{eckClaim})
 }
 
+// claimNames returns the names of each pool's claim templates. Those that we set count even if
+// someone has removed them, as they can where ECK runs without its webhook.
+func (o *eckObject) claimNames() map[string][]string {
+	recorded := recordedFields(o)["spec"]["nodeSets"]
+	byPool := map[string][]string{}
+	for _, set := range o.Spec.NodeSets {
+		names := sets.New[string]()
+		for _, claim := range set.Claims {
+			names.Insert(claim.Metadata.Name)
+		}
+		for key := range recorded["="+set.Name]["volumeClaimTemplates"] {
+			names.Insert(strings.TrimPrefix(key, "="))
+		}
+		byPool[set.Name] = sets.List(names)
+	}
+	return byPool
+}
+
 // implied spells ECK's default claim out, so that it can grow later. ECK's webhook refuses to add
 // a claim to a pool, so one that began without it stays as it is.
 func (eck) implied(next, live *unstructured.Unstructured, _ time.Time) (tree, error) {
@@ -144,8 +163,10 @@ func (eck) implied(next, live *unstructured.Unstructured, _ time.Time) (tree, er
 		return nil, err
 	}
 	var pools []any
+	claims := before.claimNames()
 	for _, set := range o.Spec.NodeSets {
-		beganWithout := slices.ContainsFunc(before.Spec.NodeSets, func(old eckPool) bool { return old.Name == set.Name && len(old.Claims) == 0 })
+		names, existed := claims[set.Name]
+		beganWithout := existed && len(names) == 0
 		if set.hasDefaultClaim() && !beganWithout {
 			claim := eckDataClaim(v1alpha1.Storage{Size: eckDefaultSize})
 			pools = append(pools, tree{"name": set.Name, "volumeClaimTemplates": []any{toTree(claim)}})
@@ -179,8 +200,10 @@ func (eck) Read(u *unstructured.Unstructured) (*View, error) {
 	if !o.Spec.Auth.DisableElasticUser {
 		v.Admin = Admin{Secret: o.Name + "-es-elastic-user", User: "elastic", PasswordKey: "elastic"}
 	}
+	claims := o.claimNames()
 	for _, set := range o.Spec.NodeSets {
 		p := set.pool()
+		p.claims = claims[set.Name]
 		v.Pools = append(v.Pools, p)
 		holdsData := p.has(roleData) || slices.ContainsFunc(p.Roles, isDataTier)
 		if holdsData && p.Count > 0 && set.hasDefaultClaim() {
@@ -200,7 +223,6 @@ func (set eckPool) pool() Pool {
 		p.Roles = append([]string{}, strings.FieldsFunc(roles, func(r rune) bool { return r == ',' || r == ' ' })...)
 	}
 	for _, claim := range set.Claims {
-		p.claims = append(p.claims, claim.Metadata.Name)
 		if claim.Metadata.Name == eckClaim {
 			p.Size = string(claim.Spec.Resources.Requests["storage"])
 			p.Class = claim.Spec.StorageClassName

@@ -91,12 +91,7 @@ func (r Request) Update(live *unstructured.Unstructured) Plan { return r.plan(li
 
 func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	operator := For(r.Spec.Operator)
-	var last fields
-	// A damaged annotation is treated as absent.
-	_ = json.Unmarshal([]byte(base.GetAnnotations()[annotationFields]), &last)
-	if totalPathLength(last, 0) > maxObjectPaths {
-		last = nil
-	}
+	last := recordedFields(base)
 	var d draft
 	err := checkPaths(r.Spec)
 	if err == nil {
@@ -131,6 +126,17 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 		p.Blocked = removeOneAtATime(&p, live)
 	}
 	return p
+}
+
+// recordedFields returns the fields that we last set on an object.
+func recordedFields(o metav1.Object) fields {
+	var last fields
+	// A damaged annotation is treated as absent.
+	_ = json.Unmarshal([]byte(o.GetAnnotations()[annotationFields]), &last)
+	if totalPathLength(last, 0) > maxObjectPaths {
+		return nil
+	}
+	return last
 }
 
 // adopted reports whether there is an object, and someone else made it.

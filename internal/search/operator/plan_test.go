@@ -274,7 +274,27 @@ func TestReadiness(t *testing.T) {
 		"OpenSearch":      {openSearchSpec, "status: {" + formed + "health: green, availableNodes: 3}", ""},
 		"OpenSearchEarly": {openSearchSpec, "status: {phase: RUNNING, version: 2.19.0, health: green, availableNodes: 3}", "the cluster has not formed yet"},
 		"OpenSearchShort": {openSearchSpec, "status: {" + formed + "health: green, availableNodes: 2}", "2 of 3 nodes are available"},
-		"NoneOfNone":      {openShiftSpec, "spec: {nodes: []}", "0 of 0 nodes are available"},
+		"ECKUpgrading": {
+			eckSpec, "status: {phase: ApplyingChanges, version: 8.16.0, health: yellow, availableNodes: 2, conditions: [{type: ReconciliationComplete, status: 'False', message: Busy}], " +
+				"inProgressOperations: {upgrade: {nodes: [{name: a}, {name: b, predicate: one_master_at_a_time}]}}}",
+			"upgrading from 8.16.0 to 8.17.0; 2 of 3 nodes are available; the operator reports: Busy; node b waits for the rule one_master_at_a_time",
+		},
+		"ECKStalled": {
+			eckSpec, "status: {phase: Stalled, availableNodes: 4, inProgressOperations: {downscale: {nodes: [{name: a, explanation: no room}]}}}",
+			"ECK's phase is Stalled; the operator reports: node a cannot leave: no room",
+		},
+		"OpenSearchUpgrading": {
+			openSearchSpec, "status: {initialized: true, phase: UPGRADING, version: 2.18.0, health: green, availableNodes: 3, componentsStatus: [{component: Upgrader, status: Upgrading, description: hot, conditions: [Busy]}]}",
+			`upgrading from 2.18.0 to 2.19.0; the operator reports: pool "hot": Busy`,
+		},
+		"OpenSearchTakenBack":  {openSearchSpec, "status: {" + formed + "health: green, availableNodes: 3, componentsStatus: [{component: Upgrader, status: Upgrading, conditions: [Busy]}]}", ""},
+		"OpenSearchRestarting": {openSearchSpec, "status: {" + formed + "health: green, availableNodes: 3, componentsStatus: [{component: RollingRestart, status: InProgress}]}", "the nodes are being restarted"},
+		"OpenShiftRestarting": {
+			openShiftSpec, "status: {nodes: [{deploymentName: a, upgradeStatus: {underUpgrade: 'True'}, conditions: [{type: Unschedulable, status: 'True', message: no room}]}]}",
+			"the nodes are being restarted; 0 of 3 nodes are available; the operator reports: node a has Unschedulable (no room)",
+		},
+		"OpenShiftFlapping": {openShiftSpec, "status: {conditions: [{type: InvalidRedundancy, status: 'True'}]}", "0 of 3 nodes are available"},
+		"NoneOfNone":        {openShiftSpec, "spec: {nodes: []}", "0 of 0 nodes are available"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := request(t, tc.spec, "")

@@ -117,7 +117,7 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 		return nil, err
 	}
 	url := cmp.Or(mg.Spec.ForProvider.URL, v.Service.URL())
-	warnings, err := e.warnings(v)
+	warnings, err := e.warnings(ctx, v, url)
 	if err != nil {
 		return nil, err
 	}
@@ -150,17 +150,23 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 }
 
 // warnings leaves out those that the next write puts right.
-func (e *external) warnings(v *operator.View) ([]string, error) {
+func (e *external) warnings(ctx context.Context, v *operator.View, url string) ([]string, error) {
 	object := e.found.Object
+	next := v
 	if e.decision.Action == operator.ActionUpdate {
+		var err error
 		object = e.decision.Object
-		next, err := e.operator.Read(object)
+		next, err = e.operator.Read(object)
 		if err != nil {
 			return nil, err
 		}
-		v = next
 	}
-	return slices.Concat(v.Warnings, operator.AmountWarnings(object)), nil
+	warnings := slices.Concat(next.Warnings, operator.AmountWarnings(object))
+	mismatch, err := locate.CertificateWarning(ctx, e.ns, v.Service, url)
+	if mismatch != "" {
+		warnings = append(warnings, mismatch)
+	}
+	return warnings, err
 }
 
 func (e *external) Create(ctx context.Context, mg *resource) (managed.ExternalCreation, error) {
