@@ -23,7 +23,8 @@ var searchCluster = &kind{
 		if s.has(adoption) {
 			legacy := versionedCluster(s, "legacy", "ECK", 9)
 			u := s.createWorkload(`{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {namespace: $NS, name: legacy},
-  spec: {version: 9.1.0, nodeSets: [{name: hot, count: 3}]}}`)
+  spec: {version: 9.1.0, nodeSets: [{name: hot, count: 3,
+    volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}]}}`)
 			legacy.adopt(u.GetName(), searchClusterID(u))
 			all = append(all, legacy)
 		}

@@ -137,10 +137,10 @@ spec:
   redundancyPolicy: SingleRedundancy
   nodeSpec: {proxyResources: {}, resources: {limits: {memory: 16Gi}, requests: {cpu: "1", memory: 16Gi}}}
   nodes:
-  - {genUUID: $IDmaster, nodeCount: 3, roles: [master, client, data], resources: {}, storage: {size: 5Gi}}
-  - {genUUID: $ID, nodeCount: 1, roles: [client, data], resources: {}, storage: {size: 5Gi}}`, "$ID", strings.ReplaceAll(e.Namespace, "-", "")+"xy")))
+  - {genUUID: $IDmaster, nodeCount: 3, roles: [master, client, data], resources: {}, storage: {size: 5Gi}, proxyResources: {limits: {memory: 512Mi}}}
+  - {genUUID: $ID, nodeCount: 1, roles: [client, data], resources: {}, storage: {size: 5Gi}, proxyResources: {limits: {memory: 512Mi}}}`, "$ID", strings.ReplaceAll(e.Namespace, "-", "")+"xy")))
 	const jaeger = `{apiVersion: jaegertracing.io/v1, kind: Jaeger, metadata: {name: x-y},
-  spec: {strategy: production, storage: {type: elasticsearch, elasticsearch: {nodeCount: 4, useCertManagement: true, storage: {size: 5Gi}}}}}`
+  spec: {strategy: production, storage: {type: elasticsearch, elasticsearch: {nodeCount: 4, useCertManagement: true, storage: {size: 5Gi}, proxyResources: {limits: {memory: 512Mi}}}}}}`
 	e.checkAdoptedAsTheyAre([]*unstructured.Unstructured{e.object(openShift, "elasticsearch")}, func(args ...string) imported {
 		return runImport(e.Env, jaeger, append(args, "-n", e.Namespace, "--provider-config", e.Namespace)...)
 	})

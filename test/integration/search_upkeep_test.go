@@ -151,7 +151,7 @@ func TestStuckUpgradeIsShown(t *testing.T) {
 	}
 	each(t, map[string]want{
 		"ECK":        {eck, "version: 9.2.0", "upgrading from 9.1.0 to 9.2.0; ECK's phase is ApplyingChanges; the operator reports: Nodes upgrade in progress"},
-		"OpenSearch": {openSearch, "version: 3.3.0", `upgrading from 3.2.0 to 3.3.0; the operator reports: pool "hot": Waiting for node to drain`},
+		"OpenSearch": {openSearch, "version: 3.3.0", `upgrading from 3.2.0 to 3.3.0; the operator reports: pool "hot": preparing for pod delete`},
 		"OpenShift":  {openShift, "overrides: {nodeSpec: {nodeSelector: {disk: ssd}}}", "the nodes are being restarted"},
 	}, func(e *search, tc want) {
 		e.start()

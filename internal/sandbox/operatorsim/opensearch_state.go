@@ -58,7 +58,7 @@ func (rec *reconciliation) upgradeOpenSearch(spec openSearchSpec, status *openSe
 		return cmp.Or(rec.version, wanted)
 	case rec.stalled():
 		status.Phase = "UPGRADING"
-		status.Components = []openSearchComponent{{"Upgrader", "Upgrading", spec.NodePools[0].Component, []string{"Waiting for node to drain"}}}
+		status.Components = []openSearchComponent{{"Upgrader", "Upgrading", spec.NodePools[0].Component, []string{"preparing for pod delete"}}}
 		return status.Version
 	default:
 		status.Version = wanted
