@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -120,7 +121,10 @@ func (c *cluster) checkHealthyDuring(step func()) {
 		}
 		watching.Wait()
 		for _, complaint := range sets.List(seen.Delete("")) {
-			c.Errorf("during the upgrade, %s", complaint)
+			turnsRenewalOn := strings.Contains(complaint, ": UpToDate is False") && strings.Contains(complaint, renewalField)
+			if !turnsRenewalOn {
+				c.Errorf("during the upgrade, %s", complaint)
+			}
 		}
 	}()
 	for _, gvk := range c.kinds {

@@ -3,6 +3,7 @@
 package upgrade
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 
@@ -13,16 +14,25 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
+	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
 var (
-	eckKind       = schema.GroupVersionKind{Group: "elasticsearch.k8s.elastic.co", Version: "v1", Kind: "Elasticsearch"}
-	operatorKinds = []schema.GroupVersionKind{
+	eckKind        = schema.GroupVersionKind{Group: "elasticsearch.k8s.elastic.co", Version: "v1", Kind: "Elasticsearch"}
+	openSearchKind = schema.GroupVersionKind{Group: "opensearch.org", Version: "v1", Kind: "OpenSearchCluster"}
+	operatorKinds  = []schema.GroupVersionKind{
 		eckKind,
-		{Group: "opensearch.org", Version: "v1", Kind: "OpenSearchCluster"},
+		openSearchKind,
 		{Group: "logging.openshift.io", Version: "v1", Kind: "Elasticsearch"},
 	}
 )
+
+// renewalField is the one setting that an upgrade gives an OpenSearch cluster. It restarts no node.
+const renewalField = "rotateDaysBeforeExpiry"
+
+func changedByRenewal(path string) bool {
+	return strings.HasSuffix(path, "."+renewalField) || path == "metadata.generation" || path == "metadata.annotations.search.appstack.crossplane.io/fields"
+}
 
 type search struct {
 	*cluster
@@ -76,6 +86,9 @@ func (s *search) objects() objects {
 	for _, gvk := range append(operatorKinds, corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")) {
 		for _, u := range s.list(gvk) {
 			all[id(u)] = fieldsOfObject(u)
+			if gvk == openSearchKind {
+				maps.DeleteFunc(all[id(u)], func(path, _ string) bool { return changedByRenewal(path) })
+			}
 		}
 	}
 	return all
@@ -94,6 +107,11 @@ func (s *search) writes() map[string]int {
 }
 
 func (s *search) edit() {
+	for _, u := range s.list(openSearchKind) {
+		for _, layer := range []string{"http", "transport"} {
+			s.Check(harness.Diff("renewal for "+layer, "30", fieldsOfObject(u)["spec.security.tls."+layer+"."+renewalField]))
+		}
+	}
 	object := func() fields { return fieldsOfObject(s.get(eckKind, namespace, "logs")) }
 	s.checkRemoves(s.resource("SearchCluster", "logs"), "{objectMetadata: null}", object, "metadata.labels.tier")
 }

@@ -156,8 +156,8 @@ func (s openShift) check(want, have *View) error {
 	}
 	for _, p := range want.Pools {
 		before, existed := have.pool(p)
-		// This is the form in which a pool without data is removed.
-		leaves := p.Count == 0 && slices.Equal(p.Roles, []string{roleData}) && !before.has(roleData)
+		// A pool without data takes the role data while it is removed, and may be asked for again meanwhile.
+		leavesOrReturns := (p.isPlaceholder() && !before.has(roleData)) || (before.isPlaceholder() && !p.has(roleData))
 		switch order, ok := quantity.Compare(p.Size, before.Size); {
 		case len(p.Roles) == 0:
 			return fault.Invalidf("pool %q has no role; give it the role client", p.Name)
@@ -165,7 +165,7 @@ func (s openShift) check(want, have *View) error {
 			return fault.Invalidf("the genUUID of pool %q has a dash, at which %s splits names; remove it", p.Name, title)
 		case !existed && len(want.Name+"-cdm-"+p.id+"-"+strconv.Itoa(int(p.Count))) > 63:
 			return fault.Invalidf("the names of pool %q's nodes would be too long for a label; shorten its genUUID", p.Name)
-		case existed && !leaves && !sameRoles(p.Roles, before.Roles):
+		case existed && !leavesOrReturns && !sameRoles(p.Roles, before.Roles):
 			return fault.Invalidf("the roles of pool %q cannot change, since they name its volumes; set them back, or %s", p.Name, adviceNewPool)
 		case existed && p.Size != before.Size && (!ok || order > 0):
 			return fault.Invalidf("%s ignores a change to the storage of pool %q; set it back to %s, or %s", title, p.Name, cmp.Or(before.Size, "none"), adviceNewPool)
@@ -173,6 +173,9 @@ func (s openShift) check(want, have *View) error {
 	}
 	return s.checkCounts(want, have)
 }
+
+// isPlaceholder reports whether the pool has the form in which it calls for no workload.
+func (p Pool) isPlaceholder() bool { return p.Count == 0 && slices.Equal(p.Roles, []string{roleData}) }
 
 // checkCounts rejects the changes of a pool's count that the operator would not carry out.
 func (s openShift) checkCounts(want, have *View) error {

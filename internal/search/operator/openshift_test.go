@@ -96,6 +96,7 @@ func TestPoolWithoutData(t *testing.T) {
 		if got, want := asText(poolsOf(p.Object)[1]), `{"genUUID":"b","nodeCount":0,"roles":["data"]}`; got != want {
 			t.Errorf("want the removed pool as %s, got %s", want, got)
 		}
+		checkError(t, with(2).Update(p.Object).Blocked, "")
 	}
 }
 

@@ -163,6 +163,10 @@ func (e *external) warnings(ctx context.Context, v *operator.View, url string) (
 	}
 	warnings := slices.Concat(next.Warnings, operator.AmountWarnings(object))
 	mismatch, err := locate.CertificateWarning(ctx, e.ns, v.Service, url)
+	if fault.Is(err, fault.Invalid) {
+		// A cluster can be managed without the right to read its Secrets.
+		return warnings, nil
+	}
 	if mismatch != "" {
 		warnings = append(warnings, mismatch)
 	}
