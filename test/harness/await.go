@@ -32,7 +32,7 @@ func (e *Env) Eventually(check func() string) {
 	start := time.Now()
 	for failure := check(); failure != ""; failure = check() {
 		waited := time.Since(start)
-		if waited > timeout {
+		if waited > e.Timeout {
 			e.Fatal(failure)
 		}
 		time.Sleep(min(max(waited/20, minInterval), maxInterval))

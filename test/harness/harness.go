@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -140,6 +141,8 @@ type Env struct {
 	*sandbox.Cluster
 
 	Namespace string
+	// Timeout limits each wait. A test of a slow program raises it.
+	Timeout time.Duration
 
 	clock    *clock
 	confined bool
@@ -176,7 +179,7 @@ func NewBare(tb testing.TB, options ...controlplane.Option) *Env {
 func newEnv(tb testing.TB, c *sandbox.Cluster) *Env {
 	tb.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(tb.Name(), "Test")), "")
-	e := &Env{TB: tb, Cluster: c, clock: &clock{}, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
+	e := &Env{TB: tb, Cluster: c, clock: &clock{}, Timeout: timeout, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
 	e.AddNamespace(e.Namespace)
 	return e
 }

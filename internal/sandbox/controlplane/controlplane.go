@@ -141,6 +141,8 @@ func (c *ControlPlane) start(ctx context.Context) error {
 		"--service-account-key-file=accounts.key",
 		"--service-account-signing-key-file=accounts.key",
 		"--disable-admission-plugins=ServiceAccount",
+		// As on most clusters. The OpenSearch operator's pods have a privileged init container.
+		"--allow-privileged=true",
 	}
 	args = append(args, c.serviceFlags...)
 	c.startAPIServer = func(ctx context.Context) error {
