@@ -166,6 +166,11 @@ func (f *fixture) field(u *unstructured.Unstructured, path string) string {
 	return text
 }
 
+func (f *fixture) awaitField(u *unstructured.Unstructured, path, want string) {
+	f.Helper()
+	f.Eventually(func() string { return harness.Diff(path+" of "+u.GetName(), want, f.field(u, path)) })
+}
+
 // associate creates an Association with a Secret of its own name. spec is its forProvider, in YAML.
 func (f *fixture) associate(name, spec string) *v1alpha1.Association {
 	f.Helper()

@@ -3,7 +3,9 @@
 package searchoperators_test
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,9 +24,11 @@ func TestLifecycle(t *testing.T) {
 	for name, tc := range map[string]struct {
 		operator     *operator
 		older, newer string
+		// leftovers are what the operator makes with no owner, and never deletes.
+		leftovers []string
 	}{
-		"ECK":        {eck, "9.1.0", "9.2.0"},
-		"OpenSearch": {openSearch, "3.1.0", "3.2.0"},
+		"ECK":        {eck, "9.1.0", "9.2.0", nil},
+		"OpenSearch": {openSearch, "3.1.0", "3.2.0", []string{"Secret logs-dashboards-password"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, tc.operator)
@@ -61,7 +65,9 @@ func TestLifecycle(t *testing.T) {
 				f.Check(harness.Diff("what is left on the server", nil, f.server().Left()))
 				f.AwaitGone(c)
 				f.AwaitGone(f.object())
-				f.Eventually(func() string { return harness.Diff("what is left in the namespace", nil, f.resourceVersions()) })
+				f.Eventually(func() string {
+					return harness.Diff("what is left in the namespace", tc.leftovers, slices.Sorted(maps.Keys(f.resourceVersions())))
+				})
 				f.awaitClaims(3, "20Gi")
 			})
 		})
