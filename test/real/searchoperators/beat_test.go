@@ -41,17 +41,21 @@ func TestECKsBeatUsesOurSecret(t *testing.T) {
 apiVersion: beat.k8s.elastic.co/v1beta1
 kind: Beat
 metadata: {name: %s}
-spec: {type: filebeat, version: 9.1.0, deployment: {}, elasticsearchRef: {secretName: %[1]s}}`, name))
+spec:
+  type: filebeat
+  version: 9.1.0
+  deployment: {}
+  elasticsearchRef: {secretName: %[1]s}
+  # ECK watches the Secrets of this list. Without it, the Beat would keep a rotated credential for hours.
+  secureSettings: [{secretName: %[1]s, entries: [{key: url}]}]`, name))
 		f.awaitField(beat, "status.elasticsearchAssociationStatus", "Established")
 		f.awaitField(beat, "status.health", "green")
 		first := f.awaitBeatOutput(name)
 
 		f.Annotate(a, appstack.AnnotationRotate, "once")
 		f.Eventually(func() string {
-			if harness.Diff("", first, f.awaitBeatOutput(name)) == "" {
-				return name + " still has its first credential"
-			}
-			return ""
+			now := f.awaitBeatOutput(name)
+			return harness.Diff(name+" has a new credential", true, now.Password != first.Password || now.APIKey != first.APIKey)
 		})
 		f.Check(harness.Diff("a write with "+name, "201 Created", f.request(f.secret(name), http.MethodPost, "/"+f.Namespace+".logs-1/_doc")))
 	}

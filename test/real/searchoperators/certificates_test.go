@@ -49,11 +49,18 @@ func TestOpenSearchRenewsCertificates(t *testing.T) {
 	f.awaitQuiet()
 	f.Check(daysLeft(10))
 
+	pods := f.server().members(f.Context())
 	f.provider = f.Start()
 	f.Eventually(func() string { return daysLeft(365) })
+	f.awaitQuiet()
+	for _, pod := range pods {
+		before := pod.UID
+		f.Must(f.Reload(&pod))
+		f.Check(harness.Diff("the UID of "+pod.Name, before, pod.UID))
+	}
 	f.checkReadsOnlyItsIndices(secret)
 
-	// The operator restarts no node for a new certificate.
+	// As no node restarts, they must load the certificates as they run.
 	config := &corev1.ConfigMap{ObjectMeta: f.Meta("logs-config")}
 	f.Must(f.Reload(config))
 	if settings := config.Data["opensearch.yml"]; !strings.Contains(settings, "certificates_hot_reload.enabled: true") {
