@@ -37,10 +37,10 @@ func (f *fixture) awaitEstablished(a *v1alpha1.Association) map[string]string {
 	return f.secret(a.SecretName())
 }
 
-// request does what an application would with nothing but its Secret. It returns the reply's status, or an error's text.
-func (f *fixture) request(secret map[string]string, method, path string) string {
+// post does what an application would with nothing but its Secret. It returns the reply's status, or an error's text.
+func (f *fixture) post(secret map[string]string, path string) string {
 	f.Helper()
-	r, err := http.NewRequestWithContext(f.Context(), method, secret["url"]+path, strings.NewReader("{}"))
+	r, err := http.NewRequestWithContext(f.Context(), http.MethodPost, secret["url"]+path, strings.NewReader("{}"))
 	f.Must(err)
 	r.Header.Set("Content-Type", "application/json")
 	if key := secret["api-key"]; key != "" {
@@ -61,6 +61,6 @@ func (f *fixture) request(secret map[string]string, method, path string) string 
 
 func (f *fixture) checkReadsOnlyItsIndices(secret map[string]string) {
 	f.Helper()
-	f.Check(harness.Diff("a search in its index", "200 OK", f.request(secret, http.MethodPost, "/"+f.Namespace+".logs/_search")))
-	f.Check(harness.Diff("a search in another", "403 Forbidden", f.request(secret, http.MethodPost, "/other/_search")))
+	f.Check(harness.Diff("a search in its index", "200 OK", f.post(secret, "/"+f.Namespace+".logs/_search")))
+	f.Check(harness.Diff("a search in another", "403 Forbidden", f.post(secret, "/other/_search")))
 }

@@ -5,7 +5,6 @@ package searchoperators_test
 import (
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -57,7 +56,7 @@ spec:
 			now := f.awaitBeatOutput(name)
 			return harness.Diff(name+" has a new credential", true, now.Password != first.Password || now.APIKey != first.APIKey)
 		})
-		f.Check(harness.Diff("a write with "+name, "201 Created", f.request(f.secret(name), http.MethodPost, "/"+f.Namespace+".logs-1/_doc")))
+		f.Check(harness.Diff("a write with "+name, "201 Created", f.post(f.secret(name), "/"+f.Namespace+".logs-1/_doc")))
 	}
 	f.checkRest(names...)
 }

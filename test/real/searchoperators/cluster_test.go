@@ -49,7 +49,7 @@ func (f *fixture) awaitRunning(c *v1alpha1.SearchCluster) {
 	f.Eventually(func() string {
 		have := map[string]string{}
 		for _, pod := range f.server().members(f.Context()) {
-			have[pod.Name] = version(&pod)
+			have[pod.Name] = imageTag(&pod)
 		}
 		return harness.Diff("the versions of the running nodes", want, have)
 	})

@@ -53,18 +53,18 @@ func startPods(ctx context.Context, cached client.Reader, c client.Client) {
 	_ = cached.List(ctx, pods)
 	for _, pod := range pods.Items {
 		if pod.Status.StartTime == nil {
-			start(&pod)
+			markStarted(&pod)
 			_ = c.Status().Update(ctx, &pod)
 		}
 	}
 }
 
-func start(pod *corev1.Pod) {
+func markStarted(pod *corev1.Pod) {
 	now := metav1.Now()
 	container := corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
 	ready := corev1.ConditionFalse
 	switch {
-	case strings.HasSuffix(version(pod), unreleasedPatch):
+	case strings.HasSuffix(imageTag(pod), unreleasedPatch):
 		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}
 	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways:
 		pod.Status.Phase = corev1.PodSucceeded
@@ -84,8 +84,7 @@ func start(pod *corev1.Pod) {
 	}
 }
 
-// version returns the tag of a pod's image.
-func version(pod *corev1.Pod) string {
+func imageTag(pod *corev1.Pod) string {
 	_, tag, _ := strings.Cut(pod.Spec.Containers[0].Image, ":")
 	return tag
 }

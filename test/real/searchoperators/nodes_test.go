@@ -117,7 +117,7 @@ func (n *nodes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	password := n.secret(ctx, found.cluster, o.adminSuffix)[o.adminPasswordKey]
 
 	s := n.server(o, found.cluster)
-	s.SetVersion(version(found.pod))
+	s.SetVersion(imageTag(found.pod))
 	s.SetAdmin(o.adminUser, string(password))
 	if o == eck {
 		// ECK logs in as a user of its own.

@@ -102,7 +102,7 @@ func (s *server) getNodes(w http.ResponseWriter, r *http.Request) {
 	}
 	members := map[string]member{}
 	for _, pod := range s.members(r.Context()) {
-		members[pod.Name] = member{Name: pod.Name, Version: version(&pod)}
+		members[pod.Name] = member{Name: pod.Name, Version: imageTag(&pod)}
 	}
 	replyWithNodes(w, members)
 }
