@@ -14,9 +14,10 @@ var builtInDataStreams = strings.Fields(`logs-*-* metrics-*-* synthetics-*-* tra
 // clusterRoutes are what clients ask of the cluster as a whole, and what they store in it.
 func clusterRoutes() []route {
 	all := []route{
-		onCluster("GET", "/_nodes", "cluster:monitor/nodes/info", `{"nodes":{}}`),
+		onCluster("GET", "/_nodes/ingest", "cluster:monitor/nodes/info", `{"nodes":{}}`),
 		onCluster("GET", "/_nodes/stats", "cluster:monitor/nodes/stats", `{"nodes":{}}`),
 		onCluster("GET", "/_tasks", "cluster:monitor/tasks/lists", `{"nodes":{}}`),
+		onCluster("GET", "/_cluster/settings", "cluster:monitor/state", `{}`),
 		onCluster("PUT", "/_cluster/settings", "cluster:admin/settings/update", acknowledged),
 	}
 	all = append(all, definitionRoutes("/_template/", "indices:admin/template/")...)

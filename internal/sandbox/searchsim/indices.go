@@ -23,6 +23,8 @@ func indexRoutes() []route {
 		{methods: "GET", path: "/_data_stream/{name}", scope: Documents, handle: describing("indices:admin/data_stream/get")},
 		{methods: "DELETE", path: "/{name}", scope: Documents, handle: deleting("indices:admin/delete")},
 		{methods: "DELETE", path: "/_data_stream/{name}", scope: Documents, handle: deleting("indices:admin/data_stream/delete")},
+		{methods: "GET", path: "/_resolve/index/{name}", scope: Documents, handle: describing("indices:admin/resolve/index")},
+		{methods: "GET", path: "/_cat/shards/{name}", scope: Documents, action: "cluster:monitor/state", handle: describing("indices:monitor/stats")},
 		onIndex("GET", "/_mapping", "indices:admin/mappings/get", `{}`),
 		onIndex("PUT POST", "/_mapping", putMapping, acknowledged),
 		onIndex("GET", "/_settings", "indices:monitor/settings/get", `{}`),

@@ -54,6 +54,7 @@ func TestPrivileges(t *testing.T) {
 		}},
 		"AutoConfigure": {elastic, "", "create_doc auto_configure", map[string]int{
 			"POST /later/_doc": 201, "POST /logs-a-b/_doc": 201, "PUT /last": 403, "POST /other/_doc": 403,
+			"POST /local/_doc?require_data_stream=true": 404,
 		}},
 		"Write": {elastic, "", "write", map[string]int{
 			"PUT /local/_doc/1": 201, "DELETE /local/_doc/1": 200, "PUT /logs-a-b/_doc/1": 400, "POST /later/_doc": 403, "DELETE /local": 403,

@@ -148,6 +148,8 @@ func (s *Server) apply(r request, w write) reply {
 	switch {
 	case w.op != opCreate && s.isDataStream(w.index):
 		return illegal("only write ops with an op_type of create are allowed in data streams")
+	case r.URL.Query().Get("require_data_stream") == "true" && !s.isDataStream(w.index):
+		return refuse(http.StatusNotFound, "index_not_found_exception", "no such index [%s] and the request requires a data stream", w.index)
 	case w.op == opDelete:
 		return fixed(`{"result":"deleted"}`)
 	case w.op == opUpdate:
