@@ -20,14 +20,22 @@ type preset struct {
 
 // An API key's stamp has a digest of its rights, so a change here rotates the keys with that preset.
 var presets = map[v1alpha1.Preset]preset{
-	v1alpha1.PresetFilebeat:      shipper([]string{monitor, readILM, readPipeline}, "filebeat-*"),
-	v1alpha1.PresetMetricbeat:    shipper([]string{monitor, readILM}, "metricbeat-*"),
-	v1alpha1.PresetHeartbeat:     shipper([]string{monitor, readILM}, "heartbeat-*"),
-	v1alpha1.PresetAuditbeat:     shipper([]string{monitor, readILM}, "auditbeat-*"),
-	v1alpha1.PresetPacketbeat:    shipper([]string{monitor, readILM}, "packetbeat-*"),
-	v1alpha1.PresetLogstash:      shipper([]string{monitor}, "logs-*", "metrics-*", "synthetics-*", "traces-*", "logstash", "logstash-*", "ecs-logstash", "ecs-logstash-*"),
-	v1alpha1.PresetFluentBit:     shipper(nil, "fluent-bit*"),
-	v1alpha1.PresetOpenTelemetry: shipper(nil, "logs-*-*", "metrics-*-*", "traces-*-*"),
+	v1alpha1.PresetFilebeat:   shipper([]string{monitor, readILM, readPipeline}, "filebeat-*"),
+	v1alpha1.PresetMetricbeat: shipper([]string{monitor, readILM}, "metricbeat-*"),
+	v1alpha1.PresetHeartbeat:  shipper([]string{monitor, readILM}, "heartbeat-*"),
+	v1alpha1.PresetAuditbeat:  shipper([]string{monitor, readILM}, "auditbeat-*"),
+	v1alpha1.PresetPacketbeat: shipper([]string{monitor, readILM}, "packetbeat-*"),
+	v1alpha1.PresetFluentBit:  shipper(nil, "fluent-bit*"),
+	// The Collector's exporter for OpenSearch puts ss4o_ before the names.
+	v1alpha1.PresetOpenTelemetry: shipper(nil, "logs-*-*", "metrics-*-*", "traces-*-*", "ss4o_*"),
+	// Outside data streams, Logstash asks for its rollover alias and its policy before it writes.
+	v1alpha1.PresetLogstash: {
+		cluster: []string{monitor, readILM},
+		indices: []v1alpha1.IndexRights{
+			rightsOn([]string{"logs-*", "metrics-*", "synthetics-*", "traces-*", "logstash", "logstash-*", "ecs-logstash", "ecs-logstash-*"},
+				v1alpha1.PrivilegeCreateDoc, v1alpha1.PrivilegeAutoConfigure, v1alpha1.PrivilegeViewIndexMetadata),
+		},
+	},
 	v1alpha1.PresetJaeger: {
 		cluster: []string{monitor, manageTemplates},
 		indices: []v1alpha1.IndexRights{
@@ -36,7 +44,7 @@ var presets = map[v1alpha1.Preset]preset{
 		afterPrefix: "-jaeger-*",
 	},
 	v1alpha1.PresetAPMServer: {
-		cluster: []string{monitor, manageTemplates},
+		cluster: []string{monitor},
 		indices: []v1alpha1.IndexRights{
 			rightsOn([]string{"traces-apm*", "metrics-apm*", "logs-apm*"}, v1alpha1.PrivilegeCreateDoc, v1alpha1.PrivilegeAutoConfigure),
 			rightsOn([]string{"traces-apm.sampled-*"}, v1alpha1.PrivilegeMaintenance, v1alpha1.PrivilegeMonitorIndex, v1alpha1.PrivilegeRead),
@@ -44,14 +52,13 @@ var presets = map[v1alpha1.Preset]preset{
 		},
 		elasticsearchOnly: true,
 	},
+	// The Beats beside a watched cluster load their own templates, policies, pipelines and data streams.
 	v1alpha1.PresetStackMonitoring: {
-		cluster: []string{
-			monitor, manageTemplates, "manage_ingest_pipelines", "manage_ilm", readILM,
-			"cluster:admin/xpack/watcher/watch/put", "cluster:admin/xpack/watcher/watch/delete",
-		},
+		cluster: []string{monitor, manageTemplates, "manage_ingest_pipelines", "manage_ilm"},
 		indices: []v1alpha1.IndexRights{
-			rightsOn([]string{"metricbeat-*", "filebeat-*", "logs-elastic*"}, v1alpha1.PrivilegeManage, v1alpha1.PrivilegeRead, v1alpha1.PrivilegeCreateDoc),
-			rightsOn([]string{".monitoring-*"}, v1alpha1.PrivilegeAll),
+			rightsOn([]string{"metricbeat-*", "filebeat-*", "logs-elastic*"},
+				v1alpha1.PrivilegeCreateDoc, v1alpha1.PrivilegeAutoConfigure, v1alpha1.PrivilegeCreateIndex, v1alpha1.PrivilegeViewIndexMetadata),
+			rightsOn([]string{".monitoring-*"}, v1alpha1.PrivilegeCreateDoc, v1alpha1.PrivilegeAutoConfigure),
 		},
 		elasticsearchOnly: true,
 	},
