@@ -262,20 +262,26 @@ func (l login) secret() string { return cmp.Or(l["password"], l["api-key"], l["t
 
 // try does what an application would with nothing but its Secret. It returns 0 for no reply.
 func (e *search) try(l login, method, path string) int {
+	body := "{}"
+	if method == http.MethodGet {
+		body = ""
+	}
+	status, _ := e.send(l, method, path, body)
+	return status
+}
+
+// send is try with a body, and also returns that of the reply.
+func (e *search) send(l login, method, path, body string) (int, string) {
 	address, err := url.Parse(l["url"])
 	if err != nil || address.Host == "" {
-		return 0
+		return 0, ""
 	}
 	settings := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: address.Hostname()}
 	settings.RootCAs.AppendCertsFromPEM([]byte(l["ca.crt"]))
 	if pair, err := tls.X509KeyPair([]byte(l["tls.crt"]), []byte(l["tls.key"])); err == nil {
 		settings.Certificates = []tls.Certificate{pair}
 	}
-	var body io.Reader
-	if method != http.MethodGet {
-		body = strings.NewReader("{}")
-	}
-	r, _ := http.NewRequestWithContext(e.Context(), method, address.Scheme+"://"+e.resolve(address.Host)+strings.ReplaceAll(path, "$NS", e.Namespace), body)
+	r, _ := http.NewRequestWithContext(e.Context(), method, address.Scheme+"://"+e.resolve(address.Host)+strings.ReplaceAll(path, "$NS", e.Namespace), strings.NewReader(body))
 	r.Header.Set("Content-Type", "application/json")
 	switch {
 	case l["username"] != "":
@@ -287,10 +293,11 @@ func (e *search) try(l login, method, path string) int {
 	}
 	reply, err := (&http.Transport{TLSClientConfig: settings, DisableKeepAlives: true}).RoundTrip(r)
 	if err != nil {
-		return 0
+		return 0, ""
 	}
-	_ = reply.Body.Close()
-	return reply.StatusCode
+	defer func() { _ = reply.Body.Close() }()
+	answer, _ := io.ReadAll(reply.Body)
+	return reply.StatusCode, string(answer)
 }
 
 // awaitRead waits until a search of an index gets a status.
