@@ -15,3 +15,7 @@ spec:
       storage: {size: 10Gi}
       resources:
         limits: {memory: 2Gi}
+    # These two clients need more than the indices of their own namespace.
+    grants:
+    - namespaces: [observability]
+      presets: [Jaeger, OpenTelemetry]
