@@ -11,7 +11,7 @@ import (
 
 const (
 	// A run waits for settle, and settleEach for each resource, so that the last events and the
-	// config's count of its users are written.
+	// counts of a config's users and an instance's bindings are written.
 	settle     = 3 * time.Second
 	settleEach = 2 * time.Millisecond
 	// profileFor is how much of a run a CPU profile covers.

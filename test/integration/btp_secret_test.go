@@ -194,6 +194,7 @@ func TestBTPWritesNothingInSteadyState(t *testing.T) {
 		e.Must(e.Reload(e.config))
 		return harness.Diff("users", 4, e.config.Status.Users)
 	})
+	awaitConsumers(e.Env, &instance{ObjectMeta: e.Meta("db")}, 1, "app")
 	names := []string{"db", "app", "taken", "waiting"}
 	running.AwaitReconciles(2, names...)
 

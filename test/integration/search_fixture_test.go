@@ -339,6 +339,7 @@ func (e *search) checkNoWrites(running *harness.Provider, names ...string) {
 		})
 	}
 	running.AwaitReconciles(3, names...)
+	e.awaitListed()
 	before := len(writes())
 	running.AwaitReconciles(5, names...)
 	e.Check(harness.Diff("writes in a steady state", nil, writes()[before:]))

@@ -32,7 +32,7 @@ import (
 const (
 	batchDelay            = 500 * time.Millisecond
 	batchDelayPerConsumer = 50 * time.Millisecond
-	maxBatchDelay         = 10 * time.Second
+	maxBatchDelay         = 3 * time.Second
 )
 
 // keyIndex is the cache's index of targets by Relation.Keys, and of consumers by Relation.Holds.
