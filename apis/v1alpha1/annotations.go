@@ -6,6 +6,10 @@ const (
 	// whose external object this resource may take.
 	AnnotationTakeOverFrom = Group + "/take-over-from"
 
+	// AnnotationProtected keeps the external object from being deleted or replaced, and has the
+	// connection Secret outlive the resource. Any value but false, no, off and 0 protects.
+	AnnotationProtected = Group + "/protected"
+
 	// AnnotationRotate replaces a credential once for each new value.
 	AnnotationRotate = Group + "/rotate"
 

@@ -24,6 +24,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
+	"github.com/providerappstack/provider-appstack/internal/core/uninstall"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
@@ -72,6 +73,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		closeEnv()
 		return nil, nil, err
 	}
+	writer := secret.NewWriter(mgr.GetClient(), secrets)
 	return &lifecycle.Env{
 		Poll:            o.Poll,
 		Workers:         o.MaxConcurrentReconciles,
@@ -86,8 +88,9 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Cache:           mgr.GetCache(),
 		Hub:             hub,
 		Clusters:        clusters,
-		Writer:          secret.NewWriter(mgr.GetClient(), secrets),
-		Access:          access.NewReviewer(mgr.GetClient()),
+		Writer:          writer,
+		Uninstaller:     uninstall.New(mgr.GetClient(), mgr.GetAPIReader(), writer),
+		Access:          access.NewReviewer(mgr.GetClient(), mgr.GetAPIReader()),
 		Outbound:        clients,
 		Metrics:         lifecycle.NewMetrics(t.Metrics),
 		Tracer:          t.Tracing.Tracer(name),

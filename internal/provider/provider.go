@@ -164,11 +164,13 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 	options.Gate, options.Groups = g, []string{v1alpha1.Group}
 	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: target.UsersOfSecret}
 	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, env.Clock, associations) })
+	kinds := providerconfig.Kinds()
 	for _, kind := range managed {
 		gvk, err := kind.Install(mgr.GetScheme())
 		if err != nil {
 			return err
 		}
+		kinds = append(kinds, gvk)
 		options.Groups = append(options.Groups, gvk.Group)
 		register(func() error {
 			return errors.Wrapf(kind.Setup(ctx, mgr, env), "cannot start the %s controller", gvk.Kind)
@@ -182,6 +184,9 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 		register(func() error {
 			return errors.Wrapf(relation.Setup(ctx, mgr, env.Selector), "cannot start the controller that lists %s", relation.Field)
 		}, kinds...)
+	}
+	if err := env.Uninstaller.Setup(mgr, kinds); err != nil {
+		return errors.Wrap(err, "cannot start the uninstall controller")
 	}
 	return errors.Wrap(customresourcesgate.Setup(unelected{mgr}, options), "cannot start the CRD gate")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
@@ -84,6 +85,8 @@ func decideCreate(want Desired, have Observed) Plan {
 func checkCreate(want Desired, have Observed) error {
 	lostID := have.ProvisionedID
 	switch {
+	case lostID != "" && policy.Protected(want.Resource):
+		return fault.Invalidf("service instance %s has been deleted outside; to have a new, empty one made, remove the annotation %s and set onExternalLoss: Recreate", lostID, v1alpha1.AnnotationProtected)
 	case lostID != "" && want.Resource.Spec.ForProvider.OnExternalLoss != btpv1alpha1.ExternalLossRecreate:
 		return fault.Invalidf("service instance %s has been deleted outside; set onExternalLoss: Recreate to have a new, empty one made", lostID)
 	case lostID == "" && want.Claim.Adopt != "":
@@ -140,6 +143,8 @@ func decideFailed(want Desired, have Observed) (Action, error) {
 		return Wait, needsPerson("mend or delete it there")
 	case !policy.Allows(want.Resource, policy.Create, policy.Update, policy.Delete):
 		return Wait, needsPerson("delete it there, or allow Create, Update and Delete in managementPolicies to have it made again")
+	case policy.Protected(want.Resource):
+		return Wait, needsPerson("delete it there, or remove the annotation " + v1alpha1.AnnotationProtected + ", to have it made again")
 	case o.LastOperation.CleaningUp():
 		return DeleteFailedCreate, have.CleanupError(want.Parameters)
 	default:

@@ -112,11 +112,7 @@ func convertInstance(o *object) {
 	if spec.PlanID == "" && (spec.Offering == "" || spec.Plan == "") {
 		o.failf("spec", "needs serviceOfferingName and servicePlanName")
 	}
-	var limited xpv2.ManagementPolicies
-	if prevent, _ := o.takeAnnotation(sapPreventDeletion); strings.EqualFold(prevent, "true") {
-		limited = allButDelete()
-		o.notef("metadata.annotations."+sapPreventDeletion, "with --manage its policies leave out Delete, so deleting the resource keeps the instance")
-	}
+	prevent, _ := o.takeAnnotation(sapPreventDeletion)
 	// sapState has already recorded this annotation for the bindings.
 	o.takeAnnotation(sapMetadataName)
 	if len(spec.ParametersFrom) > 0 && (spec.WatchParameters == nil || !*spec.WatchParameters) {
@@ -133,8 +129,12 @@ func convertInstance(o *object) {
 	o.run.sap.recordParameterSecrets(o, spec.ParametersFrom)
 
 	metadata, name := spec.adopt(o, status, status.InstanceID)
+	if strings.EqualFold(prevent, "true") {
+		metav1.SetMetaDataAnnotation(&metadata, appstack.AnnotationProtected, "true")
+		o.notef("metadata.annotations."+sapPreventDeletion, "becomes %s, which keeps the instance; to have a deletion refused too, apply cluster/admission-protected.yaml", appstack.AnnotationProtected)
+	}
 	o.emit(v1alpha1.GroupVersion.WithKind(sapInstanceKind), &v1alpha1.ServiceInstance{ObjectMeta: metadata, Spec: v1alpha1.ServiceInstanceSpec{
-		ManagedResourceSpec: o.managed(o.run.sap.configFor(o, o.namespace()), limited),
+		ManagedResourceSpec: o.managed(o.run.sap.configFor(o, o.namespace()), nil),
 		ForProvider: v1alpha1.ServiceInstanceParameters{
 			Name: name, ServiceOfferingName: spec.Offering, ServicePlanName: spec.Plan, ServicePlanID: spec.PlanID, DataCenter: spec.DataCenter,
 			BrokerInput: spec.BrokerInput, CustomTags: spec.CustomTags, Shared: spec.Shared,

@@ -64,6 +64,9 @@ type Review struct {
 	// if no other is denied, and OnlyOldCredential is then set.
 	Denial            error
 	OnlyOldCredential bool
+	// NamespaceDeleted says that Denial's namespace is gone or going. ExplainDenial sets it.
+	NamespaceDeleted bool
+	deniedLink       Link
 	// EditDenial is the error for a denied link that is for an edit.
 	EditDenial error
 	// Err is what kept the remaining links from being reviewed.
@@ -105,6 +108,7 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 			review.EditDenial = denial(account, link)
 		case review.Denial == nil || !link.ForOldCredential:
 			review.Denial = denial(account, link)
+			review.deniedLink = link
 			review.OnlyOldCredential = link.ForOldCredential
 		}
 	}

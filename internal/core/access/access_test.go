@@ -51,7 +51,7 @@ func TestReview(t *testing.T) {
 				return nil
 			}}
 			target := &Target{Links: tc.links, MoreLinks: func(context.Context) ([]Link, error) { return tc.more, nil }}
-			review := NewReviewer(server).Review(t.Context(), "shop", target)
+			review := NewReviewer(server, server).Review(t.Context(), "shop", target)
 
 			got = summary{Asked: got.Asked, Granted: len(review.Granted), Denied: review.Denial != nil, OnlyOld: review.OnlyOldCredential, Errored: review.Err != nil}
 			if diff := cmp.Diff(tc.want, got); diff != "" {

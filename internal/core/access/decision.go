@@ -12,6 +12,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
+// ReasonNamespaceDeleted is the reason of Authorized when the target's namespace is gone or going.
+const ReasonNamespaceDeleted xpv2.ConditionReason = "NamespaceDeleted"
+
 // A Consumer is what Decide needs to know about the resource under review.
 type Consumer struct {
 	// DeniedSince is when the present denial began.
@@ -34,6 +37,8 @@ type Decision struct {
 	// otherwise the reason that the review failed.
 	Err    error
 	Denied bool
+	// NamespaceDeleted says that the denial comes from the deletion of the target's namespace.
+	NamespaceDeleted bool
 	// GracePeriodExpired says that all of the consumer's credentials must be revoked.
 	GracePeriodExpired bool
 	// Orphaning says that a denied consumer is deleted, with policies that would leave its credentials.
@@ -79,6 +84,7 @@ func Decide(review Review, c Consumer, now time.Time) Decision {
 
 	d.Granted = nil
 	d.Denied = true
+	d.NamespaceDeleted = review.NamespaceDeleted
 	d.Err = review.Denial
 	if c.ObserveOnly {
 		return d
@@ -103,6 +109,9 @@ func (d Decision) Covers(namespace string, link Link) bool {
 func (d Decision) Condition(now time.Time) (xpv2.Condition, bool) {
 	c := xpv2.Condition{Type: v1alpha1.TypeAuthorized, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(now)}
 	switch {
+	case d.NamespaceDeleted:
+		c.Reason = ReasonNamespaceDeleted
+		c.Message = d.Err.Error()
 	case d.Denied:
 		c.Reason = "Refused"
 		c.Message = d.Err.Error()

@@ -14,10 +14,15 @@ import (
 )
 
 // A Reviewer asks the API server.
-type Reviewer struct{ client client.Writer }
+type Reviewer struct {
+	client client.Writer
+	live   client.Reader
+}
 
-// NewReviewer returns a Reviewer that sends its reviews through c.
-func NewReviewer(c client.Writer) *Reviewer { return &Reviewer{client: c} }
+// NewReviewer returns a Reviewer that sends its reviews through c, and reads namespaces through live.
+func NewReviewer(c client.Writer, live client.Reader) *Reviewer {
+	return &Reviewer{client: c, live: live}
+}
 
 // allowed asks whether a ServiceAccount has a right. An error means that it is neither granted nor denied.
 func (r *Reviewer) allowed(ctx context.Context, account client.ObjectKey, right Link) (bool, error) {

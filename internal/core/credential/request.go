@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -15,8 +16,13 @@ import (
 
 // RevokeRequested implements lifecycle.Revoker.
 func (e *External[T]) RevokeRequested(ctx context.Context) error {
-	if err := e.readSecret(ctx); err != nil || !e.hasRevokeRequest() {
+	if err := e.readSecret(ctx); err != nil {
 		return err
+	}
+	// A deletion that protection holds up may last, so an overlap must still end.
+	hasOverlap := meta.WasDeleted(e.mg) && len(e.record.Retired) > 0
+	if !e.hasRevokeRequest() && !hasOverlap {
+		return nil
 	}
 	if err := e.claim.CheckOwnerID(e.mg); err != nil {
 		return err

@@ -93,6 +93,13 @@ func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
 		return inputs.TargetGone
 	}
 
+	if policy.Protected(e.mg) && !inputs.RevokeNow {
+		if err := e.revokeDue(ctx); err != nil && !fault.Is(err, fault.Waiting) {
+			return err
+		}
+		return fault.Queuedf("%w (the annotation %s keeps the Secret)", inputs.TargetGone, v1alpha1.AnnotationProtected)
+	}
+
 	deadline := e.State.targetGoneSince.Add(e.env.RevocationDelay)
 	if e.now().Before(deadline) && !inputs.RevokeNow {
 		scope.From(ctx).RequeueAt(deadline)

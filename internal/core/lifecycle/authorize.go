@@ -42,6 +42,11 @@ func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) a
 		}
 	}
 
+	if review.Denial != nil {
+		knewNamespace := authorized.Status == corev1.ConditionTrue || authorized.Reason == access.ReasonNamespaceDeleted || hasCredential(mg)
+		r.env.Access.ExplainDenial(ctx, &review, knewNamespace)
+	}
+
 	decision := access.Decide(review, access.Consumer{
 		DeniedSince: state.deniedSince,
 		GracePeriod: r.env.RevocationDelay,

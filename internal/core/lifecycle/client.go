@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/core/secret"
 )
 
 // A crossplaneClient is the client that the managed reconciler gets. It serves the resource
@@ -58,58 +61,64 @@ func (w statusWriter) Update(context.Context, client.Object, ...client.SubResour
 }
 
 func (c crossplaneClient) getSecret(ctx context.Context, key client.ObjectKey, into *corev1.Secret) error {
-	secret, err := c.rec.env.Secrets.Get(ctx, key)
+	stored, err := c.rec.env.Secrets.Get(ctx, key)
 	if err != nil {
 		return err
 	}
-	*into = *secret
+	*into = *stored
+	if metav1.GetControllerOf(into) != nil {
+		return nil
+	}
 	// Crossplane sets the owner only when the data differs. A restore drops the owner, and
 	// the Secret would then outlive its resource.
-	if metav1.GetControllerOf(into) == nil {
+	meantToOutlive := policy.Protected(c.rec.mg) && secret.WrittenBy(into, c.rec.mg)
+	if !meantToOutlive {
 		into.Data = nil
 	}
-	return nil
+	return secret.CheckNotKept(into, c.rec.mg)
 }
 
 // Create skips the empty connection Secret that Crossplane makes before there are details,
 // because a pod would mount it and start.
 func (c crossplaneClient) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	secret, ok := obj.(*corev1.Secret)
+	s, ok := obj.(*corev1.Secret)
 	if !ok {
 		return c.Client.Create(ctx, obj, opts...)
 	}
-	secret.Data = maps.Clone(secret.Data)
-	maps.DeleteFunc(secret.Data, func(_ string, value []byte) bool { return value == nil })
-	if len(secret.Data) == 0 {
+	s.Data = maps.Clone(s.Data)
+	maps.DeleteFunc(s.Data, func(_ string, value []byte) bool { return value == nil })
+	if len(s.Data) == 0 {
 		return nil
 	}
-	if err := c.Client.Create(ctx, secret, opts...); err != nil {
+	secret.SetOwner(s, c.rec.mg)
+	if err := c.Client.Create(ctx, s, opts...); err != nil {
 		return err
 	}
-	c.rec.env.Secrets.Remember(secret)
+	c.rec.env.Secrets.Remember(s)
 	return nil
 }
 
 // Patch skips a connection Secret that already holds the details. Crossplane would patch it
 // on every reconcile, for as long as it held any other key.
 func (c crossplaneClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	secret, ok := obj.(*corev1.Secret)
+	s, ok := obj.(*corev1.Secret)
 	if !ok {
 		return c.Client.Patch(ctx, obj, patch, opts...)
 	}
-	if holdsDetails(secret, c.rec.details) {
+	if holdsDetails(s, c.rec.details) {
 		return nil
 	}
-	if err := c.Client.Patch(ctx, secret, patch, opts...); err != nil {
+	if err := c.Client.Patch(ctx, s, patch, opts...); err != nil {
 		return err
 	}
-	c.rec.env.Secrets.Remember(secret)
-	return nil
+	c.rec.env.Secrets.Remember(s)
+	// Crossplane's patch always sets the owner reference.
+	return c.rec.env.Writer.UpdateOwner(ctx, c.rec.mg)
 }
 
-func holdsDetails(secret *corev1.Secret, details managed.ConnectionDetails) bool {
+func holdsDetails(s *corev1.Secret, details managed.ConnectionDetails) bool {
 	for key, want := range details {
-		have, present := secret.Data[key]
+		have, present := s.Data[key]
 		wanted := want != nil
 		if present != wanted || !bytes.Equal(have, want) {
 			return false

@@ -17,6 +17,9 @@ import (
 func (r *Reconciler[T, S]) connectManaged(ctx context.Context, rec *reconciliation, state *S) (managed.TypedExternalClient[T], error) {
 	mg := rec.mg
 	deleted := meta.WasDeleted(mg)
+	if err := r.protect(ctx, rec, state); err != nil {
+		return nil, err
+	}
 	if rec.access.Err != nil && !deleted {
 		// A consumer without access may still revoke a credential that has leaked.
 		if !Unbound(mg) {

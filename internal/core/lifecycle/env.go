@@ -16,6 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
+	"github.com/providerappstack/provider-appstack/internal/core/uninstall"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
 )
 
@@ -38,17 +39,18 @@ type Env struct {
 	Runtime controller.Options
 
 	// Cache reads the provider's own kinds, and Hub watches them.
-	Cache      client.Reader
-	Hub        *watch.Hub
-	Clusters   *kube.Clusters
-	Configs    *config.Resolver
-	References *reference.Resolver
-	Secrets    *kube.Secrets
-	Writer     *secret.Writer
-	Access     *access.Reviewer
-	Outbound   *outbound.Clients
-	Metrics    *Metrics
-	Tracer     trace.Tracer
+	Cache       client.Reader
+	Hub         *watch.Hub
+	Clusters    *kube.Clusters
+	Configs     *config.Resolver
+	References  *reference.Resolver
+	Secrets     *kube.Secrets
+	Writer      *secret.Writer
+	Uninstaller *uninstall.Uninstaller
+	Access      *access.Reviewer
+	Outbound    *outbound.Clients
+	Metrics     *Metrics
+	Tracer      trace.Tracer
 }
 
 // Selects reports whether mg is in this process's shard.

@@ -44,7 +44,13 @@ func (r *Reconciler[T, S]) reconcileManaged(ctx context.Context, rec *reconcilia
 				meta.AddFinalizer(o, managed.FinalizerName)
 				return nil
 			},
-			RemoveFinalizerFn: func(ctx context.Context, _ resource.Object) error { return rec.removeFinalizer(ctx) },
+			RemoveFinalizerFn: func(ctx context.Context, _ resource.Object) error {
+				// The protection may have been set or lifted since the Secret was last written.
+				if err := r.env.Writer.UpdateOwner(ctx, rec.mg); err != nil {
+					return err
+				}
+				return rec.removeFinalizer(ctx)
+			},
 		}),
 	)
 }

@@ -76,6 +76,9 @@ func (r *Reconciler[T, S]) Reconcile(ctx context.Context, req reconcile.Request)
 
 // reconcile is one reconcile of any kind, from top to bottom.
 func (r *Reconciler[T, S]) reconcile(ctx context.Context, rec *reconciliation, state *S) (reconcile.Result, error) {
+	if uninstalled, err := r.letGoIfUninstalled(ctx, rec); uninstalled || err != nil {
+		return afterLettingGo(err)
+	}
 	// Access is reviewed even while the resource is paused.
 	rec.access = r.authorize(ctx, rec)
 	if rec.access.OverridesPolicies() {

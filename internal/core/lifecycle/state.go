@@ -34,6 +34,9 @@ type resourceState struct {
 	// conflicted says that the API server rejected a write, because the resource had changed.
 	conflicted bool
 
+	// deletedByItself says that the resource's CRD was seen to stay, after the resource was deleted.
+	deletedByItself bool
+
 	// deniedSince is when access to the target was first denied.
 	deniedSince time.Time
 	// revokedAll says that no credential has been left since then.

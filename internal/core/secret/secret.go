@@ -81,7 +81,7 @@ func (w *Writer) Open(ctx context.Context, mg resource.Managed, claim owner.Clai
 	hasOurMark := claim.Owns(mark) && stored.Annotations[annotationKind] == h.kind()
 	wasStripped := stored.UID == state.uid && mark == "" && metav1.GetControllerOf(stored) == nil
 	h.stored = stored
-	h.ours = metav1.IsControlledBy(stored, mg) || hasOurMark || wasStripped
+	h.ours = WrittenBy(stored, mg) || hasOurMark || wasStripped
 	if h.ours {
 		state.uid = stored.UID
 	}
@@ -118,7 +118,7 @@ func (h *Handle) Annotations() map[string]string {
 func (h *Handle) Exists() bool { return h.stored != nil }
 
 // Controlled reports whether this very resource has written the Secret, and not its original before a restore.
-func (h *Handle) Controlled() bool { return h.stored != nil && metav1.IsControlledBy(h.stored, h.mg) }
+func (h *Handle) Controlled() bool { return h.stored != nil && WrittenBy(h.stored, h.mg) }
 
 // Checksum returns the checksum of a Secret that exists.
 func (h *Handle) Checksum() string { return Checksum(h.stored) }
@@ -226,11 +226,7 @@ func (h *Handle) build(c Content, record string) *corev1.Secret {
 		}
 	}
 
-	if !metav1.IsControlledBy(want, h.mg) {
-		// The former controller is this resource before a restore, or the one that it adopts from.
-		want.OwnerReferences = slices.DeleteFunc(want.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Controller != nil && *o.Controller })
-		meta.AddOwnerReference(want, meta.AsController(meta.TypedReferenceTo(h.mg, h.mg.GetObjectKind().GroupVersionKind())))
-	}
+	SetOwner(want, h.mg)
 	return want
 }
 

@@ -29,6 +29,8 @@ type Desired struct {
 	CanCreate, CanUpdate bool
 	// Replace allows creating a successor and then deleting the old profile.
 	Replace bool
+	// Protected forbids that, whatever Replace says.
+	Protected bool
 }
 
 // NewDesired returns what mg asks for. Even with an error it returns the names, so that a
@@ -50,6 +52,7 @@ func NewDesired(mg *eksv1alpha1.FargateProfile, claim owner.Claim, defaultTags v
 		CanCreate: policy.Allows(mg, policy.Create),
 		CanUpdate: policy.Allows(mg, policy.Update),
 		Replace:   p.OnImmutableChange == eksv1alpha1.ImmutableChangeReplace && policy.Allows(mg, policy.Create, policy.Delete),
+		Protected: policy.Protected(mg),
 	}
 	for _, tags := range []v1alpha1.AWSTags{defaultTags, p.Tags} {
 		for key, value := range tags {

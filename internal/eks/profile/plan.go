@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
@@ -121,6 +122,8 @@ func decideReplacement(want *Desired, owned []*Profile, conflict error) Plan {
 		return plan
 	case plan.InTransition != nil:
 		return plan.wait(transitionWait(plan.InTransition))
+	case want.Replace && want.Protected:
+		return plan.wait(fault.Invalidf("EKS cannot change a profile in place (%s), and the annotation %s forbids replacing it; restore the spec, or remove the annotation", &plan.Drift, v1alpha1.AnnotationProtected))
 	case !want.Replace:
 		return plan.wait(fault.Invalidf("EKS cannot change a profile in place (%s); restore the spec, or set onImmutableChange: Replace with managementPolicies that allow Create, Update and Delete", &plan.Drift))
 	}

@@ -129,6 +129,7 @@ func (e *external) decide(ctx context.Context) error {
 		CanCreate: policy.Allows(e.mg, policy.Create),
 		CanUpdate: policy.Allows(e.mg, policy.Update),
 		Force:     e.mg.Spec.ForProvider.Force,
+		Protected: policy.Protected(e.mg),
 	}
 	have := install.Observed{LiveState: e.live}
 	e.plan = install.Decide(want, have)

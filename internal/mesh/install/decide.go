@@ -25,6 +25,8 @@ type Request struct {
 	CanCreate, CanUpdate bool
 	// Force allows deleting objects that pods still depend on.
 	Force bool
+	// Protected forbids deleting a workload, even with Force.
+	Protected bool
 }
 
 // Observed is what a ControlPlane has read.
@@ -47,6 +49,9 @@ type Decision struct {
 // Decide returns the next step towards the requested mesh.
 func Decide(want Request, have Observed) Decision {
 	d := Decision{Plan: have.Plan(want.Target)}
+	if want.Protected && want.CanUpdate && d.Blocked == nil {
+		d.block(have.checkKeepsWorkloads(want.Target))
+	}
 	if want.Force || !want.CanUpdate {
 		d.Dependents = nil
 	}

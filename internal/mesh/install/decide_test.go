@@ -73,6 +73,17 @@ func TestDecide(t *testing.T) {
 			reason: "Pods still use istiod.", before: installed, request: all(without(small("a", older), istiod)), proxyWait: proxies,
 			want: result{Action: Wait, Exists: true, Blocked: proxies.Error()},
 		},
+		"ProtectedKeepsWorkloads": {
+			reason: "Not even force deletes a protected mesh's gateway.", before: installed,
+			request: Request{Target: without(small("a", older), edge), CanCreate: true, CanUpdate: true, Force: true, Protected: true},
+			want: result{Action: Wait, Exists: true, Blocked: "the spec would delete " + edge.String() +
+				", which the annotation appstack.crossplane.io/protected forbids; restore the spec, or remove the annotation"},
+		},
+		"ProtectedIsRepaired": {
+			reason: "Protection stops no repair.", before: gatewayDeleted,
+			request: Request{Target: small("a", older), CanCreate: true, CanUpdate: true, Protected: true},
+			want:    result{Action: Update, Exists: true, Writes: 1},
+		},
 		"Force": {
 			reason: "The user accepts that pods lose istiod.", before: installed, proxyWait: proxies,
 			request: Request{Target: without(small("a", older), istiod), CanCreate: true, CanUpdate: true, Force: true},

@@ -47,6 +47,15 @@ func (p *Plan) Empty() bool {
 	return p.Inventory == nil && len(p.Writes)+len(p.Removals)+len(p.AdoptedReleases) == 0
 }
 
+// block drops all changes, if there is a reason to.
+func (p *Plan) block(reason error) {
+	if reason == nil {
+		return
+	}
+	p.Blocked = reason
+	p.Inventory, p.Writes, p.Removals, p.AdoptedReleases, p.Dependents = nil, nil, nil, nil, nil
+}
+
 type planner struct {
 	*LiveState
 
@@ -102,9 +111,7 @@ func (s *LiveState) Plan(t *Target) Plan {
 	if !s.Claim.ReadOnly {
 		p.planInventory(unfinished == nil)
 	}
-	if p.plan.Blocked != nil {
-		p.plan.Inventory, p.plan.Writes, p.plan.Removals, p.plan.AdoptedReleases = nil, nil, nil, nil
-	}
+	p.plan.block(p.plan.Blocked)
 	return p.plan
 }
 

@@ -78,6 +78,10 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		MayUpdate: policy.Allows(mg, policy.Update),
 		Now:       e.env.Clock.Now(),
 	}
+	if policy.Protected(mg) && want.Spec.VolumePolicy == v1alpha1.VolumesDelete {
+		// The operator would delete the volumes if anyone deleted its object.
+		want.Spec.VolumePolicy = v1alpha1.VolumesRetain
+	}
 	e.decision, err = operator.Decide(want, operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
 	if err != nil {
 		// The resource may not read another owner's object. Blocked would report it as absent.

@@ -56,6 +56,10 @@ func readGrants(ctx context.Context, env *lifecycle.Env, sc *v1alpha1.SearchClus
 
 func (searchClusterResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 	sc, exists := r.Config.Target.(*v1alpha1.SearchCluster)
+	if !exists && r.Association.Status.AtProvider.ID != "" && r.Env.Uninstaller.Uninstalled(ctx, v1alpha1.GroupVersion.WithKind(v1alpha1.SearchClusterKind)) {
+		// The cluster still runs, so the credential is not to be revoked.
+		return nil, fault.Waitingf("waiting for the kind %s to be installed again", v1alpha1.SearchClusterKind)
+	}
 	if !exists {
 		return nil, notFound(v1alpha1.SearchClusterKind, r.key())
 	}
