@@ -62,6 +62,9 @@ func TestPackage(t *testing.T) {
 		{"an AppStack is Ready, and rolls on a rotation", s.composeAStack},
 		{"an upgrade changes nothing", s.upgrade},
 		{"deleting the AppStack's namespace leaves nothing", s.deleteTheStack},
+		{"a protected instance outlives its namespace", s.deleteAProtectedNamespace},
+		{"deleting the package and installing it again changes nothing", s.deleteThePackage},
+		{"uninstalling leaves all that runs, and nothing stuck", s.uninstall},
 	} {
 		start := time.Now()
 		step.run()
