@@ -17,7 +17,9 @@ func (s *LiveState) checkKeepsWorkloads(t *Target) error {
 	var lost []string
 	for _, e := range s.Held() {
 		record, _ := s.record(e.Ref)
-		isWorkload := e.Kind == kindDeployment || e.Kind == kindDaemonSet
+		// A gateway's Service has its load balancer, whose address would not come back.
+		isGatewayService := e.Kind == kindService && strings.Contains(e.Component, "Gateways/")
+		isWorkload := e.Kind == kindDeployment || e.Kind == kindDaemonSet || isGatewayService
 		runs := s.Objects[e.Ref] != nil && s.plausible(e.Ref)
 		othersKeepIt := len(record.without(s.Claim).Holders) > 0
 		if isWorkload && runs && !rendered[e.Ref] && !othersKeepIt {
