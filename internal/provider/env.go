@@ -80,6 +80,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Selector:        selector,
 		ObserveOnly:     o.ObserveOnly,
 		RevocationDelay: o.RevocationDelay,
+		StalledAfter:    o.StalledAfter,
 		Clock:           cmp.Or[clock.PassiveClock](o.Clock, clock.RealClock{}),
 		Runtime:         options,
 		Configs:         config.NewResolver(mgr.GetClient(), secrets, hub),

@@ -25,6 +25,7 @@ type Options struct {
 
 	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
 	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay denied, or a search cluster gone, before a credential is revoked."`
+	StalledAfter    time.Duration `default:"10m" env:"STALLED_AFTER" help:"How long a resource may wait for a reference, a target or a grant that it names, before that counts as a failure."`
 	BrokerTimeout   time.Duration `default:"3m" env:"BROKER_TIMEOUT" help:"How long an SAP service broker may take to answer a create. Until then the create is not sent again, and a deletion waits for it."`
 	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs and search clusters have loopback addresses."`
 
@@ -64,6 +65,8 @@ func (o *Options) Validate() error {
 		return errors.New("--poll, --sync and --poll-state-metric must be longer than zero, as in 1m")
 	case o.BrokerTimeout <= 0:
 		return errors.New("--broker-timeout must be longer than zero, as in 3m")
+	case o.StalledAfter < 0:
+		return errors.New("--stalled-after cannot be negative; use a duration such as 10m")
 	case o.RevocationDelay < 0:
 		return errors.New("--revocation-delay cannot be negative; use a duration such as 5m")
 	case o.MaxConcurrentReconciles < 1:

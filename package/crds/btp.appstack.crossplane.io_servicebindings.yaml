@@ -367,6 +367,8 @@ spec:
               rule: '!has(self.writeConnectionSecretToRef) || size(self.writeConnectionSecretToRef.name)
                 <= 253 && self.writeConnectionSecretToRef.name.matches(''^[a-z0-9](-*[a-z0-9]|[.][a-z0-9])*$'')'
           status:
+            default:
+              observedGeneration: -1
             description: ServiceBindingStatus is the observed state of a ServiceBinding.
             properties:
               atProvider:

@@ -253,6 +253,8 @@ spec:
                 || has(self.forProvider.servicePlanID) || has(self.forProvider.serviceOfferingName)
                 && has(self.forProvider.servicePlanName)'
           status:
+            default:
+              observedGeneration: -1
             description: ServiceInstanceStatus is the observed state of a ServiceInstance.
             properties:
               atProvider:

@@ -535,6 +535,8 @@ spec:
                 || has(self.forProvider.podExecutionRoleArn) || has(self.forProvider.podExecutionRoleArnRef)
                 || has(self.forProvider.podExecutionRoleArnSelector)'
           status:
+            default:
+              observedGeneration: -1
             description: FargateProfileStatus is the observed state of a FargateProfile.
             properties:
               atProvider:

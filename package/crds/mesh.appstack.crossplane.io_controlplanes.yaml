@@ -188,6 +188,8 @@ spec:
             - forProvider
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: ControlPlaneStatus is the observed state of a ControlPlane.
             properties:
               atProvider:

@@ -492,6 +492,8 @@ spec:
                 || self.forProvider.targetRef.kind != ''Secret'' || self.forProvider.targetRef.name
                 != self.writeConnectionSecretToRef.name'
           status:
+            default:
+              observedGeneration: -1
             description: AssociationStatus is the observed state of an Association.
             properties:
               atProvider:

@@ -462,6 +462,8 @@ spec:
             - forProvider
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: SearchClusterStatus is the observed state of a SearchCluster.
             properties:
               atProvider:

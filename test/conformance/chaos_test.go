@@ -89,6 +89,13 @@ func checkCoverage(t *testing.T) {
 			t.Errorf("no resource reached a steady state with %s", f)
 		}
 	}
+	for _, k := range kinds {
+		for _, s := range []state{unseen, working, invalid, paused, deleting} {
+			if totals.statuses[k][s] == 0 {
+				t.Errorf("no status of a %s that is %s was judged", k.name, s)
+			}
+		}
+	}
 	if !*long {
 		return
 	}

@@ -234,6 +234,7 @@ func (r *resource) setBaseline(all []object) {
 	r.expect(func(e *expectation) {
 		e.baseline = baseline
 		e.pending = nil
+		e.lastEdit = sentEdit{}
 		e.renewable = false
 		e.restoredSecret = nil
 		e.renewals = e.allowedRenewals()

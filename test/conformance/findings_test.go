@@ -26,10 +26,12 @@ const (
 	leak     check = "leaks"
 	// sharedCredential is one resource's credential in another resource's Secret.
 	sharedCredential check = "loans"
-	crash            check = "panics and races"
+	// wrongVerdict is a status that Argo CD or kstatus takes for what it is not.
+	wrongVerdict check = "wrong verdicts"
+	crash        check = "panics and races"
 )
 
-var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, survivor, leak, sharedCredential, crash}
+var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, survivor, leak, sharedCredential, wrongVerdict, crash}
 
 type finding struct {
 	check check
@@ -69,9 +71,13 @@ type statistics struct {
 	kills    map[*kind]map[phase]int
 	found    map[check]int
 	tries    int
+	statuses map[*kind]map[state]int
 }
 
-var totals = &statistics{faults: map[fault]int{}, features: map[feature]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{}}
+var totals = &statistics{
+	faults: map[fault]int{}, features: map[feature]int{}, kills: map[*kind]map[phase]int{}, found: map[check]int{},
+	statuses: map[*kind]map[state]int{},
+}
 
 // count records a fault that was injected. Only a kill needs its kind and phase.
 func (t *statistics) count(f fault, k *kind, p phase) {
@@ -98,6 +104,16 @@ func (t *statistics) enter(k *kind, p phase) {
 		t.kills[k] = map[phase]int{}
 	}
 	t.kills[k][p] += 0
+}
+
+// judged records that the tools' verdicts on a status were checked.
+func (t *statistics) judged(k *kind, s state) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.statuses[k] == nil {
+		t.statuses[k] = map[state]int{}
+	}
+	t.statuses[k][s]++
 }
 
 func (t *statistics) tried() {
@@ -130,6 +146,16 @@ func (t *statistics) String() string {
 			} else {
 				row("\t-")
 			}
+		}
+	}
+	row("\n\nstatuses judged")
+	for _, s := range states {
+		row("\t%s", s)
+	}
+	for _, k := range kinds {
+		row("\n%s", k.name)
+		for _, s := range states {
+			row("\t%d", t.statuses[k][s])
 		}
 	}
 	row("\n\n")

@@ -39,6 +39,7 @@ func (env *environment) newInstallation(ownerID string, home account, flags ...s
 	inst := &installation{environment: env, ownerID: ownerID, home: home, cluster: env.clusterPair.clusters[home], proxy: newProxy(env.t)}
 	inst.proxy.inspect = inst.inspect
 	inst.proxy.afterWrite = inst.afterWrite
+	inst.proxy.judge = inst.judgeStatus
 	for _, s := range env.systems() {
 		inst.logins = append(inst.logins, s.connect(inst))
 	}

@@ -74,6 +74,7 @@ var serviceBinding = &kind{
 	},
 	writes:         regexp.MustCompile(`/service_bindings`),
 	writesPerPhase: 2,
+	typo:           typo{"serviceInstanceRef.name", "databse", `did you mean "database"`},
 	calls:          regexp.MustCompile(`^servicemanager/v1/service_bindings`),
 	fields:         []string{"credentials", "id", "items", "ready", "service_instance_id", "labels"},
 	strip:          stripLabels,

@@ -34,6 +34,7 @@ var fargateProfile = &kind{
 	},
 	writes:         regexp.MustCompile(`/fargate-profiles|^/tags/`),
 	writesPerPhase: 2,
+	typo:           typo{"clusterName", "dmeo", "correct the spec"},
 	calls:          regexp.MustCompile(`^aws/`),
 	fields:         []string{"fargateProfile", "fargateProfileNames", "fargateProfileArn", "status", "selectors", "tags"},
 	external: func(env *environment) ([]object, error) {

@@ -47,11 +47,17 @@ type kind struct {
 	// hide, if the system's lists can be incomplete, leaves an object out of them for d.
 	hide func(env *environment, o object, d time.Duration)
 
+	// typo is a wrong name in its spec, if it has a name there.
+	typo typo
+
 	// works does what an application would with the connection Secret's data.
 	works func(env *environment, secret map[string]string) error
 	// confidential are the Secret's keys whose values may appear nowhere else.
 	confidential []string
 }
+
+// A typo is a wrong value for a field of forProvider, and the advice that the resource is to give.
+type typo struct{ field, value, advice string }
 
 // hasCredential reports whether the kind's objects are credentials, which can be rotated and revoked.
 func (k *kind) hasCredential() bool { return len(k.confidential) > 0 }

@@ -60,6 +60,9 @@ func (c *call) isWatch() bool { return c.URL.Query().Get("watch") == "true" }
 
 // A proxy carries all that one installation's provider sends, to the API server too.
 type proxy struct {
+	// judge sees the reply to each write, which is nil if there is none.
+	judge func(c *call, reply *http.Response, body []byte)
+
 	t *testing.T
 	// inspect classifies each call as it arrives, and afterWrite runs once a write has taken effect.
 	inspect, afterWrite func(c *call)
@@ -164,6 +167,7 @@ func (p *proxy) deliver(c *call) (*http.Response, []byte) {
 	if c.write {
 		// The checks run before the provider gets the reply, and can repair what they would find.
 		p.afterWrite(c)
+		p.judge(c, reply, body)
 	}
 	return reply, body
 }

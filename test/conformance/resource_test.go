@@ -10,6 +10,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -54,6 +55,7 @@ type expectation struct {
 	// baseline has its objects by slot in the last steady state, and pending has the edits since then.
 	baseline map[string]object
 	pending  []change
+	lastEdit sentEdit
 	// renewable allows a credential to be replaced without a request.
 	renewable bool
 	// made are all its objects so far, and renewals how many were asked for after the first.
@@ -74,6 +76,13 @@ type expectation struct {
 	skipSecretCheck bool
 	// restoredSecret is what an old backup put in the Secret. It need not work.
 	restoredSecret map[string]string
+}
+
+// A sentEdit is an edit of the spec that the API server has taken, with what is to show in the external system.
+type sentEdit struct {
+	uid        types.UID
+	generation int64
+	shows      string
 }
 
 // allowedRenewals includes those that a schedule may have brought so far.

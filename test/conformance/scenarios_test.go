@@ -45,6 +45,7 @@ var longSchedule = []scenario{
 	{name: "TwoLeaders", run: twoLeaders, kinds: kinds},
 	{name: "Swaps", run: swaps, kinds: kinds},
 	{name: "Rivals", run: secondInstallations, kinds: kinds},
+	{name: "Health", run: health, kinds: kinds},
 	{name: "Wipes", run: namespaceDeletions, kinds: kinds},
 }
 
@@ -59,9 +60,10 @@ func (env *environment) startStack(home account, flags ...string) *stack {
 func (env *environment) anyCluster() account { return pick(env.random, own, other) }
 
 func shortCrashes(env *environment) {
-	s := env.startStack(own, shortRevocationDelay)
+	s := env.startStack(own, shortRevocationDelay, shortWait)
 	s.lag()
 	s.createAll(s.each(1, s.kill))
+	s.goThroughStates()
 	s.changeAll(s.each(1, s.kill, s.loseReply))
 	s.deleteNamespaces(s.each(1, s.kill))
 	s.tearDown()
@@ -168,6 +170,14 @@ func tampering(env *environment) {
 func kills(env *environment) {
 	s := env.startStack(env.anyCluster())
 	s.runLifecycle(s.each(4, s.kill))
+}
+
+func health(env *environment) {
+	s := env.startStack(env.anyCluster(), shortWait)
+	s.createAll(noFaults)
+	s.goThroughStates()
+	s.deleteAll(noFaults)
+	s.tearDown()
 }
 
 func badNetwork(env *environment) {

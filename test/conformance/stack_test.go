@@ -175,7 +175,11 @@ func (s *stack) change(r *resource, c change) {
 			e.renewals++
 		}
 	})
-	s.patch(r.blank(), c.patch)
+	edited := r.blank()
+	s.patch(edited, c.patch)
+	if c.shows != "" {
+		r.expect(func(e *expectation) { e.lastEdit = sentEdit{edited.GetUID(), edited.GetGeneration(), c.shows} })
+	}
 }
 
 func (s *stack) remove(obj client.Object) {

@@ -71,7 +71,7 @@ func TestEveryRevocationHasAnEventAndAChangeLogEntry(t *testing.T) {
 
 			var count int32
 			for _, event := range e.eventsBeside(b) {
-				if strings.Contains(event.Message, "revoke "+id) {
+				if strings.Contains(event.Message, "Revoked credential "+id) {
 					count += event.Count
 				}
 			}

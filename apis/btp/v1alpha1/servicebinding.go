@@ -171,7 +171,8 @@ type ServiceBinding struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ServiceBindingSpec   `json:"spec"`
+	Spec ServiceBindingSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ServiceBindingStatus `json:"status,omitempty"`
 }
 

@@ -180,7 +180,8 @@ type ServiceInstance struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ServiceInstanceSpec   `json:"spec"`
+	Spec ServiceInstanceSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ServiceInstanceStatus `json:"status,omitempty"`
 }
 

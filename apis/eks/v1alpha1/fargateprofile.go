@@ -228,7 +228,8 @@ type FargateProfile struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   FargateProfileSpec   `json:"spec"`
+	Spec FargateProfileSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status FargateProfileStatus `json:"status,omitempty"`
 }
 

@@ -157,7 +157,8 @@ type ControlPlane struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ControlPlaneSpec   `json:"spec"`
+	Spec ControlPlaneSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ControlPlaneStatus `json:"status,omitempty"`
 }
 

@@ -194,7 +194,8 @@ type Association struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   AssociationSpec   `json:"spec"`
+	Spec AssociationSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status AssociationStatus `json:"status,omitempty"`
 }
 

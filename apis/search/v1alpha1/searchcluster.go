@@ -202,7 +202,8 @@ type SearchCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   SearchClusterSpec   `json:"spec"`
+	Spec SearchClusterSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status SearchClusterStatus `json:"status,omitempty"`
 }
 

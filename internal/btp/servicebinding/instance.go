@@ -40,7 +40,7 @@ func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
 	key := instanceKey(i.mg)
 	si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance)
 	if !exists {
-		return nil, awaitInstance(key, "exist")
+		return nil, fault.MissingTarget(awaitInstance(key, "exist"))
 	}
 	id := si.Status.AtProvider.ID
 	provisioned := si.Annotations[btpv1alpha1.AnnotationProvisioned] == id || lifecycle.IsReady(si)

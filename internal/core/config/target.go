@@ -85,9 +85,9 @@ func (r *Resolver) targetConfig(ctx context.Context, mg, target resource.ModernM
 	case recorded:
 		return &xpv2.ProviderConfigReference{Kind: recordedKind, Name: name}, false, nil
 	case apimeta.IsNoMatchError(err):
-		return nil, false, fault.Waitingf("waiting for the kind %s to be activated", kind)
+		return nil, false, fault.Missing(fault.Waitingf("waiting for the kind %s to be activated", kind))
 	default:
-		return nil, false, fault.Queuedf("waiting for %s %s to exist", kind, key)
+		return nil, false, fault.MissingTarget(fault.Queuedf("waiting for %s %s to exist", kind, key))
 	}
 }
 

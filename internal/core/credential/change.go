@@ -50,7 +50,7 @@ func (e *External[T]) Update(ctx context.Context, _ T) (managed.ExternalUpdate, 
 	}
 	if e.steps.repair != nil {
 		details[detailRepair] = e.plan.Publish.Published
-		repairErr = e.steps.repair.Repair(ctx, e.steps.revoke)
+		repairErr = e.repair(ctx)
 	}
 	if e.steps.issue != nil {
 		details[detailIssue], issueErr = e.issue(ctx)
@@ -70,6 +70,15 @@ func (e *External[T]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, 
 	return managed.ExternalDelete{AdditionalDetails: details}, e.revoke(ctx)
 }
 
+func (e *External[T]) repair(ctx context.Context) error {
+	difference := e.steps.repair.Drift(e.record)
+	if err := e.steps.repair.Repair(ctx, e.steps.revoke); err != nil {
+		return err
+	}
+	e.recordRepaired("credential "+e.plan.Publish.Published, "the spec differs in "+difference.String())
+	return nil
+}
+
 // issue issues a credential, and publishes it if it is ready at once.
 func (e *External[T]) issue(ctx context.Context) (string, error) {
 	e.State.lastSerial = e.steps.issue.Serial
@@ -79,6 +88,7 @@ func (e *External[T]) issue(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	e.recordIssued(id)
 	e.publishIssued(ctx)
 	if e.record.Published != id {
 		scope.From(ctx).RequeueAfter(time.Second)
@@ -115,7 +125,7 @@ func (e *External[T]) revoke(ctx context.Context) error {
 			continue
 		}
 		e.credentials[i].State = rotation.Revoking
-		e.recordRevocation(c.ID)
+		e.recordRevoked(c)
 	}
 	return firstErr
 }

@@ -48,10 +48,12 @@ type State struct {
 type External[T Resource] struct {
 	Options
 
-	env              *lifecycle.Env
-	mg               T
-	claim            owner.Claim
-	recordRevocation func(id string)
+	env          *lifecycle.Env
+	mg           T
+	claim        owner.Claim
+	recordChange func(lifecycle.Change)
+	// These say why all credentials are being revoked, if not for a deletion.
+	accessEnded, targetEnded bool
 
 	// secret is the Secret, and record is the rotation record that goes with it.
 	secret *secret.Handle
@@ -69,7 +71,10 @@ type External[T Resource] struct {
 
 // NewExternal returns the External for one reconcile.
 func NewExternal[T Resource, S any](env *lifecycle.Env, req lifecycle.Request[T, S], o Options) *External[T] {
-	return &External[T]{Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource), recordRevocation: req.RecordRevocation}
+	return &External[T]{
+		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource),
+		recordChange: req.RecordChange, accessEnded: req.Access.GracePeriodExpired,
+	}
 }
 
 // Account implements lifecycle.AccountReporter.

@@ -1,11 +1,13 @@
 package credential
 
 import (
+	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,8 +36,12 @@ func (e *External[T]) readAndRepairSecret(ctx context.Context) error {
 		return nil
 	}
 	// Whatever makes this fail also makes publish fail, which reports it.
+	found := e.secret.Data()
 	_ = e.secret.Repair(ctx)
 	e.readRecord()
+	if !maps.EqualFunc(found, e.secret.Data(), bytes.Equal) {
+		e.recordRepaired(fmt.Sprintf("Secret %q of credential %s", e.mg.SecretName(), e.record.Published), "it was edited or deleted")
+	}
 	return nil
 }
 
@@ -93,8 +99,14 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 		return rendering, err
 	}
 	record.Fingerprint = digest(record.Key, rendering.Confidential)
+	former, _ := rotation.ParseRecord(e.secret.Record())
+	dataDiffers := len(e.secret.DifferingKeys(rendering.Content)) > 0
+	difference := e.describeDifference(rendering)
 	if err := e.secret.Write(ctx, rendering.Content, record.String()); err != nil {
 		return rendering, err
+	}
+	if dataDiffers || former.Published != record.Published {
+		e.recordPublished(record.Published, former.Published, difference)
 	}
 	e.record = record
 	e.State.withdrawn = rotation.Record{}

@@ -109,6 +109,7 @@ func (e *External[T]) awaitTarget(ctx context.Context, inputs Inputs) error {
 		return fault.Queuedf("%w (the Secret is withdrawn when this has lasted %s)", inputs.TargetGone, e.env.RevocationDelay)
 	}
 
+	e.targetEnded = true
 	if err := e.RevokeAll(ctx); err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/pkg/errors"
@@ -18,7 +20,10 @@ import (
 const (
 	// Events are sent only for changes, so few need merging. The default is 4,096.
 	eventCacheSize = 256
-	eventTimeout   = 10 * time.Second
+	// These limit one object's events. The default, one in five minutes, would drop those of a short schedule.
+	eventBurst      = 50
+	eventsPerSecond = 0.3
+	eventTimeout    = 10 * time.Second
 )
 
 // Events writes events, merged and limited for each object as client-go's recorder does.
@@ -31,38 +36,70 @@ type Events struct {
 
 // NewEvents returns Events that name component as their source.
 func NewEvents(c client.Client, component string) *Events {
-	return &Events{client: c, component: component, correlator: record.NewEventCorrelatorWithOptions(record.CorrelatorOptions{LRUCacheSize: eventCacheSize})}
+	options := record.CorrelatorOptions{LRUCacheSize: eventCacheSize, BurstSize: eventBurst, QPS: eventsPerSecond}
+	return &Events{client: c, component: component, correlator: record.NewEventCorrelatorWithOptions(options)}
+}
+
+// A Series is an event that is stored, and how often it has occurred. The zero value is one that is not stored yet.
+type Series struct {
+	Count int32
+
+	name string
 }
 
 // Write returns once the event is stored. Crossplane grants no rights on the newer events.k8s.io.
-func (e *Events) Write(ctx context.Context, about client.Object, eventType, reason, message string) error {
+func (e *Events) Write(ctx context.Context, about client.Object, eventType, reason, message string) (Series, error) {
+	event, err := e.newEvent(about, eventType, reason, message)
+	if err != nil {
+		return Series{}, err
+	}
+	merged, err := e.correlator.EventCorrelate(event)
+	if err != nil || merged.Skip {
+		return Series{Count: 1}, errors.Wrap(err, "cannot merge an event")
+	}
+	event = merged.Event.DeepCopy()
+	if err := e.store(ctx, event, merged.Patch); err != nil {
+		return Series{Count: 1}, err
+	}
+	e.correlator.UpdateState(event)
+	return Series{Count: event.Count, name: event.Name}, nil
+}
+
+// Refresh stores a warning's count, which also keeps the event from expiring. If that is gone, it writes another.
+func (e *Events) Refresh(ctx context.Context, about client.Object, series *Series, reason, message string) error {
+	event, err := e.newEvent(about, corev1.EventTypeWarning, reason, message)
+	if err != nil {
+		return err
+	}
+	series.name = cmp.Or(series.name, event.Name)
+	event.Name = series.name
+	event.Count = series.Count
+	return e.store(ctx, event, fmt.Appendf(nil, `{"count":%d,"lastTimestamp":%q}`, event.Count, event.LastTimestamp.UTC().Format(time.RFC3339)))
+}
+
+func (e *Events) newEvent(about client.Object, eventType, reason, message string) (*corev1.Event, error) {
 	ref, err := reference.GetReference(e.client.Scheme(), about)
 	if err != nil {
-		return errors.Wrap(err, "cannot refer to the object of an event")
+		return nil, errors.Wrap(err, "cannot refer to the object of an event")
 	}
 	now := metav1.Now()
-	merged, err := e.correlator.EventCorrelate(&corev1.Event{
+	return &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: ref.Namespace, Name: util.GenerateEventName(ref.Name, now.UnixNano())},
 		InvolvedObject: *ref, Type: eventType, Reason: reason, Message: message,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		Source: corev1.EventSource{Component: e.component}, ReportingController: e.component,
-	})
-	if err != nil || merged.Skip {
-		return errors.Wrap(err, "cannot merge an event")
-	}
+	}, nil
+}
 
+// store patches an event that has occurred before, and creates one that is new or has expired.
+func (e *Events) store(ctx context.Context, event *corev1.Event, patch []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
-	event := merged.Event.DeepCopy()
 	if event.Count > 1 {
-		err = e.client.Patch(ctx, event, client.RawPatch(types.StrategicMergePatchType, merged.Patch))
+		if err := e.client.Patch(ctx, event, client.RawPatch(types.StrategicMergePatchType, patch)); !kerrors.IsNotFound(err) {
+			return errors.Wrap(err, "cannot write an event")
+		}
 	}
-	if merged.Event.Count == 1 || kerrors.IsNotFound(err) {
-		event.ResourceVersion = ""
-		err = e.client.Create(ctx, event)
-	}
-	if err == nil {
-		e.correlator.UpdateState(event)
-	}
-	return errors.Wrap(err, "cannot write an event")
+	event.ResourceVersion = ""
+	return errors.Wrap(e.client.Create(ctx, event), "cannot write an event")
 }

@@ -105,7 +105,7 @@ func As[T any](u *unstructured.Unstructured) (*T, error) {
 func (n Namespace) Create(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
 	_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{FieldManager: owner.FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if isObjectNotFound(err, n.Name) {
-		return fault.Waitingf("waiting for namespace %q to exist in the cluster %s", n.Name, n.Account)
+		return fault.Missing(fault.Waitingf("waiting for namespace %q to exist in the cluster %s", n.Name, n.Account))
 	}
 	return n.explain(err, "create", r)
 }

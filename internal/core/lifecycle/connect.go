@@ -100,7 +100,7 @@ func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*co
 	}
 	switch target := r.target(r.typed(rec)); {
 	case target == nil:
-		return nil, fault.Waitingf("waiting for the optional selector to find a match")
+		return nil, fault.Missing(fault.Waitingf("waiting for the optional selector to find a match"))
 	case target.Object == nil:
 		return r.env.Configs.ForConsumer(ctx, rec.mg, rec.access.Err)
 	default:
@@ -110,10 +110,10 @@ func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*co
 
 func (r *Reconciler[T, S]) request(rec *reconciliation, cfg *config.Config, state *S) Request[T, S] {
 	return Request[T, S]{
-		Resource:         r.typed(rec),
-		Config:           cfg,
-		Access:           rec.access,
-		State:            state,
-		RecordRevocation: func(id string) { rec.revoked = append(rec.revoked, id) },
+		Resource:     r.typed(rec),
+		Config:       cfg,
+		Access:       rec.access,
+		State:        state,
+		RecordChange: func(c Change) { rec.changes = append(rec.changes, c) },
 	}
 }

@@ -32,6 +32,8 @@ type Env struct {
 	ObserveOnly bool
 	// RevocationDelay is how long access may be denied before credentials are revoked.
 	RevocationDelay time.Duration
+	// StalledAfter is how long a wait for something that the user has named is no failure.
+	StalledAfter time.Duration
 	// Clock is the only source of time for controllers, so that tests can step it.
 	Clock clock.PassiveClock
 	// Runtime holds crossplane-runtime's own options: logger, features, metrics,

@@ -17,6 +17,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
@@ -29,10 +32,26 @@ const (
 	reasonCreated  event.Reason = "CreatedExternalResource"
 	reasonUpdated  event.Reason = "UpdatedExternalResource"
 	reasonDeleted  event.Reason = "DeletedExternalResource"
+	reasonAdopted  event.Reason = "Adopted"
 	reasonPaused   event.Reason = "ReconciliationPaused"
 	reasonRevoking event.Reason = "RevokingCredentials"
 	reasonWarning  event.Reason = "ConfigurationWarning"
 )
+
+// The reasons of a Change. A kind with a credential has these in place of Crossplane's.
+const (
+	Issued    event.Reason = "Issued"
+	Published event.Reason = "Published"
+	Revoked   event.Reason = "Revoked"
+	Repaired  event.Reason = "Repaired"
+)
+
+// A Change is something that was done to a credential or its Secret.
+type Change struct {
+	Reason event.Reason
+	// ID is the credential's, and Message names it and the cause.
+	ID, Message string
+}
 
 // recordEvents logs and records an event for each real change. Crossplane's own events are
 // off, because it records one for every failed reconcile.
@@ -45,55 +64,84 @@ func (r *Reconciler[T, S]) recordEvents(ctx context.Context, rec *reconciliation
 		logger.Info("An external request failed", "correlationID", correlationID, "cause", rec.err.Error())
 	}
 
-	for _, e := range slices.Concat(rec.changeEvents(), rec.statusEvents()) {
-		suffix := ""
-		if correlationID != "" && e.Type == event.TypeWarning {
-			suffix = " (correlation ID " + correlationID + ")"
-		}
-		message := text.Shorten(e.Message, maxEvent-len(suffix)) + suffix
-		logger.Info(message, "reason", e.Reason, "type", e.Type)
-		if err := r.events.Write(ctx, rec.before, string(e.Type), string(e.Reason), message); err != nil {
-			// A terminating namespace accepts no events, and the log has the message anyway.
-			logger.V(1).Info("Cannot record an event", "cause", err.Error())
-		}
+	for _, e := range slices.Concat(rec.adoptionEvents(), rec.changeEvents(), rec.statusEvents()) {
+		r.writeEvent(ctx, rec, e)
 	}
+	r.reportFailure(ctx, rec)
 
 	if err := rec.logRevocations(ctx); err != nil {
 		logger.Info("Cannot record a change log entry", "cause", err.Error())
 	}
 }
 
+func (r *Reconciler[T, S]) writeEvent(ctx context.Context, rec *reconciliation, e event.Event) kube.Series {
+	suffix := ""
+	if id := fault.CorrelationID(rec.err); id != "" && e.Type == event.TypeWarning {
+		suffix = " (correlation ID " + id + ")"
+	}
+	message := text.Shorten(e.Message, maxEvent-len(suffix)) + suffix
+	logger := log.FromContext(ctx)
+	logger.Info(message, "reason", e.Reason, "type", e.Type)
+	series, err := r.events.Write(ctx, rec.before, string(e.Type), string(e.Reason), message)
+	if err != nil {
+		// A terminating namespace accepts no events, and the log has the message anyway.
+		logger.V(1).Info("Cannot record an event", "cause", err.Error())
+	}
+	return series
+}
+
 // logRevocations adds to the change log the revocations that Crossplane has not logged,
 // which are those outside Update and Delete.
 func (rec *reconciliation) logRevocations(ctx context.Context) error {
 	logs := rec.env.Runtime.ChangeLogOptions
-	if logs == nil || len(rec.revoked) == 0 || rec.step.writes() {
+	var revoked []string
+	for _, c := range rec.changes {
+		if c.Reason == Revoked {
+			revoked = append(revoked, c.ID)
+		}
+	}
+	if logs == nil || len(revoked) == 0 || rec.step.writes() {
 		return nil
 	}
 	operation := changelogs.OperationType_OPERATION_TYPE_UPDATE
 	if meta.WasDeleted(rec.mg) {
 		operation = changelogs.OperationType_OPERATION_TYPE_DELETE
 	}
-	return logs.ChangeLogger.Log(ctx, rec.before, operation, nil, managed.AdditionalDetails{"revoke": strings.Join(rec.revoked, ", ")})
+	return logs.ChangeLogger.Log(ctx, rec.before, operation, nil, managed.AdditionalDetails{"revoke": strings.Join(revoked, ", ")})
 }
 
-// changeEvents returns an event for what the reconcile changed in the external system.
-func (rec *reconciliation) changeEvents() []event.Event {
+// adoptionEvents returns an event if the resource has just made an object its own that it had not created.
+func (rec *reconciliation) adoptionEvents() []event.Event {
+	name := owner.UserExternalName(rec.before)
+	formerOwner := rec.mg.GetAnnotations()[v1alpha1.AnnotationTakenOver]
 	switch {
-	case rec.wrote():
-		return []event.Event{rec.writeEvent()}
-	case len(rec.revoked) == 0:
+	case !rec.statusSaved:
+		return nil
+	case formerOwner != rec.before.GetAnnotations()[v1alpha1.AnnotationTakenOver]:
+		return []event.Event{event.Normal(reasonAdopted, fmt.Sprintf("Took over %q from %s, because the annotation %s names that owner",
+			meta.GetExternalName(rec.mg), formerOwner, v1alpha1.AnnotationTakeOverFrom))}
+	case name != "" && rec.exists() && !hasAccount(rec.before) && hasAccount(rec.mg):
+		return []event.Event{event.Normal(reasonAdopted, fmt.Sprintf("Adopted %q, because the annotation %s names it", name, meta.AnnotationKeyExternalName))}
+	default:
 		return nil
 	}
-	// These credentials were revoked by another step, or by a write that then failed.
-	reason := reasonUpdated
-	if meta.WasDeleted(rec.mg) {
-		reason = reasonDeleted
-	}
-	return []event.Event{event.Normal(reason, "Requested to revoke "+strings.Join(rec.revoked, ", "))}
 }
 
-func (rec *reconciliation) writeEvent() event.Event {
+func hasAccount(mg Managed) bool { return mg.GetAnnotations()[v1alpha1.AnnotationAccount] != "" }
+
+// changeEvents returns an event for each change that the reconcile made outside the resource.
+func (rec *reconciliation) changeEvents() []event.Event {
+	if _, recordsItsOwn := rec.mg.(withCredential); !recordsItsOwn && rec.wrote() {
+		return []event.Event{rec.stepEvent()}
+	}
+	var events []event.Event
+	for _, c := range rec.changes {
+		events = append(events, event.Normal(c.Reason, c.Message))
+	}
+	return events
+}
+
+func (rec *reconciliation) stepEvent() event.Event {
 	what := "the external resource"
 	if name := meta.GetExternalName(rec.mg); name != "" {
 		what = strconv.Quote(name)
@@ -108,7 +156,7 @@ func (rec *reconciliation) writeEvent() event.Event {
 		for _, verb := range slices.Sorted(maps.Keys(rec.actions)) {
 			actions = append(actions, verb+" "+rec.actions[verb])
 		}
-		return event.Normal(reasonUpdated, fmt.Sprintf("Requested to %s, because of %s", strings.Join(actions, " and "), rec.observation.Diff))
+		return event.Normal(reasonUpdated, fmt.Sprintf("Requested to %s, because the spec differs in %s", strings.Join(actions, " and "), rec.observation.Diff))
 	}
 }
 
@@ -123,50 +171,15 @@ func (rec *reconciliation) statusEvents() []event.Event {
 		events = append(events, event.Warning(reasonRevoking, errors.WithMessage(rec.access.Err, "Revoking the credentials")))
 	}
 
-	before, after := rec.before.GetCondition(xpv2.TypeSynced), rec.mg.GetCondition(xpv2.TypeSynced)
-	unchanged := after.Reason == before.Reason && after.Message == before.Message
-	switch {
-	case unchanged, after.Status == corev1.ConditionTrue:
-		return events
-	case after.Reason == xpv2.ReasonReconcilePaused:
-		return append(events, event.Normal(reasonPaused, "Reconciliation is paused"))
-	default:
-		return append(events, event.Warning(rec.failureReason(), errors.New(after.Message)))
-	}
-}
-
-// warningEvents returns an event for each new warning in the status.
-func (rec *reconciliation) warningEvents() []event.Event {
-	var events []event.Event
-	for _, warning := range warningsOf(rec.mg) {
-		if !slices.Contains(warningsOf(rec.before), warning) {
-			events = append(events, event.Warning(reasonWarning, errors.New(warning)))
-		}
+	if isPaused(rec.mg) && !isPaused(rec.before) {
+		events = append(events, event.Normal(reasonPaused, "Reconciliation is paused"))
 	}
 	return events
 }
 
-func warningsOf(mg Managed) []string {
-	if w, ok := mg.(withWarnings); ok {
-		return w.Warnings()
-	}
-	return nil
+func isPaused(mg Managed) bool {
+	return mg.GetCondition(xpv2.TypeSynced).Reason == xpv2.ReasonReconcilePaused
 }
 
 // IsReady reports whether mg's Ready condition is True.
 func IsReady(mg Managed) bool { return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue }
-
-func (rec *reconciliation) failureReason() event.Reason {
-	switch {
-	case rec.err == nil:
-		return "CannotReconcileManagedResource"
-	case errors.As(rec.err, new(deleteError)):
-		return "CannotDeleteExternalResource"
-	case rec.step == stepResolve:
-		return "CannotResolveResourceReferences"
-	case rec.step == stepConnect:
-		return "CannotConnectToProvider"
-	default:
-		return event.Reason("Cannot" + rec.step + "ExternalResource")
-	}
-}

@@ -63,10 +63,8 @@ type Managed interface {
 // withCredential is a managed resource that publishes a credential.
 type withCredential interface {
 	CredentialStatus() *v1alpha1.CredentialObservation
+	RotationPolicy() *v1alpha1.Rotation
 }
-
-// withWarnings is a managed resource whose status has warnings, each of which is to give an event.
-type withWarnings interface{ Warnings() []string }
 
 // Connect returns the External for one reconcile. It runs on every reconcile, so it takes
 // SDK clients from a cache.
@@ -78,9 +76,8 @@ type Request[T Managed, S any] struct {
 	Config   *config.Config
 	Access   access.Decision
 	State    *S
-	// RecordRevocation gives a revoked credential its event and its change log entry,
-	// whichever method revoked it.
-	RecordRevocation func(id string)
+	// RecordChange gives a change to a credential its event, whichever method made it.
+	RecordChange func(Change)
 }
 
 // An External is a kind's ExternalClient, for one reconcile. Observe decides, and the other

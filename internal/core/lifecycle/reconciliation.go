@@ -55,8 +55,9 @@ type reconciliation struct {
 	details managed.ConnectionDetails
 	// actions are what Update did, from a verb to the object that it applied to.
 	actions managed.AdditionalDetails
-	// revoked are the IDs of the credentials that any step revoked.
-	revoked []string
+	// changes are those that any step has made to credentials.
+	changes []Change
+	wait    namedWait
 
 	// result and crossplaneErr are what the managed reconciler returned.
 	result        reconcile.Result

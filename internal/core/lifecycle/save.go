@@ -26,6 +26,7 @@ func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) 
 	if !rec.hasStatus || rec.state.conflicted {
 		return nil
 	}
+	rec.wait = r.timeWait(ctx, rec)
 	rec.completeStatus(ctx, r.kind.Reasons)
 	consumers.Keep(rec.before, rec.mg)
 	// Crossplane adds the finalizer only after Observe has succeeded, which a restored resource may long wait for.
@@ -47,7 +48,7 @@ func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) 
 		// The status is still written, or a webhook that refuses the write would hide everything.
 		err = errors.Wrap(err, "cannot save the resource's annotations and finalizer")
 		rec.setCondition(xpv2.ReconcileError(err))
-		rec.keepTransitionTimes()
+		rec.tidyConditions()
 		rec.statusSaved = rec.updateStatus(ctx) == nil
 		return err
 	case deferred:

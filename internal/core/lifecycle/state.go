@@ -23,6 +23,8 @@ type resourceState struct {
 	requeuePolicy  requeuePolicy
 	repeatedWrites repeatedWrites
 	writeInFlight  writeInFlight
+	suggestion     suggestion
+	failure        lastingFailure
 	// correlationID is the last one that was logged.
 	correlationID string
 	// recorder feeds Crossplane's metrics.

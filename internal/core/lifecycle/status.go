@@ -10,6 +10,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
@@ -21,12 +22,13 @@ const maxMessage = 4096
 // completeStatus adds what the reconciliation knows to the conditions that Crossplane has set.
 func (rec *reconciliation) completeStatus(ctx context.Context, reasons *Reasons) {
 	mg := rec.mg
+	rec.setWarnings()
 	if authorized, ok := rec.access.Condition(rec.now()); ok {
 		rec.setCondition(authorized)
 	}
-	if mg.GetCondition(xpv2.TypeSynced).Reason == xpv2.ReasonReconcilePaused {
+	if isPaused(mg) {
 		rec.setCondition(xpv2.PausedUnknown())
-		rec.keepTransitionTimes()
+		rec.tidyConditions()
 		return
 	}
 
@@ -47,7 +49,18 @@ func (rec *reconciliation) completeStatus(ctx context.Context, reasons *Reasons)
 	if reasons != nil && !meta.WasDeleted(mg) {
 		rec.renameReadyReason(*reasons)
 	}
+	rec.setHealth()
+	rec.tidyConditions()
+}
+
+func (rec *reconciliation) tidyConditions() {
 	rec.keepTransitionTimes()
+	rec.orderConditions()
+}
+
+func (rec *reconciliation) removeConditions(types ...xpv2.ConditionType) {
+	status := rec.mg.ManagedStatus()
+	status.Conditions = slices.DeleteFunc(status.Conditions, func(c xpv2.Condition) bool { return slices.Contains(types, c.Type) })
 }
 
 // setCondition sets a condition for the current generation. SetConditions would instead keep
@@ -77,7 +90,10 @@ func (rec *reconciliation) condition(t xpv2.ConditionType) *xpv2.Condition {
 func (rec *reconciliation) keepTransitionTimes() {
 	conditions := rec.mg.ManagedStatus().Conditions
 	for i, c := range conditions {
-		if old := rec.before.GetCondition(c.Type); old.Status == c.Status && !old.LastTransitionTime.IsZero() {
+		old := rec.before.GetCondition(c.Type)
+		// The time of Reconciling is when its present wait or edit began.
+		startsAgain := c.Type == v1alpha1.TypeReconciling && (old.Reason != c.Reason || old.ObservedGeneration != c.ObservedGeneration)
+		if old.Status == c.Status && !old.LastTransitionTime.IsZero() && !startsAgain {
 			conditions[i].LastTransitionTime = old.LastTransitionTime
 		}
 	}
@@ -91,7 +107,7 @@ func (rec *reconciliation) syncedCondition() xpv2.Condition {
 		return synced
 	}
 
-	err := rec.err
+	err := rec.reportedErr()
 	// Synced shows a failed write for as long as it is tried again.
 	if err == nil || fault.Is(err, fault.Waiting) {
 		err = cmp.Or(rec.state.repeatedWrites.failure(), rec.access.RefusedEdit, err)
@@ -109,6 +125,9 @@ func (rec *reconciliation) syncedCondition() xpv2.Condition {
 	}
 	return synced
 }
+
+// reportedErr returns the reconcile's error as the conditions are to show it.
+func (rec *reconciliation) reportedErr() error { return cmp.Or(rec.wait.err, rec.err) }
 
 // withClass makes err's class, if it has one, the condition's reason.
 func withClass(c xpv2.Condition, err error) xpv2.Condition {
@@ -142,7 +161,7 @@ func (rec *reconciliation) readyCondition(synced xpv2.Condition) (xpv2.Condition
 		// A resource that cannot be read may well still work.
 		return ready, false
 	default:
-		return withClass(xpv2.Unavailable().WithMessage(synced.Message), rec.err), true
+		return withClass(xpv2.Unavailable().WithMessage(synced.Message), rec.reportedErr()), true
 	}
 }
 
@@ -177,7 +196,7 @@ func (rec *reconciliation) upToDateCondition() (xpv2.Condition, bool) {
 }
 
 // renameReadyReason gives Ready one of the kind's own reasons. Only a fault that a person
-// must fix counts as failed. A denial does not, because a grant may be on its way.
+// must fix counts as failed. A denial does not until it has timed out, because a grant may be on its way.
 func (rec *reconciliation) renameReadyReason(reasons Reasons) {
 	ready := rec.condition(xpv2.TypeReady)
 	if ready.Status == corev1.ConditionTrue {
@@ -186,7 +205,7 @@ func (rec *reconciliation) renameReadyReason(reasons Reasons) {
 	}
 	ready.Message = cmp.Or(rec.mg.GetCondition(xpv2.TypeSynced).Message, ready.Message)
 	ready.Reason = reasons.Pending
-	if fault.Is(rec.err, fault.Invalid) && !rec.access.Denied {
+	if rec.wait.timedOut || (fault.Is(rec.err, fault.Invalid) && !rec.access.Denied) {
 		ready.Reason = reasons.Failed
 	}
 }

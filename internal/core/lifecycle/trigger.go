@@ -71,7 +71,7 @@ func firstPriority(mg Managed) int {
 	request, hasRequest := meta.GetReconcileRequest(mg)
 	reconcileRequested := hasRequest && request != status.LastHandledReconcileAt
 	switch {
-	case status.ObservedGeneration == 0:
+	case status.ObservedGeneration <= 0:
 		return priorityNew
 	case status.ObservedGeneration != mg.GetGeneration(), reconcileRequested, credentialRequested(mg):
 		return priorityEdit

@@ -27,7 +27,9 @@ type query struct {
 	name string
 	// what describes them in messages, as in: Cluster "demo".
 	what string
-	read func(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
+	// nearest returns what the user may have meant among all resources of the kind, or "".
+	nearest func(all []unstructured.Unstructured) string
+	read    func(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error)
 }
 
 func matchesController(s *v1alpha1.Selector) bool {
@@ -39,6 +41,7 @@ func (r *Resolver) byName(ctx context.Context, from metav1.Object, t Target, ref
 		apiVersion: ref.APIVersion,
 		name:       ref.Name,
 		what:       fmt.Sprintf("%s %q", t.Kind, ref.Name),
+		nearest:    func(all []unstructured.Unstructured) string { return NearestName(ref.Name, all) },
 		read: func(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
 			u := &unstructured.Unstructured{}
 			u.SetGroupVersionKind(kind)
@@ -62,6 +65,7 @@ func (r *Resolver) bySelector(ctx context.Context, from metav1.Object, t Target,
 	return r.search(ctx, from, t, query{
 		apiVersion: s.APIVersion,
 		what:       what,
+		nearest:    func(all []unstructured.Unstructured) string { return nearestLabels(s.MatchLabels, all) },
 		read: func(kind schema.GroupVersionKind, namespace string) ([]*unstructured.Unstructured, error) {
 			list := &unstructured.UnstructuredList{}
 			list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -123,11 +127,12 @@ func (r *Resolver) search(ctx context.Context, from metav1.Object, t Target, q q
 	case forbidden != nil:
 		return nil, forbidden
 	case len(mappings) == 0 && q.apiVersion != "":
-		return nil, fault.Waitingf("waits for %s, but no installed provider serves %s", q.what, q.apiVersion)
+		return nil, fault.Missing(fault.Waitingf("waits for %s, but no installed provider serves %s", q.what, q.apiVersion))
 	case len(mappings) == 0:
-		return nil, fault.Waitingf("waits for %s, but no installed provider defines that kind in %s", q.what, strings.Join(t.Groups, ", "))
+		return nil, fault.Missing(fault.Waitingf("waits for %s, but no installed provider defines that kind in %s", q.what, strings.Join(t.Groups, ", ")))
 	default:
-		return nil, fault.Waitingf("waits for %s to exist", q.what)
+		suggest := func(ctx context.Context) string { return q.nearest(r.listAll(ctx, mappings, from.GetNamespace())) }
+		return nil, fault.MissingLike(fault.Waitingf("waits for %s to exist", q.what), suggest)
 	}
 }
 

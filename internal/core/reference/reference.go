@@ -135,6 +135,8 @@ func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Fie
 	_ = json.Unmarshal([]byte(from.GetAnnotations()[v1alpha1.AnnotationResolvedReferences]), &before)
 
 	var waits []string
+	// missing is the first of the waits that is for something that does not exist.
+	var missing *fault.MissingError
 	var failure error
 	for _, f := range fields {
 		if len(f.Refs) == 0 && f.Selector == nil {
@@ -160,6 +162,7 @@ func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Fie
 			continue
 		case fault.Is(err, fault.Waiting):
 			waits = append(waits, f.Name+" "+err.Error())
+			missing = cmp.Or(missing, fault.AsMissing(err))
 		case err != nil && failure == nil:
 			failure = errors.WithMessagef(err, "cannot resolve %s", f.Name)
 		}
@@ -171,10 +174,14 @@ func (r *Resolver) Resolve(ctx context.Context, from metav1.Object, fields []Fie
 	}
 	record(from, after)
 
-	if failure == nil && len(waits) > 0 {
-		return fault.Waitingf("%s", strings.Join(waits, "; "))
+	if failure != nil || len(waits) == 0 {
+		return failure
 	}
-	return failure
+	wait := fault.Waitingf("%s", strings.Join(waits, "; "))
+	if missing != nil {
+		return fault.MissingLike(wait, missing.Suggest)
+	}
+	return wait
 }
 
 func record(from metav1.Object, digests map[string]string) {

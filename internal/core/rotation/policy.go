@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,8 +12,9 @@ import (
 )
 
 const (
-	minEvery       = 10 * time.Second
-	defaultOverlap = time.Hour
+	minEvery        = 10 * time.Second
+	defaultOverlap  = time.Hour
+	manyCredentials = 20
 )
 
 // A Policy is a schedule. With a zero Every, there is none.
@@ -53,4 +55,12 @@ func ParsePolicy(spec *v1alpha1.Rotation) (Policy, error) {
 		p.Every = every
 	}
 	return p, nil
+}
+
+// Warnings says if the schedule keeps so many credentials alive that it is likely a mistake.
+func (p Policy) Warnings() []string {
+	if p.Every == 0 || p.Overlap/p.Every < manyCredentials {
+		return nil
+	}
+	return []string{fmt.Sprintf("rotation keeps about %d credentials valid at once; make overlap shorter, or every longer", p.Overlap/p.Every+1)}
 }

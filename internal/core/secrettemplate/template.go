@@ -3,6 +3,7 @@
 package secrettemplate
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -112,11 +113,17 @@ func setPlaceholder(into Data, path []string, value string) {
 }
 
 func (t *Template) execute(data Data) (string, error) {
+	// The template may put a credential into a key, so the keys are noted before it runs.
+	offered := keysOf(data, "", maxListedDepth)
 	output, err := t.parsed.Execute(data)
-	switch failure := new(bounded.Failure); {
+	failure := new(bounded.Failure)
+	if errors.As(err, &failure) && failure.MissingField != "" {
+		err = fmt.Errorf("%w (%s)", err, offered.near(failure.MissingField))
+	}
+	switch {
 	case err == nil:
 		return output, nil
-	case errors.As(err, &failure) && !failure.Limit && !neverSupplied(failure.MissingField):
+	case !failure.Limit && !neverSupplied(failure.MissingField):
 		return "", fault.Invalidf("%w; %w", err, errDependsOnCredentials)
 	default:
 		return "", fault.Invalidf("%w; correct secretTemplate", err)

@@ -176,7 +176,7 @@ func (c *cluster) afterChange(ctx context.Context, name string, err error) error
 }
 
 func (c *cluster) missingWait() error {
-	return fault.Waitingf("waiting for cluster %q to exist in %s; if it does, check the region and the config's account", c.Cluster, c.Region)
+	return fault.Missing(fault.Waitingf("waiting for cluster %q to exist in %s; if it does, check the region and the config's account", c.Cluster, c.Region))
 }
 
 func (c *cluster) create(ctx context.Context, name string, want *profile.Desired) (*profile.Profile, error) {

@@ -62,7 +62,7 @@ func NewDesired(mg *eksv1alpha1.FargateProfile, claim owner.Claim, defaultTags v
 
 	switch {
 	case p.ClusterName == "":
-		return want, fault.Waitingf("clusterName waits for its optional reference to resolve")
+		return want, fault.Missing(fault.Waitingf("clusterName waits for its optional reference to resolve"))
 	case adopt != "" && !Legal(adopt):
 		return want, fault.Invalidf("the annotation %s is %q, which is not a legal profile name; set it to the bare name, with no cluster or ARN", meta.AnnotationKeyExternalName, adopt)
 	case adopt != "" && !InFamily(adopt, want.Name):

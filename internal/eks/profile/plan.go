@@ -98,7 +98,7 @@ func decideFirst(want *Desired, conflict error) Plan {
 	case !want.CanCreate:
 		return plan
 	case want.Role == "":
-		return plan.wait(fault.Waitingf("podExecutionRoleArn waits for its optional reference to resolve"))
+		return plan.wait(fault.Missing(fault.Waitingf("podExecutionRoleArn waits for its optional reference to resolve")))
 	default:
 		return plan.do(Create)
 	}

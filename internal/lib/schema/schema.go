@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/providerappstack/provider-appstack/internal/lib/near"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
 
@@ -171,22 +170,9 @@ func (s Shape) check(problems []Problem, value any, path string) []Problem {
 }
 
 func (s Shape) suggest(key string) string {
-	const (
-		maxEdits  = 3
-		maxListed = 10
-	)
+	const maxListed = 10
 	known := tree.Keys(s.fields)
-	best := ""
-	edits := min(maxEdits, len(key)/3) + 1
-	for _, field := range known {
-		if len(key) > len(field)+maxEdits {
-			continue
-		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(field)); d < edits {
-			best = field
-			edits = d
-		}
-	}
+	best := near.Name(key, known)
 	switch {
 	case best != "":
 		return "did you mean " + best + "?"

@@ -162,7 +162,7 @@ func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 		for _, o := range c.Objects {
 			err := e.mapKind(ctx, o.GroupVersionKind())
 			if errors.Is(err, kube.ErrNotServed) {
-				return fault.Waitingf("waiting for the cluster to serve %s of %s, which %s needs", o.GetKind(), o.GetAPIVersion(), c.Label)
+				return fault.Missing(fault.Waitingf("waiting for the cluster to serve %s of %s, which %s needs", o.GetKind(), o.GetAPIVersion(), c.Label))
 			}
 			if err != nil {
 				return err

@@ -3,17 +3,11 @@ package association
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
-	"strings"
-
-	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/core/secrettemplate"
-	"github.com/providerappstack/provider-appstack/internal/lib/bounded"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
@@ -25,12 +19,7 @@ func (i *issuer) layOut(defaults map[string][]byte) (secret.Content, error) {
 	if template == nil {
 		return secret.Content{Data: defaults}, err
 	}
-	credentials := templateCredentials(defaults)
-	offered := slices.Sorted(maps.Keys(credentials))
-	content, err := template.Render(secrettemplate.Data{"credentials": credentials})
-	if failure := new(bounded.Failure); errors.As(err, &failure) && failure.MissingField != "" {
-		err = fault.Invalidf("%w (.credentials has %s)", err, strings.Join(offered, ", "))
-	}
+	content, err := template.Render(secrettemplate.Data{"credentials": templateCredentials(defaults)})
 	if len(content.Data) == 0 {
 		content.Data = defaults
 	}

@@ -95,7 +95,7 @@ func (c *Cluster) Uninstalled() error {
 	for _, r := range traits.Resources {
 		names = append(names, r.GroupResource().String())
 	}
-	return fault.Waitingf("waiting for %s to be installed: there is no CRD %s", traits.Title, strings.Join(names, " or "))
+	return fault.Missing(fault.Waitingf("waiting for %s to be installed: there is no CRD %s", traits.Title, strings.Join(names, " or ")))
 }
 
 // View reads the object, and counts its nodes if its operator does not.

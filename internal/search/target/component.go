@@ -75,11 +75,11 @@ func (r Request) eckObject(ctx context.Context, resource kube.Resource) (*unstru
 	u, err := ns.Get(ctx, resource, key.Name)
 	switch {
 	case errors.Is(err, kube.ErrNotServed):
-		return nil, ns, goneError{error: fault.Waitingf("waiting for ECK to be installed: there is no CRD %s", resource.GroupResource())}
+		return nil, ns, goneError{error: fault.Missing(fault.Waitingf("waiting for ECK to be installed: there is no CRD %s", resource.GroupResource()))}
 	case err != nil:
 		return nil, ns, err
 	case u == nil || meta.WasDeleted(u):
-		return nil, ns, notFound(string(r.Association.Spec.ForProvider.TargetRef.Kind), key)
+		return nil, ns, r.namedNotFound(ns, resource, string(r.Association.Spec.ForProvider.TargetRef.Kind), key.Name)
 	default:
 		return u, ns, nil
 	}

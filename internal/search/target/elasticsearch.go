@@ -56,6 +56,9 @@ func (r Request) elasticsearch(ctx context.Context, key client.ObjectKey) (*Clus
 	if err != nil {
 		return nil, err
 	}
+	if found.Object == nil && found.Uninstalled() == nil {
+		return nil, r.namedNotFound(ns, found.Resource, string(v1alpha1.TargetElasticsearch), key.Name)
+	}
 	return readCluster(ctx, found, string(v1alpha1.TargetElasticsearch), key)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
@@ -101,8 +102,30 @@ type goneError struct {
 
 func (e goneError) Unwrap() error { return e.error }
 
+func awaitExistence(kind string, key client.ObjectKey) error {
+	return fault.Queuedf("waiting for %s %s to exist", kind, key)
+}
+
+// notFound is for an object that the Association does not name itself.
 func notFound(kind string, key client.ObjectKey) error {
-	return goneError{error: fault.Queuedf("waiting for %s %s to exist", kind, key)}
+	return goneError{error: awaitExistence(kind, key)}
+}
+
+func (r Request) searchClusterNotFound() error {
+	return goneError{error: fault.MissingTarget(awaitExistence(v1alpha1.SearchClusterKind, r.key()))}
+}
+
+// namedNotFound is for an object that a spec names. It suggests a near name of the resource, if that is in the Association's namespace.
+func (r Request) namedNotFound(ns kube.Namespace, resource kube.Resource, kind, name string) error {
+	suggest := func(ctx context.Context) string {
+		if ns.Name != r.Association.Namespace {
+			return ""
+		}
+		// With an error there is nothing to suggest.
+		all, _ := ns.List(ctx, resource, "")
+		return reference.NearestName(name, all)
+	}
+	return goneError{error: fault.MissingLike(awaitExistence(kind, client.ObjectKey{Namespace: ns.Name, Name: name}), suggest)}
 }
 
 // IsGone reports whether err says that the target does not exist, or HasMoved.

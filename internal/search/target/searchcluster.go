@@ -61,7 +61,7 @@ func (searchClusterResolver) Resolve(ctx context.Context, r Request) (*Target, e
 		return nil, fault.Waitingf("waiting for the kind %s to be installed again", v1alpha1.SearchClusterKind)
 	}
 	if !exists {
-		return nil, notFound(v1alpha1.SearchClusterKind, r.key())
+		return nil, r.searchClusterNotFound()
 	}
 	c, err := r.clusterOf(ctx, sc)
 	if err != nil {
@@ -166,7 +166,7 @@ func (r Request) sharedValues(ctx context.Context, title string, secrets []v1alp
 	for _, shared := range secrets {
 		secret, err := ns.Secret(ctx, shared.Name)
 		if secret == nil {
-			return nil, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which %s shares, to exist", ns.Name, shared.Name, title))
+			return nil, cmp.Or(err, fault.Missing(fault.Queuedf("waiting for Secret %s/%s, which %s shares, to exist", ns.Name, shared.Name, title)))
 		}
 		for _, key := range shared.Keys {
 			if _, twice := values[key]; twice {
@@ -174,7 +174,7 @@ func (r Request) sharedValues(ctx context.Context, title string, secrets []v1alp
 			}
 			value, ok := secret.Data[key]
 			if !ok {
-				return nil, fault.Queuedf("waiting for Secret %s/%s, which %s shares, to have the key %q", ns.Name, shared.Name, title, key)
+				return nil, fault.Missing(fault.Queuedf("waiting for Secret %s/%s, which %s shares, to have the key %q", ns.Name, shared.Name, title, key))
 			}
 			values[key] = value
 		}

@@ -107,7 +107,7 @@ func readDescribed(ctx context.Context, ns kube.Namespace, name string) (operato
 	key := client.ObjectKey{Namespace: ns.Name, Name: name}
 	secret, err := ns.Secret(ctx, name)
 	if secret == nil {
-		return operator.Described{}, nil, cmp.Or(err, notFound("Secret", key))
+		return operator.Described{}, nil, cmp.Or[error](err, goneError{error: fault.Missing(awaitExistence("Secret", key))})
 	}
 	described, err := operator.ParseDescribed(secret.Data)
 	if err != nil {

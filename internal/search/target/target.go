@@ -83,7 +83,7 @@ func (r Request) consumerURL(ctx context.Context, ns kube.Namespace, service ope
 	}
 	named, err := kube.Read[corev1.Service](ctx, ns, corev1.SchemeGroupVersion.WithResource("services"), name)
 	if named == nil {
-		return "", cmp.Or(err, fault.Queuedf("waiting for Service %s/%s to exist", ns.Name, name))
+		return "", cmp.Or(err, fault.Missing(fault.Queuedf("waiting for Service %s/%s to exist", ns.Name, name)))
 	}
 
 	ports := named.Spec.Ports

@@ -1,0 +1,69 @@
+package credential
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+)
+
+// causesOfIssue completes "Issued credential …, because".
+var causesOfIssue = map[rotation.Reason]string{
+	rotation.Missing:   "the resource has none that works",
+	rotation.Requested: "the annotation " + v1alpha1.AnnotationRotate + " asks for a new one",
+	rotation.Edited:    "the last one does not match the settings",
+	rotation.Rebound:   "the target was updated",
+	rotation.Scheduled: "a rotation is due",
+}
+
+const revokeRequested = "the annotation " + v1alpha1.AnnotationRevoke + " asks for that"
+
+func (e *External[T]) recordIssued(id string) {
+	cause := causesOfIssue[e.plan.Reason]
+	if e.plan.Revocation.EndsPublished {
+		cause = revokeRequested
+	}
+	e.recordChange(lifecycle.Change{Reason: lifecycle.Issued, ID: id, Message: fmt.Sprintf("Issued credential %s, because %s", id, cause)})
+}
+
+// recordPublished is for a write that has changed the Secret's data. former is the credential that it held.
+func (e *External[T]) recordPublished(id, former, difference string) {
+	message := fmt.Sprintf("Published credential %s in Secret %q", id, e.mg.SecretName())
+	switch former {
+	case "":
+	case id:
+		message += " again, because " + difference
+	default:
+		message += ", in place of " + former
+	}
+	e.recordChange(lifecycle.Change{Reason: lifecycle.Published, ID: id, Message: message})
+}
+
+func (e *External[T]) recordRepaired(what, cause string) {
+	e.recordChange(lifecycle.Change{Reason: lifecycle.Repaired, ID: e.record.Published, Message: fmt.Sprintf("Repaired %s, because %s", what, cause)})
+}
+
+func (e *External[T]) recordRevoked(c rotation.Credential) {
+	e.recordChange(lifecycle.Change{Reason: lifecycle.Revoked, ID: c.ID, Message: fmt.Sprintf("Revoked credential %s, because %s", c.ID, e.causeOfRevocation(c))})
+}
+
+func (e *External[T]) causeOfRevocation(c rotation.Credential) string {
+	switch {
+	case e.accessEnded:
+		return "access to the target is denied"
+	case meta.WasDeleted(e.mg):
+		return "the resource is being deleted"
+	case slices.ContainsFunc(e.plan.Revocation.Remaining, func(r rotation.Credential) bool { return r.ID == c.ID }):
+		return revokeRequested
+	case e.targetEnded:
+		return "the target is gone, or has moved"
+	case c.State == rotation.Failed:
+		return "it cannot be used"
+	default:
+		return "its overlap has ended"
+	}
+}
