@@ -149,3 +149,29 @@ func TestLentCredentialOutlivesARestore(t *testing.T) {
 	}
 	e.checkNoWrites(running, "user", "key")
 }
+
+// Neither spec can be carried out, so the role keeps the rights that the first one asked for.
+func TestTenantCannotKeepLentRightsBehindAnUnusableSpec(t *testing.T) {
+	e := searchWithOperators(allNamespaces(t))
+	running := e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+	c, _ := e.logs(openSearch)
+	const autoOps = "{namespaces: [$NS-consumer], presets: [AutoOps]}"
+	e.patch(c, forProvider("grants: ["+lentCatalogue+", "+autoOps+"]"))
+	e.grant(e.Namespace, "use", "searchclusters")
+	tenant, consumer := e.consumerTenant()
+	var logins []login
+	for name, patch := range map[string]string{
+		"not-offered": forProvider("credential: {preset: AutoOps, indices: null}"),
+		"forged":      `{metadata: {annotations: {search.appstack.crossplane.io/permitted: '{"type":"User","preset":"AutoOps"}'}}, ` + forProvider("credential: {"+allIndices+"}") + "}",
+	} {
+		a := tenant.established(name, "credential: {"+reading("catalogue")+"}", consumer)
+		logins = append(logins, e.login(a))
+		tenant.patch(a, patch)
+		e.Await(a, harness.Invalid())
+	}
+	running.AwaitReconciles(3, "not-offered", "forged")
+	e.patch(c, forProvider("grants: ["+autoOps+"]"))
+	for _, l := range logins {
+		e.awaitRead(l, "catalogue", 401)
+	}
+}

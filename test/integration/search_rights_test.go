@@ -59,6 +59,8 @@ func (e *search) leastLogin() *searchsim.Server {
 	return server
 }
 
+var testOfRights = sim.Call{Op: "POST", Scope: searchsim.Authenticate}
+
 const (
 	leastRole     = "/_security/role/least_privileges"
 	withoutRights = `{"cluster": ["monitor", "manage_own_api_key"]}`
@@ -90,7 +92,7 @@ func TestNewKeyIsTestedForItsRights(t *testing.T) {
 	e.start()
 	server := e.leastLogin()
 	// The creator seems to have the rights when it is asked, and then has them no more.
-	e.Cleanup(server.Inject(sim.Fault{On: sim.Call{Op: "POST", Scope: searchsim.Authenticate}, Times: 1, Reply: func(w http.ResponseWriter, _ *http.Request) {
+	e.Cleanup(server.Inject(sim.Fault{On: testOfRights, Times: 1, Reply: func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"has_all_requested": true}`)
 	}}))
 	a := e.associate("app", toExt+"credential: {type: APIKey, "+reading("$NS.*")+"}")
@@ -104,7 +106,7 @@ func TestPublishedKeyWithoutItsRightsIsReplaced(t *testing.T) {
 	running := e.start()
 	server := e.leastLogin()
 	// Nothing tests this key's rights, as nothing did in the first release.
-	stopLying := server.Inject(sim.Fault{On: sim.Call{Op: "POST", Scope: searchsim.Authenticate}, Reply: func(w http.ResponseWriter, _ *http.Request) {
+	stopLying := server.Inject(sim.Fault{On: testOfRights, Reply: func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"has_all_requested": true}`)
 	}})
 	a := e.established("app", toExt+"credential: {type: APIKey, "+reading("$NS.*")+"}")
@@ -118,6 +120,37 @@ func TestPublishedKeyWithoutItsRightsIsReplaced(t *testing.T) {
 	e.Check(harness.Diff("the Secret meanwhile", powerless, e.login(a)))
 	e.asAdmin(server, "PUT", leastRole, withRights)
 	e.awaitRead(e.awaitNew(a, powerless), "$NS.x", 200)
+}
+
+func TestRunningKeyWithAPartOfItsRightsGoesOn(t *testing.T) {
+	e := searchIn(oneNamespace(t))
+	running := e.start()
+	server := e.leastLogin()
+	e.asAdmin(server, "PUT", leastRole, withRights)
+	stopRefusing := server.Inject(sim.Fault{On: testOfRights, Reply: searchsim.Error(http.StatusBadRequest, "illegal_argument_exception", "no")})
+	a := e.established("app", toExt+`credential: {type: APIKey, indices: [{patterns: ["$NS.*", unused], privileges: [read]}]}`)
+	first := e.login(a)
+	running.Stop()
+	stopRefusing()
+
+	e.start()
+	e.awaitWarning(a, `the API key lacks read on "unused"`)
+	e.AwaitSettled(a)
+	e.Annotate(a, v1alpha1.AnnotationRevoke, "leak")
+	e.awaitRead(e.awaitNew(a, first), "$NS.x", 200)
+}
+
+func TestFailingTestOfRightsStopsNoRevocation(t *testing.T) {
+	e := searchIn(oneNamespace(t))
+	running := e.start()
+	server, _ := e.externalCluster(searchsim.Elasticsearch)
+	a := e.established("app", toExt+"credential: {type: APIKey, "+ownIndices+"}")
+	leaked := e.login(a)
+	running.Stop()
+	e.Cleanup(server.Inject(sim.Fault{On: testOfRights, Reply: searchsim.Error(http.StatusInternalServerError, "exception", "no")}))
+	e.start()
+	e.Annotate(a, v1alpha1.AnnotationRevoke, "leak")
+	e.awaitRead(leaked, "$NS.x", 401)
 }
 
 func TestUnknownRoleIsNamed(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -102,7 +103,7 @@ func TestBadTemplateIssuesAndLosesNothing(t *testing.T) {
 	for name, tc := range map[string]struct{ template, says string }{
 		"syntax":        {"stringData: {a: {{ .credentials.url }", "correct secretTemplate"},
 		"no-such-key":   {"stringData: {a: '{{ .credentials.password }}'}", ".credentials has api-key, apiKeyID, apiKeyPair, ca.crt, host, port, url, version"},
-		"no-credential": {"stringData: {a: '{{ .credentials.apiKeyID }}'}", "leaves the APIKey's secret out"},
+		"no-credential": {"stringData: {a: '{{ .credentials.apiKeyID }}'}", "leaves the credential's api-key out"},
 		"not-a-secret":  {"spec: {a: b}", "other fields"},
 	} {
 		a := e.associate(name, "credential: {type: APIKey}", withTemplate(tc.template))
@@ -112,4 +113,12 @@ func TestBadTemplateIssuesAndLosesNothing(t *testing.T) {
 		e.Check(harness.Diff("the Secret after the edit "+name, before, e.login(working)))
 	}
 	e.awaitLeft(server, 1)
+}
+
+func TestTemplateOfAUserNeedsItsName(t *testing.T) {
+	e := searchIn(oneNamespace(t))
+	e.start()
+	e.externalCluster(searchsim.Elasticsearch)
+	a := e.associate("app", toExt, withTemplate("stringData: {password: {{ .credentials.password | quote }}}"))
+	e.Await(a, failed("leaves the credential's username out"))
 }

@@ -68,7 +68,7 @@ func TestClusterOfECKThatDemandsAClientCertificate(t *testing.T) {
 
 	certificate, key := clients.Issue("elastic-internal")
 	e.Secret("logs-es-internal-client-cert", map[string]string{"tls.crt": certificate, "tls.key": key})
-	e.awaitWarning(a, "asks for a client certificate")
+	e.awaitWarning(a, "is set up for client certificates")
 	e.Await(a, harness.Is(ready, "Established"))
 	l := e.login(a)
 	e.Check(harness.Diff("keys", []string{"ca.crt", "password", "url", "username", "version"}, l.keys()))
@@ -96,9 +96,17 @@ func TestDescribedClusterThatDemandsAClientCertificate(t *testing.T) {
 		})
 	}
 	present(otherKey)
-	e.Await(a, failed("tls.crt and tls.key"))
+	e.Await(a, pending("demands a client certificate", "tls.crt and tls.key"))
 	present(key)
 	e.Await(a, harness.Is(ready, "Established"))
 	passed := e.established("passed", toExt+"credential: {type: PassThrough}")
 	e.Check(harness.Diff("keys", []string{"ca.crt", "password", "url", "username", "version"}, e.login(passed).keys()))
+}
+
+func TestStrayKeyInATargetsSecretIsIgnored(t *testing.T) {
+	e := searchIn(oneNamespace(t))
+	e.start()
+	_, ext := e.externalCluster(searchsim.Elasticsearch)
+	e.Edit(ext, func() { ext.Data["tls.key"] = []byte("for something else") })
+	e.Check(harness.Diff("warnings", nil, e.established("app", toExt).Warnings()))
 }

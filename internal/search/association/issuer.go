@@ -117,7 +117,7 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	case i.want.Type == v1alpha1.CredentialClientCertificate:
 		return checkCertManagement(i.server.Cluster)
 	case i.keys() != nil:
-		return i.keys().checkCreator(ctx)
+		return i.checkCreator(ctx)
 	default:
 		return nil
 	}
@@ -190,7 +190,7 @@ func (i *issuer) Drift(rotation.Record) drift.Report {
 
 func (i *issuer) Repair(ctx context.Context, except []string) error {
 	i.listed = false
-	i.state.lacking = nil
+	i.state.gaps = nil
 	return i.repairer().repair(ctx, except)
 }
 
@@ -236,6 +236,6 @@ func (i *issuer) setStatus(id string) {
 		status.URL = connection.URL
 		status.Version = i.target.Version
 		status.Serverless = i.target.Serverless
-		status.Warnings = v1alpha1.NewWarnings(i.target.Warnings())
+		status.Warnings = v1alpha1.NewWarnings(append(i.target.Warnings(), i.keyWarnings(id)...))
 	}
 }

@@ -1,26 +1,21 @@
 package association
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
-	"github.com/providerappstack/provider-appstack/internal/lib/text"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
-const (
-	// keyMetadataSince is the first version of Elasticsearch whose keys have metadata.
-	keyMetadataSince = "7.13"
-	// maxLacking bounds a list of rights in a message.
-	maxLacking = 500
-)
+// keyMetadataSince is the first version of Elasticsearch whose keys have metadata.
+const keyMetadataSince = "7.13"
 
 // keys are an owner's API keys, which all have one name.
 type keys struct {
@@ -59,31 +54,29 @@ func (k *keys) list(ctx context.Context) ([]entry, error) {
 		if key.Metadata.Stamp == "" && key.ID == k.last.name {
 			e.Stamp = k.last.stamp
 		}
-		if err := k.compareRights(ctx, key, &e); err != nil {
-			return nil, err
-		}
+		k.compareRights(ctx, key, &e)
 		entries = append(entries, e)
 	}
 	return entries, nil
 }
 
 // compareRights has a key of the present spec updated if its rights differ, or else replaced.
-func (k *keys) compareRights(ctx context.Context, key security.Key, e *entry) error {
+func (k *keys) compareRights(ctx context.Context, key security.Key, e *entry) {
 	have, shown := key.Rights()
 	if !shown || k.want == nil || e.Stamp.Inputs != k.want.inputs || have == k.want.rights.String() {
-		return nil
+		return
 	}
 	// An update limits the key to what its creator has by now, which may be less than it had.
-	lacking, err := k.Lacking(ctx, k.want.rights)
+	gap, gapErr := k.Lacking(ctx, k.want.rights)
+	created, createdErr := k.CreatedKey(ctx, key.ID)
 	switch {
-	case err != nil:
-		return err
-	case key.Username == k.Username() && len(lacking) == 0:
+	case fault.IsOutage(cmp.Or(gapErr, createdErr)):
+		// The next reconcile asks again. An error would stop a revocation.
+	case gapErr == nil && created && len(gap.Rights) == 0:
 		k.drifted = append(k.drifted, key)
 	case have != k.want.asked.String():
 		e.Stamp.Inputs = outdated
 	}
-	return nil
 }
 
 func (k *keys) willRepair(id string) bool {
@@ -112,18 +105,6 @@ func (k *keys) repair(ctx context.Context, except []string) error {
 	}
 	return nil
 }
-
-// checkCreator returns an error if a new key would lack rights, since it gets only those that its creator has too.
-func (k *keys) checkCreator(ctx context.Context) error {
-	lacking, err := k.Lacking(ctx, k.want.asked)
-	if err != nil || len(lacking) == 0 {
-		return err
-	}
-	return fault.Invalidf("an API key gets only the rights that its creator has too, and the user %q lacks %s; give that user those rights, or set credential.type to User",
-		k.Username(), listRights(lacking))
-}
-
-func listRights(rights []string) string { return text.Shorten(strings.Join(rights, ", "), maxLacking) }
 
 func (k *keys) issue(ctx context.Context, stamp rotation.Stamp) (string, value, error) {
 	var marks security.Marks

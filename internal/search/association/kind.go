@@ -31,8 +31,8 @@ type state struct {
 	noLeftovers bool
 	// unusedNumber is the number of the last user to be issued, if that is known not to have been created.
 	unusedNumber int
-	// lacking has the rights that each tested key lacks. They change only when the key is updated.
-	lacking map[string][]string
+	// gaps has the rights that each tested key lacks. They change only when the key is updated.
+	gaps map[string]security.Gap
 }
 
 // Kind registers Association.

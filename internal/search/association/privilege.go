@@ -29,7 +29,7 @@ func (i *issuer) trackPrivilege(ctx context.Context) {
 		inStatus:       status.Privileged,
 		onCluster:      maybeRestored && slices.ContainsFunc(i.entries, isPrivileged),
 		oldCredentials: slices.ContainsFunc(i.entries, isOld),
-		usersDiffer:    i.users() != nil && len(i.users().drift()) > 0,
+		usersDiffer:    i.usersMayDiffer(),
 	}
 	status.Privileged = p.inSpec || p.leftOver()
 	status.PrivilegedRights = p.rights(i.savedStatus.PrivilegedRights, i.grantableRights())
@@ -48,6 +48,14 @@ func (i *issuer) trackPrivilege(ctx context.Context) {
 		scope.From(ctx).NeedsStatus = true
 		scope.From(ctx).RequeueAfter(time.Millisecond)
 	}
+}
+
+// usersMayDiffer is true for users that cannot be compared with the spec, as when the target does not offer that.
+func (i *issuer) usersMayDiffer() bool {
+	if u := i.users(); u != nil {
+		return len(u.drift()) > 0
+	}
+	return slices.ContainsFunc(i.entries, func(e entry) bool { return operator.TypeOf(e.ID) == v1alpha1.CredentialUser })
 }
 
 // privilege is what decides whether an Association needs more than the verb use.

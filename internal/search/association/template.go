@@ -3,7 +3,9 @@ package association
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
@@ -29,9 +31,6 @@ func (i *issuer) layOut(defaults map[string][]byte) (secret.Content, error) {
 // templateCredentials returns a template's .credentials: the default keys, and their parts.
 func templateCredentials(defaults map[string][]byte) secrettemplate.Data {
 	credentials := secrettemplate.Data{}
-	for key, value := range defaults {
-		credentials[key] = string(value)
-	}
 	if u, err := url.Parse(string(defaults[operator.KeyURL])); err == nil {
 		credentials["host"] = u.Hostname()
 		credentials["port"] = cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
@@ -39,6 +38,10 @@ func templateCredentials(defaults map[string][]byte) secrettemplate.Data {
 	if id, key, ok := security.DecodeKey(string(defaults[operator.KeyAPIKey])); ok {
 		credentials["apiKeyID"] = id
 		credentials["apiKeyPair"] = id + ":" + key
+	}
+	// A shared key may have one of those names.
+	for key, value := range defaults {
+		credentials[key] = string(value)
 	}
 	return credentials
 }
@@ -53,28 +56,37 @@ func (i *issuer) checkTemplate() error {
 	if err != nil {
 		return err
 	}
-	one, oneErr := i.layOut(i.defaultKeys(connection, placeholder(i.want.Type, "one")))
-	other, otherErr := i.layOut(i.defaultKeys(connection, placeholder(i.want.Type, "other")))
-	if err := cmp.Or(oneErr, otherErr); err != nil {
+	sample, err := i.layOut(i.defaultKeys(connection, placeholder(i.want.Type, "one")))
+	if err != nil {
 		return err
 	}
-	if sameData(one.Data, other.Data) {
-		return fault.Invalidf("secretTemplate leaves the %s's secret out of the Secret's data, so no application could log in; add it from .credentials, or set credential.type to None", i.want.Type)
+	// A rotation changes every part, a user's name included.
+	others := placeholder(i.want.Type, "other")
+	for _, key := range slices.Sorted(maps.Keys(others)) {
+		changed := placeholder(i.want.Type, "one")
+		changed[key] = others[key]
+		content, err := i.layOut(i.defaultKeys(connection, changed))
+		if err != nil {
+			return err
+		}
+		if sameData(sample.Data, content.Data) {
+			return fault.Invalidf("secretTemplate leaves the credential's %s out of the Secret's data, and each rotation changes that; add it from .credentials, or set credential.type to None", key)
+		}
 	}
 	return nil
 }
 
-// placeholder returns a value with the form of a real one, and the given secret.
-func placeholder(t v1alpha1.CredentialType, secret string) value {
+// placeholder returns a value with the form of a real one, with a word in each of its parts.
+func placeholder(t v1alpha1.CredentialType, word string) value {
 	switch t {
 	case v1alpha1.CredentialAPIKey:
-		return value{operator.KeyAPIKey: []byte(security.EncodeKey("id", secret))}
+		return value{operator.KeyAPIKey: []byte(security.EncodeKey("id", word))}
 	case v1alpha1.CredentialServiceToken:
-		return value{operator.KeyToken: []byte(secret)}
+		return value{operator.KeyToken: []byte(word)}
 	case v1alpha1.CredentialClientCertificate:
 		const pem = "-----BEGIN %[1]s-----\n%[2]s\n-----END %[1]s-----\n"
-		return value{operator.KeyCertificate: fmt.Appendf(nil, pem, "CERTIFICATE", "text"), operator.KeyPrivateKey: fmt.Appendf(nil, pem, "KEY", secret)}
+		return value{operator.KeyCertificate: fmt.Appendf(nil, pem, "CERTIFICATE", word), operator.KeyPrivateKey: fmt.Appendf(nil, pem, "KEY", word)}
 	default:
-		return passwordValue("user", secret)
+		return passwordValue(word, word)
 	}
 }

@@ -1,10 +1,11 @@
 package association
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -63,78 +64,34 @@ func (i *issuer) verify(ctx context.Context, e *entry) error {
 	}
 	switch {
 	case !accepted || e.backend != i.own:
-		return nil
 	case i.users() != nil:
-		return i.verifyRoles(ctx, e)
+		i.verifyRoles(ctx, e)
 	case i.keys() != nil:
-		return i.verifyKeyRights(ctx, e, published)
-	default:
-		return nil
+		i.verifyKeyRights(ctx, e, published)
 	}
+	return nil
 }
 
 // verifyRoles gives a user a problem if the cluster lacks one of the spec's roles. Elasticsearch
 // accepts such a user, who gets the role's rights once it exists.
-func (i *issuer) verifyRoles(ctx context.Context, e *entry) error {
+func (i *issuer) verifyRoles(ctx context.Context, e *entry) {
 	if len(i.want.Roles) == 0 {
-		return nil
+		return
 	}
 	u := i.users()
 	login := e.value.login()
 	unknown, err := u.realm.UnknownRoles(ctx, login, u.live[u.number(login.Username)].Roles)
+	if err != nil {
+		// An error would stop a revocation, so the next reconcile asks again.
+		log.FromContext(ctx).V(1).Info("Cannot look up the roles", "cause", err.Error())
+		return
+	}
 	// The user's other roles are drift, and about to be repaired.
 	unknown = slices.DeleteFunc(unknown, func(role string) bool { return !slices.Contains(i.want.Roles, role) })
 	if len(unknown) > 0 {
 		u.unknownRoles = fault.Invalidf("the cluster does not have the roles %q; create them there, or correct credential.roles", unknown)
 		e.Problem = u.unknownRoles.Error()
 	}
-	return err
-}
-
-// verifyKeyRights keeps a key that lacks some of the spec's rights from being published, or has it replaced.
-func (i *issuer) verifyKeyRights(ctx context.Context, e *entry, published bool) error {
-	inputs := e.Stamp.Inputs
-	if published {
-		inputs = cmp.Or(inputs, i.published.Record.Inputs)
-	}
-	if inputs != i.digest {
-		return nil
-	}
-	lacking, tested := i.state.lacking[e.ID]
-	if !tested {
-		var err error
-		lacking, err = i.keys().As(e.value.login()).Lacking(ctx, i.keys().want.asked)
-		if err != nil {
-			return err
-		}
-		i.rememberTest(e.ID, lacking)
-	}
-	if len(lacking) == 0 {
-		return nil
-	}
-
-	e.Problem = "the API key lacks " + listRights(lacking)
-	switch {
-	case i.keys().willRepair(e.ID) && published:
-		// Someone has narrowed it, and the repair undoes that.
-	case published:
-		e.Stamp.Inputs = outdated
-	default:
-		e.Problem += "; a key gets only the rights that its creator has too"
-		e.State = rotation.Failed
-	}
-	return nil
-}
-
-// rememberTest also forgets the keys that are gone.
-func (i *issuer) rememberTest(id string, lacking []string) {
-	results := map[string][]string{id: lacking}
-	for _, e := range i.entries {
-		if earlier, tested := i.state.lacking[e.ID]; tested {
-			results[e.ID] = earlier
-		}
-	}
-	i.state.lacking = results
 }
 
 // A loginTest is a try to log in with a credential.

@@ -128,7 +128,10 @@ func GrantableRights(c v1alpha1.Credential) *v1alpha1.Rights {
 // ungrantable names what a credential asks for that no grant can lend, or returns "".
 func ungrantable(c v1alpha1.Credential) string {
 	hasRights := c.Type == v1alpha1.CredentialUser || c.Type == v1alpha1.CredentialAPIKey
+	_, knownPreset := presets[c.Preset]
 	switch {
+	case c.Preset != "" && !knownPreset:
+		return fmt.Sprintf("the preset %q", c.Preset)
 	case !hasRights && c.Type != v1alpha1.CredentialNone:
 		return "the type " + string(c.Type)
 	case len(c.Roles) > 0:

@@ -8,9 +8,10 @@ import (
 
 // The cluster privileges that presets use, by Elasticsearch's names.
 const (
-	monitor         = v1alpha1.PrivilegeMonitor
-	readILM         = "read_ilm"
-	readPipeline    = "read_pipeline"
+	monitor = v1alpha1.PrivilegeMonitor
+	readILM = "read_ilm"
+	// readPipeline is narrower than read_pipeline, which also runs any pipeline that it is sent.
+	readPipeline    = "cluster:admin/ingest/pipeline/get"
 	manageTemplates = "manage_index_templates"
 	// readVersion allows GET / on both engines, which clients send at their start.
 	readVersion = "cluster:monitor/main"
@@ -100,11 +101,11 @@ func holds(held []v1alpha1.IndexPrivilege, wanted v1alpha1.IndexPrivilege) bool 
 // presetPrivileges has the names of a preset's cluster privileges where they differ from
 // Elasticsearch's. An empty name says that the engine has no such feature.
 var presetPrivileges = map[Engine]map[string]string{
-	Serverless: {readILM: ""},
+	// Serverless takes no names of actions.
+	Serverless: {readILM: "", readPipeline: "read_pipeline", readVersion: monitor},
 	OpenSearch: {
 		monitor:         openSearchMonitor,
 		readILM:         "",
-		readPipeline:    "cluster:admin/ingest/pipeline/get",
 		manageTemplates: "cluster_manage_index_templates",
 	},
 }

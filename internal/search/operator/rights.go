@@ -13,7 +13,7 @@ import (
 func Translate(c v1alpha1.Credential, engine Engine) security.Rights {
 	r := Asked(c, engine)
 	if !slices.Contains(r.Cluster, monitorOn(engine)) {
-		r.Cluster = set(append(r.Cluster, readVersion))
+		r.Cluster = set(append(r.Cluster, cmp.Or(presetPrivileges[engine][readVersion], readVersion)))
 	}
 	return r
 }

@@ -49,6 +49,9 @@ type Described struct {
 	Username, Password, APIKey string
 	// ClientCertificate and ClientKey are PEM, and either both set or both empty.
 	ClientCertificate, ClientKey string
+	// UnusableKey says that the Secret has a tls.key that is not the client certificate's. That
+	// matters only if the server demands one.
+	UnusableKey bool
 }
 
 // ParseDescribed reads a Secret's data. Its errors quote no value.
@@ -85,14 +88,12 @@ func ParseDescribed(data map[string][]byte) (Described, error) {
 	d.Host = strings.ToLower(u.Host)
 
 	// A certificate without a key is the server's, as in a copy of ECK's public Secret.
-	if trimmed(KeyPrivateKey) == "" {
+	if _, err := tls.X509KeyPair([]byte(trimmed(KeyCertificate)), []byte(trimmed(KeyPrivateKey))); err != nil {
+		d.UnusableKey = trimmed(KeyPrivateKey) != ""
 		return d, nil
 	}
 	d.ClientCertificate = trimmed(KeyCertificate)
 	d.ClientKey = trimmed(KeyPrivateKey)
-	if _, err := tls.X509KeyPair([]byte(d.ClientCertificate), []byte(d.ClientKey)); err != nil {
-		return d, errors.New("tls.crt and tls.key are not a client certificate and its unencrypted key in PEM; correct or remove them")
-	}
 	return d, nil
 }
 

@@ -20,8 +20,6 @@ type Key struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Metadata Marks  `json:"metadata"`
-	// Username is that of its creator, who alone can update it.
-	Username string `json:"username"`
 	// Descriptors is nil before Elasticsearch 8.5, which does not show them.
 	Descriptors map[string]elasticRole `json:"role_descriptors"`
 
@@ -110,6 +108,12 @@ func (e Elastic) CreateKey(ctx context.Context, name string, rights Rights, mark
 }
 
 func descriptors(rights Rights) map[string]Rights { return map[string]Rights{"appstack": rights} }
+
+// CreatedKey reports whether the client's login has created a key, and so may update it.
+func (e Elastic) CreatedKey(ctx context.Context, id string) (bool, error) {
+	own, err := call[keyList](ctx, e.Client, request{what: "read an API key", method: http.MethodGet, path: keysPath + "?owner=true&id=" + url.QueryEscape(id)})
+	return own != nil && len(own.Keys) > 0 && e.Username() != "", err
+}
 
 // UpdateKey replaces a key's rights, which must not be empty. The key is then limited by those that its creator has now.
 func (e Elastic) UpdateKey(ctx context.Context, id string, rights Rights) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -27,17 +28,34 @@ func (v verdicts) denies(privilege string) bool {
 	return answered && !has
 }
 
-// Lacking names those of some rights that the client's login does not have.
-func (e Elastic) Lacking(ctx context.Context, rights Rights) ([]string, error) {
+// A Gap is what a login lacks of the rights that it was tested for. The zero value is nothing.
+type Gap struct {
+	Rights []string
+	// Whole says that it has none of the rights on indices and applications, or without those, none at all.
+	Whole bool
+}
+
+// Lacking tests the client's login for some rights. It finds no gap if the server refuses the test.
+func (e Elastic) Lacking(ctx context.Context, rights Rights) (Gap, error) {
+	// The server cannot test an application with a wildcard.
+	rights.Applications = slices.DeleteFunc(slices.Clone(rights.Applications), func(a ApplicationRights) bool { return strings.Contains(a.Application, "*") })
+	if len(rights.each()) == 0 {
+		return Gap{}, nil
+	}
 	test, err := call[privilegeTest](ctx, e.Client, request{what: "test the rights", method: http.MethodPost, path: "/_security/user/_has_privileges", body: encode(struct {
 		Cluster      []string            `json:"cluster,omitempty"`
 		Indices      []IndexRights       `json:"index,omitempty"`
 		Applications []ApplicationRights `json:"application,omitempty"`
 	}(rights))})
-	if err != nil {
-		return nil, err
+	switch {
+	case IsUnsupported(err):
+		return Gap{}, nil
+	case err != nil:
+		return Gap{}, err
 	}
-	var lacking []string
+
+	gap := Gap{Whole: true}
+	onlyOnCluster := len(rights.Indices)+len(rights.Applications) == 0
 	for _, r := range rights.each() {
 		answers := test.Cluster
 		if r.application != "" {
@@ -46,10 +64,12 @@ func (e Elastic) Lacking(ctx context.Context, rights Rights) ([]string, error) {
 			answers = test.Indices[r.on]
 		}
 		if answers.denies(r.privilege) {
-			lacking = append(lacking, r.String())
+			gap.Rights = append(gap.Rights, r.String())
+		} else if r.on != "" || onlyOnCluster {
+			gap.Whole = false
 		}
 	}
-	return lacking, nil
+	return gap, nil
 }
 
 // A right is one privilege: on the cluster, on a pattern of indices, or on a resource of an application.

@@ -14,7 +14,7 @@ type Endpoint struct {
 	// CA is PEM. Without it, or with Public, the system's authorities are trusted.
 	CA     string
 	Public bool
-	// OwnCA says that CA signs only this server's certificates, so that their names do not matter.
+	// OwnCA says that CA is the operator's. Without Names, it then vouches for any name.
 	OwnCA bool
 	// Names are those that the server's certificate is known to have, joined by spaces. Each stands in for the URL's host.
 	Names string
@@ -71,7 +71,8 @@ func (e Endpoint) verify(chain []*x509.Certificate, roots *x509.CertPool) error 
 		return err
 	}
 
-	if e.OwnCA && e.CA != "" && signedBy(e.roots(false)) == nil {
+	// ECK can be told to use one CA for all its objects, so known names still count.
+	if e.OwnCA && e.CA != "" && e.Names == "" && signedBy(e.roots(false)) == nil {
 		return nil
 	}
 	if err := signedBy(roots); err != nil {

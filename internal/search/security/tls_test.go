@@ -17,14 +17,15 @@ func TestTheChainIsAlwaysChecked(t *testing.T) {
 		endpoint Endpoint
 		want     string
 	}{
-		"OwnCA":                    {Endpoint{CA: ca, OwnCA: true}, ""},
-		"AnotherOperatorsCA":       {Endpoint{CA: otherCA, OwnCA: true}, untrusted},
-		"OwnCAThatIsMissing":       {Endpoint{OwnCA: true}, untrusted},
-		"KnownName":                {Endpoint{CA: ca, Names: "a.example.com logs.example.com"}, ""},
-		"KnownNameOfAnotherCA":     {Endpoint{CA: otherCA, Names: "logs.example.com"}, untrusted},
-		"KnownNameWithNoCA":        {Endpoint{Names: "logs.example.com"}, untrusted},
-		"AnotherServerOfTheSameCA": {Endpoint{CA: ca, Names: "shop.example.com"}, misnamed},
-		"DescribedCluster":         {Endpoint{CA: ca}, misnamed},
+		"OwnCA":                      {Endpoint{CA: ca, OwnCA: true}, ""},
+		"AnotherServerOfTheOperator": {Endpoint{CA: ca, OwnCA: true, Names: "shop.example.com"}, misnamed},
+		"AnotherOperatorsCA":         {Endpoint{CA: otherCA, OwnCA: true}, untrusted},
+		"OwnCAThatIsMissing":         {Endpoint{OwnCA: true}, untrusted},
+		"KnownName":                  {Endpoint{CA: ca, Names: "a.example.com logs.example.com"}, ""},
+		"KnownNameOfAnotherCA":       {Endpoint{CA: otherCA, Names: "logs.example.com"}, untrusted},
+		"KnownNameWithNoCA":          {Endpoint{Names: "logs.example.com"}, untrusted},
+		"AnotherServerOfTheSameCA":   {Endpoint{CA: ca, Names: "shop.example.com"}, misnamed},
+		"DescribedCluster":           {Endpoint{CA: ca}, misnamed},
 	} {
 		tc.endpoint.URL = "https://logs.svc:9200"
 		dialer := tls.Dialer{Config: tc.endpoint.tls()}

@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -58,6 +59,9 @@ func (secretResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
 	endpoint := security.Endpoint{URL: described.URL, CA: string(described.CA), ClientCertificate: described.ClientCertificate, ClientKey: described.ClientKey}
 	admin := r.Clients.Client(endpoint, login)
 	info, err := admin.Info(ctx)
+	if err != nil && described.UnusableKey {
+		return nil, fmt.Errorf("%w (tls.crt and tls.key in Secret %s are not a certificate and its unencrypted key in PEM, and so are not presented)", err, r.key())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (t *Target) Warnings() []string {
 		warnings = append(warnings, connection.warning)
 	}
 	if t.demandsClientCertificate {
-		warnings = append(warnings, t.Name+" asks for a client certificate, which this Secret does not hold; give the application one from a CA that the server trusts")
+		warnings = append(warnings, t.Name+" is set up for client certificates, and this Secret holds none; give the application one from a CA that the server trusts")
 	}
 	return warnings
 }
