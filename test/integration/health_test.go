@@ -102,7 +102,7 @@ func TestEditDuringAnOutageIsNotCurrent(t *testing.T) {
 	endOutage := e.aws.Inject(sim.Fault{On: sim.Call{Op: opDescribe}, LoseReply: true})
 	failing := harness.Not(synced, xpv2.ReasonReconcileError)
 	awaitVerdicts(e.Env, p, harness.Verdicts{Kstatus: status.CurrentStatus, Argo: harness.Degraded}, failing)
-	e.Edit(p, func() { p.Spec.ForProvider.Tags = map[string]string{"team": "b"} })
+	e.Edit(p, func() { p.Spec.ForProvider.Tags = v1alpha1.AWSTags{"team": "b"} })
 	awaitVerdicts(e.Env, p, harness.Verdicts{Kstatus: status.InProgressStatus, Argo: harness.Degraded}, failing, harness.Ready())
 	endOutage()
 	awaitVerdicts(e.Env, p, healthy)
