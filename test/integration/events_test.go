@@ -96,6 +96,7 @@ func TestAdoptionHasAnEvent(t *testing.T) {
 	running := e.Start(harness.Poll(fastPoll))
 	p := e.profile("app", func(p *profile) {
 		meta.SetExternalName(p, "legacy")
+		p.Spec.ForProvider.Name = "legacy"
 		p.Spec.ForProvider.Selectors = selectors{{Namespace: "apps"}}
 	})
 	e.AwaitSettled(p)

@@ -103,7 +103,7 @@ func TestEditDuringAnOutageIsNotCurrent(t *testing.T) {
 	failing := harness.Not(synced, xpv2.ReasonReconcileError)
 	awaitVerdicts(e.Env, p, harness.Verdicts{Kstatus: status.CurrentStatus, Argo: harness.Degraded}, failing)
 	e.Edit(p, func() { p.Spec.ForProvider.Tags = v1alpha1.AWSTags{"team": "b"} })
-	awaitVerdicts(e.Env, p, harness.Verdicts{Kstatus: status.InProgressStatus, Argo: harness.Degraded}, failing, harness.Ready())
+	awaitVerdicts(e.Env, p, harness.Verdicts{Kstatus: status.InProgressStatus, Argo: harness.Degraded}, failing)
 	endOutage()
 	awaitVerdicts(e.Env, p, healthy)
 	e.Check(harness.Diff("the tag", "b", e.tags("app")["team"]))

@@ -221,6 +221,10 @@ func TestEachPresetAllowsWhatItsClientSendsAndLittleElse(t *testing.T) {
 			}
 			name := strings.ToLower(string(preset))
 			checks[name] = check
+			if preset == searchv1alpha1.PresetAPMServer {
+				// It takes no indexPrefix.
+				continue
+			}
 
 			prefix := e.Namespace + "." + name
 			check.fields += ", indexPrefix: " + prefix

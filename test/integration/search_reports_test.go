@@ -81,7 +81,7 @@ func TestPubliclySignedClusterHasNoCA(t *testing.T) {
 	e.start()
 	c, _ := e.logs(eck, connected)
 	a := e.established("app", "credential: {type: None}")
-	certificate, key := searchsim.NewAuthority().Issue("public")
+	certificate, key := searchsim.NewAuthority().Issue("public", "logs.example.com")
 	e.Secret("public", map[string]string{"tls.crt": certificate, "tls.key": key})
 	e.patch(c, forProvider("overrides: {http: {tls: {certificate: {secretName: public}}}}"))
 	want := map[string]string{"url": e.login(a)["url"], "version": "9.1.0"}

@@ -42,17 +42,21 @@ func TestSearchClusterAdmission(t *testing.T) {
 func TestAssociationAdmission(t *testing.T) {
 	t.Parallel()
 	checkCreates(t, associationYAML, map[string]admission{
-		"EmptyLists":         {forProvider("credential: {type: None, roles: [], indices: []}"), ""},
-		"NoTarget":           {forProvider("targetRef: null"), "set targetRef or"},
-		"ItsOwnSecret":       {forProvider("targetRef: {kind: Secret, name: app}"), "the target's own Secret"},
-		"NoSecret":           {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
-		"KeyWithRoles":       {forProvider("credential: {type: APIKey, roles: [a]}"), "only a User can have roles"},
-		"LimitedPassThrough": {forProvider("credential: {type: PassThrough, cluster: [monitor]}"), "only a User or an APIKey"},
-		"TokenOfNoOne":       {forProvider("credential: {type: ServiceToken}"), "needs serviceAccount"},
-		"RotatingNone":       {forProvider("credential: {type: None}, rotation: {every: 1d}"), "nothing to rotate"},
-		"UnknownPrivilege":   {forProvider("credential: {indices: [{patterns: [a], privileges: [all]}]}"), "createIndex"},
-		"NoPattern":          {forProvider("credential: {indices: [{patterns: [], privileges: [read]}]}"), "at least one index"},
-		"MinVersion":         {forProvider("minVersion: v9"), "such as 9"},
+		"EmptyLists":          {forProvider("credential: {type: None, roles: [], indices: []}"), ""},
+		"NoTarget":            {forProvider("targetRef: null"), "set targetRef or"},
+		"ItsOwnSecret":        {forProvider("targetRef: {kind: Secret, name: app}"), "the target's own Secret"},
+		"NoSecret":            {"spec: {writeConnectionSecretToRef: null}", "set writeConnectionSecretToRef"},
+		"KeyWithRoles":        {forProvider("credential: {type: APIKey, roles: [a]}"), "only a User can have roles"},
+		"LimitedPassThrough":  {forProvider("credential: {type: PassThrough, cluster: [monitor]}"), "only a User or an APIKey"},
+		"TokenOfNoOne":        {forProvider("credential: {type: ServiceToken}"), "needs serviceAccount"},
+		"RotatingNone":        {forProvider("credential: {type: None}, rotation: {every: 1d}"), "nothing to rotate"},
+		"UnknownPrivilege":    {forProvider("credential: {indices: [{patterns: [a], privileges: [delete]}]}"), "createIndex"},
+		"UnknownPreset":       {forProvider("credential: {preset: filebeat}"), "Filebeat"},
+		"PresetOfAToken":      {forProvider("credential: {type: None, preset: Filebeat}"), "only a User or an APIKey takes a preset"},
+		"PrefixWithoutPreset": {forProvider("credential: {indexPrefix: a}"), "set preset"},
+		"PrefixWithAWildcard": {forProvider("credential: {preset: Filebeat, indexPrefix: 'a-*'}"), "with no *"},
+		"NoPattern":           {forProvider("credential: {indices: [{patterns: [], privileges: [read]}]}"), "at least one index"},
+		"MinVersion":          {forProvider("minVersion: v9"), "such as 9"},
 	})
 	checkEdits(t, associationYAML, map[string]admission{
 		"Target": {forProvider("targetRef: {kind: Kibana}"), "is immutable"},

@@ -20,6 +20,7 @@ const (
 
 var userAnnotations = map[string]annotationUse{
 	v1alpha1.AnnotationTakeOverFrom: everyKind,
+	v1alpha1.AnnotationProtected:    everyKind,
 	v1alpha1.AnnotationRotate:       credentialKinds,
 	v1alpha1.AnnotationRevoke:       credentialKinds,
 	v1alpha1.AnnotationAdoptSecret:  credentialKinds,

@@ -12,7 +12,10 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
+
+const maxWarnings = 16
 
 // withWarnings is a managed resource whose kind has warnings of its own in the status.
 type withWarnings interface{ Warnings() []string }
@@ -34,15 +37,16 @@ func warningsOf(mg Managed) []string {
 // setWarnings shows each warning as a line of the condition Warning, which is absent while there are none.
 func (rec *reconciliation) setWarnings() {
 	rec.removeConditions(v1alpha1.TypeWarning)
-	if warnings := warningsOf(rec.mg); len(warnings) > 0 {
-		rec.setCondition(xpv2.Condition{
-			Type:               v1alpha1.TypeWarning,
-			Status:             corev1.ConditionTrue,
-			Reason:             xpv2.ConditionReason(reasonWarning),
-			Message:            strings.Join(warnings, "\n"),
-			LastTransitionTime: metav1.NewTime(rec.now()),
-		})
+	var lines []string
+	for _, warning := range warningsOf(rec.mg) {
+		lines = append(lines, text.Shorten(warning, maxEvent))
 	}
+	if len(lines) == 0 {
+		return
+	}
+	rec.setCondition(xpv2.Condition{Type: v1alpha1.TypeWarning, Status: corev1.ConditionTrue, Reason: xpv2.ConditionReason(reasonWarning), LastTransitionTime: metav1.NewTime(rec.now())})
+	// setCondition would make one line of them.
+	rec.condition(v1alpha1.TypeWarning).Message = strings.Join(lines[:min(len(lines), maxWarnings)], "\n")
 }
 
 // warningEvents returns an event for each new line of that condition.

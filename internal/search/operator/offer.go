@@ -61,6 +61,8 @@ func (o Offer) checkRights(c v1alpha1.Credential) error {
 		return fault.Invalidf("this version of the provider does not know the preset %q; upgrade it", c.Preset)
 	case preset.elasticsearchOnly && o.Engine != Elasticsearch:
 		return fault.Invalidf("%s does not work with %s; remove credential.preset, and list the rights", c.Preset, o.Engine)
+	case c.Preset == v1alpha1.PresetAPMServer && c.IndexPrefix != "":
+		return fault.Invalidf("APM Server cannot rename its data streams; remove credential.indexPrefix")
 	case len(c.Applications) > 0 && o.Engine == OpenSearch:
 		return fault.Invalidf("OpenSearch has no application privileges; remove credential.applications")
 	case withRestricted && o.Engine == OpenSearch:

@@ -18,6 +18,7 @@ func TestSupportedCredentials(t *testing.T) {
 		"ApplicationsOnOpenSearch": {Offer{Engine: OpenSearch}, "applications: [{privileges: [read]}]", "no application privileges"},
 		"PresetWithoutMeaning":     {Offer{Engine: OpenSearch}, "preset: AutoOps", "AutoOps does not work with OpenSearch"},
 		"RestrictedOnOpenSearch":   {Offer{Engine: OpenSearch}, "indices: [{patterns: [a], privileges: [read], allowRestrictedIndices: true}]", "no restricted indices"},
+		"PrefixForAPMServer":       {Offer{Engine: Elasticsearch}, "preset: APMServer, indexPrefix: a", "cannot rename its data streams"},
 		"NoneOnAnything":           {Offer{Engine: Unmanaged}, "type: None", ""},
 	}
 	for name, tc := range cases {

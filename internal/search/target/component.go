@@ -28,6 +28,8 @@ type componentResolver struct {
 	port          int32
 	// check, if set, refuses an object that serves no clients.
 	check func(*unstructured.Unstructured) error
+	// needsLicence says that ECK runs it only under an enterprise licence.
+	needsLicence bool
 	// token, if set, reads the login that PassThrough publishes.
 	token func(ctx context.Context, ns kube.Namespace, name string) (string, error)
 }
@@ -54,7 +56,10 @@ func (c componentResolver) Resolve(ctx context.Context, r Request) (*Target, err
 		Offer:                    operator.Offer{Engine: operator.Engine("ECK's " + u.GetKind()), HasLogin: c.token != nil},
 		demandsClientCertificate: operator.DemandsClientCertificate(u),
 	}
-	if err := r.reachComponent(ctx, t, ns, component); err != nil {
+	switch err := r.reachComponent(ctx, t, ns, component); {
+	case fault.Is(err, fault.Waiting) && component.Running == "" && c.needsLicence:
+		return nil, fault.Queuedf("%w, for which ECK needs an enterprise licence", err)
+	case err != nil:
 		return nil, err
 	}
 	if c.token != nil && r.Credential().Type == v1alpha1.CredentialPassThrough {

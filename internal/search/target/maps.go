@@ -7,4 +7,5 @@ var mapsResolver = componentResolver{
 	resource:      kube.Resource{Group: "maps.k8s.elastic.co", Version: "v1alpha1", Resource: "elasticmapsservers"},
 	serviceSuffix: "-ems-http",
 	port:          8080,
+	needsLicence:  true,
 }
