@@ -67,7 +67,7 @@ func TestTenantNeedsUseOnAnInstance(t *testing.T) {
 	e.grant(e.consumerAccount("shop"))
 
 	unauthorized := tenant.binding("unauthorized", consumer)
-	e.Await(unauthorized, denied("-consumer/default may not use"), harness.Invalid("verb use"))
+	e.Await(unauthorized, denied("-consumer/default may not use"), harness.Waiting("verb use"))
 	as := func(account, target string) func(*binding) {
 		return func(b *binding) {
 			b.Spec.ForProvider.ServiceAccountName, b.Spec.ForProvider.ServiceInstanceRef.Name = account, target

@@ -82,7 +82,12 @@ func TestOpenSearchOutlivesItsFirstCertificates(t *testing.T) {
 	e.patch(c, forProvider("overrides: {security: {tls: {transport: {rotateDaysBeforeExpiry: -1}}}}"))
 	e.awaitFields(openSearch, map[string]string{transportRenewal: "-1"})
 	e.awaitWarnings(c, "the transport certificates are not renewed")
-	e.operators.Age(e.Namespace, "logs", oneYear)
+	// The operator may still be at work on the earlier spec, and renew the certificates once more.
+	e.Eventually(func() string {
+		e.operators.Age(e.Namespace, "logs", oneYear)
+		e.Must(e.Reload(c))
+		return harness.Diff("available nodes", 0, c.Status.AtProvider.AvailableNodes)
+	})
 	e.Await(c, harness.Not(ready, xpv2.ReasonUnavailable, "0 of 4 nodes"))
 }
 

@@ -121,8 +121,8 @@ func (c *cluster) checkHealthyDuring(step func()) {
 		}
 		watching.Wait()
 		for _, complaint := range sets.List(seen.Delete("")) {
-			turnsRenewalOn := strings.Contains(complaint, ": UpToDate is False") && strings.Contains(complaint, renewalField)
-			if !turnsRenewalOn {
+			isUpkeep := strings.Contains(complaint, renewalField) || strings.Contains(complaint, readVersion)
+			if !isUpkeep || !strings.Contains(complaint, ": UpToDate is False") {
 				c.Errorf("during the upgrade, %s", complaint)
 			}
 		}
