@@ -17,6 +17,30 @@ type AWS struct {
 	// DefaultTags are put on every object. A resource's own tag of the same key wins.
 	// +optional
 	DefaultTags AWSTags `json:"defaultTags,omitempty"`
+
+	// CheckRegion is the region in which STS is asked whether the credentials work. The
+	// default is that of a profile under this config, or else one that fits the partition.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Pattern=`^[a-z]+(-[a-z]+)+-[0-9]+$`
+	CheckRegion string `json:"checkRegion,omitempty"`
+
+	// AllowedClusters are those that a profile may belong to, as <region>/<cluster>.
+	// Omitted, all are; an empty list allows none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=1024
+	AllowedClusters []NamePattern `json:"allowedClusters,omitzero"`
+
+	// AllowedRoles are the pod execution roles that a profile may have. Omitted, all
+	// are; an empty list allows none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=1024
+	AllowedRoles []RolePattern `json:"allowedRoles,omitzero"`
+
+	// Selectors is OwnNamespace if a profile may select only the pods of its own
+	// namespace. The default is Any.
+	// +optional
+	Selectors SelectorScope `json:"selectors,omitempty"`
 }
 
 // AWSCredentials locate an AWS identity.

@@ -42,6 +42,12 @@ type ServiceManager struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	ClusterID string `json:"clusterID,omitempty"`
+
+	// AllowedPlans are those that an instance may have, as <offering>/<plan>. Omitted,
+	// all are; an empty list allows none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=1024
+	AllowedPlans *[]NamePattern `json:"allowedPlans,omitempty"`
 }
 
 // ServiceManagerCredentials locate a Service Manager OAuth client.

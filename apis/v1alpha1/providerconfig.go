@@ -28,6 +28,10 @@ type Settings struct {
 	// Kubernetes says in which cluster search clusters and meshes are installed.
 	// +optional
 	Kubernetes *Kubernetes `json:"kubernetes,omitempty"`
+
+	// Rotation limits the age of the credentials that are issued under this config.
+	// +optional
+	Rotation *RotationLimits `json:"rotation,omitempty"`
 }
 
 // ProviderConfigSpec is a tenant's own settings.
@@ -73,10 +77,8 @@ func MatchesNamespace(patterns []NamespacePattern, namespace string) bool {
 	})
 }
 
-// ProviderConfigStatus says how many resources use a config.
-type ProviderConfigStatus struct {
-	xpv2.ProviderConfigStatus `json:",inline"`
-}
+// A config's default status has a condition, because Argo CD calls a config healthy that has
+// users and no conditions.
 
 // +kubebuilder:object:root=true
 
@@ -85,15 +87,23 @@ type ProviderConfigStatus struct {
 // provider's identity.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider,appstack}
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="OWNER-ID",type="string",JSONPath=".spec.ownerID"
 // +kubebuilder:printcolumn:name="USERS",type="integer",JSONPath=".status.users"
+// +kubebuilder:printcolumn:name="FAILING",type="string",JSONPath=".status.failing"
+// +kubebuilder:printcolumn:name="EXPIRES",type="string",JSONPath=".status.expires"
+// +kubebuilder:printcolumn:name="AWS",type="string",JSONPath=".status.aws.identity",priority=1
+// +kubebuilder:printcolumn:name="SERVICE-MANAGER",type="string",JSONPath=".status.serviceManager.identity",priority=1
+// +kubebuilder:printcolumn:name="KUBERNETES",type="string",JSONPath=".status.kubernetes.identity",priority=1
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].message",priority=1
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a config's name has at most 63 characters, because its usages carry it as a label"
 type ProviderConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ProviderConfigSpec   `json:"spec"`
+	Spec ProviderConfigSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"Unknown","reason":"Checking","message":"no provider has checked this config yet","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	Status ProviderConfigStatus `json:"status,omitempty"`
 }
 
@@ -114,16 +124,24 @@ type ProviderConfigList struct {
 // providerConfigRef says otherwise.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories={crossplane,provider,appstack}
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="OWNER-ID",type="string",JSONPath=".spec.ownerID"
 // +kubebuilder:printcolumn:name="USERS",type="integer",JSONPath=".status.users"
+// +kubebuilder:printcolumn:name="FAILING",type="string",JSONPath=".status.failing"
+// +kubebuilder:printcolumn:name="EXPIRES",type="string",JSONPath=".status.expires"
+// +kubebuilder:printcolumn:name="AWS",type="string",JSONPath=".status.aws.identity",priority=1
+// +kubebuilder:printcolumn:name="SERVICE-MANAGER",type="string",JSONPath=".status.serviceManager.identity",priority=1
+// +kubebuilder:printcolumn:name="KUBERNETES",type="string",JSONPath=".status.kubernetes.identity",priority=1
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].message",priority=1
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a config's name has at most 63 characters, because its usages carry it as a label"
 type ClusterProviderConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ClusterProviderConfigSpec `json:"spec"`
-	Status ProviderConfigStatus      `json:"status,omitempty"`
+	Spec ClusterProviderConfigSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"Unknown","reason":"Checking","message":"no provider has checked this config yet","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
+	Status ProviderConfigStatus `json:"status,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -140,7 +158,7 @@ type ClusterProviderConfigList struct {
 
 // A ProviderConfigUsage records that a resource uses a config of either kind,
 // which keeps that config from being deleted. The provider creates it.
-// +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider,appstack}
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider}
 // +kubebuilder:printcolumn:name="CONFIG-KIND",type="string",JSONPath=".providerConfigRef.kind"
 // +kubebuilder:printcolumn:name="CONFIG-NAME",type="string",JSONPath=".providerConfigRef.name"
 // +kubebuilder:printcolumn:name="RESOURCE-KIND",type="string",JSONPath=".resourceRef.kind"

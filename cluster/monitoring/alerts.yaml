@@ -3,8 +3,30 @@
 groups:
 - name: provider-appstack
   rules:
+  # The resources that fail because their config does. The config's alert stands in for theirs.
+  - record: appstack:configfault:resources
+    expr: appstack_config_dependent_failing and on (config, section) appstack_config_failing
+  - alert: AppStackConfigFailing
+    expr: max by (config, section) (appstack_config_failing)
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "The section {{ $labels.section }} of {{ $labels.config }} cannot log in."
+      description: Its condition Ready names the Secret, and says whether that is Invalid or the system is Unreachable.
+  # Three days, because SAP's certificates last only seven by default.
+  - alert: AppStackConfigExpiring
+    expr: |
+      max by (config, section) (appstack_config_expiry_timestamp_seconds) - time() < 3 * 86400
+      unless max by (config, section) (appstack_config_failing)
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "The credentials in the section {{ $labels.section }} of {{ $labels.config }} expire within three days."
+      description: Put new ones in the Secret that the config's status names.
   - alert: AppStackNotReady
-    expr: max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+    expr: |
+      max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+      unless on (kind, resource_namespace, resource_name) appstack:configfault:resources
     for: 30m
     labels: {severity: warning}
     annotations:
@@ -15,6 +37,7 @@ groups:
     expr: |
       max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Synced"})
       unless max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+      unless on (kind, resource_namespace, resource_name) appstack:configfault:resources
     for: 30m
     labels: {severity: warning}
     annotations:
@@ -24,13 +47,16 @@ groups:
     expr: |
       max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="UpToDate"})
       unless max by (kind, resource_namespace, resource_name) (appstack_condition_false{condition="Ready"})
+      unless on (kind, resource_namespace, resource_name) appstack:configfault:resources
     for: 30m
     labels: {severity: warning}
     annotations:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} differs from its spec."
       description: Its condition UpToDate names the fields, and Synced says why they stay so.
   - alert: AppStackRotationOverdue
-    expr: time() - max by (kind, resource_namespace, resource_name) (appstack_rotation_due_timestamp_seconds) > 3600
+    expr: |
+      time() - max by (kind, resource_namespace, resource_name) (appstack_rotation_due_timestamp_seconds) > 3600
+      unless on (kind, resource_namespace, resource_name) appstack:configfault:resources
     labels: {severity: warning}
     annotations:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is over an hour late to rotate."

@@ -8,7 +8,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // Client returns the config's client, from a cache.
@@ -21,8 +20,8 @@ func Client(ctx context.Context, c *config.Config, cache *servicemanager.Cache) 
 }
 
 func readAccess(ctx context.Context, c *config.Config) (servicemanager.Access, error) {
-	if c.ServiceManager == nil {
-		return servicemanager.Access{}, fault.Invalidf("%s has no serviceManager section; add one, or name another config in providerConfigRef", c)
+	if err := c.Use(config.ServiceManager); err != nil {
+		return servicemanager.Access{}, err
 	}
 	ref := c.ServiceManager.Credentials.SecretRef
 	secret, err := c.Secret(ctx, ref)
@@ -39,7 +38,7 @@ func readAccess(ctx context.Context, c *config.Config) (servicemanager.Access, e
 	}
 	access, err := servicemanager.ParseAccess(fields)
 	if err != nil {
-		return access, fault.Invalidf("cannot use Secret %s: %w", config.SecretKey(c.Namespace, ref), err)
+		return access, c.Unusable(ref, err)
 	}
 	access.Tenant = c.Tenant()
 	return access, nil

@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/pkg/errors"
+
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
@@ -15,8 +17,8 @@ import (
 
 // Access returns the endpoint, credentials and roles of a config. It reads the config's Secrets.
 func Access(ctx context.Context, c *config.Config) (aws.Access, error) {
-	if c.AWS == nil {
-		return aws.Access{}, fault.Invalidf("%s has no aws section; add one, or name another config in providerConfigRef", c)
+	if err := c.Use(config.AWS); err != nil {
+		return aws.Access{}, err
 	}
 	access := aws.Access{Chain: c.AWS.AssumeRoleChain, Tenant: c.Tenant()}
 	if c.AWS.Endpoint != nil {
@@ -64,7 +66,7 @@ func readWebIdentity(ctx context.Context, c *config.Config, spec *v1alpha1.WebId
 		}
 		web.Token = aws.ParseToken(token)
 		if web.Token == "" {
-			return nil, fault.Invalidf("key %q of Secret %s is empty; put the OIDC token there", ref.Key, config.SecretKey(c.Namespace, *ref))
+			return nil, c.Unusable(*ref, errors.New("it is empty; put the OIDC token there"))
 		}
 		return web, nil
 	}

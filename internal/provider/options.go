@@ -16,6 +16,7 @@ type Options struct {
 	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two reconciles of a resource that is up to date."`
 	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"Time between two resyncs of the informers."`
 	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"Time between two updates of the gauges that count resources."`
+	ConfigCheckInterval     time.Duration `default:"5m" env:"CONFIG_CHECK_INTERVAL"       help:"Time between two checks of a config's credentials."`
 	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Concurrent reconciles, for each kind. One namespace gets at most half for one config."`
 	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Reconciles per second, over all kinds. 0 sets no limit."`
 
@@ -69,6 +70,8 @@ func (o *Options) Validate() error {
 		return errors.New("--stalled-after cannot be negative; use a duration such as 10m")
 	case o.RevocationDelay < 0:
 		return errors.New("--revocation-delay cannot be negative; use a duration such as 5m")
+	case o.ConfigCheckInterval < time.Second:
+		return errors.New("--config-check-interval must be at least 1s")
 	case o.MaxConcurrentReconciles < 1:
 		return errors.New("--max-concurrent-reconciles must be at least 1")
 	case o.MaxReconcileRate < 0:

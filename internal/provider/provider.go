@@ -89,8 +89,10 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 		return err
 	}
 	defer closeEnv()
-	managed := Kinds(servicemanager.NewCache(env.Outbound, o.BrokerTimeout), cmp.Or(o.Releases, &release.Cache{}))
-	if err := setupGated(running, mgr, env, managed, fail); err != nil {
+	serviceManager := servicemanager.NewCache(env.Outbound, o.BrokerTimeout)
+	managed := Kinds(serviceManager, cmp.Or(o.Releases, &release.Cache{}))
+	health := providerconfig.Health{Checks: configChecks(env, serviceManager), Interval: o.ConfigCheckInterval, Metrics: t.Metrics}
+	if err := setupGated(running, mgr, env, managed, health, fail); err != nil {
 		return err
 	}
 	if err := addProbes(mgr); err != nil {
@@ -150,7 +152,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 
 // setupGated starts each controller once its CRDs are established, so that kinds
 // which Crossplane has left inactive keep no other from working.
-func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, managed []lifecycle.Registration, fail func(error)) error {
+func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, managed []lifecycle.Registration, health providerconfig.Health, fail func(error)) error {
 	g := new(gate.Gate[schema.GroupVersionKind])
 	register := func(setup func() error, kinds ...schema.GroupVersionKind) {
 		g.Register(func() {
@@ -165,6 +167,7 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: target.UsersOfSecret}
 	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, env.Clock, associations) })
 	kinds := providerconfig.Kinds()
+	register(func() error { return providerconfig.SetupHealth(mgr, env, health) })
 	for _, kind := range managed {
 		gvk, err := kind.Install(mgr.GetScheme())
 		if err != nil {

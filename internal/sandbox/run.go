@@ -223,7 +223,7 @@ func printHints(out io.Writer, c *Cluster, sims *simulators, k programs.Kubernet
 The provider's log is %s.`, setUp, sims.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
 	say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
 	if !c.Collects {
-		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources.")
+		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources. The roles view, edit and admin grant nothing.")
 	}
 	say(out, "Ctrl-C stops everything and removes the data.")
 }

@@ -19,12 +19,37 @@ spec:
   scope: Cluster
   versions:
   - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
     - jsonPath: .spec.ownerID
       name: OWNER-ID
       type: string
     - jsonPath: .status.users
       name: USERS
       type: integer
+    - jsonPath: .status.failing
+      name: FAILING
+      type: string
+    - jsonPath: .status.expires
+      name: EXPIRES
+      type: string
+    - jsonPath: .status.aws.identity
+      name: AWS
+      priority: 1
+      type: string
+    - jsonPath: .status.serviceManager.identity
+      name: SERVICE-MANAGER
+      priority: 1
+      type: string
+    - jsonPath: .status.kubernetes.identity
+      name: KUBERNETES
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: MESSAGE
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: AGE
       type: date
@@ -72,6 +97,32 @@ spec:
               aws:
                 description: AWS says how to reach AWS.
                 properties:
+                  allowedClusters:
+                    description: |-
+                      AllowedClusters are those that a profile may belong to, as <region>/<cluster>.
+                      Omitted, all are; an empty list allows none.
+                    items:
+                      description: |-
+                        A NamePattern is a name of two parts, joined by a slash. Within a part, * matches any run of
+                        characters and ? matches one.
+                      maxLength: 256
+                      pattern: ^[^/\[\\]+/[^/\[\\]+$
+                      type: string
+                    maxItems: 1024
+                    type: array
+                  allowedRoles:
+                    description: |-
+                      AllowedRoles are the pod execution roles that a profile may have. Omitted, all
+                      are; an empty list allows none.
+                    items:
+                      description: |-
+                        A RolePattern is the ARN of an IAM role, in which * matches any run of characters but a slash,
+                        and ? matches one.
+                      maxLength: 2048
+                      pattern: ^arn:[^/\[\\]+/[^\[\\]+$
+                      type: string
+                    maxItems: 1024
+                    type: array
                   assumeRoleChain:
                     description: AssumeRoleChain lists roles to assume in order, each
                       with the one before it.
@@ -119,6 +170,13 @@ spec:
                       type: object
                     maxItems: 8
                     type: array
+                  checkRegion:
+                    description: |-
+                      CheckRegion is the region in which STS is asked whether the credentials work. The
+                      default is that of a profile under this config, or else one that fits the partition.
+                    maxLength: 32
+                    pattern: ^[a-z]+(-[a-z]+)+-[0-9]+$
+                    type: string
                   credentials:
                     description: Credentials are the identity that the provider starts
                       from.
@@ -277,6 +335,14 @@ spec:
                     required:
                     - url
                     type: object
+                  selectors:
+                    description: |-
+                      Selectors is OwnNamespace if a profile may select only the pods of its own
+                      namespace. The default is Any.
+                    enum:
+                    - Any
+                    - OwnNamespace
+                    type: string
                 required:
                 - credentials
                 type: object
@@ -351,9 +417,40 @@ spec:
                     create another config and move resources to it with the take-over-from
                     annotation
                   rule: self == oldSelf
+              rotation:
+                description: Rotation limits the age of the credentials that are issued
+                  under this config.
+                properties:
+                  maxAge:
+                    description: |-
+                      MaxAge is how long a credential may live, its overlap included. It shortens a
+                      resource's own schedule, and gives one to a resource that has none. At least 1m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at least 1m, and under a day it cannot be written
+                        in days
+                      rule: self.matches('^[0-9]*[1-9][0-9]*([.][0-9]+)?d') || self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s|ms|us|ns))+$')
+                        && duration(self) >= duration('1m')
+                    - message: must be a duration such as 90m, 72h or 30d
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
+                type: object
               serviceManager:
                 description: ServiceManager says how to reach SAP BTP's Service Manager.
                 properties:
+                  allowedPlans:
+                    description: |-
+                      AllowedPlans are those that an instance may have, as <offering>/<plan>. Omitted,
+                      all are; an empty list allows none.
+                    items:
+                      description: |-
+                        A NamePattern is a name of two parts, joined by a slash. Within a part, * matches any run of
+                        characters and ? matches one.
+                      maxLength: 256
+                      pattern: ^[^/\[\\]+/[^/\[\\]+$
+                      type: string
+                    maxItems: 1024
+                    type: array
                   clusterID:
                     description: |-
                       ClusterID is sent as the label _clusterid, which credentials made for SAP's
@@ -424,8 +521,40 @@ spec:
                 self.?kubernetes.credentials.secretRef.name.hasValue() == self.?kubernetes.credentials.secretRef.__namespace__.hasValue()].all(ok,
                 ok)'
           status:
-            description: ProviderConfigStatus says how many resources use a config.
+            default:
+              conditions:
+              - lastTransitionTime: "1970-01-01T00:00:00Z"
+                message: no provider has checked this config yet
+                reason: Checking
+                status: Unknown
+                type: Ready
+              observedGeneration: -1
+            description: ProviderConfigStatus says whether a config's credentials
+              work, and how many resources use it.
             properties:
+              aws:
+                description: AWS is the result of checking that section.
+                properties:
+                  expires:
+                    description: Expires is when the credentials in the Secret expire,
+                      if they say so.
+                    format: date-time
+                    type: string
+                  identity:
+                    description: Identity is whom the provider is logged in as.
+                    type: string
+                  message:
+                    description: Message says what fails.
+                    type: string
+                  secret:
+                    description: Secret holds the credentials, as <namespace>/<name>.
+                    type: string
+                  state:
+                    description: |-
+                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
+                      external system gives no verdict.
+                    type: string
+                type: object
               conditions:
                 description: Conditions of the resource.
                 items:
@@ -472,6 +601,64 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expires:
+                description: Expires is when the first of the sections' credentials
+                  expires.
+                format: date-time
+                type: string
+              failing:
+                description: Failing names the sections that fail, each with its Secret.
+                type: string
+              kubernetes:
+                description: Kubernetes is the result of checking that section.
+                properties:
+                  expires:
+                    description: Expires is when the credentials in the Secret expire,
+                      if they say so.
+                    format: date-time
+                    type: string
+                  identity:
+                    description: Identity is whom the provider is logged in as.
+                    type: string
+                  message:
+                    description: Message says what fails.
+                    type: string
+                  secret:
+                    description: Secret holds the credentials, as <namespace>/<name>.
+                    type: string
+                  state:
+                    description: |-
+                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
+                      external system gives no verdict.
+                    type: string
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the generation that was checked.
+                format: int64
+                type: integer
+              serviceManager:
+                description: ServiceManager is the result of checking that section.
+                properties:
+                  expires:
+                    description: Expires is when the credentials in the Secret expire,
+                      if they say so.
+                    format: date-time
+                    type: string
+                  identity:
+                    description: Identity is whom the provider is logged in as.
+                    type: string
+                  message:
+                    description: Message says what fails.
+                    type: string
+                  secret:
+                    description: Secret holds the credentials, as <namespace>/<name>.
+                    type: string
+                  state:
+                    description: |-
+                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
+                      external system gives no verdict.
+                    type: string
+                type: object
               users:
                 description: Users of this provider configuration.
                 format: int64

@@ -11,7 +11,6 @@ spec:
     categories:
     - crossplane
     - provider
-    - appstack
     kind: ProviderConfigUsage
     listKind: ProviderConfigUsageList
     plural: providerconfigusages

@@ -441,6 +441,12 @@ spec:
                   subaccountID:
                     description: SubaccountID is the subaccount that holds the binding.
                     type: string
+                  warnings:
+                    description: Warnings say which settings of the spec are not followed.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               conditions:
                 description: Conditions of the resource.

@@ -361,6 +361,12 @@ spec:
                   subaccountID:
                     description: SubaccountID is the subaccount that holds the instance.
                     type: string
+                  warnings:
+                    description: Warnings say which limits of the config the instance
+                      is exempt from.
+                    items:
+                      type: string
+                    type: array
                 type: object
               conditions:
                 description: Conditions of the resource.
@@ -408,6 +414,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              exemption:
+                description: |-
+                  Exemption is a digest of the plan that ran before a limit of the config forbade that.
+                  By it the provider tells a repair from a new request.
+                type: string
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt holds the value of the most recent

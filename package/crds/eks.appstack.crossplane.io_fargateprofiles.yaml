@@ -616,6 +616,12 @@ spec:
                     description: Tags are all of the profile's tags, the provider's
                       and other systems' included.
                     type: object
+                  warnings:
+                    description: Warnings say which limits of the config the profile
+                      is exempt from.
+                    items:
+                      type: string
+                    type: array
                 type: object
               conditions:
                 description: Conditions of the resource.
@@ -663,6 +669,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              exemption:
+                description: |-
+                  Exemption is a digest of the settings that ran before a limit of the config forbade that.
+                  By it the provider tells a repair from a new request.
+                type: string
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt holds the value of the most recent

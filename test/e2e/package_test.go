@@ -110,8 +110,9 @@ func (s *stack) lackRights() {
 	s.must(os.WriteFile(built("aws"), []byte(s.aws.AddUser("111122223333").File()), 0o600))
 	archive := istiotest.Archive(s, istioVersion)
 	releases := s.serve("0", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) }))
-	s.sh(`kubectl -n crossplane-system create secret generic aws --from-file "credentials=$E2E_BUILT/aws"`)
 	s.sh(fmt.Sprintf(`kubectl patch clusterproviderconfig.appstack.crossplane.io default --type merge -p '{"spec":{"aws":{"endpoint":{"url":"http://%s"}},"istio":{"releaseURL":"http://%s/{version}"}}}'`, s.expose(s.aws.URL), releases))
+	// The keys come after the endpoint, or the check of the config would take them to AWS.
+	s.sh(`kubectl -n crossplane-system create secret generic aws --from-file "credentials=$E2E_BUILT/aws"`)
 
 	admin, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	s.must(err)

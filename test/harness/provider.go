@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -64,6 +65,7 @@ func (e *Env) Start(options ...Option) *Provider {
 	for _, option := range options {
 		option(&o)
 	}
+	o.Resolve = e.refuseClouds(o.Resolve)
 
 	p := &Provider{env: e, spans: tracetest.NewSpanRecorder(), metrics: prometheus.NewRegistry()}
 	cfg := rest.CopyConfig(e.Provider)
@@ -89,6 +91,23 @@ func (e *Env) Start(options ...Option) *Provider {
 	})
 	e.Cleanup(p.Stop)
 	return p
+}
+
+// realCloud matches the hosts of AWS and SAP.
+var realCloud = regexp.MustCompile(`\.(amazonaws\.(com|com\.cn|eu)|api\.aws|ondemand\.com|sap)\.?:`)
+
+// refuseClouds fails the test before it dials a real cloud, as the check of a config without an endpoint would.
+func (e *Env) refuseClouds(resolve func(string) string) func(string) string {
+	return func(address string) string {
+		if resolve != nil {
+			address = resolve(address)
+		}
+		if realCloud.MatchString(address) {
+			e.Errorf("the provider was about to dial %s; point its config at a simulator", address)
+			return ""
+		}
+		return address
+	}
 }
 
 // Write takes the provider's log.

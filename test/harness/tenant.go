@@ -39,7 +39,7 @@ func (e *Env) Tenant(namespace string) *Env {
 }
 
 // aggregate returns a ClusterRole's rules as Kubernetes' controller would fill them in,
-// which does not run here.
+// which not every test's cluster runs.
 func (e *Env) aggregate(name string) []rbacv1.PolicyRule {
 	e.Helper()
 	all := &rbacv1.ClusterRoleList{}

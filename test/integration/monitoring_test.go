@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -51,7 +53,7 @@ func queries(e *harness.Env) []string {
 var (
 	// A name with an underscore that no bracket follows is a metric's, once the labels are out.
 	metricName = regexp.MustCompile(`\b([a-z]+(?:_[a-z]+)+)(?:[^(a-z_]|$)`)
-	labelParts = regexp.MustCompile(`by \(([^)]*)\)|\{([a-z_]+)=[^}]*\}|\[[^]]*\]`)
+	labelParts = regexp.MustCompile(`by \(([^)]*)\)|\{([a-z_]+)=[^}]*\}|\[[^]]*\]|on \([^)]*\)`)
 )
 
 func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
@@ -60,6 +62,11 @@ func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
 	_, b := e.bound(rotating("30d", ""))
 	broken := e.binding("broken", templated("{{ nonsense }}"))
 	e.Await(broken, harness.Invalid())
+	e.Secret("expired", map[string]string{"credentials": `{"AccessKeyId": "A", "SecretAccessKey": "B", "Expiration": "2020-01-01T00:00:00Z"}`})
+	settings := serviceManagerSettings("", "absent")
+	settings.AWS = awsSection("expired", e.sm.URL)
+	e.Create(&v1alpha1.ProviderConfig{ObjectMeta: e.Meta("dead"), Spec: v1alpha1.ProviderConfigSpec{Settings: settings}})
+	stranded := e.instance("stranded", func(i *instance) { i.Spec.ProviderConfigReference = ownReference("dead") })
 
 	for _, query := range queries(e.Env) {
 		var labels []string
@@ -85,7 +92,21 @@ func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
 	e.Check(harness.Diff("when it is due", []string{due}, running.Series("appstack_rotation_due_timestamp_seconds")))
 	e.Delete(b)
 	e.Delete(broken)
+	e.Delete(stranded)
 	e.Eventually(func() string {
-		return harness.Diff("series of what is gone", nil, append(running.Series("appstack_condition_false"), running.Series("appstack_rotation_due_timestamp_seconds")...))
+		return harness.Diff("series of what is gone", nil, slices.Concat(
+			running.Series("appstack_condition_false"), running.Series("appstack_rotation_due_timestamp_seconds"), running.Series("appstack_config_dependent_failing"),
+		))
 	})
+}
+
+func TestOneDeadKeyIsOneAlert(t *testing.T) {
+	t.Parallel()
+	promtool, err := exec.LookPath("promtool")
+	if err != nil {
+		harness.Missing(t, "promtool is not on PATH; Debian's package prometheus has it")
+	}
+	if out, err := exec.CommandContext(t.Context(), promtool, "test", "rules", "testdata/alerts.yaml").CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, out)
+	}
 }

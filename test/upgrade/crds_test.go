@@ -44,7 +44,10 @@ func describeCRDs(t *testing.T, b build) *description {
 		names := crd.Spec.Names
 		d.offer(crd.Name, "is %s, with the kind %s", crd.Spec.Scope, names.Kind)
 		for _, name := range slices.Concat(names.ShortNames, names.Categories) {
-			d.offer(crd.Name, "is listed by kubectl get %s", name)
+			// Usages are bookkeeping, and have left this category on purpose.
+			if names.Kind != "ProviderConfigUsage" || name != "appstack" {
+				d.offer(crd.Name, "is listed by kubectl get %s", name)
+			}
 		}
 		for _, version := range crd.Spec.Versions {
 			if version.Served {

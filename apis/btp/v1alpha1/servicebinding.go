@@ -128,6 +128,9 @@ type ServiceBindingObservation struct {
 
 	// SubaccountID is the subaccount that holds the binding.
 	SubaccountID string `json:"subaccountID,omitempty"`
+
+	// Warnings say which settings of the spec are not followed.
+	Warnings *appstack.Warnings `json:"warnings,omitempty"`
 }
 
 // ServiceBindingSpec is the desired state of a ServiceBinding.
@@ -180,6 +183,9 @@ type ServiceBinding struct {
 func (b *ServiceBinding) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &b.Status.ManagedResourceStatus
 }
+
+// Warnings returns that field of the status.
+func (b *ServiceBinding) Warnings() []string { return b.Status.AtProvider.Warnings.Lines() }
 
 // SecretChecksum returns that field of the status.
 func (b *ServiceBinding) SecretChecksum() *string { return &b.Status.SecretChecksum }

@@ -136,6 +136,9 @@ type ServiceInstanceObservation struct {
 	// LastOperation is the latest change. If it failed, the Synced condition says why.
 	LastOperation *Operation `json:"lastOperation,omitempty"`
 
+	// Warnings say which limits of the config the instance is exempt from.
+	Warnings []string `json:"warnings,omitempty"`
+
 	// Bindings are the ServiceBindings that hold a credential on the instance.
 	Bindings *v1alpha1.Consumers `json:"bindings,omitempty"`
 }
@@ -159,6 +162,10 @@ type ServiceInstanceStatus struct {
 	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
 	// provider notices an edit while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
+
+	// Exemption is a digest of the plan that ran before a limit of the config forbade that.
+	// By it the provider tells a repair from a new request.
+	Exemption string `json:"exemption,omitempty"`
 }
 
 // +kubebuilder:object:root=true
@@ -189,6 +196,9 @@ type ServiceInstance struct {
 func (i *ServiceInstance) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &i.Status.ManagedResourceStatus
 }
+
+// Warnings returns that field of the status.
+func (i *ServiceInstance) Warnings() []string { return i.Status.AtProvider.Warnings }
 
 // SecretChecksum returns that field of the status.
 func (i *ServiceInstance) SecretChecksum() *string { return &i.Status.SecretChecksum }

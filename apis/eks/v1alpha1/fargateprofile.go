@@ -171,6 +171,9 @@ type FargateProfileObservation struct {
 
 	// Tags are all of the profile's tags, the provider's and other systems' included.
 	Tags map[string]string `json:"tags,omitempty"`
+
+	// Warnings say which limits of the config the profile is exempt from.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // An ObservedPodSelector is a selector as EKS reports it.
@@ -200,6 +203,10 @@ type FargateProfileStatus struct {
 	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
 	// provider notices an edit while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
+
+	// Exemption is a digest of the settings that ran before a limit of the config forbade that.
+	// By it the provider tells a repair from a new request.
+	Exemption string `json:"exemption,omitempty"`
 }
 
 // The rules on immutable fields do not apply while UpToDate says that no profile exists,
@@ -237,6 +244,9 @@ type FargateProfile struct {
 func (p *FargateProfile) ManagedStatus() *xpv2.ManagedResourceStatus {
 	return &p.Status.ManagedResourceStatus
 }
+
+// Warnings returns that field of the status.
+func (p *FargateProfile) Warnings() []string { return p.Status.AtProvider.Warnings }
 
 // SecretChecksum returns that field of the status.
 func (p *FargateProfile) SecretChecksum() *string { return &p.Status.SecretChecksum }

@@ -143,7 +143,7 @@ type AssociationObservation struct {
 	PrivilegedRights *Rights `json:"privilegedRights,omitempty"`
 
 	// Warnings say what may keep an application from using the Secret.
-	Warnings *Warnings `json:"warnings,omitempty"`
+	Warnings *appstack.Warnings `json:"warnings,omitempty"`
 }
 
 // AssociationSpec is the desired state of an Association.
@@ -208,7 +208,7 @@ func (a *Association) ManagedStatus() *xpv2.ManagedResourceStatus {
 func (a *Association) SecretChecksum() *string { return &a.Status.SecretChecksum }
 
 // Warnings returns that field of the status.
-func (a *Association) Warnings() []string { return a.Status.AtProvider.Warnings.lines() }
+func (a *Association) Warnings() []string { return a.Status.AtProvider.Warnings.Lines() }
 
 // GetWriteConnectionSecretToReference returns nil, which disables the runtime's
 // publisher: it cannot write the record of a rotation with the data.

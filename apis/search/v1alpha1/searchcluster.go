@@ -155,7 +155,7 @@ type SearchClusterObservation struct {
 	Associations *v1alpha1.Consumers `json:"associations,omitempty"`
 
 	// Warnings say what works now, and may fail later or for some clients.
-	Warnings *Warnings `json:"warnings,omitempty"`
+	Warnings *v1alpha1.Warnings `json:"warnings,omitempty"`
 }
 
 // SearchClusterSpec is the desired state of a SearchCluster.
@@ -222,7 +222,7 @@ func (c *SearchCluster) GetConsumers() *v1alpha1.Consumers { return c.Status.AtP
 func (c *SearchCluster) SetConsumers(all *v1alpha1.Consumers) { c.Status.AtProvider.Associations = all }
 
 // Warnings returns that field of the status.
-func (c *SearchCluster) Warnings() []string { return c.Status.AtProvider.Warnings.lines() }
+func (c *SearchCluster) Warnings() []string { return c.Status.AtProvider.Warnings.Lines() }
 
 // +kubebuilder:object:root=true
 

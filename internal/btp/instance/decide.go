@@ -70,6 +70,9 @@ func decideCreate(want Desired, have Observed) Plan {
 	if !policy.Allows(mg, policy.Create) {
 		return Plan{Action: None}
 	}
+	if err := want.Limits.Check(have.DesiredPlan, mg.Status.Exemption); err != nil {
+		return Plan{Action: Wait, Blocked: err}
+	}
 	name := string(mg.Spec.ForProvider.Name)
 	labels := payload.WithOffering(want.Labels(), have.DesiredPlan.Offering)
 	return Plan{Action: Create, Draft: sm.Draft{
@@ -125,7 +128,7 @@ func (p *Plan) compare(want Desired, have Observed) {
 		p.Blocked = have.BrokerErr
 	default:
 		p.compareSettings(want, have)
-		p.Action, p.Blocked = p.decidePatch(want)
+		p.Action, p.Blocked = p.decidePatch(want, have)
 	}
 }
 
@@ -152,10 +155,13 @@ func decideFailed(want Desired, have Observed) (Action, error) {
 	}
 }
 
-func (p *Plan) decidePatch(want Desired) (Action, error) {
+func (p *Plan) decidePatch(want Desired, have Observed) (Action, error) {
+	refusal := p.checkPlanChange(want, have)
 	switch {
 	case len(p.Drift) == 0 || !policy.Allows(want.Resource, policy.Update):
 		return None, nil
+	case refusal != nil:
+		return Wait, refusal
 	case p.Patch.Parameters != nil:
 		return Patch, want.Parameters.CheckNumbers()
 	default:

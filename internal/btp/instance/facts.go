@@ -23,6 +23,7 @@ type Desired struct {
 	Claim    owner.Claim
 	// ClusterID is the label by which SAP's operator knows this cluster.
 	ClusterID string
+	Limits    Limits
 
 	Parameters payload.Parameters
 	// ParametersErr is why the parameters cannot be used.
@@ -31,7 +32,7 @@ type Desired struct {
 	CorrelationID string
 }
 
-// NewDesired returns what mg asks for. The caller adds the CorrelationID.
+// NewDesired returns what mg asks for. The caller adds the Limits and the CorrelationID.
 func NewDesired(mg *btpv1alpha1.ServiceInstance, claim owner.Claim, clusterID string, getSecret func(string) (*corev1.Secret, error)) Desired {
 	parameters, err := payload.ReadParameters(mg.Spec.ForProvider.BrokerInput, getSecret)
 	if slices.Contains(parameters.FromSecrets, "shared") {

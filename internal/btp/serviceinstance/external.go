@@ -33,6 +33,7 @@ type external struct {
 	state     *state
 	claim     owner.Claim
 	clusterID string
+	limits    instance.Limits
 	fresh     sm.Freshness
 
 	want instance.Desired
@@ -67,6 +68,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	}
 
 	e.setStatus()
+	mg.Status.Exemption = instance.Exemption(e.want, e.have)
 	e.claim.CompleteTakeOver(mg, current.Mark(e.claim))
 	switch {
 	case e.plan.Action == instance.Patch && blocked == nil:

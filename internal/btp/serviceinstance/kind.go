@@ -8,6 +8,7 @@ import (
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/btp/instance"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
@@ -69,6 +70,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 					clock:      env.Clock,
 					claim:      claim,
 					clusterID:  btp.ClusterID(cfg),
+					limits:     instance.NewLimits(cfg.String(), cfg.ServiceManager),
 					adopters:   adopting,
 					secrets:    env.Secrets,
 					fresh:      sm.Freshness{Poll: env.MaxAge(mg)},

@@ -41,6 +41,7 @@ func (e *external) read(ctx context.Context) error {
 		return err
 	}
 	e.want = instance.NewDesired(e.mg, e.claim, e.clusterID, e.secrets.In(ctx, e.mg.Namespace))
+	e.want.Limits = e.limits
 	e.state.rememberSecrets(e.want.Parameters.Secrets)
 	e.want.CorrelationID = sm.NewCorrelationID()
 	e.attempt = lifecycle.Attempt(e.mg, e.client.Login(), fmt.Sprint(e.want.Labels()))
@@ -64,9 +65,9 @@ func (e *external) read(ctx context.Context) error {
 	return nil
 }
 
-// find returns the resource's instances, with the one that its external name means first.
+// findOwned returns the resource's instances, with the one that its external name means first.
 // It fails if that is an instance that the resource may not read.
-func (e *external) find(ctx context.Context) ([]*sm.Object, error) {
+func (e *external) findOwned(ctx context.Context) ([]*sm.Object, error) {
 	owned, err := e.instances.List(ctx, e.fresh)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ func (e *external) setStatus() {
 		DashboardURL:        o.DashboardURL,
 		Shared:              o.Shared,
 		Labels:              payload.Shown(o.Labels),
+		Warnings:            e.limits.Warnings(plan),
 	}
 	if e.claim.ReadOnly && mg.Status.AtProvider.ID == o.ID {
 		status.Adoption = mg.Status.AtProvider.Adoption

@@ -60,7 +60,7 @@ func (c *Cache) Client(access Access) (*Client, error) {
 func (c *Cache) newClient(access Access) (*Client, error) {
 	settings, err := access.tls()
 	if err != nil {
-		return nil, fault.Invalidf("cannot use the Service Manager credentials: %w", err)
+		return nil, fault.AboutCredentials(fault.Invalidf("cannot use the Service Manager credentials: %w", err))
 	}
 	client := &Client{
 		access:         access,

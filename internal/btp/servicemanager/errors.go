@@ -78,9 +78,9 @@ func classify(r reply, p problem, reason string) error {
 	case http.StatusConflict:
 		return taggedError{fault.Invalidf("%s", reason), errNameTaken}
 	case http.StatusUnauthorized:
-		return fault.Invalidf("Service Manager rejected the token; check that sm_url and tokenurl are from the same service key")
+		return fault.AboutCredentials(fault.Invalidf("Service Manager rejected the token; check that sm_url and tokenurl are from the same service key"))
 	case http.StatusForbidden:
-		return fault.Invalidf("%s; check that the credentials' plan allows this", reason)
+		return fault.AboutCredentials(fault.Invalidf("%s; check that the credentials' plan allows this", reason))
 	}
 	status := r.status
 	if p.Broker != nil && p.Broker.StatusCode != 0 {

@@ -47,7 +47,7 @@ func (t *tokens) get(ctx context.Context, rejected *oauth2.Token) (*oauth2.Token
 		defer cancel()
 		token, err := t.config.Token(context.WithValue(ctx, oauth2.HTTPClient, t.http))
 		if err != nil {
-			return errors.WithMessage(explainToken(err), "cannot get a token for Service Manager")
+			return fault.AboutCredentials(errors.WithMessage(explainToken(err), "cannot get a token for Service Manager"))
 		}
 		t.current.Store(token)
 		return nil

@@ -40,8 +40,12 @@ type Config struct {
 	// Target is the resource that names this config, if that is not the resource
 	// being reconciled. It is nil once the target is gone.
 	Target resource.ModernManaged
+	// Warnings say what the resource asks of its config in vain.
+	Warnings []string
 
 	resolver *Resolver
+	// used is the section that the reconcile logs in with.
+	used Section
 	// targetTrusted is the value of Trusted for the namespace that names the config.
 	targetTrusted bool
 	// tracked says that a usage protects the config, and so its Secrets, from deletion.

@@ -31,7 +31,7 @@ func (c *Config) Secret(ctx context.Context, ref v1alpha1.SecretRef) (*corev1.Se
 	key := SecretKey(c.Namespace, ref)
 	secret, err := c.resolver.secrets.Get(ctx, key)
 	if kerrors.IsNotFound(err) {
-		return nil, fault.Invalidf("Secret %s, which %s names, does not exist; create it", key, c)
+		return nil, attributed{fault.Invalidf("Secret %s, which %s names, does not exist; create it", key, c)}
 	}
 	if err != nil {
 		return nil, errors.Wrapf(err, "cannot get Secret %s", key)
@@ -64,13 +64,17 @@ func (c *Config) SecretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]by
 	}
 	value, ok := secret.Data[ref.Key]
 	if !ok {
-		return nil, fault.Invalidf("Secret %s has no key %q, only [%s]; add the key, or correct secretRef.key in %s",
-			client.ObjectKeyFromObject(secret), ref.Key, strings.Join(slices.Sorted(maps.Keys(secret.Data)), ", "), c)
+		return nil, attributed{fault.Invalidf("Secret %s has no key %q, only [%s]; add the key, or correct secretRef.key in %s",
+			client.ObjectKeyFromObject(secret), ref.Key, strings.Join(slices.Sorted(maps.Keys(secret.Data)), ", "), c)}
 	}
 	return value, nil
 }
 
-// Unusable returns the fault for a value from SecretValue that cannot be parsed.
+// Unusable returns the fault for a Secret, or a key of one, that cannot be parsed.
 func (c *Config) Unusable(ref v1alpha1.SecretRef, err error) error {
-	return fault.Invalidf("cannot use key %q of Secret %s: %w", ref.Key, SecretKey(c.Namespace, ref), err)
+	what := "Secret " + SecretKey(c.Namespace, ref).String()
+	if ref.Key != "" {
+		what = fmt.Sprintf("key %q of %s", ref.Key, what)
+	}
+	return attributed{fault.Invalidf("%s cannot use %s: %w", c, what, err)}
 }

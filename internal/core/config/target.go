@@ -47,6 +47,9 @@ func (r *Resolver) ForTarget(ctx context.Context, mg, target resource.ModernMana
 	if err := r.track(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
 		return nil, err
 	}
+	if found {
+		cfg.Warnings = ignoredReference(mg.GetProviderConfigReference(), ref, client.ObjectKeyFromObject(target).String())
+	}
 	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTargetConfig: ref.Kind + "/" + ref.Name})
 	return cfg, nil
 }

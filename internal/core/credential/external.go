@@ -22,6 +22,8 @@ type Options struct {
 	// ShownOnce says that the published credential cannot be read back from the external
 	// system. Deleting its Secret is then not undone, and replaces the credential.
 	ShownOnce bool
+	// Static says that the credential is not issued, so no schedule can replace it.
+	Static bool
 	// SetStatus puts the kind's own facts about the published credential in the status.
 	// With an empty ID it takes them out.
 	SetStatus func(id string)
@@ -55,6 +57,9 @@ type External[T Resource] struct {
 	// These say why all credentials are being revoked, if not for a deletion.
 	accessEnded, targetEnded bool
 
+	// maxAge is the config's limit, or zero.
+	maxAge time.Duration
+
 	// secret is the Secret, and record is the rotation record that goes with it.
 	secret *secret.Handle
 	record rotation.Record
@@ -72,7 +77,7 @@ type External[T Resource] struct {
 // NewExternal returns the External for one reconcile.
 func NewExternal[T Resource, S any](env *lifecycle.Env, req lifecycle.Request[T, S], o Options) *External[T] {
 	return &External[T]{
-		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource),
+		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource), maxAge: rotation.MaxAge(req.Config.Rotation),
 		recordChange: req.RecordChange, accessEnded: req.Access.GracePeriodExpired,
 	}
 }

@@ -90,7 +90,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 // wanted reads what the resource asks for. With an error it returns values that are safe to go on with.
 func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
 	mg := e.mg
-	schedule, scheduleErr := rotation.ParsePolicy(mg.RotationPolicy())
+	schedule, scheduleErr := e.schedule()
 	last, lastErr := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
 	return rotation.Want{
 		Policy:        schedule,

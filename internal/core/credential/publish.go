@@ -52,7 +52,8 @@ func (e *External[T]) openSecret(ctx context.Context, name string) (*secret.Hand
 func (e *External[T]) readRecord() {
 	record, ok := rotation.ParseRecord(e.secret.Record())
 	if !ok {
-		record = recordFromStatus(e.mg)
+		schedule, _ := e.schedule()
+		record = recordFromStatus(e.mg, schedule)
 	}
 	if record.Published == "" {
 		record.Serial = e.State.withdrawn.Serial

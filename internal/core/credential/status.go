@@ -81,7 +81,7 @@ func rotatedCondition(r rotation.Record) xpv2.Condition {
 }
 
 // recordFromStatus keeps the schedule when the Secret has been deleted or stripped.
-func recordFromStatus(mg Resource) rotation.Record {
+func recordFromStatus(mg Resource, schedule rotation.Policy) rotation.Record {
 	status := mg.CredentialStatus()
 	rotated := status.Rotation
 	if rotated == nil {
@@ -96,7 +96,6 @@ func recordFromStatus(mg Resource) rotation.Record {
 	}
 	r.Published = status.ID
 	r.SwitchedAt = rotated.Last.UTC()
-	schedule, _ := rotation.ParsePolicy(mg.RotationPolicy())
 	for _, retired := range rotated.Retired {
 		since := retired.RevokeAt.Add(-schedule.Overlap).UTC()
 		if mg.ManagedStatus().ObservedGeneration != mg.GetGeneration() {

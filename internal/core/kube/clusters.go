@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/pkg/errors"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
+	"github.com/providerappstack/provider-appstack/internal/lib/expiry"
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
@@ -38,6 +40,10 @@ type Cluster struct {
 	watches  *watch.Scoped
 	// secrets is nil for every cluster but the provider's own.
 	secrets *Secrets
+
+	// These two are of a kubeconfig.
+	expires      time.Time
+	loginSecrets []string
 }
 
 // Local reports whether this is the provider's own cluster, under its own identity.
@@ -102,6 +108,8 @@ func (c *Clusters) For(kubeconfig []byte, tenant bool) (*Cluster, error) {
 		return nil, errors.New("its server cannot be used; correct it")
 	}
 	cluster.Account = strings.TrimRight(strings.TrimPrefix(cfg.Host, "https://"), "/")
+	cluster.expires = expiry.First(expiry.OfCertificate(cfg.CertData), expiry.OfToken(cfg.BearerToken))
+	cluster.loginSecrets = []string{cfg.BearerToken, cfg.Password}
 	earlier, raced, _ := c.remote.PeekOrAdd(key, cluster)
 	if raced {
 		return earlier, nil

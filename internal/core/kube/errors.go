@@ -63,7 +63,7 @@ func (n Namespace) explain(err error, verb string, r Resource) error {
 	deniedByRBAC := kerrors.IsForbidden(err) && strings.Contains(message, " cannot ") && strings.Contains(message, " in API group ")
 	switch {
 	case kerrors.IsUnauthorized(err):
-		return fault.Invalidf("the cluster %s does not accept the credentials; renew the kubeconfig", n.Account)
+		return n.rejection()
 	case kerrors.IsTooManyRequests(err):
 		return fault.Throttledf(0, "the cluster %s asks for fewer calls", n.Account)
 	case kerrors.IsUnexpectedServerError(err):
@@ -71,9 +71,9 @@ func (n Namespace) explain(err error, verb string, r Resource) error {
 	case deniedByRBAC && n.Local():
 		return fault.Invalidf("the provider may not %s %s; apply %s", verb, what, n.RBAC)
 	case deniedByRBAC && n.Name == "":
-		return fault.Invalidf("the kubeconfig's user may not %s %s across the cluster; grant it the rules of %s", verb, what, n.RBAC)
+		return fault.AboutCredentials(fault.Invalidf("the kubeconfig's user may not %s %s across the cluster; grant it the rules of %s", verb, what, n.RBAC))
 	case deniedByRBAC:
-		return fault.Invalidf("the kubeconfig's user may not %s %s in namespace %q; grant it the rules of %s", verb, what, n.Name, n.RBAC)
+		return fault.AboutCredentials(fault.Invalidf("the kubeconfig's user may not %s %s in namespace %q; grant it the rules of %s", verb, what, n.Name, n.RBAC))
 	case kerrors.IsConflict(err), kerrors.IsAlreadyExists(err), kerrors.IsNotFound(err):
 		return fault.Waitingf("waiting to read %s again, since they have just changed", what)
 	case kerrors.IsInvalid(err), kerrors.IsBadRequest(err), kerrors.IsForbidden(err), kerrors.IsRequestEntityTooLargeError(err),

@@ -68,6 +68,7 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 	if err != nil {
 		return nil, err
 	}
+	rec.config = cfg
 	claim := cfg.Claim(rec.mg)
 	if err := claim.CheckTakeOver(); err != nil && !meta.WasDeleted(rec.mg) {
 		return nil, err

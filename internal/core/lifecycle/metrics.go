@@ -14,6 +14,8 @@ type Metrics struct {
 	conditions *prometheus.GaugeVec
 	rotations  *prometheus.GaugeVec
 	backlog    *prometheus.GaugeVec
+
+	configFaults *prometheus.GaugeVec
 }
 
 // NewMetrics registers the metrics.
@@ -37,8 +39,9 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 			Name: "appstack_passes_waiting",
 			Help: "Reconciles that are due, and wait for their config's share of the workers.",
 		}, []string{"kind"}),
+		configFaults: newConfigFaults(),
 	}
-	r.MustRegister(m.faults, m.conditions, m.rotations, m.backlog)
+	r.MustRegister(m.faults, m.conditions, m.rotations, m.backlog, m.configFaults)
 	return m
 }
 

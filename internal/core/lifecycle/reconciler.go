@@ -102,6 +102,7 @@ func (r *Reconciler[T, S]) finish(ctx context.Context, rec *reconciliation) (rec
 	r.recordEvents(ctx, rec)
 	if rec.statusSaved {
 		r.env.Metrics.record(r.gvk, rec.mg)
+		r.env.Metrics.recordConfigFault(r.gvk.Kind, rec)
 	}
 
 	err := cmp.Or(saveErr, rec.crossplaneErr)

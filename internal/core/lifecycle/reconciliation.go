@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/providerappstack/provider-appstack/internal/core/access"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -45,6 +46,8 @@ type reconciliation struct {
 	stored *unstructured.Unstructured
 
 	access access.Decision
+	// config is nil until the resource's provider config is found.
+	config *config.Config
 
 	// step is the last step that ran, and err is its error or what blocks it.
 	step step
@@ -74,7 +77,9 @@ func (rec *reconciliation) run(ctx context.Context, s step, do func(context.Cont
 	ctx, span := rec.env.Tracer.Start(ctx, string(s))
 	defer span.End()
 
-	rec.err = do(ctx)
+	// The step may be the one that finds the config, so it runs first.
+	err := do(ctx)
+	rec.err = rec.config.Attribute(err)
 	rec.step = s
 	markSpan(span, rec.err)
 	return rec.err

@@ -29,6 +29,8 @@ type resourceState struct {
 	correlationID string
 	// recorder feeds Crossplane's metrics.
 	recorder *managed.MRMetricRecorder
+	// configFault has the labels of the series that links the resource to its config, if there is one.
+	configFault []string
 
 	ownWrites ownWrites
 	// lastWritten is the resourceVersion of our last write.
@@ -89,5 +91,6 @@ func (r *Reconciler[T, S]) forget(key client.ObjectKey) {
 	}
 	r.states.Delete(key)
 	r.env.Metrics.forget(r.gvk, key)
+	r.env.Metrics.forgetConfigFault(&s.resourceState)
 	s.resource.Release()
 }

@@ -1,5 +1,5 @@
-// Package providerconfig keeps configs, and the Secrets that they name, for as
-// long as resources need them.
+// Package providerconfig checks that the credentials of configs work. It also keeps
+// configs, and the Secrets that they name, for as long as resources need them.
 package providerconfig
 
 import (

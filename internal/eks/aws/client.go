@@ -69,13 +69,15 @@ func (c *Cache) Client(ctx context.Context, access Access, region string) (*Clie
 		return nil, errors.Wrap(err, "cannot identify the AWS client")
 	}
 	key := sha256.Sum256(append(encoded, region...))
-	return c.clients.Try(key, func() (*Client, error) {
-		env, err := readEnvironment()
-		if err != nil {
-			return nil, err
-		}
-		return newClient(ctx, access, region, env, c.outbound.WithTLS("aws", access.Tenant, env.tls, spanName))
-	})
+	return c.clients.Try(key, func() (*Client, error) { return connect(ctx, c.outbound, access, region) })
+}
+
+func connect(ctx context.Context, o *outbound.Clients, access Access, region string) (*Client, error) {
+	env, err := readEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	return newClient(ctx, access, region, env, o.WithTLS("aws", access.Tenant, env.tls, spanName))
 }
 
 func spanName(ctx context.Context) string {

@@ -110,12 +110,12 @@ func (r *redactor) classify(err error) error {
 	case "InvalidSignatureException", "SignatureDoesNotMatch", "IncompleteSignature", "IncompleteSignatureException",
 		"UnrecognizedClientException", "InvalidClientTokenId", "ExpiredToken", "ExpiredTokenException", "InvalidIdentityToken":
 		// These messages can repeat the signed request, session token included.
-		return fault.Invalidf("AWS rejected the credentials (%s); correct or renew them, and check the provider's clock", code)
+		return fault.AboutCredentials(fault.Invalidf("AWS rejected the credentials (%s); correct or renew them, and check the provider's clock", code))
 	case "AccessDenied", "AccessDeniedException":
 		if chainAction.MatchString(message) {
-			return fault.Invalidf("%s; allow it in IAM. With Pod Identity or session tags, every role of the chain must allow sts:TagSession as well as sts:AssumeRole", strings.TrimSuffix(quoted, "."))
+			return fault.AboutCredentials(fault.Invalidf("%s; allow it in IAM. With Pod Identity or session tags, every role of the chain must allow sts:TagSession as well as sts:AssumeRole", strings.TrimSuffix(quoted, ".")))
 		}
-		return fault.Invalidf("%s; allow it in IAM", strings.TrimSuffix(quoted, "."))
+		return fault.AboutCredentials(fault.Invalidf("%s; allow it in IAM", strings.TrimSuffix(quoted, ".")))
 	case "ResourceLimitExceededException":
 		return fault.Invalidf("%s; delete a profile or raise the quota", strings.TrimSuffix(quoted, "."))
 	}

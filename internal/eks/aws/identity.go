@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/pkg/errors"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 const (
@@ -57,7 +59,7 @@ func (id *identity) cached(source aws.CredentialsProvider, attempt string) aws.C
 	return aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := source.Retrieve(ctx)
 		if err != nil {
-			return aws.Credentials{}, id.redactor.explain(err, attempt)
+			return aws.Credentials{}, explained{fault.AboutCredentials(id.redactor.explain(err, attempt))}
 		}
 		id.redactor.add(creds.SecretAccessKey, creds.SessionToken)
 		return creds, nil

@@ -42,21 +42,7 @@ var (
 // ParseKeys reads access keys from a credentials file, lines of shell, the JSON
 // that the AWS CLI prints, or the console's CSV. Its errors never quote the file.
 func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
-	content := strings.TrimSpace(text.Decode(file))
-	var (
-		found keyFile
-		err   error
-	)
-	switch header := csvHeader.FindStringSubmatchIndex(content); {
-	case content == "":
-		err = errors.New("it is empty; put an AWS credentials file there")
-	case content[0] == '{':
-		found, err = parseJSON(content)
-	case header != nil:
-		found, err = parseCSV(content[header[0]:], rune(content[header[2]]))
-	default:
-		found, err = parseINI(text.Decode(file), profile)
-	}
+	found, err := parseKeyFile(file, profile)
 	if err != nil {
 		return Keys{}, err
 	}
@@ -67,6 +53,27 @@ func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
 		return Keys{}, err
 	}
 	return found.Keys, nil
+}
+
+// KeysExpire returns when the keys in a file end, or the zero time if it does not say.
+func KeysExpire(file []byte, profile string) time.Time {
+	found, _ := parseKeyFile(file, profile)
+	expires, _ := time.Parse(time.RFC3339, found.Expiration)
+	return expires
+}
+
+func parseKeyFile(file []byte, profile string) (keyFile, error) {
+	content := strings.TrimSpace(text.Decode(file))
+	switch header := csvHeader.FindStringSubmatchIndex(content); {
+	case content == "":
+		return keyFile{}, errors.New("it is empty; put an AWS credentials file there")
+	case content[0] == '{':
+		return parseJSON(content)
+	case header != nil:
+		return parseCSV(content[header[0]:], rune(content[header[2]]))
+	default:
+		return parseINI(text.Decode(file), profile)
+	}
 }
 
 // ParseToken reads an OIDC token.

@@ -32,6 +32,7 @@ type external struct {
 	clock       clock.PassiveClock
 	claim       owner.Claim
 	defaultTags v1alpha1.AWSTags
+	limits      profile.Limits
 	clusters    []*cluster
 
 	want  *profile.Desired
@@ -55,8 +56,15 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	if err != nil {
 		return lifecycle.Observation{}, err
 	}
+	if err := e.checkAdoptions(mg, owned); err != nil {
+		return lifecycle.Observation{}, err
+	}
 	e.owned = owned
-	blocked := e.checkAction(ctx)
+	// A create that is refused takes no place in the cluster's queue.
+	blocked := e.checkCreate(mg)
+	if blocked == nil {
+		blocked = e.checkAction(ctx)
+	}
 
 	current := e.plan.Current
 	if current == nil {
@@ -73,6 +81,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		e.recordProfiles(mg, owned...)
 	}
 	setStatus(mg, current)
+	e.recordLimits(mg, current)
 	marks := make([]owner.Mark, len(owned))
 	for i, p := range owned {
 		marks[i] = p.Mark()
@@ -94,6 +103,8 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	owned, err := e.findForDeletion(ctx, mg)
+	// A profile whose adoption is refused was never the resource's.
+	owned = slices.DeleteFunc(owned, func(p *profile.Profile) bool { return e.checkAdoption(mg, p) != nil })
 	if err != nil || len(owned) == 0 {
 		return lifecycle.Observation{}, err
 	}

@@ -72,6 +72,7 @@ func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource
 		return nil, err
 	}
 	e := &external{state: req.State, clock: c.clock, claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
+	e.limits = profile.Limits{Config: cfg.String(), AWS: cfg.AWS, Namespace: mg.Namespace}
 	for _, at := range locations(mg) {
 		client, err := c.clients.Client(ctx, access, at.Region)
 		if err != nil {

@@ -159,16 +159,16 @@ func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
 	return c.startAPIServer(ctx)
 }
 
-// StartGarbageCollection runs the controllers that empty deleted namespaces and
-// remove orphaned objects, and reports whether their program is installed. Call
-// it after installing CRDs: they notice later ones only every 30 seconds.
+// StartGarbageCollection runs the controllers that empty deleted namespaces, remove
+// orphaned objects and fill in roles such as edit. It reports whether their program is installed.
+// Call it after installing CRDs: they notice later ones only every 30 seconds.
 func (c *ControlPlane) StartGarbageCollection(ctx context.Context) (bool, error) {
 	if c.programs.ControllerManager == "" {
 		return false, nil
 	}
 	return true, c.run(ctx, func(context.Context) bool { return true }, c.programs.ControllerManager,
 		"--kubeconfig="+c.Kubeconfig,
-		"--controllers=garbagecollector,namespace",
+		"--controllers=garbagecollector,namespace,clusterrole-aggregation",
 		"--leader-elect=false",
 		"--secure-port=0",
 		"--kube-api-qps=500",

@@ -236,6 +236,6 @@ func (i *issuer) setStatus(id string) {
 		status.URL = connection.URL
 		status.Version = i.target.Version
 		status.Serverless = i.target.Serverless
-		status.Warnings = v1alpha1.NewWarnings(append(i.target.Warnings(), i.keyWarnings(id)...))
+		status.Warnings = appstack.NewWarnings(slices.Concat(credential.ConfigWarnings(i.mg, i.request.Config), i.target.Warnings(), i.keyWarnings(id)))
 	}
 }

@@ -52,6 +52,10 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 	limiters := credential.NewLimiters()
 	return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 		mg := req.Resource
+		if mg.Status.AtProvider.ID == "" {
+			// Once there is a credential, setStatus sets these together with the target's.
+			mg.Status.AtProvider.Warnings = appstack.NewWarnings(credential.ConfigWarnings(mg, req.Config))
+		}
 		resolver, err := target.For(mg)
 		if err != nil {
 			return nil, err
@@ -77,6 +81,7 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			Limiter:     limiters.For(target.Key(mg).Namespace),
 			State:       &req.State.credential,
 			ShownOnce:   operator.IsIssued(publishedType) && publishedType != v1alpha1.CredentialClientCertificate,
+			Static:      !operator.IsIssued(i.want.Type),
 			SetStatus:   i.setStatus,
 			BeforeIssue: func(rotation.Stamp) { i.reserveUser() },
 		}), nil

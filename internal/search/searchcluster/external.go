@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -126,7 +127,7 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 		return nil, err
 	}
 	mg.Status.AtProvider = v1alpha1.SearchClusterObservation{
-		URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired(), Warnings: v1alpha1.NewWarnings(warnings),
+		URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired(), Warnings: appstack.NewWarnings(warnings),
 	}
 
 	v.Change = cmp.Or(e.decision.Change, v.Change)

@@ -12,7 +12,8 @@ func NewWarnings(lines []string) *Warnings {
 	return new(Warnings(lines))
 }
 
-func (w *Warnings) lines() []string {
+// Lines returns the messages. The receiver may be nil.
+func (w *Warnings) Lines() []string {
 	if w == nil {
 		return nil
 	}

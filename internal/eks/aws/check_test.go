@@ -1,0 +1,14 @@
+package aws
+
+import "testing"
+
+func TestWithoutSession(t *testing.T) {
+	for arn, want := range map[string]string{
+		"arn:aws:sts::111122223333:assumed-role/provider/eks-apps-1f6c": "arn:aws:sts::111122223333:assumed-role/provider",
+		"arn:aws:iam::111122223333:user/path/crossplane":                "arn:aws:iam::111122223333:user/path/crossplane",
+	} {
+		if got := withoutSession(arn); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
