@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,6 +33,23 @@ func TestConsumersSayThatTheirTargetsNamespaceIsDeleted(t *testing.T) {
 		says := `namespace "` + e.Namespace + `" is being deleted`
 		e.Await(mg, harness.Not(v1alpha1.TypeAuthorized, access.ReasonNamespaceDeleted, says), harness.Invalid(says))
 		e.Check(harness.Diff("it asks for a RoleBinding", false, strings.Contains(mg.GetCondition(synced).Message, "RoleBinding")))
+	})
+}
+
+func TestConsumerWithAClusterWideGrantSaysSoToo(t *testing.T) {
+	withEachSharedTarget(t, func(e sharedTarget) {
+		e.NeedGarbageCollection()
+		name := metav1.ObjectMeta{Name: e.Namespace}
+		e.Create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: e.use.Rules})
+		e.Create(&rbacv1.ClusterRoleBinding{
+			ObjectMeta: name,
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "system:serviceaccounts:" + e.Namespace + "-consumer"}},
+		})
+		e.start()
+		mg := e.settledConsumer()
+		e.Delete(&corev1.Namespace{ObjectMeta: name})
+		e.Await(mg, harness.Is(v1alpha1.TypeAuthorized, "Granted", `namespace "`+e.Namespace+`" is being deleted`))
 	})
 }
 

@@ -67,6 +67,8 @@ type Review struct {
 	// NamespaceDeleted says that Denial's namespace is gone or going. ExplainDenial sets it.
 	NamespaceDeleted bool
 	deniedLink       Link
+	// Remark is for a consumer that has access. ExplainGrant sets it.
+	Remark string
 	// EditDenial is the error for a denied link that is for an edit.
 	EditDenial error
 	// Err is what kept the remaining links from being reviewed.

@@ -32,6 +32,8 @@ type Consumer struct {
 type Decision struct {
 	Reviewed bool
 	Granted  []Link
+	// Remark is the message of Authorized while that is True.
+	Remark string
 
 	// Err is nil if the consumer may use its target. It is a denial if Denied is set, and
 	// otherwise the reason that the review failed.
@@ -59,7 +61,7 @@ type Decision struct {
 
 // Decide turns a review into a decision.
 func Decide(review Review, c Consumer, now time.Time) Decision {
-	d := Decision{Reviewed: true, Granted: review.Granted, Err: review.Err}
+	d := Decision{Reviewed: true, Granted: review.Granted, Remark: review.Remark, Err: review.Err}
 	if review.Denial == nil {
 		if review.EditDenial != nil {
 			d.RefusedEdit = fault.Invalidf("the edit is refused, and the credential keeps the rights that it had: %w", review.EditDenial)
@@ -121,6 +123,7 @@ func (d Decision) Condition(now time.Time) (xpv2.Condition, bool) {
 	case d.Reviewed && d.Err == nil:
 		c.Status = corev1.ConditionTrue
 		c.Reason = "Granted"
+		c.Message = d.Remark
 	default:
 		return xpv2.Condition{}, false
 	}

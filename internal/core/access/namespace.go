@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,6 +28,13 @@ func (r *Reviewer) ExplainDenial(ctx context.Context, review *Review, knewNamesp
 	review.NamespaceDeleted = true
 	review.Denial = fault.Invalidf("namespace %q %s, and with it the access to %s %s; delete this resource, or have that namespace restored",
 		link.Key.Namespace, state, link.Resource, link.Key)
+}
+
+// ExplainGrant adds a remark if the target's namespace is being deleted. A ClusterRoleBinding outlasts that.
+func (r *Reviewer) ExplainGrant(ctx context.Context, review *Review, namespace string) {
+	if terminating, _ := r.terminating(ctx, namespace); terminating {
+		review.Remark = fmt.Sprintf("namespace %q is being deleted, and waits for the consumers of its resources; delete this resource", namespace)
+	}
 }
 
 // terminating reports whether a namespace is being deleted.

@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
@@ -42,9 +43,12 @@ func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) a
 		}
 	}
 
-	if review.Denial != nil {
+	switch {
+	case review.Denial != nil:
 		knewNamespace := authorized.Status == corev1.ConditionTrue || authorized.Reason == access.ReasonNamespaceDeleted || hasCredential(mg)
 		r.env.Access.ExplainDenial(ctx, &review, knewNamespace)
+	case review.CrossesNamespaces && r.isDeleted(ctx, target):
+		r.env.Access.ExplainGrant(ctx, &review, target.Object.GetNamespace())
 	}
 
 	decision := access.Decide(review, access.Consumer{
@@ -56,6 +60,15 @@ func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) a
 	}, rec.now())
 	scope.From(ctx).RequeueAt(decision.RequeueAt)
 	return decision
+}
+
+// isDeleted reports whether the target is one of our resources, and is being deleted.
+func (r *Reconciler[T, S]) isDeleted(ctx context.Context, target *access.Target) bool {
+	if target.Object == nil {
+		return false
+	}
+	cached, ok := target.Object.DeepCopyObject().(client.Object)
+	return ok && r.client.Get(ctx, client.ObjectKeyFromObject(cached), cached, client.UnsafeDisableDeepCopy) == nil && meta.WasDeleted(cached)
 }
 
 // target returns nil for a kind that has no targets, and for a resource that names none yet.
