@@ -152,6 +152,16 @@ func TestLettingGoKeepsTheObjectAndTheSecret(t *testing.T) {
 	})
 }
 
+func TestPausedResourceCanBeProtected(t *testing.T) {
+	forSubjects(t, oneOfEachKind, func(s *subject) {
+		secret := s.publishedSecret()
+		s.Annotate(s.mg, meta.AnnotationKeyReconciliationPaused, "true")
+		s.Await(s.mg, harness.Not(synced, xpv2.ReasonReconcilePaused))
+		s.Annotate(s.mg, v1alpha1.AnnotationProtected, "true")
+		awaitOwners(s.Env, secret, 0)
+	})
+}
+
 func TestSecretOfAProtectedResourceIsNotTakenByAnother(t *testing.T) {
 	e := newBTP(t)
 	e.Start()

@@ -175,3 +175,20 @@ func TestTenantCannotKeepLentRightsBehindAnUnusableSpec(t *testing.T) {
 		e.awaitRead(l, "catalogue", 401)
 	}
 }
+
+func TestLettingGoOfAClusterWithdrawsNoGrant(t *testing.T) {
+	e := searchWithOperators(allNamespaces(t))
+	e.start(harness.Poll(fastPoll), revokingAfter(time.Second))
+	c := e.lending(lentCatalogue)
+	tenant, consumer := e.consumerTenant()
+	protected := tenant.established("protected", "credential: {"+reading("catalogue")+"}", consumer)
+	plain := tenant.established("plain", "credential: {"+reading("catalogue")+"}", consumer)
+	kept, ended := e.login(protected), e.login(plain)
+	tenant.Annotate(protected, v1alpha1.AnnotationProtected, "true")
+
+	e.patch(c, "{spec: {managementPolicies: [Observe]}}")
+	e.Delete(c)
+	e.awaitRead(ended, "catalogue", 401)
+	e.Await(protected, harness.Is(v1alpha1.TypeAuthorized, "Granted"), harness.Is(synced, "Waiting", "keeps the Secret"))
+	e.awaitRead(kept, "catalogue", 200)
+}

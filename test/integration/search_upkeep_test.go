@@ -145,7 +145,7 @@ func TestOpenSearchThatWasDowngradedEarlier(t *testing.T) {
 	e.awaitFields(openSearch, map[string]string{"status.initialized": "true"})
 	e.start()
 	c := e.cluster("logs", openSearch.spec)
-	e.Await(c, harness.Not(ready, "", "has recorded version 3.99.0"))
+	e.Await(c, harness.Not(ready, "", "has recorded version 3.99.0"), harness.Invalid("has recorded version 3.99.0"))
 	e.Check(harness.Diff("version", "3.2.0", c.Status.AtProvider.Version))
 }
 

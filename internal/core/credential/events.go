@@ -8,6 +8,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
 
@@ -55,7 +56,7 @@ func (e *External[T]) causeOfRevocation(c rotation.Credential) string {
 	switch {
 	case e.accessEnded:
 		return "access to the target is denied"
-	case meta.WasDeleted(e.mg):
+	case meta.WasDeleted(e.mg) && !policy.Protected(e.mg):
 		return "the resource is being deleted"
 	case slices.ContainsFunc(e.plan.Revocation.Remaining, func(r rotation.Credential) bool { return r.ID == c.ID }):
 		return revokeRequested

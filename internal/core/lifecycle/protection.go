@@ -13,19 +13,27 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
+// protectSecret takes the owner reference off a protected resource's Secret. It does so even while the
+// resource is paused, because a deletion in the foreground removes the Secret without asking the provider.
+func (r *Reconciler[T, S]) protectSecret(ctx context.Context, mg Managed) {
+	if !policy.Protected(mg) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	// A failure must not hold up a revocation. The finalizer stays until this has succeeded.
+	if err := r.env.Writer.UpdateOwner(ctx, mg); err != nil {
+		log.FromContext(ctx).Info("Cannot protect the connection Secret", "cause", err.Error())
+		scope.From(ctx).RequeueAfter(revocationPoll)
+	}
+}
+
 // protect returns what holds up the deletion of a protected resource, and nil for any other.
 // A deleted resource whose policies lack Delete does not come here, and so goes. Nor is this
 // called after a lasting denial, which revokes the credentials of a protected consumer too.
 func (r *Reconciler[T, S]) protect(ctx context.Context, rec *reconciliation, state *S) error {
 	mg := rec.mg
-	if !policy.Protected(mg) {
-		return nil
-	}
-	// A failure must not hold up a revocation. The finalizer stays until this has succeeded.
-	if err := r.env.Writer.UpdateOwner(ctx, mg); err != nil {
-		log.FromContext(ctx).Info("Cannot protect the connection Secret", "cause", err.Error())
-	}
-	if !meta.WasDeleted(mg) {
+	if !policy.Protected(mg) || !meta.WasDeleted(mg) {
 		return nil
 	}
 

@@ -79,6 +79,7 @@ func (r *Reconciler[T, S]) reconcile(ctx context.Context, rec *reconciliation, s
 	if uninstalled, err := r.letGoIfUninstalled(ctx, rec); uninstalled || err != nil {
 		return afterLettingGo(err)
 	}
+	r.protectSecret(ctx, rec.mg)
 	// Access is reviewed even while the resource is paused.
 	rec.access = r.authorize(ctx, rec)
 	if rec.access.OverridesPolicies() {

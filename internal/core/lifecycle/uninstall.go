@@ -11,11 +11,15 @@ import (
 // letGoIfUninstalled lets go of a resource that was deleted because its CRD was, and reports
 // whether it has. With an error, nothing may be deleted.
 func (r *Reconciler[T, S]) letGoIfUninstalled(ctx context.Context, rec *reconciliation) (bool, error) {
-	if !meta.WasDeleted(rec.mg) || rec.state.deletedByItself {
+	if !meta.WasDeleted(rec.mg) {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
+	// The API server is asked once. The cache tells of an uninstall that begins later.
+	if rec.state.deletedByItself && !r.env.Uninstaller.Uninstalled(ctx, r.gvk) {
+		return false, nil
+	}
 
 	withCRD, err := r.env.Uninstaller.DeletedWithCRD(ctx, rec.mg)
 	if err != nil {

@@ -23,7 +23,9 @@ type Desired struct {
 	// Namespace and Name are for a new object.
 	Namespace, Name      string
 	MayCreate, MayUpdate bool
-	Now                  time.Time
+	// Protected and Existed are as in a Request.
+	Protected, Existed bool
+	Now                time.Time
 }
 
 // Observed is what the Kubernetes cluster has.
@@ -70,7 +72,7 @@ func Admit(claim owner.Claim, live *unstructured.Unstructured) error {
 
 // Decide returns the next step. It returns an error if the object is not the resource's to manage.
 func Decide(want Desired, have Observed) (Decision, error) {
-	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted, Now: want.Now}
+	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted, Protected: want.Protected, Existed: want.Existed, Now: want.Now}
 	live := have.Object
 	if live == nil {
 		if !want.MayCreate {

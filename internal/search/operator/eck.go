@@ -264,6 +264,13 @@ func (eck) check(want, have *View) error {
 	return nil
 }
 
+// retainVolumes takes back a request to delete the volumes with ECK's object.
+func retainVolumes(object tree) {
+	if spec, _ := object["spec"].(tree); spec[eckPolicy] == eckDelete {
+		spec[eckPolicy] = eckRetain
+	}
+}
+
 // KeepVolumes returns ECK's object with the policy that keeps its volumes, or nil if
 // nothing has to change.
 func KeepVolumes(u *unstructured.Unstructured) *unstructured.Unstructured {

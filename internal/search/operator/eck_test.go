@@ -57,3 +57,14 @@ func claimCounts(t *testing.T, object *unstructured.Unstructured) []int {
 	}
 	return counts
 }
+
+func TestProtectionKeepsTheVolumes(t *testing.T) {
+	for _, edit := range []string{"volumePolicy: Delete", "overrides: {" + eckPolicy + ": " + eckDelete + "}"} {
+		r := request(t, eckSpec, edit)
+		unprotected := live(t, r, "")
+		r.Protected = true
+		if p := r.Update(unprotected); len(p.Drift) == 0 || KeepVolumes(p.Object) != nil {
+			t.Errorf("with %s, want a write that keeps the volumes, got %v with the drift %q", edit, p.Object.Object["spec"], p.Drift)
+		}
+	}
+}

@@ -171,3 +171,10 @@ func TestOpenSearchDowngrade(t *testing.T) {
 		t.Errorf("a stuck cluster runs %s, and says %q", v.Running, v.Unready())
 	}
 }
+
+func TestClusterWithAFaultIsMadeAgain(t *testing.T) {
+	r := request(t, openSearchSpec, "nodePools: [{name: a, count: 1}]")
+	checkError(t, r.created().Blocked, "manager")
+	r.Existed = true
+	checkError(t, r.created().Blocked, "")
+}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -153,6 +154,9 @@ func removeOneAtATime(plan *Plan, live *unstructured.Unstructured) error {
 	}
 	if asText(plan.Object.Object) == asText(live.Object) {
 		return fault.Queuedf("waiting for the last data node to have left, and for green health, before the next is removed")
+	}
+	if len(plan.Drift) == 0 {
+		plan.Drift = drift.Report{"spec.nodes: it removes several data nodes at once, which the operator refuses"}
 	}
 	return nil
 }

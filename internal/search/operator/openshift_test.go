@@ -58,6 +58,9 @@ func TestDataNodesGoOneAtATime(t *testing.T) {
 			if p.Blocked != nil {
 				return
 			}
+			if len(p.Drift) == 0 {
+				t.Error("without drift the step is never written")
+			}
 			var counts []int32
 			for _, pool := range read(t, tc.after, p.Object).Pools {
 				counts = append(counts, pool.Count)

@@ -70,6 +70,10 @@ type Request struct {
 	Mark owner.Mark
 	// Trusted allows overrides that point into other namespaces.
 	Trusted bool
+	// Protected keeps the volumes, also if someone deletes the operator's object.
+	Protected bool
+	// Existed says that the resource had an object before, whose volumes a new one takes up.
+	Existed bool
 	Now     time.Time
 }
 
@@ -113,6 +117,10 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 		return Plan{Drift: drift.Report{"spec: it cannot be put in the operator's terms"}, Blocked: err}
 	}
 
+	if r.Protected {
+		retainVolumes(want)
+	}
+
 	m := &merger{}
 	p := Plan{Object: (&unstructured.Unstructured{Object: m.trees("", want, base.Object, last)}).DeepCopy()}
 	records[annotationFields] = asText(fieldsOf(want))
@@ -120,7 +128,12 @@ func (r Request) plan(base, live *unstructured.Unstructured) Plan {
 	p.Drift = m.drift
 	p.Upkeep = r.mark(p.Object, records)
 	if len(p.Drift) > 0 {
-		p.Blocked = checkObject(operator, p.Object, live, r.Spec.AllowDowngrade)
+		before := live
+		if live == nil && r.Existed {
+			// A fault that the cluster had already must not keep it from coming back.
+			before = p.Object
+		}
+		p.Blocked = checkObject(operator, p.Object, before, r.Spec.AllowDowngrade)
 	}
 	if p.Blocked == nil && live != nil && r.Spec.Operator == v1alpha1.OperatorOpenShift {
 		p.Blocked = removeOneAtATime(&p, live)

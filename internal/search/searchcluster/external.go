@@ -77,11 +77,9 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		Name:      locate.Name(e.operator, mg),
 		MayCreate: policy.Allows(mg, policy.Create),
 		MayUpdate: policy.Allows(mg, policy.Update),
+		Protected: policy.Protected(mg),
+		Existed:   mg.Annotations[v1alpha1.AnnotationObject] != "",
 		Now:       e.env.Clock.Now(),
-	}
-	if policy.Protected(mg) && want.Spec.VolumePolicy == v1alpha1.VolumesDelete {
-		// The operator would delete the volumes if anyone deleted its object.
-		want.Spec.VolumePolicy = v1alpha1.VolumesRetain
 	}
 	e.decision, err = operator.Decide(want, operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
 	if err != nil {
@@ -130,6 +128,9 @@ func (e *external) setStatus(ctx context.Context, mg *resource) (managed.Connect
 		URL: url, Version: v.Running, Health: v.Health, AvailableNodes: v.Available, DesiredNodes: v.Desired(), Warnings: appstack.NewWarnings(warnings),
 	}
 
+	if v.Rejection != "" && e.decision.Action == operator.ActionNone {
+		e.decision.Blocked = cmp.Or(e.decision.Blocked, fault.Invalidf("%s", v.Rejection))
+	}
 	v.Change = cmp.Or(e.decision.Change, v.Change)
 	unready := v.Unready()
 	var details managed.ConnectionDetails

@@ -57,6 +57,19 @@ func credentialLinks(a *v1alpha1.Association, resource schema.GroupResource, key
 	return []access.Link{use, escalate}
 }
 
+// mayRestOnAGrant reports whether a grant could lend all that the Association has and asks for.
+func mayRestOnAGrant(a *v1alpha1.Association) bool {
+	status := a.Status.AtProvider
+	hasOnlyGrantable := !status.Privileged || status.PrivilegedRights != nil
+	return hasOnlyGrantable && operator.GrantableRights(a.Spec.ForProvider.Credential) != nil
+}
+
+// rightsAreReviewed is false if the SearchCluster has appeared, or has lost a grant, since this reconcile's review.
+func (r Request) rightsAreReviewed() bool {
+	escalate := access.Link{Verb: access.Escalate, Resource: searchClusters(), Key: r.key()}
+	return r.Access.Covers(r.Association.Namespace, escalate) || r.allowance().Allows(r.Credential())
+}
+
 // adviseOnExcess says why escalate is needed, and how to do without it.
 func adviseOnExcess(a *v1alpha1.Association, excess string, allowance operator.Allowance) string {
 	advice := fmt.Sprintf("that is needed for %s, since this namespace may have only %s", excess, text.Shorten(allowance.String(), maxAllowance))

@@ -9,6 +9,7 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -27,31 +28,38 @@ func (searchClusterResolver) Links(env *lifecycle.Env, a *v1alpha1.Association) 
 	key := Key(a)
 	sc := &v1alpha1.SearchCluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	sc.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.SearchClusterKind))
-	resource := v1alpha1.GroupVersion.WithResource("searchclusters").GroupResource()
 	moreLinks := func(ctx context.Context) ([]access.Link, error) {
 		if key.Namespace == a.Namespace {
 			return nil, nil
 		}
-		grants, err := readGrants(ctx, env, sc.DeepCopy())
+		grants, exists, err := readGrants(ctx, env, sc.DeepCopy())
 		if err != nil {
 			return nil, err
 		}
-		return credentialLinks(a, resource, key, grants), nil
+		if !exists && mayRestOnAGrant(a) {
+			// The owner has withdrawn nothing. The credential ends as any does whose target is gone.
+			return nil, nil
+		}
+		return credentialLinks(a, searchClusters(), key, grants), nil
 	}
-	return access.Target{Object: sc, Links: []access.Link{{Verb: access.Use, Resource: resource, Key: key}}, MoreLinks: moreLinks}
+	return access.Target{Object: sc, Links: []access.Link{{Verb: access.Use, Resource: searchClusters(), Key: key}}, MoreLinks: moreLinks}
 }
 
-// readGrants also watches the SearchCluster, so that an edit of its grants is reviewed at once. One that is gone has none.
-func readGrants(ctx context.Context, env *lifecycle.Env, sc *v1alpha1.SearchCluster) ([]v1alpha1.Grant, error) {
+func searchClusters() schema.GroupResource {
+	return v1alpha1.GroupVersion.WithResource("searchclusters").GroupResource()
+}
+
+// readGrants also watches the SearchCluster, so that an edit of its grants is reviewed at once.
+func readGrants(ctx context.Context, env *lifecycle.Env, sc *v1alpha1.SearchCluster) (grants []v1alpha1.Grant, exists bool, err error) {
 	key := client.ObjectKeyFromObject(sc)
-	err := env.Hub.Object(ctx, sc, key)
+	err = env.Hub.Object(ctx, sc, key)
 	if err == nil {
 		err = env.Cache.Get(ctx, key, sc)
 	}
 	if kerrors.IsNotFound(err) || apimeta.IsNoMatchError(err) {
-		return nil, nil
+		return nil, false, nil
 	}
-	return sc.Spec.ForProvider.Grants, errors.Wrapf(err, "cannot get SearchCluster %s", key)
+	return sc.Spec.ForProvider.Grants, true, errors.Wrapf(err, "cannot get SearchCluster %s", key)
 }
 
 func (searchClusterResolver) Resolve(ctx context.Context, r Request) (*Target, error) {
@@ -62,6 +70,9 @@ func (searchClusterResolver) Resolve(ctx context.Context, r Request) (*Target, e
 	}
 	if !exists {
 		return nil, r.searchClusterNotFound()
+	}
+	if !r.rightsAreReviewed() {
+		return nil, fault.Waitingf("waiting for the grants of %s %s to be reviewed", v1alpha1.SearchClusterKind, r.key())
 	}
 	c, err := r.clusterOf(ctx, sc)
 	if err != nil {
