@@ -30,13 +30,3 @@ func CallerARN(ctx context.Context, o *outbound.Clients, access Access, region s
 	}
 	return text.Shorten(id.redactor.redact(withoutSession(arn)), maxQuoted), nil
 }
-
-// withoutSession drops the name of a role's session, which Pod Identity makes anew each time.
-func withoutSession(arn string) string {
-	account, session, assumed := strings.Cut(arn, ":assumed-role/")
-	if !assumed {
-		return arn
-	}
-	role, _, _ := strings.Cut(session, "/")
-	return account + ":assumed-role/" + role
-}

@@ -29,6 +29,12 @@ const (
 // volatile matches the part of a denial that differs on every call.
 var volatile = regexp.MustCompile(`(?is)\s*(Encoded authorization failure message|\(?Request ?ID)\b.*`)
 
+// sessionARN captures the ARN of a role's session without its name.
+var sessionARN = regexp.MustCompile(`(:assumed-role/[\w+=,.@-]+)/[\w+=,.@-]+`)
+
+// withoutSession drops the names of sessions, which Pod Identity makes anew for each login.
+func withoutSession(message string) string { return sessionARN.ReplaceAllString(message, "$1") }
+
 // chainAction matches the actions that a hop of a role chain can be denied.
 var chainAction = regexp.MustCompile(`\bsts:(AssumeRole|TagSession)\b`)
 
@@ -103,7 +109,7 @@ func (r *redactor) classify(err error) error {
 	}
 
 	code = text.Shorten(r.redact(code), maxCode)
-	quoted := fmt.Sprintf("%s: %s", code, text.Shorten(volatile.ReplaceAllString(r.redact(message), ""), maxQuoted))
+	quoted := fmt.Sprintf("%s: %s", code, text.Shorten(withoutSession(volatile.ReplaceAllString(r.redact(message), "")), maxQuoted))
 	switch code {
 	case "TooManyRequestsException", "ThrottlingException", "Throttling", "RequestLimitExceeded":
 		return fault.Throttledf(0, "AWS is limiting the rate of calls")
