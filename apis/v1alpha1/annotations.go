@@ -16,6 +16,13 @@ const (
 	// AnnotationRevoke does the same, and revokes all older credentials at once.
 	AnnotationRevoke = Group + "/revoke"
 
+	// AnnotationRevokeBefore is a time, in RFC 3339. Once that has passed, every credential that was
+	// issued before it is revoked and replaced. On a target or a config, it covers all credentials under that.
+	AnnotationRevokeBefore = Group + "/revoke-before"
+
+	// AnnotationRotateBefore does the same, with the usual overlap.
+	AnnotationRotateBefore = Group + "/rotate-before"
+
 	// AnnotationAdoptSecret, when "true", lets a credential take over an existing Secret.
 	AnnotationAdoptSecret = Group + "/adopt-secret"
 

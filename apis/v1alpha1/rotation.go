@@ -11,7 +11,14 @@ const (
 	TypeAuthorized xpv2.ConditionType = "Authorized"
 	// TypeRotated says whether the last rotation brought a new secret.
 	TypeRotated xpv2.ConditionType = "Rotated"
+	// TypeExpiring is there, and True, from when a credential is due for renewal until it is replaced.
+	TypeExpiring xpv2.ConditionType = "Expiring"
+	// TypeRevocationPending is there, and True, while a revocation is asked for and not confirmed.
+	TypeRevocationPending xpv2.ConditionType = "RevocationPending"
 )
+
+// ReasonSameExpiry says that a rotation did not put off the end of a credential that expires.
+const ReasonSameExpiry xpv2.ConditionReason = "SameExpiry"
 
 // A Duration is a Go duration that may also count days, as in 90m, 30d or 1d12h.
 // +kubebuilder:validation:MaxLength=32
@@ -30,6 +37,33 @@ type Rotation struct {
 	// switch. The default is 1h.
 	// +optional
 	Overlap Duration `json:"overlap,omitempty"`
+
+	// RenewBefore is how long before its end a credential that expires by itself is
+	// replaced. The default is a third of its life.
+	// +optional
+	RenewBefore Duration `json:"renewBefore,omitempty"`
+
+	// Windows are the times at which a scheduled rotation may begin. An expiry, an edit
+	// and an annotation do not wait for one. Omitted, that is any time.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Windows *[]Window `json:"windows,omitempty"`
+}
+
+// A Window is a span of time that recurs.
+type Window struct {
+	// Cron says when it opens, as minute, hour, day, month and weekday: "0 9 * * MON-THU".
+	// +kubebuilder:validation:MaxLength=128
+	Cron string `json:"cron"`
+
+	// Duration is how long it stays open, at least 1m.
+	Duration Duration `json:"duration"`
+
+	// TimeZone of the cron, such as Europe/Berlin. The default is UTC.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	TimeZone string `json:"timeZone,omitempty"`
 }
 
 // CredentialObservation is the state of a published credential.
@@ -46,6 +80,9 @@ type CredentialObservation struct {
 
 	// Rotation says when the credential was replaced, and will be.
 	Rotation *RotationStatus `json:"rotation,omitempty"`
+
+	// Delivery says how far the credential has reached the pods. It needs consumers in the spec.
+	Delivery *DeliveryStatus `json:"delivery,omitempty"`
 }
 
 // RotationStatus repeats the record on the Secret.
@@ -55,6 +92,15 @@ type RotationStatus struct {
 
 	// Next is when the schedule replaces it.
 	Next *metav1.Time `json:"next,omitempty"`
+
+	// Issued is when the credential was issued.
+	Issued *metav1.Time `json:"issued,omitempty"`
+
+	// Expires is when the credential ends by itself, if it does.
+	Expires *metav1.Time `json:"expires,omitempty"`
+
+	// RenewAt is when such a credential is replaced, or without a rotation, is warned of.
+	RenewAt *metav1.Time `json:"renewAt,omitempty"`
 
 	// Retired are the replaced credentials that are still valid.
 	Retired []RetiredCredential `json:"retired,omitempty"`
@@ -66,6 +112,9 @@ type RotationStatus struct {
 	// set once every older credential is confirmed gone.
 	HandledRevoke string `json:"handledRevoke,omitempty"`
 
+	// HandledRevokeBefore is the latest revoke-before for which every older credential is confirmed gone.
+	HandledRevokeBefore *metav1.Time `json:"handledRevokeBefore,omitempty"`
+
 	// Revocations has digests of the values of that annotation, if there were several. By
 	// them the provider knows an old value that a restore brings back.
 	Revocations string `json:"revocations,omitempty"`
@@ -76,6 +125,6 @@ type RetiredCredential struct {
 	// ID of the credential.
 	ID string `json:"id"`
 
-	// RevokeAt is when the overlap ends.
+	// RevokeAt is when the overlap ends. With consumers, a stale pod can keep it valid for longer.
 	RevokeAt metav1.Time `json:"revokeAt"`
 }

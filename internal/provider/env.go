@@ -23,6 +23,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/core/rollout"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/core/uninstall"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
@@ -90,6 +91,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Hub:             hub,
 		Clusters:        clusters,
 		Writer:          writer,
+		Rollout:         rollout.New(mgr.GetAPIReader(), mgr.GetClient()),
 		Uninstaller:     uninstall.New(mgr.GetClient(), mgr.GetAPIReader(), writer),
 		Access:          access.NewReviewer(mgr.GetClient(), mgr.GetAPIReader()),
 		Outbound:        clients,

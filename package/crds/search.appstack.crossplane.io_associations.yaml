@@ -4,6 +4,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    servicebinding.io/provisioned-service: "true"
   name: associations.search.appstack.crossplane.io
 spec:
   group: search.appstack.crossplane.io
@@ -86,6 +88,29 @@ spec:
               forProvider:
                 description: ForProvider is the desired credential.
                 properties:
+                  consumers:
+                    description: |-
+                      Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
+                      can restart such pods. Omitted, pods are not looked at.
+                    properties:
+                      maxWait:
+                        description: MaxWait is how long past the overlap a pod may
+                          keep an old credential valid. The default is 24h.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 90m, 72h or 30d
+                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
+                      policy:
+                        description: Policy is Restart, to roll the workloads that
+                          use the Secret, or Wait, if something else does.
+                        enum:
+                        - Restart
+                        - Wait
+                        type: string
+                    required:
+                    - policy
+                    type: object
                   credential:
                     default:
                       type: User
@@ -304,6 +329,47 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a duration such as 90m, 72h or 30d
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
+                      renewBefore:
+                        description: |-
+                          RenewBefore is how long before its end a credential that expires by itself is
+                          replaced. The default is a third of its life.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 90m, 72h or 30d
+                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
+                      windows:
+                        description: |-
+                          Windows are the times at which a scheduled rotation may begin. An expiry, an edit
+                          and an annotation do not wait for one. Omitted, that is any time.
+                        items:
+                          description: A Window is a span of time that recurs.
+                          properties:
+                            cron:
+                              description: 'Cron says when it opens, as minute, hour,
+                                day, month and weekday: "0 9 * * MON-THU".'
+                              maxLength: 128
+                              type: string
+                            duration:
+                              description: Duration is how long it stays open, at
+                                least 1m.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration such as 90m, 72h or 30d
+                                rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
+                            timeZone:
+                              description: TimeZone of the cron, such as Europe/Berlin.
+                                The default is UTC.
+                              maxLength: 64
+                              type: string
+                          required:
+                          - cron
+                          - duration
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
                     type: object
                   secretTemplate:
                     description: |-
@@ -499,6 +565,19 @@ spec:
               atProvider:
                 description: AtProvider is what the Secret holds.
                 properties:
+                  delivery:
+                    description: Delivery says how far the credential has reached
+                      the pods. It needs consumers in the spec.
+                    properties:
+                      completed:
+                        description: Completed is when none was left.
+                        format: date-time
+                        type: string
+                      stalePods:
+                        description: StalePods is how many do.
+                        format: int32
+                        type: integer
+                    type: object
                   elasticsearch:
                     description: |-
                       Elasticsearch is the cluster behind a Kibana that holds the credentials, as
@@ -574,14 +653,28 @@ spec:
                     description: Rotation says when the credential was replaced, and
                       will be.
                     properties:
+                      expires:
+                        description: Expires is when the credential ends by itself,
+                          if it does.
+                        format: date-time
+                        type: string
                       handledRevoke:
                         description: |-
                           HandledRevoke is the last value of the revoke annotation that was carried out. It is
                           set once every older credential is confirmed gone.
                         type: string
+                      handledRevokeBefore:
+                        description: HandledRevokeBefore is the latest revoke-before
+                          for which every older credential is confirmed gone.
+                        format: date-time
+                        type: string
                       handledRotate:
                         description: HandledRotate is the last value of the rotate
                           annotation that was carried out.
+                        type: string
+                      issued:
+                        description: Issued is when the credential was issued.
+                        format: date-time
                         type: string
                       last:
                         description: Last is when the Secret switched to its credential.
@@ -589,6 +682,11 @@ spec:
                         type: string
                       next:
                         description: Next is when the schedule replaces it.
+                        format: date-time
+                        type: string
+                      renewAt:
+                        description: RenewAt is when such a credential is replaced,
+                          or without a rotation, is warned of.
                         format: date-time
                         type: string
                       retired:
@@ -602,7 +700,8 @@ spec:
                               description: ID of the credential.
                               type: string
                             revokeAt:
-                              description: RevokeAt is when the overlap ends.
+                              description: RevokeAt is when the overlap ends. With
+                                consumers, a stale pod can keep it valid for longer.
                               format: date-time
                               type: string
                           required:
@@ -641,6 +740,15 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                type: object
+              binding:
+                description: Binding names the Secret while it exists, for servicebinding.io.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    type: string
+                required:
+                - name
                 type: object
               conditions:
                 description: Conditions of the resource.

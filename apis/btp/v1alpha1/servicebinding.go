@@ -86,6 +86,11 @@ type ServiceBindingParameters struct {
 	// +optional
 	Rotation *appstack.Rotation `json:"rotation,omitempty"`
 
+	// Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
+	// can restart such pods. Omitted, pods are not looked at.
+	// +optional
+	Consumers *appstack.ConsumerSettings `json:"consumers,omitempty"`
+
 	// RebindOnInstanceUpdate replaces the binding once a change to the instance's plan or
 	// parameters has succeeded.
 	// +optional
@@ -150,6 +155,9 @@ type ServiceBindingStatus struct {
 	// AtProvider is the binding whose credentials the Secret holds.
 	AtProvider ServiceBindingObservation `json:"atProvider,omitempty"`
 
+	// Binding names the Secret while it exists, for servicebinding.io.
+	Binding *appstack.BindingReference `json:"binding,omitempty"`
+
 	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
 	// provider notices an edit while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
@@ -159,6 +167,7 @@ type ServiceBindingStatus struct {
 
 // A ServiceBinding keeps credentials for a ServiceInstance in a Secret, in the
 // shapes that SAP's client libraries read, and rotates them with an overlap.
+// +kubebuilder:metadata:labels="servicebinding.io/provisioned-service=true"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -204,6 +213,14 @@ func (b *ServiceBinding) SecretName() string {
 
 // RotationPolicy returns the schedule, if there is one.
 func (b *ServiceBinding) RotationPolicy() *appstack.Rotation { return b.Spec.ForProvider.Rotation }
+
+// ConsumerSettings returns that field of the spec.
+func (b *ServiceBinding) ConsumerSettings() *appstack.ConsumerSettings {
+	return b.Spec.ForProvider.Consumers
+}
+
+// SetBinding sets that field of the status.
+func (b *ServiceBinding) SetBinding(secret *appstack.BindingReference) { b.Status.Binding = secret }
 
 // CredentialStatus returns the part of the status that every kind with a credential has.
 func (b *ServiceBinding) CredentialStatus() *appstack.CredentialObservation {

@@ -115,6 +115,11 @@ type AssociationParameters struct {
 	// appstack.crossplane.io/rotate and revoke replace it too.
 	// +optional
 	Rotation *appstack.Rotation `json:"rotation,omitempty"`
+
+	// Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
+	// can restart such pods. Omitted, pods are not looked at.
+	// +optional
+	Consumers *appstack.ConsumerSettings `json:"consumers,omitempty"`
 }
 
 // AssociationObservation is what the Secret holds.
@@ -164,6 +169,9 @@ type AssociationStatus struct {
 	// AtProvider is what the Secret holds.
 	AtProvider AssociationObservation `json:"atProvider,omitempty"`
 
+	// Binding names the Secret while it exists, for servicebinding.io.
+	Binding *appstack.BindingReference `json:"binding,omitempty"`
+
 	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
 	// provider notices an edit while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
@@ -176,6 +184,7 @@ const AssociationKind = "Association"
 
 // An Association keeps in a Secret all that an application needs to use a search
 // cluster: its address, its CA, and a rotating credential of the application's own.
+// +kubebuilder:metadata:labels="servicebinding.io/provisioned-service=true"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -224,6 +233,14 @@ func (a *Association) SecretName() string {
 
 // RotationPolicy returns the schedule, if there is one.
 func (a *Association) RotationPolicy() *appstack.Rotation { return a.Spec.ForProvider.Rotation }
+
+// ConsumerSettings returns that field of the spec.
+func (a *Association) ConsumerSettings() *appstack.ConsumerSettings {
+	return a.Spec.ForProvider.Consumers
+}
+
+// SetBinding sets that field of the status.
+func (a *Association) SetBinding(secret *appstack.BindingReference) { a.Status.Binding = secret }
 
 // CredentialStatus returns the part of the status that every kind with a credential has.
 func (a *Association) CredentialStatus() *appstack.CredentialObservation {

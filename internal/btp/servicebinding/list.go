@@ -28,7 +28,9 @@ func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.C
 	}
 	var all []rotation.Credential
 	for _, o := range i.sorted() {
-		all = append(all, asCredential(o, i.knowsParameters))
+		c := asCredential(o, i.knowsParameters)
+		c.Observed = i.claim.ReadOnly && !i.claim.Owns(o.Mark(i.claim))
+		all = append(all, c)
 	}
 	// These stay on record, and keep a revocation or a deletion from counting as done.
 	for _, id := range slices.Sorted(maps.Keys(i.unmarked)) {
@@ -169,6 +171,7 @@ func asCredential(o *sm.Object, knowsParameters func(*sm.Object) bool) rotation.
 		State:         rotation.Pending,
 		Stamp:         stampOf(o),
 		CreatedAt:     o.CreatedAt.Time,
+		Validity:      payload.Validity(o.Credentials),
 		CleaningUp:    op.CleaningUp(),
 		CorrelationID: op.Correlation(),
 		RevokeFailed:  op.Is(sm.Delete) && op.Failed(),

@@ -44,6 +44,8 @@ type Config struct {
 	Warnings []string
 
 	resolver *Resolver
+	// annotations are those of the config's object.
+	annotations map[string]string
 	// used is the section that the reconcile logs in with.
 	used Section
 	// targetTrusted is the value of Trusted for the namespace that names the config.
@@ -173,6 +175,7 @@ func (r *Resolver) get(ctx context.Context, cfg *Config, into client.Object) err
 	if kerrors.IsNotFound(err) {
 		return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", cfg)
 	}
+	cfg.annotations = into.GetAnnotations()
 	return errors.Wrapf(err, "cannot get %s", cfg)
 }
 

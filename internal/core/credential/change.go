@@ -121,6 +121,9 @@ func (e *External[T]) revoke(ctx context.Context) error {
 			continue
 		}
 		if err := e.Issuer.Revoke(ctx, c.ID); err != nil {
+			if e.plan.Revocation.Covers(c.ID) {
+				e.Limiter.revocationFailed(err, e.now())
+			}
 			firstErr = cmp.Or(firstErr, err)
 			continue
 		}

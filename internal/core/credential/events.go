@@ -2,7 +2,7 @@ package credential
 
 import (
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -19,14 +19,23 @@ var causesOfIssue = map[rotation.Reason]string{
 	rotation.Edited:    "the last one does not match the settings",
 	rotation.Rebound:   "the target was updated",
 	rotation.Scheduled: "a rotation is due",
+	rotation.Expiring:  "the last one expires",
+	rotation.TooOld:    "the annotation " + v1alpha1.AnnotationRotateBefore + " asks for a new one",
 }
 
-const revokeRequested = "the annotation " + v1alpha1.AnnotationRevoke + " asks for that"
+// causeOfRequest is for a credential that revoke or revoke-before ends.
+func (e *External[T]) causeOfRequest(id string) string {
+	revocation := e.plan.Revocation
+	if rotation.Contains(revocation.BeforeCutoff, id) || revocation.History == "" {
+		return fmt.Sprintf("the annotation %s is %s", v1alpha1.AnnotationRevokeBefore, revocation.Cutoff.Format(time.RFC3339))
+	}
+	return "the annotation " + v1alpha1.AnnotationRevoke + " asks for that"
+}
 
 func (e *External[T]) recordIssued(id string) {
 	cause := causesOfIssue[e.plan.Reason]
 	if e.plan.Revocation.EndsPublished {
-		cause = revokeRequested
+		cause = e.causeOfRequest(e.record.Published)
 	}
 	e.recordChange(lifecycle.Change{Reason: lifecycle.Issued, ID: id, Message: fmt.Sprintf("Issued credential %s, because %s", id, cause)})
 }
@@ -58,12 +67,14 @@ func (e *External[T]) causeOfRevocation(c rotation.Credential) string {
 		return "access to the target is denied"
 	case meta.WasDeleted(e.mg) && !policy.Protected(e.mg):
 		return "the resource is being deleted"
-	case slices.ContainsFunc(e.plan.Revocation.Remaining, func(r rotation.Credential) bool { return r.ID == c.ID }):
-		return revokeRequested
+	case e.plan.Revocation.Covers(c.ID):
+		return e.causeOfRequest(c.ID)
 	case e.targetEnded:
 		return "the target is gone, or has moved"
 	case c.State == rotation.Failed:
 		return "it cannot be used"
+	case e.want.MaxWait > 0 && (e.delivery.Checked == "" || !e.delivery.OldestStale.IsZero()):
+		return "its overlap has ended, and no pod may keep it valid any longer"
 	default:
 		return "its overlap has ended"
 	}

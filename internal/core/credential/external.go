@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -57,12 +58,18 @@ type External[T Resource] struct {
 	// These say why all credentials are being revoked, if not for a deletion.
 	accessEnded, targetEnded bool
 
-	// maxAge is the config's limit, or zero.
-	maxAge time.Duration
+	// forOwner says that a revoke-before of the target or the config is being carried out, whatever the policies say.
+	forOwner bool
+
+	config *config.Config
 
 	// secret is the Secret, and record is the rotation record that goes with it.
 	secret *secret.Handle
 	record rotation.Record
+
+	// delivery is what is known of the pods, and deliveryErr what kept them from being read or restarted.
+	delivery    rotation.Delivery
+	deliveryErr error
 
 	notReady error
 	want     rotation.Want
@@ -77,7 +84,7 @@ type External[T Resource] struct {
 // NewExternal returns the External for one reconcile.
 func NewExternal[T Resource, S any](env *lifecycle.Env, req lifecycle.Request[T, S], o Options) *External[T] {
 	return &External[T]{
-		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource), maxAge: rotation.MaxAge(req.Config.Rotation),
+		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource), config: req.Config,
 		recordChange: req.RecordChange, accessEnded: req.Access.GracePeriodExpired,
 	}
 }

@@ -20,6 +20,8 @@ type Resource interface {
 
 	SecretName() string
 	RotationPolicy() *v1alpha1.Rotation
+	ConsumerSettings() *v1alpha1.ConsumerSettings
+	SetBinding(secret *v1alpha1.BindingReference)
 	CredentialStatus() *v1alpha1.CredentialObservation
 }
 

@@ -1,10 +1,12 @@
 package credential
 
 import (
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
 
@@ -12,13 +14,19 @@ const (
 	// At two calls for each rotation, this leaves room under a limit of 600 calls a minute.
 	rotationsPerSecond = 3
 	rotationBurst      = 20
+	// revocationLead is how long revocations have the external system to themselves, once it stops throttling.
+	revocationLead = 10 * time.Second
 	// maxAccounts bounds the memory, since tenants can make any number of configs.
 	maxAccounts = 1024
 )
 
-// A Limiter staggers the scheduled rotations of one account when many are due together.
-// A schedule counts from the last rotation, so they stay apart afterwards.
-type Limiter struct{ rate *rate.Limiter }
+// A Limiter staggers the rotations of one account when many are due together. A schedule counts
+// from the last rotation, so they stay apart afterwards. It also lets the revocations for a leak go first.
+type Limiter struct {
+	rate *rate.Limiter
+	// yieldUntil is in Unix milliseconds.
+	yieldUntil atomic.Int64
+}
 
 // Limiters keeps a Limiter for each account.
 type Limiters struct{ byAccount *memo.Cache[string, *Limiter] }
@@ -29,6 +37,21 @@ func NewLimiters() Limiters { return Limiters{byAccount: memo.New[string, *Limit
 // For returns an account's Limiter.
 func (l Limiters) For(account string) *Limiter {
 	return l.byAccount.Get(account, func() *Limiter { return &Limiter{rate: rate.NewLimiter(rotationsPerSecond, rotationBurst)} })
+}
+
+// revocationFailed holds back new credentials if err says that the external system is throttling.
+func (l *Limiter) revocationFailed(err error, now time.Time) {
+	if f := fault.Of(err); f.Class == fault.Throttled {
+		l.yieldUntil.Store(now.Add(f.RetryAfter + revocationLead).UnixMilli())
+	}
+}
+
+// yieldToRevocations returns a wait while a new credential would use up calls that a revocation needs.
+func (l *Limiter) yieldToRevocations(now time.Time) error {
+	if now.UnixMilli() < l.yieldUntil.Load() {
+		return fault.Waitingf("waiting for revocations to go first, since the external system limits the rate of calls")
+	}
+	return nil
 }
 
 // A reservation is the time at which a credential may be rotated.

@@ -3,6 +3,7 @@ package credential
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/xhit/go-str2duration/v2"
 
@@ -12,21 +13,29 @@ import (
 
 // schedule returns the resource's schedule, within its config's maxAge.
 func (e *External[T]) schedule() (rotation.Policy, error) {
-	own, err := rotation.ParsePolicy(e.mg.RotationPolicy())
+	own, err := rotation.ParsePolicy(e.mg.RotationPolicy(), e.mg.ConsumerSettings())
+	return own.Within(e.maxAge()), err
+}
+
+// maxAge returns the config's limit, or zero if none applies.
+func (e *External[T]) maxAge() time.Duration {
 	if e.Static {
-		return own, err
+		return 0
 	}
-	return own.Within(e.maxAge), err
+	return rotation.MaxAge(e.config.Rotation)
 }
 
 // ConfigWarnings returns the settings of mg that its config overrides.
 func ConfigWarnings(mg Resource, cfg *config.Config) []string {
-	own, err := rotation.ParsePolicy(mg.RotationPolicy())
+	own, err := rotation.ParsePolicy(mg.RotationPolicy(), mg.ConsumerSettings())
 	used := own.Within(rotation.MaxAge(cfg.Rotation))
 	if err != nil || mg.RotationPolicy() == nil || used == own {
 		return cfg.Warnings
 	}
 	shortened := fmt.Sprintf("%s has a rotation.maxAge of %s, so the credential is replaced every %s, with an overlap of %s",
 		cfg, cfg.Rotation.MaxAge, str2duration.String(used.Every), str2duration.String(used.Overlap))
+	if used.MaxWait != own.MaxWait {
+		shortened += " and a maxWait of " + str2duration.String(used.MaxWait)
+	}
 	return append(slices.Clone(cfg.Warnings), shortened)
 }

@@ -3,15 +3,12 @@ package credential
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -32,6 +29,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	if err := e.readAndRepairSecret(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
+	e.deliver(ctx)
 
 	inputs := e.Issuer.Resolve(ctx)
 	if inputs.TargetGone != nil {
@@ -52,6 +50,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	if !mayUpdate {
 		// A revocation that the policies forbid must not affect the plan. It is reported as drift.
 		e.want.Revoke = e.record.Revoke
+		e.want.RevokeBefore = nil
 	}
 	if err := e.listAndDecide(ctx); err != nil {
 		return e.cannotObserve(err)
@@ -71,7 +70,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	issuerErr := e.Issuer.Check(ctx, nil)
 
 	e.steps = chooseSteps(e.situation(ctx, mayUpdate))
-	e.steps.problem = cmp.Or(published.err, issuerErr, specErr, published.typeErr, e.steps.problem)
+	e.steps.problem = cmp.Or(published.err, issuerErr, specErr, published.typeErr, e.steps.problem, e.checkCutoffs())
 	e.steps.drift = slices.Concat(diff, published.drift, e.steps.drift)
 
 	blocked := cmp.Or(e.secret.CheckWritable(), specErr)
@@ -83,33 +82,8 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	e.checkIssue(ctx, blocked)
 	e.awaitPending(ctx)
 	revocationErr := e.followRevocation(ctx)
-	e.steps.problem = cmp.Or(e.steps.problem, revocationErr)
+	e.steps.problem = cmp.Or(e.steps.problem, revocationErr, e.deliveryErr, e.checkExpiry())
 	return e.observation(mayUpdate), nil
-}
-
-// wanted reads what the resource asks for. With an error it returns values that are safe to go on with.
-func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
-	mg := e.mg
-	schedule, scheduleErr := e.schedule()
-	last, lastErr := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
-	return rotation.Want{
-		Policy:        schedule,
-		LastRotation:  last,
-		Inputs:        inputs.Digest,
-		Revision:      inputs.Revision,
-		Rebind:        inputs.Rebind,
-		Rotate:        request(mg, v1alpha1.AnnotationRotate),
-		Revoke:        request(mg, v1alpha1.AnnotationRevoke),
-		HandledRevoke: handledRevoke(mg),
-		OwnsSecret:    e.secret.Controlled(),
-		JustIssued:    e.State.lastSerial,
-		Key:           rand.Text(),
-		CreatedAt:     mg.GetCreationTimestamp().Time,
-	}, cmp.Or(scheduleErr, lastErr)
-}
-
-func request(mg Resource, annotation string) string {
-	return strings.TrimSpace(mg.GetAnnotations()[annotation])
 }
 
 // cannotObserve leaves Ready alone while there is a Secret, which may well still work.
@@ -123,10 +97,14 @@ func (e *External[T]) cannotObserve(err error) (lifecycle.Observation, error) {
 // listAndDecide lists the credentials, and plans from them.
 func (e *External[T]) listAndDecide(ctx context.Context) error {
 	var query Query
-	if e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke {
+	newRequest := e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke
+	if newRequest || e.forOwner || e.isUnconfirmed(e.want.RevokeBefore) {
 		query = Query{MaxAge: finalListMaxAge, ConfirmsRevocation: true}
 	}
 	if err := e.list(ctx, query); err != nil {
+		if query.ConfirmsRevocation {
+			e.Limiter.revocationFailed(err, e.now())
+		}
 		return err
 	}
 	e.decide(ctx)
@@ -151,11 +129,10 @@ func (e *External[T]) list(ctx context.Context, query Query) (err error) {
 	return err
 }
 
-func (e *External[T]) listed(id string) bool {
-	return slices.ContainsFunc(e.credentials, func(c rotation.Credential) bool { return c.ID == id })
-}
+func (e *External[T]) listed(id string) bool { return rotation.Contains(e.credentials, id) }
 
 func (e *External[T]) decide(ctx context.Context) {
+	e.want.Delivery = e.delivery
 	e.plan = rotation.Decide(e.want, e.record, e.credentials, e.now())
 	scope.From(ctx).RequeueAt(e.plan.RequeueAt)
 }
@@ -170,7 +147,7 @@ func (e *External[T]) situation(ctx context.Context, mayUpdate bool) situation {
 	if mayUpdate && slices.ContainsFunc(e.plan.Revoke, func(c rotation.Credential) bool { return c.RevokeFailed }) {
 		s.revokeBackingOff = e.State.revokeBackoff.ShouldWait(scope.From(ctx), e.want.Revoke, e.now())
 	}
-	if e.plan.Reason == rotation.Scheduled && e.plan.Issue != nil {
+	if e.plan.Reason.ComesInBulk() && e.plan.Issue != nil {
 		turn := e.Limiter.reserve(&e.State.reservation, e.plan.Publish.Published, e.now())
 		s.rateLimited = e.now().Before(turn)
 		if s.rateLimited {
@@ -186,6 +163,9 @@ func (e *External[T]) checkIssue(ctx context.Context, blocked error) {
 		return
 	}
 	if blocked == nil {
+		blocked = e.Limiter.yieldToRevocations(e.now())
+	}
+	if blocked == nil {
 		blocked = e.Issuer.Check(ctx, e.steps.issue)
 	}
 	if blocked == nil {
@@ -197,6 +177,23 @@ func (e *External[T]) checkIssue(ctx context.Context, blocked error) {
 		e.steps.problem = blocked
 	case e.BeforeIssue != nil:
 		e.BeforeIssue(*e.steps.issue)
+	}
+}
+
+// checkExpiry returns an error if the credential has expired, and nothing will replace it.
+func (e *External[T]) checkExpiry() error {
+	expiry := e.plan.Stored.Expiry
+	expired := !expiry.At.IsZero() && !e.now().Before(expiry.At)
+	end := expiry.At.UTC().Format(time.RFC3339)
+	switch {
+	case !expired, e.plan.Reason != "":
+		return nil
+	case expiry.Futile:
+		return fault.Invalidf("the credential expired at %s; %s", end, sameExpiry)
+	case !e.want.Renews:
+		return fault.Invalidf("the credential expired at %s; %s", end, lifecycle.AdviceWithoutRotation)
+	default:
+		return nil
 	}
 }
 

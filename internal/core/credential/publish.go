@@ -10,7 +10,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
@@ -90,6 +92,7 @@ func (e *External[T]) publish(ctx context.Context) publication {
 		return publication{err: err}
 	}
 	e.mg.CredentialStatus().SecretName = e.mg.SecretName()
+	e.mg.SetBinding(&v1alpha1.BindingReference{Name: e.mg.SecretName()})
 	return publication{typeErr: e.secret.CheckType(rendering.Content)}
 }
 
@@ -101,6 +104,10 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 	}
 	record.Fingerprint = digest(record.Key, rendering.Confidential)
 	former, _ := rotation.ParseRecord(e.secret.Record())
+	changedInPlace := former.Published == record.Published && former.Fingerprint != "" && former.Fingerprint != record.Fingerprint
+	if changedInPlace && former.Key == record.Key {
+		record.PublishedAt = e.now().UTC().Truncate(time.Millisecond)
+	}
 	dataDiffers := len(e.secret.DifferingKeys(rendering.Content)) > 0
 	difference := e.describeDifference(rendering)
 	if err := e.secret.Write(ctx, rendering.Content, record.String()); err != nil {
@@ -113,6 +120,9 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 	e.State.withdrawn = rotation.Record{}
 	*e.mg.SecretChecksum() = e.secret.Checksum()
 	e.mg.CredentialStatus().SecretHash = digest(record.Key, rendering.Hashed)
+	if former.Published != record.Published || changedInPlace {
+		e.deliver(ctx)
+	}
 	return rendering, nil
 }
 
@@ -165,6 +175,8 @@ func (e *External[T]) removeSecrets(ctx context.Context) error {
 		return err
 	}
 	*e.mg.SecretChecksum() = ""
+	e.mg.SetBinding(nil)
+	e.forgetDelivery()
 	return e.secret.Remove(ctx)
 }
 

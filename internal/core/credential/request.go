@@ -27,14 +27,36 @@ func (e *External[T]) RevokeRequested(ctx context.Context) error {
 	if err := e.claim.CheckOwnerID(e.mg); err != nil {
 		return err
 	}
+	e.deliver(ctx)
 	return e.revokeDue(ctx)
 }
 
-// hasRevokeRequest reports whether the revoke annotation is yet to be carried out, or confirmed.
+// RevokeForOwner implements lifecycle.Revoker. It heeds nothing that the resource itself says.
+func (e *External[T]) RevokeForOwner(ctx context.Context) error {
+	if err := e.readSecret(ctx); err != nil {
+		return err
+	}
+	e.forOwner = true
+	e.want, _ = e.wanted(Inputs{})
+	e.want.Revoke = e.record.Revoke
+	e.want.RevokeBefore, _ = e.config.Cutoffs(v1alpha1.AnnotationRevokeBefore)
+	if err := e.listAndDecide(ctx); err != nil {
+		return err
+	}
+	isNewer := func(c rotation.Credential) bool { return !rotation.Contains(e.plan.Revocation.BeforeCutoff, c.ID) }
+	return e.revokeAndFollow(ctx, slices.DeleteFunc(e.plan.Revoke, isNewer))
+}
+
+func (e *External[T]) isUnconfirmed(cutoffs rotation.Cutoffs) bool {
+	return rotation.Unconfirmed(cutoffs.Passed(e.now()), e.mg.CredentialStatus().Rotation)
+}
+
+// hasRevokeRequest reports whether revoke or revoke-before is yet to be carried out, or confirmed.
 func (e *External[T]) hasRevokeRequest() bool {
 	revoke := request(e.mg, v1alpha1.AnnotationRevoke)
 	handled := revoke == e.record.Revoke && revoke == handledRevoke(e.mg)
-	return revoke != "" && !handled
+	cutoffs, _ := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
+	return (revoke != "" && !handled) || e.isUnconfirmed(cutoffs)
 }
 
 func handledRevoke(mg Resource) string {
@@ -53,7 +75,11 @@ func (e *External[T]) revokeDue(ctx context.Context) error {
 	if err := e.listAndDecide(ctx); err != nil {
 		return err
 	}
-	e.chooseRevocations(ctx, e.plan.Revoke)
+	return e.revokeAndFollow(ctx, e.plan.Revoke)
+}
+
+func (e *External[T]) revokeAndFollow(ctx context.Context, credentials []rotation.Credential) error {
+	e.chooseRevocations(ctx, credentials)
 	if len(e.steps.revoke) > 0 {
 		if err := e.revoke(ctx); err != nil {
 			return err
@@ -65,21 +91,25 @@ func (e *External[T]) revokeDue(ctx context.Context) error {
 	return e.followRevocation(ctx)
 }
 
-// followRevocation shows in the status how far the revoke annotation has come. It withdraws
+// followRevocation shows in the status how far revoke and revoke-before have come. It withdraws
 // the Secret if its credential has been revoked, and no other is on its way. It returns a wait
 // while the external system is still at work.
 func (e *External[T]) followRevocation(ctx context.Context) error {
 	revocation := e.plan.Revocation
 	e.setRevocationStatus()
 	for _, c := range e.credentials {
-		isRemaining := slices.ContainsFunc(revocation.Remaining, func(r rotation.Credential) bool { return r.ID == c.ID })
-		if isRemaining && c.State == rotation.Revoking {
+		if revocation.Covers(c.ID) && c.State == rotation.Revoking {
 			return fault.Waitingf("waiting for credential %s to be deleted", c.ID)
+		}
+		if outOfReach := c.Irrevocable || c.Observed; outOfReach && rotation.Contains(revocation.BeforeCutoff, c.ID) {
+			return fault.Invalidf("the annotation %s covers credential %s, which this resource did not issue and cannot revoke; change or delete it where it comes from",
+				v1alpha1.AnnotationRevokeBefore, c.ID)
 		}
 	}
 
 	successorIsPending := e.plan.Await != nil && e.plan.Await.State == rotation.Pending
-	if !e.publishedIsRevoked() || successorIsPending || !policy.Allows(e.mg, policy.Update) {
+	mayWithdraw := e.forOwner || policy.Allows(e.mg, policy.Update)
+	if !e.publishedIsRevoked() || successorIsPending || !mayWithdraw {
 		return nil
 	}
 	if err := e.removeSecrets(ctx); err != nil {
@@ -91,7 +121,7 @@ func (e *External[T]) followRevocation(ctx context.Context) error {
 	return nil
 }
 
-// publishedIsRevoked reports whether the revoke annotation has ended the credential in the Secret.
+// publishedIsRevoked reports whether revoke or revoke-before has ended the credential in the Secret.
 func (e *External[T]) publishedIsRevoked() bool {
 	return e.plan.Revocation.EndsPublished && !e.listed(e.record.Published)
 }
@@ -99,7 +129,7 @@ func (e *External[T]) publishedIsRevoked() bool {
 // setRevocationStatus calls a request handled only while no older credential is left.
 func (e *External[T]) setRevocationStatus() {
 	revocation, status := e.plan.Revocation, e.mg.CredentialStatus()
-	if revocation.History == "" {
+	if revocation.History == "" && revocation.Cutoff.IsZero() {
 		return
 	}
 	rotated := cmp.Or(status.Rotation, &v1alpha1.RotationStatus{})
@@ -116,10 +146,15 @@ func (e *External[T]) setRevocationStatus() {
 		rotated.HandledRevoke = ""
 		rotated.Revocations = string(revocation.History)
 	}
+	switch {
+	case revocation.Cutoff.IsZero():
+	case slices.ContainsFunc(revocation.BeforeCutoff, mayWork):
+		rotated.HandledRevokeBefore = nil
+	case len(revocation.BeforeCutoff) == 0:
+		rotated.HandledRevokeBefore = timeOrNil(revocation.Cutoff)
+	}
 	if e.publishedIsRevoked() {
 		// Without a switch time, the status no longer vouches for that credential.
-		rotated.Last = nil
-		rotated.Next = nil
-		rotated.Retired = nil
+		*rotated = requestsIn(rotated)
 	}
 }

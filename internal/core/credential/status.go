@@ -1,7 +1,9 @@
 package credential
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +13,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
+
+const sameExpiry = "a rotation did not put off its end; have the service renew its certificate, or ask it through its parameters " +
+	"for one per credential, and then set the annotation " + v1alpha1.AnnotationRotate
 
 // setStatus sets Ready and the rotation status from what the Secret holds.
 func (e *External[T]) setStatus() {
@@ -23,12 +28,12 @@ func (e *External[T]) setStatus() {
 
 	status := mg.CredentialStatus()
 	status.ID = record.Published
-	status.Rotation = rotationStatus(record, e.want.Policy, status.Rotation)
+	status.Rotation = e.rotationStatus(record)
 	e.setRevocationStatus()
 	e.SetStatus(record.Published)
 	owner.FollowExternalName(mg, record.Published)
 	if record.Former != "" {
-		mg.SetConditions(rotatedCondition(record).WithObservedGeneration(mg.GetGeneration()))
+		mg.SetConditions(rotatedCondition(record, e.plan.Stored.Expiry).WithObservedGeneration(mg.GetGeneration()))
 	}
 }
 
@@ -54,25 +59,44 @@ func readyCondition(published string, credentials []rotation.Credential, notRead
 }
 
 // rotationStatus keeps what the last status says of revocations, since the record does not confirm them.
-func rotationStatus(record rotation.Record, schedule rotation.Policy, last *v1alpha1.RotationStatus) *v1alpha1.RotationStatus {
-	status := &v1alpha1.RotationStatus{Last: new(metav1.NewTime(record.SwitchedAt)), HandledRotate: record.Rotate}
-	if last != nil {
-		status.HandledRevoke = last.HandledRevoke
-		status.Revocations = last.Revocations
-	}
-	if schedule.Every > 0 {
-		status.Next = new(metav1.NewTime(record.SwitchedAt.Add(schedule.Every)))
-	}
+func (e *External[T]) rotationStatus(record rotation.Record) *v1alpha1.RotationStatus {
+	last := cmp.Or(e.mg.CredentialStatus().Rotation, &v1alpha1.RotationStatus{})
+	status := requestsIn(last)
+	status.HandledRotate = record.Rotate
+	status.Last = timeOrNil(record.SwitchedAt)
 	for _, r := range record.Retired {
-		status.Retired = append(status.Retired, v1alpha1.RetiredCredential{ID: r.ID, RevokeAt: metav1.NewTime(r.Until(schedule.Overlap))})
+		status.Retired = append(status.Retired, v1alpha1.RetiredCredential{ID: r.ID, RevokeAt: metav1.NewTime(r.Until(e.want.Overlap))})
 	}
-	return status
+	about := e.plan.Stored
+	status.Issued = timeOrNil(about.Issued)
+	status.Next = timeOrNil(about.Next)
+	status.Expires = timeOrNil(about.Expiry.At)
+	status.RenewAt = timeOrNil(about.Expiry.RenewAt)
+	return &status
+}
+
+// requestsIn returns the part of a status that says which requests were carried out.
+func requestsIn(s *v1alpha1.RotationStatus) v1alpha1.RotationStatus {
+	return v1alpha1.RotationStatus{HandledRotate: s.HandledRotate, HandledRevoke: s.HandledRevoke, HandledRevokeBefore: s.HandledRevokeBefore, Revocations: s.Revocations}
+}
+
+// timeOrNil rounds down as the API server does, so that an unchanged status compares equal.
+func timeOrNil(t time.Time) *metav1.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(metav1.NewTime(t.Truncate(time.Second)))
 }
 
 // rotatedCondition says whether the last rotation changed the secret.
-func rotatedCondition(r rotation.Record) xpv2.Condition {
+func rotatedCondition(r rotation.Record, expiry rotation.Expiry) xpv2.Condition {
 	c := xpv2.Condition{Type: v1alpha1.TypeRotated, Status: corev1.ConditionTrue, Reason: "NewSecret", LastTransitionTime: metav1.Now()}
-	if r.Former == r.Fingerprint {
+	switch {
+	case expiry.Futile:
+		c.Status = corev1.ConditionFalse
+		c.Reason = v1alpha1.ReasonSameExpiry
+		c.Message = sameExpiry
+	case r.Former == r.Fingerprint:
 		c.Status = corev1.ConditionFalse
 		c.Reason = "SameSecret"
 		c.Message = "the new credential has the same secret as the one before, so rotating does not end a leak; ask the service, through its parameters, for a secret per credential"

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/consumers"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/near"
 )
 
@@ -16,6 +18,7 @@ type annotationUse int
 const (
 	everyKind annotationUse = iota
 	credentialKinds
+	credentialKindsAndTargets
 )
 
 var userAnnotations = map[string]annotationUse{
@@ -23,6 +26,8 @@ var userAnnotations = map[string]annotationUse{
 	v1alpha1.AnnotationProtected:    everyKind,
 	v1alpha1.AnnotationRotate:       credentialKinds,
 	v1alpha1.AnnotationRevoke:       credentialKinds,
+	v1alpha1.AnnotationRotateBefore: credentialKindsAndTargets,
+	v1alpha1.AnnotationRevokeBefore: credentialKindsAndTargets,
 	v1alpha1.AnnotationAdoptSecret:  credentialKinds,
 	v1alpha1.AnnotationLastRotation: credentialKinds,
 }
@@ -35,10 +40,9 @@ var keptAnnotations = []string{
 
 // annotationWarnings names the annotations and labels that were meant for the provider, and do nothing.
 func annotationWarnings(mg Managed) []string {
-	_, hasCredential := mg.(withCredential)
 	var warnings []string
 	for key := range mg.GetAnnotations() {
-		if warning := checkAnnotation(key, hasCredential); warning != "" {
+		if warning := checkAnnotation(mg, key); warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}
@@ -51,11 +55,21 @@ func annotationWarnings(mg Managed) []string {
 	return warnings
 }
 
-func checkAnnotation(key string, hasCredential bool) string {
+func checkAnnotation(mg Managed, key string) string {
+	_, hasCredential := mg.(withCredential)
+	_, isTarget := mg.(consumers.Target)
 	use, known := userAnnotations[key]
 	switch {
 	case known && use == credentialKinds && !hasCredential:
 		return fmt.Sprintf("the annotation %s does nothing on this kind; put it on a ServiceBinding or an Association", key)
+	case known && use == credentialKindsAndTargets && !hasCredential && !isTarget:
+		return fmt.Sprintf("the annotation %s does nothing on this kind; put it on a ServiceBinding, an Association, their target or a config", key)
+	case known && use == credentialKindsAndTargets && isTarget:
+		// A credential reports its own in Synced.
+		if _, err := rotation.ParseCutoff(mg.GetAnnotations(), key, "this resource"); err != nil {
+			return err.Error()
+		}
+		return ""
 	case known, slices.Contains(keptAnnotations, key):
 		return ""
 	}

@@ -23,7 +23,7 @@ func (r *Reconciler[T, S]) connectManaged(ctx context.Context, rec *reconciliati
 	if rec.access.Err != nil && !deleted {
 		// A consumer without access may still revoke a credential that has leaked.
 		if !Unbound(mg) {
-			logRevocationFailure(ctx, r.revoke(ctx, rec, state, Revoker.RevokeRequested))
+			rec.noteRevocation(ctx, r.revoke(ctx, rec, state, Revoker.RevokeRequested))
 		}
 		return nil, rec.access.Err
 	}
@@ -96,6 +96,15 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 
 // config returns the provider config of the resource, or of its target.
 func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*config.Config, error) {
+	cfg, err := r.findConfig(ctx, rec)
+	if cfg != nil {
+		// Synced reports a value that is no time.
+		rec.ownersCutoffs, _ = cfg.Cutoffs(v1alpha1.AnnotationRevokeBefore)
+	}
+	return cfg, err
+}
+
+func (r *Reconciler[T, S]) findConfig(ctx context.Context, rec *reconciliation) (*config.Config, error) {
 	if r.kind.Target == nil {
 		return r.env.Configs.For(ctx, rec.mg)
 	}

@@ -32,7 +32,7 @@ func (r *Reconciler[T, S]) reconcileDenied(ctx context.Context, rec *reconciliat
 			return r.finalizeDenied(ctx, rec, state)
 		}
 		if !rec.state.revokedAll {
-			logRevocationFailure(ctx, r.revokeAll(ctx, rec, state))
+			rec.noteRevocation(ctx, r.revokeAll(ctx, rec, state))
 		}
 		return rec.access.Err
 	})
@@ -56,7 +56,7 @@ func (r *Reconciler[T, S]) finalizeDenied(ctx context.Context, rec *reconciliati
 		// Without a config nothing can be revoked. The resource may go if it has no credentials,
 		// or if it asked to leave them.
 		if !Unbound(mg) && !rec.access.Orphaning {
-			logRevocationFailure(ctx, err)
+			rec.noteRevocation(ctx, err)
 			return suggestOrphaning(mg, rec.access.Err)
 		}
 	case err != nil:
@@ -119,8 +119,9 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 	return method(revoker, ctx)
 }
 
-// logRevocationFailure keeps a failure out of the conditions, since it may describe the other namespace.
-func logRevocationFailure(ctx context.Context, err error) {
+// noteRevocation keeps a failure out of Synced, since it may describe the other namespace.
+func (rec *reconciliation) noteRevocation(ctx context.Context, err error) {
+	rec.revocationErr = err
 	switch {
 	case fault.Is(err, fault.Waiting):
 		scope.From(ctx).RequeueAfter(revocationPoll)

@@ -15,6 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/outbound"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/core/rollout"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/core/uninstall"
 	"github.com/providerappstack/provider-appstack/internal/core/watch"
@@ -49,6 +50,7 @@ type Env struct {
 	Secrets     *kube.Secrets
 	Writer      *secret.Writer
 	Uninstaller *uninstall.Uninstaller
+	Rollout     *rollout.Client
 	Access      *access.Reviewer
 	Outbound    *outbound.Clients
 	Metrics     *Metrics

@@ -44,9 +44,10 @@ const (
 	Published event.Reason = "Published"
 	Revoked   event.Reason = "Revoked"
 	Repaired  event.Reason = "Repaired"
+	Restarted event.Reason = "Restarted"
 )
 
-// A Change is something that was done to a credential or its Secret.
+// A Change is something that was done to a credential, its Secret or a workload that uses it.
 type Change struct {
 	Reason event.Reason
 	// ID is the credential's, and Message names it and the cause.

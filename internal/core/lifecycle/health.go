@@ -31,7 +31,7 @@ func (rec *reconciliation) setHealth() {
 		health = xpv2.Condition{Type: v1alpha1.TypeReconciling, Reason: "Updating", Message: message}
 	}
 
-	rec.removeConditions(v1alpha1.TypeStalled, v1alpha1.TypeReconciling)
+	RemoveConditions(rec.mg, v1alpha1.TypeStalled, v1alpha1.TypeReconciling)
 	if health.Type != "" && !meta.WasDeleted(rec.mg) {
 		health.Status = corev1.ConditionTrue
 		health.LastTransitionTime = metav1.NewTime(rec.now())

@@ -143,8 +143,10 @@ type Disconnector interface {
 type Revoker interface {
 	// RevokeAll returns nil only when no credential is left.
 	RevokeAll(ctx context.Context) error
-	// RevokeRequested revokes the credentials that the revoke annotation asks for.
+	// RevokeRequested revokes the credentials that revoke or revoke-before asks for.
 	RevokeRequested(ctx context.Context) error
+	// RevokeForOwner revokes those that revoke-before on the target or the config asks for, whatever the policies say.
+	RevokeForOwner(ctx context.Context) error
 }
 
 // Attempt returns the inputs for a scope.Backoff. They change with an edit to mg, with a

@@ -6,15 +6,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // Metrics are the provider's own, beside the runtime's standard ones.
 type Metrics struct {
 	faults     *prometheus.CounterVec
 	conditions *prometheus.GaugeVec
-	rotations  *prometheus.GaugeVec
 	backlog    *prometheus.GaugeVec
 
+	credentials  credentialMetrics
 	configFaults *prometheus.GaugeVec
 }
 
@@ -31,17 +33,14 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 			Name: "appstack_condition_false",
 			Help: "1 while a resource's Ready, Synced or UpToDate is False, and absent otherwise.",
 		}, append([]string{"condition"}, resource...)),
-		rotations: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "appstack_rotation_due_timestamp_seconds",
-			Help: "When the schedule is to replace a resource's credential.",
-		}, resource),
 		backlog: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "appstack_passes_waiting",
 			Help: "Reconciles that are due, and wait for their config's share of the workers.",
 		}, []string{"kind"}),
+		credentials:  newCredentialMetrics(r, resource),
 		configFaults: newConfigFaults(),
 	}
-	r.MustRegister(m.faults, m.conditions, m.rotations, m.backlog, m.configFaults)
+	r.MustRegister(m.faults, m.conditions, m.backlog, m.configFaults)
 	return m
 }
 
@@ -61,14 +60,8 @@ func (m *Metrics) record(gvk schema.GroupVersionKind, mg Managed) {
 			m.conditions.DeleteLabelValues(labels...)
 		}
 	}
-	holder, ok := mg.(withCredential)
-	if !ok {
-		return
-	}
-	if r := holder.CredentialStatus().Rotation; r != nil && r.Next != nil {
-		m.rotations.WithLabelValues(gvk.Kind, mg.GetNamespace(), mg.GetName()).Set(float64(r.Next.Unix()))
-	} else {
-		m.rotations.DeleteLabelValues(gvk.Kind, mg.GetNamespace(), mg.GetName())
+	if holder, ok := mg.(withCredential); ok {
+		m.credentials.record(gvk.Kind, client.ObjectKeyFromObject(mg), *holder.CredentialStatus(), mg.GetCondition(v1alpha1.TypeRevocationPending).Reason)
 	}
 }
 
@@ -76,5 +69,5 @@ func (m *Metrics) forget(gvk schema.GroupVersionKind, key client.ObjectKey) {
 	for _, t := range reportedConditions() {
 		m.conditions.DeleteLabelValues(string(t), gvk.Kind, key.Namespace, key.Name)
 	}
-	m.rotations.DeleteLabelValues(gvk.Kind, key.Namespace, key.Name)
+	m.credentials.record(gvk.Kind, key, v1alpha1.CredentialObservation{}, "")
 }

@@ -52,7 +52,7 @@ func (r *Reconciler[T, S]) protect(ctx context.Context, rec *reconciliation, sta
 	case fault.Is(err, fault.Waiting):
 		scope.From(ctx).RequeueAfter(revocationPoll)
 	case rec.access.Err != nil:
-		logRevocationFailure(ctx, err)
+		rec.noteRevocation(ctx, err)
 	default:
 		return fmt.Errorf("%w (meanwhile no credential can be revoked: %s)", held, err.Error())
 	}

@@ -86,6 +86,7 @@ func (r *Reconciler[T, S]) reconcile(ctx context.Context, rec *reconciliation, s
 		r.reconcileDenied(ctx, rec, state)
 	} else {
 		r.reconcileManaged(ctx, rec, state)
+		r.enforceCutoff(ctx, rec, state)
 	}
 	return r.finish(ctx, rec)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -48,6 +49,10 @@ type reconciliation struct {
 	access access.Decision
 	// config is nil until the resource's provider config is found.
 	config *config.Config
+	// ownersCutoffs are the valid values of revoke-before on the target and the config, once those are read.
+	ownersCutoffs rotation.Cutoffs
+	// revocationErr is the result of a revocation that was made outside the steps.
+	revocationErr error
 
 	// step is the last step that ran, and err is its error or what blocks it.
 	step step

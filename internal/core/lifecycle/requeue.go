@@ -48,7 +48,7 @@ func (r *Reconciler[T, S]) requeue(ctx context.Context, rec *reconciliation) rec
 	switch {
 	case rec.state.conflicted:
 		return reconcile.Result{RequeueAfter: conflictDelay}
-	case pausedOrGone && rec.access.Reviewed:
+	case pausedOrGone && (rec.access.Reviewed || s.WantsRequeue()):
 		return reconcile.Result{RequeueAfter: s.Cap(r.env.Poll, now), Priority: new(priorityNew)}
 	case pausedOrGone:
 		return reconcile.Result{}

@@ -28,6 +28,7 @@ func (rec *reconciliation) completeStatus(ctx context.Context, reasons *Reasons)
 	}
 	if isPaused(mg) {
 		rec.setCondition(xpv2.PausedUnknown())
+		rec.setCredentialConditions(ctx)
 		rec.tidyConditions()
 		return
 	}
@@ -46,6 +47,7 @@ func (rec *reconciliation) completeStatus(ctx context.Context, reasons *Reasons)
 	if upToDate, ok := rec.upToDateCondition(); ok {
 		rec.setCondition(upToDate)
 	}
+	rec.setCredentialConditions(ctx)
 	if reasons != nil && !meta.WasDeleted(mg) {
 		rec.renameReadyReason(*reasons)
 	}
@@ -58,8 +60,9 @@ func (rec *reconciliation) tidyConditions() {
 	rec.orderConditions()
 }
 
-func (rec *reconciliation) removeConditions(types ...xpv2.ConditionType) {
-	status := rec.mg.ManagedStatus()
+// RemoveConditions removes the conditions of some types.
+func RemoveConditions(mg Managed, types ...xpv2.ConditionType) {
+	status := mg.ManagedStatus()
 	status.Conditions = slices.DeleteFunc(status.Conditions, func(c xpv2.Condition) bool { return slices.Contains(types, c.Type) })
 }
 

@@ -87,7 +87,7 @@ func firstPriority(mg Managed) int {
 	}
 }
 
-// credentialRequested reports whether the rotate or the revoke annotation has a value that is not handled yet.
+// credentialRequested reports whether a rotation or a revocation was asked for, and is not handled yet.
 func credentialRequested(mg Managed) bool {
 	c, ok := mg.(withCredential)
 	if !ok || c.CredentialStatus().Rotation == nil {
@@ -98,7 +98,8 @@ func credentialRequested(mg Managed) bool {
 		return request != "" && request != handled
 	}
 	rotation := c.CredentialStatus().Rotation
-	return isNew(v1alpha1.AnnotationRotate, rotation.HandledRotate) || isNew(v1alpha1.AnnotationRevoke, rotation.HandledRevoke)
+	pending := mg.GetCondition(v1alpha1.TypeRevocationPending).Status == corev1.ConditionTrue
+	return pending || isNew(v1alpha1.AnnotationRotate, rotation.HandledRotate) || isNew(v1alpha1.AnnotationRevoke, rotation.HandledRevoke)
 }
 
 // edited reports whether a change to a resource calls for a reconcile.

@@ -25,7 +25,7 @@ func warningsOf(mg Managed) []string {
 	warnings := annotationWarnings(mg)
 	if c, ok := mg.(withCredential); ok {
 		// Synced reports a schedule that does not parse.
-		schedule, _ := rotation.ParsePolicy(c.RotationPolicy())
+		schedule, _ := rotation.ParsePolicy(c.RotationPolicy(), nil)
 		warnings = append(warnings, schedule.Warnings()...)
 	}
 	if w, ok := mg.(withWarnings); ok {
@@ -36,7 +36,7 @@ func warningsOf(mg Managed) []string {
 
 // setWarnings shows each warning as a line of the condition Warning, which is absent while there are none.
 func (rec *reconciliation) setWarnings() {
-	rec.removeConditions(v1alpha1.TypeWarning)
+	RemoveConditions(rec.mg, v1alpha1.TypeWarning)
 	var lines []string
 	for _, warning := range warningsOf(rec.mg) {
 		lines = append(lines, text.Shorten(warning, maxEvent))

@@ -24,16 +24,31 @@ func MaxAge(limits *v1alpha1.RotationLimits) time.Duration {
 	return max(maxAge, leastMaxAge)
 }
 
-// Within returns a schedule under which no credential outlives maxAge, its overlap included.
-// Applications depend on the overlap, so that is cut last, and to no less than half of maxAge.
+// Within returns a schedule under which no credential outlives maxAge, its overlap and maxWait included.
+// Applications depend on those two, so they are cut last, and together to no less than half of maxAge.
 func (p Policy) Within(maxAge time.Duration) Policy {
-	fits := p.Every > 0 && p.Every <= maxAge-p.Overlap
+	// Each part is bounded first, so that the sum cannot overflow.
+	afterSwitch := min(p.Overlap, maxAge) + min(p.MaxWait, maxAge-min(p.Overlap, maxAge))
+	fits := p.Every > 0 && p.Every <= maxAge-afterSwitch
 	if maxAge == 0 || fits {
 		return p
 	}
-	every := maxAge - min(p.Overlap, maxAge/2)
+	every := maxAge - min(afterSwitch, maxAge/2)
 	if p.Every > 0 {
 		every = min(every, p.Every)
 	}
-	return Policy{Every: every, Overlap: min(p.Overlap, maxAge-every)}
+	p.Every = every
+	p.Overlap = min(p.Overlap, maxAge-every)
+	p.MaxWait = min(p.MaxWait, maxAge-every-p.Overlap)
+	p.Renews = true
+	return p
+}
+
+// Latest returns how long after a switch the next must come, whatever windows and pods say. The
+// policy must be Within maxAge. Zero stands for no limit.
+func (p Policy) Latest(maxAge time.Duration) time.Duration {
+	if maxAge == 0 {
+		return 0
+	}
+	return maxAge - p.Overlap - p.MaxWait
 }

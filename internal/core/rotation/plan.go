@@ -45,11 +45,23 @@ type Credential struct {
 	Static bool
 	// Irrevocable marks one of those that has a secret. A request to revoke it is never handled.
 	Irrevocable bool
+	// Observed marks one that the resource only observes, and that no cutoff may end.
+	Observed bool
+	Validity Validity
 }
 
 // Want is what a resource asks for.
 type Want struct {
 	Policy
+
+	Windows Windows
+	// Latest is how long after a switch the next must come, or zero.
+	Latest   time.Duration
+	Delivery Delivery
+	// RevokeBefore and RotateBefore are the annotations of those names.
+	RevokeBefore, RotateBefore Cutoffs
+	// Issued is what the status says of the published credential.
+	Issued Issue
 
 	// Inputs is a digest of what a credential is issued from, and Revision one of
 	// its target's settings. While either is unknown it is empty, and matches any.
@@ -83,7 +95,12 @@ const (
 	Edited    Reason = "its settings were edited"
 	Rebound   Reason = "its target was updated"
 	Scheduled Reason = "it is due"
+	Expiring  Reason = "it expires soon"
+	TooOld    Reason = "it is from before rotate-before"
 )
+
+// ComesInBulk reports whether many credentials that still work can have the reason at once.
+func (r Reason) ComesInBulk() bool { return r == Scheduled || r == Expiring || r == TooOld }
 
 // A Plan is what to do now.
 type Plan struct {
@@ -99,6 +116,9 @@ type Plan struct {
 	Reason Reason
 	Issue  *Stamp
 	Await  *Credential
+
+	// Stored is about the credential that the Secret holds now, even if Publish has another.
+	Stored Times
 
 	// RequeueAt is the next deadline, if there is one.
 	RequeueAt time.Time
@@ -132,16 +152,14 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 	p.history = p.wantedHistory()
 
 	plan := Plan{Reason: Missing, Revocation: p.revocation(), Revoke: slices.DeleteFunc(slices.Clone(p.all), p.keeps)}
-	record, serial := stored, 0
+	plan.Stored = p.storedTimes()
+	record, serial, expiry := stored, 0, Expiry{}
 	if chosen := p.choose(); chosen != nil {
 		record = p.record(*chosen)
 		serial = chosen.Stamp.Serial
 		plan.Publish = &record
-		plan.Reason = p.outdated(*chosen)
-		due := want.Every > 0 && !p.now.Before(record.SwitchedAt.Add(want.Every))
-		if plan.Reason == "" && due {
-			plan.Reason = Scheduled
-		}
+		expiry = p.expiry(*chosen, record)
+		plan.Reason = cmp.Or(p.outdated(*chosen), p.due(expiry, record))
 	}
 	if plan.Reason != "" {
 		plan.Await = p.last(func(c Credential) bool {
@@ -153,7 +171,7 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 	if plan.Reason != "" && plan.Await == nil {
 		plan.Issue = new(p.stamp())
 	}
-	plan.RequeueAt = p.deadline(record)
+	plan.RequeueAt = p.deadline(expiry, record)
 	return plan
 }
 
@@ -196,6 +214,8 @@ func (p *planner) outdated(c Credential) Reason {
 		return Edited
 	case p.want.Rebind && p.want.Revision != "" && c.Stamp.Key != "" && c.Stamp.Revision != p.want.Revision:
 		return Rebound
+	case p.issuedBefore(c, p.want.RotateBefore) && !c.Observed:
+		return TooOld
 	default:
 		return ""
 	}
@@ -219,7 +239,7 @@ func (p *planner) keeps(c Credential) bool {
 	case c.ID == p.stored.Published:
 		return true
 	default:
-		return c.State != Failed && (!isRetired || p.now.Before(retired.Until(p.want.Overlap)))
+		return c.State != Failed && (!isRetired || p.now.Before(p.revokeAt(retired, p.stored)))
 	}
 }
 
@@ -245,9 +265,9 @@ func (p *planner) record(c Credential) Record {
 	r.Inputs = cmp.Or(p.inputs(c), p.want.Inputs)
 	r.SwitchedAt = p.notFuture(p.switchedAt(c).UTC())
 	if c.ID != p.stored.Published {
-		r.Former = p.stored.Fingerprint
-		r.Fingerprint = ""
+		p.recordSwitch(&r)
 	}
+	r.PublishedAt = p.notFuture(r.PublishedAt)
 	if c.Static || !unhandled(p.want.Rotate, r.Rotate, c.Stamp.Rotate) {
 		r.Rotate = cmp.Or(p.want.Rotate, r.Rotate)
 	}
@@ -273,6 +293,24 @@ func (p *planner) record(c Credential) Record {
 		r.Retired = append(r.Retired, retired)
 	}
 	return r
+}
+
+// recordSwitch notes in r what it needs to know of the credential that is being replaced.
+func (p *planner) recordSwitch(r *Record) {
+	r.Former = p.stored.Fingerprint
+	r.Fingerprint = ""
+	r.PublishedAt = time.Time{}
+	if p.stored.Published != "" && r.SwitchedAt.Before(p.now) {
+		r.PublishedAt = p.now
+	}
+	r.FormerExpiry = time.Time{}
+	r.Scheduled = false
+	if former := p.published(); former != nil {
+		r.FormerExpiry = former.Validity.Until.UTC()
+		stillGood := former.State == Ready && !p.revoked(*former) && p.outdated(*former) == ""
+		expiring := p.reached(p.nextRenewal(p.expiry(*former, p.stored), p.stored))
+		r.Scheduled = len(p.want.Windows) > 0 && stillGood && !expiring
+	}
 }
 
 // switchedAt returns the time from which the schedule counts while c is published. A credential
@@ -319,20 +357,6 @@ func (p *planner) stamp() Stamp {
 		Rotate:   digest(cmp.Or(p.want.Rotate, p.stored.Rotate)),
 		Revoke:   p.history,
 		Key:      p.key(),
+		IssuedAt: p.now.UnixMilli(),
 	}
-}
-
-func (p *planner) deadline(r Record) time.Time {
-	var deadlines []time.Time
-	if p.want.Every > 0 {
-		deadlines = append(deadlines, r.SwitchedAt.Add(p.want.Every))
-	}
-	for _, retired := range r.Retired {
-		deadlines = append(deadlines, retired.Until(p.want.Overlap))
-	}
-	deadlines = slices.DeleteFunc(deadlines, func(t time.Time) bool { return !t.After(p.now) })
-	if len(deadlines) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(deadlines, time.Time.Compare)
 }

@@ -1,6 +1,7 @@
 package rotation
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 const (
 	minEvery        = 10 * time.Second
 	defaultOverlap  = time.Hour
+	defaultMaxWait  = 24 * time.Hour
 	manyCredentials = 20
 )
 
@@ -21,6 +23,11 @@ const (
 type Policy struct {
 	Every   time.Duration
 	Overlap time.Duration
+	// MaxWait is how long past the overlap a pod may keep a credential valid. It is zero without consumers.
+	MaxWait time.Duration
+	// Renews says that a credential that expires is replaced RenewBefore its end. With zero, that is a third of its life.
+	Renews      bool
+	RenewBefore time.Duration
 }
 
 // ParseLastRotation reads the annotation of that name, which may be empty.
@@ -32,13 +39,35 @@ func ParseLastRotation(annotation string) (time.Time, error) {
 	return last, nil
 }
 
-// ParsePolicy reads a spec's rotation, which may be nil. With an error it returns
+// ParsePolicy reads a spec's rotation and consumers, which may be nil. With an error it returns
 // a policy that is safe to go on with.
-func ParsePolicy(spec *v1alpha1.Rotation) (Policy, error) {
+func ParsePolicy(spec *v1alpha1.Rotation, consumers *v1alpha1.ConsumerSettings) (Policy, error) {
+	p, scheduleErr := parseSchedule(spec)
+	var maxWaitErr error
+	p.MaxWait, maxWaitErr = parseMaxWait(consumers)
+	return p, cmp.Or(scheduleErr, maxWaitErr)
+}
+
+func parseMaxWait(consumers *v1alpha1.ConsumerSettings) (time.Duration, error) {
+	if consumers == nil {
+		return 0, nil
+	}
+	if consumers.MaxWait == "" {
+		return defaultMaxWait, nil
+	}
+	maxWait, err := str2duration.ParseDuration(string(consumers.MaxWait))
+	if err != nil || maxWait < 0 {
+		return defaultMaxWait, fault.Invalidf("consumers.maxWait is %q; set it to a duration such as 2h or 7d", consumers.MaxWait)
+	}
+	return maxWait, nil
+}
+
+func parseSchedule(spec *v1alpha1.Rotation) (Policy, error) {
 	p := Policy{Overlap: defaultOverlap}
 	if spec == nil {
 		return p, nil
 	}
+	p.Renews = true
 	if spec.Overlap != "" {
 		overlap, err := str2duration.ParseDuration(string(spec.Overlap))
 		if err != nil || overlap < 0 {
@@ -53,6 +82,13 @@ func ParsePolicy(spec *v1alpha1.Rotation) (Policy, error) {
 			return p, fault.Invalidf("rotation.every is %q; set it to a duration of at least %s, such as 72h or 30d", spec.Every, minEvery)
 		}
 		p.Every = every
+	}
+	if spec.RenewBefore != "" {
+		renewBefore, err := str2duration.ParseDuration(string(spec.RenewBefore))
+		if err != nil || renewBefore <= 0 {
+			return p, fault.Invalidf("rotation.renewBefore is %q; set it to a duration such as 12h or 2d, or leave it out", spec.RenewBefore)
+		}
+		p.RenewBefore = renewBefore
 	}
 	return p, nil
 }

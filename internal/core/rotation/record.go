@@ -31,6 +31,13 @@ type Record struct {
 	Revocations History   `json:"revocations,omitempty"`
 	Retired     []Retired `json:"retired,omitempty"`
 
+	// PublishedAt is when the Secret got its present value, if that is later than SwitchedAt.
+	PublishedAt time.Time `json:"publishedAt,omitzero"`
+	// FormerExpiry is the end of the credential before this one, if that had one.
+	FormerExpiry time.Time `json:"formerExpiry,omitzero"`
+	// Scheduled says that only the schedule called for the switch. It is set only with windows.
+	Scheduled bool `json:"scheduled,omitempty"`
+
 	// Key is the HMAC key for the digests of the Secret's credentials.
 	Key string `json:"key"`
 	// Fingerprint and Former are digests of the secret in this credential and in the
@@ -68,6 +75,14 @@ func (r Record) String() string {
 	r.Version = recordVersion
 	encoded, _ := json.Marshal(r) //nolint:errchkjson // Fails only for a year past 9999.
 	return string(encoded)
+}
+
+// InSecretSince returns the time before which a pod began with another credential.
+func (r Record) InSecretSince() time.Time {
+	if r.PublishedAt.IsZero() {
+		return r.SwitchedAt
+	}
+	return r.PublishedAt
 }
 
 // IDs returns the credentials that the record names.
@@ -109,6 +124,8 @@ type Stamp struct {
 	Key string
 	// Attempt is optional. It is random, and tells apart two tries to issue the same serial.
 	Attempt string
+	// IssuedAt is optional. It is the provider's time in Unix milliseconds, since another system's clock may be behind.
+	IssuedAt int64
 }
 
 // ParseStamp gives a credential that has no valid stamp the serial 1.
@@ -119,15 +136,33 @@ func ParseStamp(text string) Stamp {
 		return Stamp{Serial: 1}
 	}
 	s := Stamp{Serial: serial, Inputs: parts[1], Revision: parts[2], Rotate: parts[3], Revoke: History(parts[4]), Key: parts[5]}
-	s.Attempt = cmp.Or(parts[6:]...)
+	if len(parts) > 6 {
+		s.Attempt = parts[6]
+	}
+	if len(parts) > 7 {
+		s.IssuedAt = parseMillis(parts[7])
+	}
 	return s
+}
+
+// parseMillis returns zero for text that is no time of this century or the next.
+func parseMillis(text string) int64 {
+	const bits = 43
+	millis, err := strconv.ParseUint(text, 10, bits)
+	if err != nil {
+		return 0
+	}
+	return int64(millis) //nolint:gosec // It has fewer bits.
 }
 
 // String is a stored format.
 func (s Stamp) String() string {
 	parts := []string{strconv.Itoa(s.Serial), s.Inputs, s.Revision, s.Rotate, string(s.Revoke), s.Key}
-	if s.Attempt != "" {
+	if s.Attempt != "" || s.IssuedAt != 0 {
 		parts = append(parts, s.Attempt)
+	}
+	if s.IssuedAt != 0 {
+		parts = append(parts, strconv.FormatInt(s.IssuedAt, 10))
 	}
 	return strings.Join(parts, ".")
 }

@@ -3,6 +3,8 @@ package rotation
 import (
 	"cmp"
 	"regexp"
+	"slices"
+	"time"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
@@ -53,15 +55,30 @@ func (h History) follows(earlier History) bool {
 	return earlier == ""
 }
 
-// Revocation is how far the revoke annotation has been carried out.
+// Revocation is how far the annotations revoke and revoke-before have been carried out.
 type Revocation struct {
 	// Request is the last value of the annotation.
 	Request string
 	History History
 	// Remaining are the credentials from before it that are not yet confirmed gone.
 	Remaining []Credential
-	// EndsPublished says that it applies to the credential in the Secret.
+
+	// Cutoff is the latest revoke-before that has passed, and BeforeCutoff are the credentials that it leaves to end.
+	Cutoff       time.Time
+	BeforeCutoff []Credential
+
+	// EndsPublished says that either annotation applies to the credential in the Secret.
 	EndsPublished bool
+}
+
+// Covers reports whether either annotation asks for the end of a credential.
+func (r Revocation) Covers(id string) bool {
+	return Contains(r.Remaining, id) || Contains(r.BeforeCutoff, id)
+}
+
+// Contains reports whether one of the credentials has an ID.
+func Contains(credentials []Credential, id string) bool {
+	return slices.ContainsFunc(credentials, func(c Credential) bool { return c.ID == id })
 }
 
 // Stored returns the history to store beside Request. It is empty if that is the only one.
@@ -73,11 +90,14 @@ func (r Revocation) Stored() History {
 }
 
 func (p *planner) revocation() Revocation {
-	r := Revocation{Request: cmp.Or(p.want.Revoke, p.stored.Revoke), History: p.history}
+	r := Revocation{Request: cmp.Or(p.want.Revoke, p.stored.Revoke), History: p.history, Cutoff: p.want.RevokeBefore.Passed(p.now)}
 	for _, c := range p.all {
 		outOfReach := c.Irrevocable && c.ID == p.stored.Published && p.want.Revoke != ""
-		if p.revoked(c) || outOfReach {
+		if p.beforeRequest(c) || outOfReach {
 			r.Remaining = append(r.Remaining, c)
+		}
+		if hasSecret := !c.Static || c.Irrevocable; hasSecret && p.issuedBefore(c, p.want.RevokeBefore) {
+			r.BeforeCutoff = append(r.BeforeCutoff, c)
 		}
 	}
 	published := cmp.Or(p.published(), &Credential{ID: p.stored.Published})
@@ -85,8 +105,11 @@ func (p *planner) revocation() Revocation {
 	return r
 }
 
-// revoked reports whether c was issued before the last value of the revoke annotation.
-func (p *planner) revoked(c Credential) bool {
+// revoked reports whether either annotation ends c.
+func (p *planner) revoked(c Credential) bool { return p.beforeRequest(c) || p.cutOff(c) }
+
+// beforeRequest reports whether c was issued before the last value of the revoke annotation.
+func (p *planner) beforeRequest(c Credential) bool {
 	// The record vouches for the published credential, and for a retired one that has lost its stamp.
 	retired, isRetired := p.stored.retired(c.ID)
 	inUse := c.ID == p.stored.Published || (isRetired && !retired.AtOnce && c.Stamp.Inputs == "")

@@ -107,6 +107,9 @@ func (s *Scope) RequeueAt(t time.Time) {
 	}
 }
 
+// WantsRequeue reports whether RequeueAfter or RequeueAt has asked for a reconcile.
+func (s *Scope) WantsRequeue() bool { return s.requeueAfter != 0 || !s.requeueAt.IsZero() }
+
 // Cap returns delay, or less if RequeueAfter or RequeueAt asked for that.
 func (s *Scope) Cap(delay time.Duration, now time.Time) time.Duration {
 	if s.requeueAfter != 0 {

@@ -216,7 +216,8 @@ func (h *Handle) build(c Content, record string) *corev1.Secret {
 	want.Data = c.Data
 	meta.RemoveLabels(want, strings.Split(want.Annotations[annotationLabelKeys], ",")...)
 	meta.RemoveAnnotations(want, strings.Split(want.Annotations[annotationAnnotationKeys], ",")...)
-	meta.AddLabels(want, maps.Clone(c.Labels))
+	meta.AddLabels(want, map[string]string{v1alpha1.LabelPublishedBy: h.kind()})
+	meta.AddLabels(want, c.Labels)
 	meta.AddAnnotations(want, map[string]string{annotationOwner: string(h.claim.Mark), annotationKind: h.kind(), annotationRecord: record})
 	meta.AddAnnotations(want, c.Annotations)
 	for annotation, set := range map[string]map[string]string{annotationLabelKeys: c.Labels, annotationAnnotationKeys: c.Annotations} {

@@ -3,6 +3,7 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"sync"
 
@@ -70,7 +71,7 @@ func (h *Hub) Object(ctx context.Context, obj client.Object, key client.ObjectKe
 	return h.subscribe(ctx, obj, key, anyChange)
 }
 
-// Spec watches the spec of an object of obj's type, and ignores its status.
+// Spec watches the spec and the annotations of an object of obj's type, and ignores its status.
 func (h *Hub) Spec(ctx context.Context, obj client.Object, key client.ObjectKey) error {
 	return h.subscribe(ctx, obj, key, specChange)
 }
@@ -112,7 +113,8 @@ func (h *Hub) start(ctx context.Context, obj client.Object, kind schema.GroupVer
 			if before.GetResourceVersion() != after.GetResourceVersion() {
 				h.notify(kind, after, anyChange)
 			}
-			if before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID() {
+			annotated := !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+			if before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID() || annotated {
 				h.notify(kind, after, specChange)
 			}
 		},

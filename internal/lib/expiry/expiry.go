@@ -13,12 +13,20 @@ import (
 // lastSecond ends the year 9999. No later time can be written in RFC 3339.
 const lastSecond = 253402300799
 
-// OfCertificate returns the end of the first certificate in a PEM chain.
-func OfCertificate(chain []byte) time.Time {
+// Leaf returns the first certificate in a PEM chain, or nil if there is none.
+func Leaf(chain []byte) *x509.Certificate {
 	for block, rest := pem.Decode(chain); block != nil; block, rest = pem.Decode(rest) {
 		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
-			return certificate.NotAfter
+			return certificate
 		}
+	}
+	return nil
+}
+
+// OfCertificate returns the end of a chain's Leaf.
+func OfCertificate(chain []byte) time.Time {
+	if leaf := Leaf(chain); leaf != nil {
+		return leaf.NotAfter
 	}
 	return time.Time{}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/lib/expiry"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/target"
@@ -92,6 +93,7 @@ func (c *certificates) list(ctx context.Context) ([]entry, error) {
 		case secret != nil && len(secret.Data[operator.KeyCertificate]) > 0 && len(secret.Data[operator.KeyPrivateKey]) > 0:
 			e.State = rotation.Ready
 			e.CreatedAt = secret.CreationTimestamp.Time
+			e.Validity = rotation.ValidityOf(expiry.Leaf(secret.Data[operator.KeyCertificate]))
 			if !requested {
 				// The operator no longer renews it, so it is replaced.
 				e.Stamp.Inputs = outdated

@@ -1,0 +1,61 @@
+package rotation
+
+import (
+	"cmp"
+	"crypto/x509"
+	"time"
+)
+
+// A Validity is the life of a credential that ends by itself. The zero value is for one that does not.
+type Validity struct{ From, Until time.Time }
+
+// ValidityOf returns a certificate's, which may be nil.
+func ValidityOf(c *x509.Certificate) Validity {
+	if c == nil {
+		return Validity{}
+	}
+	return Validity{From: c.NotBefore, Until: c.NotAfter}
+}
+
+// An Expiry is the end of the published credential. The zero value is for one that has none.
+type Expiry struct {
+	At time.Time
+	// RenewAt is when it is to be replaced, or without a rotation, to be warned of.
+	RenewAt time.Time
+	// Futile says that the last rotation did not put off the end.
+	Futile bool
+}
+
+func (p *planner) expiry(c Credential, r Record) Expiry {
+	end := c.Validity.Until
+	if end.IsZero() {
+		return Expiry{}
+	}
+	e := Expiry{At: end, RenewAt: end.Add(-cmp.Or(p.want.RenewBefore, end.Sub(c.Validity.From)/3))}
+	if e.RenewAt.After(r.SwitchedAt) {
+		return e
+	}
+	// It was due when it came.
+	cameExpired := !end.After(r.SwitchedAt)
+	e.Futile = !r.FormerExpiry.IsZero() && (end.Equal(r.FormerExpiry) || cameExpired)
+	if p.want.Renews && !e.Futile {
+		// Its successors may be too, and must not follow each other at once.
+		e.RenewAt = r.SwitchedAt.Add(max(end.Sub(r.SwitchedAt)/2, minEvery))
+	}
+	return e
+}
+
+// nextRenewal returns when the expiry calls for a new credential, or the zero time if it never does.
+func (p *planner) nextRenewal(e Expiry, r Record) time.Time {
+	switch {
+	case !p.want.Renews:
+		return time.Time{}
+	case !e.Futile:
+		return e.RenewAt
+	case e.At.After(r.SwitchedAt):
+		// A service may make another only when this one has ended, so there is one more try.
+		return e.At
+	default:
+		return time.Time{}
+	}
+}
