@@ -61,6 +61,35 @@ groups:
     annotations:
       summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is over an hour late to rotate."
       description: Its Secret still holds the old credential. Its condition Synced says why.
+  # A failing config silences none of the next two, since each credential needs a decision of its own.
+  - alert: AppStackRevocationPending
+    expr: max by (kind, resource_namespace, resource_name) (appstack_revocation_pending)
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: "A credential of {{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is to be revoked, and may still work."
+      description: Its condition RevocationPending says why.
+  - alert: AppStackCredentialExpiring
+    expr: max by (kind, resource_namespace, resource_name) (appstack_credential_renewal_due_timestamp_seconds) < time()
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "The credential of {{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} expires, and has not been renewed."
+      description: Its condition Expiring says when, and what to do.
+  # Change the age to suit your policy.
+  - alert: AppStackCredentialOld
+    expr: time() - max by (kind, resource_namespace, resource_name) (appstack_credential_issued_timestamp_seconds) > 365 * 86400
+    labels: {severity: info}
+    annotations:
+      summary: "The credential of {{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is over a year old."
+      description: Give it a rotation, or give its config a rotation.maxAge.
+  - alert: AppStackStaleConsumers
+    expr: max by (kind, resource_namespace, resource_name) (appstack_stale_pods)
+    for: 2h
+    labels: {severity: warning}
+    annotations:
+      summary: "Pods still hold an old credential of {{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }}."
+      description: Its condition Delivered names them. They lose access when consumers.maxWait ends.
   - alert: AppStackThrottled
     expr: sum by (gvk) (rate(appstack_reconcile_faults_total{reason="Throttled"}[15m])) > 0
     for: 30m

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -59,7 +60,15 @@ var (
 func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start(func(o *provider.Options) { o.PollStateMetric = 200 * time.Millisecond })
-	_, b := e.bound(rotating("30d", ""))
+	e.account.Set(e.certifying)
+	_, b := e.bound(rotating("30d", ""), withConsumers(v1alpha1.ConsumersWait))
+	runPod(e.Env, "stale", nil, "app")
+	e.Step(time.Minute)
+	rotate(e.Env, b)
+	leaked := e.binding("leaked")
+	e.AwaitSettled(leaked)
+	e.Annotate(leaked, meta.AnnotationKeyReconciliationPaused, "true")
+	e.Annotate(leaked, v1alpha1.AnnotationRevoke, "leak")
 	broken := e.binding("broken", templated("{{ nonsense }}"))
 	e.Await(broken, harness.Invalid())
 	e.Secret("expired", map[string]string{"credentials": `{"AccessKeyId": "A", "SecretAccessKey": "B", "Expiration": "2020-01-01T00:00:00Z"}`})
@@ -91,16 +100,19 @@ func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
 	due := fmt.Sprintf(`{kind="ServiceBinding",resource_name="app",resource_namespace=%q} %g`, e.Namespace, float64(b.Status.AtProvider.Rotation.Next.Unix()))
 	e.Check(harness.Diff("when it is due", []string{due}, running.Series("appstack_rotation_due_timestamp_seconds")))
 	e.Delete(b)
+	e.Annotate(leaked, meta.AnnotationKeyReconciliationPaused, "false")
+	e.Delete(leaked)
 	e.Delete(broken)
 	e.Delete(stranded)
 	e.Eventually(func() string {
 		return harness.Diff("series of what is gone", nil, slices.Concat(
 			running.Series("appstack_condition_false"), running.Series("appstack_rotation_due_timestamp_seconds"), running.Series("appstack_config_dependent_failing"),
+			running.Series("appstack_credential_issued_timestamp_seconds"), running.Series("appstack_stale_pods"), running.Series("appstack_revocation_pending"),
 		))
 	})
 }
 
-func TestOneDeadKeyIsOneAlert(t *testing.T) {
+func TestAlertRules(t *testing.T) {
 	t.Parallel()
 	promtool, err := exec.LookPath("promtool")
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 func TestLimiterDelaysOnlyRotationsBeyondTheBurst(t *testing.T) {
@@ -39,5 +41,20 @@ func TestLimitersAreBounded(t *testing.T) {
 	}
 	if limiters.For("first") == first {
 		t.Error("the oldest account's limiter was kept")
+	}
+}
+
+func TestRevocationsGoFirstWhileTheyAreThrottled(t *testing.T) {
+	l, now := NewLimiters().For("account"), time.Now()
+	l.revocationFailed(fault.Invalidf("refused"), now)
+	if err := l.yieldToRevocations(now); err != nil {
+		t.Errorf("a refusal holds up others: %v", err)
+	}
+	l.revocationFailed(fault.Throttledf(time.Minute, "slow down"), now)
+	if l.yieldToRevocations(now.Add(time.Minute)) == nil {
+		t.Error("a credential is issued as soon as the throttling ends")
+	}
+	if err := l.yieldToRevocations(now.Add(time.Minute + revocationLead)); err != nil {
+		t.Errorf("no credential is issued after the revocations have had their time: %v", err)
 	}
 }

@@ -40,10 +40,18 @@ var keptAnnotations = []string{
 
 // annotationWarnings names the annotations and labels that were meant for the provider, and do nothing.
 func annotationWarnings(mg Managed) []string {
+	_, hasCredential := mg.(withCredential)
+	_, isTarget := mg.(consumers.Target)
 	var warnings []string
 	for key := range mg.GetAnnotations() {
-		if warning := checkAnnotation(mg, key); warning != "" {
+		if warning := checkAnnotation(key, hasCredential, isTarget); warning != "" {
 			warnings = append(warnings, warning)
+		}
+	}
+	for _, key := range []string{v1alpha1.AnnotationRevokeBefore, v1alpha1.AnnotationRotateBefore} {
+		// A resource with a credential reports this in Synced.
+		if _, err := rotation.ParseCutoff(mg.GetAnnotations(), key, "this resource"); err != nil && isTarget {
+			warnings = append(warnings, err.Error())
 		}
 	}
 	for key := range mg.GetLabels() {
@@ -55,21 +63,13 @@ func annotationWarnings(mg Managed) []string {
 	return warnings
 }
 
-func checkAnnotation(mg Managed, key string) string {
-	_, hasCredential := mg.(withCredential)
-	_, isTarget := mg.(consumers.Target)
+func checkAnnotation(key string, hasCredential, isTarget bool) string {
 	use, known := userAnnotations[key]
 	switch {
 	case known && use == credentialKinds && !hasCredential:
 		return fmt.Sprintf("the annotation %s does nothing on this kind; put it on a ServiceBinding or an Association", key)
 	case known && use == credentialKindsAndTargets && !hasCredential && !isTarget:
 		return fmt.Sprintf("the annotation %s does nothing on this kind; put it on a ServiceBinding, an Association, their target or a config", key)
-	case known && use == credentialKindsAndTargets && isTarget:
-		// A credential reports its own in Synced.
-		if _, err := rotation.ParseCutoff(mg.GetAnnotations(), key, "this resource"); err != nil {
-			return err.Error()
-		}
-		return ""
 	case known, slices.Contains(keptAnnotations, key):
 		return ""
 	}

@@ -20,9 +20,10 @@ func TestCheckAnnotation(t *testing.T) {
 		"apstack.crossplane.io/rotate":                     rotate,
 		"btp.appstack.crossplane.io/rotate":                rotate,
 		"appstack.crossplane.io/takeover-from":             "did you mean appstack.crossplane.io/take-over-from?",
+		"appstack.crossplane.io/revoke_before":             "did you mean appstack.crossplane.io/revoke-before?",
 		"appstack.crossplane.io/something":                 "does not know it",
 	} {
-		if got := checkAnnotation(key, true); (got == "") != (want == "") || !strings.HasSuffix(got, want) {
+		if got := checkAnnotation(key, true, false); (got == "") != (want == "") || !strings.HasSuffix(got, want) {
 			t.Errorf("%s: want %q, got %q", key, want, got)
 		}
 	}

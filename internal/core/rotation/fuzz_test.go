@@ -26,11 +26,11 @@ func FuzzParsePolicy(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		p, err := ParsePolicy(&v1alpha1.Rotation{Overlap: v1alpha1.Duration(text)})
+		p, err := ParsePolicy(&v1alpha1.Rotation{Overlap: v1alpha1.Duration(text)}, nil)
 		if p.Overlap < 0 || (err != nil && p.Overlap < defaultOverlap) {
 			t.Fatalf("%q would revoke early: %s, %v", text, p.Overlap, err)
 		}
-		if s, err := ParsePolicy(&v1alpha1.Rotation{Every: v1alpha1.Duration(text)}); s.Every != 0 && (s.Every < minEvery || err != nil) {
+		if s, err := ParsePolicy(&v1alpha1.Rotation{Every: v1alpha1.Duration(text)}, nil); s.Every != 0 && (s.Every < minEvery || err != nil) {
 			t.Fatalf("%q would rotate every %s, with %v", text, s.Every, err)
 		}
 		if len(text) > 32 || !admitted.MatchString(text) {

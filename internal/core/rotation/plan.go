@@ -300,7 +300,9 @@ func (p *planner) recordSwitch(r *Record) {
 	r.Former = p.stored.Fingerprint
 	r.Fingerprint = ""
 	r.PublishedAt = time.Time{}
-	if p.stored.Published != "" && r.SwitchedAt.Before(p.now) {
+	// With no record and no other credential, as after a restore, the pods hold this one already.
+	hadAnother := p.stored.Published != "" || len(p.all) > 1
+	if hadAnother && r.SwitchedAt.Before(p.now) {
 		r.PublishedAt = p.now
 	}
 	r.FormerExpiry = time.Time{}

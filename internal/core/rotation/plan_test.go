@@ -134,13 +134,15 @@ func TestParsePolicy(t *testing.T) {
 		{Every: "10s", Overlap: "0"}:     {Every: 10 * time.Second},
 		{Every: "30d", Overlap: "1d12h"}: {Every: 30 * day, Overlap: 36 * time.Hour},
 		{Every: "1.5d", Overlap: "90m"}:  {Every: 36 * time.Hour, Overlap: 90 * time.Minute},
+		{RenewBefore: "2d"}:              {Overlap: time.Hour, RenewBefore: 2 * day},
 	} {
-		if got, err := ParsePolicy(&spec); got != want || err != nil {
+		want.Renews = true
+		if got, err := ParsePolicy(&spec, nil); got != want || err != nil {
 			t.Errorf("%+v: want %+v, got %+v, %v", spec, want, got, err)
 		}
 	}
-	for _, spec := range []v1alpha1.Rotation{{Every: "0d9s"}, {Every: "999999d"}, {Overlap: "999999d"}} {
-		if got, err := ParsePolicy(&spec); err == nil || got.Every != 0 || got.Overlap < time.Hour {
+	for _, spec := range []v1alpha1.Rotation{{Every: "0d9s"}, {Every: "999999d"}, {Overlap: "999999d"}, {RenewBefore: "0"}} {
+		if got, err := ParsePolicy(&spec, nil); err == nil || got.Every != 0 || got.Overlap < time.Hour {
 			t.Errorf("%+v: want an error and a cautious policy, got %+v, %v", spec, got, err)
 		}
 	}

@@ -34,6 +34,25 @@ type model struct {
 	replaced map[string]time.Time
 	// faultsOff turns off all injected faults.
 	faultsOff bool
+	// pods is nil unless the model has consumers, credentials that expire, windows and cutoffs.
+	pods []pod
+}
+
+func newModel(t *testing.T, seed uint64) *model {
+	t.Helper()
+	m := &model{
+		T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
+		versions: []Record{{}}, external: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
+	}
+	m.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(m.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", CreatedAt: epoch}
+	return m
+}
+
+func seedCount() uint64 {
+	if testing.Short() {
+		return 200
+	}
+	return 3000
 }
 
 func (m *model) secret() Record { return m.versions[len(m.versions)-1] }
@@ -66,13 +85,13 @@ func (m *model) reconcile() {
 		}
 	}
 
-	plan := Decide(m.want, stored, seen, m.now)
+	plan := m.decide(stored, seen)
 	if plan.Publish != nil && plan.Publish.String() != stored.String() {
 		if version != len(m.versions) || m.happens(15) {
 			return
 		}
 		m.publish(*plan.Publish)
-		version, plan = version+1, Decide(m.want, m.secret(), seen, m.now)
+		version, plan = version+1, m.decide(m.secret(), seen)
 	}
 	// This is the uncached read.
 	if version != len(m.versions) {
@@ -110,6 +129,7 @@ func (m *model) revoke(id string) {
 		m.require(id != m.secret().Published, "revoked %s, which is published", id)
 		at, wasPublished := m.replaced[id]
 		m.require(!wasPublished || !m.now.Before(at.Add(m.want.Overlap)), "revoked %s within its overlap", id)
+		m.checkNoPodHolds(id)
 	}
 	m.external[id].State = Revoking
 }
@@ -123,6 +143,9 @@ func (m *model) issue(stamp Stamp) {
 	id := fmt.Sprintf("c%03d", m.issued)
 	m.logf("issue %s %s", id, stamp)
 	m.external[id] = &Credential{ID: id, State: Pending, Stamp: ParseStamp(stamp.String()), CreatedAt: m.now}
+	if m.pods != nil {
+		m.external[id].Validity = Validity{From: m.now, Until: m.now.Add(life)}
+	}
 }
 
 // progress ends some of the external system's operations, and fails a few.
@@ -154,6 +177,10 @@ func (m *model) disturb() {
 		m.replaced[m.secret().Published] = m.now
 		m.versions, m.restored = append(m.versions, Record{}), true
 	case 2:
+		if m.pods != nil {
+			// Pods and cutoffs are told apart by their times.
+			return
+		}
 		m.now = m.now.Add(time.Duration(m.IntN(200)-100) * time.Hour)
 		m.logf("jump to %s", m.now)
 		clear(m.replaced)
@@ -180,18 +207,25 @@ func (m *model) checkPublished() {
 	}
 }
 
+// settle ends the faults and the schedule, and checks that one credential is left, as it was last asked for.
+func (m *model) settle() {
+	m.faultsOff, m.want.Every = true, 0
+	for range 20 {
+		m.reconcile()
+		m.progress()
+		m.checkPublished()
+		m.now = m.now.Add(time.Hour)
+	}
+	last := cmp.Or(m.external[m.secret().Published], &Credential{})
+	m.require(last.State == Ready && len(m.external) == 1, "in the end %v exist, and the Secret holds %s", m.ids(), m.secret().Published)
+	m.require(!m.leaked[last.ID] && last.Stamp.Inputs == m.want.Inputs && m.secret().Rotate == m.want.Rotate, "%+v is not what was last asked for", last)
+}
+
 func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 	rotations := 0
-	seeds := uint64(3000)
-	if testing.Short() {
-		seeds = 200
-	}
+	seeds := seedCount()
 	for seed := range seeds {
-		m := &model{
-			T: t, Rand: rand.New(rand.NewPCG(seed, 0)), now: epoch, log: []string{fmt.Sprint("seed ", seed)},
-			versions: []Record{{}}, external: map[string]*Credential{}, worked: map[string]bool{}, leaked: map[string]bool{}, replaced: map[string]time.Time{},
-		}
-		m.want = Want{Policy: Policy{Every: 5 * time.Hour, Overlap: time.Duration(m.IntN(4)) * 2 * time.Hour}, Inputs: "first", Key: "key", CreatedAt: epoch}
+		m := newModel(t, seed)
 		for range 100 {
 			m.disturb()
 			m.reconcile()
@@ -200,16 +234,7 @@ func TestThePublishedCredentialIsAlwaysValid(t *testing.T) {
 		}
 		rotations += m.issued
 
-		m.faultsOff, m.want.Every = true, 0
-		for range 20 {
-			m.reconcile()
-			m.progress()
-			m.checkPublished()
-			m.now = m.now.Add(time.Hour)
-		}
-		last := cmp.Or(m.external[m.secret().Published], &Credential{})
-		m.require(last.State == Ready && len(m.external) == 1, "seed %d: in the end %v exist, and the Secret holds %s", seed, m.ids(), m.secret().Published)
-		m.require(!m.leaked[last.ID] && last.Stamp.Inputs == m.want.Inputs && m.secret().Rotate == m.want.Rotate, "seed %d: %+v is not what was last asked for", seed, last)
+		m.settle()
 	}
 	if rotations < 10*int(seeds) {
 		t.Errorf("only %d credentials were issued, so little was tested", rotations)

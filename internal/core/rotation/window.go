@@ -80,6 +80,3 @@ func (ws Windows) Next(t time.Time) time.Time {
 	}
 	return next
 }
-
-// Open reports whether a scheduled rotation may begin at t.
-func (ws Windows) Open(t time.Time) bool { return !ws.Next(t).After(t) }

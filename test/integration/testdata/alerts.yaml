@@ -33,3 +33,21 @@ tests:
     eval_time: 20m
     exp_samples:
     - {labels: '{alertname="AppStackConfigExpiring",config="ProviderConfig/t/soon"}', value: 1}
+- name: Credentials that need a look
+  interval: 1m
+  input_series:
+  - {series: 'appstack_revocation_pending{kind="Association",resource_namespace="t",resource_name="leaked",reason="Outage"}', values: 1+0x200}
+  - {series: 'appstack_credential_renewal_due_timestamp_seconds{kind="ServiceBinding",resource_namespace="t",resource_name="expiring"}', values: 60+0x200}
+  - {series: 'appstack_credential_renewal_due_timestamp_seconds{kind="ServiceBinding",resource_namespace="t",resource_name="fine"}', values: 86400+0x200}
+  - {series: 'appstack_credential_issued_timestamp_seconds{kind="ServiceBinding",resource_namespace="t",resource_name="old"}', values: -31536000+0x200}
+  - {series: 'appstack_credential_issued_timestamp_seconds{kind="ServiceBinding",resource_namespace="t",resource_name="fine"}', values: 0+0x200}
+  - {series: 'appstack_stale_pods{kind="ServiceBinding",resource_namespace="t",resource_name="stuck"}', values: 2+0x200}
+  - {series: 'appstack_stale_pods{kind="ServiceBinding",resource_namespace="t",resource_name="fine"}', values: 2+0x30}
+  promql_expr_test:
+  - expr: count by (alertname, resource_name) (ALERTS{alertstate="firing"})
+    eval_time: 150m
+    exp_samples:
+    - {labels: '{alertname="AppStackRevocationPending",resource_name="leaked"}', value: 1}
+    - {labels: '{alertname="AppStackCredentialExpiring",resource_name="expiring"}', value: 1}
+    - {labels: '{alertname="AppStackCredentialOld",resource_name="old"}', value: 1}
+    - {labels: '{alertname="AppStackStaleConsumers",resource_name="stuck"}', value: 1}
