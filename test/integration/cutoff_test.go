@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/pages"
 )
 
 const revocationPending = v1alpha1.TypeRevocationPending
@@ -82,6 +84,23 @@ func TestCutoffToComeIsADeadline(t *testing.T) {
 	second := e.awaitRotation(b, b.Status.AtProvider.ID)
 	e.awaitIDs(smsim.Bindings, second)
 	e.Check(harness.Diff("it was early", false, e.external(second).CreatedAt.Before(deadline)))
+}
+
+func TestTheManualEndsALeakForAnInstance(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	_, b := e.bound()
+	// The command's time has whole seconds.
+	e.Eventually(func() string {
+		return harness.Diff("a second has passed", true, time.Since(b.Status.AtProvider.Rotation.Issued.Time) > time.Second)
+	})
+	commands := pages.Commands(e, "security.md", "When a credential leaks")
+	runCommands(e.Env, commands[:1], "RESOURCE=serviceinstance/db")
+	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, b.Status.AtProvider.ID))
+	done := regexp.MustCompile(e.Namespace + ` +app +20\S+Z +<none>`)
+	e.Eventually(func() string {
+		return harness.Diff("it shows as done", true, done.MatchString(runCommands(e.Env, commands[1:])))
+	})
 }
 
 func TestTenantCannotHoldOffAnOwnersCutoff(t *testing.T) {

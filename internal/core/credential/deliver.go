@@ -34,7 +34,7 @@ const (
 // deliver compares the pods with the credential in the Secret, and restarts their workloads if the
 // spec asks for that. It needs no external system. Once no pod is stale, it makes no call until the next switch.
 func (e *External[T]) deliver(ctx context.Context) {
-	e.delivery = rotation.Delivery{}
+	e.delivered = ""
 	e.deliveryErr = nil
 	status := e.mg.CredentialStatus()
 	record, published := rotation.ParseRecord(e.secret.Record())
@@ -47,7 +47,7 @@ func (e *External[T]) deliver(ctx context.Context) {
 	// The status has whole seconds, so this rounds up.
 	settled := to.Settled().Truncate(time.Second).Add(time.Second)
 	if last := status.Delivery; last != nil && last.Completed != nil && !last.Completed.Time.Before(settled) {
-		e.delivery = rotation.Delivery{Checked: record.Published}
+		e.delivered = record.Published
 		e.setDelivered("Delivered", "")
 		return
 	}
@@ -60,14 +60,12 @@ func (e *External[T]) deliver(ctx context.Context) {
 		e.deliveryErr = err
 		e.setDelivered("CannotListPods", "every pod counts as stale: "+err.Error())
 	case len(stale) > 0:
-		oldest := slices.MinFunc(stale, func(a, b rollout.StalePod) int { return a.Began.Compare(b.Began) })
-		e.delivery = rotation.Delivery{Checked: record.Published, OldestStale: oldest.Began}
 		status.Delivery.StalePods = int32(len(stale)) //nolint:gosec // A namespace has far fewer.
 		e.rollOut(ctx, record, to, stale)
 	case snapshot.At.Before(to.Settled()) && !to.First:
 		e.setDelivered("Checking", "a pod that is starting may still read the old credential")
 	default:
-		e.delivery = rotation.Delivery{Checked: record.Published}
+		e.delivered = record.Published
 		status.Delivery.Completed = new(metav1.NewTime(slices.MaxFunc([]time.Time{settled, snapshot.At}, time.Time.Compare)))
 		e.setDelivered("Delivered", "")
 		return
@@ -81,7 +79,7 @@ func (e *External[T]) forgetDelivery() {
 }
 
 // rollOut restarts the workloads of stale pods when that is due, and names them in the condition.
-func (e *External[T]) rollOut(ctx context.Context, record rotation.Record, to rollout.Switch, stale []rollout.StalePod) {
+func (e *External[T]) rollOut(ctx context.Context, record rotation.Record, to rollout.Switch, stale []rollout.Pod) {
 	workloads, err := e.env.Rollout.Workloads(ctx, e.mg.GetNamespace(), stale)
 	e.deliveryErr = err
 	restarts := e.mg.ConsumerSettings().Policy == v1alpha1.ConsumersRestart && policy.Allows(e.mg, policy.Update)

@@ -73,7 +73,7 @@ func (e *External[T]) causeOfRevocation(c rotation.Credential) string {
 		return "the target is gone, or has moved"
 	case c.State == rotation.Failed:
 		return "it cannot be used"
-	case e.want.MaxWait > 0 && (e.delivery.Checked == "" || !e.delivery.OldestStale.IsZero()):
+	case e.want.MaxWait > 0 && e.delivered == "":
 		return "its overlap has ended, and no pod may keep it valid any longer"
 	default:
 		return "its overlap has ended"

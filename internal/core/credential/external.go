@@ -67,8 +67,8 @@ type External[T Resource] struct {
 	secret *secret.Handle
 	record rotation.Record
 
-	// delivery is what is known of the pods, and deliveryErr what kept them from being read or restarted.
-	delivery    rotation.Delivery
+	// delivered is the credential that every pod has, if any. deliveryErr is what kept them from being read or restarted.
+	delivered   string
 	deliveryErr error
 
 	notReady error

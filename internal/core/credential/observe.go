@@ -132,7 +132,7 @@ func (e *External[T]) list(ctx context.Context, query Query) (err error) {
 func (e *External[T]) listed(id string) bool { return rotation.Contains(e.credentials, id) }
 
 func (e *External[T]) decide(ctx context.Context) {
-	e.want.Delivery = e.delivery
+	e.want.Delivered = e.delivered
 	e.plan = rotation.Decide(e.want, e.record, e.credentials, e.now())
 	scope.From(ctx).RequeueAt(e.plan.RequeueAt)
 }

@@ -120,7 +120,7 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 	e.State.withdrawn = rotation.Record{}
 	*e.mg.SecretChecksum() = e.secret.Checksum()
 	e.mg.CredentialStatus().SecretHash = digest(record.Key, rendering.Hashed)
-	if former.Published != record.Published || changedInPlace {
+	if former.Published != record.Published || !former.InSecretSince().Equal(record.InSecretSince()) {
 		e.deliver(ctx)
 	}
 	return rendering, nil

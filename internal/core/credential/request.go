@@ -86,7 +86,7 @@ func (e *External[T]) revokeAndFollow(ctx context.Context, credentials []rotatio
 		}
 	}
 	if e.plan.Revocation.EndsPublished {
-		e.mg.SetConditions(xpv2.Unavailable())
+		e.setRevoked()
 	}
 	return e.followRevocation(ctx)
 }
@@ -117,8 +117,13 @@ func (e *External[T]) followRevocation(ctx context.Context) error {
 	}
 	e.State.withdrawn = e.record
 	e.mg.CredentialStatus().ID = ""
-	e.mg.SetConditions(xpv2.Unavailable())
+	e.setRevoked()
 	return nil
+}
+
+// setRevoked gives the generation itself, since nothing else does for a paused resource.
+func (e *External[T]) setRevoked() {
+	e.mg.SetConditions(xpv2.Unavailable().WithMessage("the credential is revoked").WithObservedGeneration(e.mg.GetGeneration()))
 }
 
 // publishedIsRevoked reports whether revoke or revoke-before has ended the credential in the Secret.

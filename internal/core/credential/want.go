@@ -22,7 +22,7 @@ func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
 		Policy:        schedule,
 		Windows:       windows,
 		Latest:        schedule.Latest(e.maxAge()),
-		Delivery:      e.delivery,
+		Delivered:     e.delivered,
 		LastRotation:  last,
 		Inputs:        inputs.Digest,
 		Revision:      inputs.Revision,

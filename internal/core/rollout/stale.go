@@ -137,26 +137,19 @@ type Switch struct {
 // Settled returns the time from which a list of pods has all that are stale.
 func (s Switch) Settled() time.Time { return s.At.Add(margin) }
 
-// A StalePod began with an older credential.
-type StalePod struct {
-	Pod
-
-	// Began is the earliest time at which it can have read the Secret.
-	Began time.Time
-}
-
 // Stale returns the pods that began before a switch.
-func (s Snapshot) Stale(to Switch) []StalePod {
-	var stale []StalePod
+func (s Snapshot) Stale(to Switch) []Pod {
+	var stale []Pod
 	for _, pod := range s.pods {
 		if began, reads := pod.began(to); reads && !began.After(to.Settled()) && !pod.restartedAt.After(to.At) {
-			stale = append(stale, StalePod{Pod: pod, Began: began})
+			stale = append(stale, pod)
 		}
 	}
 	return stale
 }
 
-// began returns false if the pod has not read the Secret, and cannot have got an older one to read.
+// began returns the earliest time at which the pod can have read the Secret. It
+// returns false if the pod has not read the Secret, and cannot have got an older one to read.
 func (p Pod) began(to Switch) (first time.Time, reads bool) {
 	for _, r := range p.reads {
 		at := r.started

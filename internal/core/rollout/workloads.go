@@ -43,7 +43,7 @@ type Workload struct {
 func (w Workload) String() string { return w.Kind + " " + w.Name }
 
 // Workloads returns those of some pods, sorted. With an error, it still names each pod's own controller.
-func (c *Client) Workloads(ctx context.Context, namespace string, pods []StalePod) ([]Workload, error) {
+func (c *Client) Workloads(ctx context.Context, namespace string, pods []Pod) ([]Workload, error) {
 	byName := map[string]Workload{}
 	followed := map[types.UID]bool{}
 	var firstErr error

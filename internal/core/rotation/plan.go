@@ -56,8 +56,9 @@ type Want struct {
 
 	Windows Windows
 	// Latest is how long after a switch the next must come, or zero.
-	Latest   time.Duration
-	Delivery Delivery
+	Latest time.Duration
+	// Delivered is the ID of the credential in the Secret, if the pods were listed and none is stale.
+	Delivered string
 	// RevokeBefore and RotateBefore are the annotations of those names.
 	RevokeBefore, RotateBefore Cutoffs
 	// Issued is what the status says of the published credential.
@@ -160,6 +161,10 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 		plan.Publish = &record
 		expiry = p.expiry(*chosen, record)
 		plan.Reason = cmp.Or(p.outdated(*chosen), p.due(expiry, record))
+		if plan.Reason == "" && slices.ContainsFunc(record.Retired, func(r Retired) bool { return p.anyPodMayHold(r, record) }) {
+			// No switch is coming that would make those pods stale, so this does.
+			record.PublishedAt = p.now
+		}
 	}
 	if plan.Reason != "" {
 		plan.Await = p.last(func(c Credential) bool {
@@ -300,9 +305,8 @@ func (p *planner) recordSwitch(r *Record) {
 	r.Former = p.stored.Fingerprint
 	r.Fingerprint = ""
 	r.PublishedAt = time.Time{}
-	// With no record and no other credential, as after a restore, the pods hold this one already.
-	hadAnother := p.stored.Published != "" || len(p.all) > 1
-	if hadAnother && r.SwitchedAt.Before(p.now) {
+	// With no record, as after a restore, the pods may hold this one already.
+	if p.stored.Published != "" && r.SwitchedAt.Before(p.now) {
 		r.PublishedAt = p.now
 	}
 	r.FormerExpiry = time.Time{}

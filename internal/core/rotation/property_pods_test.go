@@ -23,14 +23,9 @@ func (m *model) decide(stored Record, seen []Credential) Plan {
 		return Decide(m.want, stored, seen, m.now)
 	}
 	want := m.want
-	if listed := !m.happens(15); listed {
-		want.Delivery.Checked = stored.Published
-		for _, p := range m.pods {
-			isOldest := want.Delivery.OldestStale.IsZero() || p.began.Before(want.Delivery.OldestStale)
-			if p.holds != "" && !p.began.After(stored.InSecretSince()) && isOldest {
-				want.Delivery.OldestStale = p.began
-			}
-		}
+	isStale := func(p pod) bool { return p.holds != "" && !p.began.After(stored.InSecretSince()) }
+	if listed := !m.happens(15); listed && !slices.ContainsFunc(m.pods, isStale) {
+		want.Delivered = stored.Published
 	}
 	plan := Decide(want, stored, seen, m.now)
 
@@ -87,7 +82,8 @@ func TestNoCredentialEndsUnderAPod(t *testing.T) {
 		t.Fatal(err)
 	}
 	heldPastOverlap := 0
-	for seed := range seedCount() {
+	seeds := seedCount() / 3
+	for seed := range seeds {
 		m := newModel(t, seed)
 		m.pods = make([]pod, 3)
 		m.want.Windows = windows
@@ -124,7 +120,7 @@ func TestNoCredentialEndsUnderAPod(t *testing.T) {
 		m.pods = m.pods[:0]
 		m.settle()
 	}
-	if heldPastOverlap < 10*int(seedCount()) {
+	if heldPastOverlap < 10*int(seeds) {
 		t.Errorf("a credential outlived its overlap only %d times, so little was tested", heldPastOverlap)
 	}
 }

@@ -6,14 +6,6 @@ import (
 	"time"
 )
 
-// Delivery is what is known of the pods that use the Secret.
-type Delivery struct {
-	// Checked is the credential that they were compared with. With any other in the Secret, all count as stale.
-	Checked string
-	// OldestStale is when the oldest stale pod began, and zero if there is none.
-	OldestStale time.Time
-}
-
 // Times are when a credential began, and when it is to end. Each is zero if it is unknown, or never comes.
 type Times struct {
 	Issued time.Time
@@ -30,18 +22,21 @@ func (p *planner) storedTimes() Times {
 	return Times{Issued: p.issuedAt(*c), Next: p.next(p.stored), Expiry: p.expiry(*c, p.stored)}
 }
 
-// mayBeHeld reports whether a pod may have begun while a retired credential was in the Secret.
-func (p *planner) mayBeHeld(retired Retired, r Record) bool {
-	d := p.want.Delivery
-	unknown := d.Checked != r.Published
-	beganEarlier := !d.OldestStale.IsZero() && d.OldestStale.Before(retired.Since.Add(skew))
-	return p.want.MaxWait > 0 && !retired.AtOnce && (unknown || beganEarlier)
+// anyPodMayHold reports whether a credential was found after the last switch, as when the Secret is
+// an old copy. Nothing then says which pods began with it.
+func (p *planner) anyPodMayHold(retired Retired, r Record) bool {
+	return p.want.MaxWait > 0 && !retired.AtOnce && r.InSecretSince().Before(retired.Since) && r.InSecretSince().Before(p.now)
+}
+
+// stalePodMayHold reports whether a retired credential has to wait for pods that are not known to hold the published one.
+func (p *planner) stalePodMayHold(retired Retired, r Record) bool {
+	return p.want.MaxWait > 0 && !retired.AtOnce && p.want.Delivered != r.Published
 }
 
 // revokeAt returns when a retired credential is to be revoked, as things stand.
 func (p *planner) revokeAt(retired Retired, r Record) time.Time {
 	end := retired.Until(p.want.Overlap)
-	if p.mayBeHeld(retired, r) {
+	if p.stalePodMayHold(retired, r) || p.anyPodMayHold(retired, r) {
 		return end.Add(p.want.MaxWait)
 	}
 	return end
@@ -66,7 +61,7 @@ func (p *planner) reached(t time.Time) bool { return !t.IsZero() && !p.now.Befor
 // due returns why time alone calls for a new credential, or "".
 func (p *planner) due(e Expiry, r Record) Reason {
 	awaitsPods := slices.ContainsFunc(r.Retired, func(retired Retired) bool {
-		return p.mayBeHeld(retired, r) && p.now.Before(p.revokeAt(retired, r))
+		return p.stalePodMayHold(retired, r) && p.now.Before(p.revokeAt(retired, r))
 	})
 	overdue := p.want.Latest > 0 && p.reached(r.SwitchedAt.Add(p.want.Latest))
 	switch {

@@ -30,7 +30,6 @@ func TestTiming(t *testing.T) {
 	retiredA := []string{"a until 1"}
 
 	consumers := Policy{Overlap: time.Hour, MaxWait: 5 * time.Hour, Every: 2 * time.Hour}
-	stale, fresh := Delivery{Checked: "b", OldestStale: hours(-1)}, Delivery{Checked: "b"}
 	renews := Policy{Renews: true}
 	for name, tc := range map[string]struct {
 		want        Want
@@ -39,18 +38,18 @@ func TestTiming(t *testing.T) {
 		now         float64
 		plan        summary
 	}{
-		"StalePodHoldsUpBoth":    {Want{Policy: consumers, Delivery: stale}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Requeue: 6}},
-		"UnlistedPodsAreStale":   {Want{Policy: consumers}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Requeue: 6}},
-		"NoStalePod":             {Want{Policy: consumers, Delivery: fresh}, overlapping, all{a, b}, 1, summary{Publish: "b", Retired: retiredA, Revoke: []string{"a"}, Requeue: 2}},
-		"MaxWaitEnds":            {Want{Policy: consumers, Delivery: stale}, overlapping, all{a, b}, 6, summary{Publish: "b", Retired: retiredA, Revoke: []string{"a"}, Reason: Scheduled, Issue: 3}},
-		"MaxAgeWaitsForNoPod":    {Want{Policy: consumers, Delivery: stale, Latest: 3 * time.Hour}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Reason: Scheduled, Issue: 3, Requeue: 6}},
-		"LeakWaitsForNoPod":      {Want{Policy: consumers, Delivery: stale, RevokeBefore: Cutoffs{hours(-1)}}, overlapping, all{a, b}, 0, summary{Publish: "b", Retired: []string{"a until 0"}, Revoke: []string{"a"}, Requeue: 2}},
-		"OutsideTheWindow":       {Want{Policy: Policy{Every: time.Hour}, Windows: mornings}, onB, all{b}, 12, summary{Publish: "b", Requeue: 33}},
-		"InsideTheWindow":        {Want{Policy: Policy{Every: time.Hour}, Windows: mornings}, onB, all{b}, 10, summary{Publish: "b", Reason: Scheduled, Issue: 3}},
-		"MaxAgeWaitsForNoWindow": {Want{Policy: Policy{Every: time.Hour}, Windows: mornings, Latest: 3 * time.Hour}, onB, all{b}, 3, summary{Publish: "b", Reason: Scheduled, Issue: 3}},
-		"LastThird":              {Want{Policy: renews}, onB, all{lasting(b, 0, 9)}, 1, summary{Publish: "b", Requeue: 6}},
-		"ExpiryWaitsForNoWindow": {Want{Policy: renews, Windows: mornings}, onB, all{lasting(b, 0, 9)}, 6, summary{Publish: "b", Reason: Expiring, Issue: 3}},
-		"NoRotation":             {Want{}, onB, all{lasting(b, 0, 9)}, 10, summary{Publish: "b"}},
+		"StalePodHoldsUpBoth":          {Want{Policy: consumers}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Requeue: 6}},
+		"DeliveryOfTheLastIsOutOfDate": {Want{Policy: consumers, Delivered: "a"}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Requeue: 6}},
+		"NoStalePod":                   {Want{Policy: consumers, Delivered: "b"}, overlapping, all{a, b}, 1, summary{Publish: "b", Retired: retiredA, Revoke: []string{"a"}, Requeue: 2}},
+		"MaxWaitEnds":                  {Want{Policy: consumers}, overlapping, all{a, b}, 6, summary{Publish: "b", Retired: retiredA, Revoke: []string{"a"}, Reason: Scheduled, Issue: 3}},
+		"MaxAgeWaitsForNoPod":          {Want{Policy: consumers, Latest: 3 * time.Hour}, overlapping, all{a, b}, 3, summary{Publish: "b", Retired: retiredA, Reason: Scheduled, Issue: 3, Requeue: 6}},
+		"LeakWaitsForNoPod":            {Want{Policy: consumers, RevokeBefore: Cutoffs{hours(-1)}}, overlapping, all{a, b}, 0, summary{Publish: "b", Retired: []string{"a until 0"}, Revoke: []string{"a"}, Requeue: 2}},
+		"OutsideTheWindow":             {Want{Policy: Policy{Every: time.Hour}, Windows: mornings}, onB, all{b}, 12, summary{Publish: "b", Requeue: 33}},
+		"InsideTheWindow":              {Want{Policy: Policy{Every: time.Hour}, Windows: mornings}, onB, all{b}, 10, summary{Publish: "b", Reason: Scheduled, Issue: 3}},
+		"MaxAgeWaitsForNoWindow":       {Want{Policy: Policy{Every: time.Hour}, Windows: mornings, Latest: 3 * time.Hour}, onB, all{b}, 3, summary{Publish: "b", Reason: Scheduled, Issue: 3}},
+		"LastThird":                    {Want{Policy: renews}, onB, all{lasting(b, 0, 9)}, 1, summary{Publish: "b", Requeue: 6}},
+		"ExpiryWaitsForNoWindow":       {Want{Policy: renews, Windows: mornings}, onB, all{lasting(b, 0, 9)}, 6, summary{Publish: "b", Reason: Expiring, Issue: 3}},
+		"NoRotation":                   {Want{}, onB, all{lasting(b, 0, 9)}, 10, summary{Publish: "b"}},
 		"RenewBeforeAboveItsLife": {
 			Want{Policy: Policy{Renews: true, RenewBefore: 99 * time.Hour}}, renewed, all{lasting(b, 0, 8)}, 1, summary{Publish: "b", Requeue: 4},
 		},

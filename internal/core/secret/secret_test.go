@@ -182,7 +182,7 @@ func TestWriteRemovesOnlyTheLabelsThatItSet(t *testing.T) {
 	f.must(f.open().Write(t.Context(), Content{Labels: map[string]string{"dropped": "1", "kept": "1"}}, ourRecord))
 	f.edit(func(s *corev1.Secret) { s.Labels["theirs"] = "1" })
 	f.must(f.open().Write(t.Context(), Content{Labels: map[string]string{"kept": "2"}}, ourRecord))
-	if diff := cmp.Diff(map[string]string{"kept": "2", "theirs": "1"}, f.stored().Labels); diff != "" {
+	if diff := cmp.Diff(map[string]string{"kept": "2", "theirs": "1", "appstack.crossplane.io/published-by": "ServiceBinding"}, f.stored().Labels); diff != "" {
 		t.Errorf("labels (-want +got):\n%s", diff)
 	}
 }
