@@ -57,6 +57,7 @@ func TestPackage(t *testing.T) {
 		{"a missing right names its file", s.lackRights},
 		{"all six kinds are Ready", s.readyEveryKind},
 		{"tenants get the kinds through edit", s.checkTenants},
+		{"five rotations and a kill refuse no call of a plain Deployment", s.rotateUnderLoad},
 		{"a new Composition renames nothing", s.upgradeTheComposition},
 		{"a restore from Git makes nothing twice", s.restoreFromGit},
 		{"an AppStack is Ready, and rolls on a rotation", s.composeAStack},
