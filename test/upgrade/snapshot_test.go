@@ -10,6 +10,8 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // A snapshot is all that an upgrade must leave as it is.
@@ -33,7 +35,12 @@ func (s *scenario) snapshot() snapshot {
 		f := fields{}
 		f.add("type", secret.Object["type"])
 		f.add("data", secret.Object["data"])
-		f.add("labels", secret.GetLabels())
+		labels := secret.GetLabels()
+		// An upgrade adds this one, so that tools can select the Secret.
+		delete(labels, v1alpha1.LabelPublishedBy)
+		if len(labels) > 0 {
+			f.add("labels", labels)
+		}
 		f.add("annotations", secret.GetAnnotations())
 		taken.fixed[id(secret)] = f
 	}

@@ -75,6 +75,8 @@ func (e *External[T]) causeOfRevocation(c rotation.Credential) string {
 		return "it cannot be used"
 	case e.want.MaxWait > 0 && e.delivered == "":
 		return "its overlap has ended, and no pod may keep it valid any longer"
+	case e.want.MaxWait > 0:
+		return "its overlap has ended, and no pod holds it"
 	default:
 		return "its overlap has ended"
 	}
