@@ -45,6 +45,13 @@ type DeliveryStatus struct {
 	// StalePods is how many do.
 	StalePods int32 `json:"stalePods,omitempty"`
 
+	// Since is when the Secret got its credential.
+	Since *metav1.Time `json:"since,omitempty"`
+
+	// Restarted are the workloads that have been restarted since then, while any pod is stale.
+	// +listType=atomic
+	Restarted []string `json:"restarted,omitempty"`
+
 	// Completed is when none was left.
 	Completed *metav1.Time `json:"completed,omitempty"`
 }

@@ -125,6 +125,9 @@ type RetiredCredential struct {
 	// ID of the credential.
 	ID string `json:"id"`
 
+	// Issued is when it was issued, if that is known.
+	Issued *metav1.Time `json:"issued,omitempty"`
+
 	// RevokeAt is when the overlap ends. With consumers, a stale pod can keep it valid for longer.
 	RevokeAt metav1.Time `json:"revokeAt"`
 }

@@ -449,6 +449,17 @@ spec:
                         description: Completed is when none was left.
                         format: date-time
                         type: string
+                      restarted:
+                        description: Restarted are the workloads that have been restarted
+                          since then, while any pod is stale.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      since:
+                        description: Since is when the Secret got its credential.
+                        format: date-time
+                        type: string
                       stalePods:
                         description: StalePods is how many do.
                         format: int32
@@ -512,6 +523,11 @@ spec:
                           properties:
                             id:
                               description: ID of the credential.
+                              type: string
+                            issued:
+                              description: Issued is when it was issued, if that is
+                                known.
+                              format: date-time
                               type: string
                             revokeAt:
                               description: RevokeAt is when the overlap ends. With

@@ -145,6 +145,17 @@ func TestTenantCannotHoldOffAnOwnersCutoff(t *testing.T) {
 	})
 }
 
+func TestCutoffReachesANamespaceThatIsLockedOut(t *testing.T) {
+	e := newBTP(t)
+	e.Start()
+	_, b := e.bound()
+	e.Edit(e.config, func() { e.config.Spec.AllowedNamespaces = []v1alpha1.NamespacePattern{"others"} })
+	e.Await(b, harness.Invalid("may not use"))
+	cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
+	e.awaitIDs(smsim.Bindings)
+	e.Await(b, harness.Not(ready, ""))
+}
+
 func TestPendingRevocationSaysWhy(t *testing.T) {
 	t.Parallel()
 	for reason, hinder := range map[string]func(*btp, *binding) (end func()){

@@ -212,6 +212,25 @@ func TestRestartIsNoDriftUnderServerSideApply(t *testing.T) {
 	e.Check(harness.Diff("resourceVersion", version, app.workload.GetResourceVersion()))
 }
 
+func TestRestartThatIsUndoneIsNotRepeated(t *testing.T) {
+	e := newBTP(t)
+	running := e.Start(harness.Poll(fastPoll))
+	_, b := e.bound(withConsumers(v1alpha1.ConsumersRestart))
+	e.Step(time.Minute)
+	app := deploy(e.Env, "Deployment", "web", "", "app")
+	e.Step(time.Minute)
+	rotate(e.Env, b)
+	e.Step(time.Minute, b)
+	app.awaitRestarts(1)
+
+	e.Edit(app.workload, func() {
+		unstructured.RemoveNestedField(app.workload.Object, "spec", "template", "metadata", "annotations")
+	})
+	e.Await(b, harness.Not(delivered, "CannotRoll", "something has undone that"))
+	running.AwaitReconciles(2, "app")
+	e.Check(harness.Diff("edits, which are the restart and its undoing", 2, app.restarts()))
+}
+
 func TestPodsThatCannotRollAreNamedAndWaitedForOnlySoLong(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start(harness.Poll(fastPoll))
@@ -305,6 +324,7 @@ func TestRotationAndRestartKeepToAWindow(t *testing.T) {
 
 	patchForProvider(e.Env, b, `rotation: {windows: [{cron: "0 9 * * *", duration: 1h, timeZone: Berlin}]}`)
 	e.Await(b, harness.Invalid("rotation.windows[0] has an unknown timeZone"), harness.Ready())
+	rotate(e.Env, b)
 }
 
 func TestSecretCanBeSelectedAndBound(t *testing.T) {

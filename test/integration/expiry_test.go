@@ -105,3 +105,23 @@ func TestSameCertificateIsReportedAndCausesNoLoop(t *testing.T) {
 	rotate(e.Env, b)
 	e.Await(b, harness.Ready(), harness.Is(v1alpha1.TypeRotated, "NewSecret"))
 }
+
+func TestExpiredSuccessorIsNotPublished(t *testing.T) {
+	withBothBrokers(t, func(e *btp) {
+		e.account.Set(e.certifying)
+		running := e.Start(harness.Poll(fastPoll))
+		_, b := e.bound(rotating("30d", ""))
+		first := b.Status.AtProvider.ID
+		expired := x509Credentials(e.Now().Add(-7 * day))
+		e.account.Set(func(c *smsim.Conditions) { c.Credentials = func(smsim.Object) string { return expired } })
+		began := time.Now()
+		e.Step(5*day, b)
+		e.Await(b, harness.Not(synced, "", "the service gave a new credential that expired"), harness.Ready())
+		running.AwaitReconciles(3, "app")
+		e.Must(e.Reload(b))
+		e.Check(harness.Diff("the credential", first, b.Status.AtProvider.ID))
+		if most := 3 + int(time.Since(began)/(5*time.Second)); e.sm.Count(createBinding) > most {
+			e.Errorf("%d creates, want at most %d", e.sm.Count(createBinding), most)
+		}
+	})
+}

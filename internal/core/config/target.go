@@ -22,6 +22,8 @@ import (
 // target is gone, it returns the config that was last recorded on mg. If that is gone
 // too and configOptional is set, it returns an empty config.
 //
+// With an error it still returns a config that it has found, which is then only for revoking.
+//
 // A non-nil denied means that mg may not use the target. It may then only delete what
 // carries its own mark, and denied replaces every error, so that mg learns nothing.
 func (r *Resolver) ForTarget(ctx context.Context, mg, target resource.ModernManaged, configOptional bool, denied error) (*Config, error) {
@@ -45,7 +47,7 @@ func (r *Resolver) ForTarget(ctx context.Context, mg, target resource.ModernMana
 		return cfg.deny(denied), nil
 	}
 	if err := r.track(ctx, withConfig{mg, ref}, cfg, obj); err != nil {
-		return nil, err
+		return cfg, err
 	}
 	if found {
 		cfg.Warnings = ignoredReference(mg.GetProviderConfigReference(), ref, client.ObjectKeyFromObject(target).String())

@@ -26,6 +26,8 @@ const (
 	restartDelay = 10 * time.Second
 	// windowGrace lets a rotation that began as its window closed have its restart.
 	windowGrace = time.Minute
+	// rolloutTime is how long the old credential must outlast the opening of a window, for a restart to wait for that.
+	rolloutTime = time.Hour
 	// While pods are stale, they are listed again after a tenth of the time since the switch, within these bounds.
 	minPodPoll, maxPodPoll = time.Second, time.Minute
 	maxNamed               = 10
@@ -52,7 +54,11 @@ func (e *External[T]) deliver(ctx context.Context) {
 		return
 	}
 
-	status.Delivery = &v1alpha1.DeliveryStatus{}
+	last := cmp.Or(status.Delivery, &v1alpha1.DeliveryStatus{})
+	status.Delivery = &v1alpha1.DeliveryStatus{Since: timeOrNil(to.At)}
+	if last.Since.Equal(status.Delivery.Since) {
+		status.Delivery.Restarted = last.Restarted
+	}
 	snapshot, err := e.env.Rollout.Pods(ctx, e.mg.GetNamespace(), e.now())
 	stale := snapshot.Stale(to)
 	switch {
@@ -66,6 +72,7 @@ func (e *External[T]) deliver(ctx context.Context) {
 		e.setDelivered("Checking", "a pod that is starting may still read the old credential")
 	default:
 		e.delivered = record.Published
+		status.Delivery.Restarted = nil
 		status.Delivery.Completed = new(metav1.NewTime(slices.MaxFunc([]time.Time{settled, snapshot.At}, time.Time.Compare)))
 		e.setDelivered("Delivered", "")
 		return
@@ -91,15 +98,20 @@ func (e *External[T]) rollOut(ctx context.Context, record rotation.Record, to ro
 	}
 	var behind []string
 	for _, w := range workloads {
-		note := ""
+		note, obstacle := "", w.Obstacle()
 		switch due := restarts && w.NeedsRestart(to); {
+		case due && slices.Contains(e.mg.CredentialStatus().Delivery.Restarted, w.String()):
+			obstacle = "was restarted, and something has undone that"
 		case due && e.now().Before(restartAt):
 			note = "is restarted at " + restartAt.Format(time.RFC3339)
 			scope.From(ctx).RequeueAt(restartAt)
 		case due:
-			e.restart(ctx, w, record.Published)
+			if err := e.restart(ctx, w, record.Published); err != nil {
+				e.deliveryErr = cmp.Or(e.deliveryErr, err)
+				obstacle = "could not be restarted; see Synced"
+			}
 		}
-		if obstacle := w.Obstacle(); obstacle != "" && restarts {
+		if obstacle != "" && restarts {
 			note = obstacle
 			reason = "CannotRoll"
 		}
@@ -118,22 +130,31 @@ func (e *External[T]) restartTime(record rotation.Record) time.Time {
 	schedule, _ := e.schedule()
 	windows, _ := rotation.ParseWindows(e.mg.RotationPolicy())
 	opens := windows.Next(e.now().Add(-windowGrace))
-	lastChance := record.InSecretSince().Add(schedule.Overlap).Add(schedule.MaxWait)
-	if record.Scheduled && opens.After(soonest) && opens.Before(lastChance) {
+	rolledOut := opens.Add(rolloutTime)
+	outlastsRollout := func(r rotation.Retired) bool {
+		return !r.AtOnce && rolledOut.Before(r.Until(schedule.Overlap).Add(schedule.MaxWait))
+	}
+	expiresFirst := !record.FormerExpiry.IsZero() && record.FormerExpiry.Before(rolledOut)
+	if record.Scheduled && opens.After(soonest) && slices.ContainsFunc(record.Retired, outlastsRollout) && !expiresFirst {
 		return opens
 	}
 	return soonest
 }
 
-func (e *External[T]) restart(ctx context.Context, w rollout.Workload, id string) {
-	switch err := e.env.Rollout.Restart(ctx, w, e.now()); {
-	case err == nil:
-		e.recordChange(lifecycle.Change{Reason: lifecycle.Restarted, ID: id, Message: fmt.Sprintf("Restarted %s, because its pods began before credential %s", w, id)})
-	case kerrors.IsConflict(err):
+func (e *External[T]) restart(ctx context.Context, w rollout.Workload, id string) error {
+	err := e.env.Rollout.Restart(ctx, w, e.now())
+	if kerrors.IsConflict(err) {
 		scope.From(ctx).RequeueAfter(minPodPoll)
-	default:
-		e.deliveryErr = cmp.Or(e.deliveryErr, err)
+		return nil
 	}
+	if err != nil {
+		return err
+	}
+	delivery := e.mg.CredentialStatus().Delivery
+	delivery.Restarted = append(delivery.Restarted, w.String())
+	scope.From(ctx).NeedsStatus = true
+	e.recordChange(lifecycle.Change{Reason: lifecycle.Restarted, ID: id, Message: fmt.Sprintf("Restarted %s, because its pods began before credential %s", w, id)})
+	return nil
 }
 
 // setDelivered is True without a message.

@@ -14,10 +14,15 @@ import (
 // schedule returns the resource's schedule, within its config's maxAge.
 func (e *External[T]) schedule() (rotation.Policy, error) {
 	own, err := rotation.ParsePolicy(e.mg.RotationPolicy(), e.mg.ConsumerSettings())
-	return own.Within(e.maxAge()), err
+	used := own.Within(rotation.MaxAge(e.config.Rotation))
+	if e.Static {
+		// The limit still holds for the credentials that this one has replaced.
+		used.Every = own.Every
+	}
+	return used, err
 }
 
-// maxAge returns the config's limit, or zero if none applies.
+// maxAge returns the config's limit for the published credential, or zero if none applies.
 func (e *External[T]) maxAge() time.Duration {
 	if e.Static {
 		return 0
@@ -29,7 +34,8 @@ func (e *External[T]) maxAge() time.Duration {
 func ConfigWarnings(mg Resource, cfg *config.Config) []string {
 	own, err := rotation.ParsePolicy(mg.RotationPolicy(), mg.ConsumerSettings())
 	used := own.Within(rotation.MaxAge(cfg.Rotation))
-	if err != nil || mg.RotationPolicy() == nil || used == own {
+	askedForNothing := mg.RotationPolicy() == nil && used.MaxWait == own.MaxWait
+	if err != nil || askedForNothing || used == own {
 		return cfg.Warnings
 	}
 	shortened := fmt.Sprintf("%s has a rotation.maxAge of %s, so the credential is replaced every %s, with an overlap of %s",

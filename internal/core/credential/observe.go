@@ -70,7 +70,7 @@ func (e *External[T]) Observe(ctx context.Context, mg T) (lifecycle.Observation,
 	issuerErr := e.Issuer.Check(ctx, nil)
 
 	e.steps = chooseSteps(e.situation(ctx, mayUpdate))
-	e.steps.problem = cmp.Or(published.err, issuerErr, specErr, published.typeErr, e.steps.problem, e.checkCutoffs())
+	e.steps.problem = cmp.Or(published.err, issuerErr, specErr, published.typeErr, e.steps.problem, e.checkTimes())
 	e.steps.drift = slices.Concat(diff, published.drift, e.steps.drift)
 
 	blocked := cmp.Or(e.secret.CheckWritable(), specErr)

@@ -65,7 +65,8 @@ func (e *External[T]) rotationStatus(record rotation.Record) *v1alpha1.RotationS
 	status.HandledRotate = record.Rotate
 	status.Last = timeOrNil(record.SwitchedAt)
 	for _, r := range record.Retired {
-		status.Retired = append(status.Retired, v1alpha1.RetiredCredential{ID: r.ID, RevokeAt: metav1.NewTime(r.Until(e.want.Overlap))})
+		retired := v1alpha1.RetiredCredential{ID: r.ID, Issued: timeOrNil(e.want.Issued[r.ID]), RevokeAt: metav1.NewTime(r.Until(e.want.Overlap))}
+		status.Retired = append(status.Retired, retired)
 	}
 	about := e.plan.Stored
 	status.Issued = timeOrNil(about.Issued)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -14,14 +15,19 @@ import (
 func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
 	mg := e.mg
 	schedule, scheduleErr := e.schedule()
-	windows, windowsErr := rotation.ParseWindows(mg.RotationPolicy())
+	latest := schedule.Latest(e.maxAge())
+	windows, err := rotation.ParseWindows(mg.RotationPolicy())
+	if err != nil {
+		// No window is known to be open, so only the config's limit calls for a scheduled rotation.
+		schedule.Every = latest
+	}
 	last, lastErr := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
 	revokeBefore, _ := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
 	rotateBefore, _ := e.cutoffs(v1alpha1.AnnotationRotateBefore)
 	return rotation.Want{
 		Policy:        schedule,
 		Windows:       windows,
-		Latest:        schedule.Latest(e.maxAge()),
+		Latest:        latest,
 		Delivered:     e.delivered,
 		LastRotation:  last,
 		Inputs:        inputs.Digest,
@@ -37,7 +43,7 @@ func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
 		JustIssued:    e.State.lastSerial,
 		Key:           rand.Text(),
 		CreatedAt:     mg.GetCreationTimestamp().Time,
-	}, cmp.Or(scheduleErr, windowsErr, lastErr)
+	}, cmp.Or(scheduleErr, lastErr)
 }
 
 func request(mg Resource, annotation string) string {
@@ -51,18 +57,25 @@ func (e *External[T]) cutoffs(annotation string) (rotation.Cutoffs, error) {
 	return slices.Concat(own, inherited), cmp.Or(ownErr, inheritedErr)
 }
 
-// checkCutoffs returns an error for a value that is no time. That stops no rotation.
-func (e *External[T]) checkCutoffs() error {
+// checkTimes returns an error for a cutoff or a window that cannot be read. That keeps no credential from being issued.
+func (e *External[T]) checkTimes() error {
+	_, windowsErr := rotation.ParseWindows(e.mg.RotationPolicy())
 	_, revokeErr := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
 	_, rotateErr := e.cutoffs(v1alpha1.AnnotationRotateBefore)
-	return cmp.Or(revokeErr, rotateErr)
+	return cmp.Or(revokeErr, rotateErr, windowsErr)
 }
 
 // issuedByStatus takes the last switch for the time of issue, where an earlier release has recorded no other.
-func issuedByStatus(status *v1alpha1.CredentialObservation) rotation.Issue {
+func issuedByStatus(status *v1alpha1.CredentialObservation) map[string]time.Time {
 	rotated := cmp.Or(status.Rotation, &v1alpha1.RotationStatus{})
-	if at := cmp.Or(rotated.Issued, rotated.Last); at != nil {
-		return rotation.Issue{ID: status.ID, At: at.UTC()}
+	issued := map[string]time.Time{}
+	for _, retired := range rotated.Retired {
+		if retired.Issued != nil {
+			issued[retired.ID] = retired.Issued.UTC()
+		}
 	}
-	return rotation.Issue{}
+	if at := cmp.Or(rotated.Issued, rotated.Last); at != nil {
+		issued[status.ID] = at.UTC()
+	}
+	return issued
 }

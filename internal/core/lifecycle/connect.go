@@ -98,6 +98,7 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*config.Config, error) {
 	cfg, err := r.findConfig(ctx, rec)
 	if cfg != nil {
+		rec.configDenied = cfg.Denied != nil
 		// Synced reports a value that is no time.
 		rec.ownersCutoffs, _ = cfg.Cutoffs(v1alpha1.AnnotationRevokeBefore)
 	}

@@ -69,6 +69,9 @@ func (rec *reconciliation) setExpiring(ctx context.Context, status *v1alpha1.Rot
 	case !renews:
 		reason = "NoRotation"
 		outlook = AdviceWithoutRotation
+	case isPaused(rec.mg), !policy.Allows(rec.mg, policy.Update):
+		reason = reasonNotAllowed
+		outlook = "it is not renewed while the resource is paused, or may not update"
 	}
 	switch {
 	case !now.Before(status.Expires.Time):
@@ -106,8 +109,8 @@ func (rec *reconciliation) pendingRevocation(ctx context.Context, status *v1alph
 func (rec *reconciliation) whyNotRevoked() (xpv2.ConditionReason, string) {
 	err := cmp.Or(rec.revocationErr, rec.err)
 	why := "its end is yet to be confirmed"
-	// An error may describe a namespace that the consumer has no access to.
-	if err != nil && rec.access.Err == nil {
+	// An error may describe a namespace or a config that the consumer has no access to.
+	if err != nil && rec.access.Err == nil && !rec.configDenied {
 		why = err.Error()
 	}
 	switch triedAnyway := rec.revocationErr != nil; {

@@ -8,6 +8,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // enforceCutoff carries out a revoke-before of the target or the config, if the resource has kept the
@@ -27,8 +28,12 @@ func (r *Reconciler[T, S]) enforceCutoff(ctx context.Context, rec *reconciliatio
 	if restored := status == nil && !cutoff.IsZero(); restored || rotation.Unconfirmed(cutoff, status) {
 		rec.noteRevocation(ctx, r.revoke(ctx, rec, state, Revoker.RevokeForOwner))
 	}
-	if rec.revocationErr != nil {
-		scope.From(ctx).RequeueAfter(revocationPoll)
+	// Nothing else has a paused resource reconciled again.
+	switch err := rec.revocationErr; {
+	case fault.Is(err, fault.Invalid):
+		scope.From(ctx).RequeueAfter(r.env.Poll)
+	case err != nil:
+		scope.From(ctx).RequeueAfter(max(maxProgressDelay, fault.Of(err).RetryAfter))
 	}
 }
 

@@ -104,8 +104,9 @@ func (e deleteError) Unwrap() error { return e.error }
 // revoke calls a method of the kind's Revoker. No check of the account or of the mark comes
 // first, because the consumer could make that fail by editing its annotations.
 func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, state *S, method func(Revoker, context.Context) error) error {
+	// A namespace that may no longer use its config must not keep its credentials that way.
 	cfg, err := r.config(ctx, rec)
-	if err != nil {
+	if cfg == nil {
 		return connectError{err}
 	}
 	external, err := r.connect(ctx, r.request(rec, cfg, state))

@@ -49,6 +49,8 @@ type reconciliation struct {
 	access access.Decision
 	// config is nil until the resource's provider config is found.
 	config *config.Config
+	// configDenied says that the resource may use its config only to delete.
+	configDenied bool
 	// ownersCutoffs are the valid values of revoke-before on the target and the config, once those are read.
 	ownersCutoffs rotation.Cutoffs
 	// revocationErr is the result of a revocation that was made outside the steps.

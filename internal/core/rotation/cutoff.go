@@ -54,12 +54,6 @@ func Unconfirmed(cutoff time.Time, status *v1alpha1.RotationStatus) bool {
 	return !handled && !onlyNewer
 }
 
-// An Issue says when a credential was issued.
-type Issue struct {
-	ID string
-	At time.Time
-}
-
 // issuedAt returns the zero time if nothing tells, so that every cutoff applies.
 func (p *planner) issuedAt(c Credential) time.Time {
 	switch {
@@ -72,9 +66,9 @@ func (p *planner) issuedAt(c Credential) time.Time {
 		return time.UnixMilli(c.Stamp.IssuedAt).UTC()
 	case !c.CreatedAt.IsZero():
 		return c.CreatedAt
-	case c.ID == p.want.Issued.ID && !p.want.Issued.At.IsZero():
+	case !p.want.Issued[c.ID].IsZero():
 		// This comes before the record, which a consumer can edit to escape its owner's cutoff.
-		return p.want.Issued.At
+		return p.want.Issued[c.ID]
 	case c.ID == p.stored.Published:
 		return p.stored.SwitchedAt
 	default:

@@ -32,10 +32,10 @@ func (p *planner) expiry(c Credential, r Record) Expiry {
 		return Expiry{}
 	}
 	e := Expiry{At: end, RenewAt: end.Add(-cmp.Or(p.want.RenewBefore, end.Sub(c.Validity.From)/3))}
-	if e.RenewAt.After(r.SwitchedAt) {
+	if e.RenewAt.After(r.SwitchedAt.Add(max(end.Sub(r.SwitchedAt)/10, 0))) {
 		return e
 	}
-	// It was due when it came.
+	// It was due when it came, or nearly.
 	cameExpired := !end.After(r.SwitchedAt)
 	e.Futile = !r.FormerExpiry.IsZero() && (end.Equal(r.FormerExpiry) || cameExpired)
 	if p.want.Renews && !e.Futile {
@@ -43,6 +43,20 @@ func (p *planner) expiry(c Credential, r Record) Expiry {
 		e.RenewAt = r.SwitchedAt.Add(max(end.Sub(r.SwitchedAt)/2, minEvery))
 	}
 	return e
+}
+
+// failExpiredSuccessors keeps a credential that has expired from replacing one that works.
+func (p *planner) failExpiredSuccessors() {
+	published := p.published()
+	if published == nil || published.State != Ready || p.reached(published.Validity.Until) {
+		return
+	}
+	for i, c := range p.all {
+		if c.State == Ready && c.Stamp.Serial > published.Stamp.Serial && p.reached(c.Validity.Until) {
+			p.all[i].State = Failed
+			p.all[i].Problem = "the service gave a new credential that expired at " + c.Validity.Until.UTC().Format(time.RFC3339) + "; have it renew its certificate"
+		}
+	}
 }
 
 // nextRenewal returns when the expiry calls for a new credential, or the zero time if it never does.

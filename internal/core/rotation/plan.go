@@ -61,8 +61,8 @@ type Want struct {
 	Delivered string
 	// RevokeBefore and RotateBefore are the annotations of those names.
 	RevokeBefore, RotateBefore Cutoffs
-	// Issued is what the status says of the published credential.
-	Issued Issue
+	// Issued has the times of issue that the status shows, by ID.
+	Issued map[string]time.Time
 
 	// Inputs is a digest of what a credential is issued from, and Revision one of
 	// its target's settings. While either is unknown it is empty, and matches any.
@@ -150,6 +150,7 @@ func Decide(want Want, stored Record, credentials []Credential, now time.Time) P
 	slices.SortFunc(p.all, func(a, b Credential) int {
 		return cmp.Or(cmp.Compare(a.Stamp.Serial, b.Stamp.Serial), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
+	p.failExpiredSuccessors()
 	p.history = p.wantedHistory()
 
 	plan := Plan{Reason: Missing, Revocation: p.revocation(), Revoke: slices.DeleteFunc(slices.Clone(p.all), p.keeps)}

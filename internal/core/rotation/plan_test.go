@@ -141,7 +141,7 @@ func TestParsePolicy(t *testing.T) {
 			t.Errorf("%+v: want %+v, got %+v, %v", spec, want, got, err)
 		}
 	}
-	for _, spec := range []v1alpha1.Rotation{{Every: "0d9s"}, {Every: "999999d"}, {Overlap: "999999d"}, {RenewBefore: "0"}} {
+	for _, spec := range []v1alpha1.Rotation{{Every: "0d9s"}, {Every: "999999d"}, {Overlap: "999999d"}, {RenewBefore: "999999d"}} {
 		if got, err := ParsePolicy(&spec, nil); err == nil || got.Every != 0 || got.Overlap < time.Hour {
 			t.Errorf("%+v: want an error and a cautious policy, got %+v, %v", spec, got, err)
 		}

@@ -85,7 +85,7 @@ func parseSchedule(spec *v1alpha1.Rotation) (Policy, error) {
 	}
 	if spec.RenewBefore != "" {
 		renewBefore, err := str2duration.ParseDuration(string(spec.RenewBefore))
-		if err != nil || renewBefore <= 0 {
+		if err != nil || renewBefore < 0 {
 			return p, fault.Invalidf("rotation.renewBefore is %q; set it to a duration such as 12h or 2d, or leave it out", spec.RenewBefore)
 		}
 		p.RenewBefore = renewBefore

@@ -42,14 +42,41 @@ func (p *planner) revokeAt(retired Retired, r Record) time.Time {
 	return end
 }
 
-// nextByTheSchedule returns when a scheduled rotation may begin, or the zero time if there is no
-// schedule. It does not know how long pods will hold that up.
+// awaitsPodsUntil returns when stale pods stop holding up the schedule, or the zero time if none does.
+func (p *planner) awaitsPodsUntil(r Record) time.Time {
+	var last time.Time
+	for _, retired := range r.Retired {
+		if end := p.revokeAt(retired, r); p.stalePodMayHold(retired, r) && end.After(p.now) && end.After(last) {
+			last = end
+		}
+	}
+	return last
+}
+
+// latest returns when the config's limit calls for a new credential, or the zero time.
+func (p *planner) latest(r Record) time.Time {
+	if p.want.Latest == 0 {
+		return time.Time{}
+	}
+	c := cmp.Or(p.last(func(c Credential) bool { return c.ID == r.Published }), &Credential{})
+	// A tenant can edit the record's time, and not the credential's.
+	if issued := p.issuedAt(*c); !issued.IsZero() && issued.Add(skew).Before(r.SwitchedAt) {
+		return issued.Add(p.want.Latest)
+	}
+	return r.SwitchedAt.Add(p.want.Latest)
+}
+
+// nextByTheSchedule returns when a scheduled rotation may begin as things stand, or the zero time if there is no schedule.
 func (p *planner) nextByTheSchedule(r Record, notBefore time.Time) time.Time {
 	if p.want.Every == 0 {
 		return time.Time{}
 	}
-	next := p.want.Windows.Next(slices.MaxFunc([]time.Time{r.SwitchedAt.Add(p.want.Every), notBefore}, time.Time.Compare))
-	if latest := r.SwitchedAt.Add(p.want.Latest); p.want.Latest > 0 && latest.Before(next) {
+	due := r.SwitchedAt.Add(p.want.Every)
+	if p.reached(due) {
+		due = slices.MaxFunc([]time.Time{due, notBefore, p.awaitsPodsUntil(r)}, time.Time.Compare)
+	}
+	next := p.want.Windows.Next(due)
+	if latest := p.latest(r); !latest.IsZero() && latest.Before(next) {
 		return latest
 	}
 	return next
@@ -60,14 +87,10 @@ func (p *planner) reached(t time.Time) bool { return !t.IsZero() && !p.now.Befor
 
 // due returns why time alone calls for a new credential, or "".
 func (p *planner) due(e Expiry, r Record) Reason {
-	awaitsPods := slices.ContainsFunc(r.Retired, func(retired Retired) bool {
-		return p.stalePodMayHold(retired, r) && p.now.Before(p.revokeAt(retired, r))
-	})
-	overdue := p.want.Latest > 0 && p.reached(r.SwitchedAt.Add(p.want.Latest))
 	switch {
 	case p.reached(p.nextRenewal(e, r)):
 		return Expiring
-	case p.reached(p.nextByTheSchedule(r, p.now)) && (overdue || !awaitsPods):
+	case p.reached(p.nextByTheSchedule(r, p.now)):
 		return Scheduled
 	default:
 		return ""
@@ -85,9 +108,6 @@ func (p *planner) next(r Record) time.Time {
 // deadline returns the next time at which the plan changes by itself, or the zero time.
 func (p *planner) deadline(e Expiry, r Record) time.Time {
 	deadlines := slices.Concat([]time.Time{p.nextByTheSchedule(r, p.now), p.nextRenewal(e, r)}, p.want.RevokeBefore, p.want.RotateBefore)
-	if p.want.Latest > 0 {
-		deadlines = append(deadlines, r.SwitchedAt.Add(p.want.Latest))
-	}
 	for _, retired := range r.Retired {
 		deadlines = append(deadlines, p.revokeAt(retired, r))
 	}

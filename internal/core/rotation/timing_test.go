@@ -53,6 +53,13 @@ func TestTiming(t *testing.T) {
 		"RenewBeforeAboveItsLife": {
 			Want{Policy: Policy{Renews: true, RenewBefore: 99 * time.Hour}}, renewed, all{lasting(b, 0, 8)}, 1, summary{Publish: "b", Requeue: 4},
 		},
+		"DueAMomentAfterItCame":    {Want{Policy: Policy{Renews: true, RenewBefore: 8 * time.Hour}}, onB, all{lasting(b, 0.5, 8.5)}, 1, summary{Publish: "b", Requeue: 4.25}},
+		"ExpiredSuccessor":         {Want{Policy: renews}, onB, all{lasting(b, 0, 9), lasting(issued("c", 3, 6), -9, 0)}, 6, summary{Publish: "b", Revoke: []string{"c"}, Reason: Expiring, Await: "c"}},
+		"MaxAgeDistrustsTheRecord": {Want{Policy: Policy{Every: 5 * time.Hour}, Latest: 5 * time.Hour}, Record{Published: "a", Serial: 1, SwitchedAt: epoch}, all{a}, 1, summary{Publish: "a", Reason: Scheduled, Issue: 2}},
+		"RetiredWithoutATimeOfItsOwn": {
+			Want{Policy: Policy{Overlap: time.Hour}, RevokeBefore: Cutoffs{hours(-99)}, Issued: map[string]time.Time{"a": hours(-10)}},
+			overlapping, all{{ID: "a", State: Ready, Stamp: Stamp{Serial: 1}}, b}, 0, summary{Publish: "b", Retired: retiredA, Requeue: 1},
+		},
 		"SameCertificate":          {Want{Policy: renews}, renewed, all{lasting(b, -7, 2)}, 1, summary{Publish: "b", Requeue: 2}},
 		"OneMoreTryAsItEnds":       {Want{Policy: renews}, renewed, all{lasting(b, -7, 2)}, 2, summary{Publish: "b", Reason: Expiring, Issue: 3}},
 		"SuccessorCameExpired":     {Want{Policy: renews}, renewed, all{lasting(b, -7, -1)}, 50, summary{Publish: "b"}},

@@ -44,25 +44,33 @@ func ParseWindows(spec *v1alpha1.Rotation) (Windows, error) {
 func parseWindow(spec v1alpha1.Window) (w window, problem string) {
 	const example = `write five fields, as in "0 9 * * MON-THU"`
 	// This also keeps out the library's own prefix for a time zone.
-	if len(strings.Fields(spec.Cron)) != cronFields || strings.Contains(spec.Cron, "=") {
+	fields := strings.Fields(spec.Cron)
+	if len(fields) != cronFields || strings.Contains(spec.Cron, "=") {
 		return w, "has a cron that is not minute, hour, day, month and weekday; " + example
 	}
-	var err error
-	if w.opens, err = cron.ParseStandard(spec.Cron); err != nil {
-		return w, "has a cron that is not valid (" + err.Error() + "); " + example
-	}
-	// Any five years have every date and weekday that exists.
-	if w.opens.Next(time.Unix(0, 0).UTC()).IsZero() {
+	fields[cronFields-1] = withSundayFirst(fields[cronFields-1])
+	opens, cronErr := cron.ParseStandard(strings.Join(fields, " "))
+	zone, zoneErr := time.LoadLocation(strings.TrimSpace(spec.TimeZone))
+	duration, durationErr := str2duration.ParseDuration(string(spec.Duration))
+	switch {
+	case cronErr != nil:
+		return w, "has a cron that is not valid (" + cronErr.Error() + "); " + example
+	case opens.Next(time.Unix(0, 0).UTC()).IsZero():
+		// The library looks five years ahead, and those have every date that exists.
 		return w, "never opens, since no such day exists; correct its cron"
-	}
-	zone := strings.TrimSpace(spec.TimeZone)
-	if w.zone, err = time.LoadLocation(zone); err != nil || zone == "Local" {
+	case zoneErr != nil, zone.String() == "Local":
 		return w, "has an unknown timeZone; write it as in Europe/Berlin"
-	}
-	if w.duration, err = str2duration.ParseDuration(string(spec.Duration)); err != nil || w.duration < time.Minute {
+	case durationErr != nil, duration < time.Minute:
 		return w, "has a duration under a minute; set one such as 6h"
+	default:
+		return window{opens: opens, zone: zone, duration: duration}, ""
 	}
-	return w, ""
+}
+
+// withSundayFirst rewrites weekdays that end the week with Sunday, which crontab allows and the library does not.
+func withSundayFirst(weekdays string) string {
+	replacer := strings.NewReplacer("-7,", "-6,0,", "-SUN,", "-6,0,", ",7,", ",0,")
+	return strings.Trim(replacer.Replace(","+strings.ToUpper(weekdays)+","), ",")
 }
 
 // Next returns t if a window is open then, and otherwise when the next one opens.

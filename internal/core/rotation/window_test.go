@@ -40,6 +40,8 @@ func TestNextWindow(t *testing.T) {
 		"HourThatIsMissed": {[]v1alpha1.Window{night}, "2026-03-28 12:00", "2026-03-30 00:30"},
 		"HourThatRepeats":  {[]v1alpha1.Window{night}, "2026-10-24 12:00", "2026-10-25 00:30"},
 		"PastMidnight":     {[]v1alpha1.Window{weekend}, "2026-03-29 21:00", "2026-03-29 21:00"},
+		"SundayAsSeven":    {[]v1alpha1.Window{{Cron: "0 9 * * 7", Duration: "1h"}}, "2026-03-27 12:00", "2026-03-29 09:00"},
+		"RangeToSunday":    {[]v1alpha1.Window{{Cron: "0 9 * * Sat-Sun", Duration: "1h"}}, "2026-03-28 12:00", "2026-03-29 09:00"},
 		"EarliestOfTwo":    {[]v1alpha1.Window{office, weekend}, "2026-03-27 12:00", "2026-03-28 22:00"},
 	} {
 		windows, err := parseWindows(tc.windows...)

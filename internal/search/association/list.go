@@ -1,6 +1,7 @@
 package association
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -113,6 +115,9 @@ func (i *issuer) expects(t v1alpha1.CredentialType) bool {
 	mayBeOffered := i.target == nil || i.offered()
 	wanted := t == i.want.Type && mayBeOffered
 	known := append(i.published.Record.IDs(), i.mg.Status.AtProvider.ID)
+	for _, retired := range cmp.Or(i.savedStatus.Rotation, &appstack.RotationStatus{}).Retired {
+		known = append(known, retired.ID)
+	}
 	return wanted || slices.ContainsFunc(known, func(id string) bool { return operator.TypeOf(id) == t })
 }
 
