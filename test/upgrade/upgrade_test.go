@@ -81,7 +81,10 @@ func (s *scenario) upgradeFrom(release build) {
 		})
 		for _, secret := range saved.secrets {
 			now := s.get(secretKind, secret.GetNamespace(), secret.GetName())
-			if now.GetResourceVersion() != secret.GetResourceVersion() {
+			kind := secret.GetAnnotations()[v1alpha1.Group+"/owner-kind"]
+			s.Check(harness.Diff("the label of "+id(secret), kind, now.GetLabels()[v1alpha1.LabelPublishedBy]))
+			gainedLabel := secret.GetLabels()[v1alpha1.LabelPublishedBy] != kind && now.GetUID() == secret.GetUID()
+			if now.GetResourceVersion() != secret.GetResourceVersion() && !gainedLabel {
 				s.Errorf("%s was written", id(secret))
 			}
 		}
