@@ -342,7 +342,7 @@ func (env *environment) tryCredentials(k *kind) {
 	}
 }
 
-// checkGone wants the objects gone, and with them every usage of a config.
+// checkGone wants the objects gone.
 func (s *stack) checkGone(objects ...*unstructured.Unstructured) func() []finding {
 	return func() []finding {
 		var findings []finding
@@ -352,12 +352,18 @@ func (s *stack) checkGone(objects ...*unstructured.Unstructured) func() []findin
 				findings = append(findings, finding{stuck, fmt.Sprintf("%s %s is not gone (%v): %v %v", u.GetKind(), u.GetName(), err, have.GetFinalizers(), have.Object["status"])})
 			}
 		}
-		for _, namespace := range []string{s.namespace, s.consumers()} {
-			usages := &v1alpha1.ProviderConfigUsageList{}
-			if err := s.cluster.Client.List(s.ctx(), usages, client.InNamespace(namespace)); err != nil || len(usages.Items) > 0 {
-				findings = append(findings, finding{stuck, fmt.Sprintf("usages are left in %s (%v): %+v", namespace, err, usages.Items)})
-			}
-		}
 		return findings
 	}
+}
+
+// checkNoUsages wants every usage of a config gone.
+func (s *stack) checkNoUsages() []finding {
+	var findings []finding
+	for _, namespace := range []string{s.namespace, s.consumers()} {
+		usages := &v1alpha1.ProviderConfigUsageList{}
+		if err := s.cluster.Client.List(s.ctx(), usages, client.InNamespace(namespace)); err != nil || len(usages.Items) > 0 {
+			findings = append(findings, finding{stuck, fmt.Sprintf("usages are left in %s (%v): %+v", namespace, err, usages.Items)})
+		}
+	}
+	return findings
 }

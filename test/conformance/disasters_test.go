@@ -110,7 +110,7 @@ func (s *stack) deleteNamespaces(plan faultPlan) {
 		s.t.Log("the consumers outlive their targets")
 	}
 	s.remove(namespaces[1].DeepCopy())
-	s.mustSettle(s.checkGone(namespaces...))
+	s.mustSettle(s.checkGone(namespaces...), s.checkNoUsages)
 }
 
 func (s *stack) namespaceManifest(name string) *unstructured.Unstructured {

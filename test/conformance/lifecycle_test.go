@@ -122,7 +122,7 @@ func (s *stack) tearDown() {
 	for _, u := range s.prerequisites {
 		s.remove(u.DeepCopy())
 	}
-	s.mustSettle(s.checkGone(s.prerequisites...))
+	s.mustSettle(s.checkGone(s.prerequisites...), s.checkNoUsages)
 }
 
 // runLifecycle creates, changes and deletes a stack, with faults in each phase.
