@@ -109,9 +109,14 @@ func (env *environment) checkEditHasArrived(k *kind, s stored) {
 func (inst *installation) judgeStatus(c *call, reply *http.Response, body []byte) {
 	u := &unstructured.Unstructured{}
 	isStatus := c.to.name == ownAPIServer && strings.HasSuffix(c.URL.Path, "/status")
-	if isStatus && reply != nil && reply.StatusCode == http.StatusOK && u.UnmarshalJSON(body) == nil {
-		inst.checkVerdicts(c.kind, stored{u})
+	if !isStatus || reply == nil || reply.StatusCode != http.StatusOK || u.UnmarshalJSON(body) != nil {
+		return
 	}
+	// A patch only counts a target's consumers. Just after a deletion, its reply has the conditions from before that.
+	if c.Method == http.MethodPatch && meta.WasDeleted(u) {
+		return
+	}
+	inst.checkVerdicts(c.kind, stored{u})
 }
 
 // goThroughStates takes each kind through the states that a lifecycle does not bring about.
