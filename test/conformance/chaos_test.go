@@ -52,12 +52,15 @@ func without(left *kind) []*kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k == left })
 }
 
-// close stops the providers, and returns the findings once all their output is recorded.
+// close stops the providers and applications, and returns the findings once all their output is recorded.
 func (env *environment) close() []finding {
 	env.disarm()
 	env.eventually(func() bool { return !env.faultInProgress() })
 	for _, r := range env.resources {
 		r.stack.provider.stop()
+		if r.application != nil {
+			r.application.stop()
+		}
 	}
 	env.findingLog.add(env.recorder.leaks()...)
 	return env.findingLog.all()

@@ -21,7 +21,7 @@ import (
 func (env *environment) settle(more ...func() []finding) bool {
 	objects := map[*kind][]object{}
 	// The cheap checks go first, and the rest are made once those hold.
-	stages := append([]func() []finding{func() []finding { return env.checkExternal(objects) }, env.checkSecrets}, more...)
+	stages := append([]func() []finding{func() []finding { return env.checkExternal(objects) }, env.checkSecrets, env.checkDeliveries}, more...)
 	var settled bool
 	sawFault := true
 	// The timeout starts again after a fault, since each can cost a loaded machine a minute.
@@ -43,6 +43,7 @@ func (env *environment) settle(more ...func() []finding) bool {
 	}
 	for _, k := range env.kinds {
 		env.checkRevocations(k)
+		env.checkPods(k)
 	}
 	if !settled {
 		findings := env.checkResources()
@@ -58,6 +59,9 @@ func (env *environment) settle(more ...func() []finding) bool {
 	for _, k := range env.kinds {
 		for _, r := range env.of(k) {
 			r.setBaseline(objects[k])
+		}
+		for _, a := range env.applications(k) {
+			a.setBaseline()
 		}
 	}
 	return true

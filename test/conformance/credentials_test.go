@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -100,6 +101,28 @@ func (s *stack) rotateAll(plan faultPlan) {
 	s.mustSettle()
 }
 
+// rotateDuringRollout rotates twice, the second time as soon as each application is restarted.
+func (s *stack) rotateDuringRollout(plan faultPlan) {
+	s.t.Helper()
+	s.arm(plan, ofCredentials(rotation))
+	s.requestRotation()
+	again, _ := s.request(rotation, v1alpha1.AnnotationRotate)
+	waiting := s.credentials()
+	s.await("each application to be restarted", func() bool {
+		var rest []*resource
+		for _, r := range waiting {
+			if r.application.wasRestarted() {
+				s.change(r, again)
+			} else {
+				rest = append(rest, r)
+			}
+		}
+		waiting = rest
+		return len(waiting) == 0
+	})
+	s.mustSettle()
+}
+
 // retireCredentials rotates with an overlap of days, so that each resource has two that work.
 // It returns the Secrets' former data.
 func (s *stack) retireCredentials() map[*resource]map[string]string {
@@ -125,11 +148,42 @@ func (s *stack) revokePublished(plan faultPlan) {
 	s.revoke(plan, s.publishedData())
 }
 
-// revoke needs a long overlap, so that only the annotation can end a credential. It shortens that
-// afterwards, for the credentials whose replies a fault has lost.
 func (s *stack) revoke(plan faultPlan, secrets ...map[*resource]map[string]string) {
 	s.t.Helper()
 	c, value := s.request(revocation, v1alpha1.AnnotationRevoke)
+	s.endLeak(plan, c, value, secrets...)
+	totals.cover(revokeAnnotation)
+}
+
+// nextCutoff returns a change that sets an annotation to the next whole second, as a status would show it.
+func nextCutoff(p phase, annotation string) (change, string) {
+	value := time.Now().UTC().Add(time.Second).Format(time.RFC3339)
+	return annotate(p, annotation, strconv.Quote(value)), value
+}
+
+func (s *stack) rotateByCutoff(plan faultPlan) {
+	s.t.Helper()
+	s.arm(plan, ofCredentials(rotation))
+	c, _ := nextCutoff(rotation, v1alpha1.AnnotationRotateBefore)
+	for _, r := range s.credentials() {
+		s.change(r, c)
+	}
+	s.mustSettle()
+	totals.cover(rotateBefore)
+}
+
+func (s *stack) revokeByCutoff(plan faultPlan) {
+	s.t.Helper()
+	s.setRotation("overlap: 48h")
+	c, value := nextCutoff(revocation, v1alpha1.AnnotationRevokeBefore)
+	s.endLeak(plan, c, value, s.publishedData())
+	totals.cover(revokeBefore)
+}
+
+// endLeak makes a change that sets an annotation to value. It needs a long overlap, so that only the
+// annotation can end a credential. It shortens that afterwards, for the credentials whose replies a fault has lost.
+func (s *stack) endLeak(plan faultPlan, c change, value string, secrets ...map[*resource]map[string]string) {
+	s.t.Helper()
 	for _, r := range s.credentials() {
 		var data []map[string]string
 		for _, of := range secrets {
@@ -141,8 +195,7 @@ func (s *stack) revoke(plan faultPlan, secrets ...map[*resource]map[string]strin
 	for _, r := range s.credentials() {
 		s.change(r, c)
 	}
-	s.awaitEach("to handle "+value, s.credentials(), func(have stored) bool { return have.handledRevoke() == value && have.settled() })
+	s.awaitEach("to handle "+value, s.credentials(), func(have stored) bool { return have.hasHandled(value) && have.settled() })
 	s.setRotation("overlap: 1s")
 	s.mustSettle()
-	totals.cover(revokeAnnotation)
 }

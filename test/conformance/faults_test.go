@@ -37,12 +37,13 @@ const (
 	strippedMarks      fault = "marks stripped"
 	gitRestore         fault = "restore from Git at a write"
 	staleRevoke        fault = "restore with an earlier revoke"
+	restartKill        fault = "kill -9 at a workload's restart"
 )
 
 // faults are those that every schedule has.
 var faults = []fault{
 	kill, lostReply, errorStorm, throttling, hanging, lagging, apiRestart, failover, restore, credentialSwap, secondInstallation, namespaceDeletion,
-	foreign404, foreign200, swallowedDelete, missingField, hiddenObject, strippedMarks, gitRestore, staleRevoke,
+	foreign404, foreign200, swallowedDelete, missingField, hiddenObject, strippedMarks, gitRestore, staleRevoke, restartKill,
 }
 
 // A faultPlan returns the injections for one kind in one phase.
@@ -137,6 +138,16 @@ func (s *stack) delivery() delivery { return pick(s.random, never, atOnce, atOnc
 
 func (s *stack) kill(*kind) *injection {
 	return &injection{fault: kill, delivery: s.delivery(), action: func() {
+		s.provider.kill()
+		s.provider.start()
+	}}
+}
+
+// killAtRestart hits the write that restarts an application.
+func (s *stack) killAtRestart(k *kind) *injection {
+	hits := func(c *call) bool { return s.restarts(c, k) }
+	return &injection{fault: kill, hits: hits, delivery: s.delivery(), action: func() {
+		totals.count(restartKill, nil, "")
 		s.provider.kill()
 		s.provider.start()
 	}}

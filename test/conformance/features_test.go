@@ -12,17 +12,23 @@ const (
 	openShift          feature = "OpenShift"
 	clientCertificates feature = "client certificates"
 	meshRevisions      feature = "mesh revisions"
+	// restartedPods gives each credential consumers, and an application.
+	restartedPods feature = "restarted pods"
 )
 
 // These are steps that a scenario takes.
 const (
 	scheduledRotation feature = "scheduled rotation"
 	revokeAnnotation  feature = "revoke"
+	rotateBefore      feature = "rotate-before"
+	revokeBefore      feature = "revoke-before"
 )
 
-var features = []feature{adoption, kibana, openShift, clientCertificates, meshRevisions, scheduledRotation, revokeAnnotation}
+var features = []feature{
+	adoption, kibana, openShift, clientCertificates, meshRevisions, restartedPods, scheduledRotation, revokeAnnotation, rotateBefore, revokeBefore,
+}
 
-// moreSamples are the samples of all features but the mesh's.
+// moreSamples are the samples of all features but the mesh's and the pods.
 var moreSamples = []feature{adoption, kibana, openShift, clientCertificates}
 
 func (env *environment) has(f feature) bool { return slices.Contains(env.features, f) }

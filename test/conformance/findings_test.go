@@ -26,12 +26,20 @@ const (
 	leak     check = "leaks"
 	// sharedCredential is one resource's credential in another resource's Secret.
 	sharedCredential check = "loans"
+	// revokedInUse is a credential that ended while a pod held it, with no leak or deletion to call for that.
+	revokedInUse check = "credentials revoked in use"
+	// extraRestart is a second restart of a workload for one switch of its Secret.
+	extraRestart check = "extra restarts"
+	// undelivered is a switch that never reaches the pods.
+	undelivered check = "undelivered credentials"
 	// wrongVerdict is a status that Argo CD or kstatus takes for what it is not.
 	wrongVerdict check = "wrong verdicts"
 	crash        check = "panics and races"
 )
 
-var checks = []check{duplicate, orphan, loss, stuck, notSettled, invalidCredential, survivor, leak, sharedCredential, wrongVerdict, crash}
+var checks = []check{
+	duplicate, orphan, loss, stuck, notSettled, invalidCredential, survivor, leak, sharedCredential, revokedInUse, extraRestart, undelivered, wrongVerdict, crash,
+}
 
 type finding struct {
 	check check
@@ -72,6 +80,8 @@ type statistics struct {
 	found    map[check]int
 	tries    int
 	statuses map[*kind]map[state]int
+	// switches and restarts are those of applications.
+	switches, restarts int64
 }
 
 var totals = &statistics{
@@ -122,6 +132,13 @@ func (t *statistics) tried() {
 	t.tries++
 }
 
+func (t *statistics) delivered(switches, restarts int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.switches += switches
+	t.restarts += restarts
+}
+
 func (t *statistics) note(f finding) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -162,7 +179,9 @@ func (t *statistics) String() string {
 	for _, f := range slices.Sorted(maps.Keys(t.faults)) {
 		row("%s\t%d\n", f, t.faults[f])
 	}
-	row("tries of a published Secret\t%d\n\n", t.tries)
+	row("tries of a published Secret\t%d\n", t.tries)
+	row("credentials published to an application\t%d\n", t.switches)
+	row("restarts of an application\t%d\n\n", t.restarts)
 	for _, f := range features {
 		row("steady states with %s\t%d\n", f, t.features[f])
 	}

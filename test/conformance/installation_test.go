@@ -98,7 +98,7 @@ func (inst *installation) inspectWrite(c *call) {
 		c.external = !managed && k.writes.MatchString(path)
 		toResource := managed && strings.Contains(path, "/"+strings.ToLower(k.name)+"s/")
 		toSecret := c.isSecret() && slices.ContainsFunc(inst.of(k), publishes)
-		if c.external || toResource || toSecret {
+		if c.external || toResource || toSecret || inst.restarts(c, k) {
 			c.kind = k
 			return
 		}
@@ -116,6 +116,7 @@ func (inst *installation) afterWrite(c *call) {
 		inst.tryCredentials(c.kind)
 	}
 	inst.checkRevocations(c.kind)
+	inst.checkPods(c.kind)
 }
 
 // kubernetes is the system in which search clusters and the mesh are installed.

@@ -43,6 +43,8 @@ type resource struct {
 	key   client.ObjectKey
 	// owner is the digest of its mark.
 	owner string
+	// application is nil unless pods use its Secret.
+	application *application
 
 	mu sync.Mutex
 	expectation
@@ -164,6 +166,12 @@ func (s stored) handledRevoke() string {
 		return ""
 	}
 	return handled
+}
+
+// hasHandled reports whether the status says that a value of revoke or of revoke-before was carried out.
+func (s stored) hasHandled(value string) bool {
+	cutoff, _, _ := unstructured.NestedString(s.Object, "status", "atProvider", "rotation", "handledRevokeBefore")
+	return value == s.handledRevoke() || value == cutoff
 }
 
 func (s stored) String() string {

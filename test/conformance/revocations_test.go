@@ -10,7 +10,7 @@ import (
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
-// leakedCredentials are what a resource had when its revoke annotation got a value.
+// leakedCredentials are what a resource had when its revoke or revoke-before annotation got a value.
 type leakedCredentials struct {
 	value   string
 	objects []object
@@ -51,12 +51,12 @@ func (env *environment) checkRevocations(k *kind) {
 		}
 		// The status is read first. What is found after that existed when the status was read, too.
 		have, err := r.get()
-		at := slices.IndexFunc(e.leaked, func(l leakedCredentials) bool { return l.value == have.handledRevoke() })
+		at := latestHandled(e.leaked, have)
 		if err != nil || at < 0 {
 			continue
 		}
 		for _, text := range env.survivors(r, e.leaked[:at+1]) {
-			env.findingLog.add(finding{survivor, fmt.Sprintf("%s has handled %s, but %s", r, have.handledRevoke(), text)})
+			env.findingLog.add(finding{survivor, fmt.Sprintf("%s has handled %s, but %s", r, e.leaked[at].value, text)})
 		}
 		if !e.revoking || have.condition(xpv2.TypeReady).Status != corev1.ConditionTrue {
 			continue
@@ -65,6 +65,16 @@ func (env *environment) checkRevocations(k *kind) {
 			env.findingLog.add(finding{invalidCredential, fmt.Sprintf("%s is Ready with a revoked credential in its Secret", r)})
 		}
 	}
+}
+
+// latestHandled returns the index of the last leak that the status calls handled, or -1.
+func latestHandled(leaks []leakedCredentials, have stored) int {
+	for at, leaked := range slices.Backward(leaks) {
+		if have.hasHandled(leaked.value) {
+			return at
+		}
+	}
+	return -1
 }
 
 // survivors describes the leaked credentials that exist, and those of the latest leak that work.

@@ -37,6 +37,16 @@ var sabotages = []sabotage{
 		want: invalidCredential, says: []string{"is not accepted"},
 	},
 	{
+		reason: "A binding is revoked while pods hold it.",
+		commit: func(s *stack, _, binding *resource) {
+			id := binding.expected().baseline[""].id
+			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = false })
+			s.checkPods(serviceBinding)
+			s.btp.accounts[own].Edit(id, func(o *smsim.Object) { o.Ready = true })
+		},
+		want: revokedInUse, says: []string{"pod application-of-shop-db-", "is not accepted"},
+	},
+	{
 		reason: "A second binding with the same mark is made, and removed before the next steady state.",
 		commit: func(s *stack, _, _ *resource) {
 			id := s.duplicateOf(smsim.Bindings, own)
@@ -56,6 +66,27 @@ var sabotages = []sabotage{
 			}
 		},
 		want: survivor, says: []string{"shop-db of first has handled leak, but an older Secret works", "shop-traces of first has handled leak, but User/", " exists"},
+	},
+	{
+		reason: "A Secret is switched, and its pods are never restarted.",
+		commit: func(s *stack, _, binding *resource) {
+			secret, err := binding.secret()
+			s.must(err)
+			secret.Data["clientsecret"] = []byte("the-next-client-secret")
+			s.must(s.cluster.Client.Update(s.ctx(), secret))
+		},
+		want: undelivered, says: []string{"application-of-shop-db has a pod without the credential"},
+	},
+	{
+		reason: "They are then restarted twice.",
+		commit: func(s *stack, _, binding *resource) {
+			d, err := binding.application.deployment()
+			s.must(err)
+			for _, at := range []string{"2026-01-31T09:00:00Z", "2026-01-31T09:00:01Z"} {
+				s.patch(d, "spec: {template: {metadata: {annotations: {"+v1alpha1.AnnotationRestartedAt+": '"+at+"'}}}}")
+			}
+		},
+		want: extraRestart, says: []string{"application-of-shop-db was restarted 2 times for 1 switches"},
 	},
 	{
 		reason: "An instance changes with no edit.",
@@ -130,7 +161,7 @@ func (s *stack) duplicateOf(collection string, in account) string {
 
 // TestChecksCatchSabotage commits the sabotages in turn on one stack, and checks the findings that each adds.
 func TestChecksCatchSabotage(t *testing.T) {
-	env := newEnvironment(t, scenario{kinds: without(controlPlane)})
+	env := newEnvironment(t, scenario{kinds: without(controlPlane), features: []feature{restartedPods}})
 	s := env.startStack(own)
 	s.createAll(noFaults)
 	if clean := env.close(); len(clean) > 0 {

@@ -23,12 +23,18 @@ var shortSchedule = []scenario{
 	{name: "Disasters", run: shortDisasters, kinds: without(controlPlane)},
 	{name: "Oddities", run: shortOddities, kinds: without(controlPlane), features: moreSamples},
 	{name: "Leaks", run: shortLeaks, kinds: []*kind{serviceInstance, serviceBinding}},
+	{name: "Rollouts", run: shortRollouts, kinds: []*kind{serviceInstance, serviceBinding}, features: []feature{restartedPods}},
 }
+
+// credentialKinds are the kinds that hold a credential, and their targets.
+var credentialKinds = []*kind{serviceInstance, serviceBinding, searchCluster, association}
 
 // longSchedule has the slow scenarios first, so that all finish at about the same time.
 var longSchedule = []scenario{
 	{name: "Churn", run: churn(210, 0.7), times: 2, kinds: without(controlPlane)},
 	{name: "WideChurn", run: churn(120, 0.4), kinds: without(controlPlane), features: moreSamples},
+	{name: "RolloutChurn", run: rolloutChurn, times: 2, kinds: credentialKinds, features: []feature{restartedPods}},
+	{name: "Rollouts", run: rollouts, kinds: credentialKinds, features: []feature{restartedPods}},
 	{name: "Kills", run: kills, kinds: kinds, realCharts: true},
 	{name: "Failovers", run: failovers, kinds: kinds},
 	{name: "LongHangs", run: longHangs, kinds: kinds},
@@ -101,12 +107,48 @@ func shortLeaks(env *environment) {
 	s.tearDown()
 }
 
+func shortRollouts(env *environment) {
+	s := env.startStack(own)
+	s.createAll(noFaults)
+	s.rotateByCutoff(s.inTurn(s.killAtRestart))
+	s.revokeByCutoff(noFaults)
+	s.step(noFaults, always(deletion), s.delete)
+	s.tearDown()
+}
+
+// rolloutChurn switches the Secrets of applications in each way, under kills.
+func rolloutChurn(env *environment) {
+	s := env.startStack(env.anyCluster(), shortBrokerTimeout)
+	plan := together(s.shareOfWrites(0.2, s.kill), s.inTurn(s.killAtRestart))
+	s.createAll(s.each(1, s.kill))
+	s.changeAll(plan)
+	s.rotateByCutoff(plan)
+	s.revokeByCutoff(plan)
+	s.deleteAll(noFaults)
+	s.tearDown()
+}
+
+// rollouts also switches the Secrets again before the pods have the last credential.
+func rollouts(env *environment) {
+	s := env.startStack(env.anyCluster(), shortBrokerTimeout)
+	plan := together(s.each(2, s.kill, s.loseReply, s.failCalls), s.inTurn(s.killAtRestart))
+	s.createAll(noFaults)
+	s.rotateDuringRollout(plan)
+	s.rotateOnSchedule(2, plan)
+	s.revokeBoth(plan)
+	s.deleteAll(noFaults)
+	s.tearDown()
+}
+
+// shortBrokerTimeout suits kills. Only a late write is under way when the provider starts again,
+// so a lost create need not be awaited for long.
+var shortBrokerTimeout = "--broker-timeout=" + (2*lateBy + time.Second).String()
+
 // churn kills the provider at a share of its writes, and goes on changing the stack until it has
 // done so about n times. It spreads the cost of one environment, and of each wait, over many kills.
 func churn(n int64, share float64) func(*environment) {
 	return func(env *environment) {
-		// Only a late write is under way when the provider starts again, so a lost create need not be awaited for long.
-		s := env.startStack(env.anyCluster(), "--broker-timeout="+(2*lateBy+time.Second).String())
+		s := env.startStack(env.anyCluster(), shortBrokerTimeout)
 		plan := s.shareOfWrites(share, s.kill)
 		s.createAll(plan)
 		// The deletion takes about as many kills as the creation.

@@ -120,6 +120,10 @@ func (s *stack) add(k *kind, r *resource) {
 	if r.consumer || r.trusted || (r.inCluster && s.home == own) {
 		config = "ClusterProviderConfig"
 	}
+	if s.has(restartedPods) && k.hasCredential() {
+		r.spec += ", " + restartPods
+		r.application = s.deploy(r)
+	}
 	r.owner = digest(s.ownerID + "/" + r.key.String())
 	s.manifests[r] = s.decode(fmt.Sprintf(
 		"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s, labels: {%s: $NS}}, spec: {providerConfigRef: {kind: %s, name: $NS}, writeConnectionSecretToRef: {name: %s}, forProvider: {%s}}}",
