@@ -29,6 +29,7 @@ func scenarios() []scenario {
 		{"bindings", func(b *bench, ctx context.Context) error { return b.plain(ctx, newBindings(), 2.5) }},
 		{"limits", (*bench).rateLimited},
 		{"secrets", (*bench).besideSecrets},
+		{"pods", (*bench).besidePods},
 		{"short", (*bench).shortOperations},
 		{"failover", (*bench).failover},
 		{"shards", (*bench).shards},

@@ -187,7 +187,9 @@ func newInstance(namespace string) client.Object {
 	return instance
 }
 
-func (*bindings) resource(i int) client.Object {
+func (*bindings) resource(i int) client.Object { return newBinding(i) }
+
+func newBinding(i int) *btpv1alpha1.ServiceBinding {
 	binding := &btpv1alpha1.ServiceBinding{ObjectMeta: metaOf(i)}
 	binding.Spec.WriteConnectionSecretToReference = &xpv2.LocalSecretReference{Name: binding.Name}
 	binding.Spec.ForProvider.ServiceInstanceRef = &btpv1alpha1.InstanceReference{Name: instanceName}
