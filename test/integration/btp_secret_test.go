@@ -117,7 +117,7 @@ func TestSecretFollowsTheSpec(t *testing.T) {
 		templated("metadata: {labels: {a: b}, annotations: {c: d}}\nstringData: {URL: {{.credentials.url}} }")(b)
 	})
 	secret = e.AwaitSecret("app", map[string]string{"URL": "https://auth.example.test"})
-	e.Check(harness.Diff("labels", map[string]string{"foreign": "stays", "a": "b"}, secret.Labels))
+	e.Check(harness.Diff("labels", map[string]string{"foreign": "stays", "a": "b", v1alpha1.LabelPublishedBy: "ServiceBinding"}, secret.Labels))
 
 	e.Edit(b, func() { templated("stringData: {URL: {{.credentials.uri}} }")(b) })
 	e.Await(b, harness.Ready(), harness.Invalid(`no entry for key "uri"`), harness.Not(upToDate, "", "Secret"))

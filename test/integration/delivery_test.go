@@ -221,7 +221,10 @@ func TestRestartThatIsUndoneIsNotRepeated(t *testing.T) {
 	e.Step(time.Minute)
 	rotate(e.Env, b)
 	e.Step(time.Minute, b)
-	app.awaitRestarts(1)
+	e.Eventually(func() string {
+		e.Must(e.Reload(b))
+		return harness.Diff("restarted", []string{"Deployment web"}, b.Status.AtProvider.Delivery.Restarted)
+	})
 
 	e.Edit(app.workload, func() {
 		unstructured.RemoveNestedField(app.workload.Object, "spec", "template", "metadata", "annotations")

@@ -42,7 +42,11 @@ func TestGeneratedCertificateWithoutTheServicesName(t *testing.T) {
 
 	e.patch(c, forProvider("url: '"+server.URL+"'"))
 	e.awaitKey(a, "url", server.URL)
-	e.Check(harness.Diff("warnings for a URL that is in the certificate", nil, a.Warnings()))
+	// The status is written after the Secret.
+	e.Eventually(func() string {
+		e.Must(e.Reload(a))
+		return harness.Diff("warnings for a URL that is in the certificate", nil, a.Warnings())
+	})
 }
 
 func TestOwnersCertificateForAPublicName(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+var shellBlock = regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```$")
 
 // Commands returns the blocks of commands in one section of a page in docs. The test must be in a folder of test.
 func Commands(tb testing.TB, page, heading string) []string {

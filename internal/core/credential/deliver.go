@@ -105,6 +105,8 @@ func (e *External[T]) rollOut(ctx context.Context, record rotation.Record, to ro
 		case due && e.now().Before(restartAt):
 			note = "is restarted at " + restartAt.Format(time.RFC3339)
 			scope.From(ctx).RequeueAt(restartAt)
+		case w.WasRestarted(to):
+			e.noteRestarted(ctx, w)
 		case due:
 			if err := e.restart(ctx, w, record.Published); err != nil {
 				e.deliveryErr = cmp.Or(e.deliveryErr, err)
@@ -150,11 +152,17 @@ func (e *External[T]) restart(ctx context.Context, w rollout.Workload, id string
 	if err != nil {
 		return err
 	}
-	delivery := e.mg.CredentialStatus().Delivery
-	delivery.Restarted = append(delivery.Restarted, w.String())
-	scope.From(ctx).NeedsStatus = true
+	e.noteRestarted(ctx, w)
 	e.recordChange(lifecycle.Change{Reason: lifecycle.Restarted, ID: id, Message: fmt.Sprintf("Restarted %s, because its pods began before credential %s", w, id)})
 	return nil
+}
+
+// noteRestarted keeps a workload from being restarted over and over, if something removes the time of its restart.
+func (e *External[T]) noteRestarted(ctx context.Context, w rollout.Workload) {
+	if delivery := e.mg.CredentialStatus().Delivery; !slices.Contains(delivery.Restarted, w.String()) {
+		delivery.Restarted = append(delivery.Restarted, w.String())
+		scope.From(ctx).NeedsStatus = true
+	}
 }
 
 // setDelivered is True without a message.

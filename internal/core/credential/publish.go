@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/rollout"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
@@ -113,6 +114,10 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 	if err := e.secret.Write(ctx, rendering.Content, record.String()); err != nil {
 		return rendering, err
 	}
+	switched := former.Published != record.Published || !former.InSecretSince().Equal(record.InSecretSince())
+	if switched && former.Published != "" && e.mg.ConsumerSettings() != nil {
+		record = e.correctTimeOfSwitch(ctx, record, rendering.Content)
+	}
 	if dataDiffers || former.Published != record.Published {
 		e.recordPublished(record.Published, former.Published, difference)
 	}
@@ -120,10 +125,24 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 	e.State.withdrawn = rotation.Record{}
 	*e.mg.SecretChecksum() = e.secret.Checksum()
 	e.mg.CredentialStatus().SecretHash = digest(record.Key, rendering.Hashed)
-	if former.Published != record.Published || !former.InSecretSince().Equal(record.InSecretSince()) {
+	if switched {
 		e.deliver(ctx)
 	}
 	return rendering, nil
+}
+
+// correctTimeOfSwitch writes the record again after a slow write, since a pod that began meanwhile
+// has the old credential. It returns the record that the Secret holds.
+func (e *External[T]) correctTimeOfSwitch(ctx context.Context, record rotation.Record, content secret.Content) rotation.Record {
+	corrected := record
+	corrected.PublishedAt = e.now().UTC().Truncate(time.Millisecond)
+	if wasQuick := corrected.PublishedAt.Sub(record.InSecretSince()) < rollout.Margin/2; wasQuick {
+		return record
+	}
+	if err := e.secret.Write(ctx, content, corrected.String()); err != nil {
+		return record
+	}
+	return corrected
 }
 
 // publishNextBest publishes another credential, while the plan's cannot be rendered.

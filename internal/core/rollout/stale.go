@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// margin allows for the write of the Secret, its way to the kubelet, and clocks that differ a little.
-	margin = time.Second
+	// Margin allows for the write of the Secret, its way to the kubelet, and clocks that differ a little.
+	Margin = time.Second
 	// volumeLag is how long the kubelet may take to update a volume that is mounted already.
 	volumeLag = 2 * time.Minute
 	// startLag is how long a container may take to start, once the kubelet has read its environment.
@@ -135,7 +135,7 @@ type Switch struct {
 }
 
 // Settled returns the time from which a list of pods has all that are stale.
-func (s Switch) Settled() time.Time { return s.At.Add(margin) }
+func (s Switch) Settled() time.Time { return s.At.Add(Margin) }
 
 // Stale returns the pods that began before a switch.
 func (s Snapshot) Stale(to Switch) []Pod {

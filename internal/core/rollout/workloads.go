@@ -109,14 +109,17 @@ func (w Workload) Obstacle() string {
 	}
 }
 
-// NeedsRestart reports whether the workload can roll, and has not been restarted since a switch, for whichever Secret.
-func (w Workload) NeedsRestart(to Switch) bool {
+// NeedsRestart reports whether the workload can roll, and has not been restarted since a switch.
+func (w Workload) NeedsRestart(to Switch) bool { return w.object != nil && !w.WasRestarted(to) }
+
+// WasRestarted reports whether the workload has been restarted since a switch, for whichever Secret.
+func (w Workload) WasRestarted(to Switch) bool {
 	if w.object == nil {
 		return false
 	}
 	value, _, _ := unstructured.NestedString(w.object.Object, restartFields[w.object.GroupVersionKind().GroupKind()]...)
 	last, _ := time.Parse(time.RFC3339, value)
-	return !last.After(to.At)
+	return last.After(to.At)
 }
 
 // Restart rolls a workload that NeedsRestart. It fails with a conflict if that has changed since it was read,
