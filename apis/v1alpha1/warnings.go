@@ -1,6 +1,6 @@
 package v1alpha1
 
-// Warnings are messages in a status. It holds them by pointer, so that it can be compared with ==.
+// Warnings are messages in a status. A status holds them by pointer, so that it stays comparable.
 // +listType=atomic
 type Warnings []string
 

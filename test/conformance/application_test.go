@@ -63,7 +63,7 @@ func (s *stack) deploy(r *resource) *application {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		wait.Until(func() {
+		wait.Until(func() { //nolint:contextcheck // A step that has begun runs to its end.
 			if err := a.step(); err != nil {
 				s.t.Logf("%s %s will try again: %v", now(), a, err)
 			}

@@ -85,9 +85,9 @@ func (a *application) restarts() int64 {
 	return a.workload.GetGeneration() - 1
 }
 
-func (a *application) awaitRestarts(want int64) {
+func (a *application) awaitOneRestart() {
 	a.Helper()
-	a.Eventually(func() string { return harness.Diff("restarts of "+a.workload.GetName(), want, a.restarts()) })
+	a.Eventually(func() string { return harness.Diff("restarts of "+a.workload.GetName(), 1, a.restarts()) })
 }
 
 // A holder is a resource with a credential.
@@ -148,7 +148,7 @@ func TestOldCredentialLivesUntilItsPodsHaveRolled(t *testing.T) {
 		rotate(s.Env, mg)
 		s.Await(mg, harness.Not(delivered, "Rolling", "Deployment web"), harness.Ready())
 		s.Step(2*time.Hour, mg)
-		app.awaitRestarts(1)
+		app.awaitOneRestart()
 
 		s.running.Stop()
 		s.start().AwaitReconciles(3, "app")
@@ -182,7 +182,7 @@ func TestSecretsThatSwitchTogetherCostOneRestart(t *testing.T) {
 	}
 	e.Step(time.Minute, first, second)
 	for _, app := range apps {
-		app.awaitRestarts(1)
+		app.awaitOneRestart()
 	}
 	e.Step(time.Minute, first, second)
 	running.AwaitReconciles(1, "app", "second")
@@ -205,7 +205,7 @@ func TestRestartIsNoDriftUnderServerSideApply(t *testing.T) {
 	e.Step(time.Minute)
 	rotate(e.Env, b)
 	e.Step(time.Minute, b)
-	app.awaitRestarts(1)
+	app.awaitOneRestart()
 	version := app.workload.GetResourceVersion()
 	apply()
 	e.Check(harness.Diff("restarts", 1, app.restarts()))
@@ -323,7 +323,7 @@ func TestRotationAndRestartKeepToAWindow(t *testing.T) {
 	e.Await(b, harness.Not(delivered, "Rolling", "is restarted at "+opens.Add(24*time.Hour).Format(time.RFC3339)))
 	e.Check(harness.Diff("restarts", 0, app.restarts()))
 	stepTo(opens.Add(24*time.Hour), b)
-	app.awaitRestarts(1)
+	app.awaitOneRestart()
 
 	patchForProvider(e.Env, b, `rotation: {windows: [{cron: "0 9 * * *", duration: 1h, timeZone: Berlin}]}`)
 	e.Await(b, harness.Invalid("rotation.windows[0] has an unknown timeZone"), harness.Ready())

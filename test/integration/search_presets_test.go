@@ -26,18 +26,18 @@ func apiRequests(lines ...string) []apiRequest {
 
 func apiPut(path string) apiRequest { return apiRequest{"PUT " + path, "{}"} }
 
-func bulkRequest(query, operation, index string) apiRequest {
+func bulkRequest(operation, index string) apiRequest {
 	line := fmt.Sprintf(`{%q:{"_index":%q}}`, operation, index) + "\n"
 	if operation != "delete" {
 		line += "{}\n"
 	}
-	return apiRequest{"POST /_bulk" + query, line}
+	return apiRequest{"POST /_bulk", line}
 }
 
 var (
-	bulkCreate    = bulkRequest("", "create", "$INDEX")
-	bulkOverwrite = bulkRequest("", "index", "$INDEX")
-	bulkDelete    = bulkRequest("", "delete", "$INDEX")
+	bulkCreate    = bulkRequest("create", "$INDEX")
+	bulkOverwrite = bulkRequest("index", "$INDEX")
+	bulkDelete    = bulkRequest("delete", "$INDEX")
 	searchOwn     = apiRequest{line: "POST /$INDEX/_search"}
 	multiSearch   = apiRequest{"GET /_msearch", `{"index":["$INDEX"],"ignore_unavailable":true}` + "\n{}\n"}
 	deleteIndex   = apiRequest{line: "DELETE /$INDEX"}
@@ -48,7 +48,7 @@ var (
 	// beyondEveryPreset is what no client must do.
 	beyondEveryPreset = slices.Concat(
 		apiRequests("POST /others/_search", "GET /others/_doc/1", "DELETE /others", "DELETE /$INDEX", "POST /.security-7/_search"),
-		[]apiRequest{bulkRequest("", "create", "others"), apiPut("/_cluster/settings"), apiPut("/$INDEX/_settings")})
+		[]apiRequest{bulkRequest("create", "others"), apiPut("/_cluster/settings"), apiPut("/$INDEX/_settings")})
 )
 
 // A presetCase has a client's requests, as its source makes them once its templates and policies exist.
@@ -119,7 +119,7 @@ var presetCases = map[searchv1alpha1.Preset]presetCase{
 			apiRequests("GET /", "GET /_license", "GET /_ilm/policy/filebeat", "HEAD /_index_template/$INDEX", "GET /_nodes/ingest"),
 			[]apiRequest{apiPut("/_ilm/policy/filebeat"), {"PUT /_index_template/$INDEX", `{"index_patterns":["$INDEX"],"data_stream":{}}`}},
 			apiRequests("GET /_data_stream/$INDEX", "PUT /_data_stream/$INDEX", "GET /_ingest/pipeline/elasticsearch-server"),
-			[]apiRequest{apiPut("/_ingest/pipeline/elasticsearch-server"), bulkCreate, bulkRequest("", "create", ".monitoring-es-8-mb")}),
+			[]apiRequest{apiPut("/_ingest/pipeline/elasticsearch-server"), bulkCreate, bulkRequest("create", ".monitoring-es-8-mb")}),
 		refused: append(apiRequests("DELETE /_data_stream/$INDEX", "DELETE /_data_stream/.monitoring-es-8-mb"), searchOwn, bulkDelete),
 	},
 	// The policies are not in its Metricbeat module, but ECK gives it the right to read them.
@@ -229,7 +229,7 @@ func TestEachPresetAllowsWhatItsClientSendsAndLittleElse(t *testing.T) {
 			prefix := e.Namespace + "." + name
 			check.fields += ", indexPrefix: " + prefix
 			check.indices = []string{prefix + client.afterPrefix}
-			check.refused = append(slices.Clone(check.refused), bulkRequest("", "create", client.indices[0]))
+			check.refused = append(slices.Clone(check.refused), bulkRequest("create", client.indices[0]))
 			checks[name+"-prefixed"] = check
 		}
 		e.checkRights(tc, checks)
@@ -254,9 +254,9 @@ func TestEachIndexPrivilegeAllowsOnlyItsOwnRequests(t *testing.T) {
 		reading     = append(apiRequests("GET /$INDEX/_doc/1", "POST /$INDEX/_search?scroll=1m"), multiSearch)
 		paging      = apiRequests("POST /_search/scroll")
 		adding      = []apiRequest{bulkCreate, {"POST /$INDEX/_doc", "{}"}}
-		removing    = append(apiRequests("POST /$INDEX/_delete_by_query"), bulkDelete, bulkRequest("", "update", "$INDEX"))
+		removing    = append(apiRequests("POST /$INDEX/_delete_by_query"), bulkDelete, bulkRequest("update", "$INDEX"))
 		creating    = apiRequests("PUT /$INDEX-made")
-		addingToNew = []apiRequest{bulkRequest("", "create", "$INDEX-new")}
+		addingToNew = []apiRequest{bulkRequest("create", "$INDEX-new")}
 		viewing     = apiRequests("GET /$INDEX", "GET /$INDEX/_mapping", "GET /$INDEX/_alias")
 		monitoring  = apiRequests("GET /$INDEX/_stats")
 		maintaining = apiRequests("POST /$INDEX/_refresh", "POST /$INDEX/_flush", "POST /$INDEX/_forcemerge")

@@ -70,7 +70,8 @@ func Exemption(want Desired, have Observed) string {
 
 // checkPlanChange returns an error if the patch moves the instance to a plan that is not allowed.
 func (p *Plan) checkPlanChange(want Desired, have Observed) error {
-	unchanged := p.Patch.PlanID == have.Object.PlanID && p.Patch.PlanID == have.Plan.ID
+	stored, confirmed := have.Object.PlanID, have.Plan.ID
+	unchanged := p.Patch.PlanID == stored && stored == confirmed
 	if p.Patch.PlanID == "" || unchanged {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 // there. Only a consumer that knew the namespace is told that it is gone, so that no tenant can probe for names.
 func (r *Reviewer) ExplainDenial(ctx context.Context, review *Review, knewNamespace bool) {
 	link := review.deniedLink
-	state := ""
+	var state string
 	switch terminating, err := r.terminating(ctx, link.Key.Namespace); {
 	case terminating:
 		state = "is being deleted"

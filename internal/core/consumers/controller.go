@@ -123,8 +123,7 @@ func (c *controller) each(ctx context.Context, empty client.ObjectList, keys []s
 func (c *controller) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	err := c.update(ctx, req.NamespacedName)
 	if ctx.Err() != nil {
-		// The provider is stopping. The next process looks at every target.
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, nil //nolint:nilerr // The provider is stopping. The next process looks at every target.
 	}
 	return reconcile.Result{}, errors.Wrapf(client.IgnoreNotFound(err), "cannot update status.atProvider.%s", c.Field)
 }

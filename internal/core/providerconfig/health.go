@@ -92,7 +92,7 @@ func (r *healthReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 		return reconcile.Result{}, nil
 	}
 
-	cfg, m := r.env.Configs.Of(obj), r.monitorOf(req, obj)
+	cfg, m := r.env.Configs.Of(obj), r.monitorOf(req, obj) //nolint:contextcheck // A monitor outlives the reconcile.
 	results := m.latest()
 	complete := fillIn(results, cfg, status, obj.GetGeneration())
 	if left := patience - time.Since(m.began); !complete && left > 0 {

@@ -152,7 +152,7 @@ func parseMillis(text string) int64 {
 	if err != nil {
 		return 0
 	}
-	return int64(millis) //nolint:gosec // It has fewer bits.
+	return int64(millis)
 }
 
 // String is a stored format.

@@ -23,7 +23,7 @@ func (s *LiveState) checkKeepsWorkloads(t *Target) error {
 		runs := s.Objects[e.Ref] != nil && s.plausible(e.Ref)
 		othersKeepIt := len(record.without(s.Claim).Holders) > 0
 		if isWorkload && runs && !rendered[e.Ref] && !othersKeepIt {
-			lost = append(lost, e.Ref.String())
+			lost = append(lost, e.String())
 		}
 	}
 	if len(lost) == 0 {

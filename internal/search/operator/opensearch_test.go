@@ -86,7 +86,7 @@ func TestRenewalOfAnEarlierCluster(t *testing.T) {
 	)
 	for name, tc := range map[string]struct {
 		theirs, edit string
-		days         time.Duration
+		days         int
 		want         renewal
 		warnings     []string
 	}{
@@ -109,7 +109,7 @@ func TestRenewalOfAnEarlierCluster(t *testing.T) {
 			}
 			earlier.SetCreationTimestamp(metav1.NewTime(made))
 			r := request(t, spec, tc.edit)
-			r.Now = made.Add(tc.days * day)
+			r.Now = made.Add(time.Duration(tc.days) * day)
 			p := r.Update(earlier)
 			checkError(t, p.Blocked, "")
 			if diff := cmp.Diff(tc.want, renewalOf(p.Object)); diff != "" {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func dataNodes(name string, count int) string {
 
 // openShiftStatusOf has the nodes of pool a, some of pool b, and further nodes.
 func openShiftStatusOf(health string, joined, inB int, more ...string) string {
-	nodes := append(more, "{deploymentName: logs-cdm-a-1}, {deploymentName: logs-cdm-a-2}, {deploymentName: logs-cdm-a-3}")
+	nodes := slices.Concat(more, []string{"{deploymentName: logs-cdm-a-1}, {deploymentName: logs-cdm-a-2}, {deploymentName: logs-cdm-a-3}"})
 	for i := range inB {
 		nodes = append(nodes, fmt.Sprintf("{deploymentName: logs-d-b-%d}", i+1))
 	}

@@ -90,7 +90,7 @@ func ParseDescribed(data map[string][]byte) (Described, error) {
 	// A certificate without a key is the server's, as in a copy of ECK's public Secret.
 	if _, err := tls.X509KeyPair([]byte(trimmed(KeyCertificate)), []byte(trimmed(KeyPrivateKey))); err != nil {
 		d.UnusableKey = trimmed(KeyPrivateKey) != ""
-		return d, nil
+		return d, nil //nolint:nilerr // The description works without a client certificate.
 	}
 	d.ClientCertificate = trimmed(KeyCertificate)
 	d.ClientKey = trimmed(KeyPrivateKey)

@@ -49,7 +49,7 @@ func main() {
 
 // call returns the status of the reply, or why there is none.
 func call(client *http.Client) string {
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, os.Getenv("url"), nil)
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, os.Getenv("url"), nil) //nolint:gosec // The test gives the address.
 	if err != nil {
 		return err.Error()
 	}
@@ -64,7 +64,7 @@ func call(client *http.Client) string {
 // report tries until it succeeds, so that no refusal goes unseen.
 func report(client *http.Client, outcome string) {
 	query := url.Values{"pod": {os.Getenv("HOSTNAME")}, "user": {os.Getenv("username")}, "outcome": {outcome}}
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, os.Getenv("REPORT_URL")+"?"+query.Encode(), nil)
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, os.Getenv("REPORT_URL")+"?"+query.Encode(), nil) //nolint:gosec // The test gives the address.
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func report(client *http.Client, outcome string) {
 }
 
 func send(client *http.Client, request *http.Request) (status int, err error) {
-	reply, err := client.Do(request)
+	reply, err := client.Do(request) //nolint:gosec // The test gives the address.
 	if err != nil {
 		return 0, err
 	}
