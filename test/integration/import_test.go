@@ -239,7 +239,8 @@ func (e *btp) checkMigrationFromSAP(user string, run func(args ...string) import
 	adopted := e.secretOf(b)
 	e.Check(harness.Diff("the Secret", operatorsSecret(theirs.ID), harness.Strings(adopted)))
 	e.Check(harness.Diff("its UID, and whether it is ours", []any{secret.UID, true}, []any{adopted.UID, metav1.IsControlledBy(adopted, b)}))
-	e.Check(harness.Diff("the schedule", &v1alpha1.RotationStatus{Last: new(metav1.NewTime(rotated)), Next: new(metav1.NewTime(rotated.Add(72 * time.Hour)))}, b.Status.AtProvider.Rotation))
+	at := func(d time.Duration) *metav1.Time { return new(metav1.NewTime(rotated.Add(d))) }
+	e.Check(harness.Diff("the schedule", &v1alpha1.RotationStatus{Issued: at(-time.Hour), Last: at(0), Next: at(72 * time.Hour)}, b.Status.AtProvider.Rotation))
 	e.awaitIDs(smsim.Bindings, stale.ID, current.ID)
 	e.checkCalls(0, sim.Call{Op: "Create"})
 	e.checkCalls(0, sim.Call{Op: "Delete"})
