@@ -31,7 +31,8 @@ func TestConfigOfATarget(t *testing.T) {
 		},
 		"TargetNotAllowed": {
 			objects: objects{target(clusterKind), clusterConfig(patterns{"team-b"}, nil)},
-			err:     `namespace "team-a" may not use`,
+			// The config comes with the error, so that a credential can still be revoked.
+			want: outcome{Denied: true}, err: `namespace "team-a" may not use`,
 		},
 		"TrustIsNotInherited": {
 			objects: objects{target(clusterKind), clusterConfig(nil, patterns{"team-a"})},
