@@ -122,7 +122,7 @@ func (f *fixture) repair(cp *v1alpha1.ControlPlane) {
 	f.Check(harness.Diff("renders", 1, f.provider.Spans("Render")))
 	f.Eventually(func() string {
 		if !slices.ContainsFunc(f.Events(), func(e corev1.Event) bool {
-			return strings.Contains(e.Message, "apply Service istio-system/istiod, because of Service istio-system/istiod: want it, have none")
+			return strings.Contains(e.Message, "apply Service istio-system/istiod, because the spec differs in Service istio-system/istiod: want it, have none")
 		}) {
 			return "no event names the repair"
 		}

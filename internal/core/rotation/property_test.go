@@ -98,7 +98,7 @@ func (m *model) reconcile() {
 		return
 	}
 	for _, c := range seen {
-		m.require(!m.leaked[c.ID] || c.State == Revoking || slices.Contains(plan.Revoke, c), "%s has leaked, and is not revoked at once", c.ID)
+		m.require(!m.leaked[c.ID] || c.State == Revoking || Contains(plan.Revoke, c.ID), "%s has leaked, and is not revoked at once", c.ID)
 	}
 	for _, c := range plan.Revoke {
 		if m.happens(15) {
