@@ -68,12 +68,20 @@ func TestExpiredCredentialIsNeverReady(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newBTP(t)
 			e.account.Set(e.certifying)
-			e.Start(harness.Poll(fastPoll))
+			running := e.Start(harness.Poll(fastPoll))
 			_, b := e.bound()
 			hinder(e, b)
 			e.Step(5*day, b)
 			e.Await(b, harness.Is(expiring, "NoRotation", "expires at", "set spec.forProvider.rotation"), harness.Ready())
 			e.Step(day+time.Minute, b)
+			e.Await(b, harness.Not(ready, "", "expired at"))
+
+			// The next reconcile must keep that message.
+			reconciles := running.Reconciles("app")
+			e.Step(time.Minute, b)
+			e.Eventually(func() string {
+				return harness.Diff("it is reconciled again", true, running.Reconciles("app") > reconciles)
+			})
 			e.Await(b, harness.Not(ready, "", "expired at"))
 		})
 	}

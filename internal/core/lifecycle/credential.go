@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,7 +78,7 @@ func (rec *reconciliation) setExpiring(ctx context.Context, status *v1alpha1.Rot
 	case !now.Before(status.Expires.Time):
 		message := fmt.Sprintf("the credential expired at %s; %s", end, outlook)
 		rec.setTrue(v1alpha1.TypeExpiring, reason, message)
-		if IsReady(rec.mg) {
+		if !meta.WasDeleted(rec.mg) {
 			rec.setCondition(xpv2.Unavailable().WithMessage(message))
 		}
 	case !now.Before(status.RenewAt.Time):
