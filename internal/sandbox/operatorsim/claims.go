@@ -39,8 +39,13 @@ func (rec *reconciliation) claim(ctx context.Context, name string, labels map[st
 		err = rec.Create(ctx, claim)
 	}
 	// The API server adds a finalizer whose controller does not run in the sandbox.
-	if err == nil && (slices.Contains(claim.Finalizers, protection) || !reflect.DeepEqual(claim.OwnerReferences, owners)) {
+	if err == nil && slices.Contains(claim.Finalizers, protection) {
+		before := claim.DeepCopy()
 		controllerutil.RemoveFinalizer(claim, protection)
+		// An update would conflict with the garbage collector, and nothing tries again once the cluster is gone.
+		err = rec.Patch(ctx, claim, client.MergeFrom(before))
+	}
+	if err == nil && !reflect.DeepEqual(claim.OwnerReferences, owners) {
 		claim.OwnerReferences = owners
 		err = rec.Update(ctx, claim)
 	}
