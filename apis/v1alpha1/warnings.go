@@ -1,7 +1,8 @@
 package v1alpha1
 
-// Warnings are messages in a status. A status holds them by pointer, so that it stays comparable.
 // +listType=atomic
+
+// Warnings are messages in a status. A status holds them by pointer, so that it stays comparable.
 type Warnings []string
 
 // NewWarnings returns nil if there are none.

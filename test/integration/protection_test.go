@@ -307,7 +307,7 @@ func TestAdmissionRefusesToDeleteWhatIsProtected(t *testing.T) {
 	}
 
 	mg := all["instance"]
-	for value, protects := range map[string]bool{"True": true, "yes": true, "ture": true, "flase": true, "": true, "false": false, " False\n": false, "NO": false, "off": false, "0": false} {
+	for value, protects := range map[string]bool{"True": true, "yes": true, "ture": true, "flase": true, "": true, "false": false, "False\r\n": false, "NO": false, "off": false, "0": false} {
 		e.Edit(mg, func() { mg.SetAnnotations(map[string]string{v1alpha1.AnnotationProtected: value}) })
 		e.Check(harness.Diff(fmt.Sprintf("%q protects", value), protects, policy.Protected(mg)))
 		e.Check(harness.Diff(fmt.Sprintf("%q is refused", value), protects, strings.Contains(tryDelete(e.Env, mg), refusal)))
