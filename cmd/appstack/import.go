@@ -9,21 +9,16 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
-	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/importer"
 	"github.com/providerappstack/provider-appstack/internal/cli/input"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
-
-const requestTimeout = time.Minute
 
 type importCommand struct {
 	Paths    []string `arg:"" optional:"" help:"The same as -f."`
@@ -100,7 +95,7 @@ func (c *importCommand) run(ctx context.Context, con console) error {
 	if _, err := out.WriteTo(con.out); err != nil {
 		return err
 	}
-	report(con, result, c.kubectlFlags())
+	report(con, result, c.cluster().kubectlFlags())
 	return nil
 }
 
@@ -163,19 +158,10 @@ func (c *importCommand) read(ctx context.Context, con console) ([]input.Resource
 }
 
 func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.Resource, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.Kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.Context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("there is no kubeconfig; give --kubeconfig, or set KUBECONFIG")
-	}
+	config, _, err := c.cluster().load()
 	if err != nil {
-		return nil, errors.Wrap(err, "cannot use the kubeconfig")
+		return nil, err
 	}
-	config.Timeout = requestTimeout
-	config.WarningHandler = rest.NoWarnings{}
-	// The lists are requested one at a time, so they need no rate limit.
-	config.QPS = -1
 	cluster, err := input.Connect(config)
 	if err != nil {
 		return nil, err
@@ -194,20 +180,9 @@ func (c *importCommand) readCluster(ctx context.Context, con console) ([]input.R
 	return all, err
 }
 
-// kubectlFlags point the printed commands at the cluster that was read, because the current
-// context may have resources of the same names.
-func (c *importCommand) kubectlFlags() string {
-	var flags string
-	if c.Kubeconfig != "" {
-		flags += " --kubeconfig " + shellWord(c.Kubeconfig)
-	}
-	if c.Context != "" {
-		flags += " --context " + shellWord(c.Context)
-	}
-	return flags
+func (c *importCommand) cluster() *clusterFlags {
+	return &clusterFlags{Kubeconfig: c.Kubeconfig, Context: c.Context}
 }
-
-func shellWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func report(con console, result *importer.Result, kubectlFlags string) {
 	for _, note := range result.Notes {

@@ -82,7 +82,7 @@ func TestCommandsNameTheClusterThatWasRead(t *testing.T) {
 	command := importCommand{Kubeconfig: "Jo's config", Context: "prod"}
 	result := &importer.Result{Manifests: []importer.Manifest{{}}, Steps: []importer.Step{{Commands: []string{"kubectl delete x"}}}}
 	var notes strings.Builder
-	report(console{err: &notes}, result, command.kubectlFlags())
+	report(console{err: &notes}, result, command.cluster().kubectlFlags())
 	if want := `kubectl delete x --kubeconfig 'Jo'\''s config' --context 'prod'` + "\n"; !strings.HasSuffix(notes.String(), want) {
 		t.Errorf("want %q at the end of:\n%s", want, &notes)
 	}

@@ -3,11 +3,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/pkg/errors"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
@@ -52,8 +54,32 @@ func main() {
 	parser.FatalIfErrorf(err)
 	err = command.Run()
 	stop()
-	if err != nil {
-		command.Errorf("%s", err)
-		os.Exit(1)
+	os.Exit(exitCode(err, command.Errorf))
+}
+
+// An exitError ends the program with a code of its own.
+type exitError struct {
+	code int
+	// cause is nil if the command's output has said all.
+	cause error
+}
+
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("exit code %d", e.code)
 	}
+	return e.cause.Error()
+}
+
+// exitCode reports a command's error, and returns the code to exit with.
+func exitCode(err error, errorf func(string, ...any) *kong.Kong) int {
+	if err == nil {
+		return 0
+	}
+	exit := &exitError{code: 1, cause: err}
+	errors.As(err, &exit)
+	if exit.cause != nil {
+		errorf("%s", exit.cause)
+	}
+	return exit.code
 }
