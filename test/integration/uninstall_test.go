@@ -41,7 +41,7 @@ type estate struct {
 	outside   []string
 }
 
-// ownCluster returns a cluster whose CRDs a test may delete.
+// ownCluster returns a cluster whose CRDs a test may delete. It has no garbage collector yet.
 func ownCluster(t *testing.T) *harness.Env {
 	t.Helper()
 	e := harness.NewBare(t)
@@ -49,10 +49,15 @@ func ownCluster(t *testing.T) *harness.Env {
 	e.Must(err)
 	e.Must(e.Install(append(operators, freshCRDs(e)...)...))
 	e.Must(applyRBAC(t.Context(), e.Cluster))
-	e.Collects, err = e.StartGarbageCollection(t.Context())
+	return e
+}
+
+func startGarbageCollection(e *harness.Env) {
+	e.Helper()
+	var err error
+	e.Collects, err = e.StartGarbageCollection(e.Context())
 	e.Must(err)
 	e.NeedGarbageCollection()
-	return e
 }
 
 // freshCRDs returns copies, since installing a CRD changes it.
@@ -178,6 +183,22 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	e := newEstate(ownCluster(t), true)
 	profile, user := e.resources[0], e.resources[len(e.resources)-1]
 
+	// This round has no garbage collector. While the kind is gone, that may delete the Secret before any provider runs.
+	t.Log("a CRD is removed by force, and the next one serves its deleted resources")
+	e.running.Stop()
+	profiles := e.crd("fargateprofiles")
+	e.Delete(profiles)
+	e.awaitDeletionTimestamp(profile)
+	e.Edit(profiles, func() { profiles.Finalizers = nil })
+	e.AwaitGone(profiles)
+	// Timestamps have whole seconds.
+	time.Sleep(time.Until(profile.GetDeletionTimestamp().Add(time.Second)))
+	e.Must(e.Install(e.crd("fargateprofiles")))
+	e.start()
+	e.AwaitGone(profile)
+	e.takeUpAgain()
+
+	startGarbageCollection(e.Env)
 	t.Log("only a target's kind is removed")
 	e.Delete(e.crd("searchclusters"))
 	e.Await(user, harness.Waiting("waiting for the kind SearchCluster to be installed again"))
@@ -204,26 +225,13 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	e.start()
 	e.checkUninstalled()
 	e.takeUpAgain()
-
-	t.Log("a CRD is removed by force, and the next one serves its deleted resources")
-	e.running.Stop()
-	profiles := e.crd("fargateprofiles")
-	e.Delete(profiles)
-	e.awaitDeletionTimestamp(profile)
-	e.Edit(profiles, func() { profiles.Finalizers = nil })
-	e.AwaitGone(profiles)
-	// Timestamps have whole seconds.
-	time.Sleep(time.Until(profile.GetDeletionTimestamp().Add(time.Second)))
-	e.Must(e.Install(e.crd("fargateprofiles")))
-	e.start()
-	e.AwaitGone(profile)
-	e.takeUpAgain()
 }
 
 func TestMovingToAnotherCluster(t *testing.T) {
 	t.Parallel()
 	old := newEstate(harness.NewConfined(t), false)
 	target := *ownCluster(t)
+	startGarbageCollection(&target)
 	target.Namespace = old.Namespace
 	target.AddNamespace(target.Namespace)
 	for _, name := range []string{"aws", "service-manager", "ext"} {
