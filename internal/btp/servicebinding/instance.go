@@ -37,7 +37,7 @@ func awaitInstance(key client.ObjectKey, state string) error {
 // findInstance checks with Service Manager that the instance in the ServiceInstance's status
 // belongs to that resource, because a tenant can write a status.
 func (i *issuer) findInstance(ctx context.Context) (*boundInstance, error) {
-	key := instanceKey(i.mg)
+	key := btp.InstanceKey(i.mg)
 	si, exists := i.cfg.Target.(*btpv1alpha1.ServiceInstance)
 	if !exists {
 		return nil, fault.MissingTarget(awaitInstance(key, "exist"))
@@ -114,19 +114,8 @@ func (b *boundInstance) revision() string {
 
 // templateData returns what a binding's Secret may say about the instance.
 func (b *boundInstance) templateData(nameFrom btpv1alpha1.InstanceNameSource) payload.Instance {
-	spec, status := b.resource.Spec.ForProvider, b.resource.Status.AtProvider
-	data := payload.Instance{
-		Name:     cmp.Or(status.Name, b.object.Name),
-		ID:       b.object.ID,
-		Offering: cmp.Or(status.ServiceOfferingName, spec.ServiceOfferingName),
-		Plan:     cmp.Or(status.ServicePlanName, spec.ServicePlanName),
-		Tags:     slices.Concat(status.OfferingTags, spec.CustomTags),
-
-		OfferingTagsUnknown: status.ServiceOfferingName == "",
-	}
-	if nameFrom == btpv1alpha1.InstanceNameMetadata {
-		data.Name = b.resource.Name
-	}
+	data := payload.InstanceOf(b.resource, nameFrom)
+	data.Name = cmp.Or(data.Name, b.object.Name)
 	return data
 }
 

@@ -103,7 +103,7 @@ func (i *issuer) secrets() []string {
 func (i *issuer) knowsParameters(o *sm.Object) bool {
 	parameters, err := i.parameters()
 	_, knowsInstance := i.instanceSecrets()
-	same := stampOf(o).Inputs == inputsDigest(o.InstanceID, i.mg, parameters)
+	same := stampOf(o).Inputs == payload.BindingInputs(o.InstanceID, i.mg, parameters)
 	if stampOf(o).Inputs == "" {
 		same = len(parameters.Secrets) == 0
 	}
@@ -120,14 +120,9 @@ func (i *issuer) Resolve(context.Context) credential.Inputs {
 	}
 	inputs.Revision = bound.revision()
 	if parametersErr == nil {
-		inputs.Digest = inputsDigest(bound.object.ID, i.mg, parameters)
+		inputs.Digest = payload.BindingInputs(bound.object.ID, i.mg, parameters)
 	}
 	return inputs
-}
-
-// inputsDigest changes with whatever calls for a new binding. Stamps store it.
-func inputsDigest(instanceID string, mg *resource, parameters payload.Parameters) string {
-	return owner.Hash(instanceID, string(mg.Spec.ForProvider.Name), parameters.Digest())
 }
 
 func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {

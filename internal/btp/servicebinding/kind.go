@@ -2,11 +2,7 @@
 package servicebinding
 
 import (
-	"cmp"
 	"context"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -15,7 +11,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
-	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
 
@@ -32,8 +27,8 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: btpv1alpha1.AddToScheme,
-		References:  references,
-		Target:      func(_ *lifecycle.Env, mg *resource) *access.Target { return target(mg) },
+		References:  btp.BindingReferences,
+		Target:      func(_ *lifecycle.Env, mg *resource) *access.Target { return btp.BindingTarget(mg) },
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			// Each config has its own limiter, since rate limits apply to its credentials.
 			limiters := credential.NewLimiters()
@@ -54,36 +49,4 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 			}
 		},
 	}
-}
-
-func references(mg *resource) []reference.Field {
-	p := &mg.Spec.ForProvider
-	// The reference is immutable, so a selector is ignored once it is set.
-	if p.ServiceInstanceSelector == nil || p.ServiceInstanceRef != nil {
-		return nil
-	}
-	return []reference.Field{{
-		Name:     "serviceInstanceRef",
-		Target:   reference.Target{Kind: btpv1alpha1.ServiceInstanceKind, Groups: []string{btpv1alpha1.Group}, Value: (*unstructured.Unstructured).GetName},
-		Selector: &v1alpha1.Selector{Selector: *p.ServiceInstanceSelector},
-		Fill:     func(v []string) { p.ServiceInstanceRef = &btpv1alpha1.InstanceReference{Name: v[0]} },
-	}}
-}
-
-func target(mg *resource) *access.Target {
-	if mg.Spec.ForProvider.ServiceInstanceRef == nil {
-		return nil
-	}
-	key := instanceKey(mg)
-	instance := &btpv1alpha1.ServiceInstance{}
-	instance.SetGroupVersionKind(btpv1alpha1.GroupVersion.WithKind(btpv1alpha1.ServiceInstanceKind))
-	instance.Namespace, instance.Name = key.Namespace, key.Name
-	link := access.Link{Verb: access.Use, Resource: btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource(), Key: key}
-	return &access.Target{Object: instance, ServiceAccount: mg.Spec.ForProvider.ServiceAccountName, Links: []access.Link{link}}
-}
-
-// instanceKey names the ServiceInstance of a binding whose reference is set.
-func instanceKey(mg *resource) client.ObjectKey {
-	ref := mg.Spec.ForProvider.ServiceInstanceRef
-	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, mg.Namespace), Name: ref.Name}
 }

@@ -124,26 +124,53 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 	if ref == nil {
 		return nil, nil, fault.Invalidf("spec.providerConfigRef is not set; name a config in it")
 	}
-	cfg := &Config{Name: ref.Name, resolver: r}
-
+	var obj client.Object
 	switch ref.Kind {
 	case v1alpha1.ProviderConfigKind:
-		cfg.Namespace = refNamespace
-		pc := &v1alpha1.ProviderConfig{}
-		if err := r.get(ctx, cfg, pc); err != nil {
-			return nil, nil, err
-		}
+		obj = &v1alpha1.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: refNamespace, Name: ref.Name}}
+	case v1alpha1.ClusterProviderConfigKind:
+		obj = &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}
+	default:
+		return nil, nil, fault.Invalidf("providerConfigRef.kind is %q; set it to %s or %s", ref.Kind, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind)
+	}
+	if err := r.get(ctx, obj); err != nil {
+		return nil, nil, err
+	}
+	cfg := New(obj, refNamespace, userNamespace)
+	cfg.resolver = r
+	return cfg, obj, nil
+}
+
+func (r *Resolver) get(ctx context.Context, obj client.Object) error {
+	key := client.ObjectKeyFromObject(obj)
+	named := &Config{Namespace: key.Namespace, Name: key.Name}
+	if err := r.hub.Spec(ctx, obj, key); err != nil {
+		return err
+	}
+	err := r.client.Get(ctx, key, obj)
+	if kerrors.IsNotFound(err) {
+		return named.NotFound()
+	}
+	return errors.Wrapf(err, "cannot get %s", named)
+}
+
+// NotFound returns the error for a resource whose config does not exist.
+func (c *Config) NotFound() error {
+	return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", c)
+}
+
+// New returns a config of either kind, as a resource in userNamespace may use it. refNamespace is
+// where it is named, which differs for a reference across namespaces. The result reads no Secrets.
+func New(obj client.Object, refNamespace, userNamespace string) *Config {
+	cfg := &Config{Namespace: obj.GetNamespace(), Name: obj.GetName(), annotations: obj.GetAnnotations()}
+	switch pc := obj.(type) {
+	case *v1alpha1.ProviderConfig:
 		cfg.Settings = pc.Spec.Settings
 		// A tenant is trusted with its own credentials, and no other namespace is.
 		cfg.targetTrusted = true
 		cfg.Trusted = userNamespace == refNamespace
-		return cfg, pc, nil
 
-	case v1alpha1.ClusterProviderConfigKind:
-		pc := &v1alpha1.ClusterProviderConfig{}
-		if err := r.get(ctx, cfg, pc); err != nil {
-			return nil, nil, err
-		}
+	case *v1alpha1.ClusterProviderConfig:
 		allowed := func(namespace string) bool {
 			return pc.Spec.AllowedNamespaces == nil || v1alpha1.MatchesNamespace(pc.Spec.AllowedNamespaces, namespace)
 		}
@@ -159,24 +186,8 @@ func (r *Resolver) find(ctx context.Context, ref *xpv2.ProviderConfigReference, 
 		if pc.Spec.Istio != nil {
 			cfg.ReleaseURL = pc.Spec.Istio.ReleaseURL
 		}
-		return cfg, pc, nil
-
-	default:
-		return nil, nil, fault.Invalidf("providerConfigRef.kind is %q; set it to %s or %s", ref.Kind, v1alpha1.ProviderConfigKind, v1alpha1.ClusterProviderConfigKind)
 	}
-}
-
-func (r *Resolver) get(ctx context.Context, cfg *Config, into client.Object) error {
-	key := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
-	if err := r.hub.Spec(ctx, into, key); err != nil {
-		return err
-	}
-	err := r.client.Get(ctx, key, into)
-	if kerrors.IsNotFound(err) {
-		return fault.Invalidf("%s does not exist; create it, or name another config in providerConfigRef", cfg)
-	}
-	cfg.annotations = into.GetAnnotations()
-	return errors.Wrapf(err, "cannot get %s", cfg)
+	return cfg
 }
 
 // MayUseProvider returns an error if a tenant's config asks for the provider's own

@@ -3,32 +3,12 @@ package credential
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 )
-
-// schedule returns the resource's schedule, within its config's maxAge.
-func (e *External[T]) schedule() (rotation.Policy, error) {
-	own, err := rotation.ParsePolicy(e.mg.RotationPolicy(), e.mg.ConsumerSettings())
-	used := own.Within(rotation.MaxAge(e.config.Rotation))
-	if e.Static {
-		// The limit still holds for the credentials that this one has replaced.
-		used.Every = own.Every
-	}
-	return used, err
-}
-
-// maxAge returns the config's limit for the published credential, or zero if none applies.
-func (e *External[T]) maxAge() time.Duration {
-	if e.Static {
-		return 0
-	}
-	return rotation.MaxAge(e.config.Rotation)
-}
 
 // ConfigWarnings returns the settings of mg that its config overrides.
 func ConfigWarnings(mg Resource, cfg *config.Config) []string {

@@ -56,7 +56,7 @@ func (e *External[T]) readRecord() {
 	record, ok := rotation.ParseRecord(e.secret.Record())
 	if !ok {
 		schedule, _ := e.schedule()
-		record = recordFromStatus(e.mg, schedule)
+		record = rotation.RecordFromStatus(e.mg, schedule)
 	}
 	if record.Published == "" {
 		record.Serial = e.State.withdrawn.Serial

@@ -53,14 +53,10 @@ func (e *External[T]) isUnconfirmed(cutoffs rotation.Cutoffs) bool {
 
 // hasRevokeRequest reports whether revoke or revoke-before is yet to be carried out, or confirmed.
 func (e *External[T]) hasRevokeRequest() bool {
-	revoke := request(e.mg, v1alpha1.AnnotationRevoke)
-	handled := revoke == e.record.Revoke && revoke == handledRevoke(e.mg)
+	revoke := rotation.Request(e.mg, v1alpha1.AnnotationRevoke)
+	handled := revoke == e.record.Revoke && revoke == rotation.HandledRevoke(e.mg)
 	cutoffs, _ := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
 	return (revoke != "" && !handled) || e.isUnconfirmed(cutoffs)
-}
-
-func handledRevoke(mg Resource) string {
-	return cmp.Or(mg.CredentialStatus().Rotation, &v1alpha1.RotationStatus{}).HandledRevoke
 }
 
 // revokeDue revokes the credentials that the user has asked to revoke, and those whose

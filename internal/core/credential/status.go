@@ -104,30 +104,3 @@ func rotatedCondition(r rotation.Record, expiry rotation.Expiry) xpv2.Condition 
 	}
 	return c
 }
-
-// recordFromStatus keeps the schedule when the Secret has been deleted or stripped.
-func recordFromStatus(mg Resource, schedule rotation.Policy) rotation.Record {
-	status := mg.CredentialStatus()
-	rotated := status.Rotation
-	if rotated == nil {
-		return rotation.Record{}
-	}
-	r := rotation.Record{Rotate: rotated.HandledRotate, Revoke: rotated.HandledRevoke}
-	if history := rotation.History(rotated.Revocations); history.Valid() {
-		r.Revocations = history
-	}
-	if status.ID == "" || rotated.Last == nil {
-		return r
-	}
-	r.Published = status.ID
-	r.SwitchedAt = rotated.Last.UTC()
-	for _, retired := range rotated.Retired {
-		since := retired.RevokeAt.Add(-schedule.Overlap).UTC()
-		if mg.ManagedStatus().ObservedGeneration != mg.GetGeneration() {
-			// The spec has been edited, so revokeAt may have been computed from another overlap.
-			since = r.SwitchedAt
-		}
-		r.Retired = append(r.Retired, rotation.Retired{ID: retired.ID, Since: since})
-	}
-	return r
-}

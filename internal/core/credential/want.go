@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -13,41 +11,22 @@ import (
 
 // wanted reads what the resource asks for. With an error it returns values that are safe to go on with.
 func (e *External[T]) wanted(inputs Inputs) (rotation.Want, error) {
-	mg := e.mg
-	schedule, scheduleErr := e.schedule()
-	latest := schedule.Latest(e.maxAge())
-	windows, err := rotation.ParseWindows(mg.RotationPolicy())
-	if err != nil {
-		// No window is known to be open, so only the config's limit calls for a scheduled rotation.
-		schedule.Every = latest
-	}
-	last, lastErr := rotation.ParseLastRotation(mg.GetAnnotations()[v1alpha1.AnnotationLastRotation])
-	revokeBefore, _ := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
-	rotateBefore, _ := e.cutoffs(v1alpha1.AnnotationRotateBefore)
-	return rotation.Want{
-		Policy:        schedule,
-		Windows:       windows,
-		Latest:        latest,
-		Delivered:     e.delivered,
-		LastRotation:  last,
-		Inputs:        inputs.Digest,
-		Revision:      inputs.Revision,
-		Rebind:        inputs.Rebind,
-		Rotate:        request(mg, v1alpha1.AnnotationRotate),
-		Revoke:        request(mg, v1alpha1.AnnotationRevoke),
-		RevokeBefore:  revokeBefore,
-		RotateBefore:  rotateBefore,
-		HandledRevoke: handledRevoke(mg),
-		Issued:        issuedByStatus(mg.CredentialStatus()),
-		OwnsSecret:    e.secret.Controlled(),
-		JustIssued:    e.State.lastSerial,
-		Key:           rand.Text(),
-		CreatedAt:     mg.GetCreationTimestamp().Time,
-	}, cmp.Or(scheduleErr, lastErr)
+	want, err := rotation.NewWant(e.mg, e.config.Rotation, e.Static)
+	want.RevokeBefore, _ = e.cutoffs(v1alpha1.AnnotationRevokeBefore)
+	want.RotateBefore, _ = e.cutoffs(v1alpha1.AnnotationRotateBefore)
+	want.Inputs = inputs.Digest
+	want.Revision = inputs.Revision
+	want.Rebind = inputs.Rebind
+	want.Delivered = e.delivered
+	want.OwnsSecret = e.secret.Controlled()
+	want.JustIssued = e.State.lastSerial
+	want.Key = rand.Text()
+	return want, err
 }
 
-func request(mg Resource, annotation string) string {
-	return strings.TrimSpace(mg.GetAnnotations()[annotation])
+// schedule returns the resource's schedule, within its config's maxAge.
+func (e *External[T]) schedule() (rotation.Policy, error) {
+	return rotation.Schedule(e.mg, e.config.Rotation, e.Static)
 }
 
 // cutoffs returns the valid values of revoke-before or rotate-before on the resource, its target and its config.
@@ -63,19 +42,4 @@ func (e *External[T]) checkTimes() error {
 	_, revokeErr := e.cutoffs(v1alpha1.AnnotationRevokeBefore)
 	_, rotateErr := e.cutoffs(v1alpha1.AnnotationRotateBefore)
 	return cmp.Or(revokeErr, rotateErr, windowsErr)
-}
-
-// issuedByStatus takes the last switch for the time of issue, where an earlier release has recorded no other.
-func issuedByStatus(status *v1alpha1.CredentialObservation) map[string]time.Time {
-	rotated := cmp.Or(status.Rotation, &v1alpha1.RotationStatus{})
-	issued := map[string]time.Time{}
-	for _, retired := range rotated.Retired {
-		if retired.Issued != nil {
-			issued[retired.ID] = retired.Issued.UTC()
-		}
-	}
-	if at := cmp.Or(rotated.Issued, rotated.Last); at != nil {
-		issued[status.ID] = at.UTC()
-	}
-	return issued
 }

@@ -77,6 +77,10 @@ func (h *Hub) Spec(ctx context.Context, obj client.Object, key client.ObjectKey)
 }
 
 func (h *Hub) subscribe(ctx context.Context, obj client.Object, key client.ObjectKey, on predicate) error {
+	// A command runs once, and so has no Hub.
+	if h == nil {
+		return nil
+	}
 	kind, err := apiutil.GVKForObject(obj, h.scheme)
 	if err != nil {
 		return errors.Wrap(err, "cannot tell the kind to watch")

@@ -32,7 +32,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: eksv1alpha1.AddToScheme,
-		References:  references,
+		References:  eks.References,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			c := &connector{
 				clock:   env.Clock,

@@ -6,7 +6,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -15,24 +14,7 @@ import (
 
 // setStatus sets the status, Ready and the external name from a profile.
 func setStatus(mg *resource, p *profile.Profile) {
-	o := eksv1alpha1.FargateProfileObservation{
-		Name:                p.Name,
-		FargateProfileArn:   p.ARN,
-		Status:              p.Status,
-		Region:              p.Region,
-		ClusterName:         p.Cluster,
-		PodExecutionRoleArn: p.Role,
-		Subnets:             p.Subnets,
-		Tags:                p.Tags,
-		HealthIssues:        p.Issues,
-	}
-	if !p.CreatedAt.IsZero() {
-		o.CreatedAt = new(metav1.NewTime(p.CreatedAt))
-	}
-	for _, s := range p.Selectors {
-		o.Selectors = append(o.Selectors, eksv1alpha1.ObservedPodSelector(s))
-	}
-	mg.Status.AtProvider = o
+	mg.Status.AtProvider = p.Observation()
 	mg.SetConditions(readiness(p))
 	owner.FollowExternalName(mg, p.Name)
 }

@@ -86,12 +86,7 @@ func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 	}
 	i.target = t
 
-	// A user's rights are edited in place, so only a key's rights are an input.
-	inputs := []string{string(i.want.Type), i.want.ServiceAccount, i.want.CommonName}
-	if i.want.Type == v1alpha1.CredentialAPIKey {
-		inputs = append(inputs, operator.Asked(i.want, t.Offer.Engine).String())
-	}
-	i.digest = owner.Digest(inputs...)
+	i.digest = operator.Inputs(i.want, t.Offer.Engine)
 	return credential.Inputs{Digest: i.digest, NotReady: i.checkVersion()}
 }
 

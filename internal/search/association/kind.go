@@ -5,16 +5,14 @@ import (
 	"context"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
-	"github.com/providerappstack/provider-appstack/internal/core/reference"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/core/secrettemplate"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 	"github.com/providerappstack/provider-appstack/internal/search/target"
@@ -40,7 +38,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 	return lifecycle.Kind[*resource, state]{
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
-		References:  references,
+		References:  grant.References,
 		Target:      target.Links,
 		Reasons:     &lifecycle.Reasons{Ready: v1alpha1.ReasonEstablished, Pending: v1alpha1.ReasonPending, Failed: v1alpha1.ReasonFailed},
 		Connector:   connector,
@@ -86,20 +84,4 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			BeforeIssue: func(rotation.Stamp) { i.reserveUser() },
 		}), nil
 	}
-}
-
-func references(mg *resource) []reference.Field {
-	p := &mg.Spec.ForProvider
-	// targetRef is immutable, so the selector is ignored once it is set.
-	if p.TargetSelector == nil || p.TargetRef != nil {
-		return nil
-	}
-	return []reference.Field{{
-		Name:     "targetRef",
-		Target:   reference.Target{Kind: v1alpha1.SearchClusterKind, Groups: []string{v1alpha1.Group}, Value: (*unstructured.Unstructured).GetName},
-		Selector: &appstack.Selector{Selector: *p.TargetSelector},
-		Fill: func(v []string) {
-			p.TargetRef = &v1alpha1.TargetReference{Kind: v1alpha1.TargetSearchCluster, Name: v[0]}
-		},
-	}}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
 
 // IssuedTypes returns the types of credential that the provider creates on a cluster.
@@ -22,4 +23,14 @@ func CredentialID(t v1alpha1.CredentialType, name string) string { return string
 func TypeOf(id string) v1alpha1.CredentialType {
 	t, _, _ := strings.Cut(id, "/")
 	return v1alpha1.CredentialType(t)
+}
+
+// Inputs returns a digest that changes with whatever calls for a new credential. Stamps store it.
+func Inputs(c v1alpha1.Credential, engine Engine) string {
+	inputs := []string{string(c.Type), c.ServiceAccount, c.CommonName}
+	// A user's rights are edited in place, so only a key's rights are an input.
+	if c.Type == v1alpha1.CredentialAPIKey {
+		inputs = append(inputs, Asked(c, engine).String())
+	}
+	return owner.Digest(inputs...)
 }

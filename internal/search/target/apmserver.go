@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
 // apmServerResolver resolves an ApmServer of ECK's. All of its clients share one token.
 var apmServerResolver = componentResolver{
-	resource:      kube.Resource{Group: "apm.k8s.elastic.co", Version: "v1", Resource: "apmservers"},
+	resource:      operator.TargetResource(v1alpha1.TargetAPMServer),
 	serviceSuffix: "-apm-http",
 	port:          8200,
 	token:         apmToken,

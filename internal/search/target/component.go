@@ -14,6 +14,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
@@ -35,7 +36,7 @@ type componentResolver struct {
 }
 
 func (c componentResolver) Links(_ *lifecycle.Env, a *v1alpha1.Association) access.Target {
-	return access.Target{Links: credentialLinks(a, c.resource.GroupResource(), Key(a), nil)}
+	return access.Target{Links: grant.Links(a, c.resource.GroupResource(), Key(a), nil)}
 }
 
 func (c componentResolver) Resolve(ctx context.Context, r Request) (*Target, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
@@ -36,7 +37,7 @@ func (elasticsearchResolver) Admin(ctx context.Context, r Request) (*Server, err
 }
 
 func elasticsearchLinks(a *v1alpha1.Association, key client.ObjectKey) []access.Link {
-	return credentialLinks(a, operator.For(v1alpha1.OperatorECK).Traits().Resources[0].GroupResource(), key, nil)
+	return grant.Links(a, operator.For(v1alpha1.OperatorECK).Traits().Resources[0].GroupResource(), key, nil)
 }
 
 func (r Request) elasticsearchAdmin(ctx context.Context, key client.ObjectKey) (*Server, error) {

@@ -1,10 +1,13 @@
 package target
 
-import "github.com/providerappstack/provider-appstack/internal/core/kube"
+import (
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+)
 
 // enterpriseSearchResolver resolves an EnterpriseSearch of ECK's.
 var enterpriseSearchResolver = componentResolver{
-	resource:      kube.Resource{Group: "enterprisesearch.k8s.elastic.co", Version: "v1", Resource: "enterprisesearches"},
+	resource:      operator.TargetResource(v1alpha1.TargetEnterpriseSearch),
 	serviceSuffix: "-ent-http",
 	port:          3002,
 }

@@ -3,13 +3,14 @@ package target
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
 // fleetServerResolver resolves an Agent of ECK's that runs Fleet Server.
 var fleetServerResolver = componentResolver{
-	resource:      kube.Resource{Group: "agent.k8s.elastic.co", Version: "v1alpha1", Resource: "agents"},
+	resource:      operator.TargetResource(v1alpha1.TargetAgent),
 	serviceSuffix: "-agent-http",
 	port:          8220,
 	check:         checkFleetServer,

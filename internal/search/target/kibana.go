@@ -13,6 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
@@ -50,7 +51,7 @@ func (kibanaResolver) Links(env *lifecycle.Env, a *v1alpha1.Association) access.
 // kibanaLinks returns the rights that follow from the Kibana's elasticsearchRef.
 func kibanaLinks(a *v1alpha1.Association, kibana *operator.Kibana) []access.Link {
 	if kibana.Elasticsearch.Name == "" {
-		return credentialLinks(a, operator.KibanaResource().GroupResource(), Key(a), nil)
+		return grant.Links(a, operator.KibanaResource().GroupResource(), Key(a), nil)
 	}
 	return elasticsearchLinks(a, kibana.Elasticsearch)
 }

@@ -13,6 +13,7 @@ import (
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
 
@@ -115,7 +116,7 @@ func TestLinksWithGrants(t *testing.T) {
 		if tc.permitted != "" {
 			a.Annotations = map[string]string{v1alpha1.AnnotationPermitted: `{"type":"User","indices":[{"patterns":["` + tc.permitted + `"],"privileges":["read"]}]}`}
 		}
-		got := credentialLinks(a, schema.GroupResource{Resource: "searchclusters"}, Key(a), grants)
+		got := grant.Links(a, schema.GroupResource{Resource: "searchclusters"}, Key(a), grants)
 		if diff := cmp.Diff(append([]string{"use searchclusters shared/logs"}, tc.want...), describe(got)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

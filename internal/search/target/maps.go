@@ -1,10 +1,13 @@
 package target
 
-import "github.com/providerappstack/provider-appstack/internal/core/kube"
+import (
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+)
 
 // mapsResolver resolves an ElasticMapsServer of ECK's.
 var mapsResolver = componentResolver{
-	resource:      kube.Resource{Group: "maps.k8s.elastic.co", Version: "v1alpha1", Resource: "elasticmapsservers"},
+	resource:      operator.TargetResource(v1alpha1.TargetElasticMapsServer),
 	serviceSuffix: "-ems-http",
 	port:          8080,
 	needsLicence:  true,

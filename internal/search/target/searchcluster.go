@@ -17,6 +17,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
@@ -36,11 +37,11 @@ func (searchClusterResolver) Links(env *lifecycle.Env, a *v1alpha1.Association) 
 		if err != nil {
 			return nil, err
 		}
-		if !exists && mayRestOnAGrant(a) {
+		if !exists && grant.MayRestOnOne(a) {
 			// The owner has withdrawn nothing. The credential ends as any does whose target is gone.
 			return nil, nil
 		}
-		return credentialLinks(a, searchClusters(), key, grants), nil
+		return grant.Links(a, searchClusters(), key, grants), nil
 	}
 	return access.Target{Object: sc, Links: []access.Link{{Verb: access.Use, Resource: searchClusters(), Key: key}}, MoreLinks: moreLinks}
 }

@@ -1,4 +1,4 @@
-package fargateprofile
+package eks
 
 import (
 	"cmp"
@@ -6,11 +6,13 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
 )
 
-func references(mg *resource) []reference.Field {
+// References lists the fields of a profile that other providers' resources can fill.
+func References(mg *eksv1alpha1.FargateProfile) []reference.Field {
 	p := &mg.Spec.ForProvider
 	return []reference.Field{{
 		Name:     "clusterName",
