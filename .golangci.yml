@@ -120,7 +120,7 @@ linters:
             - {pkg: github.com/providerappstack/provider-appstack, desc: a system imports no other system}
         # Decisions, which the CLI also calls.
         pure:
-          files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/istiod/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "**/internal/core/secrettemplate/**", "!$test"]
+          files: ["**/internal/eks/profile/**", "**/internal/btp/payload/**", "**/internal/btp/instance/**", "**/internal/search/operator/**", "**/internal/mesh/render/**", "**/internal/mesh/overlay/**", "**/internal/mesh/istiod/**", "**/internal/mesh/install/**", "**/internal/core/rotation/**", "**/internal/core/warning/**", "**/internal/core/secrettemplate/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/providerappstack/provider-appstack/apis/

@@ -35,30 +35,52 @@ func File(name string, stdin io.Reader, limits Limits) ([]Resource, error) {
 	return Read(name, file, limits)
 }
 
-// Path is File, but for a folder it reads each .yaml, .yml and .json file in it and
-// below it. Names that begin with a dot are left out.
+// Path is File, but for a folder it reads each file that InFolder returns.
 func Path(name string, stdin io.Reader, limits Limits) ([]Resource, error) {
-	if info, err := os.Stat(name); name == Stdin || err != nil || !info.IsDir() {
+	if !IsFolder(name) {
 		return File(name, stdin, limits)
 	}
+	files, err := InFolder(name)
+	if err != nil {
+		return nil, err
+	}
 	var all []Resource
+	for _, file := range files {
+		found, err := File(file, nil, limits)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range found {
+			r.FromFolder = true
+			all = append(all, r)
+		}
+	}
+	return all, nil
+}
+
+// IsFolder reports whether name is a folder, or a link to one.
+func IsFolder(name string) bool {
+	info, err := os.Stat(name)
+	return name != Stdin && err == nil && info.IsDir()
+}
+
+// InFolder returns each .yaml, .yml and .json file in a folder and below it. Names that begin
+// with a dot are left out.
+func InFolder(folder string) ([]string, error) {
+	var files []string
 	// Walk through os.DirFS, so that the folder itself may be a symbolic link.
-	err := fs.WalkDir(os.DirFS(name), ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
 		switch {
 		case err != nil:
-			return errors.Wrap(err, name)
+			return errors.Wrap(err, folder)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case hidden, entry.IsDir(), !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			return nil
 		}
-		found, err := File(filepath.Join(name, path), nil, limits)
-		for _, r := range found {
-			r.FromFolder = true
-			all = append(all, r)
-		}
-		return err
+		files = append(files, filepath.Join(folder, path))
+		return nil
 	})
-	return all, err
+	return files, err
 }

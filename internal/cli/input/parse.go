@@ -1,6 +1,7 @@
 package input
 
 import (
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -24,6 +25,21 @@ type Limits struct {
 	ResourceValues int
 }
 
+// A FileError says why a file cannot be read as YAML or JSON.
+type FileError struct {
+	File string
+	// Line is 0 for an error about the whole file.
+	Line int
+	Err  error
+}
+
+func (e *FileError) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
 // Read returns the resources of YAML or JSON, with lists unpacked. name is for messages.
 func Read(name string, file io.Reader, limits Limits) ([]Resource, error) {
 	content, err := io.ReadAll(io.LimitReader(file, int64(limits.Bytes)+1))
@@ -31,7 +47,7 @@ func Read(name string, file io.Reader, limits Limits) ([]Resource, error) {
 		return nil, err
 	}
 	if len(content) > limits.Bytes {
-		return nil, errors.Errorf("%s: the file is larger than the limit of %d MiB", name, limits.Bytes>>20)
+		return nil, &FileError{File: name, Err: errors.Errorf("the file is larger than the limit of %d MiB", limits.Bytes>>20)}
 	}
 	source := text.Decode(content)
 	parser := tree.Parser{LargeAliases: true, Verbatim: verbatim, MaxResource: limits.ResourceValues}
@@ -41,7 +57,7 @@ func Read(name string, file io.Reader, limits Limits) ([]Resource, error) {
 	}
 	documents, err := parse(source)
 	if at := new(tree.LineError); errors.As(err, &at) {
-		return nil, errors.Errorf("%s:%d: %v", name, at.Line, at.Err)
+		return nil, &FileError{File: name, Line: at.Line, Err: at.Err}
 	}
 	all := make([]Resource, 0, len(documents))
 	for i := range documents {

@@ -53,10 +53,16 @@ func (r Resource) At(path string) string {
 	if !r.Has("") {
 		return r.source
 	}
+	file, line := r.Position(path)
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// Position is At in two parts. The line is 0 for a resource that is not from a file.
+func (r Resource) Position(path string) (file string, line int) {
 	for path != "" && !r.Has(path) {
 		path = Parent(path)
 	}
-	return fmt.Sprintf("%s:%d", r.source, r.Line(path))
+	return r.source, r.Line(path)
 }
 
 // NotAResource returns the error for a document that is not a Kubernetes resource.

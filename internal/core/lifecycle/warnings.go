@@ -11,35 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/core/warning"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
 const maxWarnings = 16
 
-// withWarnings is a managed resource whose kind has warnings of its own in the status.
-type withWarnings interface{ Warnings() []string }
-
-// warningsOf returns what is legal, and likely not what the user wants.
-func warningsOf(mg Managed) []string {
-	warnings := annotationWarnings(mg)
-	if c, ok := mg.(withCredential); ok {
-		// Synced reports a schedule that does not parse.
-		schedule, _ := rotation.ParsePolicy(c.RotationPolicy(), nil)
-		warnings = append(warnings, schedule.Warnings()...)
-	}
-	if w, ok := mg.(withWarnings); ok {
-		warnings = append(warnings, w.Warnings()...)
-	}
-	return warnings
-}
-
 // setWarnings shows each warning as a line of the condition Warning, which is absent while there are none.
 func (rec *reconciliation) setWarnings() {
 	RemoveConditions(rec.mg, v1alpha1.TypeWarning)
 	var lines []string
-	for _, warning := range warningsOf(rec.mg) {
-		lines = append(lines, text.Shorten(warning, maxEvent))
+	for _, message := range warning.Of(rec.mg) {
+		lines = append(lines, text.Shorten(message, maxEvent))
 	}
 	if len(lines) == 0 {
 		return
@@ -53,9 +36,9 @@ func (rec *reconciliation) setWarnings() {
 func (rec *reconciliation) warningEvents() []event.Event {
 	lines := func(mg Managed) []string { return strings.Split(mg.GetCondition(v1alpha1.TypeWarning).Message, "\n") }
 	var events []event.Event
-	for _, warning := range lines(rec.mg) {
-		if warning != "" && !slices.Contains(lines(rec.before), warning) {
-			events = append(events, event.Warning(reasonWarning, errors.New(warning)))
+	for _, line := range lines(rec.mg) {
+		if line != "" && !slices.Contains(lines(rec.before), line) {
+			events = append(events, event.Warning(reasonWarning, errors.New(line)))
 		}
 	}
 	return events

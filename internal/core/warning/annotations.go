@@ -1,4 +1,4 @@
-package lifecycle
+package warning
 
 import (
 	"fmt"
@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/lib/near"
 )
@@ -39,28 +40,38 @@ var keptAnnotations = []string{
 }
 
 // annotationWarnings names the annotations and labels that were meant for the provider, and do nothing.
-func annotationWarnings(mg Managed) []string {
-	_, hasCredential := mg.(withCredential)
-	_, isTarget := mg.(consumers.Target)
-	var warnings []string
-	for key := range mg.GetAnnotations() {
-		if warning := checkAnnotation(key, hasCredential, isTarget); warning != "" {
-			warnings = append(warnings, warning)
+func annotationWarnings(o metav1.Object) []Warning {
+	_, hasCredential := o.(withCredential)
+	isTarget := passesOnCutoffs(o)
+	var warnings []Warning
+	for key := range o.GetAnnotations() {
+		if message := checkAnnotation(key, hasCredential, isTarget); message != "" {
+			warnings = append(warnings, Warning{Field: "metadata.annotations." + key, Message: message})
 		}
 	}
 	for _, key := range []string{v1alpha1.AnnotationRevokeBefore, v1alpha1.AnnotationRotateBefore} {
 		// A resource with a credential reports this in Synced.
-		if _, err := rotation.ParseCutoff(mg.GetAnnotations(), key, "this resource"); err != nil && isTarget {
-			warnings = append(warnings, err.Error())
+		if _, err := rotation.ParseCutoff(o.GetAnnotations(), key, "this resource"); err != nil && isTarget {
+			warnings = append(warnings, Warning{Field: "metadata.annotations." + key, Message: err.Error()})
 		}
 	}
-	for key := range mg.GetLabels() {
+	for key := range o.GetLabels() {
 		if _, known := userAnnotations[key]; known {
-			warnings = append(warnings, fmt.Sprintf("the label %s does nothing; make it an annotation", key))
+			warnings = append(warnings, Warning{Field: "metadata.labels." + key, Message: fmt.Sprintf("the label %s does nothing; make it an annotation", key)})
 		}
 	}
-	slices.Sort(warnings)
+	slices.SortFunc(warnings, func(a, b Warning) int { return strings.Compare(a.Message, b.Message) })
 	return warnings
+}
+
+// passesOnCutoffs reports whether revoke-before and rotate-before on o cover others' credentials.
+func passesOnCutoffs(o metav1.Object) bool {
+	switch o.(type) {
+	case withConsumers, *v1alpha1.ProviderConfig, *v1alpha1.ClusterProviderConfig:
+		return true
+	default:
+		return false
+	}
 }
 
 func checkAnnotation(key string, hasCredential, isTarget bool) string {

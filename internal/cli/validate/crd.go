@@ -1,5 +1,3 @@
-// Package validate validates a new resource against the provider's CRDs. It uses the API server's
-// own validators, so the CLI needs no cluster and repeats no rule.
 package validate
 
 import (
@@ -22,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/memo"
+	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/package/crds"
 )
 
@@ -34,7 +33,12 @@ type kind struct {
 	rules     *cel.Validator
 }
 
-// load returns nil for a kind that is not the provider's.
+// validatorsOf returns nil for a kind that is not the provider's.
+func validatorsOf(gk schema.GroupKind) (*kind, error) {
+	k, err := kinds.Try(gk, func() (*kind, error) { return load(gk) })
+	return k, errors.Wrapf(err, "cannot use the CRD of %s", gk)
+}
+
 func load(wanted schema.GroupKind) (*kind, error) {
 	content, err := crds.FS.ReadFile(wanted.Group + "_" + strings.ToLower(wanted.Kind) + "s.yaml")
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,12 +68,15 @@ func load(wanted schema.GroupKind) (*kind, error) {
 // Create returns the errors for which the API server would refuse to create u, apart from those
 // in its metadata. It returns none for a kind that is not the provider's.
 func Create(ctx context.Context, u *unstructured.Unstructured) (field.ErrorList, error) {
-	gk := u.GroupVersionKind().GroupKind()
-	k, err := kinds.Try(gk, func() (*kind, error) { return load(gk) })
+	k, err := validatorsOf(u.GroupVersionKind().GroupKind())
 	if err != nil || k == nil {
-		return nil, errors.Wrapf(err, "cannot use the CRD of %s", gk)
+		return nil, err
 	}
-	stored := u.DeepCopy().Object
+	return k.admit(ctx, u.DeepCopy().Object), nil
+}
+
+// admit gives an object its defaults, and validates it.
+func (k *kind) admit(ctx context.Context, stored tree.Map) field.ErrorList {
 	defaulting.PruneNonNullableNullsWithoutDefaults(stored, k.structure)
 	defaulting.Default(stored, k.structure)
 	errs := validation.ValidateCustomResource(nil, stored, k.fields)
@@ -78,5 +85,5 @@ func Create(ctx context.Context, u *unstructured.Unstructured) (field.ErrorList,
 	if len(errs) == 0 && k.rules != nil {
 		errs, _ = k.rules.Validate(ctx, nil, k.structure, stored, nil, celconfig.RuntimeCELCostBudget)
 	}
-	return errs, nil
+	return errs
 }

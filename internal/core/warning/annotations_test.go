@@ -1,4 +1,4 @@
-package lifecycle
+package warning
 
 import (
 	"strings"
