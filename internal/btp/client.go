@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 )
@@ -28,9 +30,15 @@ func readAccess(ctx context.Context, c *config.Config) (servicemanager.Access, e
 	if err != nil {
 		return servicemanager.Access{}, err
 	}
+	return AccessIn(c, secret)
+}
+
+// AccessIn reads the Secret that a config's serviceManager section names.
+func AccessIn(c *config.Config, secret *corev1.Secret) (servicemanager.Access, error) {
+	ref := c.ServiceManager.Credentials.SecretRef
 	fields := secret.Data
 	if ref.Key != "" {
-		key, err := c.SecretValue(ctx, &ref)
+		key, err := c.ValueIn(secret, ref)
 		if err != nil {
 			return servicemanager.Access{}, err
 		}

@@ -33,7 +33,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 			// Each config has its own limiter, since rate limits apply to its credentials.
 			limiters := credential.NewLimiters()
 			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
-				req.Resource.Status.AtProvider.Warnings = v1alpha1.NewWarnings(credential.ConfigWarnings(req.Resource, req.Config))
+				req.Resource.Status.AtProvider.Warnings = v1alpha1.NewWarnings(req.Config.CredentialWarnings(req.Resource))
 				manager, err := btp.Client(ctx, req.Config, clients)
 				if err != nil {
 					return nil, err

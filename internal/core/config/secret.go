@@ -62,6 +62,11 @@ func (c *Config) SecretValue(ctx context.Context, ref *v1alpha1.SecretRef) ([]by
 	if err != nil {
 		return nil, err
 	}
+	return c.ValueIn(secret, *ref)
+}
+
+// ValueIn returns the key that ref names, from its Secret.
+func (c *Config) ValueIn(secret *corev1.Secret, ref v1alpha1.SecretRef) ([]byte, error) {
 	value, ok := secret.Data[ref.Key]
 	if !ok {
 		return nil, attributed{fault.Invalidf("Secret %s has no key %q, only [%s]; add the key, or correct secretRef.key in %s",

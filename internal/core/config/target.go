@@ -50,7 +50,7 @@ func (r *Resolver) ForTarget(ctx context.Context, mg, target resource.ModernMana
 		return cfg, err
 	}
 	if found {
-		cfg.Warnings = ignoredReference(mg.GetProviderConfigReference(), ref, client.ObjectKeyFromObject(target).String())
+		cfg.Warnings = IgnoredReference(mg.GetProviderConfigReference(), ref, client.ObjectKeyFromObject(target).String())
 	}
 	meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationTargetConfig: ref.Kind + "/" + ref.Name})
 	return cfg, nil

@@ -54,9 +54,9 @@ func (r *Resolver) byName(ctx context.Context, from metav1.Object, t Target, ref
 }
 
 func (r *Resolver) bySelector(ctx context.Context, from metav1.Object, t Target, s *v1alpha1.Selector) ([]*unstructured.Unstructured, error) {
-	selector, err := labels.Set(s.MatchLabels).AsValidatedSelector()
+	selector, err := parseSelector(s)
 	if err != nil {
-		return nil, fault.Invalidf("the selector's matchLabels are not valid Kubernetes labels; correct them")
+		return nil, err
 	}
 	what := fmt.Sprintf("a %s with the labels {%s}", t.Kind, labels.Set(s.MatchLabels))
 	if matchesController(s) {
@@ -141,9 +141,9 @@ func (r *Resolver) installed(t Target, apiVersion string) ([]*apimeta.RESTMappin
 	groups := t.Groups
 	var versions []string
 	if apiVersion != "" {
-		gv, err := schema.ParseGroupVersion(apiVersion)
-		if err != nil || gv.Version == "" || !slices.Contains(t.Groups, gv.Group) {
-			return nil, fault.Invalidf("apiVersion is %q; set it to <group>/<version>, with one of the groups %s", apiVersion, strings.Join(t.Groups, ", "))
+		gv, err := t.parseAPIVersion(apiVersion)
+		if err != nil {
+			return nil, err
 		}
 		groups = []string{gv.Group}
 		versions = []string{gv.Version}

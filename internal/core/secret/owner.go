@@ -40,6 +40,11 @@ func WrittenBy(s *corev1.Secret, mg resource.Managed) bool {
 	return s.Annotations[annotationWrittenBy] == writerPrefix(mg)+string(mg.GetUID())
 }
 
+// Adopts reports whether mg may take over a Secret that it did not make.
+func Adopts(mg metav1.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(mg.GetAnnotations()[v1alpha1.AnnotationAdoptSecret]), "true")
+}
+
 // CheckNotKept returns an error if the Secret lacks an owner reference only because it is to outlive another resource.
 func CheckNotKept(s *corev1.Secret, mg resource.Managed) error {
 	writer := s.Annotations[annotationWrittenBy]

@@ -133,7 +133,7 @@ func (h *Handle) CheckWritable() error {
 		return fault.Invalidf("Secret %q belongs to %s %s; name another in writeConnectionSecretToRef, or delete it if that resource is gone", h.key.Name, h.stored.Annotations[annotationKind], mark)
 	case h.stored.Type == corev1.SecretTypeServiceAccountToken:
 		return fault.Invalidf("Secret %q is a ServiceAccount's token; name another in writeConnectionSecretToRef", h.key.Name)
-	case !strings.EqualFold(strings.TrimSpace(h.mg.GetAnnotations()[v1alpha1.AnnotationAdoptSecret]), "true"):
+	case !Adopts(h.mg):
 		return fault.Invalidf(`Secret %q exists and was not made by this resource; name another in writeConnectionSecretToRef, or take it over with the annotation %s: "true"`, h.key.Name, v1alpha1.AnnotationAdoptSecret)
 	case h.claim.ReadOnly:
 		return fault.Invalidf("Secret %q is not taken over while this resource only observes; widen managementPolicies when you are ready", h.key.Name)

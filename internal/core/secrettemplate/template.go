@@ -60,6 +60,9 @@ func (t *Template) Render(data Data) (secret.Content, error) {
 	return parseSecret(output)
 }
 
+// DependsOnCredentials reports whether Render might not have failed with other credentials.
+func DependsOnCredentials(err error) bool { return errors.Is(err, errDependsOnCredentials) }
+
 // Try renders placeholder credentials, to find errors that any real ones would cause too.
 // It is for credentials whose keys are not known yet, and dataWith returns all that the template sees.
 func (t *Template) Try(dataWith func(credentials Data) Data) error {
@@ -78,7 +81,7 @@ func (t *Template) Try(dataWith func(credentials Data) Data) error {
 			// This is what index gives for a key that has no placeholder.
 			err = t.checkPlaceholderOutput(strings.ReplaceAll(output, "<no value>", value))
 		}
-		if err == nil || errors.Is(err, errDependsOnCredentials) {
+		if err == nil || DependsOnCredentials(err) {
 			return nil
 		}
 	}

@@ -101,7 +101,7 @@ func (e *external) checkName(ctx context.Context, target *install.Target) error 
 	case name == "" || name == target.Name():
 		return nil
 	case e.claim.Adopt != "":
-		return fault.Invalidf("the annotation %s is %q, but the spec installs %s (<Istio namespace>/<revision>); make them agree", meta.AnnotationKeyExternalName, name, target.Name())
+		return install.CheckAdopted(name, target.Name())
 	}
 	if installed, err := e.Recognizes(ctx); !installed {
 		return err

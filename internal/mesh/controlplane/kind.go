@@ -12,7 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
@@ -42,8 +42,8 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 				mg, cfg := req.Resource, req.Config
 				// A namespace that is no longer trusted may still delete the mesh that it installed.
 				uninstalling := meta.WasDeleted(mg) && !lifecycle.Unbound(mg)
-				if !cfg.Trusted && !uninstalling {
-					return nil, fault.Invalidf("a mesh has power over its whole cluster, so namespace %q must be in the trustedNamespaces of %s; ask for that, or name another config in providerConfigRef", mg.Namespace, cfg)
+				if err := install.CheckTrusted(cfg.Trusted, mg.Namespace, cfg.String()); err != nil && !uninstalling {
+					return nil, err
 				}
 				cluster, err := cfg.Cluster(ctx, env.Clusters)
 				if err != nil {

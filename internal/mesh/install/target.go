@@ -110,7 +110,7 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 }
 
 // Name is the external name.
-func (t *Target) Name() string { return t.Namespace + "/" + t.Revision }
+func (t *Target) Name() string { return Name(t.Namespace, t.Revision) }
 
 // onlySpelling reports whether a live document is the rendered one in its canonical spelling.
 // Earlier releases of the provider wrote that, and an upgrade must not rewrite it.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/schema"
@@ -23,20 +24,53 @@ func Check(operator json.RawMessage, version string) (errors, warnings Findings,
 	}
 	r.checkFields()
 
+	r.values = r.givenValues()
+	r.checkIstiodValues(r.givesIstiod())
+	r.checkValues()
+	return r.errors, r.warnings, nil
+}
+
+// givenValues returns the values that the spec itself sets, with no profile below them.
+func (r *render) givenValues() tree.Map {
 	section := func(key string) tree.Map { return tree.Get[tree.Map](r.given, key) }
-	r.values = tree.Merge(section("values"), tree.Map{"meshConfig": tree.Merge(section("meshConfig"))}, section("unvalidatedValues"))
+	values := tree.Merge(section("values"), tree.Map{"meshConfig": tree.Merge(section("meshConfig"))}, section("unvalidatedValues"))
 	// Render turns these into text.
 	for _, path := range []string{"revision", "global.hub", "global.istioNamespace"} {
-		r.values = tree.Merge(r.values, tree.At(path, r.text(path)))
+		values = tree.Merge(values, tree.At(path, asText(tree.Get[any](values, path))))
 	}
+	return values
+}
+
+// givesIstiod reports whether the spec runs an istiod, going by the name of its profile.
+func (r *render) givesIstiod() bool {
 	profile := tree.Get[string](r.given, "profile")
 	enabled, chosen := tree.Get[any](r.given, "components.pilot.enabled").(bool)
 	if !chosen {
 		enabled = profile != "empty"
 	}
-	r.checkIstiodValues(enabled && profile != "remote")
-	r.checkValues()
-	return r.errors, r.warnings, nil
+	return enabled && profile != "remote"
+}
+
+// An Outline is what a spec installs, as far as can be told with no release.
+type Outline struct {
+	// Revision is never empty.
+	Namespace, Revision string
+	HasIstiod           bool
+}
+
+// OutlineOf returns the Outline of an IstioOperator's spec.
+func OutlineOf(operator json.RawMessage) (Outline, error) {
+	given, err := tree.FromJSON(operator)
+	if err != nil {
+		return Outline{}, err
+	}
+	r := &render{given: given}
+	r.values = r.givenValues()
+	return Outline{
+		Namespace: cmp.Or(r.namespace(), defaultNamespace),
+		Revision:  cmp.Or(r.text("revision"), asText(given["revision"]), defaultName),
+		HasIstiod: r.givesIstiod(),
+	}, nil
 }
 
 // SpecShape returns the shape of an IstioOperator's spec, in which values and meshConfig are any maps.

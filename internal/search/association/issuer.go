@@ -92,7 +92,7 @@ func (i *issuer) Resolve(ctx context.Context) credential.Inputs {
 
 func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	_, connectionErr := i.target.Connection()
-	err := cmp.Or(i.target.Offer.Check(i.want), i.checkAnnotations(), i.checkVersion(), connectionErr, i.templateErr(), i.checkStatusSaved())
+	err := cmp.Or(i.target.Offer.Check(i.want), operator.CheckAnnotations(i.mg, i.claim, i.want.Type), i.checkVersion(), connectionErr, i.templateErr(), i.checkStatusSaved())
 	switch {
 	case err != nil:
 		return err
@@ -113,18 +113,6 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 		return checkCertManagement(i.server.Cluster)
 	case i.keys() != nil:
 		return i.checkCreator(ctx)
-	default:
-		return nil
-	}
-}
-
-func (i *issuer) checkAnnotations() error {
-	rotationRequested := i.mg.Annotations[appstack.AnnotationRevoke] != "" || i.mg.Annotations[appstack.AnnotationRotate] != ""
-	switch {
-	case i.claim.Adopt != "":
-		return fault.Invalidf("an Association adopts nothing, since passwords and keys cannot be read back; remove the annotation %s", meta.AnnotationKeyExternalName)
-	case i.want.Type == v1alpha1.CredentialPassThrough && rotationRequested:
-		return fault.Invalidf("a login that is passed through cannot be rotated or revoked here; change it in the target's Secret, and remove the annotations %s and %s", appstack.AnnotationRotate, appstack.AnnotationRevoke)
 	default:
 		return nil
 	}
@@ -231,6 +219,6 @@ func (i *issuer) setStatus(id string) {
 		status.URL = connection.URL
 		status.Version = i.target.Version
 		status.Serverless = i.target.Serverless
-		status.Warnings = appstack.NewWarnings(slices.Concat(credential.ConfigWarnings(i.mg, i.request.Config), i.target.Warnings(), i.keyWarnings(id)))
+		status.Warnings = appstack.NewWarnings(slices.Concat(i.request.Config.CredentialWarnings(i.mg), i.target.Warnings(), i.keyWarnings(id)))
 	}
 }

@@ -52,7 +52,7 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 		mg := req.Resource
 		if mg.Status.AtProvider.ID == "" {
 			// Once there is a credential, setStatus sets these together with the target's.
-			mg.Status.AtProvider.Warnings = appstack.NewWarnings(credential.ConfigWarnings(mg, req.Config))
+			mg.Status.AtProvider.Warnings = appstack.NewWarnings(req.Config.CredentialWarnings(mg))
 		}
 		resolver, err := target.For(mg)
 		if err != nil {

@@ -15,6 +15,27 @@ type Offer struct {
 	HasLogin, KeyOnly bool
 }
 
+// ComponentOffer returns the offer of one of ECK's kinds that has no users of its own.
+func ComponentOffer(kind string, hasLogin bool) Offer {
+	return Offer{Engine: Engine("ECK's " + kind), HasLogin: hasLogin}
+}
+
+// PossibleOffers returns the widest offers that a target of a kind can turn out to make.
+func PossibleOffers(kind v1alpha1.TargetKind) []Offer {
+	switch kind {
+	case v1alpha1.TargetSearchCluster:
+		return []Offer{{Engine: Elasticsearch}, {Engine: OpenSearch}, {Engine: OpenShift}}
+	case v1alpha1.TargetElasticsearch:
+		return []Offer{{Engine: Elasticsearch}}
+	case v1alpha1.TargetKibana:
+		return []Offer{{Engine: Elasticsearch}, {Engine: Unmanaged, HasLogin: true}}
+	case v1alpha1.TargetSecret:
+		return []Offer{{Engine: Elasticsearch, HasLogin: true}, {Engine: OpenSearch, HasLogin: true}, {Engine: Serverless, HasLogin: true}}
+	default:
+		return []Offer{ComponentOffer(string(kind), kind == v1alpha1.TargetAPMServer)}
+	}
+}
+
 // Types returns the supported types of credential.
 func (o Offer) Types() []v1alpha1.CredentialType {
 	var types []v1alpha1.CredentialType

@@ -54,7 +54,7 @@ func (c componentResolver) Resolve(ctx context.Context, r Request) (*Target, err
 
 	t := &Target{
 		Name:                     u.GetKind() + " " + r.key().String(),
-		Offer:                    operator.Offer{Engine: operator.Engine("ECK's " + u.GetKind()), HasLogin: c.token != nil},
+		Offer:                    operator.ComponentOffer(u.GetKind(), c.token != nil),
 		demandsClientCertificate: operator.DemandsClientCertificate(u),
 	}
 	switch err := r.reachComponent(ctx, t, ns, component); {

@@ -173,6 +173,9 @@ func (r Request) orphanedCluster(ctx context.Context) (*Cluster, error) {
 
 // sharedValues reads the keys that a SearchCluster shares, and no others.
 func (r Request) sharedValues(ctx context.Context, title string, secrets []v1alpha1.SharedSecret) (map[string][]byte, error) {
+	if err := operator.CheckSharedKeys(title, secrets); err != nil {
+		return nil, err
+	}
 	ns := r.localNamespace()
 	values := map[string][]byte{}
 	for _, shared := range secrets {
@@ -181,9 +184,6 @@ func (r Request) sharedValues(ctx context.Context, title string, secrets []v1alp
 			return nil, cmp.Or(err, fault.Missing(fault.Queuedf("waiting for Secret %s/%s, which %s shares, to exist", ns.Name, shared.Name, title)))
 		}
 		for _, key := range shared.Keys {
-			if _, twice := values[key]; twice {
-				return nil, fault.Invalidf("%s shares the key %q twice; ask for its sharedSecrets to be corrected", title, key)
-			}
 			value, ok := secret.Data[key]
 			if !ok {
 				return nil, fault.Missing(fault.Queuedf("waiting for Secret %s/%s, which %s shares, to have the key %q", ns.Name, shared.Name, title, key))
