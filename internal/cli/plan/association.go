@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"reflect"
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
+)
+
+func associationTarget(a *searchv1alpha1.Association) client.ObjectKey {
+	ref := a.Spec.ForProvider.TargetRef
+	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, a.Namespace), Name: ref.Name}
+}
+
+// awaitsTarget reports whether a consumer's selector has found no target yet.
+func awaitsTarget(o client.Object) bool {
+	switch mg := o.(type) {
+	case *btpv1alpha1.ServiceBinding:
+		return mg.Spec.ForProvider.ServiceInstanceRef == nil
+	case *searchv1alpha1.Association:
+		return mg.Spec.ForProvider.TargetRef == nil
+	default:
+		return false
+	}
+}
+
+func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *searchv1alpha1.Association) error {
+	want := after.Spec.ForProvider.Credential
+	cluster, _ := e.config.Target.(*searchv1alpha1.SearchCluster)
+	clusterBefore := cluster
+	if target := p.edits[dependency(after)]; target != nil && cluster != nil {
+		clusterBefore, _ = target.before.(*searchv1alpha1.SearchCluster)
+	}
+	if !p.checkAccess(ctx, e, neededRights(e, before, clusterBefore), neededRights(e, after, cluster)) {
+		return nil
+	}
+	offer, offered := findOffer(e, after, cluster)
+	if !offered {
+		return nil
+	}
+	checkMinVersion(e, after, cluster)
+
+	status := after.Status.AtProvider
+	static := !operator.IsIssued(want.Type)
+	switch {
+	case status.ID == "":
+		if e.begin(after, "the search cluster") {
+			p.firstCredential(e, after)
+		}
+		return nil
+	case static && status.ID != string(want.Type), !static && !operator.IsIssued(operator.TypeOf(status.ID)):
+		p.rotate(ctx, e, after, "its type changes")
+		return nil
+	}
+
+	had := before.Spec.ForProvider.Credential
+	p.decideCredential(ctx, e, after, issued{inputs: operator.Inputs(had, offer.Engine), wantedInputs: operator.Inputs(want, offer.Engine), static: static})
+	if e.Action == Rotate {
+		return nil
+	}
+	if want.Type == searchv1alpha1.CredentialUser && policy.Allows(after, policy.Update) {
+		compareUsers(e, had, want, offer.Engine)
+	}
+	sharesOthers := clusterBefore != nil && !reflect.DeepEqual(clusterBefore.Spec.ForProvider.SharedSecrets, cluster.Spec.ForProvider.SharedSecrets)
+	hasOtherURL := clusterBefore != nil && clusterBefore.Spec.ForProvider.URL != cluster.Spec.ForProvider.URL
+	if sharesOthers || hasOtherURL || e.changes("secretTemplate") {
+		e.rewritesSecret(after, after.Spec.ForProvider.SecretTemplate != "")
+	}
+	return nil
+}
+
+// neededRights returns what an Association needs on its target, or nil. The cluster is nil for another kind of target.
+func neededRights(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) *access.Target {
+	if a == nil || awaitsTarget(a) || a.Spec.ForProvider.TargetRef.Kind == searchv1alpha1.TargetSecret {
+		return nil
+	}
+	kind, key := a.Spec.ForProvider.TargetRef.Kind, associationTarget(a)
+	var grants []searchv1alpha1.Grant
+	if cluster != nil {
+		grants = cluster.Spec.ForProvider.Grants
+	}
+	links := grant.Links(a, operator.TargetResource(kind).GroupResource(), key, grants)
+	hasHiddenRule := kind == searchv1alpha1.TargetKibana || (kind == searchv1alpha1.TargetSearchCluster && cluster == nil)
+	if hasHiddenRule && len(links) > 1 {
+		// Whether escalate is needed, and on what, depends on an object that was not read.
+		links = links[:1]
+		if e.before == nil || e.changes("credential", "serviceAccountName") {
+			e.unknownf("These rights go beyond the namespace's own indices. If the cluster is another namespace's, they need a grant or the verb escalate there.")
+		}
+	}
+	return &access.Target{ServiceAccount: a.Spec.ForProvider.ServiceAccountName, Links: links}
+}
+
+// findOffer returns what the target may offer, and refuses a credential that no such target can give.
+func findOffer(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) (operator.Offer, bool) {
+	want := a.Spec.ForProvider.Credential
+	possible := operator.PossibleOffers(a, cluster)
+	accepting := slices.DeleteFunc(slices.Clone(possible), func(o operator.Offer) bool { return o.Check(want) != nil })
+	if len(accepting) == 0 {
+		e.stopsAt(possible[0].Check(want))
+		return operator.Offer{}, false
+	}
+	if len(accepting) < len(possible) && (e.before == nil || e.changes("credential")) {
+		e.unknownf("Only the target can tell whether it has such a credential.")
+	}
+	return accepting[0], true
+}
+
+func checkMinVersion(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) {
+	minVersion, running := a.Spec.ForProvider.MinVersion, a.Status.AtProvider.Version
+	if cluster != nil {
+		running = cmp.Or(cluster.Spec.ForProvider.Version, running)
+	}
+	if minVersion != "" && running != "" && !a.Status.AtProvider.Serverless && !operator.Reached(running, minVersion) {
+		e.warn("minVersion: the target runs " + running + ", so this is not Ready, and gets no new credential, until that is upgraded")
+	}
+}
+
+func compareUsers(e *edit, had, want searchv1alpha1.Credential, engine operator.Engine) {
+	if !carriedOut(e.before) || isRefused(e.before) {
+		e.unknownf("Its last edit is not carried out, so only the search cluster can tell which rights the user has.")
+	}
+	sameRights := operator.Translate(had, engine).String() == operator.Translate(want, engine).String()
+	sameRoles := sets.New(had.Roles...).Equal(sets.New(want.Roles...))
+	if !sameRights || !sameRoles {
+		e.do(Update)
+		e.effectf("The user's rights change in place. The password stays, and nothing restarts.")
+	}
+	if !sameRoles && len(want.Roles) > 0 {
+		e.unknownf("Only the search cluster can tell whether it has the roles.")
+	}
+}

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/cli/validate"
+)
+
+func keyOf(f validate.Finding) live.Key {
+	kind, _ := live.ParseKind(f.Kind)
+	return live.Key{Kind: kind, Namespace: f.Namespace, Name: f.Name}
+}
+
+func describe(f validate.Finding) string {
+	if f.Field == "" {
+		return f.Message
+	}
+	return shortField(f.Field) + ": " + f.Message
+}
+
+func (e *edit) report(f validate.Finding) {
+	if f.Severity == validate.Error {
+		e.refuse(describe(f))
+	} else {
+		e.warn(describe(f))
+	}
+}
+
+// checkSpec runs the checks of appstack validate on one resource. It leaves out what the
+// provider has accepted before, since a check does not stop what runs already.
+func (e *edit) checkSpec() {
+	var accepted []validate.Finding
+	if e.before != nil && !isRefused(e.before) {
+		accepted = validate.Spec(e.before)
+	}
+	for _, f := range validate.Spec(e.after) {
+		if !slices.Contains(accepted, f) {
+			e.report(f)
+		}
+	}
+}
+
+// checkTogether finds the resources in the files that get in each other's way, such as two new
+// ones with one Secret. The other steps compare each with the cluster.
+func (p *planner) checkTogether(context.Context) error {
+	var unchanged, edited []validate.Document
+	for _, e := range p.sortedEdits() {
+		switch document := (validate.Document{Key: e.key, Object: e.after}); {
+		case e.edited():
+			edited = append(edited, document)
+		case e.after != nil:
+			unchanged = append(unchanged, document)
+		}
+	}
+	// Of two that collide, the later one gets the finding.
+	together := &validate.Files{Documents: slices.Concat(unchanged, edited)}
+	for _, f := range together.Across() {
+		e := p.edits[keyOf(f)]
+		if e.edited() && f.Severity == validate.Error && (e.before == nil || e.changes(shortField(f.Field))) {
+			e.report(f)
+		}
+	}
+	return nil
+}
+
+// decideConfig plans for a provider config. Its resources have plans of their own.
+func decideConfig(e *edit) {
+	if !e.edited() {
+		return
+	}
+	e.do(Update)
+	if e.before == nil {
+		e.do(Create)
+	}
+	e.checkSpec()
+	if e.before == nil || e.changes("spec.aws.credentials", "spec.aws.assumeRoleChain", "spec.aws.endpoint", "spec.serviceManager.credentials", "spec.kubernetes") {
+		e.unknownf("Only a login can tell whether the credentials work, and which account they lead to.")
+	}
+}
+

@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
+)
+
+// maxNamed keeps a list of resources to a line or two.
+const maxNamed = 8
+
+// prune adds an edit for each resource that the selector matches, and that the files lack.
+func (p *planner) prune(ctx context.Context) error {
+	if !p.Prune {
+		return nil
+	}
+	for _, kind := range live.Kinds {
+		namespaces := p.namespaces
+		if p.AllNamespaces || !kind.Namespaced() {
+			namespaces = []string{""}
+		}
+		for _, namespace := range namespaces {
+			if err := p.pruneIn(ctx, kind, namespace); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *planner) pruneIn(ctx context.Context, kind live.Kind, namespace string) error {
+	all, err := p.list(ctx, kind, namespace)
+	if live.IsForbidden(err) && !kind.Namespaced() && !p.AllNamespaces {
+		// A tenant could not delete one either.
+		return nil
+	}
+	for key, o := range all {
+		// A composed resource has its composite's labels, and was never in the files.
+		applied := metav1.GetControllerOf(o) == nil && p.Selector.Matches(labels.Set(o.GetLabels()))
+		if !applied || p.edits[key] != nil || meta.WasDeleted(o) {
+			continue
+		}
+		e := &edit{Item: newItem(key), before: o}
+		p.edits[key] = e
+		if err := client.IgnoreNotFound(p.cluster.Delete(ctx, copyOf(o), client.DryRunAll)); err != nil {
+			if err := p.reject(ctx, e, "delete", err); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func (p *planner) decideDeletion(ctx context.Context, e *edit) error {
+	e.do(Delete)
+	mg, isManaged := e.before.(live.Managed)
+	switch {
+	case !isManaged:
+		return p.awaitUsers(ctx, e, live.ManagedKinds...)
+	case isPaused(mg):
+		e.effectf("It is paused, so it stays in Terminating until it is resumed.")
+	case policy.Protected(mg) && policy.Allows(mg, policy.Delete):
+		e.refuse("the annotation " + v1alpha1.AnnotationProtected + " holds up the deletion; remove it, or leave Delete out of managementPolicies")
+		return nil
+	}
+
+	if name := secretName(mg); name != "" && !policy.Protected(mg) {
+		p.secretGoes(ctx, e, name)
+	}
+	if !policy.Allows(mg, policy.Delete) {
+		e.effectf("What it manages stays, since managementPolicies lack Delete.")
+		return nil
+	}
+	if err := kinds[e.key.Kind].deletion(ctx, p, e); err != nil {
+		return err
+	}
+	if kind, isTarget := consumerKinds[e.key.Kind]; isTarget {
+		return p.awaitUsers(ctx, e, kind)
+	}
+	return nil
+}
+
+// awaitUsers names the resources that stay, and so hold up a deletion.
+func (p *planner) awaitUsers(ctx context.Context, e *edit, userKinds ...live.Kind) error {
+	var users []string
+	for _, kind := range userKinds {
+		all, err := p.visible(ctx, kind, e)
+		if err != nil {
+			return err
+		}
+		for key, o := range all {
+			if other := p.edits[key]; other != nil {
+				o = other.after
+			}
+			if mg, stays := o.(live.Managed); stays && dependency(mg) == e.key {
+				users = append(users, key.String())
+			}
+		}
+	}
+	if len(users) > 0 {
+		e.effectf("The deletion waits for as long as these use it: %s.", listSome(users))
+	}
+	return nil
+}
+
+// listSome sorts names, and leaves out those past maxNamed.
+func listSome(names []string) string {
+	names = slices.Sorted(slices.Values(names))
+	if len(names) > maxNamed {
+		return strings.Join(names[:maxNamed], ", ") + ", and " + strconv.Itoa(len(names)-maxNamed) + " more"
+	}
+	return strings.Join(names, ", ")
+}

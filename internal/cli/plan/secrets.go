@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/btp/payload"
+	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/core/secret"
+)
+
+// secretsInFiles returns the Secrets that the files hold, with their stringData in their data.
+func (p *planner) secretsInFiles() map[client.ObjectKey]*corev1.Secret {
+	all, _ := p.inFiles.get(struct{}{}, func() (map[client.ObjectKey]*corev1.Secret, error) {
+		all := map[client.ObjectKey]*corev1.Secret{}
+		for _, r := range p.files.Others {
+			s := &corev1.Secret{Data: map[string][]byte{}}
+			// One that does not decode may be encrypted, as by SOPS.
+			if r.Kind() != "Secret" || r.Group() != "" || r.Has("sops") || decode(r.Map(), s) != nil {
+				continue
+			}
+			for key, value := range s.StringData {
+				s.Data[key] = []byte(value)
+			}
+			if s.Namespace == "" {
+				s.Namespace = p.Namespace
+			}
+			all[client.ObjectKeyFromObject(s)] = s
+		}
+		return all, nil
+	})
+	return all
+}
+
+func decode(fields map[string]any, into client.Object) error {
+	encoded, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+// secretAfter is secret, once the files are applied.
+func (p *planner) secretAfter(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+	if s := p.secretsInFiles()[key]; s != nil {
+		return s, nil
+	}
+	return p.secret(ctx, key)
+}
+
+// changesSecret reports whether the files give a Secret other data. It is true if that cannot be told.
+func (p *planner) changesSecret(ctx context.Context, key client.ObjectKey) bool {
+	after := p.secretsInFiles()[key]
+	if after == nil {
+		return false
+	}
+	before, err := p.secret(ctx, key)
+	return err != nil || !reflect.DeepEqual(before.Data, after.Data)
+}
+
+// changesParameterSecret reports whether the files change a Secret of parametersFrom.
+func (p *planner) changesParameterSecret(ctx context.Context, o client.Object) bool {
+	for _, from := range brokerInput(o).ParametersFrom {
+		if p.changesSecret(ctx, client.ObjectKey{Namespace: o.GetNamespace(), Name: from.SecretKeyRef.Name}) {
+			return true
+		}
+	}
+	return false
+}
+
+// brokerInput is empty for a kind that has no parameters.
+func brokerInput(o client.Object) btpv1alpha1.BrokerInput {
+	switch mg := o.(type) {
+	case *btpv1alpha1.ServiceInstance:
+		return mg.Spec.ForProvider.BrokerInput
+	case *btpv1alpha1.ServiceBinding:
+		return mg.Spec.ForProvider.BrokerInput
+	default:
+		return btpv1alpha1.BrokerInput{}
+	}
+}
+
+// parameters are those of an instance or a binding.
+type parameters struct {
+	before, after payload.Parameters
+	// err is what is wrong with the new ones.
+	err error
+	// partial says that both lack those from Secrets, which the user may not read.
+	partial bool
+}
+
+func (p *planner) parameters(ctx context.Context, e *edit) parameters {
+	type getter func(context.Context, client.ObjectKey) (*corev1.Secret, error)
+	read := func(in btpv1alpha1.BrokerInput, get getter) (payload.Parameters, error) {
+		return payload.ReadParameters(in, func(name string) (*corev1.Secret, error) {
+			return get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: name})
+		})
+	}
+	before, after := brokerInput(e.before), brokerInput(e.after)
+	var all parameters
+	var beforeErr error
+	all.before, beforeErr = read(before, p.secret)
+	all.after, all.err = read(after, p.secretAfter)
+
+	var forbidden *live.ForbiddenError
+	if !errors.As(all.err, &forbidden) && !errors.As(beforeErr, &forbidden) {
+		return all
+	}
+	if e.before == nil || e.changes("parametersFrom") || p.changesParameterSecret(ctx, e.after) {
+		e.unknownf("You may not %s, so the parameters from Secrets were not compared.", forbidden.Right)
+	}
+	all.partial = true
+	all.before, _ = read(btpv1alpha1.BrokerInput{Parameters: before.Parameters}, p.secret)
+	all.after, all.err = read(btpv1alpha1.BrokerInput{Parameters: after.Parameters}, p.secret)
+	return all
+}
+
+// secretName returns "" for a resource that publishes nothing.
+func secretName(o client.Object) string {
+	switch mg := o.(type) {
+	case credentialResource:
+		return mg.SecretName()
+	case live.Managed:
+		if ref := mg.GetWriteConnectionSecretToReference(); ref != nil {
+			return ref.Name
+		}
+	}
+	return ""
+}
+
+// checkSecretName refuses a new name for the connection Secret, if another's Secret has that.
+func (p *planner) checkSecretName(ctx context.Context, e *edit, mg live.Managed) error {
+	key := client.ObjectKey{Namespace: e.Namespace, Name: secretName(mg)}
+	if key.Name == "" || (key.Name == secretName(e.before) && carriedOut(e.before)) {
+		return nil
+	}
+	exists, err := p.secretMeta(ctx, key)
+	if live.IsForbidden(err) {
+		e.unknownf("Secret %s may exist already: %s.", key.Name, err)
+		return nil
+	}
+	if exists == nil {
+		return err
+	}
+	stored, err := p.secret(ctx, key)
+	switch _, hasCredential := mg.(credentialResource); {
+	case kerrors.IsNotFound(err):
+		return nil
+	case err != nil:
+		return err
+	case hasCredential && e.config.OwnerID == "" && stored.Labels[v1alpha1.LabelPublishedBy] != "":
+		e.unknownf("Secret %s exists. The provider takes it only if it has this resource's owner mark.", key.Name)
+	case hasCredential:
+		e.stopsAt(secret.CheckWritable(stored, mg, e.config.Claim(mg)))
+	case resource.ConnectionSecretMustBeControllableBy(mg.GetUID())(ctx, stored, nil) != nil:
+		e.refuse("Secret " + key.Name + " exists and was not made by this resource; name another in writeConnectionSecretToRef")
+	default:
+		e.stopsAt(secret.CheckNotKept(stored, mg))
+	}
+	return nil
+}
