@@ -29,6 +29,7 @@ Examples:
 
 type cli struct {
 	Sandbox sandboxCommand `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
+	Plan    planCommand    `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
 	Render  renderCommand  `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
 	Import  importCommand  `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
 	Version versionCommand `cmd:"" help:"Print the version."`

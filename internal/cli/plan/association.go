@@ -1,9 +1,9 @@
 package plan
 
 import (
-	"reflect"
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -105,7 +105,7 @@ func neededRights(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha
 // findOffer returns what the target may offer, and refuses a credential that no such target can give.
 func findOffer(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) (operator.Offer, bool) {
 	want := a.Spec.ForProvider.Credential
-	possible := operator.PossibleOffers(a, cluster)
+	possible := possibleOffers(a, cluster)
 	accepting := slices.DeleteFunc(slices.Clone(possible), func(o operator.Offer) bool { return o.Check(want) != nil })
 	if len(accepting) == 0 {
 		e.stopsAt(possible[0].Check(want))
@@ -115,6 +115,19 @@ func findOffer(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.S
 		e.unknownf("Only the target can tell whether it has such a credential.")
 	}
 	return accepting[0], true
+}
+
+func possibleOffers(a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) []operator.Offer {
+	switch {
+	case cluster != nil:
+		return []operator.Offer{{Engine: operator.For(cluster.Spec.ForProvider.Operator).Traits().Engine}}
+	case a.Status.AtProvider.Serverless:
+		return []operator.Offer{{Engine: operator.Serverless, HasLogin: true}}
+	case awaitsTarget(a):
+		return operator.PossibleOffers(searchv1alpha1.TargetSearchCluster)
+	default:
+		return operator.PossibleOffers(a.Spec.ForProvider.TargetRef.Kind)
+	}
 }
 
 func checkMinVersion(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) {

@@ -13,6 +13,17 @@ func keyOf(f validate.Finding) live.Key {
 	return live.Key{Kind: kind, Namespace: f.Namespace, Name: f.Name}
 }
 
+// Unreadable returns the errors that have kept a file, or a resource in one, from being read.
+func Unreadable(files *validate.Files) []validate.Finding {
+	read := map[live.Key]bool{}
+	for _, document := range files.Documents {
+		read[document.Key] = document.Key.Name != ""
+	}
+	return slices.DeleteFunc(slices.Clone(files.Findings), func(f validate.Finding) bool {
+		return f.Severity != validate.Error || read[keyOf(f)]
+	})
+}
+
 func describe(f validate.Finding) string {
 	if f.Field == "" {
 		return f.Message
@@ -79,4 +90,3 @@ func decideConfig(e *edit) {
 		e.unknownf("Only a login can tell whether the credentials work, and which account they lead to.")
 	}
 }
-

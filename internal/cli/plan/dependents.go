@@ -131,5 +131,6 @@ func usedElsewhere(e *edit) bool {
 		return !e.key.Kind.Namespaced()
 	}
 	listed := target.GetConsumers()
-	return slices.ContainsFunc(listed.Items, func(c appstack.Consumer) bool { return c.Namespace != e.Namespace })
+	hasUnlisted := int(listed.Count) > len(listed.First)
+	return hasUnlisted || slices.ContainsFunc(listed.First, func(c appstack.Consumer) bool { return c.Namespace != e.Namespace })
 }

@@ -1,14 +1,14 @@
 package plan
 
 import (
-	"slices"
 	"context"
 	"maps"
+	"slices"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 func decideProfile(_ context.Context, _ *planner, e *edit, before, after *eksv1alpha1.FargateProfile) error {

@@ -12,17 +12,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/providerappstack/provider-appstack/internal/search/grant"
-	"github.com/providerappstack/provider-appstack/internal/btp"
-	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/btp"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/reference"
+	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/near"
+	"github.com/providerappstack/provider-appstack/internal/search/grant"
 )
 
 // A step adds to a resource's plan. It returns an error only if the plan cannot be made.
@@ -42,6 +42,8 @@ var kinds = map[live.Kind]kind{
 	live.FargateProfile:  {config.AWS, referencesOf(eks.References), typed(decideProfile), profileDeletion},
 	live.ServiceInstance: {config.ServiceManager, nil, typed(decideInstance), instanceDeletion},
 	live.ServiceBinding:  {config.ServiceManager, referencesOf(btp.BindingReferences), typed(decideBinding), credentialDeletion},
+	live.SearchCluster:   {"", nil, typed(decideSearchCluster), searchClusterDeletion},
+	live.ControlPlane:    {"", nil, typed(decideControlPlane), controlPlaneDeletion},
 	live.Association:     {"", referencesOf(grant.References), typed(decideAssociation), credentialDeletion},
 }
 

@@ -108,14 +108,14 @@ func (r *reads) secret(ctx context.Context, key client.ObjectKey) (*corev1.Secre
 	})
 }
 
-// workloads returns those with pods that use a Secret.
-func (r *reads) workloads(ctx context.Context, secret client.ObjectKey) ([]rollout.Workload, error) {
+// workloads returns those with pods that would miss a change of a Secret now.
+func (r *reads) workloads(ctx context.Context, secret client.ObjectKey, now time.Time) ([]rollout.Workload, error) {
 	pods := rollout.New(r.from, nil)
 	snapshot, err := r.snapshots.get(secret.Namespace, func() (rollout.Snapshot, error) {
-		return pods.Pods(ctx, secret.Namespace, time.Time{})
+		return pods.Pods(ctx, secret.Namespace, now)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return pods.Workloads(ctx, secret.Namespace, snapshot.Using(secret.Name))
+	return pods.Workloads(ctx, secret.Namespace, snapshot.Stale(rollout.Switch{Secret: secret.Name, At: now}))
 }

@@ -6,9 +6,9 @@ import (
 	"reflect"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/btp"
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 )

@@ -13,7 +13,7 @@ import (
 
 // users returns the workloads that use a Secret. If they cannot be read, the plan says so.
 func (p *planner) users(ctx context.Context, e *edit, secret string) []rollout.Workload {
-	workloads, err := p.workloads(ctx, client.ObjectKey{Namespace: e.Namespace, Name: secret})
+	workloads, err := p.workloads(ctx, client.ObjectKey{Namespace: e.Namespace, Name: secret}, p.Now)
 	if err != nil {
 		e.unknownf("Other workloads may use Secret %s. To see them, you need to list pods and get their controllers in namespace %s.", secret, e.Namespace)
 	}

@@ -35,6 +35,8 @@ var (
 // A Workload is what controls some stale pods, or a bare pod itself.
 type Workload struct {
 	Kind, Name string
+	// Pods counts those of the given pods that it controls.
+	Pods int
 
 	// object is nil unless it is of a kind that can roll, and exists.
 	object *unstructured.Unstructured
@@ -45,19 +47,19 @@ func (w Workload) String() string { return w.Kind + " " + w.Name }
 // Workloads returns those of some pods, sorted. With an error, it still names each pod's own controller.
 func (c *Client) Workloads(ctx context.Context, namespace string, pods []Pod) ([]Workload, error) {
 	byName := map[string]Workload{}
-	followed := map[types.UID]bool{}
+	followed := map[types.UID]Workload{}
 	var firstErr error
 	for _, pod := range pods {
 		w := Workload{Kind: "Pod", Name: pod.name}
 		if pod.controller != nil {
-			if followed[pod.controller.UID] {
-				continue
+			if _, known := followed[pod.controller.UID]; !known {
+				controller, err := c.follow(ctx, namespace, pod.controller)
+				followed[pod.controller.UID] = controller
+				firstErr = cmp.Or(firstErr, err)
 			}
-			followed[pod.controller.UID] = true
-			var err error
-			w, err = c.follow(ctx, namespace, pod.controller)
-			firstErr = cmp.Or(firstErr, err)
+			w = followed[pod.controller.UID]
 		}
+		w.Pods = byName[w.String()].Pods + 1
 		byName[w.String()] = w
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Workload) int { return strings.Compare(a.String(), b.String()) }), firstErr

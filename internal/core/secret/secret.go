@@ -77,16 +77,30 @@ func (w *Writer) Open(ctx context.Context, mg resource.Managed, claim owner.Clai
 	if err != nil {
 		return h, errors.Wrapf(client.IgnoreNotFound(err), "cannot get Secret %q", name)
 	}
-	mark := owner.Mark(stored.Annotations[annotationOwner])
-	hasOurMark := claim.Owns(mark) && stored.Annotations[annotationKind] == h.kind()
-	wasStripped := stored.UID == state.uid && mark == "" && metav1.GetControllerOf(stored) == nil
-	h.stored = stored
-	h.ours = WrittenBy(stored, mg) || hasOurMark || wasStripped
-	if h.ours {
-		state.uid = stored.UID
-	}
+	h.read(stored)
 	return h, nil
 }
+
+func (h *Handle) read(stored *corev1.Secret) {
+	mark := owner.Mark(stored.Annotations[annotationOwner])
+	hasOurMark := h.claim.Owns(mark) && stored.Annotations[annotationKind] == h.kind()
+	wasStripped := stored.UID == h.state.uid && mark == "" && metav1.GetControllerOf(stored) == nil
+	h.stored = stored
+	h.ours = WrittenBy(stored, h.mg) || hasOurMark || wasStripped
+	if h.ours {
+		h.state.uid = stored.UID
+	}
+}
+
+// CheckWritable returns why mg may not write a Secret that exists, or nil if it may.
+func CheckWritable(stored *corev1.Secret, mg resource.Managed, claim owner.Claim) error {
+	h := &Handle{key: client.ObjectKeyFromObject(stored), mg: mg, claim: claim, state: &State{}}
+	h.read(stored)
+	return h.CheckWritable()
+}
+
+// RecordOf returns the record on a Secret, whoever has written it.
+func RecordOf(s metav1.Object) string { return s.GetAnnotations()[annotationRecord] }
 
 func (h *Handle) kind() string { return h.mg.GetObjectKind().GroupVersionKind().Kind }
 
