@@ -23,6 +23,12 @@ const (
 	// AnnotationRotateBefore does the same, with the usual overlap.
 	AnnotationRotateBefore = Group + "/rotate-before"
 
+	// AnnotationRevokeReason is the value of revoke-before or revoke, a space, and why that was set.
+	AnnotationRevokeReason = Group + "/revoke-reason"
+
+	// AnnotationRotateReason is the same for rotate-before or rotate.
+	AnnotationRotateReason = Group + "/rotate-reason"
+
 	// AnnotationAdoptSecret, when "true", lets a credential take over an existing Secret.
 	AnnotationAdoptSecret = Group + "/adopt-secret"
 

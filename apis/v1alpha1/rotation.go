@@ -20,6 +20,9 @@ const (
 // ReasonSameExpiry says that a rotation did not put off the end of a credential that expires.
 const ReasonSameExpiry xpv2.ConditionReason = "SameExpiry"
 
+// ReasonSameSecret says that a rotation brought the secret that the last credential had.
+const ReasonSameSecret xpv2.ConditionReason = "SameSecret"
+
 // A Duration is a Go duration that may also count days, as in 90m, 30d or 1d12h.
 // +kubebuilder:validation:MaxLength=32
 // +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')",message="must be a duration such as 90m, 72h or 30d"

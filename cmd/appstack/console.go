@@ -8,6 +8,8 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/output"
 )
 
 // A console is where a command reads and writes.
@@ -18,6 +20,20 @@ type console struct {
 
 func (c console) notef(format string, args ...any) {
 	_, _ = fmt.Fprintf(c.err, "appstack: "+format+"\n", args...)
+}
+
+func (c console) noteAll(notes []string) {
+	for _, note := range notes {
+		c.notef("%s", output.Line(note))
+	}
+}
+
+// printable takes control characters out of an error, which may quote a cluster's users.
+func printable(err error) error {
+	if err == nil || output.Line(err.Error()) == err.Error() {
+		return err
+	}
+	return errors.New(output.Line(err.Error()))
 }
 
 // writeObject writes one YAML document, with a header that is empty or a comment line.

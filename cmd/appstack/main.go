@@ -28,11 +28,13 @@ Examples:
 	appstack import --cluster`
 
 type cli struct {
-	Sandbox sandboxCommand `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
-	Plan    planCommand    `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
-	Render  renderCommand  `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
-	Import  importCommand  `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Sandbox     sandboxCommand     `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
+	Plan        planCommand        `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
+	Render      renderCommand      `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
+	Import      importCommand      `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
+	Status      statusCommand      `cmd:"" help:"Show what is wrong, its root cause, and what to do."`
+	Credentials credentialsCommand `cmd:"" help:"List, rotate and revoke the published credentials."`
+	Version     versionCommand     `cmd:"" help:"Print the version."`
 
 	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
 }

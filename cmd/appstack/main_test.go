@@ -30,6 +30,9 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	texts := map[string]string{"": description}
 	for _, command := range newParser(t.Context()).Model.Children {
 		texts[command.Name] = command.Detail
+		for _, sub := range command.Children {
+			texts[command.Name+" "+sub.Name] = sub.Detail
+		}
 	}
 	for name, text := range texts {
 		found := example.FindAllStringSubmatch(text, -1)

@@ -12,8 +12,15 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// ReasonNamespaceDeleted is the reason of Authorized when the target's namespace is gone or going.
-const ReasonNamespaceDeleted xpv2.ConditionReason = "NamespaceDeleted"
+// The reasons of Authorized while that is False.
+const (
+	// ReasonRefused is for a grant that is missing.
+	ReasonRefused xpv2.ConditionReason = "Refused"
+	// ReasonNamespaceDeleted is for a target whose namespace is gone or going.
+	ReasonNamespaceDeleted xpv2.ConditionReason = "NamespaceDeleted"
+	// ReasonLingering is for a grant that only an old credential needs.
+	ReasonLingering xpv2.ConditionReason = "Lingering"
+)
 
 // A Consumer is what Decide needs to know about the resource under review.
 type Consumer struct {
@@ -115,10 +122,10 @@ func (d Decision) Condition(now time.Time) (xpv2.Condition, bool) {
 		c.Reason = ReasonNamespaceDeleted
 		c.Message = d.Err.Error()
 	case d.Denied:
-		c.Reason = "Refused"
+		c.Reason = ReasonRefused
 		c.Message = d.Err.Error()
 	case d.OldCredentialDenial != nil:
-		c.Reason = "Lingering"
+		c.Reason = ReasonLingering
 		c.Message = "an earlier credential is about to be revoked: " + d.OldCredentialDenial.Error()
 	case d.Reviewed && d.Err == nil:
 		c.Status = corev1.ConditionTrue

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -101,6 +103,18 @@ func (c *Config) Attribute(err error) error {
 		source = "Secret " + secret
 	}
 	return attributed{fmt.Errorf("%s, with %s: %w", c, source, err)}
+}
+
+// IsBlamedIn reports whether a resource's message is that of an error about the config's credentials
+// or their Secret. Only the config's namespace and name need be set.
+func (c *Config) IsBlamedIn(message string) bool {
+	phrases := []string{"%s, with ", "%s cannot use ", "which %s names", "secretRef.key in %s"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, fmt.Sprintf(phrase, c)) })
+}
+
+// IsMissingIn reports whether a resource's message says that the config does not exist.
+func (c *Config) IsMissingIn(message string) bool {
+	return strings.Contains(message, c.String()+" does not exist")
 }
 
 // Suspect returns the section whose failure would explain err, or "". The receiver may be nil.

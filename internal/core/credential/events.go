@@ -27,15 +27,31 @@ var causesOfIssue = map[rotation.Reason]string{
 func (e *External[T]) causeOfRequest(id string) string {
 	revocation := e.plan.Revocation
 	if rotation.Contains(revocation.BeforeCutoff, id) || revocation.History == "" {
-		return fmt.Sprintf("the annotation %s is %s", v1alpha1.AnnotationRevokeBefore, revocation.Cutoff.Format(time.RFC3339))
+		cutoff := revocation.Cutoff.Format(time.RFC3339)
+		return fmt.Sprintf("the annotation %s is %s%s", v1alpha1.AnnotationRevokeBefore, cutoff, e.usersReason(v1alpha1.AnnotationRevokeReason, cutoff))
 	}
-	return "the annotation " + v1alpha1.AnnotationRevoke + " asks for that"
+	return "the annotation " + v1alpha1.AnnotationRevoke + " asks for that" + e.usersReason(v1alpha1.AnnotationRevokeReason, revocation.Request)
+}
+
+// usersReason returns a suffix with the reason that was given for a request, or "". That of a
+// target or a config is left out, since the consumer may have no right to read those.
+func (e *External[T]) usersReason(annotation, request string) string {
+	given := rotation.ParseJustification(e.mg.GetAnnotations()[annotation])
+	if given.Text == "" || given.Request != request {
+		return ""
+	}
+	return " (reason: " + given.Text + ")"
 }
 
 func (e *External[T]) recordIssued(id string) {
 	cause := causesOfIssue[e.plan.Reason]
-	if e.plan.Revocation.EndsPublished {
+	switch {
+	case e.plan.Revocation.EndsPublished:
 		cause = e.causeOfRequest(e.record.Published)
+	case e.plan.Reason == rotation.TooOld:
+		cause += e.usersReason(v1alpha1.AnnotationRotateReason, e.want.RotateBefore.Passed(e.now()).Format(time.RFC3339))
+	case e.plan.Reason == rotation.Requested:
+		cause += e.usersReason(v1alpha1.AnnotationRotateReason, e.want.Rotate)
 	}
 	e.recordChange(lifecycle.Change{Reason: lifecycle.Issued, ID: id, Message: fmt.Sprintf("Issued credential %s, because %s", id, cause)})
 }

@@ -99,7 +99,7 @@ func rotatedCondition(r rotation.Record, expiry rotation.Expiry) xpv2.Condition 
 		c.Message = sameExpiry
 	case r.Former == r.Fingerprint:
 		c.Status = corev1.ConditionFalse
-		c.Reason = "SameSecret"
+		c.Reason = v1alpha1.ReasonSameSecret
 		c.Message = "the new credential has the same secret as the one before, so rotating does not end a leak; ask the service, through its parameters, for a secret per credential"
 	}
 	return c

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -43,7 +42,7 @@ func (rec *reconciliation) setCredentialConditions(ctx context.Context) {
 	if status == nil {
 		return
 	}
-	rec.setExpiring(ctx, status, holder.RotationPolicy() != nil || status.Next != nil)
+	rec.setExpiring(ctx, status, rotation.Renews(holder.RotationPolicy(), status))
 	if request := rec.pendingRevocation(ctx, status); request != "" {
 		reason, why := rec.whyNotRevoked()
 		rec.setTrue(v1alpha1.TypeRevocationPending, reason, request+", and a credential may still work: "+why)
@@ -94,17 +93,11 @@ func (rec *reconciliation) pendingRevocation(ctx context.Context, status *v1alph
 	cutoffs = slices.Concat(cutoffs, rec.ownersCutoffs)
 	scope.From(ctx).RequeueAt(cutoffs.Next(rec.now()))
 
-	switch request, cutoff := strings.TrimSpace(annotations[v1alpha1.AnnotationRevoke]), cutoffs.Passed(rec.now()); {
-	case rec.access.GracePeriodExpired:
+	if rec.access.GracePeriodExpired {
 		// The status is cleared once all are revoked.
 		return "access is denied"
-	case rotation.Unconfirmed(cutoff, status):
-		return fmt.Sprintf("the annotation %s is %s", v1alpha1.AnnotationRevokeBefore, cutoff.Format(time.RFC3339))
-	case request != "" && request != status.HandledRevoke:
-		return "the annotation " + v1alpha1.AnnotationRevoke + " has a new value"
-	default:
-		return ""
 	}
+	return rotation.PendingRevocation(annotations[v1alpha1.AnnotationRevoke], cutoffs.Passed(rec.now()), status)
 }
 
 func (rec *reconciliation) whyNotRevoked() (xpv2.ConditionReason, string) {

@@ -47,14 +47,30 @@ func (c *Client) Pods(ctx context.Context, namespace string, now time.Time) (Sna
 	shared, err, _ := c.lists.Do(namespace, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listTimeout)
 		defer cancel()
-		pods, err := c.list(ctx, namespace)
+		pods, err := c.list(ctx, namespace, Summarize)
 		return Snapshot{At: now, pods: pods}, err
 	})
 	snapshot, _ := shared.(Snapshot)
 	return snapshot, err
 }
 
-func (c *Client) list(ctx context.Context, namespace string) ([]Pod, error) {
+// PodsBySecret lists the pods that use each Secret of a namespace, with those that read it again by themselves.
+func (c *Client) PodsBySecret(ctx context.Context, namespace string) (map[string][]Pod, error) {
+	pods, err := c.list(ctx, namespace, summarizeAny)
+	bySecret := map[string][]Pod{}
+	for _, pod := range pods {
+		counted := map[string]bool{}
+		for _, r := range pod.reads {
+			if !counted[r.secret] {
+				bySecret[r.secret] = append(bySecret[r.secret], pod)
+			}
+			counted[r.secret] = true
+		}
+	}
+	return bySecret, err
+}
+
+func (c *Client) list(ctx context.Context, namespace string, summarize func(*corev1.Pod) (Pod, bool)) ([]Pod, error) {
 	var pods []Pod
 	for next := ""; ; {
 		page := &corev1.PodList{}
@@ -62,7 +78,7 @@ func (c *Client) list(ctx context.Context, namespace string) ([]Pod, error) {
 			return nil, explain(err, "list pods")
 		}
 		for i := range page.Items {
-			if pod, usesSecrets := Summarize(&page.Items[i]); usesSecrets {
+			if pod, usesSecrets := summarize(&page.Items[i]); usesSecrets {
 				pods = append(pods, pod)
 			}
 		}

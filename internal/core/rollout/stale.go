@@ -41,9 +41,15 @@ type read struct {
 
 // Summarize returns false for a pod that uses no Secret, has finished, or reads its Secrets again by itself.
 func Summarize(pod *corev1.Pod) (Pod, bool) {
-	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	reloads := strings.EqualFold(strings.TrimSpace(pod.Annotations[v1alpha1.AnnotationReloadsSecrets]), "true")
-	if finished || reloads {
+	if strings.EqualFold(strings.TrimSpace(pod.Annotations[v1alpha1.AnnotationReloadsSecrets]), "true") {
+		return Pod{}, false
+	}
+	return summarizeAny(pod)
+}
+
+// summarizeAny returns false for a pod that uses no Secret, or has finished.
+func summarizeAny(pod *corev1.Pod) (Pod, bool) {
+	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return Pod{}, false
 	}
 	p := Pod{name: pod.Name, controller: metav1.GetControllerOf(pod), created: pod.CreationTimestamp.Time}

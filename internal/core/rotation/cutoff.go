@@ -50,8 +50,27 @@ func Unconfirmed(cutoff time.Time, status *v1alpha1.RotationStatus) bool {
 	}
 	// The times in a status are rounded down to a second.
 	handled := status.HandledRevokeBefore != nil && !status.HandledRevokeBefore.Time.Before(cutoff.Truncate(time.Second))
-	onlyNewer := status.Issued != nil && !status.Issued.Time.Before(cutoff) && len(status.Retired) == 0
+	onlyNewer := Replaced(cutoff, status) && len(status.Retired) == 0
 	return !handled && !onlyNewer
+}
+
+// Replaced reports whether the published credential is from a cutoff or later, going by the status.
+func Replaced(cutoff time.Time, status *v1alpha1.RotationStatus) bool {
+	return status != nil && status.Issued != nil && !status.Issued.Time.Before(cutoff)
+}
+
+// PendingRevocation says which annotation asks for a revocation that the status does not confirm, or
+// returns "". request is the value of revoke, and cutoff the latest revoke-before that has passed.
+func PendingRevocation(request string, cutoff time.Time, status *v1alpha1.RotationStatus) string {
+	request = strings.TrimSpace(request)
+	switch {
+	case Unconfirmed(cutoff, status):
+		return "the annotation " + v1alpha1.AnnotationRevokeBefore + " is " + cutoff.Format(time.RFC3339)
+	case status != nil && request != "" && request != status.HandledRevoke:
+		return "the annotation " + v1alpha1.AnnotationRevoke + " has a new value"
+	default:
+		return ""
+	}
 }
 
 // issuedAt returns the zero time if nothing tells, so that every cutoff applies.

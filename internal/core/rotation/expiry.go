@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/x509"
 	"time"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 // A Validity is the life of a credential that ends by itself. The zero value is for one that does not.
@@ -24,6 +26,11 @@ type Expiry struct {
 	RenewAt time.Time
 	// Futile says that the last rotation did not put off the end.
 	Futile bool
+}
+
+// Renews reports whether a credential that expires is replaced in time. A config's maxAge shows only as a schedule in the status.
+func Renews(spec *v1alpha1.Rotation, status *v1alpha1.RotationStatus) bool {
+	return spec != nil || status.Next != nil
 }
 
 func (p *planner) expiry(c Credential, r Record) Expiry {

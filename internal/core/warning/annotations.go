@@ -29,6 +29,8 @@ var userAnnotations = map[string]annotationUse{
 	v1alpha1.AnnotationRevoke:       credentialKinds,
 	v1alpha1.AnnotationRotateBefore: credentialKindsAndTargets,
 	v1alpha1.AnnotationRevokeBefore: credentialKindsAndTargets,
+	v1alpha1.AnnotationRotateReason: credentialKindsAndTargets,
+	v1alpha1.AnnotationRevokeReason: credentialKindsAndTargets,
 	v1alpha1.AnnotationAdoptSecret:  credentialKinds,
 	v1alpha1.AnnotationLastRotation: credentialKinds,
 }

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
+	"github.com/pkg/errors"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/credentials"
+	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/cli/output"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+)
+
+type credentialsCommand struct {
+	List   credentialsListCommand `cmd:"" help:"List the credentials, with their ages and their consumers."`
+	Rotate rotateCommand          `cmd:"" help:"Replace credentials now. The old ones stay valid for their overlap."`
+	Revoke revokeCommand          `cmd:"" help:"End credentials at once, and replace them."`
+}
+
+func (*credentialsCommand) Help() string {
+	return `Examples:
+
+	# Which credentials exist, and who uses them
+	appstack credentials list -A
+
+	# End one that has leaked
+	appstack credentials revoke servicebinding/auth -n team-a --wait`
+}
+
+// credentialFlags choose ServiceBindings and Associations.
+type credentialFlags struct {
+	Names  []string `arg:"" optional:"" name:"[KIND/]NAME" help:"ServiceBindings or Associations."`
+	Target string   `placeholder:"KIND/[NAMESPACE/]NAME" help:"Take the credentials on this target, such as serviceinstance/db."`
+	Config string   `placeholder:"[KIND/]NAME" help:"Take the credentials under this provider config."`
+
+	clusterFlags   `embed:""`
+	selectionFlags `embed:""`
+}
+
+func (f *credentialFlags) choose() (*live.Cluster, credentials.Selection, error) {
+	cluster, namespace, err := f.connect()
+	s := credentials.Selection{Home: namespace, Names: f.Names, Target: f.Target, Config: f.Config}
+	if err == nil {
+		s.Namespace, s.Selector, err = f.selection(namespace)
+	}
+	return cluster, s, err
+}
+
+type credentialsListCommand struct {
+	Output output.Format `short:"o" enum:"table,json,csv" default:"table" help:"The format: table, json or csv."`
+
+	credentialFlags `embed:""`
+}
+
+func (*credentialsListCommand) Help() string {
+	return `It reads no Secret.
+
+Examples:
+
+	# The credentials of a namespace
+	appstack credentials list -n team-a
+
+	# All of them, for a review
+	appstack credentials list -A -o csv > credentials.csv
+
+	# Who holds one on an instance
+	appstack credentials list -A --target serviceinstance/platform/db`
+}
+
+func (c *credentialsListCommand) Run(ctx context.Context) error {
+	return printable(c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+func (c *credentialsListCommand) run(ctx context.Context, con console) error {
+	cluster, selection, err := c.choose()
+	if err != nil {
+		return err
+	}
+	listing, err := credentials.List(ctx, cluster, selection)
+	if err != nil {
+		return err
+	}
+	defer con.noteAll(listing.Notes)
+	switch {
+	case c.Output == output.JSON:
+		return output.WriteJSON(con.out, listing.Items)
+	case c.Output == output.CSV:
+		return listing.WriteCSV(con.out)
+	case len(listing.Items) == 0:
+		con.notef("no credential matches in %s", selection.Scope)
+		return nil
+	default:
+		return listing.WriteTable(con.out)
+	}
+}
+
+type rotateCommand struct {
+	requestFlags `embed:""`
+}
+
+func (*rotateCommand) Help() string {
+	return `It shows what it will touch, and asks. It exits with 1 if any resource fails.
+
+Examples:
+
+	# One credential, until the Secret has the new one
+	appstack credentials rotate servicebinding/auth -n team-a --wait
+
+	# A team's, from a script
+	appstack credentials rotate -A -l team=shop --reason offboarding --yes`
+}
+
+func (c *rotateCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	return printable(c.run(ctx, parsed, console{os.Stdin, os.Stdout, os.Stderr}, credentials.Rotate))
+}
+
+type revokeCommand struct {
+	requestFlags `embed:""`
+}
+
+func (*revokeCommand) Help() string {
+	return `It shows what it will touch, and asks. Applications lose access until they read the new Secret. It exits with 1 if any resource fails.
+
+Examples:
+
+	# Every credential on an instance, in all namespaces, paused or not
+	appstack credentials revoke --target serviceinstance/db -n platform --reason INC-42 --wait
+
+	# See what a config covers, and change nothing
+	appstack credentials revoke --config default -A --dry-run`
+}
+
+func (c *revokeCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	return printable(c.run(ctx, parsed, console{os.Stdin, os.Stdout, os.Stderr}, credentials.Revoke))
+}
+
+// requestFlags are those of rotate and revoke.
+type requestFlags struct {
+	All     bool          `help:"Take every credential of the namespace, or with -A of the cluster."`
+	Reason  string        `placeholder:"TEXT" help:"Why. It is kept in an annotation, and shown in the events."`
+	Yes     bool          `short:"y" help:"Do not ask."`
+	DryRun  bool          `help:"Only show what it would touch."`
+	Wait    bool          `help:"Wait until each resource's status confirms it."`
+	Timeout time.Duration `default:"10m" help:"How long --wait waits."`
+	Output  output.Format `short:"o" enum:"table,json" default:"table" help:"The format: table or json."`
+
+	credentialFlags `embed:""`
+}
+
+func (f *requestFlags) check(parsed *kong.Context) error {
+	// A script's variable that is not set must not widen the selection, or move it.
+	for _, given := range parsed.Path {
+		isText := given.Flag != nil && given.Flag.Target.Kind() == reflect.String && given.Flag.Name != "reason"
+		if isText && strings.TrimSpace(given.Flag.Target.String()) == "" {
+			return errors.Errorf("--%s is empty; give it a value, or leave it out", given.Flag.Name)
+		}
+	}
+	selects := len(f.Names) > 0 || f.Selector != "" || f.Target != "" || f.Config != ""
+	switch {
+	case !selects && !f.All:
+		return errors.New("nothing is selected; give names, -l, --target or --config, or --all for every credential")
+	case selects && f.All:
+		return errors.New("--all does not go with names, -l, --target or --config; leave it out")
+	case utf8.RuneCountInString(f.Reason) > rotation.MaxJustification:
+		return errors.Errorf("--reason has over %d characters; shorten it", rotation.MaxJustification)
+	case f.Timeout <= 0:
+		return errors.New("--timeout must be above zero, such as 10m")
+	default:
+		return nil
+	}
+}
+
+func (f *requestFlags) run(ctx context.Context, parsed *kong.Context, con console, action credentials.Action) error {
+	if err := f.check(parsed); err != nil {
+		return err
+	}
+	cluster, selection, err := f.choose()
+	if err != nil {
+		return err
+	}
+	request, err := credentials.Prepare(ctx, cluster, action, selection)
+	if err != nil {
+		return err
+	}
+	preview := con.out
+	if f.Output == output.JSON {
+		preview = con.err
+	}
+	if err := request.WritePreview(preview); err != nil {
+		return err
+	}
+	con.noteAll(request.Notes)
+
+	sends := request.HasWork() && !f.DryRun
+	if sends {
+		if err := f.send(ctx, con, request); err != nil {
+			return err
+		}
+	}
+	var waitErr error
+	if sends && f.Wait {
+		waitErr = request.Wait(ctx, f.Timeout, func(line string) { con.notef("%s", output.Line(line)) })
+	}
+	switch {
+	case f.Output == output.JSON:
+		err = output.WriteJSON(con.out, request.Results())
+	case sends:
+		_, _ = fmt.Fprintln(con.out)
+		err = request.WriteResults(con.out)
+	}
+	failures := request.Err()
+	return cmp.Or(err, failures, waitErr)
+}
+
+func (f *requestFlags) send(ctx context.Context, con console, request *credentials.Request) error {
+	if !f.Yes {
+		if err := con.confirm(ctx, request.Question()); err != nil {
+			return err
+		}
+	}
+	return request.Send(ctx, output.Line(f.Reason))
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
+	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/cli/output"
+	"github.com/providerappstack/provider-appstack/internal/cli/status"
+)
+
+type statusCommand struct {
+	Resource string        `arg:"" optional:"" name:"KIND/NAME" help:"Show only this, what it needs, and what needs it."`
+	Output   output.Format `short:"o" enum:"table,json" default:"table" help:"The format: table or json."`
+
+	clusterFlags   `embed:""`
+	selectionFlags `embed:""`
+}
+
+func (*statusCommand) Help() string {
+	return `It exits with 0 if all is healthy, and else with 1.
+
+Examples:
+
+	# What is wrong in a namespace, and what to do
+	appstack status -n team-a
+
+	# Why one binding is not Ready
+	appstack status servicebinding/auth -n team-a
+
+	# Everything, for a script
+	appstack status -A -o json`
+}
+
+func (c *statusCommand) Run(ctx context.Context) error {
+	return printable(c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+func (c *statusCommand) run(ctx context.Context, con console) error {
+	cluster, namespace, err := c.connect()
+	if err != nil {
+		return err
+	}
+	var scope inventory.Scope
+	scope.Namespace, scope.Selector, err = c.selection(namespace)
+	if err != nil {
+		return err
+	}
+	var only *live.Key
+	if c.Resource != "" {
+		key, err := live.ParseKey(c.Resource, namespace)
+		if err != nil {
+			return err
+		}
+		only = &key
+	}
+	report, err := status.Read(ctx, cluster, scope, only)
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case c.Output == output.JSON:
+		err = output.WriteJSON(con.out, report.Items(c.kubectlFlags()))
+	case !report.IsEmpty():
+		err = report.Write(con.out, c.kubectlFlags())
+	case !report.Incomplete:
+		con.notef("there are none of the provider's resources in %s", scope)
+	}
+	con.noteAll(report.Notes)
+	if err == nil && !report.Healthy() {
+		return &exitError{code: 1}
+	}
+	return err
+}
