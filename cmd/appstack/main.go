@@ -30,6 +30,7 @@ Examples:
 type cli struct {
 	Sandbox     sandboxCommand     `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
 	Plan        planCommand        `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
+	Validate    validateCommand    `cmd:"" help:"Check manifests as the API server and the controllers would, with no cluster."`
 	Render      renderCommand      `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
 	Import      importCommand      `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
 	Status      statusCommand      `cmd:"" help:"Show what is wrong, its root cause, and what to do."`

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"strings"
@@ -26,8 +25,9 @@ const fallbackVersion = "1.30.3"
 const maxInstalls = 20
 
 type renderCommand struct {
+	releaseFlag `embed:""`
+
 	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator; - is standard input. Further files are laid over the first."`
-	Release      string   `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release. In a URL, {version} stands for its version. By default it is downloaded from GitHub, once."`
 	IstioVersion string   `placeholder:"VERSION" help:"The Istio version, in place of a ControlPlane's own."`
 	KubeVersion  string   `placeholder:"VERSION" help:"The cluster's version, such as v1.34.1-gke.100. GKE gets settings of its own."`
 	Force        bool     `help:"Turn validation errors into warnings."`
@@ -62,11 +62,7 @@ func (c *renderCommand) run(ctx context.Context, con console) error {
 	}
 	// Nothing is printed unless all of it renders, so a pipe never applies half a mesh.
 	var out bytes.Buffer
-	downloads := &release.Cache{}
-	// The archive at a fixed URL may change, so it is not kept.
-	if c.versioned() {
-		downloads.Folder = release.UserFolder()
-	}
+	downloads := c.downloads()
 	for _, install := range installs {
 		for _, warning := range install.Warnings {
 			con.notef("warning: %s", warning)
@@ -121,11 +117,6 @@ func (c *renderCommand) readInstalls(stdin io.Reader) ([]*manifest.Install, erro
 	return installs, nil
 }
 
-// versioned reports whether the release comes from a URL that contains its version.
-func (c *renderCommand) versioned() bool {
-	return c.Release == "" || strings.Contains(c.Release, release.Placeholder)
-}
-
 func (c *renderCommand) findRelease(ctx context.Context, con console, downloads *release.Cache, pin release.Pin) (*release.Release, error) {
 	if c.IstioVersion != "" && c.IstioVersion != pin.Version {
 		if pin.SHA256 != "" {
@@ -137,29 +128,15 @@ func (c *renderCommand) findRelease(ctx context.Context, con console, downloads 
 		return nil, errors.Wrap(err, "--istio-version")
 	}
 
-	if c.Release == "" || strings.Contains(c.Release, "://") {
-		if pin.Version == "" && c.versioned() {
-			pin.Version = fallbackVersion
-			con.notef("using Istio %s; choose another with --istio-version or --release", pin.Version)
-		}
-		rel, err := downloads.Wait(ctx, c.Release, pin)
-		if err != nil && c.Release == "" {
-			return nil, fmt.Errorf("%w\nWith no way to GitHub, give the release's folder, archive or mirror as --release", err)
-		}
-		return rel, err
+	if pin.Version == "" && c.isURL() && c.versioned() {
+		pin.Version = fallbackVersion
+		con.notef("using Istio %s; choose another with --istio-version or --release", pin.Version)
 	}
-
-	rel, err := release.Open(c.Release)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.Errorf("--release %s does not exist; give a folder, an archive or a URL, or a version as --istio-version", c.Release)
+	rel, err := c.find(ctx, con, downloads, pin)
+	if errors.Is(err, errNoSuchRelease) {
+		return nil, fmt.Errorf("%w, or a version as --istio-version", err)
 	}
-	if err == nil {
-		rel, err = rel.Satisfy(pin)
-	}
-	if err == nil && pin.SHA256 != "" && rel.SHA256 == "" {
-		con.notef("warning: releaseSHA256 is not checked, since %s is a folder", c.Release)
-	}
-	return rel, errors.Wrapf(err, "cannot use %s", c.Release)
+	return rel, err
 }
 
 // render reports each error in the spec on its own line, with its file and line number.

@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -23,6 +25,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
+	"github.com/providerappstack/provider-appstack/internal/cli/validate"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
@@ -119,10 +123,9 @@ func (m *manual) check(s snippet) error {
 		return m.checkFragment(s)
 	case unknown == nil:
 		return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(s.Object, typed, true)
-	case s.GetKind() == "ControlPlane":
-		if err := m.render(tree.Get[tree.Map](s.Object, "spec.forProvider.istioOperator")); err != nil {
-			return err
-		}
+	}
+	if err := m.validate(s.Unstructured); err != nil {
+		return err
 	}
 	err := tryCreate(m.Env, s.Unstructured)
 	if !apimeta.IsNoMatchError(err) {
@@ -156,7 +159,11 @@ func (m *manual) checkFragment(s snippet) error {
 	var refusals []string
 	for _, base := range bases {
 		for _, layer := range []tree.Map{s.Object, tree.At("spec", s.Object), tree.At("spec.forProvider", s.Object)} {
-			err := tryCreate(m.Env, &unstructured.Unstructured{Object: tree.Merge(base.Object, layer)})
+			merged := &unstructured.Unstructured{Object: tree.Merge(base.Object, layer)}
+			err := tryCreate(m.Env, merged)
+			if err == nil {
+				err = m.validate(merged)
+			}
 			if err == nil {
 				return nil
 			}
@@ -164,6 +171,21 @@ func (m *manual) checkFragment(s snippet) error {
 		}
 	}
 	return errors.Errorf("the fields fit no manifest:\n%s", strings.Join(refusals, "\n"))
+}
+
+// validate wants no error and no warning from appstack validate. Any version of Istio is rendered with one release.
+func (m *manual) validate(u *unstructured.Unstructured) error {
+	document, err := u.MarshalJSON()
+	m.Must(err)
+	files, err := validate.Read(m.Context(), []string{input.Stdin}, bytes.NewReader(document), "")
+	m.Must(err)
+	findings, err := files.Check(m.Context(), func(context.Context, release.Pin) (*release.Release, error) {
+		return release.Open(istiotest.Folder(m, "1.30.3"))
+	})
+	if len(findings) > 0 {
+		return errors.Errorf("appstack validate finds %+v", findings)
+	}
+	return err
 }
 
 // render checks an IstioOperator's spec, of which the API server takes any.

@@ -69,7 +69,10 @@ func (r *report) admit(ctx context.Context) (client.Object, error) {
 }
 
 func (r *report) checkMetadata(stored tree.Map) {
-	if !r.checkMetadataIsText() {
+	// The schema refuses metadata that is no map.
+	given := r.about.Source.Get("metadata")
+	isMap := given.IsNull() || given.IsMap()
+	if !isMap || !r.checkMetadataIsText() {
 		return
 	}
 	metadata, found, unknown, err := objectmeta.GetObjectMetaWithOptions(stored, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})

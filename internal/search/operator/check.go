@@ -82,6 +82,19 @@ func checkRoles(traits Traits, want *View) error {
 	return nil
 }
 
+// PoolWarnings describes pools that the operator accepts, and that are likely a mistake.
+func (v *View) PoolWarnings() []string {
+	var warnings []string
+	if v.count(roleMaster) == 2 {
+		warnings = append(warnings, "two masters tolerate no failure, since an election needs a majority; use three, or one")
+	}
+	holdsData := func(p Pool) bool { return p.Count > 0 && (p.has(roleData) || slices.ContainsFunc(p.Roles, isDataTier)) }
+	if !slices.ContainsFunc(v.Pools, holdsData) {
+		warnings = append(warnings, noDataNode)
+	}
+	return warnings
+}
+
 func checkVersion(want, have *View, allowDowngrade bool) error {
 	to, err := version.ParseSemantic(want.Version)
 	if err != nil {
