@@ -47,6 +47,17 @@ func BindingName(base string, mark owner.Mark, serial int) string {
 	return strings.ToValidUTF8(owner.Suffixed(base, owner.Hash(string(mark), fmt.Sprint(serial)), maxName), "")
 }
 
+// UserLabels returns those of an object's labels that came from a spec.
+func UserLabels(have sm.Labels) btpv1alpha1.Labels {
+	user := btpv1alpha1.Labels{}
+	for _, key := range have[labelKeys] {
+		if len(have[key]) > 0 {
+			user[key] = asSet(have[key])
+		}
+	}
+	return user
+}
+
 // Labels returns all the labels that an object should have: the user's labels and ours.
 func Labels(user btpv1alpha1.Labels, mark owner.Mark) sm.Labels {
 	ownerID, _, _ := strings.Cut(string(mark), "/")
@@ -103,6 +114,12 @@ func HasFormerPlan(labels sm.Labels, planID string) bool {
 // MadeByOperatorFor reports whether SAP's operator, in this cluster, made an object for a namespace.
 func MadeByOperatorFor(labels sm.Labels, clusterID, namespace string) bool {
 	return slices.Equal(labels["_clusterid"], []string{clusterID}) && slices.Equal(labels["_namespace"], []string{namespace})
+}
+
+// MadeInOtherCluster reports whether an object's labels name a cluster, and not this one.
+func MadeInOtherCluster(labels sm.Labels, clusterID string) bool {
+	named := labels["_clusterid"]
+	return len(named) > 0 && !slices.Contains(named, clusterID)
 }
 
 // ForOperatorPlan adds the labels that a create needs under the credentials that

@@ -68,7 +68,7 @@ type snapshot struct {
 
 // Plan finds a plan. A fault of class Invalid lists the names that come close.
 func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
-	cat := c.catalogs.Get(q.DataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
+	cat := c.catalogOf(q.DataCenter)
 
 	needed := func() bool {
 		s := cat.current.Load()
@@ -85,6 +85,10 @@ func (c *Client) Plan(ctx context.Context, q PlanQuery) (*Plan, error) {
 		return nil, errors.WithMessage(err, "cannot read the service catalogue")
 	}
 	return s.find(q)
+}
+
+func (c *Client) catalogOf(dataCenter string) *catalog {
+	return c.catalogs.Get(dataCenter, func() *catalog { return &catalog{call: newSharedCall()} })
 }
 
 // reload loads the catalogue if the rate limit allows, and otherwise keeps the old one.
@@ -175,6 +179,8 @@ func (s *snapshot) find(q PlanQuery) (*Plan, error) {
 		return nil, fault.Invalidf("the catalogue has no offering %q (closest: %s); %s", q.Offering, closest(q.Offering, offerings), remedy)
 	case q.Plan != "" && !slices.Contains(plans, q.Plan):
 		return nil, fault.Invalidf("offering %q has no plan %q (closest: %s); %s", q.Offering, q.Plan, closest(q.Plan, plans), remedy)
+	case q.Plan == "" && q.PlanID == "":
+		return nil, fault.Invalidf("offering %q has no plans; entitle the subaccount to one", q.Offering)
 	default:
 		return nil, fault.Invalidf("the catalogue has no plan with the ID %q and these names; correct or remove servicePlanID", q.PlanID)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,6 +55,14 @@ func (c *Config) ID() string {
 		return path.Join(v1alpha1.ProviderConfigKind, c.Namespace, c.Name)
 	}
 	return path.Join(v1alpha1.ClusterProviderConfigKind, c.Name)
+}
+
+// Reference returns the providerConfigRef that names the config.
+func (c *Config) Reference() *xpv2.ProviderConfigReference {
+	if c.Tenant() {
+		return &xpv2.ProviderConfigReference{Kind: v1alpha1.ProviderConfigKind, Name: c.Name}
+	}
+	return &xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: c.Name}
 }
 
 // Has reports whether the config has a section.

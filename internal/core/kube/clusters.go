@@ -64,7 +64,8 @@ type remoteKey struct {
 	tenant     bool
 }
 
-// NewClusters returns Clusters whose watches stop when ctx is done.
+// NewClusters returns Clusters whose watches stop when ctx is done. The CLI passes no secrets,
+// and its local cluster is then read and described like that of any kubeconfig.
 func NewClusters(ctx context.Context, local *rest.Config, client *http.Client, secrets *Secrets, o *outbound.Clients) (*Clusters, error) {
 	c := &Clusters{outbound: o, done: ctx.Done()}
 	c.remote, _ = lru.New[remoteKey, *Cluster](maxClusters) // fails only for a size below 1

@@ -57,3 +57,11 @@ func Digest(parts ...string) string {
 
 // Digest returns the mark's digest, for use in a label or a name.
 func (m Mark) Digest() string { return Digest(string(m)) }
+
+// Split returns a mark's parts. If the mark is shortened, name is only how the name begins.
+func (m Mark) Split() (ownerID, namespace, name string) {
+	ownerID, rest, _ := strings.Cut(string(m), "/")
+	namespace, name, _ = strings.Cut(rest, "/")
+	name, _, _ = strings.Cut(name, ":")
+	return ownerID, namespace, name
+}

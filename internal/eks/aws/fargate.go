@@ -39,6 +39,26 @@ func (*BusyError) Error() string { return "the cluster is busy with another chan
 
 var blockingProfile = regexp.MustCompile(`currently has Fargate profile ([\w-]{1,100}) in status`)
 
+// ListClusters returns the names of the region's clusters.
+func (c *Client) ListClusters(ctx context.Context) ([]string, error) {
+	var names []string
+	pages := eks.NewListClustersPaginator(c.eks, &eks.ListClustersInput{MaxResults: aws.Int32(100)})
+	for range maxPages {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, c.translate(err, "cannot list the clusters")
+		}
+		if page.Clusters == nil {
+			return nil, errors.New("cannot list the clusters: the reply holds no list; check the endpoint")
+		}
+		names = append(names, page.Clusters...)
+		if !pages.HasMorePages() {
+			return names, nil
+		}
+	}
+	return nil, errors.Errorf("cannot list the clusters: the list is longer than the limit of %d pages", maxPages)
+}
+
 // ListProfiles returns the names of a cluster's Fargate profiles.
 func (c *Client) ListProfiles(ctx context.Context, cluster string) ([]string, error) {
 	var names []string

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/eks"
 	"github.com/providerappstack/provider-appstack/internal/eks/aws"
 	"github.com/providerappstack/provider-appstack/internal/eks/profile"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -46,7 +47,7 @@ func (c *cluster) describe(ctx context.Context, name string) (*profile.Profile, 
 	case err != nil:
 		return nil, err
 	default:
-		p = fromSDK(c.Location, name, out)
+		p = eks.FromSDK(c.Location, name, out)
 		justDeleted := c.cache.recordMark(name, p.Mark(), c.clock.Now())
 		if justDeleted && p.Status == profile.Active {
 			p.Status = profile.Deleting
@@ -186,7 +187,7 @@ func (c *cluster) create(ctx context.Context, name string, want *profile.Desired
 	if err := c.afterChange(ctx, name, err); err != nil {
 		return nil, err
 	}
-	return fromSDK(c.Location, name, out), nil
+	return eks.FromSDK(c.Location, name, out), nil
 }
 
 func (c *cluster) delete(ctx context.Context, name string) error {

@@ -96,6 +96,14 @@ func PlanTags(want map[string]string, mark owner.Mark, have map[string]string) T
 	return plan
 }
 
+// UserTags returns those of a profile's tags that came from a spec or from a config's defaults.
+func UserTags(have map[string]string) map[string]string {
+	recorded := parseRecord(have[RecordTag])
+	tags := maps.Clone(have)
+	maps.DeleteFunc(tags, func(key, _ string) bool { return !recorded[keyDigest(key)] })
+	return tags
+}
+
 func keyDigest(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return base64.RawURLEncoding.EncodeToString(sum[:])[:digestLength]

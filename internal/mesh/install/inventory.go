@@ -59,9 +59,12 @@ func inventoryRef(namespace string, mark owner.Mark) Ref {
 	return Ref{Kind: "ConfigMap", Namespace: namespace, Name: inventoryPrefix + mark.Digest()}
 }
 
-// inventoryOf reports false for an object that is not a valid inventory. It goes by the name,
+// InventorySelector selects the ConfigMaps that are labelled as inventories.
+const InventorySelector = Label + "=" + roleInventory
+
+// InventoryOf reports false for an object that is not a valid inventory. It goes by the name,
 // since the label can be lost.
-func inventoryOf(o *object) (Inventory, bool) {
+func InventoryOf(o *object) (Inventory, bool) {
 	var i Inventory
 	if o == nil || !strings.HasPrefix(o.GetName(), inventoryPrefix) {
 		return i, false

@@ -24,7 +24,7 @@ func (s *LiveState) ReleaseShared() Plan {
 	var p Plan
 	for _, o := range s.ownInventories() {
 		// Other revisions would wait for us to restore a missing object that a completed inventory lists.
-		if i, _ := inventoryOf(o); i.Completed != "" && o.GetNamespace() == s.istioNamespace && len(s.inventories) > 1 {
+		if i, _ := InventoryOf(o); i.Completed != "" && o.GetNamespace() == s.istioNamespace && len(s.inventories) > 1 {
 			i.Completed = ""
 			body := i.configMap(s.istioNamespace)
 			p.Inventory = &Write{Entry: entryOf(body, ""), Live: o, Body: body}

@@ -42,7 +42,7 @@ func (s *LiveState) InventoryRef(namespace string) Ref { return inventoryRef(nam
 func (s *LiveState) ReadInventories(namespace string) error {
 	var found []*object
 	for ref, o := range s.Objects {
-		if _, ok := inventoryOf(o); ok && ref.Namespace == namespace && s.Claim.Trusted {
+		if _, ok := InventoryOf(o); ok && ref.Namespace == namespace && s.Claim.Trusted {
 			found = append(found, o)
 		}
 	}
@@ -52,7 +52,7 @@ func (s *LiveState) ReadInventories(namespace string) error {
 	s.istioNamespace = namespace
 	s.inventories = nil
 	for _, o := range found {
-		i, _ := inventoryOf(o)
+		i, _ := InventoryOf(o)
 		if i.Format > format && s.Claim.Owns(i.Holder.Mark) {
 			return errNewerFormat(RefOf(o))
 		}
@@ -166,7 +166,7 @@ func (s *LiveState) Marks() []owner.Mark {
 	var all []Holder
 	for _, o := range s.Objects {
 		r, _ := recordOf(o)
-		i, _ := inventoryOf(o)
+		i, _ := InventoryOf(o)
 		all = append(all, r.Holders...)
 		all = append(all, i.Holder)
 	}

@@ -46,6 +46,7 @@ type operation func(request) (output, *refusal)
 // routeEKS logs each call with the cluster as its scope and the profile as its name.
 func (s *Server) routeEKS(mux *http.ServeMux) {
 	const profiles = "/clusters/{cluster}/fargate-profiles"
+	mux.HandleFunc("GET /clusters", s.listClusters)
 	mux.HandleFunc("POST "+profiles, s.eks("CreateFargateProfile", create))
 	mux.HandleFunc("GET "+profiles, s.eks("ListFargateProfiles", list))
 	mux.HandleFunc("GET "+profiles+"/{name}", s.eks("DescribeFargateProfile", describe))
@@ -98,6 +99,36 @@ func (s *Server) eks(op string, do operation) http.HandlerFunc {
 			writeJSON(w, http.StatusOK, out)
 		})
 	}
+}
+
+// listClusters gives one name a page, which EKS may do whatever maxResults says.
+func (s *Server) listClusters(w http.ResponseWriter, r *http.Request) {
+	body := readBody(r)
+	after := r.URL.Query().Get("nextToken")
+	s.Serve(w, r, sim.Call{Op: "ListClusters", Name: after}, func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		who, failure := s.authenticate(r, body, "eks")
+		if failure != nil {
+			Error(http.StatusForbidden, failure.eks, failure.message)(w, r)
+			return
+		}
+		page := struct {
+			Clusters  []string `json:"clusters"`
+			NextToken string   `json:"nextToken,omitempty"`
+		}{Clusters: []string{}}
+		for key := range s.clusters {
+			if key.account == who.account && key.region == who.region && key.name > after {
+				page.Clusters = append(page.Clusters, key.name)
+			}
+		}
+		slices.Sort(page.Clusters)
+		if len(page.Clusters) > 1 {
+			page.Clusters = page.Clusters[:1]
+			page.NextToken = page.Clusters[0]
+		}
+		writeJSON(w, http.StatusOK, page)
+	})
 }
 
 func create(r request) (output, *refusal) {

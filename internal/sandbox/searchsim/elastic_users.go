@@ -2,8 +2,10 @@ package searchsim
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +35,9 @@ func (u *user) view(name string) userView {
 
 // lookUp answers a GET, whose name is a list.
 func lookUp[T, V any](all map[string]*T, names string, view func(*T, string) V) reply {
+	if names == "" {
+		names = strings.Join(slices.Collect(maps.Keys(all)), ",")
+	}
 	views := map[string]V{}
 	for name := range strings.SplitSeq(names, ",") {
 		if item := all[name]; item != nil {

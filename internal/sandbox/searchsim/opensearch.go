@@ -3,6 +3,7 @@ package searchsim
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"slices"
@@ -41,6 +42,7 @@ func openSearchRoutes() []route {
 		{Roles, "roles", (*Server).getOpenRole, (*Server).putOpenRole, func(s *Server, name string) { delete(s.roles, name) }},
 		{Mappings, "rolesmapping", (*Server).getMapping, (*Server).putMapping, func(s *Server, name string) { delete(s.mappings, name) }},
 	} {
+		all = append(all, route{methods: "GET", path: openSearchAPI + "/api/" + d.path, scope: d.scope, handle: d.serve})
 		all = append(all, route{methods: "GET PUT PATCH DELETE", path: openSearchAPI + "/api/" + d.path + "/{name}", scope: d.scope, handle: d.serve})
 	}
 	return all
@@ -81,10 +83,26 @@ func (d document) serve(s *Server, r request) reply {
 	if !slices.Contains(r.caller.roleNames, "all_access") && !slices.Contains(r.caller.roleNames, "security_rest_api_access") {
 		return outcome(http.StatusForbidden, "No permission to access REST API: User %s does not have any role privileged for admin access.", r.caller.name)
 	}
+	if r.name == "" {
+		return d.readAll(s)
+	}
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return d.read(s, r.name)
 	}
 	return s.inWindow(d.scope, func() reply { return d.write(s, r) })
+}
+
+func (d document) readAll(s *Server) reply {
+	all := map[string]json.RawMessage{}
+	for _, names := range []iter.Seq[string]{maps.Keys(s.users), maps.Keys(s.roles), maps.Keys(s.mappings)} {
+		for name := range names {
+			// Each reply adds its one key to the map.
+			if one := d.read(s, name); one.status == http.StatusOK {
+				_ = json.Unmarshal(one.body, &all)
+			}
+		}
+	}
+	return ok(all)
 }
 
 // inWindow fails a write if another one to the same document lands first.

@@ -22,12 +22,14 @@ type item struct {
 }
 
 type catalogEntry struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	CatalogName string   `json:"catalog_name"`
-	OfferingID  string   `json:"service_offering_id,omitempty"`
-	Tags        []string `json:"tags,omitempty"`
-	DataCenter  *string  `json:"data_center"`
+	ID          string          `json:"id"`
+	Name        string          `json:"name"`
+	CatalogName string          `json:"catalog_name"`
+	OfferingID  string          `json:"service_offering_id,omitempty"`
+	Tags        []string        `json:"tags,omitempty"`
+	DataCenter  *string         `json:"data_center"`
+	Description string          `json:"description,omitempty"`
+	Schemas     json.RawMessage `json:"schemas,omitempty"`
 }
 
 func (a *Subaccount) items(r request) (all []item, fields []string) {
@@ -55,7 +57,7 @@ func (a *Subaccount) items(r request) (all []item, fields []string) {
 	case Plans:
 		for _, o := range a.conditions.Offerings {
 			for _, plan := range o.Plans {
-				add(catalogEntry{ID: o.PlanID(plan), Name: plan, OfferingID: o.id()}, "")
+				add(catalogEntry{ID: o.PlanID(plan), Name: plan, OfferingID: o.id(), Description: o.Description, Schemas: o.Schemas}, "")
 			}
 		}
 		return all, []string{"id", "name", "catalog_name", "service_offering_id"}

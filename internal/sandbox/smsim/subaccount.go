@@ -73,6 +73,9 @@ type Offering struct {
 	Shareable   bool
 	// PrivatePlans are the plans of a shareable offering that cannot be shared.
 	PrivatePlans []string
+	// Description and Schemas are those of each of its plans.
+	Description string
+	Schemas     json.RawMessage
 }
 
 func (o Offering) shares(planID string) bool {

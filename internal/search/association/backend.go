@@ -2,7 +2,6 @@ package association
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	maxBaseName = 80
 	// outdated, as a stamp's inputs, matches no spec.
 	outdated = "outdated"
 )
@@ -68,15 +66,6 @@ func recordedNames(record rotation.Record, t v1alpha1.CredentialType) []string {
 	return names
 }
 
-var illegalInName = regexp.MustCompile(`[^a-z0-9.]+`)
-
-// baseName names an owner's role, users and keys, so that they can be found from its mark
-// alone. It is a stored format.
-func baseName(mark owner.Mark) string {
-	_, resource, _ := strings.Cut(string(mark), "/")
-	return owner.Suffixed(illegalInName.ReplaceAllString(strings.ReplaceAll(resource, "/", "."), "-"), mark.Digest(), maxBaseName)
-}
-
 // isOwn reports whether new credentials get this type and mark.
 func (i *issuer) isOwn(t v1alpha1.CredentialType, mark owner.Mark) bool {
 	return t == i.want.Type && mark == i.claim.Mark
@@ -91,7 +80,7 @@ func (i *issuer) newBackend(t v1alpha1.CredentialType, mark owner.Mark, o listOp
 	switch t {
 	case v1alpha1.CredentialAPIKey:
 		k := &keys{Elastic: elastic, mark: mark, last: i.state.lastIssue}
-		k.beforeMetadata = i.server.Engine == operator.Elasticsearch && !operator.Reached(i.server.Version, keyMetadataSince)
+		k.beforeMetadata = operator.KeysLackMetadata(i.server.Engine, i.server.Version)
 		if wanted {
 			k.want = &wantedKeys{asked: operator.Asked(i.want, i.server.Engine), rights: rights, inputs: i.digest}
 		}

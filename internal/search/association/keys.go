@@ -14,15 +14,12 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
-// keyMetadataSince is the first version of Elasticsearch whose keys have metadata.
-const keyMetadataSince = "7.13"
-
 // keys are an owner's API keys, which all have one name.
 type keys struct {
 	security.Elastic
 
 	mark owner.Mark
-	// beforeMetadata says that the server is older than keyMetadataSince.
+	// beforeMetadata says that the server is too old to store a key's metadata.
 	beforeMetadata bool
 	// last has the stamp of a new key that could not store it. Once that is published, the record has it.
 	last lastIssue
@@ -40,7 +37,7 @@ type wantedKeys struct {
 }
 
 func (k *keys) list(ctx context.Context) ([]entry, error) {
-	all, err := k.Keys(ctx, baseName(k.mark))
+	all, err := k.Keys(ctx, operator.BaseName(k.mark))
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +108,7 @@ func (k *keys) issue(ctx context.Context, stamp rotation.Stamp) (string, value, 
 	if !k.beforeMetadata {
 		marks = security.Marks{Owner: security.Text(k.mark), Stamp: security.Text(stamp.String())}
 	}
-	id, encoded, err := k.CreateKey(ctx, baseName(k.mark), k.want.rights, marks)
+	id, encoded, err := k.CreateKey(ctx, operator.BaseName(k.mark), k.want.rights, marks)
 	if err != nil {
 		return "", nil, err
 	}

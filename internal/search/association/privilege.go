@@ -156,7 +156,7 @@ func (u *users) grantedRights(engine operator.Engine) v1alpha1.Credential {
 	for _, user := range u.live {
 		c.Roles = append(c.Roles, user.Roles...)
 	}
-	c.Roles = slices.DeleteFunc(c.Roles, func(role string) bool { return role == baseName(u.mark) })
+	c.Roles = slices.DeleteFunc(c.Roles, func(role string) bool { return role == operator.BaseName(u.mark) })
 	if u.role == nil {
 		return c
 	}

@@ -42,7 +42,7 @@ func TestPrivilegedEntry(t *testing.T) {
 		return entry{backend: &keys{}, Credential: rotation.Credential{Stamp: stamp}}
 	}
 	user := func(rights security.Rights, roles ...string) entry {
-		live := map[int]security.User{1: {Roles: append(roles, baseName(mark))}}
+		live := map[int]security.User{1: {Roles: append(roles, operator.BaseName(mark))}}
 		return entry{backend: &users{mark: mark, role: &security.Role{Rights: rights}, live: live}}
 	}
 	indices := func(pattern string) []security.IndexRights {

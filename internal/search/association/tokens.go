@@ -31,10 +31,10 @@ func newTokens(elastic security.Elastic, mark owner.Mark, account string, known 
 		accounts = append(accounts, accountName.FindString(name))
 	}
 	if everything {
-		accounts = append(accounts, "elastic/kibana", "elastic/fleet-server", "elastic/fleet-server-remote", "elastic/auto-ops", "elastic/enterprise-search-server")
+		accounts = append(accounts, operator.ServiceAccounts()...)
 	}
 	accounts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(accounts))), func(a string) bool { return a == "" })
-	return &tokens{Elastic: elastic, prefix: "appstack-" + mark.Digest() + "-", account: account, accounts: accounts}
+	return &tokens{Elastic: elastic, prefix: operator.TokenPrefix(mark), account: account, accounts: accounts}
 }
 
 func (t *tokens) list(ctx context.Context) ([]entry, error) {

@@ -37,11 +37,13 @@ func (r numberRange) unknown() bool { return r == numberRange{} }
 
 func (r numberRange) tooLarge() bool { return r.to >= maxNumber || r.to-r.from >= maxCredentials }
 
-func (u *users) name(number int) string { return baseName(u.mark) + "-" + strconv.Itoa(number) }
+func (u *users) name(number int) string {
+	return operator.BaseName(u.mark) + "-" + strconv.Itoa(number)
+}
 
 // number returns 0 for a name that is not one of the owner's users.
 func (u *users) number(name string) int {
-	n, _ := strconv.Atoi(strings.TrimPrefix(name, baseName(u.mark)+"-"))
+	n, _ := strconv.Atoi(strings.TrimPrefix(name, operator.BaseName(u.mark)+"-"))
 	if n < 1 || n >= maxNumber || name != u.name(n) {
 		return 0
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
+	"github.com/providerappstack/provider-appstack/internal/search/operator"
 	"github.com/providerappstack/provider-appstack/internal/search/security"
 )
 
@@ -21,7 +22,7 @@ func TestStoredFormats(t *testing.T) {
 		newTokens(security.Elastic{}, mark, "", nil, false).prefix,
 		(&certificates{mark: mark}).prefix(),
 		string(canonical(passwordValue("a", "b"))),
-		baseName(owner.NewMark("prod", "team-a", strings.Repeat("a", 253)))[:56],
+		operator.BaseName(owner.NewMark("prod", "team-a", strings.Repeat("a", 253)))[:56],
 	}
 	want := []string{"team-a.shop-" + digest + "-4", "appstack-" + digest + "-", "as-" + digest + "-", `{"password":"Yg==","username":"YQ=="}`, "team-a." + strings.Repeat("a", 48) + "-"}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -60,7 +60,7 @@ type wantedUsers struct {
 }
 
 func (u *users) list(ctx context.Context) ([]entry, error) {
-	role, err := u.realm.Role(ctx, baseName(u.mark))
+	role, err := u.realm.Role(ctx, operator.BaseName(u.mark))
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (u *users) leftoverRoleID() string {
 			return name
 		}
 	}
-	return baseName(u.mark)
+	return operator.BaseName(u.mark)
 }
 
 // shouldRecreatePublished reports whether the cluster has lost the published user. A Secret
@@ -130,7 +130,7 @@ func (u *users) shouldRecreatePublished() bool {
 
 func (u *users) putRole(ctx context.Context, rights security.Rights, numbers numberRange) error {
 	role := security.Role{Rights: rights, Note: numbers.note()}
-	if err := u.realm.PutRole(ctx, baseName(u.mark), role); err != nil {
+	if err := u.realm.PutRole(ctx, operator.BaseName(u.mark), role); err != nil {
 		return err
 	}
 	u.role = &role
@@ -139,7 +139,7 @@ func (u *users) putRole(ctx context.Context, rights security.Rights, numbers num
 }
 
 func (u *users) wantedUser(stamp security.Text) security.User {
-	roles := append([]string{baseName(u.mark)}, u.want.roles...)
+	roles := append([]string{operator.BaseName(u.mark)}, u.want.roles...)
 	slices.Sort(roles)
 	return security.User{Marks: security.Marks{Owner: security.Text(u.mark), Stamp: stamp}, Roles: slices.Compact(roles)}
 }
@@ -179,7 +179,7 @@ func (u *users) revoke(ctx context.Context, name string) error {
 	case u.role == nil:
 		return nil
 	case len(u.live) == 0 && !u.keepRole:
-		return u.realm.DeleteRole(ctx, baseName(u.mark))
+		return u.realm.DeleteRole(ctx, operator.BaseName(u.mark))
 	case n == u.published() && !u.final:
 		// Take its number out of the range, so that list does not have it created again.
 		from := slices.Min(append(u.liveNumbers(), u.numbers.to+1))
@@ -203,7 +203,7 @@ func (u *users) deleteUser(ctx context.Context, name string) error {
 
 func (u *users) roleDrift() drift.Report {
 	var report drift.Report
-	switch field := "role " + baseName(u.mark); {
+	switch field := "role " + operator.BaseName(u.mark); {
 	case len(u.live) == 0:
 	case u.role == nil:
 		report.Add(field, u.want.rights.String(), drift.None)

@@ -37,6 +37,9 @@ const (
 // MarkOf returns the mark on an operator's object.
 func MarkOf(o metav1.Object) owner.Mark { return owner.Mark(o.GetAnnotations()[keyOwner]) }
 
+// OwnerLabel is the key of the label that every marked object has.
+const OwnerLabel = keyOwner
+
 // MarkLabel returns the label of the objects with a mark, as key=value.
 func MarkLabel(mark owner.Mark) string { return keyOwner + "=" + mark.Digest() }
 

@@ -1,7 +1,6 @@
 package searchcluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,10 +9,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -27,8 +23,6 @@ import (
 
 // maxNamed is how many Associations a message names.
 const maxNamed = 10
-
-var volumeClaims = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
 
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	live := e.found.Object
@@ -59,21 +53,8 @@ func (e *external) observeVolumes(ctx context.Context, mg *resource) (lifecycle.
 	if err != nil || other.Object != nil {
 		return lifecycle.Observation{}, err
 	}
-	e.volumes, err = e.volumesOf(ctx, name)
+	e.volumes, err = e.found.Volumes(ctx, name)
 	return lifecycle.Observation{ResourceExists: len(e.volumes) > 0}, err
-}
-
-// volumesOf returns a cluster's PersistentVolumeClaims, except those that are being deleted.
-func (e *external) volumesOf(ctx context.Context, name string) ([]unstructured.Unstructured, error) {
-	var all []unstructured.Unstructured
-	for _, key := range e.operator.Traits().VolumeLabels {
-		some, err := e.ns.List(ctx, volumeClaims, key+"="+name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, some...)
-	}
-	return slices.DeleteFunc(all, func(u unstructured.Unstructured) bool { return meta.WasDeleted(&u) }), nil
 }
 
 // consumers returns the names of the Associations that have a credential for the cluster.
@@ -113,7 +94,7 @@ func awaitConsumers(names []string) error {
 func (e *external) Delete(ctx context.Context, mg *resource) (managed.ExternalDelete, error) {
 	done := managed.ExternalDelete{AdditionalDetails: managed.AdditionalDetails{"delete": meta.GetExternalName(mg)}}
 	for i := range e.volumes {
-		if err := e.ns.Delete(ctx, volumeClaims, &e.volumes[i]); err != nil {
+		if err := e.ns.Delete(ctx, locate.VolumeClaims, &e.volumes[i]); err != nil {
 			return done, err
 		}
 	}
@@ -121,30 +102,9 @@ func (e *external) Delete(ctx context.Context, mg *resource) (managed.ExternalDe
 		return done, nil
 	}
 	if mg.Spec.ForProvider.VolumePolicy != v1alpha1.VolumesDelete {
-		if err := e.retainVolumes(ctx); err != nil {
+		if err := e.found.RetainVolumes(ctx); err != nil {
 			return done, err
 		}
 	}
 	return done, e.ns.Delete(ctx, e.found.Resource, e.found.Object)
-}
-
-// retainVolumes removes the object from its volumes' owners. The operator would do that too,
-// but it may not have seen a policy that was edited a moment ago.
-func (e *external) retainVolumes(ctx context.Context) error {
-	live := e.found.Object
-	if kept := operator.KeepVolumes(live); kept != nil {
-		if err := e.ns.Update(ctx, e.found.Resource, kept); err != nil {
-			return err
-		}
-	}
-	volumes, err := e.volumesOf(ctx, live.GetName())
-	isCluster := func(o metav1.OwnerReference) bool { return o.UID == live.GetUID() }
-	for _, volume := range volumes {
-		if owners := volume.GetOwnerReferences(); slices.ContainsFunc(owners, isCluster) {
-			volume.SetOwnerReferences(slices.DeleteFunc(owners, isCluster))
-			updateErr := e.ns.Update(ctx, volumeClaims, &volume)
-			err = cmp.Or(err, updateErr)
-		}
-	}
-	return err
 }

@@ -82,11 +82,21 @@ func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 	if answer == nil {
 		return nil, err
 	}
-	now := time.Now().UnixMilli()
-	return slices.DeleteFunc(answer.Keys, func(k Key) bool {
-		expired := k.Expiration != 0 && k.Expiration <= now
-		return k.Name != name || k.Invalidated || expired
-	}), nil
+	return slices.DeleteFunc(answer.Keys, func(k Key) bool { return k.Name != name || k.ended() }), nil
+}
+
+// AllKeys returns the usable keys of every user.
+func (e Elastic) AllKeys(ctx context.Context) ([]Key, error) {
+	answer, err := call[keyList](ctx, e.Client, request{what: "list API keys", method: http.MethodGet, path: keysPath, alwaysExists: true})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(answer.Keys, Key.ended), nil
+}
+
+func (k Key) ended() bool {
+	expired := k.Expiration != 0 && k.Expiration <= time.Now().UnixMilli()
+	return k.Invalidated || expired
 }
 
 // CreateKey returns a new key's ID and its encoded form, which is shown only once. Before

@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
+const openSearchAPI = "/_plugins/_security/api/"
+
 // OpenSearch is the API of OpenSearch's security plugin.
 type OpenSearch struct{ *Client }
 
@@ -49,7 +51,7 @@ type openSearchUser struct {
 }
 
 func openSearchPath(collection, name string) string {
-	return "/_plugins/_security/api/" + collection + "/" + url.PathEscape(name)
+	return openSearchAPI + collection + "/" + url.PathEscape(name)
 }
 
 // write sends one request at a time, because OpenSearch stores all users in one document

@@ -121,6 +121,9 @@ type Realm interface {
 	PutUser(ctx context.Context, name string, user User, password string) error
 	DeleteUser(ctx context.Context, name string) error
 
+	// Users returns the marks of every user, by name. RoleNames lists every role.
+	Users(ctx context.Context) (map[string]Marks, error)
+	RoleNames(ctx context.Context) ([]string, error)
 	// Accepts reports whether the server authenticates a login.
 	Accepts(ctx context.Context, login Login) (bool, error)
 	// UnknownRoles returns those of a user's roles that the server does not have. names are all of its roles.

@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -63,7 +62,7 @@ func readCluster(ctx context.Context, found *locate.Cluster, kind string, key cl
 }
 
 func (c *Cluster) url() string {
-	return strings.TrimRight(cmp.Or(c.ownersURL, c.view.Service.URL()), "/")
+	return locate.URL(c.view, c.ownersURL)
 }
 
 func (c *Cluster) notServing() error {
@@ -97,51 +96,18 @@ func (c *Cluster) target(ctx context.Context, r Request, sharedSecrets []v1alpha
 // serviceName, which must never receive the administrator's password.
 func (c *Cluster) admin(ctx context.Context, clients *security.Cache) (*Server, error) {
 	server := &Server{Engine: c.Operator.Traits().Engine, Version: c.view.Running, Cluster: c}
-	admin := c.view.Admin
 	switch {
 	case server.Engine == operator.OpenShift:
 		return server, nil
-	case admin.Secret == "":
+	case c.view.Admin.Secret == "":
 		return nil, fault.Invalidf("%s has disabled the user elastic, so no credential can be made; enable it, or point to a Secret with another administrator's login", c.Title)
 	case !c.view.Serving():
 		return nil, c.notServing()
 	}
-	endpoint, err := c.endpoint(ctx)
+	var err error
+	server.Client, err = c.LogIn(ctx, clients, c.view, c.ownersURL)
 	if err != nil {
 		return nil, err
 	}
-	secret, err := c.Secret(ctx, admin.Secret)
-	if secret == nil {
-		return nil, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which holds the administrator's login", c.Name, admin.Secret))
-	}
-	login := security.Login{Username: cmp.Or(admin.User, string(secret.Data[operator.KeyUsername])), Password: string(secret.Data[admin.PasswordKey])}
-	server.Client = clients.Client(endpoint, login)
 	return server, nil
-}
-
-// endpoint reads what a TLS connection to the cluster needs.
-func (c *Cluster) endpoint(ctx context.Context) (security.Endpoint, error) {
-	service := c.view.Service
-	ca, caErr := locate.CA(ctx, c.Namespace, service)
-	certificate, err := locate.Certificate(ctx, c.Namespace, service)
-	if err := cmp.Or(caErr, err); err != nil {
-		return security.Endpoint{}, err
-	}
-	endpoint := security.Endpoint{URL: c.url(), CA: string(ca), Public: c.ownersURL != "", OwnCA: service.OwnCA}
-	if certificate != nil {
-		endpoint.Names = strings.Join(certificate.DNSNames, " ")
-	}
-	if !operator.DemandsClientCertificate(c.Object) {
-		return endpoint, nil
-	}
-
-	// ECK trusts no certificate that it has not made itself, so the provider presents ECK's own.
-	name := operator.ClientCertificateSecret(c.Object)
-	secret, err := c.Secret(ctx, name)
-	if secret == nil {
-		return endpoint, cmp.Or(err, fault.Queuedf("waiting for Secret %s/%s, which holds ECK's client certificate", c.Name, name))
-	}
-	endpoint.ClientCertificate = string(secret.Data[operator.KeyCertificate])
-	endpoint.ClientKey = string(secret.Data[operator.KeyPrivateKey])
-	return endpoint, nil
 }
