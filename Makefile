@@ -4,6 +4,7 @@ LDFLAGS := -X $(MODULE)/internal/lib/version.Version=$(VERSION)
 REPOSITORY ?= ghcr.io/providerappstack/provider-appstack
 ARCHES := amd64 arm64
 XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
+CLIS := $(foreach arch,$(ARCHES),appstack-linux-$(arch) appstack-darwin-$(arch) appstack-windows-$(arch).exe)
 
 # The sandbox uses a release beside the checkout if there is one. Otherwise it downloads one,
 # and with no network it uses its built-in stand-in.
@@ -18,7 +19,7 @@ TESTS  ?= ./test/... ./...
 PACKAGES_AT_ONCE := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox build xpkg crossplane-cli push test-unit test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
+.PHONY: help demo sandbox build cli xpkg crossplane-cli push test-unit test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -35,6 +36,13 @@ build: bin/appstack bin/provider ## Build both commands into bin/.
 bin/%: FORCE
 	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
 FORCE:
+
+cli: $(CLIS:%=dist/cli/%) ## Build appstack for Linux, macOS and Windows into dist/cli/, with checksums.
+	cd dist/cli && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(CLIS) > checksums.txt
+
+dist/cli/appstack-%: platform = $(subst -, ,$(basename $*))
+dist/cli/appstack-%: FORCE
+	CGO_ENABLED=0 GOOS=$(word 1,$(platform)) GOARCH=$(word 2,$(platform)) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o $@ ./cmd/appstack
 
 xpkg: $(XPKGS) ## Build the package for each architecture into dist/.
 

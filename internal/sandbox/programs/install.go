@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/pkg/errors"
@@ -119,13 +118,7 @@ func (f *Finder) lock(ctx context.Context) (func(), error) {
 		return nil, errors.Wrap(err, "cannot lock the cache folder")
 	}
 	unlock := func() { _ = file.Close() }
-	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(context.Context) (bool, error) {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return false, nil
-		}
-		return true, err
-	})
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(context.Context) (bool, error) { return tryLock(file) })
 	if err != nil {
 		unlock()
 		return nil, errors.Wrap(err, "cannot lock the cache folder")
