@@ -35,6 +35,9 @@ type cli struct {
 	Import      importCommand      `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
 	Status      statusCommand      `cmd:"" help:"Show what is wrong, its root cause, and what to do."`
 	Credentials credentialsCommand `cmd:"" help:"List, rotate and revoke the published credentials."`
+	Orphans     orphansCommand     `cmd:"" help:"List what carries a config's ownerID and has no resource; take it up again, or delete it."`
+	Catalog     catalogCommand     `cmd:"" help:"List the offerings and plans of a config, and print a ServiceInstance to start from."`
+	Completion  completionCommand  `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`
 
 	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
@@ -54,7 +57,15 @@ func main() {
 	// A closed terminal or pipe must clean up as Ctrl-C does.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	parser := newParser(ctx)
-	command, err := parser.Parse(os.Args[1:])
+	switch program := programName(os.Args[0]); {
+	case program == completerName:
+		os.Exit(exitCode(printKubectlCompletions(parser, os.Args[1:]), parser.Errorf))
+	case os.Getenv(lineVariable) != "":
+		os.Exit(exitCode(printCompletions(parser), parser.Errorf))
+	case program == pluginName:
+		nameAsPlugin(parser)
+	}
+	command, err := parser.Parse(commandFirst(parser.Model.Node, os.Args[1:]))
 	parser.FatalIfErrorf(err)
 	err = command.Run()
 	stop()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,9 @@ type Options struct {
 
 // Run runs the sandbox until ctx ends, and leaves no process or file behind.
 func Run(ctx context.Context, o Options) error {
+	if runtime.GOOS == "windows" {
+		return errors.New("the sandbox needs Linux or macOS; on Windows, run it in WSL")
+	}
 	istio, err := findIstio(ctx, o)
 	if err != nil {
 		return err
@@ -221,11 +225,35 @@ func printHints(out io.Writer, c *Cluster, sims *simulators, k programs.Kubernet
   search team-a.orders; search team-b.orders
 
 The provider's log is %s.`, setUp, sims.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
+	printCommandHints(out, c.Dir)
 	say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
 	if !c.Collects {
 		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources. The roles view, edit and admin grant nothing.")
 	}
 	say(out, "Ctrl-C stops everything and removes the data.")
+}
+
+// printCommandHints needs no checkout and no PATH, so it names this very program and writes its own file.
+func printCommandHints(out io.Writer, dir string) {
+	program, err := os.Executable()
+	if err != nil {
+		program = os.Args[0]
+	}
+	say(out, `
+Then, in that terminal, try the commands of appstack:
+  appstack() { %[1]s "$@"; }
+  # See the plans, write a ServiceInstance, check it, and see what applying it would do:
+  appstack catalog
+  appstack catalog destination -n team-a -o yaml > %[2]s
+  appstack validate -f %[2]s
+  appstack plan -f %[2]s
+  # See what is healthy, and which credentials exist:
+  appstack status -A
+  appstack credentials list -A
+  # Let go of a profile, and find it again:
+  kubectl -n team-a patch fargateprofile apps --type merge -p '{"spec":{"managementPolicies":["Observe"]}}'
+  kubectl -n team-a delete fargateprofile apps
+  appstack orphans --config default`, quote(program), quote(filepath.Join(dir, "destination.yaml")))
 }
 
 // quote makes a path one word for a shell.
