@@ -28,6 +28,7 @@ func (r *report) identify() (live.Kind, bool) {
 	i := slices.IndexFunc(live.Kinds, func(k live.Kind) bool { return k.Kind == name })
 	lacksGroup := !strings.Contains(apiVersion, "/")
 	meansOurGroup := isNearOurGroups(group)
+	looksManaged := source.Has(forProvider)
 	switch {
 	case i >= 0 && (meansOurGroup || lacksGroup || strings.Contains(group, "appstack")):
 		r.errorf("apiVersion", "must be %s for a %s", live.Kinds[i].GroupVersion(), name)
@@ -35,7 +36,9 @@ func (r *report) identify() (live.Kind, bool) {
 		r.errorf("kind", "is required; set it to one of the provider's kinds")
 	case meansOurGroup && name != usageKind:
 		r.reportUnknownKind(name)
-	case name == "" && !source.FromFolder:
+	case looksManaged && slices.Contains(source.Repeated(), "kind"):
+		r.errorf("kind", "is given twice, so the resource above this one is lost; put --- between them")
+	case name == "" && (looksManaged || !source.FromFolder):
 		*r.about = Document{Source: source}
 		r.errorf("", "this is not a Kubernetes resource; give YAML with an apiVersion, a kind and a spec")
 	}

@@ -106,17 +106,22 @@ func (f *Files) addBroken(name string, err error, fromFolder bool) {
 	broken := &input.FileError{File: input.Title(name), Err: err}
 	errors.As(err, &broken)
 	hasBadSyntax := broken.Line != 0
-	if fromFolder && hasBadSyntax && isForeignTemplate(name) {
+	if fromFolder && hasBadSyntax && isNoManifest(name) {
 		return
 	}
 	f.Findings = append(f.Findings, Finding{File: broken.File, Line: broken.Line, Severity: Error, Message: text.Shorten(broken.Err.Error(), maxMessage)})
 }
 
-// isForeignTemplate reports whether a file is a template, such as a chart's, with none of our kinds.
-func isForeignTemplate(name string) bool {
+// isNoManifest reports whether a file that does not parse is a template with none of our kinds,
+// such as a chart's, or a tool's settings in JSON with comments.
+func isNoManifest(name string) bool {
 	content, err := os.ReadFile(filepath.Clean(name))
 	source := text.Decode(content)
-	return err == nil && strings.Contains(source, "{{") && !strings.Contains(source, v1alpha1.Group)
+	if err != nil || strings.Contains(source, v1alpha1.Group) {
+		return false
+	}
+	isSettings := strings.EqualFold(filepath.Ext(name), ".json") && !strings.Contains(source, "apiVersion")
+	return isSettings || strings.Contains(source, "{{")
 }
 
 func (f *Files) readResource(ctx context.Context, source input.Resource) error {

@@ -25,6 +25,7 @@ func TestWhatTheAPIServerWouldRefuse(t *testing.T) {
 		"OtherProvider":     {"{apiVersion: aws.crossplane.io/v1beta1, kind: ProviderConfig}", ""},
 		"Usage":             {"{apiVersion: appstack.crossplane.io/v1alpha1, kind: ProviderConfigUsage}", ""},
 		"NoResource":        {"just text", "Error : this is not a Kubernetes resource"},
+		"NoSeparator":       {"apiVersion: btp.appstack.crossplane.io/v1alpha1\nkind: ServiceInstance\nspec: {forProvider: {}}\napiVersion: v1\nkind: ConfigMap\n", ":5 Error kind: is given twice"},
 		"Version":           {edited("v1alpha1", "v1"), "Error apiVersion: must be btp.appstack.crossplane.io/v1alpha1"},
 		"OurOtherGroup":     {edited("btp.", ""), "Error apiVersion: must be btp."},
 		"GroupMisspelt":     {edited("appstack", "apstack"), "Error apiVersion: must be btp."},
@@ -67,6 +68,8 @@ func TestAFolder(t *testing.T) {
 		"d-template.yaml":    "apiVersion: appstack.crossplane.io/v1alpha1\n{{- if .Values.a }}\n",
 		"kustomization.yaml": "resources: [b.yml]\n",
 		"package.json":       `["a"]`,
+		"tsconfig.json":      "{ // a: b: c\n \"a\": [ }",
+		"e.yaml":             "Kind: ServiceInstance\nspec: {forProvider: {}}\n",
 		"README.md":          "[",
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
@@ -74,7 +77,7 @@ func TestAFolder(t *testing.T) {
 		}
 	}
 	findings := checkPaths(t, noRelease, "", folder, filepath.Join(folder, "b.yml"))
-	expect(t, findings, "a-broken.yaml:2 Error", "b.yml:2 Error shard", "d-template.yaml:")
+	expect(t, findings, "a-broken.yaml:2 Error", "b.yml:2 Error shard", "d-template.yaml:", "e.yaml:1 Error : this is not a Kubernetes resource")
 
 	if _, err := Read(t.Context(), []string{filepath.Join(folder, "none")}, nil, ""); err == nil {
 		t.Error("a path that does not exist gives no error")
