@@ -189,6 +189,17 @@ func (p *Provider) recordWrites(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
+// CheckNoSecretIn fails the test if an output has a planted secret.
+func (e *Env) CheckNoSecretIn(outputs ...string) {
+	for _, secret := range e.secrets {
+		for _, text := range outputs {
+			if at := strings.Index(text, secret); at >= 0 {
+				e.Errorf("a secret was disclosed: %s", text[max(0, at-200):at+len(secret)])
+			}
+		}
+	}
+}
+
 // audit searches all of a provider's output for planted secrets.
 func (e *Env) audit(log string, others ...string) {
 	outputs := slices.Concat(others, []string{log, fmt.Sprint(e.Events())})
@@ -202,13 +213,7 @@ func (e *Env) audit(log string, others ...string) {
 			outputs = append(outputs, fmt.Sprint(u.Object["status"], u.GetAnnotations()))
 		}
 	}
-	for _, secret := range e.secrets {
-		for _, text := range outputs {
-			if at := strings.Index(text, secret); at >= 0 {
-				e.Errorf("a secret was disclosed: %s", text[max(0, at-200):at+len(secret)])
-			}
-		}
-	}
+	e.CheckNoSecretIn(outputs...)
 	if strings.Contains(log, "Observed a panic") {
 		e.Error("the provider panicked")
 	}

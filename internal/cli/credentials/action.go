@@ -24,6 +24,8 @@ var (
 
 func (a Action) String() string { return a.verb }
 
+const certificateStays = "only a new CA for the cluster ends the old one"
+
 // An outlook is what an action will do to one resource.
 type outlook struct {
 	// state is Planned, Skipped if there is nothing to do, or Failed if it cannot be done.
@@ -57,7 +59,7 @@ func (a Action) predict(holder inventory.Holder, byOwner bool) outlook {
 	case a == Rotate:
 		return outlook{state: Planned, replaces: true, text: "gets a new credential; the old one stays valid for the overlap"}
 	case typeOf(holder) == searchv1alpha1.CredentialClientCertificate:
-		return outlook{state: Planned, replaces: true, text: "gets a new certificate; only a new CA for the cluster ends the old one"}
+		return outlook{state: Planned, replaces: true, text: "gets a new certificate; " + certificateStays}
 	default:
 		return outlook{state: Planned, replaces: true, text: "loses its credential at once, and gets a new one"}
 	}

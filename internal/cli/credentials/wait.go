@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
@@ -114,6 +115,8 @@ func (a Action) judge(holder inventory.Holder, request sent, replaces bool) (Sta
 	switch {
 	case a == Revoke && rotated.Reason == v1alpha1.ReasonSameSecret:
 		return Failed, "revoked, but " + rotated.Message
+	case a == Revoke && typeOf(holder) == searchv1alpha1.CredentialClientCertificate:
+		return Confirmed, "the Secret has a new certificate; " + certificateStays
 	case rotated.Status == corev1.ConditionFalse:
 		return Confirmed, a.verb + "d, but " + rotated.Message
 	default:
