@@ -221,3 +221,14 @@ func TestParseTarget(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAppliedAnnotationIsInTheManifest(t *testing.T) {
+	fields := metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + Revoke.before + `":{}}}}`)
+	for operation, want := range map[metav1.ManagedFieldsOperationType]bool{metav1.ManagedFieldsOperationApply: true, metav1.ManagedFieldsOperationUpdate: false} {
+		a := holding()
+		a.ManagedFields = []metav1.ManagedFieldsEntry{{Operation: operation, FieldsV1: fields}}
+		if isInManifest(a, Revoke.before) != want || isInManifest(a, Revoke.once) {
+			t.Errorf("wrong for an %s", operation)
+		}
+	}
+}

@@ -68,6 +68,10 @@ func isSet(key live.Key) bool { return key != live.Key{} }
 // holders returns the selected resources, in the order of their keys.
 func (s Selection) holders(ctx context.Context, v *inventory.Inventory, f filter) ([]inventory.Holder, error) {
 	if len(s.Names) == 0 {
+		if isSet(f.config) {
+			// This saves a call for each target. After a failure, each is read alone.
+			_, _ = v.List(ctx, inventory.Scope{Namespace: s.Namespace}, live.ServiceInstance, live.SearchCluster)
+		}
 		objects, err := v.List(ctx, s.Scope, inventory.HolderKinds...)
 		if err != nil {
 			return nil, err

@@ -53,7 +53,7 @@ func (r *Request) Send(ctx context.Context, reason string) error {
 			written, err := r.annotate(ctx, e.key, cutoffFor(now, e), reason)
 			if err != nil {
 				e.set(Failed, err.Error())
-				return nil //nolint:nilerr // The others go on.
+				return nil
 			}
 			e.markSent(written)
 			return nil

@@ -187,7 +187,7 @@ func warnings(o client.Object, now time.Time) []string {
 	}
 	var lines []string
 	for _, c := range mg.ManagedStatus().Conditions {
-		if isWarning(c) && c.Message != "" {
+		if isWarning(mg, c) && c.Message != "" {
 			lines = append(lines, output.Line(fmt.Sprintf("%s: %s", c.Type, c.Message)))
 		}
 	}
@@ -199,7 +199,7 @@ func warnings(o client.Object, now time.Time) []string {
 	return lines
 }
 
-func isWarning(c xpv2.Condition) bool {
+func isWarning(mg live.Managed, c xpv2.Condition) bool {
 	switch c.Type {
 	case v1alpha1.TypeWarning, v1alpha1.TypeExpiring:
 		return c.Status == corev1.ConditionTrue
@@ -208,7 +208,8 @@ func isWarning(c xpv2.Condition) bool {
 	case v1alpha1.TypeAuthorized:
 		return c.Reason == access.ReasonLingering
 	case xpv2.TypeUpToDate:
-		return c.Reason == xpv2.UpdateRestricted().Reason
+		// After a failure, Synced says more.
+		return c.Reason == xpv2.UpdateRestricted().Reason && mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue
 	default:
 		return false
 	}

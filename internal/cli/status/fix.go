@@ -7,6 +7,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/lib/near"
 )
 
 var fixes = map[state]string{
@@ -38,6 +39,20 @@ func (n *node) fix(kubectlFlags string) string {
 	default:
 		return fixes[n.problem.state]
 	}
+}
+
+// suggestName returns a suffix with a near name for an object that is missing, or "".
+func suggestName(key live.Key, nodes []*node) string {
+	var beside []string
+	for _, n := range nodes {
+		if n.object != nil && n.key.Kind == key.Kind && n.key.Namespace == key.Namespace {
+			beside = append(beside, n.key.Name)
+		}
+	}
+	if meant := near.Name(key.Name, beside); meant != "" {
+		return "; did you mean " + meant + "?"
+	}
+	return ""
 }
 
 // kubectl is for a resource that exists, whose name needs no quotes. Other projects have kinds of the same names.

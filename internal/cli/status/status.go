@@ -64,6 +64,11 @@ func newReport(nodes []*node, now time.Time) *Report {
 			n.root.blocks = append(n.root.blocks, n)
 		}
 	}
+	for _, n := range nodes {
+		if n.problem != nil && n.problem.state == missing {
+			n.problem.cause += suggestName(n.key, nodes)
+		}
+	}
 	return &Report{nodes: nodes}
 }
 

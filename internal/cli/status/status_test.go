@@ -244,3 +244,13 @@ func TestNoProviderIsOneCause(t *testing.T) {
 		t.Errorf("got %+v", causes)
 	}
 }
+
+func TestMissingTargetGetsANearName(t *testing.T) {
+	c := newChain()
+	c.instanceNode.key.Name = "orders"
+	typo := &node{key: live.Key{Kind: live.ServiceInstance, Namespace: "a", Name: "ordres"}}
+	newReport([]*node{c.instanceNode, typo}, now)
+	if want := "ServiceInstance a/ordres does not exist; did you mean orders?"; typo.problem.cause != want {
+		t.Errorf("got %q", typo.problem.cause)
+	}
+}
