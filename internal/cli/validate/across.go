@@ -38,7 +38,9 @@ type index struct {
 	byKey   map[live.Key]*Document
 	names   names
 	byLabel map[labelKey][]*Document
-	secrets secrets
+	// managers has the targets that may change their external object, by externalKey.
+	managers map[string]*Document
+	secrets  secrets
 	// escalateIn has the namespaces in which a role among the files has the verb escalate.
 	escalateIn map[string]bool
 
@@ -59,7 +61,7 @@ func (f *Files) Across() []Finding { return f.index().compare(f.Documents) }
 
 func (f *Files) index() *index {
 	ix := &index{
-		byKey: map[live.Key]*Document{}, names: newNames(), byLabel: map[labelKey][]*Document{},
+		byKey: map[live.Key]*Document{}, names: newNames(), byLabel: map[labelKey][]*Document{}, managers: map[string]*Document{},
 		secrets: secrets{}, escalateIn: map[string]bool{}, claims: map[claim]*Document{}, collides: map[*Document]bool{},
 	}
 	for i := range f.Documents {

@@ -21,12 +21,18 @@ func TestAcross(t *testing.T) {
 	)
 	observes := strings.Replace(serviceInstance("name: b, "+adopts, ""), "forProvider:", "managementPolicies: [Observe], forProvider:", 1)
 	cases{
-		"GivenTwice":        {auth + auth, ":2 Error metadata.name: ServiceInstance team-a/auth (standard input:1) is given twice"},
-		"OtherNamespace":    {auth + serviceInstance("name: auth, namespace: b", ""), ""},
-		"OneSecret":         {serviceBinding("a", "", toAuth) + association("a", "", toLogs), `:2 Error spec.writeConnectionSecretToRef.name: ServiceBinding team-a/a (standard input:1) also writes Secret "a"`},
-		"SecretIsManifest":  {serviceBinding("a", "", toAuth) + secretManifest("a", "k: "+planted), `:1 Error spec.writeConnectionSecretToRef.name: Secret "a" is also a manifest`},
-		"OneInstanceID":     {serviceInstance("name: a, "+adopts, "") + serviceInstance("name: b, "+adopts, ""), "also manages service instance id"},
-		"OneObserves":       {serviceInstance("name: a, "+adopts, "") + observes, ""},
+		"GivenTwice":       {auth + auth, ":2 Error metadata.name: ServiceInstance team-a/auth (standard input:1) is given twice"},
+		"OtherNamespace":   {auth + serviceInstance("name: auth, namespace: b", ""), ""},
+		"OneSecret":        {serviceBinding("a", "", toAuth) + association("a", "", toLogs), `:2 Error spec.writeConnectionSecretToRef.name: ServiceBinding team-a/a (standard input:1) also writes Secret "a"`},
+		"SecretIsManifest": {serviceBinding("a", "", toAuth) + secretManifest("a", "k: "+planted), `:1 Error spec.writeConnectionSecretToRef.name: Secret "a" is also a manifest`},
+		"OneInstanceID":    {serviceInstance("name: a, "+adopts, "") + serviceInstance("name: b, "+adopts, ""), "also manages service instance id"},
+		"OneObserves":      {serviceInstance("name: a, "+adopts, "") + observes, ""},
+		"BindsToObserver":  {serviceInstance("name: a, "+adopts, "") + observes + serviceBinding("c", "", "serviceInstanceRef: {name: b}"), ":3 Warning serviceInstanceRef: ServiceInstance team-a/b only observes"},
+		"ECKNearby":        {clusterConfig(inCluster) + association("a", "", "targetRef: {kind: Kibana, name: k}"), ""},
+		"ECKElsewhere": {
+			clusterConfig("kubernetes: {credentials: {source: Secret, secretRef: {namespace: a, name: s, key: k}}}") + association("a", "", "targetRef: {kind: Kibana, name: k}"),
+			"Error targetRef: ECK's own objects in another Kubernetes cluster",
+		},
 		"OneInstanceName":   {serviceInstance("name: a", "name: x") + serviceInstance("name: b, namespace: b", "name: x"), ":2 Error name:"},
 		"TakeOver":          {serviceInstance("name: a", "name: x") + serviceInstance("name: b, "+takesOver, "name: x"), ""},
 		"OneBindingName":    {serviceBinding("a", "", toAuth+"name: x") + serviceBinding("b", "", toAuth+"name: x"), ":2 Error name:"},

@@ -7,7 +7,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/core/rotation"
 	"github.com/providerappstack/provider-appstack/internal/core/secrettemplate"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/internal/search/grant"
@@ -63,6 +66,10 @@ func (r *report) checkAssociation(mg *searchv1alpha1.Association) {
 	r.checkNamed("metadata.annotations", operator.CheckAnnotations(mg, trustedClaim(mg), mg.Spec.ForProvider.Credential.Type))
 	r.checkReferences(grant.References(mg))
 	r.check(fieldCredential, checkOffers(mg))
+	// checkRotation reports a schedule that does not parse.
+	if schedule, _ := rotation.ParsePolicy(mg.RotationPolicy(), nil); schedule.Every > 0 && schedule.Overlap/schedule.Every >= operator.MaxCredentials {
+		r.check(forProvider+".rotation.overlap", operator.ErrTooManyCredentials)
+	}
 	// A key that seems to be missing may be one that the target shares.
 	if err := tryTemplate(mg, nil); !secrettemplate.DependsOnCredentials(err) {
 		r.check(fieldTemplate, err)
@@ -83,18 +90,31 @@ func (c *comparison) compareAssociation(mg *searchv1alpha1.Association) {
 		return
 	}
 
-	if cfg := c.ownConfig(mg, ""); cfg != nil {
-		c.warnAll(forProvider+".rotation", cfg.CredentialWarnings(mg))
-	}
 	if p.TargetRef.Kind != searchv1alpha1.TargetSecret {
+		c.compareWithECK(mg)
 		c.checkOwnPatterns(mg, namespace)
 		return
+	}
+
+	if cfg := c.ownConfig(mg, ""); cfg != nil {
+		c.warnAll(forProvider+".rotation", cfg.CredentialWarnings(mg))
 	}
 	if found, _ := c.getSecret(p.TargetRef.Name); found != nil {
 		if _, err := operator.ParseDescribed(found.Data); err != nil {
 			c.errorf(fieldTarget, "cannot use Secret %s/%s: %v", namespace, p.TargetRef.Name, err)
 		}
 	}
+}
+
+// compareWithECK checks the config of an Association that points to one of ECK's own objects.
+func (c *comparison) compareWithECK(mg *searchv1alpha1.Association) {
+	cfg := c.ownConfig(mg, config.Kubernetes)
+	if cfg == nil {
+		return
+	}
+	local := cfg.Kubernetes.Credentials.Source == v1alpha1.SourceInjectedIdentity
+	c.check(fieldTarget, operator.CheckECKAccess(local, cfg.Trusted, cfg.String()))
+	c.warnAll(forProvider+".rotation", cfg.CredentialWarnings(mg))
 }
 
 func (c *comparison) compareWithCluster(mg *searchv1alpha1.Association, key live.Key) {
@@ -104,6 +124,7 @@ func (c *comparison) compareWithCluster(mg *searchv1alpha1.Association, key live
 		return
 	}
 	c.checkTargetsConfig(mg, cluster)
+	c.checkTargetManages(fieldTarget, cluster)
 	p, target := mg.Spec.ForProvider, cluster.Spec.ForProvider
 	if checkOffers(mg) == nil {
 		c.check(fieldCredential, operator.Offer{Engine: operator.For(target.Operator).Traits().Engine}.Check(p.Credential))

@@ -100,6 +100,7 @@ func (c *comparison) compareBinding(mg *btpv1alpha1.ServiceBinding) {
 	}
 	if si, ok := c.object(target).(*btpv1alpha1.ServiceInstance); ok {
 		c.checkTargetsConfig(mg, si)
+		c.checkTargetManages(forProvider+".serviceInstanceRef", si)
 	}
 }
 

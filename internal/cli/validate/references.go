@@ -1,15 +1,20 @@
 package validate
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/near"
 )
 
@@ -64,11 +69,29 @@ func (ix *index) addReferent(d *Document) {
 	if d.Object == nil {
 		return
 	}
+	if mg, ok := d.Object.(live.Managed); ok && !policy.ReadOnly(mg) {
+		ix.managers[externalKey(mg)] = d
+	}
 	all := labelKey{kind: key.Kind, namespace: key.Namespace}
 	ix.byLabel[all] = append(ix.byLabel[all], d)
 	for name, value := range d.Object.GetLabels() {
 		label := labelKey{kind: key.Kind, namespace: key.Namespace, key: name, value: value}
 		ix.byLabel[label] = append(ix.byLabel[label], d)
+	}
+}
+
+// externalKey is the same for two targets that stand for one external object.
+func externalKey(target live.Managed) string {
+	if cluster, ok := target.(*searchv1alpha1.SearchCluster); ok {
+		return fmt.Sprint(configKeyOf(cluster), "/", cluster.Spec.ForProvider.Operator, "/", cluster.Namespace, "/", objectName(cluster))
+	}
+	return cmp.Or(meta.GetExternalName(target), live.KeyOf(target).String())
+}
+
+// checkTargetManages warns of a target that only observes what another resource manages.
+func (c *comparison) checkTargetManages(field string, target live.Managed) {
+	if manager := c.managers[externalKey(target)]; manager != nil && policy.ReadOnly(target) {
+		c.warnf(field, "%s only observes what %s manages, and so gives no credentials; point to that resource instead", live.KeyOf(target), describe(manager))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 )
 
@@ -54,6 +55,11 @@ func TestSpec(t *testing.T) {
 			"Error spec.aws.endpoint.url:",
 		},
 	}.run(t, noRelease)
+}
+
+func TestScheduleBeyondAnAssociationsLimit(t *testing.T) {
+	file := association("a", "", toLogs+"rotation: {every: 1h, overlap: 3d}")
+	expect(t, checkPaths(t, noRelease, file, input.Stdin), "Error rotation.overlap: an Association has at most 64", "Warning rotation: rotation keeps about 73")
 }
 
 func TestMistakes(t *testing.T) {

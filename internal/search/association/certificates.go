@@ -55,7 +55,7 @@ func (c *certificates) prefix() string { return "as-" + c.mark.Digest() + "-" }
 // names returns the certificates that the cluster's object or the record names. The record finds
 // the Secret of one whose annotations were removed.
 func (c *certificates) names() []string {
-	names := slices.Clone(c.recorded[:min(len(c.recorded), maxCredentials)])
+	names := slices.Clone(c.recorded[:min(len(c.recorded), operator.MaxCredentials)])
 	for key := range c.cluster.Object.GetAnnotations() {
 		names = append(names, strings.TrimPrefix(strings.TrimPrefix(key, annotationStamp), annotationRequest))
 	}

@@ -22,9 +22,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
-// maxCredentials bounds what one Association can put on a shared cluster.
-const maxCredentials = 64
-
 var (
 	_ credential.Issuer   = (*issuer)(nil)
 	_ credential.Repairer = (*issuer)(nil)
@@ -107,8 +104,8 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 	switch {
 	case i.own == nil:
 		return fault.Waitingf("waiting for the Secret to be written")
-	case len(i.entries) >= maxCredentials || outOfNumbers:
-		return fault.Invalidf("an Association has at most %d credentials at once; shorten rotation.overlap, or rotate less often", maxCredentials)
+	case len(i.entries) >= operator.MaxCredentials || outOfNumbers:
+		return operator.ErrTooManyCredentials
 	case i.want.Type == v1alpha1.CredentialClientCertificate:
 		return checkCertManagement(i.server.Cluster)
 	case i.keys() != nil:

@@ -27,7 +27,7 @@ var accountName = regexp.MustCompile(`^[a-z0-9][-a-z0-9_]{0,63}/[a-z0-9][-a-z0-9
 // lists all of the accounts that Elasticsearch has.
 func newTokens(elastic security.Elastic, mark owner.Mark, account string, known []string, everything bool) *tokens {
 	accounts := []string{account}
-	for _, name := range known[:min(len(known), maxCredentials)] {
+	for _, name := range known[:min(len(known), operator.MaxCredentials)] {
 		accounts = append(accounts, accountName.FindString(name))
 	}
 	if everything {

@@ -35,7 +35,7 @@ func (r numberRange) note() string { return fmt.Sprintf(noteFormat, r.from, r.to
 
 func (r numberRange) unknown() bool { return r == numberRange{} }
 
-func (r numberRange) tooLarge() bool { return r.to >= maxNumber || r.to-r.from >= maxCredentials }
+func (r numberRange) tooLarge() bool { return r.to >= maxNumber || r.to-r.from >= operator.MaxCredentials }
 
 func (u *users) name(number int) string {
 	return operator.BaseName(u.mark) + "-" + strconv.Itoa(number)
@@ -61,7 +61,7 @@ func (u *users) liveNumbers() []int { return slices.Sorted(maps.Keys(u.live)) }
 // annotation, so it counts only if it is near the range.
 func (u *users) usedNumbers() numberRange {
 	extended := numberRange{cmp.Or(u.numbers.from, u.reserved), u.reserved}
-	plausible := u.reserved < maxNumber/2 && extended.to-extended.from <= maxCredentials/2
+	plausible := u.reserved < maxNumber/2 && extended.to-extended.from <= operator.MaxCredentials/2
 	if u.reserved > u.numbers.to && plausible {
 		return extended
 	}
@@ -76,7 +76,7 @@ func (u *users) candidates() []int {
 		all = append(all, n)
 	}
 	for _, name := range recordedNames(u.record, v1alpha1.CredentialUser) {
-		if n := u.number(name); n > 0 && len(all) < 2*maxCredentials && !slices.Contains(all, n) {
+		if n := u.number(name); n > 0 && len(all) < 2*operator.MaxCredentials && !slices.Contains(all, n) {
 			all = append(all, n)
 		}
 	}
@@ -103,7 +103,7 @@ func (u *users) nextRange() numberRange {
 
 	// An earlier write of this user may still arrive, and would set another password. So skip
 	// its number and keep it in the range, unless a long outage has used up half of that.
-	if *u.unusedNumber != n && n-used.from < maxCredentials/2 {
+	if *u.unusedNumber != n && n-used.from < operator.MaxCredentials/2 {
 		n++
 	}
 	return numberRange{slices.Min(append(live, used.from)), n}

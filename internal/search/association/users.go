@@ -89,7 +89,7 @@ func (u *users) list(ctx context.Context) ([]entry, error) {
 	}
 	if live := u.liveNumbers(); u.numbers.unknown() && len(live) > 0 {
 		last := slices.Max(live)
-		u.numbers = numberRange{max(live[0], last-maxCredentials+1), last}
+		u.numbers = numberRange{max(live[0], last-operator.MaxCredentials+1), last}
 	}
 
 	if len(entries) == 0 && u.role != nil && !u.keepRole {

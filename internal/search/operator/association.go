@@ -9,6 +9,22 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
+// MaxCredentials bounds what one Association can put on a shared cluster.
+const MaxCredentials = 64
+
+// ErrTooManyCredentials refuses a credential beyond MaxCredentials.
+var ErrTooManyCredentials = fault.Invalidf("an Association has at most %d credentials at once; shorten rotation.overlap, or rotate less often", MaxCredentials)
+
+// CheckECKAccess rejects an Association that may not read ECK's own objects through a config. Whoever
+// can edit a namespace of the provider's cluster can read its Secrets anyway. That does not hold in
+// another cluster, so there the config must trust the namespace.
+func CheckECKAccess(local, trusted bool, config string) error {
+	if local || trusted {
+		return nil
+	}
+	return fault.Invalidf("ECK's own objects in another Kubernetes cluster need this namespace in the trustedNamespaces of %s; ask for that, or point to a SearchCluster", config)
+}
+
 // CheckAnnotations rejects those that an Association cannot follow with a type of credential.
 func CheckAnnotations(a *v1alpha1.Association, claim owner.Claim, t v1alpha1.CredentialType) error {
 	rotationRequested := a.Annotations[appstack.AnnotationRevoke] != "" || a.Annotations[appstack.AnnotationRotate] != ""

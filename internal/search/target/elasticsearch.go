@@ -11,7 +11,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
@@ -69,12 +68,9 @@ func (r Request) eckNamespace(ctx context.Context, namespace string) (kube.Names
 	if err != nil {
 		return kube.Namespace{}, err
 	}
-	// Whoever can edit a namespace of this cluster can read its Secrets anyway. That does
-	// not hold in another cluster, so there the config must trust the namespace.
-	allowed := kubernetes.Local() || r.Config.Trusted
 	onlyRevoking := r.Config.Denied != nil || meta.WasDeleted(r.Association)
-	if !allowed && !onlyRevoking {
-		return kube.Namespace{}, fault.Invalidf("ECK's own objects in another Kubernetes cluster need this namespace in the trustedNamespaces of %s; ask for that, or point to a SearchCluster", r.Config)
+	if err := operator.CheckECKAccess(kubernetes.Local(), r.Config.Trusted, r.Config.String()); err != nil && !onlyRevoking {
+		return kube.Namespace{}, err
 	}
 	return locate.In(kubernetes, namespace), nil
 }
