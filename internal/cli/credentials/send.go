@@ -108,7 +108,13 @@ func (r *Request) annotate(ctx context.Context, key live.Key, cutoff time.Time, 
 			return err
 		}
 		patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-		return r.explainPatch(r.cluster.Patch(ctx, o, patch, client.FieldOwner(fieldManager)), key)
+		if err := r.cluster.Patch(ctx, o, patch, client.FieldOwner(fieldManager)); err != nil {
+			return r.explainPatch(err, key)
+		}
+		if cutoffIn(o, written.annotation).Before(cutoff) {
+			return errors.Errorf("the API server did not keep %s on %s; look for an admission webhook or policy that removes it", written.annotation, key)
+		}
+		return nil
 	})
 	return written, err
 }
