@@ -12,6 +12,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
+	"github.com/providerappstack/provider-appstack/internal/mesh/observe"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 	"github.com/providerappstack/provider-appstack/internal/mesh/render"
 )
@@ -26,18 +27,9 @@ func pinOf(mg *meshv1alpha1.ControlPlane) release.Pin {
 	return release.Pin{Version: mg.Spec.ForProvider.Version, SHA256: mg.Spec.ForProvider.ReleaseSHA256}
 }
 
-func renderSpecOf(mg *meshv1alpha1.ControlPlane) render.Spec {
-	p := mg.Spec.ForProvider
-	spec := render.Spec{DefaultRevision: p.DefaultRevision, Force: p.Force}
-	if p.IstioOperator != nil {
-		spec.Operator = p.IstioOperator.Raw
-	}
-	return spec
-}
-
 func (r *report) checkControlPlane(mg *meshv1alpha1.ControlPlane) {
 	r.check(forProvider+".version", pinOf(mg).Validate())
-	outline, err := render.OutlineOf(renderSpecOf(mg).Operator)
+	outline, err := render.OutlineOf(observe.SpecOf(&mg.Spec.ForProvider).Operator)
 	if r.check(fieldOperator, err) {
 		r.checkNamed(fieldOperator, install.CheckAdopted(owner.UserExternalName(mg), install.Name(outline.Namespace, outline.Revision)))
 	}
@@ -47,7 +39,7 @@ func (c *comparison) compareControlPlane(mg *meshv1alpha1.ControlPlane) {
 	if cfg := c.ownConfig(mg, config.Kubernetes); cfg != nil {
 		c.check(fieldConfig, install.CheckTrusted(cfg.Trusted, mg.Namespace, cfg.String()))
 	}
-	outline, err := render.OutlineOf(renderSpecOf(mg).Operator)
+	outline, err := render.OutlineOf(observe.SpecOf(&mg.Spec.ForProvider).Operator)
 	// ControlPlanes that have only gateways may share a revision with its istiod.
 	if err != nil || !outline.HasIstiod {
 		return
@@ -87,7 +79,7 @@ func (ix *index) renderMeshes(ctx context.Context, documents []Document, find Fi
 
 // render returns nil if the mesh has errors, or there is no release.
 func (r *report) render(ctx context.Context, mg *meshv1alpha1.ControlPlane, find FindRelease) *render.Mesh {
-	spec := renderSpecOf(mg)
+	spec := observe.SpecOf(&mg.Spec.ForProvider)
 	rel, err := find(ctx, pinOf(mg))
 	r.check(forProvider+".version", err)
 	if rel == nil {

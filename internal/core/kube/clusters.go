@@ -23,8 +23,8 @@ import (
 
 const (
 	maxClusters = 1024
-	// localAccount is a stored format.
-	localAccount = "in-cluster"
+	// LocalAccount is the Account of the provider's own cluster. It is a stored format.
+	LocalAccount = "in-cluster"
 )
 
 // A Cluster is a Kubernetes cluster in which the provider installs things.
@@ -40,6 +40,8 @@ type Cluster struct {
 	watches  *watch.Scoped
 	// secrets is nil for every cluster but the provider's own.
 	secrets *Secrets
+	// ofUser says that the calls are made with the rights of the CLI's user.
+	ofUser bool
 
 	// These two are of a kubeconfig.
 	expires      time.Time
@@ -73,7 +75,7 @@ func NewClusters(ctx context.Context, local *rest.Config, client *http.Client, s
 	if err != nil {
 		return nil, errors.Wrap(err, "cannot create a client")
 	}
-	cluster.Account = localAccount
+	cluster.Account = LocalAccount
 	cluster.secrets = secrets
 	c.Local = cluster
 	return c, nil
@@ -108,7 +110,7 @@ func (c *Clusters) For(kubeconfig []byte, tenant bool) (*Cluster, error) {
 	if err != nil {
 		return nil, errors.New("its server cannot be used; correct it")
 	}
-	cluster.Account = strings.TrimRight(strings.TrimPrefix(cfg.Host, "https://"), "/")
+	cluster.Account = accountOf(cfg)
 	cluster.expires = expiry.First(expiry.OfCertificate(cfg.CertData), expiry.OfToken(cfg.BearerToken))
 	cluster.loginSecrets = []string{cfg.BearerToken, cfg.Password}
 	earlier, raced, _ := c.remote.PeekOrAdd(key, cluster)
@@ -116,6 +118,10 @@ func (c *Clusters) For(kubeconfig []byte, tenant bool) (*Cluster, error) {
 		return earlier, nil
 	}
 	return cluster, nil
+}
+
+func accountOf(cfg *rest.Config) string {
+	return strings.TrimRight(strings.TrimPrefix(cfg.Host, "https://"), "/")
 }
 
 func (c *Clusters) connect(cfg *rest.Config, calls, watches *http.Client) (*Cluster, error) {

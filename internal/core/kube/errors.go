@@ -68,6 +68,8 @@ func (n Namespace) explain(err error, verb string, r Resource) error {
 		return fault.Throttledf(0, "the cluster %s asks for fewer calls", n.Account)
 	case kerrors.IsUnexpectedServerError(err):
 		return errors.Errorf("cannot %s %s: the cluster %s answered with HTTP %d", verb, what, n.Account, status.ErrStatus.Code)
+	case kerrors.IsForbidden(err) && n.ofUser:
+		return &ForbiddenError{verb: verb, what: what, namespace: n.Name}
 	case deniedByRBAC && n.Local():
 		return fault.Invalidf("the provider may not %s %s; apply %s", verb, what, n.RBAC)
 	case deniedByRBAC && n.Name == "":

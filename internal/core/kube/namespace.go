@@ -116,6 +116,17 @@ func (n Namespace) Update(ctx context.Context, r Resource, u *unstructured.Unstr
 	return n.explain(err, "update", r)
 }
 
+// DryRun returns the error that Update would, or Create for an object that was never stored.
+func (n Namespace) DryRun(ctx context.Context, r Resource, u *unstructured.Unstructured) error {
+	dryRun := []string{metav1.DryRunAll}
+	if u.GetResourceVersion() == "" {
+		_, err := n.client(r).Create(ctx, u, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+		return n.explain(err, "create", r)
+	}
+	_, err := n.client(r).Update(ctx, u, metav1.UpdateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+	return n.explain(err, "update", r)
+}
+
 // Delete deletes the object that was read, and never a newer one of the same name.
 func (n Namespace) Delete(ctx context.Context, r Resource, o metav1.Object) error {
 	return n.delete(ctx, r, o.GetName(), metav1.NewUIDPreconditions(string(o.GetUID())))

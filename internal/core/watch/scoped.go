@@ -33,6 +33,7 @@ type filter struct {
 
 // Scoped watches objects in any cluster. Unlike a Hub, it needs rights only in
 // the namespaces in use, and stops a watch when no resource depends on it any more.
+// A nil Scoped watches nothing.
 type Scoped struct {
 	client metadata.Interface
 	done   <-chan struct{}
@@ -52,12 +53,17 @@ func NewScoped(client metadata.Interface, done <-chan struct{}) *Scoped {
 // Expect enqueues ctx's resource when the object of a name, or one with a label given as
 // key=value, changes. Call it before reading, so that no change falls between the two.
 func (s *Scoped) Expect(ctx context.Context, scope Scope, nameOrLabel string) {
-	s.filters.add(ctx, filter{scope, nameOrLabel}, nil)
+	if s != nil {
+		s.filters.add(ctx, filter{scope, nameOrLabel}, nil)
+	}
 }
 
 // Start makes sure that a scope is watched. Call it once a read has shown that the
 // scope exists and may be read.
 func (s *Scoped) Start(ctx context.Context, scope Scope) {
+	if s == nil {
+		return
+	}
 	s.users.add(ctx, scope, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()

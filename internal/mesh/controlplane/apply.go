@@ -8,10 +8,12 @@ import (
 
 	"github.com/pkg/errors"
 	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -26,7 +28,9 @@ const (
 	repairBurst    = 30
 )
 
-func (e *external) attempt() string { return lifecycle.Attempt(e.mg, e.plan.Drift.String()) }
+func core(resource string) kube.Resource { return corev1.SchemeGroupVersion.WithResource(resource) }
+
+func (e *external) attempt() string { return lifecycle.Attempt(e.Resource, e.plan.Drift.String()) }
 
 // checkBackoff returns why the plan must wait, after a rejection or too many repairs, or nil.
 func (e *external) checkBackoff(ctx context.Context) error {
@@ -52,14 +56,14 @@ func (e *external) checkBackoff(ctx context.Context) error {
 // webhook mutates the object. It ignores their differences, and reports whether there were any.
 func (e *external) ignoreDifferences(ctx context.Context) (found bool) {
 	for _, w := range e.plan.Writes {
-		if !w.Repair || w.NewRender || w.Live == nil || !w.Record.IsOn(w.Live) {
+		if !w.OnlyUndoesEdit() {
 			continue
 		}
-		ns, resource := e.locate(w.Ref)
+		ns, resource := e.Locate(w.Ref)
 		// An error is ignored here, because the write itself will meet it and report it.
 		stored, err := ns.DryRunApply(ctx, resource, w.Body, w.Live)
 		if err == nil && w.DifferenceDigest(stored) == w.DifferenceDigest(w.Live) {
-			e.live.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
+			e.Live.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
 			found = true
 		}
 	}
@@ -90,13 +94,13 @@ func (e *external) apply(ctx context.Context) error {
 
 // prepare creates Istio's namespace, deletes adopted Helm releases and writes the inventory.
 func (e *external) prepare(ctx context.Context) error {
-	if e.namespaceMissing {
+	if e.NamespaceMissing {
 		ns := &unstructured.Unstructured{Object: tree.Map{"apiVersion": "v1", "kind": "Namespace"}}
-		ns.SetName(e.target.Namespace)
-		if e.target.Network != "" {
-			ns.SetLabels(map[string]string{"topology.istio.io/network": e.target.Network})
+		ns.SetName(e.Target.Namespace)
+		if e.Target.Network != "" {
+			ns.SetLabels(map[string]string{"topology.istio.io/network": e.Target.Network})
 		}
-		if err := e.cluster.Create(ctx, core("namespaces"), ns); err != nil {
+		if err := e.Cluster.Create(ctx, core("namespaces"), ns); err != nil {
 			return err
 		}
 	}
@@ -106,7 +110,7 @@ func (e *external) prepare(ctx context.Context) error {
 		}
 	}
 	if w := e.plan.Inventory; w != nil {
-		ns, resource := e.locate(w.Ref)
+		ns, resource := e.Locate(w.Ref)
 		_, err := ns.Apply(ctx, resource, w.Body, w.Live)
 		return errors.WithMessage(err, w.String())
 	}
@@ -119,7 +123,7 @@ func (e *external) deleteHelmRelease(ctx context.Context, release install.HelmRe
 	if err != nil {
 		return nil //nolint:nilerr // No Secret can have such a label.
 	}
-	ns := e.cluster.In(release.Namespace)
+	ns := e.Cluster.In(release.Namespace)
 	var deleteErr error
 	err = ns.Scan(ctx, core("secrets"), metav1.ListOptions{LabelSelector: selector.String(), FieldSelector: "type=helm.sh/release.v1"}, func(secret *metav1.ObjectMeta) {
 		err := ns.Delete(ctx, core("secrets"), secret)
@@ -158,7 +162,7 @@ func (e *external) dryRun(ctx context.Context, w *install.Write) error {
 	if err := e.inheritFields(ctx, w); err != nil {
 		return err
 	}
-	ns, resource := e.locate(w.Ref)
+	ns, resource := e.Locate(w.Ref)
 	_, err := ns.DryRunApply(ctx, resource, w.Body, w.Live)
 	return err
 }
@@ -176,7 +180,7 @@ func (e *external) inheritFields(ctx context.Context, w *install.Write) error {
 }
 
 func (e *external) merge(ctx context.Context, w *install.Write, manager string, patch tree.Map) error {
-	ns, resource := e.locate(w.Ref)
+	ns, resource := e.Locate(w.Ref)
 	stored, err := ns.Merge(ctx, resource, w.Live, manager, patch)
 	if err == nil {
 		w.Live = stored
@@ -191,7 +195,7 @@ func (e *external) write(ctx context.Context, w *install.Write) error {
 	if err := e.inheritFields(ctx, w); err != nil {
 		return err
 	}
-	ns, resource := e.locate(w.Ref)
+	ns, resource := e.Locate(w.Ref)
 	stored, err := ns.Apply(ctx, resource, w.Body, w.Live)
 	if fault.Is(err, fault.Invalid) && w.Repair && w.Live != nil {
 		// Someone may have added a list item that conflicts with ours, such as a port with our
@@ -201,7 +205,7 @@ func (e *external) write(ctx context.Context, w *install.Write) error {
 		}
 	}
 	if err == nil {
-		e.live.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
+		e.Live.IgnoredDifferences[w.Ref] = w.DifferenceDigest(stored)
 	}
 	return err
 }
@@ -211,7 +215,7 @@ func (e *external) remove(ctx context.Context) error {
 	for _, r := range e.plan.Removals {
 		ref := install.RefOf(r.Live)
 		var err error
-		ns, resource := e.locate(ref)
+		ns, resource := e.Locate(ref)
 		if r.KeepWith != nil {
 			_, err = ns.Merge(ctx, resource, r.Live, install.MarkManager, tree.Merge(r.Edit, r.KeepWith.Patch()))
 		} else {

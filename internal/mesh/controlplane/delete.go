@@ -16,19 +16,19 @@ const successorTimeout = 30 * time.Second
 
 // observeDeleted uses only the marks and the inventory, so it needs no release and no valid spec.
 func (e *external) observeDeleted(ctx context.Context) (lifecycle.Observation, error) {
-	if err := e.readCluster(ctx); err != nil {
+	if err := e.ReadCluster(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	e.plan.Plan = e.live.ReleaseShared()
+	e.plan.Plan = e.Live.ReleaseShared()
 	if !e.plan.Empty() {
 		return lifecycle.Observation{ResourceExists: true}, nil
 	}
-	if !e.mg.Spec.ForProvider.Force {
+	if !e.Resource.Spec.ForProvider.Force {
 		proxies, err := e.attachedProxies(ctx, 0)
 		if err != nil {
 			return lifecycle.Observation{}, err
 		}
-		e.mg.Status.AtProvider.AttachedProxies = proxies.count
+		e.Resource.Status.AtProvider.AttachedProxies = proxies.count
 		if proxies.count > 0 {
 			return lifecycle.Observation{ResourceExists: true, Blocked: proxies.wait()}, nil
 		}
@@ -36,15 +36,15 @@ func (e *external) observeDeleted(ctx context.Context) (lifecycle.Observation, e
 			return lifecycle.Observation{ResourceExists: true, Blocked: wait}, nil
 		}
 	}
-	removals, blocked := e.live.Teardown()
+	removals, blocked := e.Live.Teardown()
 	e.plan.Removals = removals
 	return lifecycle.Observation{ResourceExists: len(removals) > 0 || blocked != nil, Blocked: blocked}, nil
 }
 
 // awaitSuccessor keeps istiod until its successor injects pods, so that none misses its sidecar.
 func (e *external) awaitSuccessor(ctx context.Context) error {
-	deadline := e.mg.GetDeletionTimestamp().Add(successorTimeout)
-	if !e.live.InjectsForSuccessor() || !e.env.Clock.Now().Before(deadline) {
+	deadline := e.Resource.GetDeletionTimestamp().Add(successorTimeout)
+	if !e.Live.InjectsForSuccessor() || !e.env.Clock.Now().Before(deadline) {
 		return nil
 	}
 	scope.From(ctx).RequeueAt(deadline)

@@ -8,16 +8,13 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
-	"github.com/providerappstack/provider-appstack/internal/mesh/release"
+	"github.com/providerappstack/provider-appstack/internal/mesh/observe"
 )
 
 var (
@@ -27,49 +24,31 @@ var (
 
 // An external serves one reconcile. Observe sets the plan, and the other methods carry it out.
 type external struct {
-	env        *lifecycle.Env
-	state      *state
-	releases   *release.Cache
-	cluster    kube.Namespace
-	releaseURL string
-	mg         *resource
-	claim      owner.Claim
+	*observe.Observer
 
-	// kinds maps each kind that this reconcile has met, in the first version that it met.
-	kinds map[schema.GroupKind]kube.Mapping
-	// target is nil for a deletion. For a spec that cannot be used, it is nil or the last accepted one.
-	target *install.Target
-	live   *install.LiveState
-	// namespaceMissing says that Istio's namespace does not exist.
-	namespaceMissing bool
-	plan             install.Decision
+	env   *lifecycle.Env
+	state *state
+	plan  install.Decision
 	// refusal says why the spec cannot be used, if the plan only repairs the mesh meanwhile.
 	refusal error
 }
 
-func (e *external) Account(context.Context) (string, error) { return e.cluster.Account, nil }
+func (e *external) Account(context.Context) (string, error) { return e.Cluster.Account, nil }
 
 // Recognizes reports whether the cluster has any of the resource's objects.
 func (e *external) Recognizes(ctx context.Context) (bool, error) {
-	err := e.readCluster(ctx)
-	return err == nil && e.live.Exists(), err
+	return e.IsInstalled(ctx)
 }
 
 func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	if meta.WasDeleted(mg) {
 		return e.observeDeleted(ctx)
 	}
-	target, warnings, specErr := e.render(ctx)
-	if specErr == nil {
-		specErr = e.checkName(ctx, target)
-	}
-	if specErr == nil {
-		e.target = target
-	}
-	if err := e.readCluster(ctx); err != nil {
+	warnings, specErr := e.SetTarget(ctx)
+	if err := e.ReadCluster(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
-	if err := e.readPods(ctx); err != nil {
+	if err := e.ReadPods(ctx); err != nil {
 		return lifecycle.Observation{}, err
 	}
 	if !fault.Is(specErr, fault.Waiting) {
@@ -82,7 +61,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		return lifecycle.Observation{}, err
 	}
 	if !fault.Is(e.plan.Blocked, fault.Invalid) {
-		e.accept()
+		e.Accept()
 	}
 	if !e.plan.Exists {
 		return e.observeAbsent(ctx)
@@ -94,44 +73,14 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	return o, err
 }
 
-// checkName rejects a spec whose namespace or revision differs from the external name.
-func (e *external) checkName(ctx context.Context, target *install.Target) error {
-	name := meta.GetExternalName(e.mg)
-	switch {
-	case name == "" || name == target.Name():
-		return nil
-	case e.claim.Adopt != "":
-		return install.CheckAdopted(name, target.Name())
-	}
-	if installed, err := e.Recognizes(ctx); !installed {
-		return err
-	}
-	return fault.Invalidf("this ControlPlane is %s, and cannot become %s; set its namespace and revision back, and create a second ControlPlane for the others", name, target.Name())
-}
-
 // decide sets the plan. Dry runs and the proxy count are costly, so it asks for them only if
 // a first plan needs them, and then decides again.
 func (e *external) decide(ctx context.Context) error {
-	if err := e.keepHelmGateways(ctx); err != nil {
+	if err := e.ReadForTarget(ctx); err != nil {
 		return err
 	}
-	if err := e.warnOfLeftovers(ctx); err != nil {
-		return err
-	}
-	if err := e.readNamespaces(ctx); err != nil {
-		return err
-	}
-	if err := e.readAutoscalers(ctx); err != nil {
-		return err
-	}
-	want := install.Request{
-		Target:    e.target,
-		CanCreate: policy.Allows(e.mg, policy.Create),
-		CanUpdate: policy.Allows(e.mg, policy.Update),
-		Force:     e.mg.Spec.ForProvider.Force,
-		Protected: policy.Protected(e.mg),
-	}
-	have := install.Observed{LiveState: e.live}
+	want := e.Request()
+	have := install.Observed{LiveState: e.Live}
 	e.plan = install.Decide(want, have)
 
 	if want.CanUpdate {
@@ -151,15 +100,15 @@ func (e *external) decide(ctx context.Context) error {
 }
 
 func (e *external) observeAbsent(ctx context.Context) (lifecycle.Observation, error) {
-	e.mg.Status.AtProvider = v1alpha1.ControlPlaneObservation{Warnings: e.mg.Status.AtProvider.Warnings}
+	e.Resource.Status.AtProvider = v1alpha1.ControlPlaneObservation{Warnings: e.Resource.Status.AtProvider.Warnings}
 	switch e.plan.Action {
 	case install.Wait:
 		// Someone else's mesh may be there. As Blocked, this would make UpToDate say that none exists.
-		e.mg.SetConditions(xpv2.Unavailable())
+		e.Resource.SetConditions(xpv2.Unavailable())
 		return lifecycle.Observation{}, e.plan.Blocked
 	case install.Create:
 		// The external name locates the inventory, so it is saved before the inventory is written.
-		owner.FollowExternalName(e.mg, e.target.Name())
+		owner.FollowExternalName(e.Resource, e.Target.Name())
 		return lifecycle.Observation{Blocked: e.checkBackoff(ctx)}, nil
 	default:
 		return lifecycle.Observation{}, nil
@@ -167,8 +116,8 @@ func (e *external) observeAbsent(ctx context.Context) (lifecycle.Observation, er
 }
 
 func (e *external) observeExisting(ctx context.Context) (lifecycle.Observation, error) {
-	owner.FollowExternalName(e.mg, e.target.Name())
-	e.claim.CompleteTakeOver(e.mg, e.live.Marks()...)
+	owner.FollowExternalName(e.Resource, e.Target.Name())
+	e.Claim.CompleteTakeOver(e.Resource, e.Live.Marks()...)
 
 	blocked := e.plan.Blocked
 	if e.plan.Action == install.Update {
@@ -185,30 +134,30 @@ func (e *external) observeExisting(ctx context.Context) (lifecycle.Observation, 
 		ResourceExists:    true,
 		ResourceUpToDate:  e.plan.UpToDate,
 		Diff:              e.plan.Drift.String(),
-		ConnectionDetails: connectionDetails(e.mg),
+		ConnectionDetails: connectionDetails(e.Resource),
 		Blocked:           blocked,
 	}, nil
 }
 
 // observeWithoutTarget keeps the status current, and the mesh repaired, while the spec cannot be rendered.
 func (e *external) observeWithoutTarget(ctx context.Context, specErr error) (lifecycle.Observation, error) {
-	if !e.live.Exists() {
+	if !e.Live.Exists() {
 		// Without a render, the objects of a mesh to adopt cannot be read, so this proves no absence.
-		e.mg.SetConditions(xpv2.Unavailable())
+		e.Resource.SetConditions(xpv2.Unavailable())
 		return lifecycle.Observation{}, specErr
 	}
-	version := cmp.Or(e.live.Inventory().Completed, e.mg.Status.AtProvider.Version)
-	if err := e.setStatus(ctx, version, e.live.Health()); err != nil {
+	version := cmp.Or(e.Live.Inventory().Completed, e.Resource.Status.AtProvider.Version)
+	if err := e.setStatus(ctx, version, e.Live.Health()); err != nil {
 		return lifecycle.Observation{}, err
 	}
 	// The last comparison stays valid while the release is downloaded again after a restart.
-	last := e.mg.GetCondition(xpv2.TypeUpToDate)
-	wasUpToDate := last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.mg.Generation
+	last := e.Resource.GetCondition(xpv2.TypeUpToDate)
+	wasUpToDate := last.Status == corev1.ConditionTrue && last.ObservedGeneration == e.Resource.Generation
 	return e.planRepairs(ctx, lifecycle.Observation{
 		ResourceExists:    true,
 		ResourceUpToDate:  wasUpToDate && fault.Is(specErr, fault.Waiting),
-		Diff:              notCompared,
-		ConnectionDetails: connectionDetails(e.mg),
+		Diff:              observe.NotCompared,
+		ConnectionDetails: connectionDetails(e.Resource),
 		Blocked:           specErr,
 	})
 }

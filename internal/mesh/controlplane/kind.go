@@ -6,26 +6,21 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"golang.org/x/time/rate"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
+	"github.com/providerappstack/provider-appstack/internal/mesh/observe"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
-
-// rbac is the manifest that error messages suggest when the provider lacks a permission.
-const rbac = "cluster/rbac-mesh.yaml"
 
 type resource = v1alpha1.ControlPlane
 
 // state is what a resource remembers between reconciles.
 type state struct {
-	renderings renderings
-	cache      objectCache
-	proxies    proxyCount
+	cache   observe.Cache
+	proxies proxyCount
 	// applyBackoff spaces out the tries of a plan that the cluster rejects.
 	applyBackoff scope.Backoff
 	// repairLimiter limits the rate of repairs that someone keeps undoing.
@@ -49,16 +44,17 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 				if err != nil {
 					return nil, err
 				}
-				return &external{
-					cluster:    kube.Namespace{Cluster: cluster, RBAC: rbac},
-					env:        env,
-					state:      req.State,
-					releases:   releases,
-					releaseURL: cfg.ReleaseURL,
-					mg:         mg,
-					claim:      cfg.Claim(mg),
-					kinds:      map[schema.GroupKind]kube.Mapping{},
-				}, nil
+				observer := &observe.Observer{
+					Cluster:  observe.In(cluster),
+					Resource: mg,
+					Claim:    cfg.Claim(mg),
+					Release: func(ctx context.Context, pin release.Pin) (*release.Release, error) {
+						return releases.Get(ctx, cfg.ReleaseURL, pin)
+					},
+					Tracer: env.Tracer,
+					Cache:  &req.State.cache,
+				}
+				return &external{Observer: observer, env: env, state: req.State}, nil
 			}
 		},
 	}

@@ -21,7 +21,7 @@ type proxyCount struct {
 
 // attachedProxies returns a count that is younger than maxAge. It is cached, because counting lists every pod.
 func (e *external) attachedProxies(ctx context.Context, maxAge time.Duration) (proxyCount, error) {
-	attached := e.live.Dependents()
+	attached := e.Live.Dependents()
 	switch {
 	case attached == nil:
 		e.state.proxies = proxyCount{}
@@ -38,12 +38,12 @@ func (e *external) attachedProxies(ctx context.Context, maxAge time.Duration) (p
 func (e *external) countProxies(ctx context.Context, attached install.PodFilter) (proxyCount, error) {
 	c := proxyCount{countedAt: e.env.Clock.Now()}
 	running := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
-	err := e.cluster.Scan(ctx, core("pods"), running, func(pod *metav1.ObjectMeta) {
+	err := e.Cluster.Scan(ctx, core("pods"), running, func(pod *metav1.ObjectMeta) {
 		if !attached(pod) {
 			return
 		}
 		c.count++
-		if e.claim.Trusted && len(c.names) < maxNamed {
+		if e.Claim.Trusted && len(c.names) < maxNamed {
 			c.names = append(c.names, pod.Namespace+"/"+pod.Name)
 		}
 	})

@@ -20,12 +20,12 @@ const maxNamed = 3
 
 // setStatus sets the status and Ready.
 func (e *external) setStatus(ctx context.Context, version string, components []v1alpha1.Component) error {
-	proxies, err := e.attachedProxies(ctx, e.env.MaxAge(e.mg))
+	proxies, err := e.attachedProxies(ctx, e.env.MaxAge(e.Resource))
 	if err != nil {
 		return err
 	}
-	status := &e.mg.Status.AtProvider
-	_, status.Revision, _ = strings.Cut(meta.GetExternalName(e.mg), "/")
+	status := &e.Resource.Status.AtProvider
+	_, status.Revision, _ = strings.Cut(meta.GetExternalName(e.Resource), "/")
 	status.Version = version
 	status.Components = components
 	status.AttachedProxies = proxies.count
@@ -36,19 +36,19 @@ func (e *external) setStatus(ctx context.Context, version string, components []v
 			unready = append(unready, c.Name+": "+c.Message)
 		}
 	}
-	wanted := e.mg.Spec.ForProvider.Version
+	wanted := e.Resource.Spec.ForProvider.Version
 	// No upgrade has begun while the spec cannot be rendered.
-	upgrading := e.target != nil && version != wanted && policy.Allows(e.mg, policy.Update)
+	upgrading := e.Target != nil && version != wanted && policy.Allows(e.Resource, policy.Update)
 	if upgrading && len(unready) == 0 {
 		unready = []string{"Istio " + wanted + " is not applied in full yet"}
 	}
 	switch message := strings.Join(unready, "; "); {
 	case message == "":
-		e.mg.SetConditions(xpv2.Available())
-	case e.mg.GetCondition(xpv2.TypeReady).Reason == xpv2.ReasonCreating:
-		e.mg.SetConditions(xpv2.Creating().WithMessage(message))
+		e.Resource.SetConditions(xpv2.Available())
+	case e.Resource.GetCondition(xpv2.TypeReady).Reason == xpv2.ReasonCreating:
+		e.Resource.SetConditions(xpv2.Creating().WithMessage(message))
 	default:
-		e.mg.SetConditions(xpv2.Unavailable().WithMessage(message))
+		e.Resource.SetConditions(xpv2.Unavailable().WithMessage(message))
 	}
 	return nil
 }

@@ -53,6 +53,8 @@ func (s *LiveState) problem(ref Ref, local bool) string {
 		return ref.String() + " does not exist"
 	case o.GetDeletionTimestamp() != nil:
 		return ref.String() + " is being deleted"
+	case s.assumed:
+		return ""
 	case ref.Kind == kindCRD && tree.Find(o.Object, "status.conditions", "type", "Established")["status"] != "True":
 		return ref.String() + " is not established"
 	case ref.Kind == kindMutating && local && slices.ContainsFunc(tree.Maps(o.Object, "webhooks"), lacksBundle):

@@ -38,6 +38,11 @@ func (w *Write) DifferenceDigest(stored *object) string {
 	return owner.Digest(w.Record.Digest, encode(Compare(w.fields, stored.Object)))
 }
 
+// OnlyUndoesEdit reports whether the object is marked with this render already, and differs from it.
+func (w *Write) OnlyUndoesEdit() bool {
+	return w.Repair && !w.NewRender && w.Live != nil && w.Record.IsOn(w.Live)
+}
+
 // An item is the decision about one rendered object, before stages are considered.
 type item struct {
 	Desired

@@ -71,8 +71,8 @@ type planner struct {
 	changes changes
 }
 
-// Plan returns the next step.
-func (s *LiveState) Plan(t *Target) Plan {
+// decideItems returns a planner, and its decision about each rendered object.
+func (s *LiveState) decideItems(t *Target) (*planner, []*item) {
 	p := &planner{LiveState: s, target: t, holder: Holder{Mark: s.Claim.Mark, Name: t.Name(), Version: t.Version}, autoscaled: s.Autoscaled.Clone()}
 	for _, d := range t.Objects {
 		if d.Kind == kindHPA {
@@ -92,7 +92,12 @@ func (s *LiveState) Plan(t *Target) Plan {
 		p.keepTagsTogether(items)
 		p.releaseOwnInjector(items)
 	}
+	return p, items
+}
 
+// Plan returns the next step.
+func (s *LiveState) Plan(t *Target) Plan {
+	p, items := s.decideItems(t)
 	p.pilotWorks = !slices.ContainsFunc(items, func(it *item) bool {
 		return it.Component == componentPilot && !it.isAlias() && p.pending(it)
 	})
@@ -219,10 +224,14 @@ func (p *planner) reportDrift(items []*item) {
 	p.plan.Drift = append(p.plan.Drift, rest...)
 }
 
+// surplus returns what is held, and no longer rendered.
+func (p *planner) surplus() []Entry {
+	return slices.DeleteFunc(p.Held(), func(e Entry) bool { return p.renders(e.Ref) })
+}
+
 // prune plans the removal of what is no longer rendered, if all else is complete.
 func (p *planner) prune(items []*item, complete bool) {
-	surplus := slices.DeleteFunc(p.Held(), func(e Entry) bool { return p.renders(e.Ref) })
-	surplus, handover := p.releaseDefaultTag(surplus)
+	surplus, handover := p.releaseDefaultTag(p.surplus())
 	removals, _ := p.removals(surplus, p.renders)
 	for _, o := range p.ownInventories() {
 		if RefOf(o) != p.InventoryRef(p.target.Namespace) {

@@ -86,14 +86,17 @@ func (p *planner) reportRemovals(items []*item) {
 			p.changes.remove(e.Ref)
 		}
 	}
+	for _, tag := range p.supersededTags(items) {
+		p.changes.remove(RefOf(tag))
+	}
+}
+
+// supersededTags returns the tags of istioctl that go once all the items are written.
+func (p *planner) supersededTags(items []*item) []*object {
 	if !slices.ContainsFunc(items, func(it *item) bool { return render.IsDefaultInjector(it.Object) && it.waitsFor == "" }) {
-		return
+		return nil
 	}
-	for _, tag := range p.sorted(func(ref Ref) bool { return ref.isAlias() && !p.renders(ref) }) {
-		if p.supersedes(tag) {
-			p.changes.remove(RefOf(tag))
-		}
-	}
+	return p.sorted(func(ref Ref) bool { return ref.isAlias() && !p.renders(ref) && p.supersedes(p.Objects[ref]) })
 }
 
 func (c *changes) add(live *object, d Difference) {

@@ -32,6 +32,8 @@ type LiveState struct {
 
 	istioNamespace string
 	inventories    []Inventory
+	// assumed says that the objects come from a render, and count as healthy. See Assume.
+	assumed bool
 }
 
 // InventoryRef returns where the claim's inventory belongs.

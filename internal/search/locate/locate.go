@@ -5,14 +5,17 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
@@ -28,6 +31,21 @@ func Name(op operator.Operator, searchCluster metav1.Object) string {
 		return name
 	}
 	return op.Traits().ObjectName(searchCluster.GetName())
+}
+
+// Desired returns what a SearchCluster asks for, and what it may do.
+func Desired(mg *v1alpha1.SearchCluster, claim owner.Claim, now time.Time) operator.Desired {
+	return operator.Desired{
+		Spec:      mg.Spec.ForProvider,
+		Claim:     claim,
+		Namespace: mg.Namespace,
+		Name:      Name(operator.For(mg.Spec.ForProvider.Operator), mg),
+		MayCreate: policy.Allows(mg, policy.Create),
+		MayUpdate: policy.Allows(mg, policy.Update),
+		Protected: policy.Protected(mg),
+		Existed:   mg.Annotations[v1alpha1.AnnotationObject] != "",
+		Now:       now,
+	}
 }
 
 // A Cluster is an operator's object, or where one would be created.
@@ -83,6 +101,11 @@ func byMark(ctx context.Context, ns kube.Namespace, r kube.Resource, claim owner
 		}
 	}
 	return nil, nil
+}
+
+// Observed returns what was found, for operator.Decide.
+func (c *Cluster) Observed() operator.Observed {
+	return operator.Observed{Object: c.Object, Resource: c.Resource, Uninstalled: c.Uninstalled()}
 }
 
 // Uninstalled returns a Waiting fault if the operator is not installed.

@@ -28,6 +28,10 @@ type Desired struct {
 	Now                time.Time
 }
 
+func (want Desired) request() Request {
+	return Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted, Protected: want.Protected, Existed: want.Existed, Now: want.Now}
+}
+
 // Observed is what the Kubernetes cluster has.
 type Observed struct {
 	// Object is nil if there is none. It would be created as Resource.
@@ -72,7 +76,7 @@ func Admit(claim owner.Claim, live *unstructured.Unstructured) error {
 
 // Decide returns the next step. It returns an error if the object is not the resource's to manage.
 func Decide(want Desired, have Observed) (Decision, error) {
-	request := Request{Spec: want.Spec, Mark: want.Claim.Mark, Trusted: want.Claim.Trusted, Protected: want.Protected, Existed: want.Existed, Now: want.Now}
+	request := want.request()
 	live := have.Object
 	if live == nil {
 		if !want.MayCreate {

@@ -15,7 +15,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
-	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/locate"
@@ -70,18 +69,7 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	}
 
 	live := e.found.Object
-	want := operator.Desired{
-		Spec:      mg.Spec.ForProvider,
-		Claim:     e.claim,
-		Namespace: mg.Namespace,
-		Name:      locate.Name(e.operator, mg),
-		MayCreate: policy.Allows(mg, policy.Create),
-		MayUpdate: policy.Allows(mg, policy.Update),
-		Protected: policy.Protected(mg),
-		Existed:   mg.Annotations[v1alpha1.AnnotationObject] != "",
-		Now:       e.env.Clock.Now(),
-	}
-	e.decision, err = operator.Decide(want, operator.Observed{Object: live, Resource: e.found.Resource, Uninstalled: e.found.Uninstalled()})
+	e.decision, err = operator.Decide(locate.Desired(mg, e.claim, e.env.Clock.Now()), e.found.Observed())
 	if err != nil {
 		// The resource may not read another owner's object. Blocked would report it as absent.
 		mg.SetConditions(xpv2.Unavailable())

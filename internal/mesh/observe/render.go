@@ -1,4 +1,4 @@
-package controlplane
+package observe
 
 import (
 	"context"
@@ -44,11 +44,11 @@ type renderInputs struct {
 var errNoAcceptedSpec = errors.New("no spec has been accepted")
 
 // render returns what the spec asks for, and its warnings.
-func (e *external) render(ctx context.Context) (*install.Target, render.Findings, error) {
-	e.recoverAccepted()
-	p := &e.mg.Spec.ForProvider
-	last := &e.state.renderings
-	target, warnings, err := e.renderSpec(ctx, &last.current, p, specOf(p))
+func (ob *Observer) render(ctx context.Context) (*install.Target, render.Findings, error) {
+	ob.recoverAccepted()
+	p := &ob.Resource.Spec.ForProvider
+	last := &ob.Cache.renderings
+	target, warnings, err := ob.renderSpec(ctx, &last.current, p, SpecOf(p))
 	if err == nil {
 		last.tolerant = rendering{}
 	}
@@ -56,51 +56,52 @@ func (e *external) render(ctx context.Context) (*install.Target, render.Findings
 	if !errors.As(err, &findings) {
 		return target, warnings, err
 	}
-	if err := e.recoverAcceptedFromMarks(ctx); err != nil {
+	if err := ob.recoverAcceptedFromMarks(ctx); err != nil {
 		return nil, nil, err
 	}
-	return e.renderAsItRuns(ctx, findings)
+	return ob.renderAsItRuns(ctx, findings)
 }
 
 // renderAsItRuns renders a spec that has errors, if they are harmless and the mesh already runs
 // with them. So a check that a release of the provider adds applies only to edits of its field.
-func (e *external) renderAsItRuns(ctx context.Context, findings render.Findings) (*install.Target, render.Findings, error) {
-	_, running, err := e.renderAccepted(ctx)
+func (ob *Observer) renderAsItRuns(ctx context.Context, findings render.Findings) (*install.Target, render.Findings, error) {
+	_, running, err := ob.RenderAccepted(ctx)
 	if err != nil {
 		return nil, nil, refusal(findings, nil)
 	}
 	// Otherwise to remove force would change nothing.
-	forced := e.accepted().Force
+	forced := ob.Accepted().Force
 	if forced || slices.ContainsFunc(findings, func(f render.Finding) bool { return !f.Forcible }) {
 		return nil, nil, refusal(findings, running)
 	}
-	p := &e.mg.Spec.ForProvider
-	spec := specOf(p)
+	p := &ob.Resource.Spec.ForProvider
+	spec := SpecOf(p)
 	spec.Tolerated = running
-	target, warnings, err := e.renderSpec(ctx, &e.state.renderings.tolerant, p, spec)
+	target, warnings, err := ob.renderSpec(ctx, &ob.Cache.renderings.tolerant, p, spec)
 	if errors.As(err, &findings) {
 		err = refusal(findings, running)
 	}
 	return target, warnings, err
 }
 
-// renderAccepted renders the last spec that was accepted, whatever today's checks say of it.
-func (e *external) renderAccepted(ctx context.Context) (*install.Target, render.Findings, error) {
-	p := e.accepted()
+// RenderAccepted renders the last spec that was accepted, whatever today's checks say of it.
+func (ob *Observer) RenderAccepted(ctx context.Context) (*install.Target, render.Findings, error) {
+	p := ob.Accepted()
 	if p == nil {
 		return nil, nil, errNoAcceptedSpec
 	}
-	return e.renderRunning(ctx, p)
+	return ob.renderRunning(ctx, p)
 }
 
 // renderRunning renders a spec with its validation errors as warnings.
-func (e *external) renderRunning(ctx context.Context, p *v1alpha1.ControlPlaneParameters) (*install.Target, render.Findings, error) {
-	spec := specOf(p)
+func (ob *Observer) renderRunning(ctx context.Context, p *v1alpha1.ControlPlaneParameters) (*install.Target, render.Findings, error) {
+	spec := SpecOf(p)
 	spec.Running = true
-	return e.renderSpec(ctx, &e.state.renderings.accepted, p, spec)
+	return ob.renderSpec(ctx, &ob.Cache.renderings.accepted, p, spec)
 }
 
-func specOf(p *v1alpha1.ControlPlaneParameters) render.Spec {
+// SpecOf returns what to render for a ControlPlane.
+func SpecOf(p *v1alpha1.ControlPlaneParameters) render.Spec {
 	spec := render.Spec{DefaultRevision: p.DefaultRevision, Force: p.Force}
 	if p.IstioOperator != nil {
 		spec.Operator = p.IstioOperator.Raw
@@ -109,12 +110,12 @@ func specOf(p *v1alpha1.ControlPlaneParameters) render.Spec {
 }
 
 // renderSpec renders a spec with the release that p names, unless last has the result.
-func (e *external) renderSpec(ctx context.Context, last *rendering, p *v1alpha1.ControlPlaneParameters, spec render.Spec) (*install.Target, render.Findings, error) {
-	cluster, err := e.readCapabilities(ctx)
+func (ob *Observer) renderSpec(ctx context.Context, last *rendering, p *v1alpha1.ControlPlaneParameters, spec render.Spec) (*install.Target, render.Findings, error) {
+	cluster, err := ob.readCapabilities(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	rel, err := e.releases.Get(ctx, e.releaseURL, release.Pin{Version: p.Version, SHA256: p.ReleaseSHA256})
+	rel, err := ob.Release(ctx, release.Pin{Version: p.Version, SHA256: p.ReleaseSHA256})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -127,7 +128,7 @@ func (e *external) renderSpec(ctx context.Context, last *rendering, p *v1alpha1.
 	}
 
 	if last.inputs != inputs {
-		traced, span := e.env.Tracer.Start(ctx, "Render")
+		traced, span := ob.Tracer.Start(ctx, "Render")
 		mesh, err := render.Render(traced, spec, rel, cluster)
 		span.End()
 		if ctx.Err() != nil {
@@ -138,29 +139,29 @@ func (e *external) renderSpec(ctx context.Context, last *rendering, p *v1alpha1.
 	if last.err != nil {
 		return nil, nil, last.err
 	}
-	if err := e.mapKinds(ctx, last.mesh); err != nil {
+	if err := ob.mapKinds(ctx, last.mesh); err != nil {
 		return nil, nil, err
 	}
 	if last.target == nil {
-		last.target = install.NewTarget(last.mesh, p.Version, func(kind schema.GroupKind) bool { return e.kinds[kind].Namespaced })
+		last.target = install.NewTarget(last.mesh, p.Version, func(kind schema.GroupKind) bool { return ob.kinds[kind].Namespaced })
 	}
 	return last.target, last.mesh.Warnings, nil
 }
 
 // readCapabilities reads the facts about the cluster that the charts depend on.
-func (e *external) readCapabilities(ctx context.Context) (render.Cluster, error) {
-	version, err := e.cluster.Version(ctx)
+func (ob *Observer) readCapabilities(ctx context.Context) (render.Cluster, error) {
+	version, err := ob.Cluster.Version(ctx)
 	if err != nil {
 		return render.Cluster{}, err
 	}
-	tokens, err := e.cluster.Serves(ctx, corev1.SchemeGroupVersion.WithResource("serviceaccounts/token"))
+	tokens, err := ob.Cluster.Serves(ctx, corev1.SchemeGroupVersion.WithResource("serviceaccounts/token"))
 	return render.Cluster{Version: version, NoProjectedTokens: !tokens}, err
 }
 
-func (e *external) mapKinds(ctx context.Context, mesh *render.Mesh) error {
+func (ob *Observer) mapKinds(ctx context.Context, mesh *render.Mesh) error {
 	for _, c := range mesh.Components {
 		for _, o := range c.Objects {
-			err := e.mapKind(ctx, o.GroupVersionKind())
+			err := ob.mapKind(ctx, o.GroupVersionKind())
 			if errors.Is(err, kube.ErrNotServed) {
 				return fault.Missing(fault.Waitingf("waiting for the cluster to serve %s of %s, which %s needs", o.GetKind(), o.GetAPIVersion(), c.Label))
 			}
