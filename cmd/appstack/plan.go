@@ -27,12 +27,15 @@ type planCommand struct {
 	FieldManager string        `placeholder:"NAME" help:"Plan a server-side apply under this name. By default each resource is applied as it was last."`
 	Output       output.Format `short:"o" enum:"table,json,markdown" default:"table" help:"One of table, json and markdown."`
 
+	Istio     releaseFlag    `embed:""`
 	Cluster   clusterFlags   `embed:""`
 	Selection selectionFlags `embed:""`
 }
 
 func (*planCommand) Help() string {
 	return `It reads the cluster and makes server-side dry runs, with your own rights and no cloud credentials. A line that begins with ? says what it cannot know.
+
+A mesh that changes is rendered with the Istio release from --release, or else from its config's releaseURL.
 
 It exits with 0 if nothing changes, with 1 if something does, and with 2 if something is refused or the plan fails.
 
@@ -90,6 +93,7 @@ func (c *planCommand) makePlan(ctx context.Context, con console) ([]*plan.Item, 
 	}
 	return plan.Make(ctx, cluster, files, plan.Options{
 		Namespace: namespace, Selector: selector, Prune: c.Prune, AllNamespaces: c.Selection.AllNamespaces, FieldManager: c.FieldManager, Now: time.Now(),
+		FindRelease: c.Istio.orConfigs(con),
 	})
 }
 

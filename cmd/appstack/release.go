@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/internal/cli/plan"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
@@ -53,4 +54,19 @@ func (f releaseFlag) find(ctx context.Context, con console, downloads *release.C
 		con.notef("warning: releaseSHA256 is not checked, since %s is a folder", f.Release)
 	}
 	return rel, errors.Wrapf(err, "cannot use %s", f.Release)
+}
+
+// orConfigs finds a release where the flag says, or without one where the provider would.
+func (f releaseFlag) orConfigs(con console) plan.FindRelease {
+	return func(ctx context.Context, releaseURL string, pin release.Pin) (*release.Release, error) {
+		if f.Release == "" {
+			return releaseFlag{releaseURL}.downloads().Wait(ctx, releaseURL, pin)
+		}
+		rel, err := f.find(ctx, con, f.downloads(), pin)
+		if err != nil {
+			// This drops the fault's class, since the provider does not look there.
+			return nil, errors.New(err.Error())
+		}
+		return rel, nil
+	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/cli/validate"
@@ -47,7 +48,9 @@ func (e *edit) checkSpec() {
 		accepted = validate.Spec(e.before)
 	}
 	for _, f := range validate.Spec(e.after) {
-		if !slices.Contains(accepted, f) {
+		// A search cluster may keep what a new one is refused, so its own plan finds those errors.
+		needsObject := e.key.Kind == live.SearchCluster && f.Severity == validate.Error && strings.HasPrefix(f.Field, "spec.forProvider")
+		if !needsObject && !slices.Contains(accepted, f) {
 			e.report(f)
 		}
 	}

@@ -115,9 +115,13 @@ func (p *planner) awaitUsers(ctx context.Context, e *edit, userKinds ...live.Kin
 
 // listSome sorts names, and leaves out those past maxNamed.
 func listSome(names []string) string {
-	names = slices.Sorted(slices.Values(names))
-	if len(names) > maxNamed {
-		return strings.Join(names[:maxNamed], ", ") + ", and " + strconv.Itoa(len(names)-maxNamed) + " more"
+	return strings.Join(cut(slices.Sorted(slices.Values(names))), ", ")
+}
+
+// cut puts a count in place of the names past maxNamed.
+func cut(names []string) []string {
+	if len(names) <= maxNamed {
+		return names
 	}
-	return strings.Join(names, ", ")
+	return append(slices.Clone(names[:maxNamed]), "and "+strconv.Itoa(len(names)-maxNamed)+" more")
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
@@ -70,6 +71,13 @@ func (i *Item) unknownf(format string, args ...any) {
 }
 
 func (i *Item) warn(warning string) { i.Warnings = appendNew(i.Warnings, warning) }
+
+// warnIfNew leaves out a warning that is in the status already, or that the checks of the spec have given.
+func (i *Item) warnIfNew(warning string, inStatus []string) {
+	if !slices.ContainsFunc(slices.Concat(i.Warnings, inStatus), func(line string) bool { return strings.HasSuffix(line, warning) }) {
+		i.warn(warning)
+	}
+}
 
 // refuse gives the reason in the words of the API server or of the controller.
 func (i *Item) refuse(reason string) {

@@ -42,8 +42,8 @@ var kinds = map[live.Kind]kind{
 	live.FargateProfile:  {config.AWS, referencesOf(eks.References), typed(decideProfile), profileDeletion},
 	live.ServiceInstance: {config.ServiceManager, nil, typed(decideInstance), instanceDeletion},
 	live.ServiceBinding:  {config.ServiceManager, referencesOf(btp.BindingReferences), typed(decideBinding), credentialDeletion},
-	live.SearchCluster:   {"", nil, typed(decideSearchCluster), searchClusterDeletion},
-	live.ControlPlane:    {"", nil, typed(decideControlPlane), controlPlaneDeletion},
+	live.SearchCluster:   {config.Kubernetes, nil, typed(decideSearchCluster), searchClusterDeletion},
+	live.ControlPlane:    {config.Kubernetes, nil, typed(decideControlPlane), controlPlaneDeletion},
 	live.Association:     {"", referencesOf(grant.References), typed(decideAssociation), credentialDeletion},
 }
 
@@ -257,6 +257,8 @@ func isTrue(o client.Object, t xpv2.ConditionType) bool {
 
 // carriedOut reports whether the external object is as the resource's spec says.
 func carriedOut(o client.Object) bool { return isTrue(o, xpv2.TypeUpToDate) }
+
+func syncedMessage(mg live.Managed) string { return mg.GetCondition(xpv2.TypeSynced).Message }
 
 func isRefused(o client.Object) bool {
 	mg, isManaged := o.(live.Managed)

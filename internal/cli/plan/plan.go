@@ -33,7 +33,9 @@ type Options struct {
 	// FieldManager asks for a server-side apply under that name. By default each resource is
 	// applied as it was last.
 	FieldManager string
-	Now          time.Time
+	// FindRelease is called only for a mesh that may change.
+	FindRelease FindRelease
+	Now         time.Time
 }
 
 // An edit is one resource, before and after the files are applied.

@@ -10,7 +10,9 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/rollout"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 // A once remembers the result for each key, failures included. It serves one goroutine.
@@ -42,6 +44,8 @@ type reads struct {
 	snapshots   once[string, rollout.Snapshot]
 	reviews     once[string, access.Review]
 	rbacChanges once[string, bool]
+	kubernetes  once[struct{}, *kube.Cluster]
+	releases    once[releaseKey, *release.Release]
 	inFiles     once[struct{}, map[client.ObjectKey]*corev1.Secret]
 }
 
@@ -55,6 +59,8 @@ func newReads(cluster *live.Cluster) reads {
 		snapshots:   once[string, rollout.Snapshot]{},
 		reviews:     once[string, access.Review]{},
 		rbacChanges: once[string, bool]{},
+		kubernetes:  once[struct{}, *kube.Cluster]{},
+		releases:    once[releaseKey, *release.Release]{},
 		inFiles:     once[struct{}, map[client.ObjectKey]*corev1.Secret]{},
 	}
 }

@@ -19,6 +19,9 @@ const (
 	maxRedirects = 10
 )
 
+// ErrNoAccess is a refusal that may depend on where the request comes from.
+var ErrNoAccess = errors.New("the server refuses access")
+
 // download reads a release, and also writes its archive to saved. Unlike the provider's other
 // requests it follows redirects, because GitHub serves every archive through one.
 func (c *Cache) download(ctx context.Context, address *url.URL, saved io.Writer) (*Release, error) {
@@ -44,7 +47,7 @@ func (c *Cache) download(ctx context.Context, address *url.URL, saved io.Writer)
 	case reply.StatusCode == http.StatusNotFound:
 		return nil, fault.Invalidf("there is no such archive (HTTP 404); check the version and the URL")
 	case reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden:
-		return nil, fault.Invalidf("the server refuses access (HTTP %d); check the URL and any credentials in it", reply.StatusCode)
+		return nil, fault.Invalidf("%w (HTTP %d); check the URL and any credentials in it", ErrNoAccess, reply.StatusCode)
 	case reply.StatusCode != http.StatusOK:
 		return nil, errors.Errorf("the server answers HTTP %d; try later, or use a mirror", reply.StatusCode)
 	case reply.ContentLength > maxArchive:

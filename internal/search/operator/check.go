@@ -34,6 +34,9 @@ func (p Pool) has(role string) bool {
 // isDataTier reports whether a role is one of Elastic's for data of some age, such as data_hot.
 func isDataTier(role string) bool { return strings.HasPrefix(role, roleData+"_") }
 
+// HoldsData reports whether the pool's nodes have shards.
+func (p Pool) HoldsData() bool { return p.has(roleData) || slices.ContainsFunc(p.Roles, isDataTier) }
+
 // pool finds the pool in v that matches p, which is from another view. v may be nil.
 func (v *View) pool(p Pool) (Pool, bool) {
 	if v != nil {

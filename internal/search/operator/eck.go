@@ -205,8 +205,7 @@ func (eck) Read(u *unstructured.Unstructured) (*View, error) {
 		p := set.pool()
 		p.claims = claims[set.Name]
 		v.Pools = append(v.Pools, p)
-		holdsData := p.has(roleData) || slices.ContainsFunc(p.Roles, isDataTier)
-		if holdsData && p.Count > 0 && set.hasDefaultClaim() {
+		if p.HoldsData() && p.Count > 0 && set.hasDefaultClaim() {
 			v.Warnings = append(v.Warnings, fmt.Sprintf("the volumes of pool %q cannot grow beyond %s, since it began without storage; for more, %s", p.Name, eckDefaultSize, adviceNewPool))
 		}
 	}
