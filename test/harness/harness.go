@@ -247,6 +247,9 @@ func (e *Env) Secret(name string, data map[string]string) *corev1.Secret {
 // The harness searches those whenever a provider stops.
 func (e *Env) Plant(secret string) { e.secrets = append(e.secrets, secret) }
 
+// Planted returns the secrets that Plant was given.
+func (e *Env) Planted() []string { return e.secrets }
+
 // Events returns the events about objects of the test's namespace.
 func (e *Env) Events() []corev1.Event {
 	e.Helper()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,6 +52,11 @@ func check(specification *openapi3.T, r *http.Request, request []byte, status in
 // find prefers the path with the fewest parameters, as the servers do.
 func find(specification *openapi3.T, r *http.Request) *openapi3.Operation {
 	segments := strings.Split(r.URL.EscapedPath(), "/")
+	// The subsets lack the lists, which the engines document as a read with the name left out.
+	lists := []string{"/_security/user", "/_security/role", "/_plugins/_security/api/internalusers", "/_plugins/_security/api/roles"}
+	if r.Method == http.MethodGet && slices.Contains(lists, r.URL.Path) {
+		segments = append(segments, "name")
+	}
 	for _, path := range specification.Paths.InMatchingOrder() {
 		template := strings.Split(path, "/")
 		matches := len(template) == len(segments)

@@ -1,6 +1,7 @@
 package orphans
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -39,8 +40,13 @@ func (d *draft) observeOnly(reason string) {
 	d.comment("So this only observes. Complete the spec, and then remove managementPolicies.")
 }
 
-// WriteManifests writes one resource for each mark, and returns the reason for each orphan that gets none.
+// A readError is a failure to read what a manifest needs. Any other error is about one orphan.
+type readError struct{ error }
+
+// WriteManifests writes one resource for each mark, and returns the reason for each orphan that
+// gets none. After an error it has written nothing.
 func (r *Report) WriteManifests(ctx context.Context, w io.Writer) (omitted []string, err error) {
+	var documents bytes.Buffer
 	type group struct {
 		kind live.Kind
 		mark owner.Mark
@@ -53,16 +59,20 @@ func (r *Report) WriteManifests(ctx context.Context, w io.Writer) (omitted []str
 			continue
 		}
 		manifest, comments, err := r.manifest(ctx, o)
+		if errors.As(err, new(readError)) {
+			return nil, errors.WithMessagef(err, "cannot describe %s", o)
+		}
 		if err != nil {
 			omitted = append(omitted, fmt.Sprintf("%s: %v", o, err))
 			continue
 		}
-		if err := output.WriteManifest(w, comments, manifest); err != nil {
+		if err := output.WriteManifest(&documents, comments, manifest); err != nil {
 			return nil, err
 		}
 		written[group{o.kind, o.Owner}] = true
 	}
-	return omitted, nil
+	_, err = documents.WriteTo(w)
+	return omitted, err
 }
 
 func (r *Report) manifest(ctx context.Context, o *Orphan) (*unstructured.Unstructured, []string, error) {

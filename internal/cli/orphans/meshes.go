@@ -1,6 +1,7 @@
 package orphans
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -63,10 +64,7 @@ func (m mesh) describe(_ context.Context, d *draft) error {
 	}
 	mg := &meshv1alpha1.ControlPlane{}
 	meta.SetExternalName(mg, holder.Name)
-	mg.Spec.ForProvider.Version = holder.Version
-	if m.inventory.Completed != "" {
-		mg.Spec.ForProvider.Version = m.inventory.Completed
-	}
+	mg.Spec.ForProvider.Version = cmp.Or(m.inventory.Completed, holder.Version)
 	mg.Spec.ForProvider.IstioOperator = &meshv1alpha1.IstioOperator{Raw: encoded}
 	d.resource = mg
 	d.observeOnly("The cluster does not hold its istioOperator. Without that, the provider would install Istio's defaults.")

@@ -152,6 +152,6 @@ func (c *searchCluster) describe(_ context.Context, d *draft) error {
 		spec.NodePools = append(spec.NodePools, described)
 	}
 	d.resource = mg
-	d.observeOnly("Its grants are lost. Its resources, config and overrides are not printed, since they may be secret; the provider would remove them.")
+	d.observeOnly("Its grants are lost. Its resources, config and overrides are not printed, since they may hold secrets. Without them the provider would remove them.")
 	return nil
 }

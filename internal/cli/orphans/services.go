@@ -137,10 +137,11 @@ func (s *service) describeInstance(ctx context.Context, d *draft) error {
 	switch plan, err := s.client.Plan(ctx, sm.PlanQuery{PlanID: o.PlanID, Optional: true}); {
 	case err == nil:
 		mg.Spec.ForProvider = catalog.Naming(ctx, s.client, plan, "")
-	case fault.Is(err, fault.Invalid):
+	case fault.Is(err, fault.Invalid) && !fault.IsAboutCredentials(err):
+		// The plan has left the catalogue.
 		mg.Spec.ForProvider.ServicePlanID = o.PlanID
 	default:
-		return err
+		return readError{err}
 	}
 	mg.Spec.ForProvider.Name = btpv1alpha1.Name(o.Name)
 	mg.Spec.ForProvider.Labels = payload.UserLabels(o.Labels)
@@ -205,7 +206,7 @@ func (r *Report) instanceOf(ctx context.Context, id string) (live.Key, error) {
 	if !r.wants(live.ServiceInstance) {
 		known = resources{}
 		if err := r.readResources(ctx, live.ServiceInstance, known); err != nil {
-			return live.Key{}, err
+			return live.Key{}, readError{err}
 		}
 	}
 	var found []live.Key
