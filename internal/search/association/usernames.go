@@ -35,7 +35,9 @@ func (r numberRange) note() string { return fmt.Sprintf(noteFormat, r.from, r.to
 
 func (r numberRange) unknown() bool { return r == numberRange{} }
 
-func (r numberRange) tooLarge() bool { return r.to >= maxNumber || r.to-r.from >= operator.MaxCredentials }
+func (r numberRange) tooLarge() bool {
+	return r.to >= maxNumber || r.to-r.from >= operator.MaxCredentials
+}
 
 func (u *users) name(number int) string {
 	return operator.BaseName(u.mark) + "-" + strconv.Itoa(number)
