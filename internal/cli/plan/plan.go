@@ -16,6 +16,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/cli/validate"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 // dryRunsAtOnce hides the network's delay, and leaves the API server to others too.
@@ -33,7 +34,7 @@ type Options struct {
 	// FieldManager asks for a server-side apply under that name. By default each resource is
 	// applied as it was last.
 	FieldManager string
-	// FindRelease is called only for a mesh that may change.
+	// FindRelease is called only for a mesh that may change. By default it downloads, and keeps nothing.
 	FindRelease FindRelease
 	Now         time.Time
 }
@@ -73,6 +74,9 @@ type planner struct {
 
 // Make returns a plan for each resource in the files, and for each other one that they affect.
 func Make(ctx context.Context, cluster *live.Cluster, files *validate.Files, options Options) ([]*Item, error) {
+	if options.FindRelease == nil {
+		options.FindRelease = (&release.Cache{}).Wait
+	}
 	p := &planner{Options: options, cluster: cluster, files: files, edits: map[live.Key]*edit{}, reads: newReads(cluster)}
 	steps := []func(context.Context) error{p.applyFiles, p.prune, p.addDependents, p.checkTogether}
 	for _, step := range steps {
