@@ -126,6 +126,10 @@ func shownCredentials(mg credentialResource, record rotation.Record, static bool
 	}
 	published := rotation.Credential{ID: record.Published, State: rotation.Ready, Stamp: record.Stamp(), Static: static}
 	published.Stamp.Serial++
+	if status.Issued != nil {
+		// The status is rounded down. A cutoff within that second is taken to be the one that the credential was issued for.
+		published.Stamp.IssuedAt = status.Issued.Add(time.Second - time.Millisecond).UnixMilli()
+	}
 	if status.Expires != nil && status.Issued != nil {
 		published.Validity = rotation.Validity{From: status.Issued.Time, Until: status.Expires.Time}
 	}
