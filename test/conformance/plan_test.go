@@ -109,7 +109,10 @@ func startPlanning(env *environment) *planning {
 		p.files = append(p.files, &file{manifest: u, applied: u, good: u})
 	}
 	for _, r := range p.members {
-		p.files = append(p.files, &file{manifest: p.manifests[r], resource: r, edit: "create"})
+		// A merge drops the fields that are null, which a server-side apply would refuse.
+		sample, err := p.manifests[r].MarshalJSON()
+		p.must(err)
+		p.files = append(p.files, &file{manifest: p.patched(r.blank(), string(sample)), resource: r, edit: "create"})
 	}
 	p.last = p.snapshots()
 	p.provider.start()
@@ -275,6 +278,7 @@ func (p *planning) round(edited ...*file) {
 	for _, f := range slices.Backward(edited) {
 		before := p.storedForm(f)
 		if err := sandbox.Apply(p.ctx(), p.cluster.Client, f.manifest); err != nil {
+			p.t.Logf("round %d, %s: %v", p.rounds+1, f.edit, err)
 			rejected[f.resource] = true
 			f.manifest, f.undo = f.applied, nil
 		}
