@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pkg/errors"
 
@@ -91,8 +90,12 @@ func (c *planCommand) makePlan(ctx context.Context, con console) ([]*plan.Item, 
 	if err := c.checkFiles(files); err != nil {
 		return nil, err
 	}
+	now, err := cluster.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return plan.Make(ctx, cluster, files, plan.Options{
-		Namespace: namespace, Selector: selector, Prune: c.Prune, AllNamespaces: c.Selection.AllNamespaces, FieldManager: c.FieldManager, Now: time.Now(),
+		Namespace: namespace, Selector: selector, Prune: c.Prune, AllNamespaces: c.Selection.AllNamespaces, FieldManager: c.FieldManager, Now: now,
 		FindRelease: c.Istio.orConfigs(con),
 	})
 }

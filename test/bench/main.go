@@ -82,7 +82,7 @@ func (b *bench) run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.bin) }()
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.bin+"/", module+"/cmd/provider", module+"/test/bench/baseline") //nolint:gosec // Our own packages.
+	build := exec.CommandContext(ctx, "go", "build", "-o", b.bin+"/", module+"/cmd/provider", module+"/cmd/appstack", module+"/test/bench/baseline") //nolint:gosec // Our own packages.
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot build the programs: %w\n%s", err, out)
 	}

@@ -35,6 +35,7 @@ func scenarios() []scenario {
 		{"shards", (*bench).shards},
 		{"churn-profiles", func(b *bench, ctx context.Context) error { return b.churn(ctx, newProfiles()) }},
 		{"churn-bindings", func(b *bench, ctx context.Context) error { return b.churn(ctx, newBindings()) }},
+		{"commands", (*bench).commands},
 		{"scale", (*bench).scale},
 		{"baseline", (*bench).baseline},
 	}

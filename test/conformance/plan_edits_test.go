@@ -66,7 +66,7 @@ var editsOfCredentials = []planEdit{
 	field("window", "rotation: {windows: [{cron: '0 $COUNT * * *', duration: 1h}]}"),
 	field("window that does not parse", "rotation: {windows: [{cron: daily, duration: 1h}]}"),
 	field("consumers", "consumers: {policy: Restart}").then(forProvider("consumers: null")),
-	field("template", `secretTemplate: "stringData: {text: text-$N}"`).then(forProvider("secretTemplate: null")),
+	field("template", `secretTemplate: "stringData: {text: text-$N, all: {{ toJson .credentials | quote }} }"`).then(forProvider("secretTemplate: null")),
 	field("template that does not parse", "secretTemplate: '{{ if }}'"),
 	field("account without a grant", "serviceAccountName: other").then(forProvider("serviceAccountName: null")),
 }

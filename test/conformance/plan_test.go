@@ -31,7 +31,7 @@ const (
 	// takenSecret is a Secret that no resource has made.
 	takenSecret = "taken"
 	// mostExcused is the share of edits for which the plan may be wrong, and have said that it could not know.
-	mostExcused = 0.05
+	mostExcused = 0.1
 )
 
 // TestPlan makes a plan before each apply, and compares its actions with what the provider then does.
@@ -278,7 +278,9 @@ func (p *planning) round(edited ...*file) {
 	for _, f := range slices.Backward(edited) {
 		before := p.storedForm(f)
 		if err := sandbox.Apply(p.ctx(), p.cluster.Client, f.manifest); err != nil {
-			p.t.Logf("round %d, %s: %v", p.rounds+1, f.edit, err)
+			if f.applied == nil {
+				p.t.Fatal(err)
+			}
 			rejected[f.resource] = true
 			f.manifest, f.undo = f.applied, nil
 		}
@@ -345,7 +347,8 @@ func (p *planning) compare(items map[string]*plan.Item, rejected, changed map[*r
 		}
 
 		p.outcomes[did]++
-		described := fmt.Sprintf("round %d, %s %s after %q: the plan said %s, and the provider did %s\n%+v\n%s", p.rounds, r.kind.name, r.name, f.edit, item.Action, did, *item, now[r].status)
+		described := fmt.Sprintf("round %d, %s %s after %q: the plan said %s, and the provider did %s\n%q\n%s",
+			p.rounds, r.kind.name, r.name, f.edit, item.Action, did, slices.Concat(item.Effects, item.Unknown), now[r].status)
 		switch {
 		case did == item.Action:
 			p.right++

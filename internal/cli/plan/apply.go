@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ import (
 
 // strict refuses unknown fields, as kubectl does.
 const strict = client.FieldValidation(metav1.FieldValidationStrict)
+
+// valueType matches the words with which the API server begins the message of a CEL rule.
+var valueType = regexp.MustCompile(`^Invalid value: "(object|array|string|integer|boolean)": `)
 
 func errGivenTwice(first, second validate.Document) error {
 	return errors.Errorf("%s is in both %s and %s; keep one", first.Key, first.Source.At(""), second.Source.At(""))
@@ -140,7 +144,7 @@ func (p *planner) reject(ctx context.Context, e *edit, verb string, failure erro
 	e.after = e.before
 	details := cmp.Or(status.ErrStatus.Details, &metav1.StatusDetails{})
 	for _, cause := range details.Causes {
-		message := strings.TrimPrefix(cause.Message, "Invalid value: ")
+		message := valueType.ReplaceAllString(cause.Message, "")
 		if cause.Field != "" && cause.Field != "<nil>" {
 			message = shortField(cause.Field) + ": " + message
 		}

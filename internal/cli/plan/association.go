@@ -3,37 +3,19 @@ package plan
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/search/grant"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
 )
-
-func associationTarget(a *searchv1alpha1.Association) client.ObjectKey {
-	ref := a.Spec.ForProvider.TargetRef
-	return client.ObjectKey{Namespace: cmp.Or(ref.Namespace, a.Namespace), Name: ref.Name}
-}
-
-// awaitsTarget reports whether a consumer's selector has found no target yet.
-func awaitsTarget(o client.Object) bool {
-	switch mg := o.(type) {
-	case *btpv1alpha1.ServiceBinding:
-		return mg.Spec.ForProvider.ServiceInstanceRef == nil
-	case *searchv1alpha1.Association:
-		return mg.Spec.ForProvider.TargetRef == nil
-	default:
-		return false
-	}
-}
 
 func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *searchv1alpha1.Association) error {
 	want := after.Spec.ForProvider.Credential
@@ -62,6 +44,10 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 	case static && status.ID != string(want.Type), !static && !operator.IsIssued(operator.TypeOf(status.ID)):
 		p.rotate(ctx, e, after, "its type changes")
 		return nil
+	case operator.IsShownOnce(operator.TypeOf(status.ID)) && status.SecretName != after.SecretName():
+		p.rotate(ctx, e, after, "the old one cannot be read again for Secret "+after.SecretName())
+		p.secretGoes(ctx, e, status.SecretName)
+		return nil
 	}
 
 	had := before.Spec.ForProvider.Credential
@@ -72,9 +58,10 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 	if want.Type == searchv1alpha1.CredentialUser && policy.Allows(after, policy.Update) {
 		compareUsers(e, had, want, offer.Engine)
 	}
-	sharesOthers := clusterBefore != nil && !reflect.DeepEqual(clusterBefore.Spec.ForProvider.SharedSecrets, cluster.Spec.ForProvider.SharedSecrets)
-	hasOtherURL := clusterBefore != nil && clusterBefore.Spec.ForProvider.URL != cluster.Spec.ForProvider.URL
-	if sharesOthers || hasOtherURL || e.changes("secretTemplate") {
+	// The Secret has the cluster's address, its version and what it shares.
+	target := p.edits[dependency(after)]
+	isUpgraded := target.edited() && target.Action == Update && cluster != nil && cluster.Spec.ForProvider.Version != "" && cluster.Spec.ForProvider.Version != status.Version
+	if isUpgraded || (target.edited() && target.changes("url", "sharedSecrets")) || e.changes("secretTemplate") {
 		e.rewritesSecret(after, after.Spec.ForProvider.SecretTemplate != "")
 	}
 	return nil
@@ -82,15 +69,16 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 
 // neededRights returns what an Association needs on its target, or nil. The cluster is nil for another kind of target.
 func neededRights(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) *access.Target {
-	if a == nil || awaitsTarget(a) || a.Spec.ForProvider.TargetRef.Kind == searchv1alpha1.TargetSecret {
+	if a == nil || a.Spec.ForProvider.TargetRef == nil || a.Spec.ForProvider.TargetRef.Kind == searchv1alpha1.TargetSecret {
 		return nil
 	}
-	kind, key := a.Spec.ForProvider.TargetRef.Kind, associationTarget(a)
+	kind := a.Spec.ForProvider.TargetRef.Kind
+	key, _ := inventory.TargetOf(a)
 	var grants []searchv1alpha1.Grant
 	if cluster != nil {
 		grants = cluster.Spec.ForProvider.Grants
 	}
-	links := grant.Links(a, operator.TargetResource(kind).GroupResource(), key, grants)
+	links := grant.Links(a, operator.TargetResource(kind).GroupResource(), client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, grants)
 	hasHiddenRule := kind == searchv1alpha1.TargetKibana || (kind == searchv1alpha1.TargetSearchCluster && cluster == nil)
 	if hasHiddenRule && len(links) > 1 {
 		// Whether escalate is needed, and on what, depends on an object that was not read.
@@ -123,7 +111,7 @@ func possibleOffers(a *searchv1alpha1.Association, cluster *searchv1alpha1.Searc
 		return []operator.Offer{{Engine: operator.For(cluster.Spec.ForProvider.Operator).Traits().Engine}}
 	case a.Status.AtProvider.Serverless:
 		return []operator.Offer{{Engine: operator.Serverless, HasLogin: true}}
-	case awaitsTarget(a):
+	case a.Spec.ForProvider.TargetRef == nil:
 		return operator.PossibleOffers(searchv1alpha1.TargetSearchCluster)
 	default:
 		return operator.PossibleOffers(a.Spec.ForProvider.TargetRef.Kind)

@@ -25,9 +25,9 @@ const (
 
 var (
 	// freeText matches the fields in which users put what they like, and so at times a secret.
-	freeText = regexp.MustCompile(`^(parameters|secretTemplate)\b|\.(patches|config)\b|\.secret|\.password|\.token`)
+	freeText = regexp.MustCompile(`^(parameters|secretTemplate)\b|(^|\.)(patches|config|overrides)\b|(?i)\.[^.]*(secret|passw|token|credential|auth)`)
 	// plainField matches those that only look like such a field.
-	plainField = regexp.MustCompile(`^metadata\.(labels|annotations\[([a-z.]+\.)?crossplane\.io/)|^(secretKey|secretRootKey)$|\.secret(Key)?Ref\.`)
+	plainField = regexp.MustCompile(`^metadata\.(labels|annotations\[([a-z.]+\.)?crossplane\.io/)|^(secretKey|secretRootKey)$|\.(secretRef|secretKeyRef|writeConnectionSecretToRef)\.|^spec\.\w+\.credentials\.source$`)
 )
 
 // A Change is a field whose value differs. A field that is not set has the value "none".
@@ -141,7 +141,9 @@ func valuesOf(resource []byte) (map[string]string, error) {
 	for key, value := range parts.Metadata.Annotations {
 		values["metadata.annotations["+key+"]"] = string(value)
 	}
-	flatten("spec", parts.Spec, values)
+	if parts.Spec != nil {
+		flatten("spec", parts.Spec, values)
+	}
 	return values, nil
 }
 
@@ -151,7 +153,7 @@ func flatten(path string, value json.RawMessage, into map[string]string) {
 	var items []json.RawMessage
 	isNested := func(item json.RawMessage) bool { return item[0] == '{' || item[0] == '[' }
 	switch {
-	case json.Unmarshal(value, &fields) == nil && len(fields) > 0:
+	case json.Unmarshal(value, &fields) == nil && (len(fields) > 0 || path == "spec.forProvider"):
 		for key, field := range fields {
 			flatten(path+"."+key, field, into)
 		}

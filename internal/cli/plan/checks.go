@@ -26,7 +26,8 @@ func Unreadable(files *validate.Files) []validate.Finding {
 }
 
 func describe(f validate.Finding) string {
-	if f.Field == "" {
+	// A message about an annotation or a label names it.
+	if f.Field == "" || strings.HasPrefix(f.Field, "metadata.annotations") || strings.HasPrefix(f.Field, "metadata.labels") {
 		return f.Message
 	}
 	return shortField(f.Field) + ": " + f.Message

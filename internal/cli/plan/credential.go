@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -69,7 +70,7 @@ func (p *planner) decideCredential(ctx context.Context, e *edit, mg credentialRe
 	record.Key = newID
 	next := rotation.Decide(want, record, shownCredentials(mg, record, have.static), p.Now)
 
-	mayAct := policy.Allows(mg, policy.Update) && !isPaused(mg)
+	mayAct := policy.Allows(mg, policy.Update) && !inventory.IsPaused(mg)
 	owners, _ := e.config.Cutoffs(v1alpha1.AnnotationRevokeBefore)
 	switch revoked := next.Revocation.EndsPublished; {
 	case revoked && !mayAct && rotation.Unconfirmed(owners.Passed(p.Now), mg.CredentialStatus().Rotation):
@@ -179,6 +180,9 @@ func (e *edit) rewritesSecret(mg credentialResource, hasTemplate bool) {
 	e.effectf("Secret %s is rewritten. The credential stays, and nothing restarts.", mg.SecretName())
 	if hasTemplate {
 		e.unknownf("Only the real credential can tell what the template gives.")
+	}
+	if isRefused(e.before) {
+		e.unknownf("Its last edit was refused, so the Secret may have this content already.")
 	}
 }
 

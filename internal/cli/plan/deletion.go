@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 )
@@ -67,7 +68,7 @@ func (p *planner) decideDeletion(ctx context.Context, e *edit) error {
 	switch {
 	case !isManaged:
 		return p.awaitUsers(ctx, e, live.ManagedKinds...)
-	case isPaused(mg):
+	case inventory.IsPaused(mg):
 		e.effectf("It is paused, so it stays in Terminating until it is resumed.")
 	case policy.Protected(mg) && policy.Allows(mg, policy.Delete):
 		e.refuse("the annotation " + v1alpha1.AnnotationProtected + " holds up the deletion; remove it, or leave Delete out of managementPolicies")

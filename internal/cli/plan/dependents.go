@@ -8,10 +8,8 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
-	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 )
@@ -19,26 +17,9 @@ import (
 // consumerKinds leads from a target's kind to the kind that acts through it.
 var consumerKinds = map[live.Kind]live.Kind{live.ServiceInstance: live.ServiceBinding, live.SearchCluster: live.Association}
 
-// targetOf returns the resource that a consumer acts through, if that is of one of the provider's kinds.
-func targetOf(o client.Object) (live.Key, bool) {
-	switch mg := o.(type) {
-	case *btpv1alpha1.ServiceBinding:
-		if mg.Spec.ForProvider.ServiceInstanceRef != nil {
-			key := btp.InstanceKey(mg)
-			return live.Key{Kind: live.ServiceInstance, Namespace: key.Namespace, Name: key.Name}, true
-		}
-	case *searchv1alpha1.Association:
-		if ref := mg.Spec.ForProvider.TargetRef; ref != nil && ref.Kind == searchv1alpha1.TargetSearchCluster {
-			key := associationTarget(mg)
-			return live.Key{Kind: live.SearchCluster, Namespace: key.Namespace, Name: key.Name}, true
-		}
-	}
-	return live.Key{}, false
-}
-
 // dependency returns a managed resource's target, or else its config.
 func dependency(mg live.Managed) live.Key {
-	if target, found := targetOf(mg); found {
+	if target, _ := inventory.TargetOf(mg); inventory.IsOurs(target) {
 		return target
 	}
 	return live.ConfigKey(mg.GetProviderConfigReference(), mg.GetNamespace())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -91,7 +92,7 @@ func (p *planner) decideManaged(ctx context.Context, e *edit) error {
 	case failsAlready:
 		e.Action = None
 		e.Effects = []string{}
-	case isPaused(mg) && !e.despitePause && e.Action != None:
+	case inventory.IsPaused(mg) && !e.despitePause && e.Action != None:
 		e.Effects = slices.Insert(e.Effects, 0, "It is paused, so nothing happens now. Once it is resumed, the action is "+string(e.Action)+".")
 		e.Action = None
 	}
@@ -114,11 +115,6 @@ func (p *planner) decideKind(ctx context.Context, e *edit, mg live.Managed) erro
 	}
 	if claim.Adopt != "" && claim.Adopt != meta.GetExternalName(e.before) {
 		e.unknownf("Only the external system can tell what the external name %s leads to.", claim.Adopt)
-	}
-	_, hasCredential := mg.(credentialResource)
-	if name := secretName(mg); !hasCredential && name != "" && name != secretName(e.before) && e.Action != Refused {
-		e.do(Update)
-		e.effectf("Secret %s is written.", name)
 	}
 	return nil
 }
@@ -146,15 +142,17 @@ func (p *planner) findConfig(ctx context.Context, e *edit, mg live.Managed) erro
 	e.config.OwnerID = mg.GetAnnotations()[v1alpha1.AnnotationOwnerID]
 
 	named := mg
-	if key, hasTarget := targetOf(mg); hasTarget {
+	key, hasTarget := inventory.TargetOf(mg)
+	if _, isConsumer := mg.(credentialResource); isConsumer && !hasTarget {
+		return nil
+	}
+	if inventory.IsOurs(key) {
 		o, err := p.find(ctx, e, key)
 		if o == nil {
 			return err
 		}
 		named, _ = o.(live.Managed)
 		e.config.Target = named
-	} else if awaitsTarget(mg) {
-		return nil
 	}
 	o, err := p.find(ctx, e, dependency(named))
 	if o == nil {
@@ -239,10 +237,6 @@ func (e *edit) limitsUnknown() {
 	if !e.configKnown && e.before != nil {
 		e.unknownf("You may not read its config, whose limits may refuse this.")
 	}
-}
-
-func isPaused(mg live.Managed) bool {
-	return meta.IsPaused(mg) || len(mg.GetManagementPolicies()) == 0
 }
 
 // isTrue goes by the latest generation. It is false for nil.

@@ -3,12 +3,16 @@ package plan
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/output"
 )
+
+// maxComment leaves room for the summary in a comment on GitHub, which holds 65,536 characters.
+const maxComment = 60_000
 
 // looks has, for each action, the sign and the colour of its line, and its words in the summary.
 var looks = map[Action]struct {
@@ -50,44 +54,57 @@ func Summary(items []*Item) string {
 
 // WriteText writes the plan for a terminal.
 func WriteText(w io.Writer, items []*Item) error {
-	body := describeAll(w, items)
-	if body != "" {
-		body += "\n"
+	var body strings.Builder
+	for _, i := range items {
+		body.WriteString(i.describe(w))
 	}
-	_, err := fmt.Fprintln(w, body+Summary(items))
+	if body.Len() > 0 {
+		body.WriteString("\n")
+	}
+	_, err := fmt.Fprintln(w, body.String()+Summary(items))
 	return err
 }
 
-// WriteMarkdown writes the plan for a pull request. Users' text is in a code block, where it is not markup.
+// WriteMarkdown writes the plan for a pull request, with the weightiest actions first. Users' text is
+// in a code block. It is indented by four spaces there, and so cannot end the block.
 func WriteMarkdown(w io.Writer, items []*Item) error {
+	weightiestFirst := func(a, b *Item) int { return slices.Index(byWeight, b.Action) - slices.Index(byWeight, a.Action) }
+	var body strings.Builder
+	leftOut := 0
+	for _, i := range slices.SortedStableFunc(slices.Values(items), weightiestFirst) {
+		if lines := i.describe(io.Discard); body.Len()+len(lines) <= maxComment {
+			body.WriteString(lines)
+		} else {
+			leftOut++
+		}
+	}
 	page := "### appstack plan\n\n" + Summary(items) + "\n"
-	// No line of the body begins with a backtick after fewer than four spaces, so none can end the block.
-	if body := describeAll(io.Discard, items); body != "" {
-		page += "\n```diff\n" + body + "```\n"
+	if body.Len() > 0 {
+		page += "\n```diff\n" + body.String() + "```\n"
+	}
+	if leftOut > 0 {
+		page += fmt.Sprintf("\n%d more are left out. Run the plan without `-o markdown` to see all.\n", leftOut)
 	}
 	_, err := io.WriteString(w, page)
 	return err
 }
 
-// describeAll paints the headings if they are for a terminal.
-func describeAll(destination io.Writer, items []*Item) string {
-	var b strings.Builder
-	for _, i := range items {
-		details := i.details()
-		if !i.Changed() && len(details) == 0 {
-			continue
-		}
-		action := strings.ToLower(string(i.Action))
-		if i.Action == None {
-			action = "no action"
-		}
-		heading := output.Line(fmt.Sprintf("%s %s: %s", looks[i.Action].sign, i.key, action))
-		b.WriteString(output.Paint(destination, looks[i.Action].colour, heading) + "\n")
-		for _, line := range details {
-			b.WriteString("    " + output.Line(line) + "\n")
-		}
+// describe returns "" if there is nothing to say. It paints the heading if that is for a terminal.
+func (i *Item) describe(destination io.Writer) string {
+	details := i.details()
+	if !i.Changed() && len(details) == 0 {
+		return ""
 	}
-	return b.String()
+	action := strings.ToLower(string(i.Action))
+	if i.Action == None {
+		action = "no action"
+	}
+	heading := output.Line(fmt.Sprintf("%s %s: %s", looks[i.Action].sign, i.key, action))
+	lines := []string{output.Paint(destination, looks[i.Action].colour, heading)}
+	for _, line := range details {
+		lines = append(lines, "    "+output.Line(line))
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func (i *Item) details() []string {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -143,7 +144,12 @@ func (p *planner) checkSecretName(ctx context.Context, e *edit, mg live.Managed)
 	if key.Name == "" || (key.Name == secretName(e.before) && carriedOut(e.before)) {
 		return nil
 	}
+	_, hasCredential := mg.(credentialResource)
 	exists, err := p.secretMeta(ctx, key)
+	if exists == nil && !hasCredential && isTrue(e.before, xpv2.TypeReady) {
+		e.do(Update)
+		e.effectf("Secret %s is written.", key.Name)
+	}
 	if live.IsForbidden(err) {
 		e.unknownf("Secret %s may exist already: %s.", key.Name, err)
 		return nil
@@ -152,7 +158,7 @@ func (p *planner) checkSecretName(ctx context.Context, e *edit, mg live.Managed)
 		return err
 	}
 	stored, err := p.secret(ctx, key)
-	switch _, hasCredential := mg.(credentialResource); {
+	switch {
 	case kerrors.IsNotFound(err):
 		return nil
 	case err != nil:

@@ -33,7 +33,7 @@ func decideInstance(ctx context.Context, p *planner, e *edit, before, after *btp
 		have.DesiredPlan = namedPlan(e, query, &want.Limits)
 	}
 	if !carriedOut(before) {
-		e.unknownf("Its last edit is not carried out, so only Service Manager can tell which parameters the instance has.")
+		e.unknownf("Its last edit is not carried out, so only Service Manager can tell whether the instance has these parameters already.")
 	}
 
 	switch next := instance.Decide(want, have); {

@@ -73,12 +73,11 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 		}
 		i.templateErr = sync.OnceValue(i.checkTemplate)
 		scope.From(ctx).Hide(i.secrets)
-		publishedType := operator.TypeOf(mg.Status.AtProvider.ID)
 		return credential.NewExternal(env, req, credential.Options{
 			Issuer:      i,
 			Limiter:     limiters.For(target.Key(mg).Namespace),
 			State:       &req.State.credential,
-			ShownOnce:   operator.IsIssued(publishedType) && publishedType != v1alpha1.CredentialClientCertificate,
+			ShownOnce:   operator.IsShownOnce(operator.TypeOf(mg.Status.AtProvider.ID)),
 			Static:      !operator.IsIssued(i.want.Type),
 			SetStatus:   i.setStatus,
 			BeforeIssue: func(rotation.Stamp) { i.reserveUser() },

@@ -16,6 +16,11 @@ func IssuedTypes() []v1alpha1.CredentialType {
 // IsIssued reports whether t is one of IssuedTypes. None and PassThrough are not.
 func IsIssued(t v1alpha1.CredentialType) bool { return slices.Contains(IssuedTypes(), t) }
 
+// IsShownOnce reports whether the cluster gives out a credential's value only as it is issued.
+func IsShownOnce(t v1alpha1.CredentialType) bool {
+	return IsIssued(t) && t != v1alpha1.CredentialClientCertificate
+}
+
 // CredentialID returns <type>/<name>, which is a stored format.
 func CredentialID(t v1alpha1.CredentialType, name string) string { return string(t) + "/" + name }
 
