@@ -71,7 +71,12 @@ func (r *repository) save(manifests string, edits ...string) {
 
 func (r *repository) plan(user string, args ...string) transcript {
 	r.Helper()
-	return appstackAs(r.Env, user, append([]string{"plan", "-f", r.folder}, args...)...)
+	printed := appstackAs(r.Env, user, append([]string{"plan", "-f", r.folder}, args...)...)
+	// The harness cannot be told of this one, since it is in a spec.
+	if strings.Contains(printed.out+printed.notes, "planted-") {
+		r.Error("a parameter's value was printed")
+	}
+	return printed
 }
 
 func (r *repository) apply() {
@@ -80,8 +85,8 @@ func (r *repository) apply() {
 }
 
 func TestPlanForATenant(t *testing.T) {
-	e := newBTP(t)
-	e.Plant("planted-")
+	t.Parallel()
+	e := btpIn(harness.New(t))
 	e.Start()
 	r, tenant := newRepository(e.Env), tenantOf(e.Env, e.Namespace)
 	const both = plannedInstance + plannedBinding
@@ -132,7 +137,7 @@ func TestPlanForATenant(t *testing.T) {
 	e.Check(r.plan(tenant).lacks(2, "serviceInstanceRef.name: db -> other", "is immutable"))
 	r.save(both, "parameters: {password: planted-first}", "parameters: planted-first")
 	e.Check(r.plan(tenant).lacks(2, ": refused", "shop.yaml:"))
-	r.save(plannedBinding, "name: app", "name: second", "{name: db}", "{name: bd}")
+	r.save(plannedBinding, "name: app", "name: second", "{name: db}", "{name: dbb}")
 	e.Check(r.plan(tenant).lacks(2, "did you mean db?"))
 	r.save(plannedBinding, "  name: app", "  name: second")
 	e.Check(r.plan("").lacks(2, `Secret "app" belongs to ServiceBinding`))
