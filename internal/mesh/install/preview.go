@@ -45,6 +45,7 @@ func (v *Preview) Empty() bool { return len(v.Writes)+len(v.Deleted)+len(v.Relea
 // Preview returns what it takes to reach t, if nothing blocks that.
 func (s *LiveState) Preview(t *Target) *Preview {
 	p, items := s.decideItems(t)
+	slices.SortStableFunc(items, func(a, b *item) int { return a.rank() - b.rank() })
 	v := &Preview{}
 	for _, it := range items {
 		v.addTag(p, it)
@@ -146,7 +147,17 @@ func (v *Preview) addRemovals(s *LiveState, entries []Entry, wanted func(Ref) bo
 			}
 		}
 	}
-	// A long list is cut, and what runs pods matters most.
-	workloads := slices.DeleteFunc(slices.Clone(v.Deleted), func(ref Ref) bool { return !ref.isWorkload() })
-	v.Deleted = append(workloads, slices.DeleteFunc(v.Deleted, Ref.isWorkload)...)
+	slices.SortStableFunc(v.Deleted, func(a, b Ref) int { return a.rank() - b.rank() })
+}
+
+// rank orders a list that may be cut. What runs pods matters most, and the CRDs' long schemas least.
+func (r Ref) rank() int {
+	switch {
+	case r.isWorkload():
+		return 0
+	case r.Kind == kindCRD:
+		return 2
+	default:
+		return 1
+	}
 }
