@@ -98,6 +98,10 @@ func (p *planner) visible(ctx context.Context, kind live.Kind, causes ...*edit) 
 	all = map[live.Key]client.Object{}
 	for _, namespace := range namespaces {
 		some, err := p.list(ctx, kind, namespace)
+		// A tenant's context may name a namespace that the files do not use.
+		if live.IsForbidden(err) && !slices.ContainsFunc(p.sortedEdits(), func(e *edit) bool { return e.Namespace == namespace }) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
