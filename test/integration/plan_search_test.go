@@ -29,7 +29,7 @@ spec:
 	e.Must(e.Apply(first))
 	e.AwaitSettled(c)
 
-	const pools = `{name: hot, count: 4, storage: {size: 20Gi}, config: {ldap.bind: planted-setting}}`
+	const pools = `{name: hot, count: 4, storage: {size: 20Gi}, config: {ldap.bind_password: planted-setting}}`
 	second := manifest("9.2.0", pools)
 	effects := []string{"Pool cold is removed, with its 2 nodes", "from 9.1.0 to 9.2.0", "Pool hot gains 1 node", "grow from 10Gi to 20Gi", "a change of config"}
 	generation := e.object(eck, "logs").GetGeneration()
