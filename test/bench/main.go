@@ -31,6 +31,7 @@ type bench struct {
 	Rounds   int           `default:"3" help:"Rounds of churn."`
 	Rest     time.Duration `default:"70s" help:"How long to watch at rest. The default gives every resource a poll."`
 	Chart    string        `default:"dist/ready.svg" help:"Where to draw Ready over time." type:"path"`
+	Release  string        `placeholder:"DIR" help:"A checkout of a released commit, after make build, to compare with." type:"existingdir"`
 	Profiles string        `help:"Save the provider's and the API server's profiles in this folder." type:"existingdir"`
 
 	kubernetes programs.Kubernetes

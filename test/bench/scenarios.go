@@ -27,6 +27,7 @@ func scenarios() []scenario {
 	return []scenario{
 		{"profiles", func(b *bench, ctx context.Context) error { return b.plain(ctx, newProfiles(), 8) }},
 		{"bindings", func(b *bench, ctx context.Context) error { return b.plain(ctx, newBindings(), 2.5) }},
+		{"release", (*bench).besideRelease},
 		{"limits", (*bench).rateLimited},
 		{"secrets", (*bench).besideSecrets},
 		{"pods", (*bench).besidePods},

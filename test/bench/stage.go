@@ -14,6 +14,7 @@ import (
 	"github.com/pkg/errors"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -49,6 +50,11 @@ type stage struct {
 
 // withStage runs f on a stage that holds none of w's resources yet.
 func (b *bench) withStage(ctx context.Context, w workload, f func(*stage) error) error {
+	return b.withCRDs(ctx, nil, w, f)
+}
+
+// withCRDs is withStage for other CRDs than today's, unless they are nil.
+func (b *bench) withCRDs(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, w workload, f func(*stage) error) error {
 	// With no garbage collector, the provider is the API server's only busy client.
 	c, err := sandbox.StartBareCluster(ctx, b.kubernetes)
 	if err != nil {
@@ -56,7 +62,10 @@ func (b *bench) withStage(ctx context.Context, w workload, f func(*stage) error)
 	}
 	s := &stage{Cluster: c, bench: b, workload: w, closers: []func(){c.Stop}}
 	defer s.close()
-	if err := c.Install(c.CRDs...); err != nil {
+	if crds == nil {
+		crds = c.CRDs
+	}
+	if err := c.Install(crds...); err != nil {
 		return err
 	}
 	s.api, err = rest.HTTPClientFor(c.Admin)
