@@ -1,9 +1,11 @@
 package main
 
 import (
+	"reflect"
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -99,4 +101,20 @@ func (f *selectionFlags) selection(namespace string) (string, labels.Selector, e
 	}
 	selector, err := labels.Parse(f.Selector)
 	return namespace, selector, errors.Wrap(err, "--selector takes labels such as team=shop,tier!=web")
+}
+
+// checkNoneEmpty refuses a flag with no value. A script's variable that is not set must not widen a selection, or move it.
+func checkNoneEmpty(parsed *kong.Context) error {
+	for _, given := range parsed.Path {
+		if given.Flag == nil || given.Flag.Name == "reason" {
+			continue
+		}
+		value := given.Flag.Target
+		emptyText := value.Kind() == reflect.String && strings.TrimSpace(value.String()) == ""
+		emptyList := value.Kind() == reflect.Slice && value.Len() == 0
+		if emptyText || emptyList {
+			return errors.Errorf("--%s is empty; give it a value, or leave it out", given.Flag.Name)
+		}
+	}
+	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"reflect"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -156,12 +154,8 @@ type requestFlags struct {
 }
 
 func (f *requestFlags) check(parsed *kong.Context) error {
-	// A script's variable that is not set must not widen the selection, or move it.
-	for _, given := range parsed.Path {
-		isText := given.Flag != nil && given.Flag.Target.Kind() == reflect.String && given.Flag.Name != "reason"
-		if isText && strings.TrimSpace(given.Flag.Target.String()) == "" {
-			return errors.Errorf("--%s is empty; give it a value, or leave it out", given.Flag.Name)
-		}
+	if err := checkNoneEmpty(parsed); err != nil {
+		return err
 	}
 	selects := len(f.Names) > 0 || f.Selector != "" || f.Target != "" || f.Config != ""
 	switch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -21,6 +22,13 @@ Examples:
 	# Try the provider, with no cloud account
 	appstack sandbox
 
+	# Check some manifests, and see what applying them would do
+	appstack validate -f teams/shop
+	appstack plan -f teams/shop
+
+	# Find out what is wrong
+	appstack status -n team-a
+
 	# See what a mesh would install
 	appstack render -f mesh.yaml
 
@@ -29,8 +37,8 @@ Examples:
 
 type cli struct {
 	Sandbox     sandboxCommand     `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
-	Plan        planCommand        `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
 	Validate    validateCommand    `cmd:"" help:"Check manifests as the API server and the controllers would, with no cluster."`
+	Plan        planCommand        `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
 	Render      renderCommand      `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
 	Import      importCommand      `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
 	Status      statusCommand      `cmd:"" help:"Show what is wrong, its root cause, and what to do."`
@@ -66,10 +74,22 @@ func main() {
 		nameAsPlugin(parser)
 	}
 	command, err := parser.Parse(commandFirst(parser.Model.Node, os.Args[1:]))
-	parser.FatalIfErrorf(err)
+	if err != nil {
+		failToParse(parser, err)
+	}
 	err = command.Run()
 	stop()
 	os.Exit(exitCode(err, command.Errorf))
+}
+
+// failToParse prints the usage where no pipe takes it for a result, and exits.
+func failToParse(parser *kong.Kong, err error) {
+	parser.Stdout = os.Stderr
+	var parsing *kong.ParseError
+	if errors.As(err, &parsing) && strings.HasPrefix(parsing.Context.Command(), "plan") {
+		parser.Exit = func(int) { os.Exit(planFailed) }
+	}
+	parser.FatalIfErrorf(err)
 }
 
 // An exitError ends the program with a code of its own.

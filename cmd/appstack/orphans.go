@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -49,7 +50,10 @@ Examples:
 	appstack orphans --config own-account -n team-b --kind servicebinding --delete`
 }
 
-func (c *orphansCommand) Run(ctx context.Context) error {
+func (c *orphansCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	if err := checkNoneEmpty(parsed); err != nil {
+		return err
+	}
 	return printable(c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr}))
 }
 

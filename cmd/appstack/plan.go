@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/providerappstack/provider-appstack/internal/cli/input"
 	"github.com/providerappstack/provider-appstack/internal/cli/output"
 	"github.com/providerappstack/provider-appstack/internal/cli/plan"
 	"github.com/providerappstack/provider-appstack/internal/cli/validate"
@@ -21,6 +24,7 @@ const (
 )
 
 type planCommand struct {
+	Paths        []string      `arg:"" optional:"" name:"path" help:"More files and folders, as a shell gives them for -f *.yaml."`
 	Filename     []string      `short:"f" required:"" sep:"none" placeholder:"FILE|DIR" help:"A file, or a folder of .yaml, .yml and .json files; - is standard input."`
 	Prune        bool          `help:"Also show the deletion of what --selector matches, and the files lack."`
 	FieldManager string        `placeholder:"NAME" help:"Plan a server-side apply under this name. By default each resource is applied as it was last."`
@@ -51,6 +55,8 @@ Examples:
 }
 
 func (c *planCommand) Run(ctx context.Context) error {
+	// There is nothing to clean up, so Ctrl-C and a closed pipe may end the program at once.
+	signal.Reset()
 	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
 }
 
@@ -83,11 +89,11 @@ func (c *planCommand) makePlan(ctx context.Context, con console) ([]*plan.Item, 
 	if err != nil {
 		return nil, err
 	}
-	files, err := validate.Read(ctx, c.Filename, con.in, namespace)
+	files, err := validate.Read(ctx, slices.Concat(c.Filename, c.Paths), con.in, namespace)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkFiles(files); err != nil {
+	if err := c.checkFiles(files, selector); err != nil {
 		return nil, err
 	}
 	now, err := cluster.Now(ctx)
@@ -95,13 +101,14 @@ func (c *planCommand) makePlan(ctx context.Context, con console) ([]*plan.Item, 
 		return nil, err
 	}
 	return plan.Make(ctx, cluster, files, plan.Options{
-		Namespace: namespace, Selector: selector, Prune: c.Prune, AllNamespaces: c.Selection.AllNamespaces, FieldManager: c.FieldManager, Now: now,
+		Namespace: namespace, NamespaceGiven: c.Cluster.Namespace != "",
+		Selector: selector, Prune: c.Prune, AllNamespaces: c.Selection.AllNamespaces, FieldManager: c.FieldManager, Now: now,
 		FindRelease: c.Istio.orConfigs(con),
 	})
 }
 
 // checkFiles fails for files that were not read whole, since the plan would leave out or prune their resources.
-func (c *planCommand) checkFiles(files *validate.Files) error {
+func (c *planCommand) checkFiles(files *validate.Files, selector labels.Selector) error {
 	var problems []string
 	for _, f := range plan.Unreadable(files) {
 		problems = append(problems, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
@@ -109,9 +116,13 @@ func (c *planCommand) checkFiles(files *validate.Files) error {
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "\n"))
 	}
-	if len(files.Documents)+len(files.Others) == 0 && slices.Contains(c.Filename, "-") {
-		// Most likely the command before the pipe has failed.
-		return errors.New("standard input has no resource in it")
+	if len(files.Documents)+len(files.Others) == 0 {
+		// Most likely the path is wrong, or the command before the pipe has failed.
+		return errors.Errorf("%s: there is no resource in it", input.Title(strings.Join(c.Filename, ", ")))
+	}
+	selected := func(d validate.Document) bool { return selector.Matches(labels.Set(d.Manifest.GetLabels())) }
+	if len(files.Documents) > 0 && !slices.ContainsFunc(files.Documents, selected) {
+		return errors.Errorf("none of the files' resources has the labels %s; correct --selector", selector)
 	}
 	for _, d := range files.Documents {
 		if asked := c.Cluster.Namespace; asked != "" && d.Key.Namespace != "" && d.Key.Namespace != asked {

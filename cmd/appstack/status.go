@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/pkg/errors"
+
 	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/cli/output"
@@ -38,6 +40,9 @@ func (c *statusCommand) Run(ctx context.Context) error {
 }
 
 func (c *statusCommand) run(ctx context.Context, con console) error {
+	if c.Resource != "" && c.AllNamespaces {
+		return errors.New("a resource is named within one namespace; give -n in place of -A")
+	}
 	cluster, namespace, err := c.connect()
 	if err != nil {
 		return err

@@ -133,6 +133,8 @@ func TestOrphanedProfiles(t *testing.T) {
 	tenant := e.Tenant(e.Namespace)
 	orphans := orphansAsTenant(e.Env, "own")
 	orphans.fails("give --region")
+	orphans.fails("--kind is empty", "--kind", "", "--delete", "--yes")
+	orphans.fails("--namespace is empty", "-n", "", "--delete", "--yes")
 
 	e.Start()
 	lost := e.profile("lost", own, unnamed, inCluster("staging"), tagged(v1alpha1.AWSTags{"team": "shop"}))

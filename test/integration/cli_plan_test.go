@@ -124,8 +124,20 @@ func TestPlanForATenant(t *testing.T) {
 	r.save(plannedInstance, "small", "large")
 	e.Check(r.plan(tenant).lacks(1, "servicePlanName: small -> large", "~ "+title("ServiceBinding", "app")+": update", "2 to update."))
 
+	t.Log("a Secret in the files is laid over the cluster's")
+	e.Secret("input", map[string]string{"json": `{"size": "planted-size"}`})
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: input, namespace: $NS}, data: null, stringData: {other: planted-other}}\n"
+	r.save(secret+plannedBinding, "    consumers:", "    parametersFrom: [{secretKeyRef: {name: input, key: json}}]\n    consumers:")
+	e.Check(r.plan(tenant).lacks(1, "1 to rotate."))
+	r.save(secret+plannedBinding, "{name: input,", "{name: new,", "    consumers:", "    parametersFrom: [{secretKeyRef: {name: new, key: json}}]\n    consumers:")
+	e.Check(r.plan(tenant).lacks(2, `Secret "new" has no key "json"`))
+	r.save(secret+plannedBinding, "{name: input,", "{name: second,", "name: app", "name: second")
+	e.Check(r.plan(tenant).lacks(2, "1 refused."))
+
 	t.Log("pruning")
 	r.save(plannedBinding)
+	e.Check(r.plan(tenant, "--prnue").lacks(2, "unknown flag"))
+	e.Check(r.plan(tenant, "-l", "team=typo").lacks(2, "correct --selector"))
 	e.Check(r.plan(tenant, "--prune").lacks(2, "--prune needs the labels"))
 	e.Check(r.plan(tenant, "--prune", "-l", "team=shop").lacks(1, "- "+title("ServiceInstance", "db")+": delete", "these use it: "+title("ServiceBinding", "app")))
 	e.Check(r.plan(tenant, "--prune", "-l", "team=shop", "-A").lacks(2, "across the cluster"))
@@ -146,6 +158,24 @@ func TestPlanForATenant(t *testing.T) {
 	r.save(plannedBinding, "namespace: $NS", "namespace: "+guest, "{name: db}", "{name: db, namespace: $NS}")
 	e.Check(r.plan("", "-n", guest).lacks(2, "ServiceAccount "+guest+"/default may not use serviceinstances"))
 	e.Check(r.plan(tenantOf(e.Env, guest), "-n", guest).lacks(1, "needs the verb use", "you need to create subjectaccessreviews"))
+
+	t.Log("an edit of a grant reaches its consumers")
+	const grant = `---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: use, namespace: $NS}, rules: [{apiGroups: ["*"], resources: [serviceinstances], verbs: [use]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: use, namespace: $NS},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: use}, subjects: [{kind: ServiceAccount, name: default, namespace: $NS-guest}]}
+`
+	r.save(grant+plannedBinding, "  namespace: $NS\n", "  namespace: "+guest+"\n", "{name: db}", "{name: db, namespace: $NS}")
+	r.apply()
+	visitor := &binding{ObjectMeta: e.Meta("app")}
+	visitor.Namespace = guest
+	e.AwaitSettled(visitor)
+	calls++
+	r.save(grant)
+	e.Check(r.plan("").lacks(0, "0 unchanged."))
+	r.save(grant, "$NS-guest", "another")
+	e.Check(r.plan("").lacks(0, "ServiceBinding "+guest+"/app", "If that ends this resource's access"))
 
 	e.Must(e.Reload(app))
 	e.Check(harness.Diff("the generation", version, app.Generation))

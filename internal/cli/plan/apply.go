@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
@@ -37,7 +38,7 @@ func errGivenTwice(first, second validate.Document) error {
 }
 
 // apply sets the resource as the API server would store it, and the fields that change.
-func (p *planner) apply(ctx context.Context, e *edit, document validate.Document) error {
+func (p *planner) apply(ctx context.Context, e *edit, document validate.Document, schemaErrors []string) error {
 	verb, dryRun := "patch", p.dryRunEdit
 	if e.before == nil {
 		verb, dryRun = "create", p.dryRunCreate
@@ -50,9 +51,9 @@ func (p *planner) apply(ctx context.Context, e *edit, document validate.Document
 	if err := p.reject(ctx, e, verb, err); err != nil {
 		return err
 	}
-	if findings := p.schemaErrors(document); len(findings) > 0 {
+	if len(schemaErrors) > 0 {
 		// These have a line and a fix, and quote no value that may be secret.
-		e.Effects = findings
+		e.Effects = schemaErrors
 	}
 	return e.listRejectedChanges(document)
 }
@@ -77,39 +78,50 @@ func (p *planner) createsNamespace(name string) bool {
 	})
 }
 
-// dryRunEdit applies a manifest as it was last applied, since that decides which fields it removes.
 func (p *planner) dryRunEdit(ctx context.Context, e *edit, document validate.Document) (client.Object, error) {
-	after := e.key.Kind.New()
-	after.SetNamespace(e.Namespace)
-	after.SetName(e.Name)
-	manifest, err := json.Marshal(document.Manifest.Object)
+	return p.dryRunOver(ctx, e.before, document.Manifest, e.key.Kind.New())
+}
+
+// dryRunOver applies a manifest as the object was last applied, since that decides which fields it
+// removes. empty is an object of the same type.
+func (p *planner) dryRunOver(ctx context.Context, before client.Object, manifest *unstructured.Unstructured, empty client.Object) (client.Object, error) {
+	after := empty
+	after.SetNamespace(before.GetNamespace())
+	after.SetName(before.GetName())
+	encoded, err := json.Marshal(manifest.Object)
 	if err != nil {
 		return nil, err
 	}
-	if manager := cmp.Or(p.FieldManager, lastApplier(e.before)); manager != "" {
-		err = p.cluster.Patch(ctx, after, client.RawPatch(types.ApplyPatchType, manifest), client.DryRunAll, strict, client.FieldOwner(manager), client.ForceOwnership)
-		return after, err
+	last := lastApply(before)
+	if p.FieldManager != "" || last.Operation == metav1.ManagedFieldsOperationApply {
+		manager := client.FieldOwner(cmp.Or(p.FieldManager, last.Manager))
+		return after, p.cluster.Patch(ctx, after, client.RawPatch(types.ApplyPatchType, encoded), client.DryRunAll, strict, manager, client.ForceOwnership)
 	}
-	patch, err := clientSidePatch(e.before, manifest)
+	patch, err := clientSidePatch(before, encoded)
 	if err != nil || string(patch) == "{}" {
-		return copyOf(e.before), err
+		return copyOf(before), err
 	}
 	return after, p.cluster.Patch(ctx, after, client.RawPatch(types.MergePatchType, patch), client.DryRunAll, strict)
 }
 
-// lastApplier returns the field manager that has last set the spec by a server-side apply, or "".
-func lastApplier(o client.Object) string {
-	appliedSpec := func(entry metav1.ManagedFieldsEntry) bool {
-		hasSpec := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:spec"`)
-		return hasSpec && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
-	}
+// appliedFields matches the fields that only a whole manifest has. A tool that applies one annotation has none of them.
+var appliedFields = regexp.MustCompile(`"f:(spec|data|stringData)"`)
+
+// lastApply returns the entry of the last apply, on the server's side or the client's. It is empty if there was none.
+func lastApply(o client.Object) metav1.ManagedFieldsEntry {
 	var last metav1.ManagedFieldsEntry
 	for _, entry := range o.GetManagedFields() {
-		if appliedSpec(entry) && !entry.Time.Before(last.Time) {
+		if entry.FieldsV1 == nil || entry.Subresource != "" {
+			continue
+		}
+		fields := entry.FieldsV1.String()
+		onServer := entry.Operation == metav1.ManagedFieldsOperationApply && appliedFields.MatchString(fields)
+		onClient := entry.Operation == metav1.ManagedFieldsOperationUpdate && strings.Contains(fields, corev1.LastAppliedConfigAnnotation)
+		if (onServer || onClient) && !entry.Time.Before(last.Time) {
 			last = entry
 		}
 	}
-	return last.Manager
+	return last
 }
 
 // clientSidePatch returns what kubectl apply would send.
@@ -150,7 +162,10 @@ func (p *planner) reject(ctx context.Context, e *edit, verb string, failure erro
 		}
 		e.refuse(message)
 	}
-	if len(details.Causes) == 0 {
+	switch {
+	case kerrors.IsNotFound(failure) && e.before == nil:
+		e.refuse("namespace " + e.Namespace + " does not exist; create it, or add its manifest to the files")
+	case len(details.Causes) == 0:
 		e.refuse(status.ErrStatus.Message)
 	}
 	return nil
@@ -173,11 +188,11 @@ func (p *planner) may(ctx context.Context, right live.Right, name string) bool {
 	return p.cluster.Create(ctx, review) == nil && review.Status.Allowed
 }
 
-func (p *planner) schemaErrors(document validate.Document) []string {
-	var lines []string
+func (p *planner) schemaErrors() map[live.Key][]string {
+	lines := map[live.Key][]string{}
 	for _, f := range p.files.Findings {
-		if f.Severity == validate.Error && keyOf(f) == document.Key {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", f.File, f.Line, describe(f)))
+		if f.Severity == validate.Error {
+			lines[keyOf(f)] = append(lines[keyOf(f)], fmt.Sprintf("%s:%d: %s", f.File, f.Line, describe(f)))
 		}
 	}
 	return lines

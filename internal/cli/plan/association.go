@@ -31,37 +31,40 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 	if !offered {
 		return nil
 	}
-	checkMinVersion(e, after, cluster)
+	// The Secret has the cluster's address, its version and what it shares.
+	target := p.edits[dependency(after)]
+	status, version := after.Status.AtProvider, after.Status.AtProvider.Version
+	isUnderWay := target.edited() && (target.Action == Update || target.Action == Create)
+	if cluster != nil && (isUnderWay || version == "") {
+		version = cmp.Or(cluster.Spec.ForProvider.Version, version)
+	}
+	checkMinVersion(e, after, version)
 
-	status := after.Status.AtProvider
-	static := !operator.IsIssued(want.Type)
-	switch {
-	case status.ID == "":
+	if status.ID == "" {
 		if e.begin(after, "the search cluster") {
 			p.firstCredential(e, after)
 		}
 		return nil
-	case static && status.ID != string(want.Type), !static && !operator.IsIssued(operator.TypeOf(status.ID)):
-		p.rotate(ctx, e, after, "its type changes")
-		return nil
-	case operator.IsShownOnce(operator.TypeOf(status.ID)) && status.SecretName != after.SecretName():
-		p.rotate(ctx, e, after, "the old one cannot be read again for Secret "+after.SecretName())
-		p.secretGoes(ctx, e, status.SecretName)
-		return nil
 	}
-
-	had := before.Spec.ForProvider.Credential
-	p.decideCredential(ctx, e, after, issued{inputs: operator.Inputs(had, offer.Engine), wantedInputs: operator.Inputs(want, offer.Engine), static: static})
-	if e.Action == Rotate {
+	had, published := before.Spec.ForProvider.Credential, operator.TypeOf(status.ID)
+	have := issued{
+		inputs: operator.Inputs(had, offer.Engine), wantedInputs: operator.Inputs(want, offer.Engine),
+		static: !operator.IsIssued(published), wantsStatic: !operator.IsIssued(want.Type),
+	}
+	switch {
+	case published != want.Type:
+		have.outdated = "its type changes"
+	case operator.IsShownOnce(published) && status.SecretName != after.SecretName():
+		have.outdated = "the old one cannot be read again for another Secret"
+	}
+	p.decideCredential(ctx, e, after, have)
+	if e.Action == Rotate || e.Action == Delete {
 		return nil
 	}
 	if want.Type == searchv1alpha1.CredentialUser && policy.Allows(after, policy.Update) {
 		compareUsers(e, had, want, offer.Engine)
 	}
-	// The Secret has the cluster's address, its version and what it shares.
-	target := p.edits[dependency(after)]
-	isUpgraded := target.edited() && target.Action == Update && cluster != nil && cluster.Spec.ForProvider.Version != "" && cluster.Spec.ForProvider.Version != status.Version
-	if isUpgraded || (target.edited() && target.changes("url", "sharedSecrets")) || e.changes("secretTemplate") {
+	if version != status.Version || (target.edited() && target.changes("url", "sharedSecrets")) || e.changes("secretTemplate") {
 		e.rewritesSecret(after, after.Spec.ForProvider.SecretTemplate != "")
 	}
 	return nil
@@ -118,13 +121,11 @@ func possibleOffers(a *searchv1alpha1.Association, cluster *searchv1alpha1.Searc
 	}
 }
 
-func checkMinVersion(e *edit, a *searchv1alpha1.Association, cluster *searchv1alpha1.SearchCluster) {
-	minVersion, running := a.Spec.ForProvider.MinVersion, a.Status.AtProvider.Version
-	if cluster != nil {
-		running = cmp.Or(cluster.Spec.ForProvider.Version, running)
-	}
+func checkMinVersion(e *edit, a *searchv1alpha1.Association, running string) {
+	minVersion := a.Spec.ForProvider.MinVersion
 	if minVersion != "" && running != "" && !a.Status.AtProvider.Serverless && !operator.Reached(running, minVersion) {
-		e.warn("minVersion: the target runs " + running + ", so this is not Ready, and gets no new credential, until that is upgraded")
+		e.heldUp = "the target runs " + running + ", which is below minVersion"
+		e.warn(e.heldUp + ", so this is not Ready until that is upgraded")
 	}
 }
 

@@ -25,7 +25,9 @@ const (
 
 var (
 	// freeText matches the fields in which users put what they like, and so at times a secret.
-	freeText = regexp.MustCompile(`^(parameters|secretTemplate)\b|(^|\.)(patches|config|overrides)\b|(?i)\.[^.]*(secret|passw|token|credential|auth)`)
+	freeText = regexp.MustCompile(`^(parameters|secretTemplate)\b|(^|\.)(patches|config|overrides|proxyMetadata)\b|(?i)\.[^.]*(secret|passw|token|credential|auth)`)
+	// In a mesh's settings, text is shown only for these fields.
+	plainInMesh = regexp.MustCompile(`\.(name|namespace|profile|revision|hub|tag|variant|cpu|memory|type|mode|accessLogFile|accessLogEncoding|protocol)$`)
 	// plainField matches those that only look like such a field.
 	plainField = regexp.MustCompile(`^metadata\.(labels|annotations\[([a-z.]+\.)?crossplane\.io/)|^(secretKey|secretRootKey)$|\.(secretRef|secretKeyRef|writeConnectionSecretToRef)\.|^spec\.\w+\.credentials\.source$`)
 )
@@ -172,7 +174,8 @@ func show(field, value string) string {
 		return drift.None
 	}
 	mayBeSecret := freeText.MatchString(field) || drift.MayBeSecret(field, value)
-	if mayBeSecret && !plainField.MatchString(field) {
+	isMeshText := strings.HasPrefix(field, "istioOperator.") && strings.Contains(value, `"`) && !plainInMesh.MatchString(field)
+	if (mayBeSecret || isMeshText) && !plainField.MatchString(field) {
 		return hidden
 	}
 	var word string

@@ -33,6 +33,14 @@ func TestCompare(t *testing.T) {
 			"spec: {forProvider: {version: 1.30.3, istioOperator: {values: {auth: hunter2, credentials: {a: hunter2}}, meshConfig: {address: 'https://u:hunter2@h'}}, overrides: {x: hunter2}}}",
 			[]string{"istioOperator.meshConfig.address: added", "istioOperator.values.auth: added", "istioOperator.values.credentials.a: added", "overrides.x: added"},
 		},
+		"Mesh": {
+			"spec: {forProvider: {}}",
+			"spec: {forProvider: {istioOperator: {profile: demo, meshConfig: {defaultConfig: {concurrency: 2, proxyMetadata: {PIN: 1234}}, licence: hunter2}}}}",
+			[]string{
+				"istioOperator.meshConfig.defaultConfig.concurrency: none -> 2", "istioOperator.meshConfig.defaultConfig.proxyMetadata.PIN: added",
+				"istioOperator.meshConfig.licence: added", "istioOperator.profile: none -> demo",
+			},
+		},
 		"Annotations": {
 			"metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}}",
 			"metadata: {annotations: {appstack.crossplane.io/rotate: '1', example.com/token: hunter2}, labels: {team: a}}",

@@ -70,7 +70,8 @@ func (p *planner) checkTogether(context.Context) error {
 		}
 	}
 	// Of two that collide, the later one gets the finding.
-	together := &validate.Files{Documents: slices.Concat(unchanged, edited)}
+	together := *p.files
+	together.Documents = slices.Concat(unchanged, edited)
 	for _, f := range together.Across() {
 		e := p.edits[keyOf(f)]
 		if e.edited() && f.Severity == validate.Error && (e.before == nil || e.changes(shortField(f.Field))) {

@@ -33,12 +33,16 @@ type issued struct {
 	guessed bool
 	// rebinds says that an update of the target calls for a new credential.
 	rebinds bool
-	// static says that the credential is not issued by the provider.
-	static bool
+	// outdated is another reason for a new credential, if there is one.
+	outdated rotation.Reason
+	// static and wantsStatic say that the published credential, or the wanted one, is not issued by the provider.
+	static, wantsStatic bool
 }
 
 func (p *planner) firstCredential(e *edit, mg credentialResource) {
-	e.effectf("A credential is issued, and published in Secret %s.", mg.SecretName())
+	if e.heldUp == "" {
+		e.effectf("A credential is issued, and published in Secret %s.", mg.SecretName())
+	}
 	if target := p.edits[dependency(mg)]; target != nil && target.Action == Refused && target.before == nil {
 		e.refuse("it would wait for " + target.key.String() + ", which is refused")
 	}
@@ -46,7 +50,7 @@ func (p *planner) firstCredential(e *edit, mg credentialResource) {
 
 // decideCredential asks the rotation planner about the credentials that the status shows.
 func (p *planner) decideCredential(ctx context.Context, e *edit, mg credentialResource, have issued) {
-	want, err := rotation.NewWant(mg, e.config.Rotation, have.static)
+	want, err := rotation.NewWant(mg, e.config.Rotation, have.wantsStatic)
 	if e.stopsAt(err) {
 		return
 	}
@@ -78,12 +82,14 @@ func (p *planner) decideCredential(ctx context.Context, e *edit, mg credentialRe
 		p.revokeForGood(ctx, e, mg, "whatever the pause and the policies say")
 	case revoked && policy.Allows(mg, policy.Update) && !policy.Allows(mg, policy.Create):
 		p.revokeForGood(ctx, e, mg, "and managementPolicies lack Create")
+	case revoked && policy.Allows(mg, policy.Update) && e.heldUp != "":
+		p.revokeForGood(ctx, e, mg, "and "+e.heldUp)
 	case revoked && policy.Allows(mg, policy.Update):
 		e.do(Rotate)
-		e.effectf("The credential is revoked at once, and a new one is issued. Calls with the old one fail until their pods restart.")
+		e.effectf("The credential is revoked at once, and replaced. Calls with the old one fail until their pods restart.")
 		p.deliver(ctx, e, mg)
-	case next.Reason != "":
-		p.rotate(ctx, e, mg, string(next.Reason))
+	case next.Reason != "" || have.outdated != "":
+		p.rotate(ctx, e, mg, string(cmp.Or(have.outdated, next.Reason)))
 	case len(next.Revoke) > 0 && policy.Allows(mg, policy.Update):
 		e.do(Update)
 		e.effectf("An earlier credential, whose overlap has not ended so far, is revoked now.")
@@ -143,8 +149,12 @@ func (p *planner) rotate(ctx context.Context, e *edit, mg credentialResource, re
 		e.onlyReports([]string{"credential: " + reason})
 		return
 	}
+	if e.heldUp != "" {
+		e.effectf("A new credential is needed, since %s. None is issued while %s.", reason, e.heldUp)
+		return
+	}
 	e.do(Rotate)
-	e.effectf("A new credential is issued, since %s.", reason)
+	e.effectf("The credential is replaced, since %s.", reason)
 	p.deliver(ctx, e, mg)
 	// checkSpec has refused a schedule that does not parse.
 	schedule, _ := rotation.Schedule(mg, e.config.Rotation, false)

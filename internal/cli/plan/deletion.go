@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,21 +46,33 @@ func (p *planner) pruneIn(ctx context.Context, kind live.Kind, namespace string)
 		// A tenant could not delete one either.
 		return nil
 	}
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(dryRunsAtOnce)
 	for key, o := range all {
 		// A composed resource has its composite's labels, and was never in the files.
-		applied := metav1.GetControllerOf(o) == nil && p.Selector.Matches(labels.Set(o.GetLabels()))
-		if !applied || p.edits[key] != nil || meta.WasDeleted(o) {
+		selected := metav1.GetControllerOf(o) == nil && p.Selector.Matches(labels.Set(o.GetLabels()))
+		if !selected || p.edits[key] != nil || meta.WasDeleted(o) {
 			continue
 		}
 		e := &edit{Item: newItem(key), before: o}
 		p.edits[key] = e
-		if err := client.IgnoreNotFound(p.cluster.Delete(ctx, copyOf(o), client.DryRunAll)); err != nil {
-			if err := p.reject(ctx, e, "delete", err); err != nil {
-				return err
-			}
+		if lastApply(o).Manager == "" {
+			e.unknownf("It was created without an apply, so kubectl apply --prune leaves it alone. Other tools may not.")
 		}
+		group.Go(func() error { return p.dryRunDeletion(ctx, e) })
 	}
-	return err
+	return group.Wait()
+}
+
+func (p *planner) dryRunDeletion(ctx context.Context, e *edit) error {
+	err := p.cluster.Delete(ctx, copyOf(e.before), client.DryRunAll)
+	if client.IgnoreNotFound(err) == nil {
+		return nil
+	}
+	return p.reject(ctx, e, "delete", err)
 }
 
 func (p *planner) decideDeletion(ctx context.Context, e *edit) error {
@@ -93,25 +106,36 @@ func (p *planner) decideDeletion(ctx context.Context, e *edit) error {
 
 // awaitUsers names the resources that stay, and so hold up a deletion.
 func (p *planner) awaitUsers(ctx context.Context, e *edit, userKinds ...live.Kind) error {
-	var users []string
+	var names []string
 	for _, kind := range userKinds {
-		all, err := p.visible(ctx, kind, e)
+		users, err := p.usersByKind.get(kind, func() (map[live.Key][]string, error) { return p.findUsers(ctx, kind) })
 		if err != nil {
 			return err
 		}
-		for key, o := range all {
-			if other := p.edits[key]; other != nil {
-				o = other.after
-			}
-			if mg, stays := o.(live.Managed); stays && dependency(mg) == e.key {
-				users = append(users, key.String())
-			}
+		names = append(names, users[e.key]...)
+		if _, err := p.list(ctx, kind, ""); err != nil && usedElsewhere(e) {
+			e.unknownf("Other namespaces use it too, and hold up the deletion. They are not shown, since %s.", err)
 		}
 	}
-	if len(users) > 0 {
-		e.effectf("The deletion waits for as long as these use it: %s.", listSome(users))
+	if len(names) > 0 {
+		e.effectf("The deletion waits for as long as these use it: %s.", listSome(names))
 	}
 	return nil
+}
+
+// findUsers returns the names of a kind's resources that stay, by their target or config.
+func (p *planner) findUsers(ctx context.Context, kind live.Kind) (map[live.Key][]string, error) {
+	all, err := p.visible(ctx, kind)
+	users := map[live.Key][]string{}
+	for key, o := range all {
+		if e := p.edits[key]; e != nil {
+			o = e.after
+		}
+		if mg, stays := o.(live.Managed); stays {
+			users[dependency(mg)] = append(users[dependency(mg)], key.String())
+		}
+	}
+	return users, err
 }
 
 // listSome sorts names, and leaves out those past maxNamed.

@@ -30,7 +30,7 @@ func (e *edit) edited() bool {
 	return e != nil && !e.rejected && e.after != nil && (e.before == nil || len(e.Changes) > 0)
 }
 
-// addDependents adds an edit for each resource whose config, target or Secret the files change.
+// addDependents adds an edit for each resource whose config, target, Secret or grant the files change.
 func (p *planner) addDependents(ctx context.Context) error {
 	// Each kind comes after those that it depends on, so one round follows a whole chain.
 	for _, kind := range live.ManagedKinds {
@@ -50,7 +50,7 @@ func (p *planner) addDependents(ctx context.Context) error {
 
 // affected reports whether the files change something that a resource depends on.
 func (p *planner) affected(ctx context.Context, mg live.Managed) bool {
-	if p.changesParameterSecret(ctx, mg) {
+	if p.changesParameterSecret(ctx, mg) || p.mayChangeAccess(ctx, mg) {
 		return true
 	}
 	used := p.edits[dependency(mg)]
@@ -73,7 +73,9 @@ func (p *planner) candidates(ctx context.Context, kind live.Kind) (map[live.Key]
 		}
 	}
 	readsSecrets := kind == live.ServiceInstance || kind == live.ServiceBinding
-	if len(causes) == 0 && (!readsSecrets || len(p.secretsInFiles()) == 0) {
+	forSecrets := readsSecrets && len(p.secretsInFiles()) > 0
+	forAccess := slices.Contains(inventory.HolderKinds, kind) && p.changeOfRBAC(ctx, "") != rbacUnchanged
+	if len(causes) == 0 && !forSecrets && !forAccess {
 		return nil, nil
 	}
 	return p.visible(ctx, kind, causes...)
@@ -96,7 +98,7 @@ func (p *planner) visible(ctx context.Context, kind live.Kind, causes ...*edit) 
 		namespaces = append(namespaces, key.Namespace)
 	}
 	all = map[live.Key]client.Object{}
-	for _, namespace := range namespaces {
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
 		some, err := p.list(ctx, kind, namespace)
 		// A tenant's context may name a namespace that the files do not use.
 		if live.IsForbidden(err) && !slices.ContainsFunc(p.sortedEdits(), func(e *edit) bool { return e.Namespace == namespace }) {

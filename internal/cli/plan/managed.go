@@ -26,6 +26,9 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/search/grant"
 )
 
+// maxSuggestions bounds the searches for a near name, each of which visits every name.
+const maxSuggestions = 20
+
 // A step adds to a resource's plan. It returns an error only if the plan cannot be made.
 type step func(ctx context.Context, p *planner, e *edit) error
 
@@ -188,7 +191,16 @@ func (p *planner) find(ctx context.Context, e *edit, key live.Key) (client.Objec
 		return o, err
 	}
 
-	advice := "create it, or name another"
+	e.refuse(key.String() + " does not exist, and the files do not create it; " + p.adviseOnMissing(ctx, key))
+	return nil, nil
+}
+
+func (p *planner) adviseOnMissing(ctx context.Context, key live.Key) string {
+	const usual = "create it, or name another"
+	p.suggestions++
+	if p.suggestions > maxSuggestions {
+		return usual
+	}
 	// Whoever may not list them gets no suggestion.
 	others, _ := p.list(ctx, key.Kind, key.Namespace)
 	var names []string
@@ -198,10 +210,9 @@ func (p *planner) find(ctx context.Context, e *edit, key live.Key) (client.Objec
 		}
 	}
 	if meant := near.Name(key.Name, names); meant != "" {
-		advice = "did you mean " + meant + "?"
+		return "did you mean " + meant + "?"
 	}
-	e.refuse(key.String() + " does not exist, and the files do not create it; " + advice)
-	return nil, nil
+	return usual
 }
 
 // begin plans for a resource that has no external object yet. It reports whether one is to be created.

@@ -26,10 +26,12 @@ const dryRunsAtOnce = 8
 type Options struct {
 	// Namespace is for objects that name none.
 	Namespace string
+	// NamespaceGiven says that the user has asked for Namespace, which is then searched even if no file uses it.
+	NamespaceGiven bool
 	// Selector leaves out the resources that it does not match.
 	Selector labels.Selector
 	// Prune deletes the resources that Selector matches, and that the files lack. It looks in
-	// Namespace and in those of the files, or with AllNamespaces in all.
+	// the namespaces of the files, or with AllNamespaces in all.
 	Prune, AllNamespaces bool
 	// FieldManager asks for a server-side apply under that name. By default each resource is
 	// applied as it was last.
@@ -54,6 +56,8 @@ type edit struct {
 	// config is the one that the resource acts through. Without configKnown, it has only the ownerID.
 	config      *config.Config
 	configKnown bool
+	// heldUp says why no credential can be issued now, if that is so.
+	heldUp string
 	// despitePause says that the action does not wait for a paused resource.
 	despitePause bool
 	// newRevision says that an instance's plan or parameters change.
@@ -68,6 +72,8 @@ type planner struct {
 	// namespaces are those of the options and of the files.
 	namespaces []string
 	edits      map[live.Key]*edit
+	// suggestions counts the searches for a near name.
+	suggestions int
 
 	reads
 }
@@ -105,7 +111,7 @@ func (p *planner) sortedEdits() []*edit {
 
 // applyFiles adds an edit for each resource in the files, from a dry run.
 func (p *planner) applyFiles(ctx context.Context) error {
-	namespaces := map[string]bool{p.Namespace: true}
+	namespaces := map[string]bool{}
 	documents := map[live.Key]validate.Document{}
 	for _, document := range p.files.Documents {
 		if !p.Selector.Matches(labels.Set(document.Manifest.GetLabels())) {
@@ -123,12 +129,16 @@ func (p *planner) applyFiles(ctx context.Context) error {
 		p.edits[document.Key] = &edit{Item: newItem(document.Key), before: before, inFiles: true}
 	}
 	delete(namespaces, "")
+	if p.NamespaceGiven || len(namespaces) == 0 {
+		namespaces[p.Namespace] = true
+	}
 	p.namespaces = slices.Sorted(maps.Keys(namespaces))
 
+	schemaErrors := p.schemaErrors()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(dryRunsAtOnce)
 	for key, document := range documents {
-		group.Go(func() error { return p.apply(ctx, p.edits[key], document) })
+		group.Go(func() error { return p.apply(ctx, p.edits[key], document, schemaErrors[key]) })
 	}
 	return group.Wait()
 }

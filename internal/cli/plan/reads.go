@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
@@ -37,31 +38,34 @@ func (o once[K, V]) get(key K, read func() (V, error)) (V, error) {
 type reads struct {
 	from *live.Cluster
 
-	lists       once[live.Key, map[live.Key]client.Object]
-	objects     once[live.Key, client.Object]
-	secretLists once[string, map[string]*metav1.ObjectMeta]
-	secrets     once[client.ObjectKey, *corev1.Secret]
-	snapshots   once[string, rollout.Snapshot]
-	reviews     once[string, access.Review]
-	rbacChanges once[string, bool]
-	kubernetes  once[struct{}, *kube.Cluster]
-	releases    once[releaseKey, *release.Release]
-	inFiles     once[struct{}, map[client.ObjectKey]*corev1.Secret]
+	lists           once[live.Key, map[live.Key]client.Object]
+	objects         once[live.Key, client.Object]
+	secretLists     once[string, map[string]*metav1.ObjectMeta]
+	secrets         once[client.ObjectKey, *corev1.Secret]
+	snapshots       once[string, rollout.Snapshot]
+	reviews         once[string, access.Review]
+	rbacChanges     once[string, rbacChange]
+	kubernetes      once[struct{}, *kube.Cluster]
+	releases        once[releaseKey, *release.Release]
+	appliedSecrets  once[client.ObjectKey, *corev1.Secret]
+	usersByKind     once[live.Kind, map[live.Key][]string]
+	secretManifests map[client.ObjectKey]*unstructured.Unstructured
 }
 
 func newReads(cluster *live.Cluster) reads {
 	return reads{
-		from:        cluster,
-		lists:       once[live.Key, map[live.Key]client.Object]{},
-		objects:     once[live.Key, client.Object]{},
-		secretLists: once[string, map[string]*metav1.ObjectMeta]{},
-		secrets:     once[client.ObjectKey, *corev1.Secret]{},
-		snapshots:   once[string, rollout.Snapshot]{},
-		reviews:     once[string, access.Review]{},
-		rbacChanges: once[string, bool]{},
-		kubernetes:  once[struct{}, *kube.Cluster]{},
-		releases:    once[releaseKey, *release.Release]{},
-		inFiles:     once[struct{}, map[client.ObjectKey]*corev1.Secret]{},
+		from:           cluster,
+		lists:          once[live.Key, map[live.Key]client.Object]{},
+		objects:        once[live.Key, client.Object]{},
+		secretLists:    once[string, map[string]*metav1.ObjectMeta]{},
+		secrets:        once[client.ObjectKey, *corev1.Secret]{},
+		snapshots:      once[string, rollout.Snapshot]{},
+		reviews:        once[string, access.Review]{},
+		rbacChanges:    once[string, rbacChange]{},
+		kubernetes:     once[struct{}, *kube.Cluster]{},
+		releases:       once[releaseKey, *release.Release]{},
+		appliedSecrets: once[client.ObjectKey, *corev1.Secret]{},
+		usersByKind:    once[live.Kind, map[live.Key][]string]{},
 	}
 }
 

@@ -1,15 +1,18 @@
 package plan
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"reflect"
+	"maps"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -17,55 +20,75 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/btp/payload"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// secretsInFiles returns the Secrets that the files hold, with their stringData in their data.
-func (p *planner) secretsInFiles() map[client.ObjectKey]*corev1.Secret {
-	all, _ := p.inFiles.get(struct{}{}, func() (map[client.ObjectKey]*corev1.Secret, error) {
-		all := map[client.ObjectKey]*corev1.Secret{}
-		for _, r := range p.files.Others {
-			s := &corev1.Secret{Data: map[string][]byte{}}
-			// One that does not decode may be encrypted, as by SOPS.
-			if r.Kind() != "Secret" || r.Group() != "" || r.Has("sops") || decode(r.Map(), s) != nil {
-				continue
-			}
-			for key, value := range s.StringData {
-				s.Data[key] = []byte(value)
-			}
-			if s.Namespace == "" {
-				s.Namespace = p.Namespace
-			}
-			all[client.ObjectKeyFromObject(s)] = s
-		}
-		return all, nil
-	})
-	return all
-}
-
-func decode(fields map[string]any, into client.Object) error {
-	encoded, err := json.Marshal(fields)
-	if err != nil {
-		return err
+// secretsInFiles returns the manifests of Secrets. It leaves out those that SOPS has encrypted.
+func (p *planner) secretsInFiles() map[client.ObjectKey]*unstructured.Unstructured {
+	if p.secretManifests != nil {
+		return p.secretManifests
 	}
-	return json.Unmarshal(encoded, into)
+	p.secretManifests = map[client.ObjectKey]*unstructured.Unstructured{}
+	for _, r := range p.files.Others {
+		if r.Kind() == "Secret" && r.Group() == "" && r.Get("sops").IsNull() {
+			manifest := &unstructured.Unstructured{Object: r.Map()}
+			manifest.SetNamespace(cmp.Or(manifest.GetNamespace(), p.Namespace))
+			p.secretManifests[client.ObjectKeyFromObject(manifest)] = manifest
+		}
+	}
+	return p.secretManifests
 }
 
 // secretAfter is secret, once the files are applied.
 func (p *planner) secretAfter(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
-	if s := p.secretsInFiles()[key]; s != nil {
-		return s, nil
+	manifest := p.secretsInFiles()[key]
+	before, err := p.secret(ctx, key)
+	switch {
+	case manifest == nil:
+		return before, err
+	case kerrors.IsNotFound(err):
+		return newSecret(manifest)
+	case err != nil:
+		return nil, err
 	}
-	return p.secret(ctx, key)
+	return p.appliedSecrets.get(key, func() (*corev1.Secret, error) {
+		applied, err := p.dryRunOver(ctx, before, manifest, &corev1.Secret{})
+		if kerrors.IsForbidden(err) {
+			return nil, &live.ForbiddenError{Right: live.Right{Verb: "patch", Resource: corev1.Resource("secrets"), Namespace: key.Namespace}}
+		}
+		after, _ := applied.(*corev1.Secret)
+		return after, hideSecretError(key, err)
+	})
+}
+
+func newSecret(manifest *unstructured.Unstructured) (*corev1.Secret, error) {
+	s := &corev1.Secret{}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, s)
+	data := map[string][]byte{}
+	maps.Copy(data, s.Data)
+	for key, value := range s.StringData {
+		data[key] = []byte(value)
+	}
+	s.Data = data
+	return s, hideSecretError(client.ObjectKeyFromObject(manifest), err)
+}
+
+// hideSecretError replaces an error about a Secret's manifest, which may quote a value.
+func hideSecretError(key client.ObjectKey, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Invalidf("the manifest of Secret %s cannot be applied; see why with kubectl apply --dry-run=server", key)
 }
 
 // changesSecret reports whether the files give a Secret other data. It is true if that cannot be told.
 func (p *planner) changesSecret(ctx context.Context, key client.ObjectKey) bool {
-	after := p.secretsInFiles()[key]
-	if after == nil {
+	if p.secretsInFiles()[key] == nil {
 		return false
 	}
-	before, err := p.secret(ctx, key)
-	return err != nil || !reflect.DeepEqual(before.Data, after.Data)
+	before, beforeErr := p.secret(ctx, key)
+	after, afterErr := p.secretAfter(ctx, key)
+	return beforeErr != nil || afterErr != nil || !maps.EqualFunc(before.Data, after.Data, bytes.Equal)
 }
 
 // changesParameterSecret reports whether the files change a Secret of parametersFrom.

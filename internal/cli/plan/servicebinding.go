@@ -48,7 +48,7 @@ func decideBinding(ctx context.Context, p *planner, e *edit, before, after *btpv
 	if e.changes("rebindOnInstanceUpdate") && after.Spec.ForProvider.RebindOnInstanceUpdate {
 		e.unknownf("Only Service Manager can tell whether the instance was updated since this binding was made. If so, it rotates.")
 	}
-	if e.Action == Rotate {
+	if e.Action == Rotate || e.Action == Delete {
 		return nil
 	}
 	if e.changes("labels") && policy.Allows(after, policy.Update) {

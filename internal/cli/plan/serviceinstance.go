@@ -8,6 +8,7 @@ import (
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/instance"
 	sm "github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
+	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 )
 
 // newID stands for an ID that Service Manager has yet to give.
@@ -42,11 +43,16 @@ func decideInstance(ctx context.Context, p *planner, e *edit, before, after *btp
 		e.do(Update)
 		e.effectf("The instance is updated in place, and keeps its data.")
 		e.unknownf("Only the broker can tell whether it accepts the update.")
+		if needsOtherPlan {
+			e.limitsUnknown()
+		}
+		if inventory.IsPaused(after) {
+			break
+		}
 		e.newRevision = next.Patch.PlanID != "" || next.Patch.Parameters != nil
 		status.Name = cmp.Or(next.Patch.Name, status.Name)
 		if needsOtherPlan {
 			status.ServicePlanName = have.DesiredPlan.Name
-			e.limitsUnknown()
 		}
 	case len(next.Drift) > 0:
 		e.onlyReports(next.Drift)
