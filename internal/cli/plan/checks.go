@@ -74,7 +74,9 @@ func (p *planner) checkTogether(context.Context) error {
 	together.Documents = slices.Concat(unchanged, edited)
 	for _, f := range together.Across() {
 		e := p.edits[keyOf(f)]
-		if e.edited() && f.Severity == validate.Error && (e.before == nil || e.changes(shortField(f.Field))) {
+		// The cluster's Secret may have a key that its manifest lacks.
+		needsCluster := strings.HasPrefix(shortField(f.Field), "parametersFrom")
+		if e.edited() && !needsCluster && f.Severity == validate.Error && (e.before == nil || e.changes(shortField(f.Field))) {
 			e.report(f)
 		}
 	}
