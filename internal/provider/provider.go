@@ -90,6 +90,9 @@ func Run(ctx context.Context, cfg *rest.Config, o Options, t Telemetry) error {
 	}
 	defer closeEnv()
 	serviceManager := servicemanager.NewCache(env.Outbound, o.BrokerTimeout)
+	if !selector.Empty() {
+		serviceManager.BindingElsewhere = bindingElsewhere(env)
+	}
 	managed := Kinds(serviceManager, cmp.Or(o.Releases, &release.Cache{}))
 	health := providerconfig.Health{Checks: configChecks(env, serviceManager), Interval: o.ConfigCheckInterval, Metrics: t.Metrics}
 	if err := setupGated(running, mgr, env, managed, health, fail); err != nil {
@@ -128,7 +131,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme: scheme,
 		Logger: log,
-		Cache:  cache.Options{SyncPeriod: &o.Sync, DefaultTransform: kube.Trim, NewInformer: kube.NewInformer},
+		Cache:  cache.Options{SyncPeriod: &o.Sync, DefaultTransform: transformFor(selector), NewInformer: kube.NewInformer},
 
 		LeaderElection:                o.LeaderElection,
 		LeaderElectionID:              lease,

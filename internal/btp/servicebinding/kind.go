@@ -28,6 +28,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: btpv1alpha1.AddToScheme,
 		References:  btp.BindingReferences,
+		Outline:     outline,
 		Target:      func(_ *lifecycle.Env, mg *resource) *access.Target { return btp.BindingTarget(mg) },
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			// Each config has its own limiter, since rate limits apply to its credentials.

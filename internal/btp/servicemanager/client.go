@@ -20,6 +20,10 @@ const maxClients = 1024
 
 // A Cache keeps one Client per Access, and one rate limiter per OAuth client.
 type Cache struct {
+	// BindingElsewhere, if set, reports whether another shard has the resource with a mark. Full
+	// lists do not keep its bindings, and a read of the mark makes a call of its own.
+	BindingElsewhere func(context.Context, owner.Mark) bool
+
 	outbound *outbound.Clients
 	clients  *memo.Cache[Access, *Client]
 	limiters *memo.Cache[[3]string, *rateLimiter]
@@ -74,6 +78,7 @@ func (c *Cache) newClient(access Access) (*Client, error) {
 	client.http.Timeout = 0
 	client.tokens = newTokens(access, client.http)
 	client.Instances, client.Bindings = newCollection(client, "instance"), newCollection(client, "binding")
+	client.Bindings.elsewhere = c.BindingElsewhere
 	return client, nil
 }
 

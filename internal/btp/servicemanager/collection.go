@@ -11,6 +11,7 @@ import (
 
 	"github.com/pkg/errors"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
@@ -36,6 +37,8 @@ type Collection struct {
 	fullLists, batches *sharedCall
 	// directQueries limits the calls that edits make in place of a full list.
 	directQueries *rate.Limiter
+	// elsewhere is nil unless other shards have some of the objects.
+	elsewhere func(context.Context, owner.Mark) bool
 
 	mu    sync.Mutex
 	index *index
@@ -191,24 +194,46 @@ func (c *Collection) reserveDirectQuery(sel selector, now time.Time) (reserved b
 }
 
 func (c *Collection) list(ctx context.Context, query, term string) ([]*Object, int, error) {
+	return c.listExcept(ctx, query, term, func(*Object) bool { return false })
+}
+
+func (c *Collection) listExcept(ctx context.Context, query, term string, omit func(*Object) bool) ([]*Object, int, error) {
 	filter := url.Values{"attach_last_operations": {"true"}}
 	if term != "" {
 		filter.Set(query, term)
 	}
-	objects, pages, err := list[Object](ctx, c.client, c.path, filter)
-	return slices.DeleteFunc(objects, func(o *Object) bool { return !validID.MatchString(o.ID) }), pages, err
+	return listExcept(ctx, c.client, c.path, filter, func(o *Object) bool { return !validID.MatchString(o.ID) || omit(o) })
 }
 
 func (c *Collection) listAll(ctx context.Context, ownerID string) error {
 	start := time.Now()
-	objects, pages, err := c.list(ctx, "labelQuery", oneOf(LabelOwnerID, ownerID))
+	omitted := sets.New[string]()
+	objects, pages, err := c.listExcept(ctx, "labelQuery", oneOf(LabelOwnerID, ownerID), func(o *Object) bool {
+		omit := c.ofOtherShard(ctx, o)
+		if omit {
+			omitted.Insert(o.Labels[LabelOwner]...)
+		}
+		return omit
+	})
 	if err == nil {
 		c.locked(func(x *index) {
 			x.mergeList(objects, x.prune(ownerID), start)
-			x.listings.Add(ownerID, listing{at: start, pages: pages, took: time.Since(start)})
+			x.listings.Add(ownerID, listing{at: start, pages: pages, took: time.Since(start), omitted: omitted})
 		})
 	}
 	return err
+}
+
+// ofOtherShard reports whether only another shard needs an object. One that is in the index
+// has been read here, so lists keep it current.
+func (c *Collection) ofOtherShard(ctx context.Context, o *Object) bool {
+	marks := o.Labels[LabelOwner]
+	if c.elsewhere == nil || len(marks) != 1 {
+		return false
+	}
+	var indexed bool
+	c.locked(func(x *index) { indexed = x.entries[o.ID] != nil })
+	return !indexed && c.elsewhere(ctx, owner.Mark(marks[0]))
 }
 
 func (c *Collection) listBatch(ctx context.Context, sel selector) error {

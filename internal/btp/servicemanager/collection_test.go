@@ -1,10 +1,12 @@
 package servicemanager
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -55,4 +57,28 @@ func TestBatchesFitTheHeaderLimit(t *testing.T) {
 		_, err := f.Bindings.Owned(t.Context(), owner.Claim{Mark: mark}, Freshness{MaxAge: time.Nanosecond})
 		f.must(err)
 	}
+}
+
+func TestFullListOmitsOtherShardsBindings(t *testing.T) {
+	const here, there = "prod/team-a/here", "prod/team-a/there"
+	f := newFixture(t, smsim.Conditions{})
+	f.Bindings.elsewhere = func(_ context.Context, mark owner.Mark) bool { return mark == there }
+	for _, mark := range []string{here, there} {
+		f.account.Seed(smsim.Bindings, smsim.Object{Name: path.Base(mark), Labels: Labels{LabelOwner: {mark}, LabelOwnerID: {"prod"}}})
+	}
+	read := func(mark owner.Mark) {
+		t.Helper()
+		if got, err := f.Bindings.Owned(t.Context(), owner.Claim{Mark: mark}, Freshness{Poll: time.Hour}); err != nil || len(got) != 1 {
+			t.Fatalf("want one binding of %s, got %d, %v", mark, len(got), err)
+		}
+	}
+
+	read(here)
+	if got := len(f.Bindings.index.entries); got != 1 {
+		t.Errorf("want only this shard's binding in the index, got %d", got)
+	}
+	// A resource that has just moved here finds its binding, with one call.
+	read(there)
+	read(there)
+	f.calls(2, sim.Call{Op: "List"})
 }

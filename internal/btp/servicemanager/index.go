@@ -54,6 +54,8 @@ type listing struct {
 	at    time.Time
 	pages int
 	took  time.Duration
+	// omitted has the marks of the objects that were left to other shards.
+	omitted sets.Set[string]
 }
 
 // An index is the cache of a collection. It makes no calls, and has no lock.

@@ -94,6 +94,11 @@ func (x *index) need(sel selector, maxAge time.Duration, now time.Time) need {
 		return needFullList
 	}
 	state, age := x.stateOf(sel), now.Sub(asOf)
+	if fullList.omitted.Has(sel.mark) && state.lastRead.Before(fullList.at) {
+		// The resource has come from another shard, or another takes its objects over.
+		x.activate(sel, now)
+		return needBatch
+	}
 	createMayAppear := now.Sub(state.noReply) < maxListLag && age > minBusyInterval
 	if state.expired.After(asOf) || createMayAppear {
 		return needBatch

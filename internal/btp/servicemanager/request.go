@@ -189,21 +189,27 @@ func getPage[T any](ctx context.Context, c *Client, path string, query url.Value
 
 // list returns every item, and the number of calls that it took.
 func list[T any](ctx context.Context, c *Client, path string, filter url.Values) ([]*T, int, error) {
+	return listExcept(ctx, c, path, filter, func(*T) bool { return false })
+}
+
+// listExcept drops items from each page as it comes, so that they are never all in memory.
+func listExcept[T any](ctx context.Context, c *Client, path string, filter url.Values, omit func(*T) bool) ([]*T, int, error) {
 	query := url.Values{"max_items": {strconv.Itoa(pageSize)}}
 	maps.Copy(query, filter)
 	var all []*T
-	size := 0
+	var size, items int
 	for calls := 1; calls <= maxPages; calls++ {
 		p, err := getPage[T](ctx, c, path, query)
 		if err != nil {
 			return nil, 0, err
 		}
-		all = append(all, p.Items...)
+		items += len(p.Items)
+		all = append(all, slices.DeleteFunc(p.Items, omit)...)
 		size += p.size
 		switch {
 		case size > maxListed:
 			return nil, 0, errors.Errorf("the list is larger than the limit of %d MiB", maxListed>>20)
-		case len(all) > maxItems:
+		case items > maxItems:
 			return nil, 0, errors.New("the list is longer than the limit of 500,000 items")
 		case p.Token == "":
 			return all, calls, nil

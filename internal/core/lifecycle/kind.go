@@ -37,6 +37,9 @@ type Kind[T Managed, S any] struct {
 	// Target is set for a kind that acts through another resource. It returns nil
 	// while mg names none.
 	Target func(env *Env, mg T) *access.Target
+	// Outline returns a new resource with only the fields of mg that other shards read from their
+	// cache, apart from its metadata. Without it they cache all of mg, as a target needs.
+	Outline func(mg T) T
 	// Reasons is optional.
 	Reasons *Reasons
 }
@@ -50,6 +53,8 @@ type Registration interface {
 	Install(s *runtime.Scheme) (schema.GroupVersionKind, error)
 	// Setup starts the kind's controller. Its CRD must be established.
 	Setup(ctx context.Context, mgr manager.Manager, env *Env) error
+
+	outline(mg Managed) (Managed, bool)
 }
 
 // Managed is a managed resource of this provider.

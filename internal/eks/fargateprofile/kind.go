@@ -33,6 +33,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: eksv1alpha1.AddToScheme,
 		References:  eks.References,
+		Outline:     outline,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			c := &connector{
 				clock:   env.Clock,

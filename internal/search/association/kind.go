@@ -39,6 +39,7 @@ func Kind() lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
 		References:  grant.References,
+		Outline:     outline,
 		Target:      target.Links,
 		Reasons:     &lifecycle.Reasons{Ready: v1alpha1.ReasonEstablished, Pending: v1alpha1.ReasonPending, Failed: v1alpha1.ReasonFailed},
 		Connector:   connector,

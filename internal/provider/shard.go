@@ -1,0 +1,35 @@
+package provider
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/labels"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
+	"github.com/providerappstack/provider-appstack/internal/core/owner"
+)
+
+// transformFor returns the informers' transform for a shard.
+func transformFor(shard labels.Selector) toolscache.TransformFunc {
+	outlines := &lifecycle.Outlines{Shard: shard, Kinds: Kinds(nil, nil)}
+	return func(obj any) (any, error) {
+		if mg, ok := obj.(lifecycle.Managed); ok {
+			obj = outlines.Of(mg)
+		}
+		return kube.Trim(obj)
+	}
+}
+
+// bindingElsewhere returns a function that reports whether a mark is of a ServiceBinding in another shard.
+func bindingElsewhere(env *lifecycle.Env) func(context.Context, owner.Mark) bool {
+	return func(ctx context.Context, mark owner.Mark) bool {
+		_, namespace, name := mark.Split()
+		binding := &btpv1alpha1.ServiceBinding{}
+		err := env.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, binding, client.UnsafeDisableDeepCopy)
+		return err == nil && !env.Selects(binding)
+	}
+}
