@@ -1,12 +1,10 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
 	"github.com/pkg/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/output"
@@ -36,17 +34,8 @@ func printable(err error) error {
 	return errors.New(output.Line(err.Error()))
 }
 
-// writeObject writes one YAML document, with a header that is empty or a comment line.
-func writeObject(out io.Writer, header string, u *unstructured.Unstructured) error {
-	title := u.GetKind() + " " + u.GetName()
-	encoded, err := json.Marshal(u.Object)
-	if err != nil {
-		return errors.Wrap(err, "cannot print "+title)
-	}
-	return writeDocument(out, header, title, encoded)
-}
-
-// writeDocument is writeObject for an object as JSON. title is for messages.
+// writeDocument writes JSON as one YAML document, with a header that is empty or a comment line.
+// title is for messages.
 func writeDocument(out io.Writer, header, title string, encoded []byte) error {
 	document, err := yaml.JSONToYAML(encoded)
 	if err != nil {

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 
 	"github.com/pkg/errors"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/input"
 	"github.com/providerappstack/provider-appstack/internal/cli/manifest"
@@ -23,6 +25,12 @@ const fallbackVersion = "1.30.3"
 
 // maxInstalls bounds memory, because the output is buffered until all of it has rendered.
 const maxInstalls = 20
+
+// A render is short and makes much garbage, so little is collected until memory nears renderMemory.
+const (
+	renderGCPercent = 800
+	renderMemory    = 192 << 20
+)
 
 type renderCommand struct {
 	releaseFlag `embed:""`
@@ -52,6 +60,8 @@ Examples:
 func (c *renderCommand) Run(ctx context.Context) error {
 	// The next download removes an unfinished one, so Ctrl-C and a closed pipe may end the program at once.
 	signal.Reset()
+	debug.SetGCPercent(renderGCPercent)
+	debug.SetMemoryLimit(renderMemory)
 	return c.run(ctx, console{os.Stdin, os.Stdout, os.Stderr})
 }
 
@@ -163,9 +173,12 @@ func writeMesh(out *bytes.Buffer, mesh *render.Mesh) error {
 	for _, component := range mesh.Components {
 		header := "# Component: " + cmp.Or(component.Gateway, component.Label) + "\n"
 		for _, object := range component.Objects {
-			if err := writeObject(out, header, object); err != nil {
-				return err
+			// The objects hold only what JSON can, so they need no detour through it.
+			document, err := yaml.Marshal(object.Object)
+			if err != nil {
+				return errors.Wrapf(err, "cannot print %s %s", object.GetKind(), object.GetName())
 			}
+			fmt.Fprintf(out, "---\n%s%s", header, document)
 		}
 	}
 	return nil

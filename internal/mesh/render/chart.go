@@ -20,6 +20,7 @@ import (
 
 	"github.com/providerappstack/provider-appstack/internal/lib/bounded"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
+	"github.com/providerappstack/provider-appstack/internal/mesh/release"
 )
 
 const (
@@ -103,7 +104,11 @@ func (r *render) execute(ctx context.Context, p *part, namespace string, given t
 	if err != nil {
 		return nil, err
 	}
-	return engine.Engine{CustomTemplateFuncs: template.FuncMap{"tpl": boundedTpl}}.RenderWithContext(ctx, chart, values)
+	funcs := template.FuncMap{"tpl": boundedTpl}
+	if p.chart == release.Base {
+		maps.Copy(funcs, crdFuncs())
+	}
+	return engine.Engine{CustomTemplateFuncs: funcs}.RenderWithContext(ctx, chart, values)
 }
 
 // boundedTpl replaces Helm's tpl. istiod's chart runs the user's initContainers through tpl,
@@ -147,7 +152,8 @@ func parseObjects(file string) ([]*unstructured.Unstructured, error) {
 			return nil, err
 		}
 		object := &unstructured.Unstructured{}
-		if err := yaml.Unmarshal(document, &object.Object); err != nil {
+		object.Object, err = parseObject(document)
+		if err != nil {
 			return nil, err
 		}
 		if len(object.Object) == 0 {
