@@ -18,6 +18,15 @@ TESTS  ?= ./test/... ./...
 # Those packages spend much of their time waiting, so more of them than cores run at once.
 PACKAGES_AT_ONCE := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
+# The demo and the tests compile less, and with the same flags, so that they share Go's cache. They get no
+# debugger's data, and the large generated clients are not optimised. GOFLAGS in the environment turns this off.
+GENERATED := k8s.io/api k8s.io/client-go github.com/aws github.com/google/gnostic-models istio.io google.golang.org go.opentelemetry.io
+ifeq ($(origin GOFLAGS),undefined)
+demo sandbox test: export GOFLAGS = $(shell GOFLAGS= go env GOFLAGS) -gcflags=all=-dwarf=false $(GENERATED:%='-gcflags=%/...=-dwarf=false -N -l')
+demo sandbox test: export CGO_ENABLED ?= 0
+demo sandbox: LDFLAGS += -s -w
+endif
+
 .DEFAULT_GOAL := help
 .PHONY: help demo sandbox build cli xpkg crossplane-cli push test-unit test test-real test-upgrade chaos fuzz e2e bench generate check-generated lint reviewable
 
@@ -32,9 +41,9 @@ sandbox: bin/appstack ## Run the sandbox until Ctrl-C.
 
 build: bin/appstack bin/provider ## Build both commands into bin/.
 
-# Go decides what is stale.
+# Go decides what is stale. The compiler is faster when it collects less garbage.
 bin/%: FORCE
-	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
+	GOGC=400 GOMEMLIMIT=1GiB go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
 FORCE:
 
 cli: $(CLIS:%=dist/cli/%) ## Build appstack for Linux, macOS and Windows into dist/cli/, with checksums.
