@@ -58,7 +58,7 @@ func (p *planner) newMeshPlan(e *edit, before, after *meshv1alpha1.ControlPlane,
 	}
 	m.observer = &observe.Observer{
 		Cluster: observe.In(cluster), Resource: after.DeepCopy(), Claim: e.config.Claim(after),
-		Release: find, Tracer: noop.Tracer{}, Cache: &observe.Cache{},
+		Release: find, Tracer: noop.Tracer{}, Cache: &observe.Cache{}, Shared: observe.NewShared(),
 	}
 	return m
 }

@@ -33,6 +33,7 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 		Object:      &resource{},
 		AddToScheme: v1alpha1.AddToScheme,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
+			shared := observe.NewShared()
 			return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 				mg, cfg := req.Resource, req.Config
 				// A namespace that is no longer trusted may still delete the mesh that it installed.
@@ -53,6 +54,7 @@ func Kind(releases *release.Cache) lifecycle.Kind[*resource, state] {
 					},
 					Tracer: env.Tracer,
 					Cache:  &req.State.cache,
+					Shared: shared,
 				}
 				return &external{Observer: observer, env: env, state: req.State}, nil
 			}

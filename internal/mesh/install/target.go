@@ -109,6 +109,20 @@ func NewTarget(mesh *render.Mesh, version string, namespaced func(schema.GroupKi
 	return t
 }
 
+// ShareCRDs replaces each CRD with an equal one from share. Call it before the Target is used.
+func (t *Target) ShareCRDs(share func(digest string, crd *object) *object) {
+	for i, d := range t.Objects {
+		if d.Kind == kindCRD {
+			shared := share(d.digest, d.Object)
+			t.Objects[i].Object = shared
+			// The render still refers to its own object.
+			if shared != d.Object {
+				d.Object.Object = shared.Object
+			}
+		}
+	}
+}
+
 // Name is the external name.
 func (t *Target) Name() string { return Name(t.Namespace, t.Revision) }
 

@@ -39,6 +39,7 @@ type Observer struct {
 	Release  func(context.Context, release.Pin) (*release.Release, error)
 	Tracer   trace.Tracer
 	Cache    *Cache
+	Shared   *Shared
 	// Offline makes SetTarget go by the resource's status, and ask Cluster only for its version and kinds.
 	Offline bool
 

@@ -45,7 +45,8 @@ func (ob *Observer) Locate(ref install.Ref) (kube.Namespace, kube.Resource) {
 	return ob.Cluster.In(ref.Namespace), ob.kinds[ref.GroupKind()].Resource
 }
 
-// An objectCache saves reading the objects whose resourceVersion has not changed.
+// An objectCache holds on to the objects that were last read. That keeps them in Shared, so
+// that they are not read again until their resourceVersion changes.
 type objectCache struct {
 	cluster *kube.Cluster
 	objects map[install.Ref]*unstructured.Unstructured
@@ -114,12 +115,13 @@ func (ob *Observer) readMarked(ctx context.Context, kind schema.GroupKind) error
 	for i := range labelled {
 		o := &labelled[i]
 		ref := install.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: o.Namespace, Name: o.Name}
-		if cached := ob.Cache.objects.objects[ref]; cached != nil && cached.GetResourceVersion() == o.ResourceVersion {
+		if !install.Marked(o) {
+			continue
+		}
+		if cached := ob.Shared.live.Get(ob.keyOf(o)); cached != nil {
 			ob.Live.Objects[ref] = cached
-		} else if install.Marked(o) {
-			if err := ob.read(ctx, ref); err != nil {
-				return err
-			}
+		} else if err := ob.read(ctx, ref); err != nil {
+			return err
 		}
 	}
 	return err
@@ -129,7 +131,7 @@ func (ob *Observer) read(ctx context.Context, ref install.Ref) error {
 	ns, resource := ob.Locate(ref)
 	o, err := ns.GetUnwatched(ctx, resource, ref.Name)
 	if o != nil {
-		ob.Live.Objects[ref] = o
+		ob.Live.Objects[ref] = ob.Shared.live.Share(ob.keyOf(o), o)
 	}
 	return err
 }

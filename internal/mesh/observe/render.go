@@ -128,9 +128,7 @@ func (ob *Observer) renderSpec(ctx context.Context, last *rendering, p *v1alpha1
 	}
 
 	if last.inputs != inputs {
-		traced, span := ob.Tracer.Start(ctx, "Render")
-		mesh, err := render.Render(traced, spec, rel, cluster)
-		span.End()
+		mesh, err := ob.renderInTurn(ctx, spec, rel, cluster)
 		if ctx.Err() != nil {
 			return nil, nil, ctx.Err()
 		}
@@ -144,6 +142,7 @@ func (ob *Observer) renderSpec(ctx context.Context, last *rendering, p *v1alpha1
 	}
 	if last.target == nil {
 		last.target = install.NewTarget(last.mesh, p.Version, func(kind schema.GroupKind) bool { return ob.kinds[kind].Namespaced })
+		last.target.ShareCRDs(ob.Shared.crds.Share)
 	}
 	return last.target, last.mesh.Warnings, nil
 }
