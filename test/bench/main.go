@@ -28,6 +28,7 @@ const module = "github.com/providerappstack/provider-appstack"
 type bench struct {
 	Only     []string      `enum:"${scenarios}" help:"Run only these scenarios: ${scenarios}."`
 	Size     int           `default:"1000" help:"Resources in a run. The scenario scale has ten times as many, and a round of churn half."`
+	Fleet    int           `default:"50000" help:"Resources in the scenario fleet, which runs only if --only names it."`
 	Rounds   int           `default:"3" help:"Rounds of churn."`
 	Rest     time.Duration `default:"70s" help:"How long to watch at rest. The default gives every resource a poll."`
 	Chart    string        `default:"dist/ready.svg" help:"Where to draw Ready over time." type:"path"`
@@ -63,8 +64,8 @@ func main() {
 
 // Validate refuses a size that leaves a shard empty.
 func (b *bench) Validate() error {
-	if b.Size < 2*perCluster {
-		return errors.Errorf("--size must be at least %d", 2*perCluster)
+	if min(b.Size, b.Fleet) < shardCount*perCluster {
+		return errors.Errorf("--size and --fleet must be at least %d", shardCount*perCluster)
 	}
 	return nil
 }
@@ -91,7 +92,8 @@ func (b *bench) run(ctx context.Context) error {
 	// What has been measured is worth seeing even if a later scenario fails.
 	defer b.print(os.Stdout)
 	for _, s := range scenarios() {
-		if len(b.Only) > 0 && !slices.Contains(b.Only, s.name) {
+		byDefault := len(b.Only) == 0 && s.name != fleet
+		if !byDefault && !slices.Contains(b.Only, s.name) {
 			continue
 		}
 		log.Println("Running", s.name)

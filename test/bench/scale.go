@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -63,51 +62,4 @@ func (s *stage) restart(ctx context.Context, p *program, r *run) error {
 	peak, err := p.peak()
 	s.bench.withoutTarget(r.name+": peak memory of the restart", peak, "MiB")
 	return err
-}
-
-// shards shares the bindings between two leaders. Their instance is in the first one's shard.
-func (b *bench) shards(ctx context.Context) error {
-	w := newBindings()
-	return b.withStage(ctx, w, func(s *stage) error {
-		if err := s.populate(ctx, b.Size); err != nil {
-			return err
-		}
-		var shards [2]*program
-		for i := range shards {
-			var err error
-			shards[i], err = s.start(ctx, ours, "--leader-election", fmt.Sprintf("--selector=%s=%d", shardLabel, i))
-			if err != nil {
-				return err
-			}
-		}
-		if err := s.awaitReady(ctx, b.Size); err != nil {
-			return err
-		}
-		b.withoutTarget("two shards: to Ready", time.Since(shards[0].started).Seconds(), "s")
-
-		// Every change and every failure is logged with its resource's name.
-		var handled [len(shards)]float64
-		twice, logs := 0, [...]string{shards[0].Output(), shards[1].Output()}
-		for i := range b.Size {
-			by := 0
-			for shard, log := range logs {
-				if strings.Contains(log, `"`+nameOf(i)+`"`) {
-					handled[shard]++
-					by++
-				}
-			}
-			twice += max(0, by-1)
-		}
-		for i, p := range shards {
-			peak, err := p.peak()
-			if err != nil {
-				return err
-			}
-			b.withoutTarget(fmt.Sprintf("two shards: bindings handled by shard %d", i), handled[i], "")
-			b.withoutTarget(fmt.Sprintf("two shards: peak memory of shard %d", i), peak, "MiB")
-		}
-		b.atMost("two shards: bindings handled by both", float64(twice), 0, "")
-		b.atMost("two shards: creates beyond one each", float64(w.wire().Count(w.creates())-b.Size), 0, "")
-		return nil
-	})
 }

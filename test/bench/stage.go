@@ -46,6 +46,8 @@ type stage struct {
 	closers   []func()
 	// watchesHeap makes a provider serve heap profiles that are fine enough to compare.
 	watchesHeap bool
+	// env is added to a program's environment.
+	env []string
 }
 
 // withStage runs f on a stage that holds none of w's resources yet.
@@ -142,6 +144,7 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
 		"METRICS_BIND_ADDRESS=127.0.0.1:0", "HEALTH_PROBE_BIND_ADDRESS=127.0.0.1:0", "PPROF_BIND_ADDRESS=" + p.pprof,
 	}
+	cmd.Env = append(cmd.Env, s.env...)
 	if s.watchesHeap {
 		cmd.Env = append(cmd.Env, "GODEBUG=memprofilerate=16384")
 	}

@@ -51,9 +51,9 @@ type workload interface {
 
 func nameOf(i int) string { return fmt.Sprintf("app-%05d", i) }
 
-// metaOf keeps a cluster's profiles in one of two shards.
+// metaOf keeps a cluster's profiles in one shard.
 func metaOf(i int) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: nameOf(i), Labels: map[string]string{shardLabel: fmt.Sprint(i / perCluster % 2)}}
+	return metav1.ObjectMeta{Namespace: namespace, Name: nameOf(i), Labels: map[string]string{shardLabel: fmt.Sprint(i / perCluster % shardCount)}}
 }
 
 // configure creates the default config, and the Secret that it names.
