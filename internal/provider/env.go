@@ -75,6 +75,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		return nil, nil, err
 	}
 	writer := secret.NewWriter(mgr.GetClient(), secrets)
+	controllersClock := cmp.Or[clock.PassiveClock](o.Clock, clock.RealClock{})
 	return &lifecycle.Env{
 		Poll:            o.Poll,
 		Workers:         o.MaxConcurrentReconciles,
@@ -82,7 +83,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		ObserveOnly:     o.ObserveOnly,
 		RevocationDelay: o.RevocationDelay,
 		StalledAfter:    o.StalledAfter,
-		Clock:           cmp.Or[clock.PassiveClock](o.Clock, clock.RealClock{}),
+		Clock:           controllersClock,
 		Runtime:         options,
 		Configs:         config.NewResolver(mgr.GetClient(), secrets, hub),
 		References:      reference.NewResolver(mgr.GetAPIReader(), mgr.GetRESTMapper(), hub),
@@ -93,7 +94,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, o Options, t Telemetry) (*
 		Writer:          writer,
 		Rollout:         rollout.New(mgr.GetAPIReader(), mgr.GetClient()),
 		Uninstaller:     uninstall.New(mgr.GetClient(), mgr.GetAPIReader(), writer),
-		Access:          access.NewReviewer(mgr.GetClient(), mgr.GetAPIReader()),
+		Access:          access.NewReviewer(mgr.GetClient(), mgr.GetAPIReader()).WithClock(controllersClock),
 		Outbound:        clients,
 		Metrics:         lifecycle.NewMetrics(t.Metrics),
 		Tracer:          t.Tracing.Tracer(name),

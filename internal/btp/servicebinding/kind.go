@@ -44,6 +44,7 @@ func Kind(clients *sm.Cache) lifecycle.Kind[*resource, state] {
 					Issuer:      i,
 					Limiter:     limiters.For(req.Config.Namespace + "/" + req.Config.Name),
 					State:       &req.State.credential,
+					LimitsCalls: true,
 					SetStatus:   i.setStatus,
 					BeforeIssue: func(stamp rotation.Stamp) { i.bindings.AnnotateCreate(i.bindingName(stamp)) },
 				}), nil

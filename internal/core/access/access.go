@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -73,14 +74,25 @@ type Review struct {
 	EditDenial error
 	// Err is what kept the remaining links from being reviewed.
 	Err error
+
+	// SharedFrom is when the oldest of the grants that the review has shared was asked for. It is zero if there is none.
+	SharedFrom time.Time
+	shared     []question
+	maxAge     time.Duration
 }
 
 func (r *Review) blocked() bool { return r.Err != nil || (r.Denial != nil && !r.OnlyOldCredential) }
 
 // Review reviews the links of a consumer in the given namespace.
 func (r *Reviewer) Review(ctx context.Context, namespace string, target *Target) Review {
+	return r.ReviewSharing(ctx, namespace, target, 0)
+}
+
+// ReviewSharing is Review, but takes a grant that the same account got up to maxAge ago in place
+// of asking. Nothing may be issued or disclosed on such a review without Confirm.
+func (r *Reviewer) ReviewSharing(ctx context.Context, namespace string, target *Target, maxAge time.Duration) Review {
 	account := client.ObjectKey{Namespace: namespace, Name: cmp.Or(target.ServiceAccount, "default")}
-	var review Review
+	review := Review{maxAge: maxAge}
 	r.reviewLinks(ctx, &review, account, target.Links)
 	if review.blocked() || target.MoreLinks == nil {
 		return review
@@ -101,7 +113,7 @@ func (r *Reviewer) reviewLinks(ctx context.Context, review *Review, account clie
 			continue
 		}
 		review.CrossesNamespaces = true
-		switch allowed, err := r.allowed(ctx, account, right); {
+		switch allowed, err := r.answer(ctx, review, question{account, right}); {
 		case err != nil:
 			review.Err = err
 		case allowed:

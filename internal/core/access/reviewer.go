@@ -8,20 +8,30 @@ import (
 	"github.com/pkg/errors"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
 
 // A Reviewer asks the API server.
 type Reviewer struct {
-	client client.Writer
-	live   client.Reader
+	client  client.Writer
+	live    client.Reader
+	clock   clock.PassiveClock
+	answers *memo.Cache[question, *lastAnswer]
 }
 
 // NewReviewer returns a Reviewer that sends its reviews through c, and reads namespaces through live.
 func NewReviewer(c client.Writer, live client.Reader) *Reviewer {
-	return &Reviewer{client: c, live: live}
+	return &Reviewer{client: c, live: live, clock: clock.RealClock{}, answers: memo.New[question, *lastAnswer](maxQuestions)}
+}
+
+// WithClock sets the clock that tells the age of a grant, and returns r.
+func (r *Reviewer) WithClock(c clock.PassiveClock) *Reviewer {
+	r.clock = c
+	return r
 }
 
 // allowed asks whether a ServiceAccount has a right. An error means that it is neither granted nor denied.

@@ -71,6 +71,9 @@ func (e *External[T]) Delete(ctx context.Context, _ T) (managed.ExternalDelete, 
 }
 
 func (e *External[T]) repair(ctx context.Context) error {
+	if err := e.confirmAccess(ctx); err != nil {
+		return err
+	}
 	difference := e.steps.repair.Drift(e.record)
 	if err := e.steps.repair.Repair(ctx, e.steps.revoke); err != nil {
 		return err
@@ -129,6 +132,9 @@ func (e *External[T]) revoke(ctx context.Context) error {
 		}
 		e.credentials[i].State = rotation.Revoking
 		e.recordRevoked(c)
+	}
+	if firstErr == nil {
+		e.recordCutoff()
 	}
 	return firstErr
 }

@@ -25,6 +25,9 @@ type Options struct {
 	ShownOnce bool
 	// Static says that the credential is not issued, so no schedule can replace it.
 	Static bool
+	// LimitsCalls says that the external system is known to limit the rate of calls. Many
+	// revocations at once then go first, without waiting to be throttled.
+	LimitsCalls bool
 	// SetStatus puts the kind's own facts about the published credential in the status.
 	// With an empty ID it takes them out.
 	SetStatus func(id string)
@@ -42,6 +45,8 @@ type State struct {
 	lastSerial int
 	// withdrawn has what is left of the record of a Secret that a revocation has removed.
 	withdrawn rotation.Record
+	// revokedBefore is the revoke-before whose revocations have been sent, until a list follows them up.
+	revokedBefore time.Time
 	// targetGoneSince starts again after a restart, which only postpones the revocation.
 	targetGoneSince time.Time
 }
@@ -51,10 +56,11 @@ type State struct {
 type External[T Resource] struct {
 	Options
 
-	env          *lifecycle.Env
-	mg           T
-	claim        owner.Claim
-	recordChange func(lifecycle.Change)
+	env           *lifecycle.Env
+	mg            T
+	claim         owner.Claim
+	recordChange  func(lifecycle.Change)
+	confirmAccess func(context.Context) error
 	// These say why all credentials are being revoked, if not for a deletion.
 	accessEnded, targetEnded bool
 
@@ -85,7 +91,7 @@ type External[T Resource] struct {
 func NewExternal[T Resource, S any](env *lifecycle.Env, req lifecycle.Request[T, S], o Options) *External[T] {
 	return &External[T]{
 		Options: o, env: env, mg: req.Resource, claim: req.Config.Claim(req.Resource), config: req.Config,
-		recordChange: req.RecordChange, accessEnded: req.Access.GracePeriodExpired,
+		recordChange: req.RecordChange, confirmAccess: req.ConfirmAccess, accessEnded: req.Access.GracePeriodExpired,
 	}
 }
 

@@ -1,11 +1,13 @@
 package credential
 
 import (
-	"sync/atomic"
+	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
@@ -16,6 +18,8 @@ const (
 	rotationBurst      = 20
 	// revocationLead is how long revocations have the external system to themselves, once it stops throttling.
 	revocationLead = 10 * time.Second
+	// bulkLead is how long they keep it after each, while they come faster than rotations may.
+	bulkLead = 3 * time.Second
 	// maxAccounts bounds the memory, since tenants can make any number of configs.
 	maxAccounts = 1024
 )
@@ -24,8 +28,11 @@ const (
 // from the last rotation, so they stay apart afterwards. It also lets the revocations for a leak go first.
 type Limiter struct {
 	rate *rate.Limiter
-	// yieldUntil is in Unix milliseconds.
-	yieldUntil atomic.Int64
+	// revocations limits nothing. It tells when they come in bulk.
+	revocations *rate.Limiter
+
+	mu         sync.Mutex
+	yieldUntil time.Time
 }
 
 // Limiters keeps a Limiter for each account.
@@ -36,22 +43,43 @@ func NewLimiters() Limiters { return Limiters{byAccount: memo.New[string, *Limit
 
 // For returns an account's Limiter.
 func (l Limiters) For(account string) *Limiter {
-	return l.byAccount.Get(account, func() *Limiter { return &Limiter{rate: rate.NewLimiter(rotationsPerSecond, rotationBurst)} })
+	return l.byAccount.Get(account, func() *Limiter {
+		return &Limiter{rate: rate.NewLimiter(rotationsPerSecond, rotationBurst), revocations: rate.NewLimiter(rotationsPerSecond, rotationBurst)}
+	})
 }
 
 // revocationFailed holds back new credentials if err says that the external system is throttling.
 func (l *Limiter) revocationFailed(err error, now time.Time) {
 	if f := fault.Of(err); f.Class == fault.Throttled {
-		l.yieldUntil.Store(now.Add(f.RetryAfter + revocationLead).UnixMilli())
+		l.yield(now.Add(f.RetryAfter + revocationLead))
 	}
 }
 
-// yieldToRevocations returns a wait while a new credential would use up calls that a revocation needs.
-func (l *Limiter) yieldToRevocations(now time.Time) error {
-	if now.UnixMilli() < l.yieldUntil.Load() {
-		return fault.Waitingf("waiting for revocations to go first, since the external system limits the rate of calls")
+// revocationSent holds back new credentials if many are being revoked at once.
+func (l *Limiter) revocationSent(now time.Time) {
+	if inBulk := !l.revocations.AllowN(now, 1); inBulk {
+		l.yield(now.Add(bulkLead))
 	}
-	return nil
+}
+
+func (l *Limiter) yield(until time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if until.After(l.yieldUntil) {
+		l.yieldUntil = until
+	}
+}
+
+// yieldToRevocations returns a wait while other work would use up calls that a revocation needs.
+// It requeues the resource for the end of that wait.
+func (l *Limiter) yieldToRevocations(ctx context.Context, now time.Time) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !now.Before(l.yieldUntil) {
+		return nil
+	}
+	scope.From(ctx).RequeueAt(l.yieldUntil)
+	return fault.Queuedf("waiting for revocations to go first, since the external system limits the rate of calls")
 }
 
 // A reservation is the time at which a credential may be rotated.

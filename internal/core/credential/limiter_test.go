@@ -47,14 +47,37 @@ func TestLimitersAreBounded(t *testing.T) {
 func TestRevocationsGoFirstWhileTheyAreThrottled(t *testing.T) {
 	l, now := NewLimiters().For("account"), time.Now()
 	l.revocationFailed(fault.Invalidf("refused"), now)
-	if err := l.yieldToRevocations(now); err != nil {
+	if err := l.yieldToRevocations(t.Context(), now); err != nil {
 		t.Errorf("a refusal holds up others: %v", err)
 	}
 	l.revocationFailed(fault.Throttledf(time.Minute, "slow down"), now)
-	if l.yieldToRevocations(now.Add(time.Minute)) == nil {
+	if l.yieldToRevocations(t.Context(), now.Add(time.Minute)) == nil {
 		t.Error("a credential is issued as soon as the throttling ends")
 	}
-	if err := l.yieldToRevocations(now.Add(time.Minute + revocationLead)); err != nil {
+	if err := l.yieldToRevocations(t.Context(), now.Add(time.Minute+revocationLead)); err != nil {
 		t.Errorf("no credential is issued after the revocations have had their time: %v", err)
+	}
+}
+
+func TestRevocationsGoFirstWhileTheyComeInBulk(t *testing.T) {
+	l, now := NewLimiters().For("account"), time.Now()
+	for range rotationBurst {
+		l.revocationSent(now)
+	}
+	if err := l.yieldToRevocations(t.Context(), now); err != nil {
+		t.Errorf("a few revocations hold up others: %v", err)
+	}
+	l.revocationSent(now)
+	if l.yieldToRevocations(t.Context(), now) == nil {
+		t.Error("a credential is issued amid many revocations")
+	}
+	if err := l.yieldToRevocations(t.Context(), now.Add(bulkLead)); err != nil {
+		t.Errorf("no credential is issued after the last revocation: %v", err)
+	}
+
+	l.revocationFailed(fault.Throttledf(time.Minute, "slow down"), now)
+	l.revocationSent(now)
+	if l.yieldToRevocations(t.Context(), now.Add(time.Minute)) == nil {
+		t.Error("a revocation that was under way has cut the wait for the throttling short")
 	}
 }

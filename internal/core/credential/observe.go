@@ -96,15 +96,7 @@ func (e *External[T]) cannotObserve(err error) (lifecycle.Observation, error) {
 
 // listAndDecide lists the credentials, and plans from them.
 func (e *External[T]) listAndDecide(ctx context.Context) error {
-	var query Query
-	newRequest := e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke
-	if newRequest || e.forOwner || e.isUnconfirmed(e.want.RevokeBefore) {
-		query = Query{MaxAge: finalListMaxAge, ConfirmsRevocation: true}
-	}
-	if err := e.list(ctx, query); err != nil {
-		if query.ConfirmsRevocation {
-			e.Limiter.revocationFailed(err, e.now())
-		}
+	if err := e.listForPlan(ctx); err != nil {
 		return err
 	}
 	e.decide(ctx)
@@ -121,6 +113,23 @@ func (e *External[T]) listAndDecide(ctx context.Context) error {
 	}
 	e.decide(ctx)
 	return nil
+}
+
+// listForPlan lists the credentials as lately as a request to revoke needs, if there is one.
+func (e *External[T]) listForPlan(ctx context.Context) error {
+	var err error
+	switch newRequest := e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke; {
+	case newRequest:
+		err = e.listToConfirm(ctx)
+	case e.forOwner || e.isUnconfirmed(e.want.RevokeBefore):
+		err = e.listForCutoff(ctx)
+	default:
+		return e.list(ctx, Query{})
+	}
+	if !e.hasRevokedForCutoff() {
+		e.Limiter.revocationFailed(err, e.now())
+	}
+	return err
 }
 
 func (e *External[T]) list(ctx context.Context, query Query) (err error) {
@@ -163,13 +172,16 @@ func (e *External[T]) checkIssue(ctx context.Context, blocked error) {
 		return
 	}
 	if blocked == nil {
-		blocked = e.Limiter.yieldToRevocations(e.now())
+		blocked = e.Limiter.yieldToRevocations(ctx, e.now())
 	}
 	if blocked == nil {
 		blocked = e.Issuer.Check(ctx, e.steps.issue)
 	}
 	if blocked == nil {
 		blocked = e.State.issueBackoff.LastRejection(scope.From(ctx), e.attempt, e.now())
+	}
+	if blocked == nil {
+		blocked = e.confirmAccess(ctx)
 	}
 	switch {
 	case blocked != nil:

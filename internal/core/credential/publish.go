@@ -110,6 +110,11 @@ func (e *External[T]) write(ctx context.Context, record rotation.Record) (Render
 		record.PublishedAt = e.now().UTC().Truncate(time.Millisecond)
 	}
 	dataDiffers := len(e.secret.DifferingKeys(rendering.Content)) > 0
+	if dataDiffers {
+		if err := e.confirmAccess(ctx); err != nil {
+			return rendering, err
+		}
+	}
 	difference := e.describeDifference(rendering)
 	if err := e.secret.Write(ctx, rendering.Content, record.String()); err != nil {
 		return rendering, err

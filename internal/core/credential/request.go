@@ -43,7 +43,7 @@ func (e *External[T]) RevokeForOwner(ctx context.Context) error {
 	if err := e.listAndDecide(ctx); err != nil {
 		return err
 	}
-	isNewer := func(c rotation.Credential) bool { return !rotation.Contains(e.plan.Revocation.BeforeCutoff, c.ID) }
+	isNewer := func(c rotation.Credential) bool { return !e.isBeforeCutoff(c) }
 	return e.revokeAndFollow(ctx, slices.DeleteFunc(e.plan.Revoke, isNewer))
 }
 

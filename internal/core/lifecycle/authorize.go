@@ -13,6 +13,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/core/scope"
+	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
 // authorize decides whether the resource may use its target, if that is in another namespace.
@@ -25,10 +26,22 @@ func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) a
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 
-	review := r.env.Access.Review(ctx, mg.GetNamespace(), target)
+	poll := min(r.env.Poll, r.env.PollOf(mg))
+	var maxAge time.Duration
+	if rec.atRest {
+		// With half a poll, consumers whose polls are apart come to share one review. None goes by an answer twice.
+		maxAge = min(poll/2, rec.now().Sub(state.lastReview))
+	}
+	review := r.env.Access.ReviewSharing(ctx, mg.GetNamespace(), target, maxAge)
+	rec.review = &review
+	state.lastReview = rec.now()
 	if review.CrossesNamespaces {
 		// Nothing watches RBAC, so the review is repeated on every poll.
 		scope.From(ctx).RequeueAfter(r.env.Poll)
+	}
+	if !review.SharedFrom.IsZero() {
+		// The age of a shared grant must not delay the news that it is withdrawn.
+		scope.From(ctx).RequeueAt(review.SharedFrom.Add(poll))
 	}
 
 	authorized := mg.GetCondition(v1alpha1.TypeAuthorized)
@@ -60,6 +73,16 @@ func (r *Reconciler[T, S]) authorize(ctx context.Context, rec *reconciliation) a
 	}, rec.now())
 	scope.From(ctx).RequeueAt(decision.RequeueAt)
 	return decision
+}
+
+// confirmAccess returns a wait if the review went by a shared grant that no longer holds.
+// The next reconcile then has a review of its own, and reports that.
+func (rec *reconciliation) confirmAccess(ctx context.Context) error {
+	if rec.review == nil || rec.env.Access.Confirm(ctx, rec.review) {
+		return nil
+	}
+	scope.From(ctx).RequeueAfter(time.Millisecond)
+	return fault.Waitingf("waiting for access to be reviewed again")
 }
 
 // isDeleted reports whether the target is one of our resources, and is being deleted.

@@ -121,10 +121,12 @@ func (r *Reconciler[T, S]) findConfig(ctx context.Context, rec *reconciliation) 
 
 func (r *Reconciler[T, S]) request(rec *reconciliation, cfg *config.Config, state *S) Request[T, S] {
 	return Request[T, S]{
-		Resource:     r.typed(rec),
-		Config:       cfg,
-		Access:       rec.access,
-		State:        state,
-		RecordChange: func(c Change) { rec.changes = append(rec.changes, c) },
+		Resource:      r.typed(rec),
+		Config:        cfg,
+		Access:        rec.access,
+		State:         state,
+		AtRest:        rec.atRest,
+		ConfirmAccess: rec.confirmAccess,
+		RecordChange:  func(c Change) { rec.changes = append(rec.changes, c) },
 	}
 }

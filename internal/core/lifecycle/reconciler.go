@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
+	"github.com/providerappstack/provider-appstack/internal/core/scope"
 )
 
 // stepTimeout bounds each of our own steps. Crossplane gives its steps the same time.
@@ -79,6 +80,7 @@ func (r *Reconciler[T, S]) reconcile(ctx context.Context, rec *reconciliation, s
 	if uninstalled, err := r.letGoIfUninstalled(ctx, rec); uninstalled || err != nil {
 		return afterLettingGo(err)
 	}
+	rec.atRest = !scope.From(ctx).Urgent && isAtRest(rec.mg)
 	r.protectSecret(ctx, rec.mg)
 	// Access is reviewed even while the resource is paused.
 	rec.access = r.authorize(ctx, rec)

@@ -46,6 +46,10 @@ type reconciliation struct {
 	// stored is what the API server holds now. While it is nil, that is before.
 	stored *unstructured.Unstructured
 
+	// atRest says that the resource was Ready and up to date, and that nobody has asked for this reconcile.
+	atRest bool
+	// review is nil for a resource with no target.
+	review *access.Review
 	access access.Decision
 	// config is nil until the resource's provider config is found.
 	config *config.Config

@@ -58,6 +58,9 @@ func (r *Reconciler[T, S]) requeue(ctx context.Context, rec *reconciliation) rec
 	if atRest || fault.Is(o.err, fault.Throttled) {
 		delay = wait.Jitter(delay, jitter)
 	}
+	if atRest {
+		delay = s.CapPoll(delay, now)
+	}
 	if sooner := s.Cap(delay, now); sooner < delay {
 		return reconcile.Result{RequeueAfter: sooner, Priority: new(priorityProgress)}
 	}

@@ -41,6 +41,8 @@ type resourceState struct {
 	// deletedByItself says that the resource's CRD was seen to stay, after the resource was deleted.
 	deletedByItself bool
 
+	// lastReview is when access to the target was last reviewed.
+	lastReview time.Time
 	// deniedSince is when access to the target was first denied.
 	deniedSince time.Time
 	// revokedAll says that no credential has been left since then.

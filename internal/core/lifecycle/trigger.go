@@ -87,6 +87,12 @@ func firstPriority(mg Managed) int {
 	}
 }
 
+// isAtRest reports whether a resource needs no more than a poll, as far as its status tells.
+func isAtRest(mg Managed) bool {
+	synced := mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue
+	return synced && !meta.WasDeleted(mg) && firstPriority(mg) == priorityPoll
+}
+
 // credentialRequested reports whether a rotation or a revocation was asked for, and is not handled yet.
 func credentialRequested(mg Managed) bool {
 	c, ok := mg.(withCredential)

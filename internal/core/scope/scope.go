@@ -48,6 +48,7 @@ type Scope struct {
 	held         []Holding
 	requeueAfter time.Duration
 	requeueAt    time.Time
+	pollAt       time.Time
 }
 
 type contextKey struct{}
@@ -107,6 +108,14 @@ func (s *Scope) RequeueAt(t time.Time) {
 	}
 }
 
+// PollAt brings the next poll forward to t. Unlike RequeueAt, it leaves that reconcile behind other work.
+func (s *Scope) PollAt(t time.Time) { s.pollAt = t }
+
+// CapPoll returns the delay of a poll, or less if PollAt asked for that.
+func (s *Scope) CapPoll(delay time.Duration, now time.Time) time.Duration {
+	return capAt(delay, s.pollAt, now)
+}
+
 // WantsRequeue reports whether RequeueAfter or RequeueAt has asked for a reconcile.
 func (s *Scope) WantsRequeue() bool { return s.requeueAfter != 0 || !s.requeueAt.IsZero() }
 
@@ -115,11 +124,16 @@ func (s *Scope) Cap(delay time.Duration, now time.Time) time.Duration {
 	if s.requeueAfter != 0 {
 		delay = min(delay, s.requeueAfter)
 	}
-	if !s.requeueAt.IsZero() {
-		// To controller-runtime, a delay of zero means no reconcile at all.
-		delay = min(delay, max(s.requeueAt.Sub(now), time.Millisecond))
+	return capAt(delay, s.requeueAt, now)
+}
+
+// capAt shortens a delay so that it ends by a deadline, unless that is zero.
+func capAt(delay time.Duration, deadline, now time.Time) time.Duration {
+	if deadline.IsZero() {
+		return delay
 	}
-	return delay
+	// To controller-runtime, a delay of zero means no reconcile at all.
+	return min(delay, max(deadline.Sub(now), time.Millisecond))
 }
 
 // End releases what the previous reconcile held and this one did not.

@@ -32,7 +32,9 @@ type profileCache struct {
 
 	mu                      sync.Mutex
 	firstListed, lastListed time.Time
-	entries                 map[string]cacheEntry
+	// listed has the names in the last list.
+	listed  []string
+	entries map[string]cacheEntry
 }
 
 type cacheEntry struct {
@@ -71,11 +73,48 @@ func (c *profileCache) unknown(listed []string, now time.Time) []string {
 	})
 }
 
-func (c *profileCache) recordList(now time.Time) {
+func (c *profileCache) recordList(names []string, began time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.firstListed = cmp.Or(c.firstListed, now)
-	c.lastListed = now
+	c.firstListed = cmp.Or(c.firstListed, began)
+	c.lastListed = began
+	c.listed = names
+}
+
+// listedAt returns when the last list began.
+func (c *profileCache) listedAt() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastListed
+}
+
+// listsSeveral reports whether a list can save a call.
+func (c *profileCache) listsSeveral() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.listed) > 1
+}
+
+// keepIfListed reports whether the last list has a profile, and when that list began. It keeps
+// the mark from expiring, since the profile's own resource describes it in time.
+func (c *profileCache) keepIfListed(name string, now time.Time) (time.Time, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e, known := c.entries[name]
+	if !known || !slices.Contains(c.listed, name) {
+		return time.Time{}, false
+	}
+	e.seen = now
+	c.entries[name] = e
+	return c.lastListed, true
+}
+
+// lacks reports whether a recent list has no profile of a name, and nothing else has shown one.
+func (c *profileCache) lacks(name string, now time.Time) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, known := c.entries[name]
+	return !known && !slices.Contains(c.listed, name) && now.Sub(c.lastListed) < listTTL
 }
 
 // candidates returns the sorted names of the profiles that claim may own. They include

@@ -13,7 +13,7 @@ func TestListsGetRarerOnceAProfileIsFound(t *testing.T) {
 		var c profileCache
 		for s := range seconds {
 			if now := start.Add(time.Duration(s) * time.Second); !c.fresh(now, found) {
-				c.recordList(now)
+				c.recordList(nil, now)
 				at = append(at, s)
 			}
 		}

@@ -93,7 +93,13 @@ func (c *cluster) owned(ctx context.Context, want *profile.Desired, likely []str
 
 // refresh lists the profiles, and describes those that are not in the cache.
 func (c *cluster) refresh(ctx context.Context, found bool) error {
-	if c.missing || c.cache.fresh(c.clock.Now(), found) {
+	now := c.clock.Now()
+	return c.refreshUnless(ctx, func() bool { return c.cache.fresh(now, found) })
+}
+
+// refreshUnless does not list if the cache is fresh, or gets so by another reconcile's list.
+func (c *cluster) refreshUnless(ctx context.Context, fresh func() bool) error {
+	if c.missing || fresh() {
 		return nil
 	}
 	select {
@@ -102,10 +108,11 @@ func (c *cluster) refresh(ctx context.Context, found bool) error {
 	case <-ctx.Done():
 		return errors.Errorf("cannot list the Fargate profiles of cluster %q: no reply came in time", c.Cluster)
 	}
-	if c.cache.fresh(c.clock.Now(), found) {
+	if fresh() {
 		return nil
 	}
 
+	began := c.clock.Now()
 	names, err := c.client.ListProfiles(ctx, c.Cluster)
 	if errors.Is(err, aws.ErrNoCluster) {
 		c.missing = true
@@ -122,7 +129,7 @@ func (c *cluster) refresh(ctx context.Context, found bool) error {
 			return err
 		}
 	}
-	c.cache.recordList(c.clock.Now())
+	c.cache.recordList(names, began)
 	return nil
 }
 
@@ -131,18 +138,27 @@ func (c *cluster) awaitQueue(ctx context.Context, name string) error {
 	if c.missing {
 		return c.missingWait()
 	}
-	s := scope.From(ctx)
-	if ahead := c.queue.join(s, name); ahead != "" {
-		return fault.Queuedf(behindFormat, ahead, c.Cluster)
+	if err := c.joinQueue(ctx, name); err != nil {
+		return err
 	}
+	// The resource keeps its place while it waits for a change that is not in the queue.
+	c.atHead = false
 	blocker := c.queue.blocker()
 	// An error is ignored here, because the change itself will meet it and report it.
 	if other, _ := c.describe(ctx, blocker); other != nil && other.InTransition() {
-		s.RequeueAfter(busyPoll)
+		scope.From(ctx).RequeueAfter(busyPoll)
 		return fault.Waitingf(behindFormat, blocker, c.Cluster)
 	}
 	c.queue.setBlocker("")
 	c.atHead = true
+	return nil
+}
+
+// joinQueue returns a Waiting fault unless the resource is at the head of the queue.
+func (c *cluster) joinQueue(ctx context.Context, name string) error {
+	if ahead := c.queue.join(scope.From(ctx), name); ahead != "" {
+		return fault.Queuedf(behindFormat, ahead, c.Cluster)
+	}
 	return nil
 }
 
@@ -153,7 +169,7 @@ func (c *cluster) afterChange(ctx context.Context, name string, err error) error
 	busy := new(aws.BusyError)
 	switch {
 	case err == nil:
-		c.queue.markInProgress(s, name)
+		c.queue.markInProgress(s, name, c.clock.Now())
 		return nil
 	case errors.As(err, &busy) && busy.Profile == "":
 		return fault.Waitingf("waiting for cluster %q, which EKS is creating or updating", c.Cluster)

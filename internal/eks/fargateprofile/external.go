@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -34,6 +35,9 @@ type external struct {
 	defaultTags v1alpha1.AWSTags
 	limits      profile.Limits
 	clusters    []*cluster
+	poll        time.Duration
+	// goesByList says that a list may take the place of a describe.
+	goesByList bool
 
 	want  *profile.Desired
 	owned []*profile.Profile
@@ -52,7 +56,11 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 		// Nothing is read for an invalid spec, so Ready and UpToDate keep their last values.
 		return lifecycle.Observation{}, specErr
 	}
-	owned, err := e.findAndDecide(ctx, mg)
+	if wait := e.awaitQueueUnread(ctx, mg); wait != nil {
+		mg.SetConditions(xpv2.Unavailable())
+		return lifecycle.Observation{Blocked: wait}, nil
+	}
+	owned, err := e.find(ctx, mg)
 	if err != nil {
 		return lifecycle.Observation{}, err
 	}
@@ -101,6 +109,24 @@ func (e *external) Observe(ctx context.Context, mg *resource) (lifecycle.Observa
 	return o, nil
 }
 
+// awaitQueueUnread returns the wait of a new resource that is behind others. It makes no call,
+// because the resource looks for its profile when its turn comes.
+func (e *external) awaitQueueUnread(ctx context.Context, mg *resource) error {
+	if !lifecycle.Unbound(mg) || e.claim.Adopt != "" {
+		return nil
+	}
+	c := e.cluster(e.want.Location)
+	plan := profile.Decide(e.want, profile.Observed{})
+	mayCreate := plan.Action == profile.Create && e.limits.Check(e.want.Settings, mg.Status.Exemption) == nil
+	looksAbsent := c.cache.lacks(plan.NewName, e.clock.Now()) && len(c.cache.candidates(e.claim, e.want.Name)) == 0
+	if !mayCreate || !looksAbsent {
+		return nil
+	}
+	wait := c.joinQueue(ctx, plan.NewName)
+	c.atHead = wait == nil
+	return wait
+}
+
 func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.Observation, error) {
 	owned, err := e.findForDeletion(ctx, mg)
 	// A profile whose adoption is refused was never the resource's.
@@ -118,7 +144,9 @@ func (e *external) observeDeleted(ctx context.Context, mg *resource) (lifecycle.
 func (e *external) checkAction(ctx context.Context) error {
 	s := scope.From(ctx)
 	if p := e.plan.InTransition; p != nil && !e.claim.ReadOnly {
-		e.cluster(p.Location).queue.markInProgress(s, p.Name)
+		c := e.cluster(p.Location)
+		c.queue.markInProgress(s, p.Name, e.clock.Now())
+		c.atHead = false
 	}
 	switch e.plan.Action {
 	case profile.Create:
@@ -130,6 +158,10 @@ func (e *external) checkAction(ctx context.Context) error {
 		}
 		return e.cluster(p.Location).awaitQueue(ctx, p.Name)
 	default:
+		if e.plan.InTransition == nil {
+			// The next resource need not wait for this one's status to be written.
+			e.clusters[0].queue.Release(s.Resource)
+		}
 		return e.plan.Blocked
 	}
 }

@@ -3,6 +3,7 @@ package fargateprofile
 
 import (
 	"context"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/utils/clock"
@@ -16,7 +17,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 )
 
-// maxClusters bounds the number of profile caches and of queues.
+// maxClusters bounds the number of profile caches, of queues and of censuses.
 const maxClusters = 16384
 
 type resource = eksv1alpha1.FargateProfile
@@ -25,6 +26,8 @@ type resource = eksv1alpha1.FargateProfile
 type state struct {
 	// deleteBackoff spaces out the deletes of a profile that is DELETE_FAILED.
 	deleteBackoff scope.Backoff
+	lastRead      lastRead
+	reconciles    uint64
 }
 
 // Kind registers FargateProfile.
@@ -36,10 +39,12 @@ func Kind() lifecycle.Kind[*resource, state] {
 		Outline:     outline,
 		Connector: func(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			c := &connector{
-				clock:   env.Clock,
-				clients: aws.NewCache(env.Outbound),
-				caches:  memo.New[cacheKey, *profileCache](maxClusters),
-				queues:  memo.New[queueKey, *queue](maxClusters),
+				clock:    env.Clock,
+				poll:     env.Poll,
+				censuses: memo.New[string, *census](maxClusters),
+				clients:  aws.NewCache(env.Outbound),
+				caches:   memo.New[cacheKey, *profileCache](maxClusters),
+				queues:   memo.New[queueKey, *queue](maxClusters),
 			}
 			return c.connect
 		},
@@ -48,10 +53,12 @@ func Kind() lifecycle.Kind[*resource, state] {
 
 // A connector holds what all FargateProfiles share.
 type connector struct {
-	clock   clock.PassiveClock
-	clients *aws.Cache
-	caches  *memo.Cache[cacheKey, *profileCache]
-	queues  *memo.Cache[queueKey, *queue]
+	clock    clock.PassiveClock
+	poll     time.Duration
+	censuses *memo.Cache[string, *census]
+	clients  *aws.Cache
+	caches   *memo.Cache[cacheKey, *profileCache]
+	queues   *memo.Cache[queueKey, *queue]
 }
 
 // A cacheKey includes the client, because IAM may show a profile to one identity and not to another.
@@ -74,6 +81,8 @@ func (c *connector) connect(ctx context.Context, req lifecycle.Request[*resource
 	}
 	e := &external{state: req.State, clock: c.clock, claim: cfg.Claim(mg), defaultTags: cfg.AWS.DefaultTags}
 	e.limits = profile.Limits{Config: cfg.String(), AWS: cfg.AWS, Namespace: mg.Namespace}
+	e.poll = c.poll
+	e.goesByList = c.mayGoByList(ctx, req)
 	for _, at := range locations(mg) {
 		client, err := c.clients.Client(ctx, access, at.Region)
 		if err != nil {

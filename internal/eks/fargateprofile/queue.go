@@ -9,7 +9,7 @@ import (
 )
 
 // busyPoll is how often a change is polled while another resource waits for it.
-const busyPoll = 750 * time.Millisecond
+const busyPoll = 700 * time.Millisecond
 
 // A queue orders the changes to one cluster, because EKS makes one at a time and rejects the
 // others. A resource must renew its entry in every reconcile, so one that is paused or gone
@@ -26,6 +26,8 @@ type queueEntry struct {
 	profile  string
 	// inProgress says that EKS is changing the profile now.
 	inProgress bool
+	// since is when the change was first seen in progress.
+	since time.Time
 }
 
 // join adds or renews the entry for a change to a profile. It returns the profile directly
@@ -56,14 +58,19 @@ func (q *queue) join(s *scope.Scope, profile string) string {
 }
 
 // markInProgress moves the resource to the head of the queue, for a profile that EKS is changing.
-func (q *queue) markInProgress(s *scope.Scope, profile string) {
+func (q *queue) markInProgress(s *scope.Scope, profile string, now time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	s.Hold(q)
+	since := now
+	if i := q.index(s.Resource); i >= 0 && q.entries[i].inProgress {
+		since = q.entries[i].since
+	}
 	q.entries = slices.DeleteFunc(q.entries, func(e *queueEntry) bool { return e.resource == s.Resource })
-	q.entries = slices.Insert(q.entries, 0, &queueEntry{resource: s.Resource, profile: profile, inProgress: true})
+	q.entries = slices.Insert(q.entries, 0, &queueEntry{resource: s.Resource, profile: profile, inProgress: true, since: since})
 	if len(q.entries) > 1 {
-		s.RequeueAfter(busyPoll)
+		// The polls count from the start, so that the time that each takes does not put off the next.
+		s.RequeueAt(since.Add(now.Sub(since).Round(busyPoll) + busyPoll))
 	}
 }
 

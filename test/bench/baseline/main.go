@@ -106,7 +106,11 @@ func setup[T lifecycle.Managed, S any](mgr manager.Manager, env *lifecycle.Env, 
 				return nil, err
 			}
 			// The template keeps no state between reconciles.
-			external, err := connect(ctx, lifecycle.Request[T, S]{Resource: mg, Config: cfg, State: new(S), RecordChange: func(lifecycle.Change) {}})
+			external, err := connect(ctx, lifecycle.Request[T, S]{
+				Resource: mg, Config: cfg, State: new(S),
+				RecordChange:  func(lifecycle.Change) {},
+				ConfirmAccess: func(context.Context) error { return nil },
+			})
 			return externalClient[T]{external}, err
 		})),
 		// The default initializer copies metadata.name to the external name, which our clients
