@@ -19,6 +19,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/drift"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 	"github.com/providerappstack/provider-appstack/internal/search/operator"
+	"github.com/providerappstack/provider-appstack/internal/search/security"
 	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
@@ -41,6 +42,8 @@ type issuer struct {
 	state       *state
 	resolver    target.Resolver
 	request     target.Request
+	// reads may reuse earlier answers, so they are confirmed before each write.
+	reads *security.Reads
 
 	// Resolve sets these. target is nil in a reconcile that only revokes.
 	target *target.Target
@@ -68,7 +71,7 @@ func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	// A second issuer lists them, so that this one does not keep a list made without the Secret.
-	probe := &issuer{mg: i.mg, want: i.want, claim: i.claim, state: i.state, resolver: i.resolver, request: i.request}
+	probe := &issuer{mg: i.mg, want: i.want, claim: i.claim, state: i.state, resolver: i.resolver, request: i.request, reads: i.reads}
 	all, err := probe.List(ctx, credential.Query{Published: credential.Published{Record: rotation.Record{Published: id}}})
 	return slices.ContainsFunc(all, func(c rotation.Credential) bool { return c.ID == id }), err
 }
@@ -100,6 +103,9 @@ func (i *issuer) Check(ctx context.Context, next *rotation.Stamp) error {
 		return nil
 	}
 
+	if err := i.reads.Confirm(ctx); err != nil {
+		return err
+	}
 	outOfNumbers := i.users() != nil && i.users().nextRange().tooLarge()
 	switch {
 	case i.own == nil:
@@ -149,6 +155,9 @@ func (i *issuer) Issue(ctx context.Context, stamp rotation.Stamp) (string, error
 }
 
 func (i *issuer) Revoke(ctx context.Context, id string) error {
+	if err := i.reads.Confirm(ctx); err != nil {
+		return err
+	}
 	i.listed = false
 	_, name, _ := strings.Cut(id, "/")
 	return i.entry(id).backend.revoke(ctx, name)
@@ -169,6 +178,9 @@ func (i *issuer) Drift(rotation.Record) drift.Report {
 }
 
 func (i *issuer) Repair(ctx context.Context, except []string) error {
+	if err := i.reads.Confirm(ctx); err != nil {
+		return err
+	}
 	i.listed = false
 	i.state.gaps = nil
 	return i.repairer().repair(ctx, except)

@@ -31,6 +31,9 @@ type state struct {
 	unusedNumber int
 	// gaps has the rights that each tested key lacks. They change only when the key is updated.
 	gaps map[string]security.Gap
+	// history is what the last reconcile read, and readFor changes with an edit or a request to reconcile.
+	history security.History
+	readFor string
 }
 
 // Kind registers Association.
@@ -46,8 +49,15 @@ func Kind() lifecycle.Kind[*resource, state] {
 	}
 }
 
+// needsFreshReads reports whether a user has edited mg, has asked for a reconcile, or has it
+// polled more often than the shared lists are read.
+func needsFreshReads(ctx context.Context, env *lifecycle.Env, mg *resource, readFor string) bool {
+	edited := scope.From(ctx).Urgent || lifecycle.Attempt(mg) != readFor
+	return edited || env.PollOf(mg) < env.Poll
+}
+
 func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
-	clients := security.NewCache(env.Outbound)
+	cache := security.NewCache(env.Outbound)
 	limiters := credential.NewLimiters()
 	return func(ctx context.Context, req lifecycle.Request[*resource, state]) (lifecycle.External[*resource], error) {
 		mg := req.Resource
@@ -59,6 +69,11 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 		if err != nil {
 			return nil, err
 		}
+		clients, reads := cache.Begin(&req.State.history, env.Clock.Now(), env.Poll)
+		if needsFreshReads(ctx, env, mg, req.State.readFor) {
+			reads.Restart()
+		}
+		req.State.readFor = lifecycle.Attempt(mg)
 		request := target.Request{Env: env, Clients: clients, Association: mg, Config: req.Config, Access: req.Access, State: &req.State.target}
 		i := &issuer{
 			mg:   mg,
@@ -71,6 +86,7 @@ func connector(env *lifecycle.Env) lifecycle.Connect[*resource, state] {
 			state:       req.State,
 			resolver:    resolver,
 			request:     request,
+			reads:       reads,
 		}
 		i.templateErr = sync.OnceValue(i.checkTemplate)
 		scope.From(ctx).Hide(i.secrets)

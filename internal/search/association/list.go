@@ -29,6 +29,11 @@ type listOptions struct {
 
 // List calls the cluster once in a reconcile, and again after each write.
 func (i *issuer) List(ctx context.Context, query credential.Query) ([]rotation.Credential, error) {
+	// Each query with a MaxAge decides a revocation, a switch of the Secret, or the end of a deletion.
+	if query.MaxAge > 0 {
+		reused := i.reads.Restart()
+		i.listed = i.listed && !reused
+	}
 	if !i.listed || query.Final {
 		i.published = query.Published
 		i.entries = nil

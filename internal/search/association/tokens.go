@@ -40,14 +40,13 @@ func newTokens(elastic security.Elastic, mark owner.Mark, account string, known 
 func (t *tokens) list(ctx context.Context) ([]entry, error) {
 	var entries []entry
 	for _, account := range t.accounts {
-		names, err := t.Tokens(ctx, account)
+		names, err := t.TokensWithPrefix(ctx, account, t.prefix)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range names {
-			if stamp, ours := strings.CutPrefix(name, t.prefix); ours {
-				entries = append(entries, lostEntry(account+"/"+name, strings.ReplaceAll(stamp, "_", ".")))
-			}
+			stamp := strings.TrimPrefix(name, t.prefix)
+			entries = append(entries, lostEntry(account+"/"+name, strings.ReplaceAll(stamp, "_", ".")))
 		}
 	}
 	return entries, nil

@@ -37,20 +37,23 @@ func (l Login) sign(r *http.Request) {
 	}
 }
 
-// A Cache keeps the connections to each server, and the lock that serializes writes to it.
+// A Cache keeps the connections to each server, the locks that serialize writes to it, and its shared lists.
 type Cache struct {
 	outbound *outbound.Clients
 	servers  *memo.Cache[Endpoint, *server]
+	lists    *sharedLists
+	// reads is set by Begin.
+	reads *Reads
 }
 
 type server struct {
-	http    *http.Client
-	writing *semaphore.Weighted
+	http                       *http.Client
+	writingUsers, writingRoles *semaphore.Weighted
 }
 
 // NewCache returns an empty Cache.
 func NewCache(o *outbound.Clients) *Cache {
-	return &Cache{outbound: o, servers: memo.New[Endpoint, *server](maxServers)}
+	return &Cache{outbound: o, servers: memo.New[Endpoint, *server](maxServers), lists: &sharedLists{byLogin: map[listKey]*loginLists{}}}
 }
 
 // A Client calls one server with one login.
@@ -59,15 +62,17 @@ type Client struct {
 
 	url   string
 	login Login
+	// reads is nil if every read goes to the server.
+	reads *Reads
 }
 
 // Client returns a client, and makes no call. Every address comes from a tenant, so it is
 // checked as it is dialled.
 func (c *Cache) Client(e Endpoint, login Login) *Client {
 	s := c.servers.Get(e, func() *server {
-		return &server{http: c.outbound.WithTLS("search", true, e.tls(), spanName), writing: semaphore.NewWeighted(1)}
+		return &server{http: c.outbound.WithTLS("search", true, e.tls(), spanName), writingUsers: semaphore.NewWeighted(1), writingRoles: semaphore.NewWeighted(1)}
 	})
-	return &Client{server: s, url: e.URL, login: login}
+	return &Client{server: s, url: e.URL, login: login, reads: c.reads}
 }
 
 // as returns a client of the same server with another login.
@@ -99,7 +104,7 @@ func (r request) createsOrUpdates() bool {
 }
 
 func encode[T any](body T) []byte {
-	encoded, _ := json.Marshal(body) //nolint:errchkjson // Bodies hold only strings and booleans.
+	encoded, _ := json.Marshal(body) //nolint:errchkjson // Our types hold nothing that can fail.
 	return encoded
 }
 
@@ -171,6 +176,10 @@ func (c *Client) send(ctx context.Context, r request) (int, http.Header, []byte,
 	out, err := http.NewRequestWithContext(context.WithValue(ctx, spanKey{}, r.what), r.method, c.url+r.path, bytes.NewReader(r.body))
 	if err != nil {
 		return 0, nil, nil, fault.Invalidf("the URL is not valid; correct it")
+	}
+	if c.reads != nil && r.method != http.MethodGet {
+		// Only the server can say what a write has done.
+		c.reads.forget()
 	}
 	// OpenSearch refuses Elastic's versioned media types.
 	out.Header.Set("Accept", "application/json")

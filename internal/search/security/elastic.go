@@ -61,7 +61,7 @@ func elasticPath(collection, name string) string {
 
 // Role implements Realm.
 func (e Elastic) Role(ctx context.Context, name string) (*Role, error) {
-	return read(ctx, e.Client, "read the role", elasticPath("role", name), name, elasticRole.role)
+	return read(ctx, e.Client, "role", elasticAPI+"role", name, elasticRole.role)
 }
 
 // PutRole implements Realm.
@@ -81,7 +81,7 @@ func (e Elastic) DeleteRole(ctx context.Context, name string) error {
 
 // User implements Realm.
 func (e Elastic) User(ctx context.Context, name string) (*User, error) {
-	return read(ctx, e.Client, "read the user", elasticPath("user", name), name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} })
+	return read(ctx, e.Client, "user", elasticAPI+"user", name, func(u elasticUser) User { return User{Marks: u.Metadata, Roles: u.Roles, Disabled: !u.Enabled} })
 }
 
 // PutUser implements Realm.

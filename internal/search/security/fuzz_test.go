@@ -60,7 +60,7 @@ func FuzzRequests(f *testing.F) {
 			t.Skip()
 		}
 		l := &recorder{}
-		c := &Client{server: &server{http: &http.Client{Transport: l}, writing: semaphore.NewWeighted(1)}, url: "https://a.test", login: Login{Username: "admin", Password: text}}
+		c := &Client{server: &server{http: &http.Client{Transport: l}, writingUsers: semaphore.NewWeighted(1), writingRoles: semaphore.NewWeighted(1)}, url: "https://a.test", login: Login{Username: "admin", Password: text}}
 		check := func(err error, want received) {
 			t.Helper()
 			want.Login = text

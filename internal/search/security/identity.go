@@ -23,11 +23,13 @@ func (i identity) fromEngine() bool { return i != identity{} }
 
 // accepts reports whether the server authenticates a login.
 func (c *Client) accepts(ctx context.Context, path string, login Login) (bool, error) {
-	_, err := call[identity](ctx, c.as(login), request{what: "test the credential", method: http.MethodGet, path: path, alwaysExists: true})
-	if statusOf(err) == http.StatusUnauthorized {
-		return false, nil
-	}
-	return err == nil, err
+	return c.testOrReuse(ctx, path, login, func(ctx context.Context) (bool, error) {
+		_, err := call[identity](ctx, c.as(login), request{what: "test the credential", method: http.MethodGet, path: path, alwaysExists: true})
+		if statusOf(err) == http.StatusUnauthorized {
+			return false, nil
+		}
+		return err == nil, err
+	})
 }
 
 // Info is what a server reports about itself. It proves nothing about a login, since a
@@ -53,6 +55,15 @@ func (b banner) fromEngine() bool {
 
 // Info asks the server what it is.
 func (c *Client) Info(ctx context.Context) (Info, error) {
+	const name = "/"
+	only := collection[Info]{name: name, list: func(ctx context.Context) (map[string]Info, error) {
+		info, err := c.readInfo(ctx)
+		return map[string]Info{name: info}, err
+	}}
+	return readOrReuse(ctx, c, only, name, c.readInfo)
+}
+
+func (c *Client) readInfo(ctx context.Context) (Info, error) {
 	b, err := call[banner](ctx, c, request{what: "read the version", method: http.MethodGet, path: "/"})
 	if err != nil {
 		return Info{}, err

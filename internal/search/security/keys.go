@@ -72,6 +72,24 @@ func (i invalidation) fromEngine() bool { return i.Errors != nil }
 
 // Keys returns the usable keys with a name. Names are not unique.
 func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
+	all := collection[[]Key]{name: keysPath, list: func(ctx context.Context) (map[string][]Key, error) {
+		keys, err := e.AllKeys(ctx)
+		return keysByName(keys), err
+	}}
+	return readOrReuse(ctx, e.Client, all, name, func(ctx context.Context) ([]Key, error) { return e.readKeys(ctx, name) })
+}
+
+// keysByName sorts the keys of each name, since the server's order differs between calls.
+func keysByName(keys []Key) map[string][]Key {
+	slices.SortFunc(keys, func(a, b Key) int { return strings.Compare(a.ID, b.ID) })
+	byName := map[string][]Key{}
+	for _, key := range keys {
+		byName[key.Name] = append(byName[key.Name], key)
+	}
+	return byName
+}
+
+func (e Elastic) readKeys(ctx context.Context, name string) ([]Key, error) {
 	r := request{what: "list API keys", method: http.MethodGet, path: keysPath + "?name=" + url.QueryEscape(name)}
 	answer, err := call[keyList](ctx, e.Client, r)
 	if statusOf(err) == http.StatusForbidden {
@@ -82,7 +100,7 @@ func (e Elastic) Keys(ctx context.Context, name string) ([]Key, error) {
 	if answer == nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(answer.Keys, func(k Key) bool { return k.Name != name || k.ended() }), nil
+	return keysByName(slices.DeleteFunc(answer.Keys, Key.ended))[name], nil
 }
 
 // AllKeys returns the usable keys of every user.

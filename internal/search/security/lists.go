@@ -15,7 +15,7 @@ type listedUser struct {
 
 // Users implements Realm.
 func (e Elastic) Users(ctx context.Context) (map[string]Marks, error) {
-	return listUsers(ctx, e.Client, elasticAPI+"user", func(u listedUser) Marks { return u.Metadata })
+	return list(ctx, e.Client, "user", elasticAPI+"user", func(u listedUser) Marks { return u.Metadata })
 }
 
 // RoleNames implements Realm.
@@ -25,7 +25,7 @@ func (e Elastic) RoleNames(ctx context.Context) ([]string, error) {
 
 // Users implements Realm.
 func (o OpenSearch) Users(ctx context.Context) (map[string]Marks, error) {
-	return listUsers(ctx, o.Client, openSearchAPI+"internalusers", func(u listedUser) Marks { return u.Attributes })
+	return list(ctx, o.Client, "user", openSearchAPI+"internalusers", func(u listedUser) Marks { return u.Attributes })
 }
 
 // RoleNames implements Realm.
@@ -33,23 +33,21 @@ func (o OpenSearch) RoleNames(ctx context.Context) ([]string, error) {
 	return listRoles(ctx, o.Client, openSearchAPI+"roles")
 }
 
-func listUsers(ctx context.Context, c *Client, path string, marksOf func(listedUser) Marks) (map[string]Marks, error) {
+// list returns all users or all roles, converted.
+func list[T, R any](ctx context.Context, c *Client, noun, path string, convert func(T) R) (map[string]R, error) {
 	// Every engine has built-in users and roles, so an empty list is not its own.
-	all, err := call[byName[listedUser]](ctx, c, request{what: "list the users", method: http.MethodGet, path: path, alwaysExists: true})
+	all, err := call[byName[T]](ctx, c, request{what: "list the " + noun + "s", method: http.MethodGet, path: path, alwaysExists: true})
 	if err != nil {
 		return nil, err
 	}
-	marks := map[string]Marks{}
-	for name, user := range *all {
-		marks[name] = marksOf(user)
+	converted := make(map[string]R, len(*all))
+	for name, value := range *all {
+		converted[name] = convert(value)
 	}
-	return marks, nil
+	return converted, nil
 }
 
 func listRoles(ctx context.Context, c *Client, path string) ([]string, error) {
-	all, err := call[byName[struct{}]](ctx, c, request{what: "list the roles", method: http.MethodGet, path: path, alwaysExists: true})
-	if err != nil {
-		return nil, err
-	}
-	return slices.Sorted(maps.Keys(*all)), nil
+	all, err := list(ctx, c, "role", path, func(role struct{}) struct{} { return role })
+	return slices.Sorted(maps.Keys(all)), err
 }

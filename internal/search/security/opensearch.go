@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 )
@@ -54,20 +55,20 @@ func openSearchPath(collection, name string) string {
 	return openSearchAPI + collection + "/" + url.PathEscape(name)
 }
 
-// write sends one request at a time, because OpenSearch stores all users in one document
+// write sends one request at a time to a document, because OpenSearch stores all users in one document
 // and all roles in another. It retries after a conflict with another writer.
-func (o OpenSearch) write(ctx context.Context, r request) error {
-	if err := o.writing.Acquire(ctx, 1); err != nil {
+func (o OpenSearch) write(ctx context.Context, document *semaphore.Weighted, r request) error {
+	if err := document.Acquire(ctx, 1); err != nil {
 		return errors.Errorf("cannot %s at %s: no reply came in time", r.what, o.url)
 	}
-	defer o.writing.Release(1)
+	defer document.Release(1)
 	isConflict := func(err error) bool { return statusOf(err) == http.StatusConflict }
 	return retry.OnError(wait.Backoff{Steps: 4, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 1}, isConflict, func() error { return o.do(ctx, r) })
 }
 
 // Role implements Realm.
 func (o OpenSearch) Role(ctx context.Context, name string) (*Role, error) {
-	return read(ctx, o.Client, "read the role", openSearchPath("roles", name), name, openSearchRole.role)
+	return read(ctx, o.Client, "role", openSearchAPI+"roles", name, openSearchRole.role)
 }
 
 // PutRole implements Realm.
@@ -76,17 +77,17 @@ func (o OpenSearch) PutRole(ctx context.Context, name string, role Role) error {
 	for _, i := range role.Indices {
 		body.Indices = append(body.Indices, openSearchIndex{Patterns: i.Patterns, Privileges: i.Privileges})
 	}
-	return o.write(ctx, request{what: "write the role", method: http.MethodPut, path: openSearchPath("roles", name), body: encode(body)})
+	return o.write(ctx, o.writingRoles, request{what: "write the role", method: http.MethodPut, path: openSearchPath("roles", name), body: encode(body)})
 }
 
 // DeleteRole implements Realm.
 func (o OpenSearch) DeleteRole(ctx context.Context, name string) error {
-	return o.write(ctx, request{what: "delete the role", method: http.MethodDelete, path: openSearchPath("roles", name)})
+	return o.write(ctx, o.writingRoles, request{what: "delete the role", method: http.MethodDelete, path: openSearchPath("roles", name)})
 }
 
 // User implements Realm.
 func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
-	return read(ctx, o.Client, "read the user", openSearchPath("internalusers", name), name, func(u openSearchUser) User {
+	return read(ctx, o.Client, "user", openSearchAPI+"internalusers", name, func(u openSearchUser) User {
 		return User{Marks: u.Attributes, Roles: u.Roles, BackendRoles: u.BackendRoles}
 	})
 }
@@ -94,12 +95,12 @@ func (o OpenSearch) User(ctx context.Context, name string) (*User, error) {
 // PutUser implements Realm.
 func (o OpenSearch) PutUser(ctx context.Context, name string, user User, password string) error {
 	body := encode(openSearchUser{Password: password, Roles: user.Roles, Attributes: user.Marks, BackendRoles: []string{}})
-	return o.write(ctx, request{what: "write the user", method: http.MethodPut, path: openSearchPath("internalusers", name), body: body, secret: password})
+	return o.write(ctx, o.writingUsers, request{what: "write the user", method: http.MethodPut, path: openSearchPath("internalusers", name), body: body, secret: password})
 }
 
 // DeleteUser implements Realm.
 func (o OpenSearch) DeleteUser(ctx context.Context, name string) error {
-	return o.write(ctx, request{what: "delete the user", method: http.MethodDelete, path: openSearchPath("internalusers", name)})
+	return o.write(ctx, o.writingUsers, request{what: "delete the user", method: http.MethodDelete, path: openSearchPath("internalusers", name)})
 }
 
 // Accepts implements Realm.

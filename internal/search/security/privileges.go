@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
+const privilegesPath = "/_security/user/_privileges"
+
 // verdicts say for each privilege whether a login has it.
 type verdicts map[string]bool
 
@@ -117,18 +119,24 @@ func (e Elastic) UnknownRoles(ctx context.Context, login Login, names []string) 
 	if err != nil || len(notShown) == 0 {
 		return nil, err
 	}
-	effective, err := call[effectiveRights](ctx, e.As(login).Client, request{what: "read the user's rights", method: http.MethodGet, path: "/_security/user/_privileges"})
-	if effective == nil {
-		return notShown, err
-	}
-	explained := sets.New[right]()
-	for _, role := range shown {
-		explained.Insert(role.each()...)
-	}
-	if !explained.HasAll(effective.each()...) || len(effective.RunAs) > 0 {
+	hasMore, err := e.testOrReuse(ctx, privilegesPath, login, func(ctx context.Context) (bool, error) { return e.As(login).hasMoreThan(ctx, shown) })
+	if hasMore {
 		return nil, nil
 	}
-	return notShown, nil
+	return notShown, err
+}
+
+// hasMoreThan reports whether the client's login has a right that none of some roles gives.
+func (e Elastic) hasMoreThan(ctx context.Context, roles []Role) (bool, error) {
+	effective, err := call[effectiveRights](ctx, e.Client, request{what: "read the user's rights", method: http.MethodGet, path: privilegesPath})
+	if effective == nil {
+		return false, err
+	}
+	explained := sets.New[right]()
+	for _, role := range roles {
+		explained.Insert(role.each()...)
+	}
+	return !explained.HasAll(effective.each()...) || len(effective.RunAs) > 0, nil
 }
 
 // UnknownRoles implements Realm.

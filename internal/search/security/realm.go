@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -135,16 +136,21 @@ type byName[T any] map[string]T
 
 func (b byName[T]) fromEngine() bool { return len(b) > 0 }
 
-// read returns the user or the role at a path, converted, or nil if there is none.
-func read[T, R any](ctx context.Context, c *Client, what, path, name string, convert func(T) R) (*R, error) {
-	r := request{what: what, method: http.MethodGet, path: path}
-	all, err := call[byName[T]](ctx, c, r)
-	if all == nil {
-		return nil, err
-	}
-	value, ok := (*all)[name]
-	if !ok {
-		return nil, c.foreignReply(r)
-	}
-	return new(convert(value)), nil
+// read returns the user or the role at a collection's path, converted, or nil if there is none.
+func read[T, R any](ctx context.Context, c *Client, noun, path, name string, convert func(T) R) (*R, error) {
+	all := collection[*R]{name: path, list: func(ctx context.Context) (map[string]*R, error) {
+		return list(ctx, c, noun, path, func(value T) *R { return new(convert(value)) })
+	}}
+	return readOrReuse(ctx, c, all, name, func(ctx context.Context) (*R, error) {
+		r := request{what: "read the " + noun, method: http.MethodGet, path: path + "/" + url.PathEscape(name)}
+		found, err := call[byName[T]](ctx, c, r)
+		if found == nil {
+			return nil, err
+		}
+		value, ok := (*found)[name]
+		if !ok {
+			return nil, c.foreignReply(r)
+		}
+		return new(convert(value)), nil
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -39,6 +40,25 @@ func (e Elastic) Tokens(ctx context.Context, account string) ([]string, error) {
 		return nil, err
 	}
 	return slices.Sorted(maps.Keys(answer.Tokens)), nil
+}
+
+// TokensWithPrefix returns those of Tokens that begin with a prefix.
+func (e Elastic) TokensWithPrefix(ctx context.Context, account, prefix string) ([]string, error) {
+	byPrefix := func(ctx context.Context) (map[string][]string, error) {
+		names, err := e.Tokens(ctx, account)
+		groups := map[string][]string{}
+		for _, name := range names {
+			start := name[:min(len(name), len(prefix))]
+			groups[start] = append(groups[start], name)
+		}
+		return groups, err
+	}
+	// Prefixes of one length group the tokens alike, and so can share a list.
+	all := collection[[]string]{name: tokensPath(account) + " " + strconv.Itoa(len(prefix)), list: byPrefix}
+	return readOrReuse(ctx, e.Client, all, prefix, func(ctx context.Context) ([]string, error) {
+		groups, err := byPrefix(ctx)
+		return groups[prefix], err
+	})
 }
 
 // CreateToken returns a new token's value, which is shown only once.
