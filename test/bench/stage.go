@@ -141,7 +141,7 @@ func (s *stage) start(ctx context.Context, name string, args ...string) (*progra
 	}
 	cmd := exec.Command(filepath.Join(s.bench.bin, name), args...) //nolint:gosec,noctx // Our own program, which the stage ends.
 	cmd.Env = []string{
-		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true",
+		"KUBECONFIG=" + kubeconfig, "AWS_EC2_METADATA_DISABLED=true", "ALLOW_LOOPBACK=true",
 		"METRICS_BIND_ADDRESS=127.0.0.1:0", "HEALTH_PROBE_BIND_ADDRESS=127.0.0.1:0", "PPROF_BIND_ADDRESS=" + p.pprof,
 	}
 	cmd.Env = append(cmd.Env, s.env...)

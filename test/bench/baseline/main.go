@@ -35,6 +35,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/eks/fargateprofile"
 	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
+	"github.com/providerappstack/provider-appstack/internal/search/association"
+	"github.com/providerappstack/provider-appstack/internal/search/searchcluster"
 )
 
 // The template's defaults.
@@ -63,15 +65,25 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	env, closeEnv, err := provider.NewEnv(ctx, mgr, provider.DefaultOptions(), provider.Telemetry{Metrics: metrics.Registry, Tracing: noop.NewTracerProvider()})
+	options := provider.DefaultOptions()
+	// The simulated search clusters have such addresses.
+	options.AllowLoopback = true
+	env, closeEnv, err := provider.NewEnv(ctx, mgr, options, provider.Telemetry{Metrics: metrics.Registry, Tracing: noop.NewTracerProvider()})
 	if err != nil {
 		return err
 	}
 	defer closeEnv()
 
-	clients := servicemanager.NewCache(env.Outbound, provider.DefaultOptions().BrokerTimeout)
+	clients := servicemanager.NewCache(env.Outbound, options.BrokerTimeout)
 	o := controller.Options{MaxConcurrentReconciles: rate, GlobalRateLimiter: ratelimiter.NewGlobal(rate)}
-	for _, err := range []error{setupConfigs(mgr, o), setup(mgr, env, o, fargateprofile.Kind()), setup(mgr, env, o, serviceinstance.Kind(clients)), setup(mgr, env, o, servicebinding.Kind(clients))} {
+	for _, err := range []error{
+		setupConfigs(mgr, o),
+		setup(mgr, env, o, fargateprofile.Kind()),
+		setup(mgr, env, o, serviceinstance.Kind(clients)),
+		setup(mgr, env, o, servicebinding.Kind(clients)),
+		setup(mgr, env, o, searchcluster.Kind()),
+		setup(mgr, env, o, association.Kind()),
+	} {
 		if err != nil {
 			return errors.Wrap(err, "cannot start a controller")
 		}
