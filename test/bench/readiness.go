@@ -36,7 +36,8 @@ type watchEvent struct {
 func (s *stage) watchReadiness(ctx context.Context) *readiness {
 	ctx, cancel := context.WithCancel(ctx)
 	s.atClose(cancel)
-	url := s.Admin.Host + s.workload.path() + "?watch=true"
+	// With no resourceVersion a watch waits for etcd's latest, which the cache of a kind at rest never reaches.
+	url := s.Admin.Host + s.workload.path() + "?watch=true&resourceVersion=0"
 	r := &readiness{at: map[string]time.Time{}, externalNames: map[string]string{}}
 	go func() {
 		// A new watch begins with the present state, so one that ends loses nothing.
