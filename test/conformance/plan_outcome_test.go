@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -79,7 +81,9 @@ func (s stored) failed() bool {
 
 // atRest reports whether the provider has done all that it will about a resource.
 func (s stored) atRest() bool {
-	retired, _, _ := unstructured.NestedSlice(s.Object, "status", "atProvider", "rotation", "retired")
+	var retired []v1alpha1.RetiredCredential
+	_ = fieldpath.Pave(s.Object).GetValueInto("status.atProvider.rotation.retired", &retired)
+	endsSoon := func(c v1alpha1.RetiredCredential) bool { return time.Until(c.RevokeAt.Time) < time.Minute }
 	policies, _, _ := unstructured.NestedStringSlice(s.Object, "spec", "managementPolicies")
 	switch {
 	case meta.IsPaused(s):
@@ -89,7 +93,7 @@ func (s stored) atRest() bool {
 	case !slices.Contains(policies, "*"):
 		return s.synced()
 	default:
-		return s.settled() && len(retired) == 0
+		return s.settled() && !slices.ContainsFunc(retired, endsSoon)
 	}
 }
 

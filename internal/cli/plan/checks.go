@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 	"github.com/providerappstack/provider-appstack/internal/cli/validate"
 )
@@ -45,8 +47,11 @@ func (e *edit) report(f validate.Finding) {
 // provider has accepted before, since a check does not stop what runs already.
 func (e *edit) checkSpec() {
 	var accepted []validate.Finding
-	if e.before != nil && !isRefused(e.before) {
+	if e.before != nil {
 		accepted = validate.Spec(e.before)
+	}
+	if _, isManaged := e.before.(live.Managed); isManaged && !isTrue(e.before, xpv2.TypeSynced) {
+		accepted = slices.DeleteFunc(accepted, func(f validate.Finding) bool { return f.Severity == validate.Error })
 	}
 	for _, f := range validate.Spec(e.after) {
 		// A search cluster may keep what a new one is refused, so its own plan finds those errors.

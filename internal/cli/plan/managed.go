@@ -106,6 +106,11 @@ func (p *planner) decideKind(ctx context.Context, e *edit, mg live.Managed) erro
 	if err := kinds[e.key.Kind].decide(ctx, p, e); err != nil || e.before == nil {
 		return err
 	}
+	_, hasCredential := mg.(credentialResource)
+	mayBeBehind := inventory.IsPaused(e.oldManaged()) || !carriedOut(e.before)
+	if hasCredential && mayBeBehind && e.Action == None && !inventory.IsPaused(mg) {
+		e.unknownf("It was paused, or its last edit is not carried out, so its Secret and its labels may yet change.")
+	}
 	claim := e.config.Claim(mg)
 	hasOnlyObserved := e.before.GetAnnotations()[v1alpha1.AnnotationAccount] == "" && isTrue(e.before, xpv2.TypeReady)
 	switch {
@@ -120,6 +125,12 @@ func (p *planner) decideKind(ctx context.Context, e *edit, mg live.Managed) erro
 		e.unknownf("Only the external system can tell what the external name %s leads to.", claim.Adopt)
 	}
 	return nil
+}
+
+// oldManaged returns the resource before the edit, which must exist.
+func (e *edit) oldManaged() live.Managed {
+	mg, _ := e.before.(live.Managed)
+	return mg
 }
 
 func annotation(key string) string { return "metadata.annotations[" + key + "]" }

@@ -45,24 +45,32 @@ func decideBinding(ctx context.Context, p *planner, e *edit, before, after *btpv
 		return nil
 	}
 	p.decideCredential(ctx, e, after, issued)
+	if e.Action != Rotate && e.Action != Delete {
+		compareInPlace(e, before, after, si)
+	}
+	if si.isUpdated && e.Action != None {
+		e.unknownf("What follows from the instance's update happens only if that succeeds.")
+	}
 	if e.changes("rebindOnInstanceUpdate") && after.Spec.ForProvider.RebindOnInstanceUpdate {
 		e.unknownf("Only Service Manager can tell whether the instance was updated since this binding was made. If so, it rotates.")
 	}
-	if e.Action == Rotate || e.Action == Delete {
-		return nil
-	}
+	return nil
+}
+
+// compareInPlace plans the changes that keep the credential.
+func compareInPlace(e *edit, before, after *btpv1alpha1.ServiceBinding, si boundInstance) {
 	if e.changes("labels") && policy.Allows(after, policy.Update) {
 		e.do(Update)
 		e.effectf("The binding's labels change. The credential stays.")
 	}
 	compareSecrets(e, before, after, si)
-	return nil
 }
 
 // A boundInstance is a binding's ServiceInstance. Both versions are the same stand-in if the user may not read it.
 type boundInstance struct {
 	before, after *btpv1alpha1.ServiceInstance
-	newRevision   bool
+	// isUpdated says that the broker is asked for an update, and newRevision that this is of the plan or the parameters.
+	isUpdated, newRevision bool
 }
 
 func (p *planner) boundInstance(e *edit, mg *btpv1alpha1.ServiceBinding) boundInstance {
@@ -74,7 +82,8 @@ func (p *planner) boundInstance(e *edit, mg *btpv1alpha1.ServiceBinding) boundIn
 	si := boundInstance{before: after, after: after}
 	if target := p.edits[dependency(mg)]; target != nil && target.before != nil {
 		si.before, _ = target.before.(*btpv1alpha1.ServiceInstance)
-		si.newRevision = target.newRevision && target.Action == Update
+		si.isUpdated = target.Action == Update
+		si.newRevision = si.isUpdated && target.newRevision
 	}
 	return si
 }
