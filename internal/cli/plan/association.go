@@ -54,8 +54,11 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 	switch {
 	case published != want.Type:
 		have.outdated = "its type changes"
-	case operator.IsShownOnce(published) && status.SecretName != after.SecretName():
+	case needsNewCredentialToMove(after):
 		have.outdated = "the old one cannot be read again for another Secret"
+	}
+	if cannotFillSecret(after) {
+		e.warn("Secret " + after.SecretName() + " needs a new credential, so this is not Ready until managementPolicies allow Update")
 	}
 	p.decideCredential(ctx, e, after, have)
 	if e.Action == Rotate || e.Action == Delete {
@@ -68,6 +71,18 @@ func decideAssociation(ctx context.Context, p *planner, e *edit, before, after *
 		e.rewritesSecret(after, after.Spec.ForProvider.SecretTemplate != "")
 	}
 	return nil
+}
+
+// needsNewCredentialToMove reports whether the spec names another Secret for a credential that cannot be read back.
+func needsNewCredentialToMove(a *searchv1alpha1.Association) bool {
+	status := a.Status.AtProvider
+	return operator.IsShownOnce(operator.TypeOf(status.ID)) && status.SecretName != a.SecretName()
+}
+
+// cannotFillSecret reports whether the provider leaves a newly named Secret alone, since it may not issue what goes in it.
+func cannotFillSecret(o client.Object) bool {
+	a, isAssociation := o.(*searchv1alpha1.Association)
+	return isAssociation && needsNewCredentialToMove(a) && !policy.Allows(a, policy.Update)
 }
 
 // neededRights returns what an Association needs on its target, or nil. The cluster is nil for another kind of target.

@@ -79,9 +79,13 @@ func (p *planner) checkTogether(context.Context) error {
 	together.Documents = slices.Concat(unchanged, edited)
 	for _, f := range together.Across() {
 		e := p.edits[keyOf(f)]
+		if !e.edited() || f.Severity != validate.Error || cannotFillSecret(e.after) {
+			continue
+		}
 		// The cluster's Secret may have a key that its manifest lacks.
 		needsCluster := strings.HasPrefix(shortField(f.Field), "parametersFrom")
-		if e.edited() && !needsCluster && f.Severity == validate.Error && (e.before == nil || e.changes(shortField(f.Field))) {
+		isNew := e.before == nil || e.changes(shortField(f.Field))
+		if isNew && !needsCluster {
 			e.report(f)
 		}
 	}

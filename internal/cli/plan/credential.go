@@ -74,17 +74,18 @@ func (p *planner) decideCredential(ctx context.Context, e *edit, mg credentialRe
 	record.Key = newID
 	next := rotation.Decide(want, record, shownCredentials(mg, record, have.static), p.Now)
 
-	mayAct := policy.Allows(mg, policy.Update) && !inventory.IsPaused(mg)
 	owners, _ := e.config.Cutoffs(v1alpha1.AnnotationRevokeBefore)
-	switch revoked := next.Revocation.EndsPublished; {
-	case revoked && !mayAct && rotation.Unconfirmed(owners.Passed(p.Now), mg.CredentialStatus().Rotation):
+	// An owner's revoke-before overrides the pause and the policies.
+	byOwner := rotation.Unconfirmed(owners.Passed(p.Now), mg.CredentialStatus().Rotation)
+	switch revoked := next.Revocation.EndsPublished && (byOwner || policy.Allows(mg, policy.Update)); {
+	case revoked && byOwner && inventory.IsPaused(mg):
 		e.despitePause = true
-		p.revokeForGood(ctx, e, mg, "whatever the pause and the policies say")
-	case revoked && policy.Allows(mg, policy.Update) && !policy.Allows(mg, policy.Create):
+		p.revokeForGood(ctx, e, mg, "although the resource is paused")
+	case revoked && !policy.Allows(mg, policy.Create):
 		p.revokeForGood(ctx, e, mg, "and managementPolicies lack Create")
-	case revoked && policy.Allows(mg, policy.Update) && e.heldUp != "":
+	case revoked && e.heldUp != "":
 		p.revokeForGood(ctx, e, mg, "and "+e.heldUp)
-	case revoked && policy.Allows(mg, policy.Update):
+	case revoked:
 		e.do(Rotate)
 		e.effectf("The credential is revoked at once, and replaced. Calls with the old one fail until their pods restart.")
 		p.deliver(ctx, e, mg)
@@ -95,7 +96,7 @@ func (p *planner) decideCredential(ctx context.Context, e *edit, mg credentialRe
 		e.effectf("An earlier credential, whose overlap has not ended so far, is revoked now.")
 	}
 	describeSchedule(e, mg, next)
-	if former := mg.CredentialStatus().SecretName; former != "" && former != mg.SecretName() {
+	if former := mg.CredentialStatus().SecretName; former != "" && former != mg.SecretName() && !cannotFillSecret(mg) {
 		e.do(Update)
 		e.effectf("The credential moves to Secret %s.", mg.SecretName())
 		p.secretGoes(ctx, e, former)

@@ -164,7 +164,8 @@ func secretName(o client.Object) string {
 // checkSecretName refuses a new name for the connection Secret, if another's Secret has that.
 func (p *planner) checkSecretName(ctx context.Context, e *edit, mg live.Managed) error {
 	key := client.ObjectKey{Namespace: e.Namespace, Name: secretName(mg)}
-	if key.Name == "" || (key.Name == secretName(e.before) && carriedOut(e.before)) {
+	isWritten := key.Name == secretName(e.before) && carriedOut(e.before)
+	if key.Name == "" || isWritten || cannotFillSecret(mg) {
 		return nil
 	}
 	_, hasCredential := mg.(credentialResource)

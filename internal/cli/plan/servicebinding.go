@@ -51,8 +51,9 @@ func decideBinding(ctx context.Context, p *planner, e *edit, before, after *btpv
 	if si.isUpdated && e.Action != None {
 		e.unknownf("What follows from the instance's update happens only if that succeeds.")
 	}
-	if e.changes("rebindOnInstanceUpdate") && after.Spec.ForProvider.RebindOnInstanceUpdate {
-		e.unknownf("Only Service Manager can tell whether the instance was updated since this binding was made. If so, it rotates.")
+	instanceIsBehind := e.config.Target != nil && !carriedOut(si.before)
+	if after.Spec.ForProvider.RebindOnInstanceUpdate && (instanceIsBehind || e.changes("rebindOnInstanceUpdate")) {
+		e.unknownf("Only Service Manager can tell whether the instance has had, or gets, an update that this binding has not followed. If so, it rotates.")
 	}
 	return nil
 }
