@@ -23,7 +23,7 @@ PACKAGES_AT_ONCE := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 GENERATED := k8s.io/api k8s.io/client-go github.com/aws github.com/google/gnostic-models istio.io google.golang.org go.opentelemetry.io
 ifeq ($(origin GOFLAGS),undefined)
 demo sandbox test: export GOFLAGS = $(shell GOFLAGS= go env GOFLAGS) -gcflags=all=-dwarf=false $(GENERATED:%='-gcflags=%/...=-dwarf=false -N -l')
-demo sandbox test: export CGO_ENABLED ?= 0
+demo sandbox test: export CGO_ENABLED ?= $(if $(filter -race,$(TESTS)),1,0)
 demo sandbox: LDFLAGS += -s -w
 endif
 

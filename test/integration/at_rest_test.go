@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -92,15 +93,18 @@ func TestRevocationsInBulkEndWithNewBindings(t *testing.T) {
 		all = append(all, e.binding(fmt.Sprint("app-", i)))
 	}
 	var old []string
+	var secrets []types.UID
 	for _, b := range all {
 		e.AwaitSettled(b)
 		old = append(old, e.published(b))
+		secrets = append(secrets, e.secretOf(b).UID)
 	}
 
 	cutOff(e.Env, db, v1alpha1.AnnotationRevokeBefore)
 	for i, b := range all {
 		e.awaitRotation(b, old[i])
 		e.AwaitSettled(b)
+		e.Check(harness.Diff("the UID of Secret "+b.Name, secrets[i], e.secretOf(b).UID))
 	}
 	e.checkCalls(len(all), sim.Call{Op: "Delete", Scope: smsim.Bindings})
 	e.checkCalls(2*len(all), sim.Call{Op: "Create", Scope: smsim.Bindings})

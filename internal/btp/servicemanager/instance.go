@@ -25,7 +25,7 @@ type unlistedBindings struct {
 	firstQuery, lastQuery time.Time
 }
 
-// BindingsOf returns an instance's bindings: all of one ownerID's, and some of the rest.
+// BindingsOf returns an instance's bindings: all of one ownerID's in this shard, and some of the rest.
 // A waiting deletion calls it often, so it relies on the shared list where it can.
 func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.Mark, f Freshness, state *State) ([]*Object, error) {
 	// This keeps the shared list current even if no binding is asking for it.
@@ -37,6 +37,10 @@ func (c *Client) BindingsOf(ctx context.Context, instanceID string, mark owner.M
 
 	last, now := &state.unlisted, time.Now()
 	interval := min(max(last.lastQuery.Sub(last.firstQuery)/2, minUnlistedInterval), maxUnlistedInterval)
+	if c.Bindings.elsewhere != nil && f.Poll > 0 {
+		// The shared list does not show when another shard's bindings go.
+		interval = min(interval, f.Poll)
+	}
 	due := now.Sub(last.lastQuery) > interval || f.Poll == 0
 	noneKnown := len(listed) == 0 && len(last.bindings) == 0
 	if !due && !noneKnown {

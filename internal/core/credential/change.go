@@ -89,6 +89,11 @@ func (e *External[T]) issue(ctx context.Context) (string, error) {
 	id, err := e.Issuer.Issue(ctx, *e.steps.issue)
 	e.State.issueBackoff.Tried(e.attempt, err)
 	if err != nil {
+		// A Secret whose credential is revoked has waited for this one. The next reconcile reports a failure to remove it.
+		e.steps.issue = nil
+		if e.publishedIsRevoked() {
+			_ = e.followRevocation(ctx)
+		}
 		return "", err
 	}
 	e.recordIssued(id)

@@ -118,7 +118,8 @@ func (e *External[T]) listAndDecide(ctx context.Context) error {
 // listForPlan lists the credentials as lately as a request to revoke needs, if there is one.
 func (e *External[T]) listForPlan(ctx context.Context) error {
 	var err error
-	switch newRequest := e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke; {
+	newRequest := e.want.Revoke != "" && e.want.Revoke != e.want.HandledRevoke
+	switch {
 	case newRequest:
 		err = e.listToConfirm(ctx)
 	case e.forOwner || e.isUnconfirmed(e.want.RevokeBefore):
@@ -126,7 +127,7 @@ func (e *External[T]) listForPlan(ctx context.Context) error {
 	default:
 		return e.list(ctx, Query{})
 	}
-	if !e.hasRevokedForCutoff() {
+	if newRequest || !e.hasRevokedForCutoff() {
 		e.Limiter.revocationFailed(err, e.now())
 	}
 	return err

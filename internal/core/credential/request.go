@@ -108,6 +108,11 @@ func (e *External[T]) followRevocation(ctx context.Context) error {
 	if !e.publishedIsRevoked() || successorIsPending || !mayWithdraw {
 		return nil
 	}
+	if e.steps.issue != nil {
+		// The Secret switches to the credential that is about to be issued.
+		e.setRevoked()
+		return nil
+	}
 	if err := e.removeSecrets(ctx); err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ type Request[T Managed, S any] struct {
 	State    *S
 	// AtRest says that the resource is Ready and up to date, and that nobody has asked for this reconcile.
 	AtRest bool
-	// ConfirmAccess must succeed before a credential is issued or disclosed. At rest, Access may
+	// ConfirmAccess must succeed before a credential is issued, or first published. At rest, Access may
 	// go by the answer that another consumer got.
 	ConfirmAccess func(context.Context) error
 	// RecordChange gives a change to a credential its event, whichever method made it.

@@ -109,7 +109,11 @@ func (s *Scope) RequeueAt(t time.Time) {
 }
 
 // PollAt brings the next poll forward to t. Unlike RequeueAt, it leaves that reconcile behind other work.
-func (s *Scope) PollAt(t time.Time) { s.pollAt = t }
+func (s *Scope) PollAt(t time.Time) {
+	if s.pollAt.IsZero() || t.Before(s.pollAt) {
+		s.pollAt = t
+	}
+}
 
 // CapPoll returns the delay of a poll, or less if PollAt asked for that.
 func (s *Scope) CapPoll(delay time.Duration, now time.Time) time.Duration {

@@ -109,6 +109,8 @@ func (c collection[T]) shows(ctx context.Context, l *sharedList, name string, en
 	if l.digests == nil {
 		return false
 	}
+	// A list serves for half a poll, and its age must not delay the next one.
+	scope.From(ctx).PollAt(l.began.Add(2 * maxAge))
 	listed, exists := l.digests[digestOf([]byte(name))]
 	if !exists {
 		var none T
