@@ -107,7 +107,6 @@ func readOrReuse[T any](ctx context.Context, c *Client, from collection[T], name
 	q := question{about: from.name, name: name}
 	list := r.lists.hold(ctx, c, from.name)
 	last, known := r.earlier[q]
-	// With a list of half a poll's age, a change is noticed by the second poll at the latest.
 	if known && list != nil && from.shows(ctx, list, name, last.object, r.now, r.poll/2) {
 		r.remember(q, last)
 		r.reused = append(r.reused, func(ctx context.Context) (bool, error) {
