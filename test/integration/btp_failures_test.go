@@ -133,11 +133,16 @@ func TestWaitingInstancesSpendFewBindingCalls(t *testing.T) {
 	e := newBTP(t)
 	running := e.Start()
 	i, _ := e.bound()
+	began := time.Now()
 	e.Delete(i)
 	e.Await(i, harness.Waiting("/app"))
 	before := e.sm.Count(bindingCalls)
 	running.AwaitReconciles(6, "db")
-	e.checkCalls(before, bindingCalls)
+	// It asks again every 5 s at most, so a slow run sees a call or two.
+	calls, allowed := e.sm.Count(bindingCalls)-before, int(time.Since(began)/(5*time.Second))
+	if calls > allowed {
+		t.Errorf("six reconciles made %d calls for bindings, want %d at most", calls, allowed)
+	}
 }
 
 func TestTemplateForTheNextCredential(t *testing.T) {

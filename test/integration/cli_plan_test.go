@@ -126,10 +126,10 @@ func TestPlanForATenant(t *testing.T) {
 
 	t.Log("a Secret in the files is laid over the cluster's")
 	e.Secret("input", map[string]string{"json": `{"size": "planted-size"}`})
-	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: input, namespace: $NS}, data: null, stringData: {other: planted-other}}\n"
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: input, namespace: $NS}, stringData: {other: planted-other}}\n"
 	r.save(secret+plannedBinding, "    consumers:", "    parametersFrom: [{secretKeyRef: {name: input, key: json}}]\n    consumers:")
 	e.Check(r.plan(tenant).lacks(1, "1 to rotate."))
-	r.save(secret+plannedBinding, "{name: input,", "{name: new,", "    consumers:", "    parametersFrom: [{secretKeyRef: {name: new, key: json}}]\n    consumers:")
+	r.save(secret+plannedBinding, "{name: input,", "{name: new,", " stringData", " data: null, stringData", "    consumers:", "    parametersFrom: [{secretKeyRef: {name: new, key: json}}]\n    consumers:")
 	e.Check(r.plan(tenant).lacks(2, `Secret "new" has no key "json"`))
 	r.save(secret+plannedBinding, "{name: input,", "{name: second,", "name: app", "name: second")
 	e.Check(r.plan(tenant).lacks(2, "1 refused."))

@@ -119,6 +119,9 @@ func (m *manual) define(s snippet) {
 func (m *manual) check(s snippet) error {
 	typed, unknown := m.crossplane.New(s.GroupVersionKind())
 	switch {
+	case s.Object["jobs"] != nil:
+		// TestPlanForATenant runs the workflow for GitHub Actions.
+		return nil
 	case s.GetAPIVersion() == "":
 		return m.checkFragment(s)
 	case unknown == nil:
