@@ -18,7 +18,7 @@ var errNoTerminal = errors.New("there is no terminal to ask on, so nothing was c
 
 func (c console) canAsk() bool {
 	file, isFile := c.in.(*os.File)
-	return !isFile || term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor is small.
+	return !isFile || term.IsTerminal(int(file.Fd()))
 }
 
 // confirm returns an error unless a person at a terminal answers yes.

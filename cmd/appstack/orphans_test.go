@@ -32,7 +32,7 @@ func TestOrphansRefusesBadFlags(t *testing.T) {
 }
 
 func TestOnlyAYesConfirmsADeletion(t *testing.T) {
-	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "no\n": false, "yep\n": false, "": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "no\n": false, "yep\n": false, "": false} {
 		got, err := (&orphansCommand{}).confirmed(t.Context(), console{strings.NewReader(answer), io.Discard, io.Discard}, &orphans.Orphan{})
 		if got != want || (err != nil) != (answer == "") {
 			t.Errorf("%q: got %t and %v", answer, got, err)

@@ -25,7 +25,7 @@ const (
 func istioRelease() string {
 	folder, err := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("TEST_DATA"), "../shared/data"), "istio", "releases", "istio-"+istioVersion))
 	if err == nil {
-		_, err = os.Stat(folder) //nolint:gosec // The user names it.
+		_, err = os.Stat(folder)
 	}
 	if err != nil {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pkg/errors"
 
@@ -173,9 +174,9 @@ func (r *Report) skipf(format string, args ...any) {
 }
 
 func joinKinds(kinds []live.Kind) string {
-	joined := kinds[0].Kind
-	for _, kind := range kinds[1:] {
-		joined += " and " + kind.Kind
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, kind.Kind)
 	}
-	return joined
+	return strings.Join(names, " and ")
 }

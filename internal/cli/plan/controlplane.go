@@ -364,7 +364,7 @@ func controlPlaneDeletion(ctx context.Context, p *planner, e *edit) error {
 	}
 	if why != nil {
 		m.describeUnseenTeardown(why)
-		return nil //nolint:nilerr // The status has stood in for the objects.
+		return nil // The status has stood in for the objects.
 	}
 	preview := m.observer.Live.PreviewTeardown()
 	if preview.Empty() {

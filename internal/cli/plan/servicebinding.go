@@ -13,8 +13,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/secret"
 )
 
-// sampleCredentials stand in for the broker's, to compare two layouts of a Secret.
-const sampleCredentials = `{"sample": "value"}`
+// sampleReply stands in for the broker's credentials, to compare two layouts of a Secret.
+const sampleReply = `{"sample": "value"}`
 
 func decideBinding(ctx context.Context, p *planner, e *edit, before, after *btpv1alpha1.ServiceBinding) error {
 	var targetBefore *access.Target
@@ -113,6 +113,6 @@ func sampleSecret(mg *btpv1alpha1.ServiceBinding, si *btpv1alpha1.ServiceInstanc
 		return secret.Content{}, err
 	}
 	shape := payload.Shape{Key: string(spec.SecretKey), RootKey: string(spec.SecretRootKey), Template: template}
-	shaped, err := shape.Apply([]byte(sampleCredentials), payload.InstanceOf(si, spec.InstanceNameFrom))
+	shaped, err := shape.Apply([]byte(sampleReply), payload.InstanceOf(si, spec.InstanceNameFrom))
 	return shaped.Content, err
 }

@@ -39,7 +39,7 @@ func TestWhatTheAPIServerWouldRefuse(t *testing.T) {
 		"NamespaceIsNumber": {serviceInstance("name: a, namespace: 7", ""), "Error metadata.namespace: must be text"},
 		"AnnotationNumber":  {serviceInstance("name: a, annotations: {a.b/c: 1}", ""), "Error metadata.annotations.a.b/c: must be text"},
 		"MetadataMisspelt":  {serviceInstance("name: a, lables: {}", ""), "Error metadata.lables: is not a field of a ServiceInstance; did you mean labels?"},
-		"FieldMisspelt":     {serviceInstance("name: a", "paramters: {}"), "Error paramters: is not a field of a ServiceInstance; did you mean parameters?"},
+		"FieldMisspelt":     {serviceInstance("name: a", "parametrs: {}"), "Error parametrs: is not a field of a ServiceInstance; did you mean parameters?"},
 		"RequiredMisspelt":  {searchCluster("name: a", "nodePools: [{name: a, cuont: 1}]"), "Error nodePools[0].cuont: is not a field of a SearchCluster; did you mean count?"},
 		"FieldMisplaced":    {edited("forProvider:", "customTags: [a], forProvider:"), "move it under spec.forProvider"},
 		"FieldTwice":        {serviceInstance("name: a", "servicePlanName: b"), "Error servicePlanName: is given twice"},

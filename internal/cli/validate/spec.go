@@ -29,7 +29,7 @@ const (
 	forProvider  = "spec.forProvider"
 	fieldName    = "metadata.name"
 	fieldConfig  = "spec.providerConfigRef"
-	fieldSecret  = "spec.writeConnectionSecretToRef.name"
+	fieldSecret  = "spec.writeConnectionSecretToRef.name" //nolint:gosec // It names a field.
 	annotationAt = "metadata.annotations."
 )
 
@@ -84,17 +84,18 @@ func checkSpec(d *Document) []Finding {
 func trustedClaim(mg resource.Managed) owner.Claim { return owner.NewClaim(mg, "owner", true) }
 
 // checkNamed is check at the field or the annotation that the error names, or else at fallback.
-func (r *report) checkNamed(fallback string, err error) bool {
+func (r *report) checkNamed(fallback string, err error) {
 	if err == nil {
-		return true
+		return
+	}
+	field := fallback
+	if match := namedAnnotation.FindStringSubmatch(err.Error()); match != nil {
+		field = annotationAt + match[1]
 	}
 	if match := leadingField.FindStringSubmatch(err.Error()); match != nil {
-		return r.check(tree.Field(forProvider, match[1]), err)
+		field = tree.Field(forProvider, match[1])
 	}
-	if match := namedAnnotation.FindStringSubmatch(err.Error()); match != nil {
-		return r.check(annotationAt+match[1], err)
-	}
-	return r.check(fallback, err)
+	r.check(field, err)
 }
 
 func (r *report) checkPolicies(mg live.Managed) {

@@ -35,13 +35,13 @@ func assumeStatefulSets(object *unstructured.Unstructured) tree {
 		if p.has(roleData) || p.Count == 0 {
 			continue
 		}
-		var letters string
+		var letters []byte
 		for _, role := range []string{"client", roleMaster} {
 			if p.has(role) {
-				letters += role[:1]
+				letters = append(letters, role[0])
 			}
 		}
-		name := v.Name + "-" + letters + "-" + p.id
+		name := v.Name + "-" + string(letters) + "-" + p.id
 		status.Nodes = append(status.Nodes, openShiftNode{StatefulSet: name})
 		for i := range int(p.Count) {
 			pods = append(pods, name+"-"+strconv.Itoa(i))
