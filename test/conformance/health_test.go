@@ -112,8 +112,9 @@ func (inst *installation) judgeStatus(c *call, reply *http.Response, body []byte
 	if !isStatus || reply == nil || reply.StatusCode != http.StatusOK || u.UnmarshalJSON(body) != nil {
 		return
 	}
-	// A patch only counts a target's consumers. Just after a deletion, its reply has the conditions from before that.
-	if c.Method == http.MethodPatch && meta.WasDeleted(u) {
+	// A patch only counts a target's consumers. Just after a deletion or an edit, its reply has the conditions from before that.
+	outdated := meta.WasDeleted(u) || stored{u}.status().ObservedGeneration != u.GetGeneration()
+	if c.Method == http.MethodPatch && outdated {
 		return
 	}
 	inst.checkVerdicts(c.kind, stored{u})

@@ -48,6 +48,7 @@ func TestConsumerWithAClusterWideGrantSaysSoToo(t *testing.T) {
 		})
 		e.start()
 		mg := e.settledConsumer()
+		holdNamespace(e.Env)
 		e.Delete(&corev1.Namespace{ObjectMeta: name})
 		e.Await(mg, harness.Is(v1alpha1.TypeAuthorized, "Granted", `namespace "`+e.Namespace+`" is being deleted`))
 	})

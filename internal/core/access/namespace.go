@@ -33,7 +33,7 @@ func (r *Reviewer) ExplainDenial(ctx context.Context, review *Review, knewNamesp
 // ExplainGrant adds a remark if the target's namespace is being deleted. A ClusterRoleBinding outlasts that.
 func (r *Reviewer) ExplainGrant(ctx context.Context, review *Review, namespace string) {
 	if terminating, _ := r.terminating(ctx, namespace); terminating {
-		review.Remark = fmt.Sprintf("namespace %q is being deleted, and waits for the consumers of its resources; delete this resource", namespace)
+		review.Remark = fmt.Sprintf("namespace %q is being deleted, and may wait for the consumers of its resources; delete this resource", namespace)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -85,13 +86,17 @@ func (rec *reconciliation) confirmAccess(ctx context.Context) error {
 	return fault.Waitingf("waiting for access to be reviewed again")
 }
 
-// isDeleted reports whether the target is one of our resources, and is being deleted.
+// isDeleted reports whether the target is one of our resources, and is being deleted or is gone.
 func (r *Reconciler[T, S]) isDeleted(ctx context.Context, target *access.Target) bool {
 	if target.Object == nil {
 		return false
 	}
 	cached, ok := target.Object.DeepCopyObject().(client.Object)
-	return ok && r.client.Get(ctx, client.ObjectKeyFromObject(cached), cached, client.UnsafeDisableDeepCopy) == nil && meta.WasDeleted(cached)
+	if !ok {
+		return false
+	}
+	err := r.client.Get(ctx, client.ObjectKeyFromObject(cached), cached, client.UnsafeDisableDeepCopy)
+	return kerrors.IsNotFound(err) || (err == nil && meta.WasDeleted(cached))
 }
 
 // target returns nil for a kind that has no targets, and for a resource that names none yet.

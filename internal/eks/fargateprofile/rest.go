@@ -46,10 +46,6 @@ type lastRead struct {
 // mayGoByList reports whether a list of the cluster may take the place of this reconcile's describe.
 func (c *connector) mayGoByList(ctx context.Context, req lifecycle.Request[*resource, state]) bool {
 	mg, cfg := req.Resource, req.Config
-	// Resources that have made nothing must not change how a config's others are read.
-	if lifecycle.Unbound(mg) {
-		return false
-	}
 	profiles := c.censuses.Get(cfg.Namespace+"/"+cfg.Name, func() *census { return &census{} }).count(scope.From(ctx))
 	_, hasOwnPoll := meta.GetPollInterval(mg)
 
