@@ -19,10 +19,9 @@ TESTS  ?= ./test/... ./...
 PACKAGES_AT_ONCE := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 # The demo and the tests compile less, and with the same flags, so that they share Go's cache. They get no
-# debugger's data, and the large generated clients are not optimised. GOFLAGS in the environment turns this off.
-GENERATED := k8s.io/api k8s.io/client-go github.com/aws github.com/google/gnostic-models istio.io google.golang.org go.opentelemetry.io
+# debugger's data. GOFLAGS in the environment turns this off.
 ifeq ($(origin GOFLAGS),undefined)
-demo sandbox test: export GOFLAGS = $(shell GOFLAGS= go env GOFLAGS) -gcflags=all=-dwarf=false $(GENERATED:%='-gcflags=%/...=-dwarf=false -N -l')
+demo sandbox test: export GOFLAGS = $(shell GOFLAGS= go env GOFLAGS) -gcflags=all=-dwarf=false
 demo sandbox test: export CGO_ENABLED ?= $(if $(filter -race,$(TESTS)),1,0)
 demo sandbox: LDFLAGS += -s -w
 endif
