@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -171,9 +172,12 @@ func TestRevokeIsNotHandledWhileTheTargetIsMissing(t *testing.T) {
 	passed := e.established("passed", toExt+"credential: {type: PassThrough}")
 	leaked := e.login(user)
 
-	e.Edit(described, func() { described.Finalizers = nil })
+	// In this order, the provider cannot put its finalizer back.
 	e.Delete(described)
+	e.Must(client.IgnoreNotFound(e.Client.Patch(e.Context(), described, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))))
+	e.AwaitGone(described)
 	for _, a := range []*association{user, passed} {
+		e.Await(a, harness.Waiting("to exist"))
 		e.Annotate(a, v1alpha1.AnnotationRevoke, "leak")
 		running.AwaitReconciles(3, a.Name)
 		e.Check(harness.Diff("handledRevoke of "+a.Name, "", handledRevoke(e.Env, a)))
