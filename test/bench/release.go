@@ -18,15 +18,16 @@ func (b *bench) besideRelease(ctx context.Context) error {
 		log.Println("Skipped: it needs --release")
 		return nil
 	}
-	crds, err := sandbox.LoadCRDs(os.DirFS(filepath.Join(b.Release, "package", "crds")))
-	if err != nil {
-		return err
-	}
 	if err := os.Symlink(filepath.Join(b.Release, "bin", ours), filepath.Join(b.bin, released)); err != nil {
 		return err
 	}
 	for _, w := range []workload{newProfiles(), newBindings()} {
-		err := b.withCRDs(ctx, crds, w, func(s *stage) error {
+		// Installing a CRD changes it, so each run loads its own.
+		crds, err := sandbox.LoadCRDs(os.DirFS(filepath.Join(b.Release, "package", "crds")))
+		if err != nil {
+			return err
+		}
+		err = b.withCRDs(ctx, crds, w, func(s *stage) error {
 			then, _, err := s.bulk(ctx, w.String()+", "+released, released, b.Size, 0)
 			now := b.find(w.String())
 			if now == nil || err != nil {
