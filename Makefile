@@ -95,7 +95,7 @@ generate: ## Write the deepcopy and managed-resource methods, the CRDs and the A
 	find apis -name 'zz_generated.*.go' -delete
 	rm -f package/crds/*.yaml
 	go generate ./apis
-	go run ./tools/apidoc docs/api.md
+	go run ./tools/apidoc docs/reference/api.md
 
 check-generated: ## Fail if generated files or go.mod are stale.
 	@.ci/check-generated

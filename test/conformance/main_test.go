@@ -1,6 +1,6 @@
 // Package conformance tries to break the rules that every kind obeys. It runs the real
 // provider command against real API servers and the simulators. Every request goes through
-// a proxy that injects faults. A seed decides the schedule; see docs/guarantees.md.
+// a proxy that injects faults. A seed decides the schedule; see docs/concepts/guarantees.md.
 package conformance
 
 import (

@@ -38,7 +38,7 @@ func (s *stack) deleteAProtectedNamespace() {
 
 	s.sh("kubectl delete namespace team-e --wait=false")
 	s.await("kubectl -n team-e get serviceinstances -o wide", "holds up the deletion")
-	s.follow("deleted-namespace.md", "Take it up again")
+	s.follow("operations/deleted-namespace.md", "Take it up again")
 	s.sh(ready)
 	if diff := cmp.Diff(before, s.externalObjects()); diff != "" {
 		s.Errorf("deleting the namespace changed the simulators (-before +after):\n%s", diff)
@@ -72,7 +72,7 @@ func (s *stack) deleteThePackage() {
 	s.sh("kubectl -n crossplane-system delete lease crossplane-leader-election-provider-appstack")
 
 	s.sh(`crossplane xpkg install provider "$REGISTRY/provider-appstack:v0.0.2" provider-appstack --runtime-config provider-appstack --wait 3m`)
-	s.follow("uninstall.md", "Take everything up again")
+	s.follow("operations/uninstall.md", "Take everything up again")
 	s.await("kubectl wait managed --all -A --for condition=Ready --timeout 20s; kubectl wait managed --all -A --for condition=Synced --timeout 20s")
 	if diff := cmp.Diff(resources, s.sh(names)); diff != "" {
 		s.Errorf("the resources (-before +after):\n%s", diff)
@@ -84,7 +84,7 @@ func (s *stack) deleteThePackage() {
 
 func (s *stack) uninstall() {
 	before := s.whatRuns()
-	s.follow("uninstall.md", "Uninstall")
+	s.follow("operations/uninstall.md", "Uninstall")
 	s.await(`! kubectl get crds -o name | grep '\.appstack\.crossplane\.io$'`)
 	if left := s.sh("kubectl get secrets -A -o jsonpath='{.items[*].metadata.finalizers} {.items[*].metadata.ownerReferences[*].apiVersion}'"); strings.Contains(left, "appstack") {
 		s.Errorf("Secrets still have our finalizers or owners: %s", left)

@@ -71,7 +71,7 @@ func (s *stack) upgradeTheComposition() {
 
 // oldStackWithItsNames returns the old stack's manifest, with what the manual's command prints.
 func (s *stack) oldStackWithItsNames() string {
-	manual, err := os.ReadFile("../../docs/compositions.md")
+	manual, err := os.ReadFile("../../docs/guides/compositions.md")
 	s.must(err)
 	command := regexp.MustCompile("(?m)^kubectl -n team-c get appstacks shop (.*)$").FindSubmatch(manual)
 	if command == nil {

@@ -94,7 +94,7 @@ func TestTheManualEndsALeakForAnInstance(t *testing.T) {
 	e.Eventually(func() string {
 		return harness.Diff("a second has passed", true, time.Since(b.Status.AtProvider.Rotation.Issued.Time) > time.Second)
 	})
-	commands := pages.Commands(e, "security.md", "When a credential leaks")
+	commands := pages.Commands(e, "concepts/security.md", "When a credential leaks")
 	runCommands(e.Env, commands[:1], "RESOURCE=serviceinstance/db")
 	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, b.Status.AtProvider.ID))
 	done := regexp.MustCompile(e.Namespace + ` +app +20\S+Z +<none>`)

@@ -24,7 +24,7 @@ var verdictRow = regexp.MustCompile(`(?m)^\| (.+) \| (Progressing|Healthy|Degrad
 
 func TestTheManualsTableOfVerdicts(t *testing.T) {
 	e := newBTP(t)
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "gitops.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "guides", "gitops.md"))
 	e.Must(err)
 	rows := verdictRow.FindAllStringSubmatch(string(page), -1)
 	expect := func(mg resource.Managed, says string, conditions ...harness.Want) {
@@ -76,7 +76,7 @@ func TestTheManualOnboardsATeam(t *testing.T) {
 	var objects []*unstructured.Unstructured
 	for _, s := range snippets(e.Env) {
 		// No controller counts for a quota here, and the API server would wait for one.
-		if !strings.HasPrefix(s.place, "docs/onboarding.md") || s.GetKind() == "Namespace" || s.GetKind() == "ResourceQuota" {
+		if !strings.HasPrefix(s.place, "docs/guides/onboarding.md") || s.GetKind() == "Namespace" || s.GetKind() == "ResourceQuota" {
 			continue
 		}
 		manifest, err := s.MarshalJSON()

@@ -97,7 +97,7 @@ func TestEveryExampleAndManifestInTheManualApplies(t *testing.T) {
 			m.define(s)
 		}
 	}
-	for _, file := range []string{"examples/btp/serviceinstance.yaml", "docs/serviceinstance.md", "docs/canary.md"} {
+	for _, file := range []string{"examples/btp/serviceinstance.yaml", "docs/reference/serviceinstance.md", "docs/guides/canary.md"} {
 		if !slices.ContainsFunc(m.whole, func(s snippet) bool { return strings.HasPrefix(s.place, file) }) {
 			t.Errorf("no manifest was found in %s", file)
 		}

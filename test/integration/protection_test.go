@@ -117,7 +117,7 @@ func TestProtectionHoldsUpADeletion(t *testing.T) {
 	forSubjects(t, oneOfEachKind, func(s *subject) {
 		s.NeedGarbageCollection()
 		secret := s.publishedSecret()
-		runCommands(s.Env, pages.Commands(s, "protection.md", "Protect a resource"), s.asResource())
+		runCommands(s.Env, pages.Commands(s, "guides/protection.md", "Protect a resource"), s.asResource())
 		awaitOwners(s.Env, secret, 0)
 		s.running.AwaitReconciles(3, "app")
 		writes := len(s.running.Writes())
@@ -140,7 +140,7 @@ func TestProtectionHoldsUpADeletion(t *testing.T) {
 func TestLettingGoKeepsTheObjectAndTheSecret(t *testing.T) {
 	forSubjects(t, oneOfEachKind, func(s *subject) {
 		secret, name, manifests := s.publishedSecret(), meta.GetExternalName(s.mg), saveManifests(s.Env, s.mg)
-		runCommands(s.Env, pages.Commands(s, "protection.md", "Let go of a resource"), s.asResource())
+		runCommands(s.Env, pages.Commands(s, "guides/protection.md", "Let go of a resource"), s.asResource())
 		s.AwaitGone(s.mg)
 		s.Check(harness.Diff("the external resource exists", true, s.exists()))
 		awaitOwners(s.Env, secret, 0)
@@ -349,9 +349,9 @@ func TestProtectedResourcesOutliveTheirNamespace(t *testing.T) {
 	e.Await(i, held())
 	e.Await(b, held())
 	e.AwaitGone(unprotected)
-	e.Check(lacks("the table", runCommands(e.Env, pages.Commands(t, "deleted-namespace.md", "See what is held")), "holds up the deletion"))
+	e.Check(lacks("the table", runCommands(e.Env, pages.Commands(t, "operations/deleted-namespace.md", "See what is held")), "holds up the deletion"))
 
-	runCommands(e.Env, pages.Commands(t, "deleted-namespace.md", "Take it up again"), manifests)
+	runCommands(e.Env, pages.Commands(t, "operations/deleted-namespace.md", "Take it up again"), manifests)
 	e.Check(harness.Diff("the config's Secret is gone", true, kerrors.IsNotFound(e.Reload(e.credentials))))
 	e.Secret(e.credentials.Name, login)
 	e.AwaitSettled(i, b)

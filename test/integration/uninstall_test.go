@@ -159,7 +159,7 @@ func (e *estate) checkUninstalled() {
 func (e *estate) takeUpAgain() {
 	e.Helper()
 	e.Must(e.Install(freshCRDs(e.Env)...))
-	runCommands(e.Env, pages.Commands(e, "uninstall.md", "Take everything up again"), e.manifests)
+	runCommands(e.Env, pages.Commands(e, "operations/uninstall.md", "Take everything up again"), e.manifests)
 	e.AwaitSettled(e.resources...)
 	e.checkUnchanged(1)
 }
@@ -209,7 +209,7 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	t.Log("all are removed while the provider runs")
 	e.AwaitGone(e.crd("searchclusters"))
 	e.Annotate(profile, meta.AnnotationKeyReconciliationPaused, "true")
-	runCommands(e.Env, pages.Commands(t, "uninstall.md", "Uninstall")[:1])
+	runCommands(e.Env, pages.Commands(t, "operations/uninstall.md", "Uninstall")[:1])
 	e.checkUninstalled()
 	e.takeUpAgain()
 
@@ -242,7 +242,7 @@ func TestMovingToAnotherCluster(t *testing.T) {
 	target.Create(&v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: old.config.Name}, Spec: old.config.Spec})
 	target.Start()
 
-	output := runCommands(old.Env, pages.Commands(t, "moving.md", "Move"), old.manifests, "OLD="+old.Kubeconfig, "NEW="+target.Kubeconfig)
+	output := runCommands(old.Env, pages.Commands(t, "operations/moving.md", "Move"), old.manifests, "OLD="+old.Kubeconfig, "NEW="+target.Kubeconfig)
 	old.Check(harness.Diff("resources that are Ready in\n"+output, len(old.resources), strings.Count(output, "condition met")))
 	target.AwaitSettled(old.resources...)
 	old.checkUnchanged(0)

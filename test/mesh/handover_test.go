@@ -59,7 +59,7 @@ func (f *fixture) watchInjectors() func(name string) {
 	}
 }
 
-// TestHandoverFromNoRevision follows docs/canary.md, and goes back once on the way. Beside a real
+// TestHandoverFromNoRevision follows docs/guides/canary.md, and goes back once on the way. Beside a real
 // istiod, an early Service of the tag made two istiods fight over gateways, and pods that were
 // created while the default moved got no sidecar.
 func TestHandoverFromNoRevision(t *testing.T) {

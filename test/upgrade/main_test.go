@@ -1,7 +1,7 @@
 //go:build upgrade
 
 // Package upgrade checks today's build against each commit in releases.txt: what that
-// release stored is still read, and what it offered is still there. See docs/releases.md.
+// release stored is still read, and what it offered is still there. See docs/development/releases.md.
 package upgrade
 
 import (

@@ -93,7 +93,7 @@ func explain(d difference) string {
 }
 
 func TestRowsAreInTheManual(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(needs.Checkout(), "docs", "render.md"))
+	manual, err := os.ReadFile(filepath.Join(needs.Checkout(), "docs", "reference", "cli", "render.md"))
 	must(t, err)
 	_, table, _ := strings.Cut(string(manual), "## Differences from istioctl")
 	table, _, _ = strings.Cut(table, "\n## ")

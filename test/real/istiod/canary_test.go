@@ -34,7 +34,7 @@ func TestCanaryFromNoRevision(t *testing.T) {
 	testCanary(newFixture(t), oldMesh{spec: `{values: {revisionTags: [old]}}`, revision: "default", pin: "old"})
 }
 
-// testCanary follows docs/canary.md, and goes back once on the way.
+// testCanary follows docs/guides/canary.md, and goes back once on the way.
 func testCanary(f *fixture, from oldMesh) {
 	f.addNamespace("shop", injected())
 	edge := f.addNamespace("edge", map[string]string{labelRevision: from.pin})
