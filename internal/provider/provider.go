@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/gate"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
 	"github.com/go-logr/logr"
 	"github.com/pkg/errors"
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +16,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
@@ -27,16 +24,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
-	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/providerconfig"
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 	"github.com/providerappstack/provider-appstack/internal/mesh/release"
-	"github.com/providerappstack/provider-appstack/internal/search/target"
 )
 
 const (
@@ -151,59 +145,6 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
 	})
 	return mgr, errors.Wrap(err, "cannot create the controller manager")
-}
-
-// setupGated starts each controller once its CRDs are established, so that kinds
-// which Crossplane has left inactive keep no other from working.
-func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, managed []lifecycle.Registration, health providerconfig.Health, fail func(error)) error {
-	g := new(gate.Gate[schema.GroupVersionKind])
-	register := func(setup func() error, kinds ...schema.GroupVersionKind) {
-		g.Register(func() {
-			if err := setup(); err != nil {
-				fail(err)
-			}
-		}, append(kinds, providerconfig.Kinds()...)...)
-	}
-
-	options := env.Runtime
-	options.Gate, options.Groups = g, []string{v1alpha1.Group}
-	associations := providerconfig.DirectUsers{Kind: searchv1alpha1.AssociationKind, Find: target.UsersOfSecret}
-	register(func() error { return providerconfig.Setup(ctx, mgr, env.Runtime.Logger, env.Clock, associations) })
-	kinds := providerconfig.Kinds()
-	register(func() error { return providerconfig.SetupHealth(mgr, env, health) })
-	for _, kind := range managed {
-		gvk, err := kind.Install(mgr.GetScheme())
-		if err != nil {
-			return err
-		}
-		kinds = append(kinds, gvk)
-		options.Groups = append(options.Groups, gvk.Group)
-		register(func() error {
-			return errors.Wrapf(kind.Setup(ctx, mgr, env), "cannot start the %s controller", gvk.Kind)
-		}, gvk)
-	}
-	for _, relation := range relations() {
-		kinds, err := relation.Kinds(mgr.GetScheme())
-		if err != nil {
-			return err
-		}
-		register(func() error {
-			return errors.Wrapf(relation.Setup(ctx, mgr, env.Selector), "cannot start the controller that lists %s", relation.Field)
-		}, kinds...)
-	}
-	if err := env.Uninstaller.Setup(mgr, kinds); err != nil {
-		return errors.Wrap(err, "cannot start the uninstall controller")
-	}
-	return errors.Wrap(customresourcesgate.Setup(unelected{mgr}, options), "cannot start the CRD gate")
-}
-
-// unelected is a manager whose controllers run on a standby too.
-type unelected struct{ manager.Manager }
-
-func (m unelected) GetControllerOptions() ctrlconfig.Controller {
-	options := m.Manager.GetControllerOptions()
-	options.NeedLeaderElection = new(false)
-	return options
 }
 
 // addProbes makes a replica ready once it has read the CRDs, leader or not.

@@ -84,7 +84,7 @@ func (r *Reconciler[T, S]) newQueue(name string, limiter workqueue.TypedRateLimi
 // Warm fills the cache before the controllers start, so that a standby takes over at once.
 func Warm(ctx context.Context, mgr manager.Manager, objects ...client.Object) {
 	for _, obj := range objects {
-		// Discovery can lag a new CRD. The controller's own watch then tries until it works.
+		// If this fails, the controller's own watch tries until it works.
 		_, _ = mgr.GetCache().GetInformer(ctx, obj, cache.BlockUntilSynced(false))
 	}
 }
