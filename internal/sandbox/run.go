@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -89,7 +88,9 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		say(o.Out, "%v\n", err)
 	}
-	printHints(o.Out, c, sims, k)
+	if err := printHints(o.Out, c, sims, k.Kubectl); err != nil {
+		return err
+	}
 	<-running.Done()
 	return context.Cause(running)
 }
@@ -197,71 +198,6 @@ func awaitReady(ctx context.Context, c *Cluster, o Options) ([]state, error) {
 		case <-time.After(progressInterval):
 		}
 	}
-}
-
-func printHints(out io.Writer, c *Cluster, sims *simulators, k programs.Kubernetes) {
-	setUp := "export KUBECONFIG=" + quote(c.Kubeconfig)
-	if _, err := exec.LookPath("kubectl"); err != nil && k.Kubectl != "" {
-		setUp += " PATH=" + quote(filepath.Dir(k.Kubectl)) + `:"$PATH"`
-	}
-	say(out, `The sandbox is up. In another terminal, try:
-
-  %s
-  kubectl get managed -A
-  kubectl -n team-a describe fargateprofile apps
-  kubectl explain fargateprofile.spec.forProvider
-
-  # Replace a profile, and watch the new one become ACTIVE before the old one goes:
-  kubectl -n team-a patch fargateprofile batch --type merge -p '{"spec":{"forProvider":{"selectors":[{"namespace":"jobs"}]}}}'
-  kubectl -n team-a get fargateprofile batch -o wide --watch
-
-  # Rotate a binding, and see the old credential in its overlap:
-  kubectl -n team-a annotate servicebinding auth appstack.crossplane.io/rotate=1
-  kubectl -n team-a get servicebinding auth -o jsonpath='{.status.atProvider}'
-
-  # Use a search credential: its own indices answer, and another team's do not:
-  key() { kubectl -n team-a get secret shop-logs -o go-template="{{index .data \"$1\" | base64decode}}"; }
-  search() { curl --connect-to ::%s --cacert <(key ca.crt) -u "$(key username):$(key password)" "$(key url)/$1/_search"; }
-  search team-a.orders; search team-b.orders
-
-The provider's log is %s.`, setUp, sims.operators.Resolve("logs-es-http.platform.svc:9200"), filepath.Join(c.Dir, "provider.log"))
-	printCommandHints(out, c.Dir)
-	say(out, "\nTo see the mesh repaired: kubectl -n istio-system delete service istiod-stable; kubectl -n istio-system get services\n")
-	if !c.Collects {
-		say(out, "kube-controller-manager was not found, so deleted namespaces stay, and so do the Secrets and usages of deleted resources. The roles view, edit and admin grant nothing.")
-	}
-	say(out, "Ctrl-C stops everything and removes the data.")
-}
-
-// printCommandHints needs no checkout and no PATH, so it names this very program and writes its own file.
-func printCommandHints(out io.Writer, dir string) {
-	program, err := os.Executable()
-	if err != nil {
-		program = os.Args[0]
-	}
-	say(out, `
-Then, in that terminal, try the commands of appstack:
-  appstack() { %[1]s "$@"; }
-  # See the plans, write a ServiceInstance, check it, and see what applying it would do:
-  appstack catalog
-  appstack catalog destination -n team-a -o yaml > %[2]s
-  appstack validate -f %[2]s
-  appstack plan -f %[2]s
-  # See what is healthy, and which credentials exist:
-  appstack status -A
-  appstack credentials list -A
-  # Let go of a profile, and find it again:
-  kubectl -n team-a patch fargateprofile apps --type merge -p '{"spec":{"managementPolicies":["Observe"]}}'
-  kubectl -n team-a delete fargateprofile apps
-  appstack orphans --config default`, quote(program), quote(filepath.Join(dir, "destination.yaml")))
-}
-
-// quote makes a path one word for a shell.
-func quote(path string) string {
-	if !strings.ContainsAny(path, " '\"$&()*;<>?[]\\|#~!`") {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 func say(out io.Writer, format string, args ...any) {
