@@ -1,6 +1,7 @@
-# Keeps a tenant from deleting a consumer and keeping its credential, which nothing would be
-# left to revoke. A consumer is a ServiceBinding or an Association with a target in another
-# namespace. Needs Kubernetes 1.30.
+# Keeps credentials that cross namespaces revocable. The provider revokes a credential through
+# its ServiceBinding or Association. If that resource points to another namespace, this policy
+# stops a tenant from removing it while keeping the credential. See docs/concepts/tenancy.md.
+# Needs Kubernetes 1.30.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -18,12 +19,13 @@ spec:
       resources: [associations]
       operations: [CREATE, UPDATE]
   matchConditions:
-  # A Kibana of the same namespace can lead to an Elasticsearch of another.
+  # Every Kibana counts, because its Elasticsearch can be in another namespace.
   - name: guest
     expression: >-
       [object.spec.forProvider.?serviceInstanceRef, object.spec.forProvider.?targetRef].exists(ref, ref.hasValue() &&
         (ref.value()[?'namespace'].orValue(request.namespace) != request.namespace || ref.value().?kind.orValue('') == 'Kibana'))
-  # The provider, Crossplane and administrators may write a status. The role edit may not.
+  # A tenant is anyone who may not write the status. That exempts the provider, Crossplane
+  # and administrators.
   - name: tenant
     expression: >-
       !authorizer.group(request.resource.group).resource(request.resource.resource).subresource('status')
@@ -48,7 +50,8 @@ spec:
       !variables.policies.exists(p, p in ['Create', 'Update']) && !variables.former.exists(p, p in ['*', 'Delete'])
     message: a resource that can reach into another namespace needs Delete in managementPolicies, unless it has only ever observed; to pause it, use the annotation crossplane.io/paused
     reason: Forbidden
-  # The CRD's own rule goes by the status, which is written after the credential is issued.
+  # The CRD has a similar rule, but it depends on the status, which the provider writes only
+  # after it has issued the credential.
   - expression: >-
       !variables.finalized || object.spec.forProvider.?targetRef.kind.orValue('SearchCluster') == 'SearchCluster' ||
       object.spec.providerConfigRef == oldObject.spec.providerConfigRef

@@ -25,7 +25,7 @@ metadata:
   name: provider-appstack-protected-searchclusters
 spec:
   policyName: provider-appstack-protected-searchclusters
-  # Each SearchCluster of the namespace that is to be deleted.
+  # Checks each SearchCluster in the namespace that is being deleted.
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
   validationActions: [Deny]
 ---
@@ -53,6 +53,6 @@ metadata:
   name: provider-appstack-protected-controlplanes
 spec:
   policyName: provider-appstack-protected-controlplanes
-  # Each ControlPlane of the namespace that is to be deleted.
+  # Checks each ControlPlane in the namespace that is being deleted.
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
   validationActions: [Deny]

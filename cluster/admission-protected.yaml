@@ -1,5 +1,6 @@
 # Refuses to delete a resource that has the annotation appstack.crossplane.io/protected. Without
-# this the provider still keeps the external object, but a deletion cannot be taken back.
+# this policy the provider still keeps the external resource, but the resource stays in
+# Terminating, because Kubernetes cannot undo a deletion. See docs/guides/protection.md.
 # Needs Kubernetes 1.30.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -18,10 +19,11 @@ spec:
     expression: >-
       !(oldObject.metadata.?annotations[?'appstack.crossplane.io/protected'].orValue('false').trim().lowerAscii() in ['false', 'no', 'off', '0'])
   variables:
-  # Empty policies only pause a resource.
+  # Without Delete, the external resource stays. An empty list does not count: it means paused.
   - name: lettingGo
     expression: size(oldObject.spec.managementPolicies) > 0 && !oldObject.spec.managementPolicies.exists(p, p in ['*', 'Delete'])
-  # A refusal would not save the namespace, and would keep the resource from saying what holds it.
+  # Refusing cannot save a namespace that is being deleted. Allowing the deletion lets the
+  # resource report that its protection holds up the namespace.
   - name: namespaceDeleted
     expression: has(namespaceObject.metadata.deletionTimestamp)
   validations:

@@ -1,5 +1,5 @@
 # Lets the provider ask whether a resource may use one in another namespace.
-# Without it, such references are reported and nothing is created for them.
+# Without it, such a resource reports an error, and the provider creates nothing for it.
 # Change the subject if the provider's ServiceAccount differs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -9,7 +9,7 @@ rules:
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]
-# To tell a consumer that its target's namespace is being deleted.
+# To report on a resource that the namespace it points to is being deleted.
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get]

@@ -13,7 +13,7 @@ rules:
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [get]
-# The policy Wait needs no patch.
+# Only consumers.policy: Restart needs patch.
 - apiGroups: [apps, argoproj.io]
   resources: [deployments, statefulsets, daemonsets, rollouts]
   verbs: [get, patch]
@@ -31,7 +31,8 @@ subjects:
   namespace: crossplane-system
   name: provider-appstack
 ---
-# Lets a controller of servicebinding.io, if there is one, find their Secrets.
+# Lets a servicebinding.io controller, if you run one, find the Secrets of
+# ServiceBindings and Associations.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

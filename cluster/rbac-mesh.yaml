@@ -1,7 +1,8 @@
 # Lets ControlPlanes install Istio in the provider's own cluster. These rights amount
-# to cluster-admin, since Istio's charts hold ClusterRoles and webhooks; only a config's
-# trustedNamespaces can put them to use. For another cluster, give these rules to the
-# kubeconfig's user. Change the subject if the provider's ServiceAccount differs.
+# to cluster-admin, because Istio's charts contain ClusterRoles and webhooks. Only
+# ControlPlanes in a ClusterProviderConfig's trustedNamespaces can use them.
+# For another cluster, give these rules to the kubeconfig's user.
+# Change the subject if the provider's ServiceAccount differs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -31,14 +32,14 @@ rules:
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
-# istiod's roles grant what the provider does not have itself.
+# bind and escalate are needed because istiod's roles grant rights that the provider lacks.
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles, roles]
   verbs: [get, list, watch, create, patch, delete, bind, escalate]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterrolebindings, rolebindings]
   verbs: [get, list, watch, create, patch, delete]
-# CRDs and namespaces are never deleted.
+# The provider never deletes CRDs or namespaces.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch, create, patch]

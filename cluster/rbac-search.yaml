@@ -1,7 +1,7 @@
 # Lets SearchClusters and Associations work in the provider's own cluster. For
 # another cluster, give these rules to the kubeconfig's user, with get, list and
-# watch on Secrets (and delete, for client certificates); a Role in each
-# namespace will do. Change the subject if the provider's ServiceAccount differs.
+# watch on Secrets (and delete, for client certificates). A Role in each
+# namespace is enough. Change the subject if the provider's ServiceAccount differs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -22,7 +22,7 @@ rules:
   - packageregistry.k8s.elastic.co
   resources: [kibanas, apmservers, agents, enterprisesearches, elasticmapsservers, packageregistries]
   verbs: [get, list, watch]
-# To count OpenShift's nodes.
+# To count the Elasticsearch nodes that OpenShift's operator runs.
 - apiGroups: [apps]
   resources: [deployments, statefulsets]
   verbs: [list, watch]

@@ -1,5 +1,5 @@
-# Adds the provider's kinds to Kubernetes' own roles view, edit and admin. No tenant may
-# write a status, by which the provider reviews access.
+# Adds the provider's kinds to Kubernetes' own roles view, edit and admin. None of them
+# may write a status, because the provider relies on the status when it reviews access.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -28,7 +28,8 @@ rules:
   resources: [providerconfigs]
   verbs: [create, update, patch, delete, deletecollection]
 ---
-# Kubernetes lets a namespace's admin grant only the verbs that they hold.
+# Lets a namespace's admin share its instances and search clusters with other namespaces.
+# Kubernetes lets them grant only the verbs that they hold themselves.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

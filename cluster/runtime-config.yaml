@@ -1,11 +1,12 @@
-# How the provider's pod runs. Apply it before installing the package, and name it there
-# with --runtime-config. Flags are set here too, as variables of the environment.
+# Configures the provider's pod. Apply this file first, and then install the package with
+# --runtime-config provider-appstack. Set the provider's flags in env below; see
+# docs/operations/configure.md.
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
 metadata:
   name: provider-appstack
 spec:
-  # Crossplane would name it after each revision, and the rbac-* files could not bind it.
+  # The rbac-* files need a fixed name. By default, it changes with each package revision.
   serviceAccountTemplate:
     metadata:
       name: provider-appstack
@@ -22,7 +23,7 @@ spec:
           containers:
           - name: package-runtime
             env:
-            # In an upgrade, the old pod and the new one overlap.
+            # During an upgrade, the old pod and the new one run at the same time.
             - {name: LEADER_ELECTION, value: "true"}
             - name: GOMEMLIMIT
               valueFrom:
@@ -46,8 +47,8 @@ spec:
               readOnlyRootFilesystem: true
               capabilities: {drop: [ALL]}
 ---
-# In an upgrade Crossplane takes the old pod's rights before it has given up its lease,
-# and the new one would wait a minute for that to expire.
+# Lets the old pod release its lease during an upgrade. Crossplane removes that pod's other
+# rights first, so without this Role the new pod waits a minute for the lease to expire.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -51,11 +51,19 @@ func TestMetricsRemain(t *testing.T) {
 
 func documentedMetrics(t *testing.T, b build) sets.Set[string] {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(b.dir, "docs", "operations.md"))
+	page, err := os.ReadFile(filepath.Join(b.dir, "docs", "operations", "monitoring.md"))
+	if os.IsNotExist(err) {
+		// Release f9a8603 lists its metrics here.
+		page, err = os.ReadFile(filepath.Join(b.dir, "docs", "operations.md"))
+	}
 	must(t, err)
+	matches := ownMetric.FindAllStringSubmatch(string(page), -1)
+	if len(matches) == 0 {
+		t.Fatalf("the manual in %s names no metric", b.dir)
+	}
 	// This gauge appears only after --poll-state-metric, so it has to be waited for.
 	names := sets.New("crossplane_managed_resource_exists")
-	for _, match := range ownMetric.FindAllStringSubmatch(string(page), -1) {
+	for _, match := range matches {
 		names.Insert(match[1])
 	}
 	return names
