@@ -20,7 +20,7 @@ import (
 )
 
 // churn makes and deletes resources in rounds, under one provider, and reads its live heap after each.
-func (b *bench) churn(ctx context.Context, w workload) error {
+func (b *bench) churn(ctx context.Context, w timedWorkload) error {
 	return b.withStage(ctx, w, func(s *stage) error {
 		w.take(latency)
 		s.watchesHeap = true

@@ -30,13 +30,13 @@ func (b *bench) shortOperations(ctx context.Context) error {
 			for i := range tries {
 				// The times differ, so that operations end at different points between two polls.
 				w.take(operationTime + time.Duration(i)*70*time.Millisecond)
-				late, err := s.lateness(ctx, i)
+				late, err := s.lateness(ctx, w, i)
 				if err != nil {
 					return err
 				}
 				slowest = max(slowest, late)
 			}
-			b.atMost(fmt.Sprintf("%s: from finished outside to Ready, slowest of %d", w, tries), slowest.Seconds(), 1, "s")
+			b.atMost(fmt.Sprintf("%s: from the end of the operation to Ready, slowest of %d", w, tries), slowest.Seconds(), 1, "s")
 			return nil
 		})
 		if err != nil {
@@ -47,15 +47,15 @@ func (b *bench) shortOperations(ctx context.Context) error {
 }
 
 // lateness creates resource i, and returns how long after its external object it was Ready.
-func (s *stage) lateness(ctx context.Context, i int) (time.Duration, error) {
-	if err := s.create(ctx, i, i+1, s.workload.resource); err != nil {
+func (s *stage) lateness(ctx context.Context, w timedWorkload, i int) (time.Duration, error) {
+	if err := s.create(ctx, i, i+1, w.resource); err != nil {
 		return 0, err
 	}
 	if err := s.awaitReady(ctx, i+1); err != nil {
 		return 0, err
 	}
 	at, externalName := s.readiness.of(nameOf(i))
-	return at.Sub(s.workload.finished(i, externalName)), nil
+	return at.Sub(w.finished(i, externalName)), nil
 }
 
 // longOperation finds the longest time between two calls while a profile is being made.
@@ -78,15 +78,15 @@ func (b *bench) longOperation(ctx context.Context) error {
 		})
 		if err == nil {
 			b.atMost(fmt.Sprintf("profiles: longest time between polls in %s", longOperationTime), longest.Round(100*time.Millisecond).Seconds(), 15, "s")
-			b.withoutTarget(fmt.Sprintf("profiles: outside calls in %s", longOperationTime), float64(calls), "")
+			b.withoutTarget(fmt.Sprintf("profiles: external calls in %s", longOperationTime), float64(calls), "")
 		}
 		return err
 	})
 }
 
 // edit changes resource i, and returns how long that took to reach the external system.
-func (s *stage) edit(ctx context.Context, i int) (time.Duration, error) {
-	arrived, err := s.beginEdit(ctx, i)
+func (s *stage) edit(ctx context.Context, w timedWorkload, i int) (time.Duration, error) {
+	arrived, err := s.beginEdit(ctx, w, i)
 	if err != nil {
 		return 0, err
 	}
@@ -96,19 +96,19 @@ func (s *stage) edit(ctx context.Context, i int) (time.Duration, error) {
 }
 
 // beginEdit changes resource i, and returns a function that waits for that to reach the external system.
-func (s *stage) beginEdit(ctx context.Context, i int) (func() error, error) {
+func (s *stage) beginEdit(ctx context.Context, w timedWorkload, i int) (func() error, error) {
 	value := fmt.Sprint(time.Now().UnixNano())
 	_, externalName := s.readiness.of(nameOf(i))
-	err := s.Client.Patch(ctx, s.workload.resource(i), client.RawPatch(types.MergePatchType, []byte(s.workload.edit(value))))
+	err := s.Client.Patch(ctx, w.resource(i), client.RawPatch(types.MergePatchType, []byte(w.edit(value))))
 	return func() error {
-		return until(ctx, "an edit", func() bool { return s.workload.edited(i, externalName, value) })
+		return until(ctx, "an edit", func() bool { return w.edited(i, externalName, value) })
 	}, err
 }
 
 // slowestEdit edits resources that are spread over the first n, from the last down.
-func (s *stage) slowestEdit(ctx context.Context, n int) (slowest time.Duration, err error) {
+func (s *stage) slowestEdit(ctx context.Context, w timedWorkload, n int) (slowest time.Duration, err error) {
 	for try := range tries {
-		took, err := s.edit(ctx, n-1-try*n/tries)
+		took, err := s.edit(ctx, w, n-1-try*n/tries)
 		if err != nil {
 			return 0, err
 		}
@@ -120,7 +120,8 @@ func (s *stage) slowestEdit(ctx context.Context, n int) (slowest time.Duration, 
 // failover stops each leader in turn, and times an edit that only the next can carry out.
 func (b *bench) failover(ctx context.Context) error {
 	const handovers = 5
-	return b.withStage(ctx, newBindings(), func(s *stage) error {
+	w := newBindings()
+	return b.withStage(ctx, w, func(s *stage) error {
 		if err := s.populate(ctx, b.Size); err != nil {
 			return err
 		}
@@ -143,7 +144,7 @@ func (b *bench) failover(ctx context.Context) error {
 			}
 			stopped := time.Now()
 			leader.Stop(syscall.SIGTERM)
-			if _, err := s.edit(ctx, b.Size-1-try); err != nil {
+			if _, err := s.edit(ctx, w, b.Size-1-try); err != nil {
 				return err
 			}
 			leader, slowest = standby, max(slowest, time.Since(stopped))

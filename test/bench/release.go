@@ -21,7 +21,7 @@ func (b *bench) besideRelease(ctx context.Context) error {
 	if err := os.Symlink(filepath.Join(b.Release, "bin", ours), filepath.Join(b.bin, released)); err != nil {
 		return err
 	}
-	for _, w := range []workload{newProfiles(), newBindings()} {
+	for _, w := range workloads() {
 		// Installing a CRD changes it, so each run loads its own.
 		crds, err := sandbox.LoadCRDs(os.DirFS(filepath.Join(b.Release, "package", "crds")))
 		if err != nil {

@@ -69,7 +69,7 @@ func figure(value float64, unit string) string {
 
 // print writes Markdown tables that also line up in a terminal.
 func (b *bench) print(out io.Writer) {
-	speed := [][]string{{"Run", "To Ready", "API writes each", "Outside calls each", "API writes a minute at rest", "Calls a minute at rest", "Peak memory"}}
+	speed := [][]string{{"Run", "To Ready", "API writes each", "External calls each", "API writes a minute at rest", "Calls a minute at rest", "Peak memory"}}
 	cpu := [][]string{{"Run", "Cores busy", "Provider", "API server", "etcd", "Simulators and benchmark", "Provider's cores at rest"}}
 	writes := [][]string{{"Run", "API writes each"}}
 	for _, r := range b.runs {

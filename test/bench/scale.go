@@ -17,19 +17,19 @@ func (b *bench) scale(ctx context.Context) error {
 				return err
 			}
 			if small := b.find(w.String()); small != nil {
-				b.atMost(r.name+": time over that of a tenth", r.took().Seconds()/small.took().Seconds(), 12, "times")
+				b.atMost(r.name+": time over that of a tenth", r.took().Seconds()/small.took().Seconds(), 11, "times")
 				b.atMost(r.name+": memory over that of a tenth", r.peak/small.readyPeak, 12, "times")
 			}
 			b.atLeast(r.name+": events each", r.each(r.busy.writes["POST events"]), 1, "")
 			if b.Rest > 0 {
 				b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
 			}
-			slowest, err := s.slowestEdit(ctx, n)
+			slowest, err := s.slowestEdit(ctx, w, n)
 			if err != nil {
 				return err
 			}
 			b.atMost(fmt.Sprintf("%s: an edit, slowest of %d", r.name, tries), slowest.Seconds(), 1, "s")
-			return s.restart(ctx, p, r)
+			return s.restart(ctx, w, p, r)
 		})
 		if err != nil {
 			return err
@@ -39,10 +39,10 @@ func (b *bench) scale(ctx context.Context) error {
 }
 
 // restart times an edit made while no provider runs, and those that follow it at once.
-func (s *stage) restart(ctx context.Context, p *program, r *run) error {
+func (s *stage) restart(ctx context.Context, w timedWorkload, p *program, r *run) error {
 	n := len(r.ready)
 	p.Stop(syscall.SIGTERM)
-	arrived, err := s.beginEdit(ctx, n/2+1)
+	arrived, err := s.beginEdit(ctx, w, n/2+1)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *stage) restart(ctx context.Context, p *program, r *run) error {
 		return err
 	}
 	s.bench.withoutTarget(r.name+": from a restart to the first edit done", time.Since(p.started).Seconds(), "s")
-	slowest, err := s.slowestEdit(ctx, n)
+	slowest, err := s.slowestEdit(ctx, w, n)
 	if err != nil {
 		return err
 	}

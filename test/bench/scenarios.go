@@ -25,8 +25,12 @@ type scenario struct {
 // scenarios are in order: a later one compares itself with the earlier ones that ran.
 func scenarios() []scenario {
 	return []scenario{
-		{"profiles", func(b *bench, ctx context.Context) error { return b.plain(ctx, newProfiles(), 8) }},
-		{"bindings", func(b *bench, ctx context.Context) error { return b.plain(ctx, newBindings(), 2.5) }},
+		{"profiles", func(b *bench, ctx context.Context) error {
+			return b.plain(ctx, newProfiles(), budget{writes: 4, calls: 8})
+		}},
+		{"bindings", func(b *bench, ctx context.Context) error {
+			return b.plain(ctx, newBindings(), budget{writes: 5, calls: 2.5})
+		}},
 		{"release", (*bench).besideRelease},
 		{"limits", (*bench).rateLimited},
 		{"revocation", (*bench).revocation},
@@ -52,13 +56,16 @@ func scenarios() []scenario {
 	}
 }
 
-func workloads() []workload { return []workload{newProfiles(), newBindings()} }
+func workloads() []timedWorkload { return []timedWorkload{newProfiles(), newBindings()} }
 
-func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
+// A budget is the most that one resource should cost.
+type budget struct{ writes, calls float64 }
+
+func (b *bench) plain(ctx context.Context, w workload, each budget) error {
 	return b.withStage(ctx, w, func(s *stage) error {
-		_, lists := w.(*bindings)
+		_, isBindings := w.(*bindings)
 		rest := b.Rest
-		if lists {
+		if isBindings {
 			// Lists come in bursts a poll apart, so their rate needs a longer look.
 			rest *= 2
 		}
@@ -66,14 +73,17 @@ func (b *bench) plain(ctx context.Context, w workload, maxCalls float64) error {
 		if err != nil {
 			return err
 		}
-		b.atMost(r.name+": API writes each", r.each(sum(r.busy.writes)), 10, "")
-		b.atMost(r.name+": outside calls each", r.each(float64(r.busy.calls)), maxCalls, "")
-		b.atMost(r.name+": peak memory", r.peak, 100, "MiB")
+		b.atMost(r.name+": API writes each", r.each(sum(r.busy.writes)), each.writes, "")
+		b.atMost(r.name+": external calls each", r.each(float64(r.busy.calls)), each.calls, "")
+		b.atMost(r.name+": peak memory", r.peak, 90, "MiB")
+		if !isBindings {
+			b.atMost(r.name+": time over the floor", r.took().Seconds()/(perCluster*operationTime).Seconds(), 1.2, "times")
+		}
 		if b.Rest == 0 {
 			return nil
 		}
 		b.atMost(r.name+": API writes at rest", sum(r.rest.writes), 0, "")
-		if lists {
+		if isBindings {
 			b.atMost(r.name+": calls a minute at rest, per 1,000", 1000*r.each(float64(r.rest.calls))/r.restFor.Minutes(), 10, "")
 		}
 		return nil

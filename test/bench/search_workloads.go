@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"syscall"
-	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -21,14 +20,6 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 )
-
-// bulkOnly completes a workload whose single operations and edits no scenario times.
-type bulkOnly struct{}
-
-func (bulkOnly) take(time.Duration)              {}
-func (bulkOnly) finished(int, string) time.Time  { return time.Time{} }
-func (bulkOnly) edit(string) string              { return "{}" }
-func (bulkOnly) edited(int, string, string) bool { return false }
 
 // startOperators installs the simulated search operators, and a default config that may use them.
 func (s *stage) startOperators(ctx context.Context) (*operatorsim.Operators, error) {
@@ -65,8 +56,6 @@ func newSearchCluster(i int, operator searchv1alpha1.Operator, version string) *
 
 // searchClusters are SearchClusters under ECK. Their external system is the API server, so their wire carries nothing.
 type searchClusters struct {
-	bulkOnly
-
 	unused sim.Wire
 }
 
@@ -94,8 +83,6 @@ const (
 
 // associations are Associations of one SearchCluster, each with a user, a role and a Secret.
 type associations struct {
-	bulkOnly
-
 	engine   searchsim.Flavor
 	operator searchv1alpha1.Operator
 	version  string

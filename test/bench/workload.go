@@ -40,6 +40,11 @@ type workload interface {
 	wire() *sim.Wire
 	// creates matches the calls that make an external object.
 	creates() sim.Call
+}
+
+// A timedWorkload also lets a scenario time single operations and edits.
+type timedWorkload interface {
+	workload
 	// take sets how long the external system takes to make the next object.
 	take(d time.Duration)
 	// finished returns when the external system was done making an object.
@@ -81,7 +86,7 @@ const (
 	region  = "eu-west-1"
 )
 
-func newProfiles() workload { return &profiles{operationTime: operationTime} }
+func newProfiles() timedWorkload { return &profiles{operationTime: operationTime} }
 
 func (*profiles) String() string    { return "profiles" }
 func (*profiles) creates() sim.Call { return sim.Call{Op: "CreateFargateProfile"} }
@@ -151,7 +156,7 @@ type bindings struct {
 
 const instanceName = "database"
 
-func newBindings() workload { return &bindings{} }
+func newBindings() timedWorkload { return &bindings{} }
 
 func (*bindings) String() string    { return "bindings" }
 func (*bindings) creates() sim.Call { return sim.Call{Op: "Create", Scope: smsim.Bindings} }
