@@ -2,43 +2,46 @@ package v1alpha1
 
 // AWS says how to reach AWS.
 type AWS struct {
-	// Credentials are the identity that the provider starts from.
+	// The identity with which the provider logs in to AWS.
 	Credentials AWSCredentials `json:"credentials"`
 
-	// AssumeRoleChain lists roles to assume in order, each with the one before it.
+	// Roles to assume after logging in. The provider assumes them in order, each with the one before
+	// it, and calls EKS with the last.
 	// +optional
 	// +kubebuilder:validation:MaxItems=8
 	AssumeRoleChain []AssumeRole `json:"assumeRoleChain,omitempty"`
 
-	// Endpoint replaces AWS's own address for every call, STS included.
+	// An address to use in place of AWS's own for every call, including those to STS.
 	// +optional
 	Endpoint *AWSEndpoint `json:"endpoint,omitempty"`
 
-	// DefaultTags are put on every object. A resource's own tag of the same key wins.
+	// Tags to put on every Fargate profile that uses this config. A resource's own tag with the same
+	// key wins.
 	// +optional
 	DefaultTags AWSTags `json:"defaultTags,omitempty"`
 
-	// CheckRegion is the region in which STS is asked whether the credentials work. The
-	// default is that of a profile under this config, or else one that fits the partition.
+	// The region in which the provider asks STS whether the credentials work. The default is the
+	// region of a profile that uses this config, or else one in the roles' partition.
 	// +optional
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^[a-z]+(-[a-z]+)+-[0-9]+$`
 	CheckRegion string `json:"checkRegion,omitempty"`
 
-	// AllowedClusters are those that a profile may belong to, as <region>/<cluster>.
-	// Omitted, all are; an empty list allows none.
+	// The EKS clusters that a FargateProfile may belong to, as <region>/<cluster>. The default allows
+	// all, and an empty list allows none. A profile that already runs in another cluster stays, with a
+	// warning.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	AllowedClusters []NamePattern `json:"allowedClusters,omitzero"`
 
-	// AllowedRoles are the pod execution roles that a profile may have. Omitted, all
-	// are; an empty list allows none.
+	// The pod execution roles that a FargateProfile may have. The default allows all, and an empty
+	// list allows none. A profile that already has another role keeps it, with a warning.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	AllowedRoles []RolePattern `json:"allowedRoles,omitzero"`
 
-	// Selectors is OwnNamespace if a profile may select only the pods of its own
-	// namespace. The default is Any.
+	// Which pods a FargateProfile may select. Any, the default, allows all namespaces. OwnNamespace
+	// allows only the resource's own namespace.
 	// +optional
 	Selectors SelectorScope `json:"selectors,omitempty"`
 }
@@ -47,39 +50,40 @@ type AWS struct {
 // +kubebuilder:validation:XValidation:rule="self.source == 'Secret' ? self.?secretRef.key.hasValue() : !has(self.secretRef)",message="source Secret needs secretRef with a key, and no other source takes secretRef"
 // +kubebuilder:validation:XValidation:rule="(self.source == 'WebIdentity') == has(self.webIdentity)",message="source WebIdentity needs webIdentity, and no other source takes it"
 type AWSCredentials struct {
-	// Source is Secret for access keys, InjectedIdentity for the provider's own
-	// identity (IRSA or Pod Identity), or WebIdentity to exchange an OIDC token.
+	// Where the credentials come from. Secret reads access keys. InjectedIdentity is the provider's
+	// own identity, from IRSA or Pod Identity, which only a ClusterProviderConfig may use. WebIdentity
+	// exchanges an OIDC token for a role.
 	// +kubebuilder:validation:Enum=Secret;InjectedIdentity;WebIdentity
 	Source CredentialsSource `json:"source"`
 
-	// SecretRef names the access keys: an AWS credentials file, lines that set the
-	// AWS_* variables, or the JSON that the AWS CLI prints.
+	// The Secret and key that hold the access keys, for the source Secret. The value can be an AWS
+	// credentials file, lines that set the AWS variables, the AWS CLI's JSON or the console's CSV.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 
-	// Profile is the section to read from a credentials file. Omitted, it is
-	// default, or else the only section that holds keys.
+	// The section to read from a credentials file. The default is the section named default, or else
+	// the only one that holds keys.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Profile string `json:"profile,omitempty"`
 
-	// WebIdentity names the role and the token for the source WebIdentity.
+	// The role and the token, for the source WebIdentity.
 	// +optional
 	WebIdentity *WebIdentity `json:"webIdentity,omitempty"`
 }
 
 // WebIdentity exchanges an OIDC token for a role.
 type WebIdentity struct {
-	// RoleARN is the role to assume.
+	// The ARN of the role to assume with the token.
 	RoleARN RoleARN `json:"roleARN"`
 
-	// RoleSessionName appears in CloudTrail. The default is provider-appstack.
+	// The name of the session, as CloudTrail shows it. The default is provider-appstack.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[\w+=,.@-]{2,64}$`
 	RoleSessionName string `json:"roleSessionName,omitempty"`
 
-	// TokenConfig locates the token. Omitted, it is the file that the provider's
-	// AWS_WEB_IDENTITY_TOKEN_FILE names.
+	// Where the OIDC token is. The default is the file that AWS_WEB_IDENTITY_TOKEN_FILE names in the
+	// provider's pod. A ProviderConfig must name a Secret.
 	// +optional
 	TokenConfig *TokenConfig `json:"tokenConfig,omitempty"`
 }
@@ -87,42 +91,42 @@ type WebIdentity struct {
 // TokenConfig locates an OIDC token.
 // +kubebuilder:validation:XValidation:rule="self.source == 'Secret' ? self.?secretRef.key.hasValue() && !has(self.fs) : has(self.fs) && !has(self.secretRef)",message="source Secret takes secretRef with a key, and source Filesystem takes fs"
 type TokenConfig struct {
-	// Source is Secret, or Filesystem for a file in the provider's pod.
+	// Where the token comes from: Secret, or Filesystem for a file in the provider's pod.
 	// +kubebuilder:validation:Enum=Secret;Filesystem
 	Source CredentialsSource `json:"source"`
 
-	// SecretRef names the token.
+	// The Secret and key that hold the token, for the source Secret.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 
-	// Fs names the token's file.
+	// The file that holds the token, for the source Filesystem.
 	// +optional
 	Fs *File `json:"fs,omitempty"`
 }
 
 // A File is a file in the provider's pod.
 type File struct {
-	// Path of the file.
+	// The path of the file in the provider's pod.
 	// +kubebuilder:validation:MinLength=1
 	Path string `json:"path"`
 }
 
-// AssumeRole is one hop of a role chain.
+// AssumeRole is one role of the chain.
 type AssumeRole struct {
-	// RoleARN is the role to assume.
+	// The ARN of the role to assume.
 	RoleARN RoleARN `json:"roleARN"`
 
-	// ExternalID is sent when the role's trust policy demands one.
+	// The external ID to send, if the role's trust policy demands one.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1224
 	ExternalID string `json:"externalID,omitempty"`
 
-	// Tags are session tags. They need the permission sts:TagSession.
+	// Tags for the role's session. They need the permission sts:TagSession.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
 	Tags []SessionTag `json:"tags,omitempty"`
 
-	// TransitiveTagKeys are the session tags that pass on to later hops.
+	// The keys of the session tags that pass on to later roles of the chain.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
 	TransitiveTagKeys []string `json:"transitiveTagKeys,omitempty"`
@@ -130,16 +134,16 @@ type AssumeRole struct {
 
 // A SessionTag is a tag on an assumed role's session.
 type SessionTag struct {
-	// Key of the tag.
+	// The key of the tag.
 	Key string `json:"key"`
 
-	// Value of the tag.
+	// The value of the tag.
 	Value string `json:"value"`
 }
 
 // AWSEndpoint is an address that replaces AWS's own.
 type AWSEndpoint struct {
-	// URL of the endpoint, such as http://127.0.0.1:4566.
+	// The http or https URL of the endpoint, such as http://127.0.0.1:4566.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/?#@ ]+(/[^?# ]*)?$')",message="must be an http or https URL with no user, query or fragment"
 	URL string `json:"url"`

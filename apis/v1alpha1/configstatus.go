@@ -9,22 +9,22 @@ import (
 type ProviderConfigStatus struct {
 	xpv2.ProviderConfigStatus `json:",inline"`
 
-	// ObservedGeneration is the generation that was checked.
+	// The metadata.generation that the provider last checked.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// AWS is the result of checking that section.
+	// The result of logging in with spec.aws.
 	AWS *SectionStatus `json:"aws,omitempty"`
 
-	// ServiceManager is the result of checking that section.
+	// The result of logging in with spec.serviceManager.
 	ServiceManager *SectionStatus `json:"serviceManager,omitempty"`
 
-	// Kubernetes is the result of checking that section.
+	// The result of logging in with spec.kubernetes.
 	Kubernetes *SectionStatus `json:"kubernetes,omitempty"`
 
-	// Failing names the sections that fail, each with its Secret.
+	// The sections whose login fails, each with its Secret.
 	Failing string `json:"failing,omitempty"`
 
-	// Expires is when the first of the sections' credentials expires.
+	// The earliest time at which the credentials of any section expire.
 	Expires *metav1.Time `json:"expires,omitempty"`
 }
 
@@ -41,19 +41,20 @@ const (
 
 // SectionStatus is the result of logging in with one section of a config.
 type SectionStatus struct {
-	// State is Ready, Checking, Invalid if a person must act, or Unreachable if the
-	// external system gives no verdict.
+	// Ready if the login works, or Checking until the first check ends. Invalid means that you must
+	// correct the Secret or the credentials. Unreachable means that the external system does not
+	// answer, fails or throttles.
 	State SectionState `json:"state,omitempty"`
 
-	// Message says what fails.
+	// Why the login fails.
 	Message string `json:"message,omitempty"`
 
-	// Secret holds the credentials, as <namespace>/<name>.
+	// The Secret that holds the credentials, as <namespace>/<name>.
 	Secret string `json:"secret,omitempty"`
 
-	// Identity is whom the provider is logged in as.
+	// The user, role or client that the provider is logged in as.
 	Identity string `json:"identity,omitempty"`
 
-	// Expires is when the credentials in the Secret expire, if they say so.
+	// When the credentials in the Secret expire, if they state an end.
 	Expires *metav1.Time `json:"expires,omitempty"`
 }

@@ -5,20 +5,20 @@ const MaxConsumers = 20
 
 // Consumers are the resources that hold a credential on another.
 type Consumers struct {
-	// Count is how many there are.
+	// The number of resources that hold a credential, in all namespaces.
 	Count int32 `json:"count"`
 
-	// First are the first 20 of them, by namespace and name.
+	// The first 20 of those resources, ordered by namespace and name.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=20
 	First []Consumer `json:"first"`
 }
 
-// A Consumer is a resource that holds a credential on another.
+// A Consumer is a ServiceBinding or an Association that holds a credential on this resource.
 type Consumer struct {
-	// Namespace of the resource.
+	// The namespace of the resource.
 	Namespace string `json:"namespace"`
 
-	// Name of the resource.
+	// The name of the resource.
 	Name string `json:"name"`
 }

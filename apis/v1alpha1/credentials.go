@@ -13,19 +13,20 @@ const (
 
 // A SecretRef names a Secret, and usually one of its keys.
 type SecretRef struct {
-	// Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
-	// a ProviderConfig, which reads its own namespace.
+	// The namespace of the Secret. It is required in a ClusterProviderConfig. Leave it out in a
+	// ProviderConfig, which reads only its own namespace.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace,omitempty"`
 
-	// Name of the Secret.
+	// The name of the Secret.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Key within the Secret.
+	// The key of the Secret that holds the value. It is required, except for Service Manager's
+	// credentials.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
@@ -34,17 +35,18 @@ type SecretRef struct {
 
 // ServiceManager says how to reach SAP BTP's Service Manager.
 type ServiceManager struct {
-	// Credentials of a Service Manager OAuth client.
+	// The OAuth client with which the provider logs in to Service Manager.
 	Credentials ServiceManagerCredentials `json:"credentials"`
 
-	// ClusterID is sent as the label _clusterid, which credentials made for SAP's
-	// operator require. The default is the ownerID.
+	// The value of the label _clusterid on instances and bindings. Credentials that were made for
+	// SAP's operator require that label. The default is the ownerID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	ClusterID string `json:"clusterID,omitempty"`
 
-	// AllowedPlans are those that an instance may have, as <offering>/<plan>. Omitted,
-	// all are; an empty list allows none.
+	// The plans that a ServiceInstance may have, as <offering>/<plan>, such as xsuaa/application. The
+	// default allows all, and an empty list allows none. An instance that already runs another plan
+	// keeps it, with a warning.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	AllowedPlans *[]NamePattern `json:"allowedPlans,omitempty"`
@@ -52,38 +54,40 @@ type ServiceManager struct {
 
 // ServiceManagerCredentials locate a Service Manager OAuth client.
 type ServiceManagerCredentials struct {
-	// Source of the credentials.
+	// Where the credentials come from. The only source is Secret.
 	// +kubebuilder:validation:Enum=Secret
 	Source CredentialsSource `json:"source"`
 
-	// SecretRef names a Secret with one key per field, in the spelling of SAP's
-	// operator or of SAP itself; or, with key, one JSON service key.
+	// The Secret that holds the credentials. It can have one key for each field, such as clientid and
+	// sm_url, or one JSON service key. Set key if the service key is one of several keys.
 	SecretRef SecretRef `json:"secretRef"`
 }
 
 // Kubernetes says how to reach a Kubernetes cluster.
 type Kubernetes struct {
-	// Credentials for the cluster.
+	// The cluster, and the identity with which the provider acts in it.
 	Credentials KubernetesCredentials `json:"credentials"`
 }
 
 // KubernetesCredentials locate a cluster and an identity in it.
 // +kubebuilder:validation:XValidation:rule="self.source == 'Secret' ? self.?secretRef.key.hasValue() : !has(self.secretRef)",message="source Secret needs secretRef with a key, and no other source takes secretRef"
 type KubernetesCredentials struct {
-	// Source is InjectedIdentity for the provider's own cluster and identity, or
-	// Secret for a kubeconfig.
+	// Where the credentials come from. InjectedIdentity is the provider's own cluster and
+	// ServiceAccount, which only a ClusterProviderConfig may use. Secret is a kubeconfig.
 	// +kubebuilder:validation:Enum=Secret;InjectedIdentity
 	Source CredentialsSource `json:"source"`
 
-	// SecretRef names the kubeconfig.
+	// The Secret and key that hold the kubeconfig, for the source Secret. It needs an https server,
+	// and a token or a client certificate. It may not name a command, an auth plugin, a file or a
+	// proxy.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 }
 
 // Istio says where Istio's releases come from.
 type Istio struct {
-	// ReleaseURL is the address of a release archive, with {version} standing for
-	// its version. The default is Istio's releases on GitHub.
+	// The address of a release archive, with {version} in place of the version. Set it to use a
+	// mirror. The default is Istio's releases on GitHub.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	ReleaseURL string `json:"releaseURL,omitempty"`

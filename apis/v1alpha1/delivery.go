@@ -32,32 +32,36 @@ const (
 
 // ConsumerSettings keep an old credential valid while a pod of the namespace holds it.
 type ConsumerSettings struct {
-	// Policy is Restart, to roll the workloads that use the Secret, or Wait, if something else does.
+	// What to do about pods that still hold the old credential. Restart makes the provider restart
+	// their Deployments, StatefulSets, DaemonSets and Argo Rollouts. Wait leaves the restart to you or
+	// another tool.
 	Policy ConsumerPolicy `json:"policy"`
 
-	// MaxWait is how long past the overlap a pod may keep an old credential valid. The default is 24h.
+	// How long after the overlap the old credential stays valid for pods that still hold it. The
+	// default is 24h.
 	// +optional
 	MaxWait Duration `json:"maxWait,omitempty"`
 }
 
 // DeliveryStatus says whether pods still hold an older credential than the Secret.
 type DeliveryStatus struct {
-	// StalePods is how many do.
+	// The number of pods that still hold an older credential than the Secret does.
 	StalePods int32 `json:"stalePods,omitempty"`
 
-	// Since is when the Secret got its credential.
+	// When the Secret got its current credential.
 	Since *metav1.Time `json:"since,omitempty"`
 
-	// Restarted are the workloads that have been restarted since then, while any pod is stale.
+	// The workloads that the provider has restarted for the current credential. They are listed while
+	// any pod holds an older one.
 	// +listType=atomic
 	Restarted []string `json:"restarted,omitempty"`
 
-	// Completed is when none was left.
+	// When the last pod with an older credential was gone.
 	Completed *metav1.Time `json:"completed,omitempty"`
 }
 
 // A BindingReference makes a resource a Provisioned Service for servicebinding.io.
 type BindingReference struct {
-	// Name of the Secret.
+	// The name of the Secret.
 	Name string `json:"name"`
 }

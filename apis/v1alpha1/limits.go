@@ -24,8 +24,9 @@ const (
 
 // RotationLimits hold for the credentials of every ServiceBinding and Association under a config.
 type RotationLimits struct {
-	// MaxAge is how long a credential may live, its overlap included. It shortens a
-	// resource's own schedule, and gives one to a resource that has none. At least 1m.
+	// The longest that a credential may live, including its overlap, such as 90d. It shortens a
+	// resource's own schedule, and gives a schedule to a resource that has none. The provider replaces
+	// an older credential at once. The minimum is 1m, and by default there is no limit.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9]*[1-9][0-9]*([.][0-9]+)?d') || self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s|ms|us|ns))+$') && duration(self) >= duration('1m')",message="must be at least 1m, and under a day it cannot be written in days"
 	MaxAge Duration `json:"maxAge,omitempty"`

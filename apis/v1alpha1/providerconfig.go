@@ -10,26 +10,28 @@ import (
 
 // Settings are what both kinds of config hold. Each section is optional.
 type Settings struct {
-	// OwnerID tells control planes apart on a shared account. With a resource's
-	// namespace and name it forms the mark on every external object. Immutable.
+	// A name for this control plane, such as prod-eu. The provider marks every external resource with
+	// <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each control plane that
+	// shares an account its own ownerID. It cannot change.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="ownerID is immutable, because it marks existing objects; create another config and move resources to it with the take-over-from annotation"
 	OwnerID string `json:"ownerID"`
 
-	// AWS says how to reach AWS.
+	// How to reach AWS. FargateProfiles need this section.
 	// +optional
 	AWS *AWS `json:"aws,omitempty"`
 
-	// ServiceManager says how to reach SAP BTP's Service Manager.
+	// How to reach SAP BTP's Service Manager. ServiceInstances and ServiceBindings need this section.
 	// +optional
 	ServiceManager *ServiceManager `json:"serviceManager,omitempty"`
 
-	// Kubernetes says in which cluster search clusters and meshes are installed.
+	// How to reach the Kubernetes cluster in which search clusters and meshes are installed.
+	// SearchClusters, ControlPlanes and Associations to ECK's resources need this section.
 	// +optional
 	Kubernetes *Kubernetes `json:"kubernetes,omitempty"`
 
-	// Rotation limits the age of the credentials that are issued under this config.
+	// Limits on the credentials of every ServiceBinding and Association that uses this config.
 	// +optional
 	Rotation *RotationLimits `json:"rotation,omitempty"`
 }
@@ -47,19 +49,19 @@ type ProviderConfigSpec struct {
 type ClusterProviderConfigSpec struct {
 	Settings `json:",inline"`
 
-	// AllowedNamespaces may use this config. A * matches any run of characters.
-	// Omitted, every namespace may; an empty list allows none.
+	// The namespaces that may use this config. The default allows all, and an empty list allows none.
+	// A namespace that you remove can still delete what it created.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	AllowedNamespaces []NamespacePattern `json:"allowedNamespaces,omitzero"`
 
-	// TrustedNamespaces may also adopt, observe or take over objects that they did
-	// not create, and install a mesh. They must be allowed too. Omitted, none may.
+	// The namespaces that may also adopt, observe or take over external resources that they did not
+	// create, and install a mesh. They must be allowed too. By default no namespace is trusted.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	TrustedNamespaces []NamespacePattern `json:"trustedNamespaces,omitzero"`
 
-	// Istio says where Istio's releases come from.
+	// Where the provider downloads Istio's releases from.
 	// +optional
 	Istio *Istio `json:"istio,omitempty"`
 }
@@ -82,9 +84,9 @@ func MatchesNamespace(patterns []NamespacePattern, namespace string) bool {
 
 // +kubebuilder:object:root=true
 
-// A ProviderConfig holds a tenant's own credentials, for the resources of its
-// namespace. It reads Secrets of that namespace only, and never uses the
-// provider's identity.
+// A ProviderConfig holds a team's own credentials for AWS, SAP's Service Manager or a Kubernetes
+// cluster. Resources of the same namespace use it by naming it in providerConfigRef. It can read
+// Secrets of that namespace only, and cannot use the provider's own identity.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -102,7 +104,10 @@ type ProviderConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The credentials, and the limits on what resources may do with them.
 	Spec ProviderConfigSpec `json:"spec"`
+
+	// Whether the credentials work, and how many resources use this config.
 	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"Unknown","reason":"Checking","message":"no provider has checked this config yet","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	Status ProviderConfigStatus `json:"status,omitempty"`
 }
@@ -119,9 +124,9 @@ type ProviderConfigList struct {
 
 // +kubebuilder:object:root=true
 
-// A ClusterProviderConfig holds credentials that an administrator shares with
-// namespaces. Resources use the one named default unless their
-// providerConfigRef says otherwise.
+// A ClusterProviderConfig holds credentials for AWS, SAP's Service Manager or a Kubernetes
+// cluster, which an administrator shares with namespaces. A resource uses the one named default
+// unless its providerConfigRef names another.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories={crossplane,provider,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -139,7 +144,10 @@ type ClusterProviderConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The credentials, the namespaces that may use them, and the limits on what they may do.
 	Spec ClusterProviderConfigSpec `json:"spec"`
+
+	// Whether the credentials work, and how many resources use this config.
 	// +kubebuilder:default={"observedGeneration":-1,"conditions":{{"type":"Ready","status":"Unknown","reason":"Checking","message":"no provider has checked this config yet","lastTransitionTime":"1970-01-01T00:00:00Z"}}}
 	Status ProviderConfigStatus `json:"status,omitempty"`
 }
@@ -156,8 +164,8 @@ type ClusterProviderConfigList struct {
 
 // +kubebuilder:object:root=true
 
-// A ProviderConfigUsage records that a resource uses a config of either kind,
-// which keeps that config from being deleted. The provider creates it.
+// A ProviderConfigUsage records that a resource uses a ProviderConfig or a ClusterProviderConfig.
+// It keeps that config from being deleted. The provider creates it, so you do not write one.
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,provider}
 // +kubebuilder:printcolumn:name="CONFIG-KIND",type="string",JSONPath=".providerConfigRef.kind"
 // +kubebuilder:printcolumn:name="CONFIG-NAME",type="string",JSONPath=".providerConfigRef.name"

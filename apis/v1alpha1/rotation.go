@@ -30,24 +30,26 @@ type Duration string
 
 // Rotation says when a credential is replaced.
 type Rotation struct {
-	// Every is the time from one switch of the Secret to the next, at least 10s.
-	// Omitted, the credential is replaced only on request or on an edit.
+	// The time from one rotation to the next, such as 30d or 12h. The minimum is 10s. By default there
+	// is no schedule, and only a request, an edit, an expiry or the provider config's maxAge causes a
+	// rotation.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(h|m|s|ms|us|ns))+)$') || duration(self) >= duration('10s')",message="must be at least 10s"
 	Every Duration `json:"every,omitempty"`
 
-	// Overlap is how long a replaced credential stays valid, counted from the
-	// switch. The default is 1h.
+	// How long the old credential stays valid after the Secret gets the new one. Allow enough time for
+	// your pods to pick up the new Secret. The default is 1h.
 	// +optional
 	Overlap Duration `json:"overlap,omitempty"`
 
-	// RenewBefore is how long before its end a credential that expires by itself is
-	// replaced. The default is a third of its life.
+	// How long before its expiry the provider replaces a credential that expires, such as a
+	// certificate. The default is a third of the credential's life.
 	// +optional
 	RenewBefore Duration `json:"renewBefore,omitempty"`
 
-	// Windows are the times at which a scheduled rotation may begin. An expiry, an edit
-	// and an annotation do not wait for one. Omitted, that is any time.
+	// The times at which a scheduled rotation may begin. By default it may begin at any time. A
+	// rotation that an expiry, an edit, an annotation or the provider config's maxAge causes does not
+	// wait for a window.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
@@ -56,14 +58,14 @@ type Rotation struct {
 
 // A Window is a span of time that recurs.
 type Window struct {
-	// Cron says when it opens, as minute, hour, day, month and weekday: "0 9 * * MON-THU".
+	// When the window opens, as minute, hour, day, month and weekday, such as "0 9 * * MON-THU".
 	// +kubebuilder:validation:MaxLength=128
 	Cron string `json:"cron"`
 
-	// Duration is how long it stays open, at least 1m.
+	// How long the window stays open, such as 6h. The minimum is 1m.
 	Duration Duration `json:"duration"`
 
-	// TimeZone of the cron, such as Europe/Berlin. The default is UTC.
+	// The time zone of cron, such as Europe/Berlin. The default is UTC.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	TimeZone string `json:"timeZone,omitempty"`
@@ -71,66 +73,70 @@ type Window struct {
 
 // CredentialObservation is the state of a published credential.
 type CredentialObservation struct {
-	// ID of the credential that the Secret holds.
+	// The ID of the credential that the Secret holds.
 	ID string `json:"id,omitempty"`
 
-	// SecretName is the Secret that was last written.
+	// The name of the Secret that the provider last wrote.
 	SecretName string `json:"secretName,omitempty"`
 
-	// SecretHash changes after the Secret's credentials do. Put it in a pod
-	// template to roll the pods then.
+	// A value that changes after the Secret's credentials do, and reveals nothing about them. Copy it
+	// into a pod template's annotations to restart the pods at each change.
 	SecretHash string `json:"secretHash,omitempty"`
 
-	// Rotation says when the credential was replaced, and will be.
+	// When the credential was last replaced, and when it will be next.
 	Rotation *RotationStatus `json:"rotation,omitempty"`
 
-	// Delivery says how far the credential has reached the pods. It needs consumers in the spec.
+	// Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is
+	// set.
 	Delivery *DeliveryStatus `json:"delivery,omitempty"`
 }
 
 // RotationStatus repeats the record on the Secret.
 type RotationStatus struct {
-	// Last is when the Secret switched to its credential.
+	// When the Secret got its current credential.
 	Last *metav1.Time `json:"last,omitempty"`
 
-	// Next is when the schedule replaces it.
+	// When the schedule replaces the current credential.
 	Next *metav1.Time `json:"next,omitempty"`
 
-	// Issued is when the credential was issued.
+	// When the current credential was issued.
 	Issued *metav1.Time `json:"issued,omitempty"`
 
-	// Expires is when the credential ends by itself, if it does.
+	// When the current credential expires, if it does.
 	Expires *metav1.Time `json:"expires,omitempty"`
 
-	// RenewAt is when such a credential is replaced, or without a rotation, is warned of.
+	// When the provider replaces a credential that expires. If the resource has no rotation, the
+	// provider only warns from this time on.
 	RenewAt *metav1.Time `json:"renewAt,omitempty"`
 
-	// Retired are the replaced credentials that are still valid.
+	// The credentials that have been replaced and are still valid.
 	Retired []RetiredCredential `json:"retired,omitempty"`
 
-	// HandledRotate is the last value of the rotate annotation that was carried out.
+	// The last value of the annotation appstack.crossplane.io/rotate that the provider carried out.
 	HandledRotate string `json:"handledRotate,omitempty"`
 
-	// HandledRevoke is the last value of the revoke annotation that was carried out. It is
-	// set once every older credential is confirmed gone.
+	// The last value of the annotation appstack.crossplane.io/revoke that the provider carried out. It
+	// is set once every older credential is confirmed gone.
 	HandledRevoke string `json:"handledRevoke,omitempty"`
 
-	// HandledRevokeBefore is the latest revoke-before for which every older credential is confirmed gone.
+	// The latest time of the annotation appstack.crossplane.io/revoke-before for which every older
+	// credential is confirmed gone.
 	HandledRevokeBefore *metav1.Time `json:"handledRevokeBefore,omitempty"`
 
-	// Revocations has digests of the values of that annotation, if there were several. By
-	// them the provider knows an old value that a restore brings back.
+	// Digests of the values of the annotation appstack.crossplane.io/revoke, if there were several.
+	// The provider uses them to recognize an old value that a restore brings back.
 	Revocations string `json:"revocations,omitempty"`
 }
 
 // A RetiredCredential has been replaced, and stays valid until its overlap ends.
 type RetiredCredential struct {
-	// ID of the credential.
+	// The ID of the credential.
 	ID string `json:"id"`
 
-	// Issued is when it was issued, if that is known.
+	// When the credential was issued, if that is known.
 	Issued *metav1.Time `json:"issued,omitempty"`
 
-	// RevokeAt is when the overlap ends. With consumers, a stale pod can keep it valid for longer.
+	// When the overlap ends and the provider revokes the credential. If spec.forProvider.consumers is
+	// set, a pod that still holds the credential can delay that.
 	RevokeAt metav1.Time `json:"revokeAt"`
 }

@@ -29,13 +29,13 @@ const (
 
 // An InstanceReference names a ServiceInstance.
 type InstanceReference struct {
-	// Name of the ServiceInstance.
+	// The name of the ServiceInstance.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Namespace of the ServiceInstance, if it is not the binding's. The binding's
-	// ServiceAccount then needs the verb use on it.
+	// The namespace of the ServiceInstance. The default is the binding's own. For another namespace,
+	// RBAC must give the ServiceAccount in serviceAccountName the verb "use" on the instance.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -52,71 +52,80 @@ type SecretKey string
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.serviceInstanceRef) || has(self.serviceInstanceRef) && self.serviceInstanceRef == oldSelf.serviceInstanceRef",fieldPath=".serviceInstanceRef",message="is immutable; create another ServiceBinding for another instance"
 // +kubebuilder:validation:XValidation:rule="!has(self.secretKey) || !(self.secretKey in ['.metadata', 'instance_name', 'instance_guid', 'plan', 'label', 'type', 'tags'])",fieldPath=".secretKey",message="is one of the instance's keys, which would overwrite the credentials; choose another"
 type ServiceBindingParameters struct {
-	// ServiceInstanceRef names the instance to bind. The binding uses that instance's
-	// config, and not its own providerConfigRef. Immutable.
+	// The ServiceInstance to get credentials for. Set this or serviceInstanceSelector. The binding
+	// uses the instance's provider config, and ignores its own providerConfigRef. It cannot change.
 	// +optional
 	ServiceInstanceRef *InstanceReference `json:"serviceInstanceRef,omitempty"`
 
-	// ServiceInstanceSelector fills serviceInstanceRef from the one ServiceInstance of
-	// this namespace that it matches. While it matches several, none is chosen, and
-	// Synced names them.
+	// Labels that select one ServiceInstance of this namespace from which to fill in
+	// serviceInstanceRef. While several match, the provider chooses none and names them in the Synced
+	// condition.
 	// +optional
 	ServiceInstanceSelector *xpv2.Selector `json:"serviceInstanceSelector,omitempty"`
 
-	// ServiceAccountName names the ServiceAccount whose rights are reviewed when the instance is in another
-	// namespace. The default is default.
+	// The ServiceAccount of this namespace that must have access to the instance, if the instance is
+	// in another namespace. The default is the ServiceAccount named default.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
-	// Name of the first binding in Service Manager; its successors add a suffix. The
-	// default is derived from the resource's namespace and name. An edit replaces the binding.
+	// The name of the first binding in Service Manager. Each rotation creates a binding that adds a
+	// suffix. The default is <namespace>-<name>-<hash>. An edit rotates the credentials.
 	// +optional
 	Name Name `json:"name,omitempty"`
 
 	BrokerInput `json:",inline"`
 
-	// Labels on the binding. One removed here is removed there; others' labels stay.
+	// Labels for the binding in Service Manager, each with a list of values. An edit changes them in
+	// place. If you remove a label here, the provider removes it there. Labels that other tools added
+	// stay.
 	// +optional
 	Labels Labels `json:"labels,omitempty"`
 
-	// Rotation says when the binding is replaced. An edit to the parameters also
-	// replaces it, and so do the annotations appstack.crossplane.io/rotate and revoke.
+	// When the provider replaces the credentials with those of a new binding, and how long the old
+	// ones stay valid. By default there is no schedule. The annotations appstack.crossplane.io/rotate
+	// and appstack.crossplane.io/revoke also replace them.
 	// +optional
 	Rotation *appstack.Rotation `json:"rotation,omitempty"`
 
-	// Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
-	// can restart such pods. Omitted, pods are not looked at.
+	// How a new credential reaches the pods of this namespace that use the Secret. If you set it, the
+	// old credential stays valid while a pod holds it, and the provider can restart those pods. It
+	// needs the rights in cluster/rbac-consumers.yaml. By default the provider does not look at pods.
 	// +optional
 	Consumers *appstack.ConsumerSettings `json:"consumers,omitempty"`
 
-	// RebindOnInstanceUpdate replaces the binding once a change to the instance's plan or
-	// parameters has succeeded.
+	// Whether to rotate the credentials after a change to the instance's plan or parameters has
+	// succeeded. The default is false.
 	// +optional
 	RebindOnInstanceUpdate bool `json:"rebindOnInstanceUpdate,omitempty"`
 
-	// InstanceNameFrom says what the key instance_name holds: External, the default,
-	// for the name in Service Manager, or Metadata for the ServiceInstance's own.
+	// What the Secret's key instance_name holds. External, the default, is the instance's name in
+	// Service Manager. Metadata is the name of the ServiceInstance resource.
 	// +optional
 	InstanceNameFrom InstanceNameSource `json:"instanceNameFrom,omitempty"`
 
-	// SecretKey puts all credentials, as JSON, under this one key.
+	// One key of the Secret in which to put all credentials, as JSON. The keys that describe the
+	// instance stay separate. By default each credential has its own key.
 	// +optional
 	SecretKey SecretKey `json:"secretKey,omitempty"`
 
-	// SecretRootKey puts everything, as a JSON object of strings, under this one key.
+	// One key of the Secret in which to put everything, as a JSON object of strings. That includes the
+	// keys that describe the instance, so the Secret has no other key.
 	// +optional
 	SecretRootKey SecretKey `json:"secretRootKey,omitempty"`
 
-	// SecretTemplate is a Go template of the Secret's YAML, over .credentials and
-	// .instance. If it gives data or stringData, that is the whole content. At most 64 KiB.
+	// A template that produces the Secret's YAML, for an application that expects other keys. It uses
+	// the syntax of Go templates, as Helm does, and can read .credentials and .instance. If it gives
+	// data or stringData, that is the Secret's whole content. An edit rewrites the Secret. The limit
+	// is 64 KiB.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
 	SecretTemplate string `json:"secretTemplate,omitempty"`
 
-	// SecretTemplateDialect says whose functions and YAML rules secretTemplate follows:
-	// Sprig, the default, or SAPOperator for the values that SAP's operator 0.11 gives.
+	// The functions and YAML rules that secretTemplate follows. The default is Sprig. Use SAPOperator
+	// for a template that was written for SAP's operator, to get the values that its version 0.11
+	// gives.
 	// +optional
 	SecretTemplateDialect TemplateDialect `json:"secretTemplateDialect,omitempty"`
 }
@@ -125,16 +134,16 @@ type ServiceBindingParameters struct {
 type ServiceBindingObservation struct {
 	appstack.CredentialObservation `json:",inline"`
 
-	// Name of the binding in Service Manager.
+	// The name of the binding in Service Manager.
 	Name string `json:"name,omitempty"`
 
-	// InstanceID is the ID of the instance that is bound.
+	// The ID of the instance that is bound.
 	InstanceID string `json:"instanceID,omitempty"`
 
-	// SubaccountID is the subaccount that holds the binding.
+	// The ID of the subaccount that holds the binding.
 	SubaccountID string `json:"subaccountID,omitempty"`
 
-	// Warnings say which settings of the spec are not followed.
+	// The settings of the spec that the provider does not follow, each with the reason.
 	Warnings *appstack.Warnings `json:"warnings,omitempty"`
 }
 
@@ -144,7 +153,7 @@ type ServiceBindingObservation struct {
 type ServiceBindingSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider is the desired binding.
+	// The instance to bind, the rotation of the credentials, and the layout of the Secret.
 	ForProvider ServiceBindingParameters `json:"forProvider"`
 }
 
@@ -152,21 +161,22 @@ type ServiceBindingSpec struct {
 type ServiceBindingStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider is the binding whose credentials the Secret holds.
+	// The binding whose credentials the Secret holds.
 	AtProvider ServiceBindingObservation `json:"atProvider,omitempty"`
 
-	// Binding names the Secret while it exists, for servicebinding.io.
+	// The Secret, while it exists, in the form that servicebinding.io's implementations read.
 	Binding *appstack.BindingReference `json:"binding,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // +kubebuilder:object:root=true
 
-// A ServiceBinding keeps credentials for a ServiceInstance in a Secret, in the
-// shapes that SAP's client libraries read, and rotates them with an overlap.
+// A ServiceBinding gets credentials for a ServiceInstance and keeps them in a Secret, in the
+// layout that SAP's client libraries read. It can rotate them, and keeps the old ones valid for an
+// overlap. Deleting it revokes the credentials and deletes the Secret.
 // +kubebuilder:metadata:labels="servicebinding.io/provisioned-service=true"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
@@ -183,7 +193,11 @@ type ServiceBinding struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The binding that you want, and how the provider manages it. The field writeConnectionSecretToRef
+	// is required, and names the Secret.
 	Spec ServiceBindingSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the binding.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status ServiceBindingStatus `json:"status,omitempty"`
 }

@@ -22,33 +22,34 @@ const (
 
 // ServiceInstanceParameters are the desired settings of a service instance.
 type ServiceInstanceParameters struct {
-	// Name of the instance in Service Manager. The default is derived from the
-	// resource's namespace and name.
+	// The name of the instance in Service Manager. The default is <namespace>-<name>-<hash>. An edit
+	// renames the instance.
 	// +optional
 	Name Name `json:"name,omitempty"`
 
-	// ServiceOfferingName is the service's technical name, such as xsuaa. It cannot
+	// The technical name of the service, such as xsuaa. The command appstack catalog lists the
+	// services. To create an instance, set this and servicePlanName, or servicePlanID. It cannot
 	// change once the instance exists.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	ServiceOfferingName string `json:"serviceOfferingName,omitempty"`
 
-	// ServicePlanName is the plan's technical name, such as application. An edit
-	// changes the instance's plan, where the service allows that.
+	// The technical name of the plan, such as application. An edit changes the instance's plan, if the
+	// service allows that.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	ServicePlanName string `json:"servicePlanName,omitempty"`
 
-	// ServicePlanID picks the plan when the names match several.
+	// The ID of the plan. Set it in place of the names, or when they match several plans.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=100
 	ServicePlanID string `json:"servicePlanID,omitempty"`
 
-	// DataCenter picks the offering when several data centres have it. It cannot
-	// change once the instance exists.
+	// The data centre whose offering to use, if several offer the service. It cannot change once the
+	// instance exists.
 	// +optional
 	// +kubebuilder:validation:MaxLength=100
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._-]*$`
@@ -56,23 +57,27 @@ type ServiceInstanceParameters struct {
 
 	BrokerInput `json:",inline"`
 
-	// CustomTags follow the offering's own in the key tags of each binding's Secret.
+	// Extra tags for the Secret of each ServiceBinding to this instance. The Secret's key tags lists
+	// them after the service's own.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=255
 	CustomTags []string `json:"customTags,omitempty"`
 
-	// Labels on the instance. One removed here is removed there; others' labels stay.
+	// Labels for the instance in Service Manager, each with a list of values. If you remove a label
+	// here, the provider removes it there. Labels that other tools added stay.
 	// +optional
 	Labels Labels `json:"labels,omitempty"`
 
-	// Shared says whether other environments may refer to the instance. The plan
-	// must support that. Omitted, the setting is left as it is.
+	// Whether other BTP environments may refer to the instance. The plan must support sharing. By
+	// default the provider leaves the setting as it is. A ServiceBinding in another namespace does not
+	// need this.
 	// +optional
 	Shared *bool `json:"shared,omitempty"`
 
-	// OnExternalLoss says what happens when an instance that was ready is deleted externally.
-	// Report reports it and waits for a person. Recreate creates a new, empty one.
+	// What happens if someone deletes the instance in Service Manager after it was ready. Report, the
+	// default, marks the resource as not Ready and waits for you. Recreate creates a new, empty
+	// instance.
 	// +optional
 	// +kubebuilder:default=Report
 	OnExternalLoss ExternalLossPolicy `json:"onExternalLoss,omitempty"`
@@ -80,66 +85,70 @@ type ServiceInstanceParameters struct {
 
 // An Operation is a change that Service Manager made or is making.
 type Operation struct {
-	// ID of the operation.
+	// The ID of the operation.
 	ID string `json:"id,omitempty"`
 
-	// Type is create, update or delete.
+	// The kind of change: create, update or delete.
 	Type string `json:"type,omitempty"`
 
-	// State is in progress, pending, succeeded or failed.
+	// The state of the operation: in progress, pending, succeeded or failed.
 	State string `json:"state,omitempty"`
 }
 
 // ServiceInstanceObservation is the instance as Service Manager describes it.
 type ServiceInstanceObservation struct {
-	// ID of the instance.
+	// The ID of the instance in Service Manager.
 	ID string `json:"id,omitempty"`
 
-	// LostID is the ID of the instance that was deleted externally, until another exists.
+	// The ID of the instance that someone deleted in Service Manager. It is present until another
+	// instance exists.
 	LostID string `json:"lostID,omitempty"`
 
-	// Adoption shows that the namespace was trusted when this resource adopted the
-	// instance. It replaces the owner mark until the first update sets that.
+	// The provider's record that the namespace was trusted when this resource adopted the instance. It
+	// stands in for the owner mark, which the first update sets.
 	Adoption string `json:"adoption,omitempty"`
 
-	// Confirmed is the provider's copy of the annotation btp.appstack.crossplane.io/confirmed.
+	// The provider's record of the settings that the instance is known to have. It is a copy of the
+	// annotation btp.appstack.crossplane.io/confirmed.
 	Confirmed string `json:"confirmed,omitempty"`
 
-	// Name of the instance in Service Manager.
+	// The name of the instance in Service Manager.
 	Name string `json:"name,omitempty"`
 
-	// SubaccountID is the subaccount that holds the instance.
+	// The ID of the subaccount that holds the instance.
 	SubaccountID string `json:"subaccountID,omitempty"`
 
-	// ServiceOfferingName is the instance's service.
+	// The name of the instance's service.
 	ServiceOfferingName string `json:"serviceOfferingName,omitempty"`
 
-	// ServicePlanName is the plan that the instance runs. An update changes it only
-	// once it has succeeded.
+	// The name of the plan that the instance runs. It changes only once an update has succeeded.
 	ServicePlanName string `json:"servicePlanName,omitempty"`
 
-	// ServicePlanID is that plan's ID.
+	// The ID of the plan that the instance runs.
 	ServicePlanID string `json:"servicePlanID,omitempty"`
 
-	// OfferingTags are the service's own tags.
+	// The service's own tags.
 	OfferingTags []string `json:"offeringTags,omitempty"`
 
-	// DashboardURL is the service's own page for the instance, if it has one.
+	// The address of the service's own page for the instance, if it has one.
 	DashboardURL string `json:"dashboardURL,omitempty"`
 
-	// Shared says whether other environments may refer to the instance.
+	// Whether other BTP environments may refer to the instance.
 	Shared bool `json:"shared,omitempty"`
 
-	// Labels are the instance's labels, without the provider's own.
+	// The instance's labels in Service Manager, without the provider's own.
 	Labels map[string][]string `json:"labels,omitempty"`
 
-	// LastOperation is the latest change. If it failed, the Synced condition says why.
+	// The latest change to the instance. If the provider sent it and it failed, the Synced condition
+	// says why.
 	LastOperation *Operation `json:"lastOperation,omitempty"`
 
-	// Warnings say which limits of the config the instance is exempt from.
+	// The limits of the provider config that this instance is outside of. It keeps running because it
+	// ran before they were set.
 	Warnings []string `json:"warnings,omitempty"`
 
-	// Bindings are the ServiceBindings that hold a credential on the instance.
+	// The ServiceBindings that hold a credential on the instance. Bindings that other tools made are
+	// not included.
 	Bindings *v1alpha1.Consumers `json:"bindings,omitempty"`
 }
 
@@ -148,7 +157,7 @@ type ServiceInstanceObservation struct {
 type ServiceInstanceSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider is the desired instance.
+	// The service, the plan and the settings of the instance.
 	ForProvider ServiceInstanceParameters `json:"forProvider"`
 }
 
@@ -156,22 +165,23 @@ type ServiceInstanceSpec struct {
 type ServiceInstanceStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider is the instance as Service Manager describes it.
+	// The instance as Service Manager describes it.
 	AtProvider ServiceInstanceObservation `json:"atProvider,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 
-	// Exemption is a digest of the plan that ran before a limit of the config forbade that.
-	// By it the provider tells a repair from a new request.
+	// A digest of the plan with which the instance ran before a limit of the provider config forbade
+	// it. The provider uses it to tell a repair from a new request.
 	Exemption string `json:"exemption,omitempty"`
 }
 
 // +kubebuilder:object:root=true
 
-// A ServiceInstance is an instance of an SAP BTP service. Its external name is its
-// ID in Service Manager, and its connection Secret has the keys id and name.
+// A ServiceInstance manages an instance of an SAP BTP service, through SAP's Service Manager. To
+// get credentials for it, create a ServiceBinding. Its external name is its ID in Service Manager,
+// and its optional connection Secret has the keys id and name.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -187,7 +197,10 @@ type ServiceInstance struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The instance that you want, and how the provider manages it.
 	Spec ServiceInstanceSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the instance.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status ServiceInstanceStatus `json:"status,omitempty"`
 }

@@ -32,13 +32,14 @@ const AnnotationZone = Group + "/zone"
 
 // BrokerInput is what is passed on to the service's broker.
 type BrokerInput struct {
-	// Parameters for the service, as its documentation lists them.
+	// An object of settings for the service, as the service's documentation lists them. An edit
+	// updates a ServiceInstance in place, and rotates the credentials of a ServiceBinding.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Parameters *runtime.RawExtension `json:"parameters,omitempty"`
 
-	// ParametersFrom adds parameters from Secrets of this namespace. A top-level key
-	// may appear in one source only. A changed Secret counts as an edit.
+	// More parameters, from Secrets of this namespace. Each top-level key may come from only one
+	// source, counting parameters. A change to one of the Secrets counts as an edit of the parameters.
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	ParametersFrom []ParametersSource `json:"parametersFrom,omitempty"`
@@ -46,18 +47,18 @@ type BrokerInput struct {
 
 // A ParametersSource holds a JSON object of parameters.
 type ParametersSource struct {
-	// SecretKeyRef names the Secret and its key.
+	// The Secret and key that hold a JSON object of parameters.
 	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 
 // A SecretKeyRef names a key of a Secret in the resource's namespace.
 type SecretKeyRef struct {
-	// Name of the Secret.
+	// The name of the Secret, in this namespace.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Key within the Secret.
+	// The key of the Secret that holds the JSON object.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Key string `json:"key"`

@@ -30,95 +30,101 @@ const (
 // can change only its tags; onImmutableChange says what other edits do.
 // +kubebuilder:validation:XValidation:rule="has(self.clusterName) || has(self.clusterNameRef) || has(self.clusterNameSelector)",message="set clusterName, clusterNameRef or clusterNameSelector"
 type FargateProfileParameters struct {
-	// Name of the profile in EKS. The default is derived from the resource's
-	// namespace and name, and is always legal there.
+	// The name of the profile in EKS. The default is <namespace>-<name>-<hash>, adjusted to be legal
+	// there. An edit needs onImmutableChange: Replace.
 	// +optional
 	// +kubebuilder:validation:MaxLength=100
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9A-Za-z][A-Za-z0-9_-]*$') && !self.startsWith('eks-')",message="EKS allows letters, digits, - and _, starting with a letter or digit but not with eks-; omit name to have a legal one derived"
 	Name string `json:"name,omitempty"`
 
-	// Region of the cluster, such as eu-west-1.
+	// The AWS region of the cluster, such as eu-west-1. An edit needs onImmutableChange: Replace.
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^[a-z]+(-[a-z]+)+-[0-9]+$`
 	Region string `json:"region"`
 
-	// ClusterName is the EKS cluster that the profile belongs to.
+	// The name of the EKS cluster that the profile belongs to. Set this, clusterNameRef or
+	// clusterNameSelector. An edit needs onImmutableChange: Replace.
 	// +optional
 	// +kubebuilder:validation:MaxLength=100
 	// +kubebuilder:validation:Pattern=`^[0-9A-Za-z][A-Za-z0-9_-]*$`
 	ClusterName string `json:"clusterName,omitempty"`
 
-	// ClusterNameRef fills clusterName from a Cluster of provider-aws or
-	// provider-upjet-aws, once that is ACTIVE.
+	// A Cluster of provider-aws or provider-upjet-aws from which to fill in clusterName. The provider
+	// waits until that cluster is ACTIVE.
 	// +optional
 	ClusterNameRef *appstack.Reference `json:"clusterNameRef,omitempty"`
 
-	// ClusterNameSelector fills clusterName from the one Cluster that it matches.
-	// Of several, it keeps the current one; otherwise Synced names them.
+	// Labels that select one Cluster of provider-aws or provider-upjet-aws from which to fill in
+	// clusterName. If several match, the provider keeps the current one, or else names them in the
+	// Synced condition.
 	// +optional
 	ClusterNameSelector *appstack.Selector `json:"clusterNameSelector,omitempty"`
 
-	// PodExecutionRoleArn is the IAM role that Fargate uses to start the pods. It
-	// must trust eks-fargate-pods.amazonaws.com.
+	// The ARN of the IAM role with which Fargate starts the pods. The role must trust
+	// eks-fargate-pods.amazonaws.com. To create a profile, set this, podExecutionRoleArnRef or
+	// podExecutionRoleArnSelector. An edit needs onImmutableChange: Replace.
 	// +optional
 	PodExecutionRoleArn appstack.RoleARN `json:"podExecutionRoleArn,omitempty"`
 
-	// PodExecutionRoleArnRef fills podExecutionRoleArn from a Role of provider-aws
-	// or provider-upjet-aws.
+	// A Role of provider-aws or provider-upjet-aws from which to fill in podExecutionRoleArn.
 	// +optional
 	PodExecutionRoleArnRef *appstack.Reference `json:"podExecutionRoleArnRef,omitempty"`
 
-	// PodExecutionRoleArnSelector fills podExecutionRoleArn from the one Role that it
-	// matches. Of several, it keeps the current one; otherwise Synced names them.
+	// Labels that select one Role of provider-aws or provider-upjet-aws from which to fill in
+	// podExecutionRoleArn. If several match, the provider keeps the current one, or else names them in
+	// the Synced condition.
 	// +optional
 	PodExecutionRoleArnSelector *appstack.Selector `json:"podExecutionRoleArnSelector,omitempty"`
 
-	// Subnets are the IDs of the private subnets that pods run in, in any order.
-	// Omitted, EKS takes the cluster's private subnets and they are filled in here.
+	// The IDs of the private subnets that the pods run in, in any order. By default EKS takes the
+	// cluster's private subnets, and the provider fills them in here. An edit needs onImmutableChange:
+	// Replace.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=64
 	Subnets []string `json:"subnets,omitempty"`
 
-	// SubnetRefs fill subnets from Subnets of provider-aws or provider-upjet-aws,
-	// once all of them have an ID.
+	// Subnets of provider-aws or provider-upjet-aws from which to fill in subnets. The provider waits
+	// until each has an ID.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	SubnetRefs []appstack.Reference `json:"subnetRefs,omitempty"`
 
-	// SubnetSelector fills subnets from all matching Subnets, once all of them have an ID.
+	// Labels that select Subnets of provider-aws or provider-upjet-aws from which to fill in subnets.
+	// The provider takes all that match, once each has an ID.
 	// +optional
 	SubnetSelector *appstack.Selector `json:"subnetSelector,omitempty"`
 
-	// Selectors say which pods run on this profile: those that match any one of
-	// them. EKS allows five unless the quota was raised.
+	// The pods to run on Fargate. A pod must match at least one selector. They are required to create
+	// a profile, and EKS allows five unless your quota was raised. An edit needs onImmutableChange:
+	// Replace.
 	// +optional
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	Selectors []PodSelector `json:"selectors,omitempty"`
 
-	// Tags on the profile. A tag removed here is removed there; tags that others
-	// added stay.
+	// AWS tags for the profile. An edit changes them in place. If you remove a tag here, the provider
+	// removes it in EKS. Tags that other tools added stay.
 	// +optional
 	Tags appstack.AWSTags `json:"tags,omitempty"`
 
-	// OnImmutableChange says what an edit to anything but tags does. Reject refuses
-	// it. Replace creates a new profile and, once that is ACTIVE, deletes the old
-	// one, which restarts its pods without regard to disruption budgets.
+	// What happens when you edit a setting that EKS cannot change, which is any but tags. Reject, the
+	// default, refuses the edit. Replace creates a new profile and deletes the old one once the new
+	// one is ACTIVE. That restarts the pods without regard to disruption budgets.
 	// +optional
 	// +kubebuilder:default=Reject
 	OnImmutableChange ImmutableChangePolicy `json:"onImmutableChange,omitempty"`
 }
 
-// A PodSelector matches pods by namespace and labels. In each, * matches any run
-// of characters and ? matches one.
+// A PodSelector matches pods by namespace and labels. Both may use the wildcards * and ?.
 type PodSelector struct {
-	// Namespace of the pods.
+	// The namespace of the pods. A * matches any run of characters, and a ? matches one.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Namespace string `json:"namespace"`
 
-	// Labels that a pod must all have. EKS allows five unless the quota was raised.
+	// Labels that a pod must all have. By default every pod of the namespace matches. EKS allows five
+	// unless your quota was raised.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	Labels map[string]string `json:"labels,omitempty"`
@@ -126,62 +132,63 @@ type PodSelector struct {
 
 // A HealthIssue is a problem that EKS reports with a profile.
 type HealthIssue struct {
-	// Code of the issue, such as AccessDenied.
+	// The code of the issue, such as AccessDenied.
 	Code string `json:"code,omitempty"`
 
-	// Message is EKS's explanation.
+	// EKS's explanation of the issue.
 	Message string `json:"message,omitempty"`
 
-	// ResourceIDs are the AWS resources concerned.
+	// The IDs of the AWS resources that the issue concerns.
 	ResourceIDs []string `json:"resourceIds,omitempty"`
 }
 
 // FargateProfileObservation is the profile as EKS describes it. During a
 // replacement it is the old profile, until the new one is ACTIVE.
 type FargateProfileObservation struct {
-	// Name of the profile in EKS.
+	// The name of the profile in EKS.
 	Name string `json:"name,omitempty"`
 
-	// FargateProfileArn is the profile's ARN.
+	// The ARN of the profile.
 	FargateProfileArn string `json:"fargateProfileArn,omitempty"`
 
-	// Status is CREATING, ACTIVE, DELETING, CREATE_FAILED or DELETE_FAILED.
+	// The profile's status in EKS: CREATING, ACTIVE, DELETING, CREATE_FAILED or DELETE_FAILED.
 	Status string `json:"status,omitempty"`
 
-	// CreatedAt is when the profile was created.
+	// When the profile was created.
 	CreatedAt *metav1.Time `json:"createdAt,omitempty"`
 
-	// HealthIssues are the problems that EKS reports, at any status.
+	// The problems that EKS reports with the profile. An ACTIVE profile can have some too.
 	HealthIssues []HealthIssue `json:"healthIssues,omitempty"`
 
-	// Region of the cluster.
+	// The AWS region of the cluster.
 	Region string `json:"region,omitempty"`
 
-	// ClusterName is the cluster that the profile belongs to.
+	// The EKS cluster that the profile belongs to.
 	ClusterName string `json:"clusterName,omitempty"`
 
-	// PodExecutionRoleArn is the role that Fargate uses to start the pods.
+	// The IAM role with which Fargate starts the pods.
 	PodExecutionRoleArn string `json:"podExecutionRoleArn,omitempty"`
 
-	// Subnets that pods run in.
+	// The IDs of the subnets that the pods run in.
 	Subnets []string `json:"subnets,omitempty"`
 
-	// Selectors say which pods run on this profile.
+	// The pods that run on this profile.
 	Selectors []ObservedPodSelector `json:"selectors,omitempty"`
 
-	// Tags are all of the profile's tags, the provider's and other systems' included.
+	// All tags of the profile, including the provider's own and those of other tools.
 	Tags map[string]string `json:"tags,omitempty"`
 
-	// Warnings say which limits of the config the profile is exempt from.
+	// The limits of the provider config that this profile is outside of. It keeps running because it
+	// ran before they were set.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
 // An ObservedPodSelector is a selector as EKS reports it.
 type ObservedPodSelector struct {
-	// Namespace of the pods.
+	// The namespace of the pods.
 	Namespace string `json:"namespace,omitempty"`
 
-	// Labels that a pod must all have.
+	// The labels that a pod must all have.
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
@@ -191,6 +198,8 @@ type ObservedPodSelector struct {
 type FargateProfileSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
+	// The settings of the profile. EKS can change only the tags, and onImmutableChange says what any
+	// other edit does.
 	ForProvider FargateProfileParameters `json:"forProvider"`
 }
 
@@ -198,14 +207,16 @@ type FargateProfileSpec struct {
 type FargateProfileStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
+	// The profile as EKS describes it. During a replacement, this is the old profile until the new one
+	// is ACTIVE.
 	AtProvider FargateProfileObservation `json:"atProvider,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 
-	// Exemption is a digest of the settings that ran before a limit of the config forbade that.
-	// By it the provider tells a repair from a new request.
+	// A digest of the settings with which the profile ran before a limit of the provider config
+	// forbade them. The provider uses it to tell a repair from a new request.
 	Exemption string `json:"exemption,omitempty"`
 }
 
@@ -213,8 +224,9 @@ type FargateProfileStatus struct {
 // or that the spec differs from it, so that a mistake can be corrected.
 // +kubebuilder:object:root=true
 
-// A FargateProfile says which pods of an EKS cluster run on AWS Fargate. Its
-// connection Secret has the keys name, arn, clusterName and region.
+// A FargateProfile manages a Fargate profile of an Amazon EKS cluster, which says which of the
+// cluster's pods run on AWS Fargate. Its optional connection Secret has the keys name, arn,
+// clusterName and region.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -235,7 +247,10 @@ type FargateProfile struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The profile that you want, and how the provider manages it.
 	Spec FargateProfileSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the profile.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status FargateProfileStatus `json:"status,omitempty"`
 }

@@ -45,26 +45,27 @@ const (
 // A TargetReference names what an Association connects to.
 // +kubebuilder:validation:XValidation:rule="self.kind != 'Secret' || !has(self.__namespace__) && !has(self.serviceName)",message="a Secret is read from the Association's own namespace, and has no Service; remove namespace and serviceName"
 type TargetReference struct {
-	// Kind is SearchCluster, one of ECK's kinds, or a Secret that describes a cluster run elsewhere
-	// with url, ca.crt, and username and password or api-key. An Agent must be a Fleet Server.
+	// The kind of the target. The default is SearchCluster. Secret stands for a cluster that runs
+	// elsewhere, described by the keys url, ca.crt, and either username and password or api-key. The
+	// other kinds are ECK's own, and an Agent must be a Fleet Server.
 	// +optional
 	// +kubebuilder:default=SearchCluster
 	Kind TargetKind `json:"kind,omitempty"`
 
-	// Name of the target.
+	// The name of the target.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Namespace of the target, if it is not the Association's. The Association's
-	// ServiceAccount then needs the verb use on it.
+	// The namespace of the target. The default is the Association's own. For another namespace, RBAC
+	// must give the ServiceAccount in serviceAccountName the verb "use" on the target.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace,omitempty"`
 
-	// ServiceName is another Service of the target's namespace, whose address is to be
-	// published. The provider itself never connects to it.
+	// A Service of the target's namespace whose address to publish in place of the target's own. The
+	// provider itself never connects to it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -76,48 +77,56 @@ type TargetReference struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.targetRef) || has(self.targetRef) && self.targetRef == oldSelf.targetRef",fieldPath=".targetRef",message="is immutable; create another Association for another target"
 // +kubebuilder:validation:XValidation:rule="!has(self.rotation) || !(self.credential.type in ['None', 'PassThrough'])",fieldPath=".rotation",message="None and PassThrough have nothing to rotate; remove it"
 type AssociationParameters struct {
-	// TargetRef names the target. For a SearchCluster the Association uses that cluster's
-	// config, and not its own providerConfigRef. Immutable.
+	// The cluster or component that the application connects to. Set this or targetSelector. For a
+	// SearchCluster, the Association uses that cluster's provider config and ignores its own
+	// providerConfigRef. It cannot change.
 	// +optional
 	TargetRef *TargetReference `json:"targetRef,omitempty"`
 
-	// TargetSelector fills targetRef from the one SearchCluster of this namespace
-	// that it matches. While it matches several, none is chosen, and Synced names them.
+	// Labels that select one SearchCluster of this namespace from which to fill in targetRef. While
+	// several match, the provider chooses none and names them in the Synced condition.
 	// +optional
 	TargetSelector *xpv2.Selector `json:"targetSelector,omitempty"`
 
-	// ServiceAccountName names the ServiceAccount whose rights are reviewed when the target is in another
-	// namespace. The default is default.
+	// The ServiceAccount of this namespace that must have access to the target, if the target is in
+	// another namespace. The default is the ServiceAccount named default.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
-	// MinVersion keeps the Association Pending until the target has reached it.
-	// A serverless project meets any minimum.
+	// The version that the target must reach, such as 9.1. The Association stays Pending until then. A
+	// serverless project meets any minimum.
 	// +optional
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){0,2}$')",message="must be a version such as 9, 9.1 or 9.1.2"
 	MinVersion string `json:"minVersion,omitempty"`
 
-	// Credential says how the application logs in, and what it may do.
+	// How the application logs in, and what it may do. The default is a User, and a User or an APIKey
+	// that asks for no rights may only monitor the cluster. An edit of the rights changes a User in
+	// place, and rotates an APIKey.
 	// +optional
 	// +kubebuilder:default={type: User}
 	Credential Credential `json:"credential,omitzero"`
 
-	// SecretTemplate is a Go template of the Secret's YAML. Its .credentials has the default keys, and host,
-	// port, apiKeyID and apiKeyPair. If it gives data or stringData, that is the whole content. At most 64 KiB.
+	// A template that produces the Secret's YAML, for an application that expects other keys. It uses
+	// the syntax of Go templates, as Helm does. It can read .credentials, which has the Secret's
+	// default keys, and host, port, apiKeyID and apiKeyPair. If it gives data or stringData, that is
+	// the Secret's whole content. The limit is 64 KiB.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
 	SecretTemplate string `json:"secretTemplate,omitempty"`
 
-	// Rotation says when the credential is replaced. The annotations
-	// appstack.crossplane.io/rotate and revoke replace it too.
+	// When the provider replaces the credential, and how long the old one stays valid. By default
+	// there is no schedule. The annotations appstack.crossplane.io/rotate and
+	// appstack.crossplane.io/revoke also replace it. The types None and PassThrough have nothing to
+	// rotate.
 	// +optional
 	Rotation *appstack.Rotation `json:"rotation,omitempty"`
 
-	// Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
-	// can restart such pods. Omitted, pods are not looked at.
+	// How a new credential reaches the pods of this namespace that use the Secret. If you set it, the
+	// old credential stays valid while a pod holds it, and the provider can restart those pods. It
+	// needs the rights in cluster/rbac-consumers.yaml. By default the provider does not look at pods.
 	// +optional
 	Consumers *appstack.ConsumerSettings `json:"consumers,omitempty"`
 }
@@ -126,28 +135,28 @@ type AssociationParameters struct {
 type AssociationObservation struct {
 	appstack.CredentialObservation `json:",inline"`
 
-	// URL of the target.
+	// The address of the target, as the Secret has it.
 	URL string `json:"url,omitempty"`
 
-	// Version of the target.
+	// The version of the target.
 	Version string `json:"version,omitempty"`
 
-	// Serverless is true for Elastic's serverless projects, whose version means nothing.
+	// Whether the target is one of Elastic's serverless projects, whose version has no meaning.
 	Serverless bool `json:"serverless,omitempty"`
 
-	// Elasticsearch is the cluster behind a Kibana that holds the credentials, as
+	// For a Kibana, the Elasticsearch cluster behind it that holds the credentials, as
 	// <namespace>/<name>.
 	Elasticsearch string `json:"elasticsearch,omitempty"`
 
-	// Privileged is true while a credential has more rights than the verb use allows. Across
-	// namespaces it then needs one of the cluster's grants, or the verb escalate.
+	// Whether a credential has more rights than the RBAC verb "use" allows. On a target in another
+	// namespace, it then needs one of the cluster's grants or the verb "escalate".
 	Privileged bool `json:"privileged,omitempty"`
 
-	// PrivilegedRights are the rights of those credentials, old ones included, on a SearchCluster
-	// of another namespace. It is absent if they have rights that no grant can lend.
+	// The rights of the privileged credentials, including replaced ones, on a SearchCluster in another
+	// namespace. It is absent if they have rights that no grant can give.
 	PrivilegedRights *Rights `json:"privilegedRights,omitempty"`
 
-	// Warnings say what may keep an application from using the Secret.
+	// Problems that may keep an application from using the Secret.
 	Warnings *appstack.Warnings `json:"warnings,omitempty"`
 }
 
@@ -158,7 +167,7 @@ type AssociationObservation struct {
 type AssociationSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider is the desired credential.
+	// The target, the credential and its rights, and the rotation.
 	ForProvider AssociationParameters `json:"forProvider"`
 }
 
@@ -166,14 +175,14 @@ type AssociationSpec struct {
 type AssociationStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider is what the Secret holds.
+	// The target, and the credential that the Secret holds.
 	AtProvider AssociationObservation `json:"atProvider,omitempty"`
 
-	// Binding names the Secret while it exists, for servicebinding.io.
+	// The Secret, while it exists, in the form that servicebinding.io's implementations read.
 	Binding *appstack.BindingReference `json:"binding,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
@@ -182,8 +191,10 @@ const AssociationKind = "Association"
 
 // +kubebuilder:object:root=true
 
-// An Association keeps in a Secret all that an application needs to use a search
-// cluster: its address, its CA, and a rotating credential of the application's own.
+// An Association gives one application access to an Elasticsearch or OpenSearch cluster. The
+// provider creates a credential for that application, keeps it in a Secret with the cluster's
+// address and CA, and can rotate it. Deleting the Association revokes the credential and deletes
+// the Secret.
 // +kubebuilder:metadata:labels="servicebinding.io/provisioned-service=true"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
@@ -203,7 +214,11 @@ type Association struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The access that you want, and how the provider manages it. The field writeConnectionSecretToRef
+	// is required, and names the Secret.
 	Spec AssociationSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the credential.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AssociationStatus `json:"status,omitempty"`
 }

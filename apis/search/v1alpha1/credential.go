@@ -64,26 +64,28 @@ type Names []string
 // IndexRights are rights on some indices.
 // +kubebuilder:validation:XValidation:rule="size(self.patterns) > 0",fieldPath=".patterns",message="name at least one index or pattern"
 type IndexRights struct {
-	// Patterns name the indices. A * matches any run of characters.
+	// The names of the indices. A * matches any run of characters, as in team-a.*.
 	Patterns Names `json:"patterns"`
 
-	// Privileges on those indices.
+	// What may be done on those indices, such as read, write or createIndex. The provider translates
+	// each privilege for Elasticsearch or OpenSearch.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=10
 	Privileges []IndexPrivilege `json:"privileges"`
 
-	// AllowRestrictedIndices lets the patterns match Elasticsearch's system indices too.
+	// Whether the patterns also match Elasticsearch's system indices. The default is false, and
+	// OpenSearch does not support it.
 	// +optional
 	AllowRestrictedIndices bool `json:"allowRestrictedIndices,omitempty"`
 }
 
 // Rights are privileges on a cluster and on its indices.
 type Rights struct {
-	// Cluster privileges.
+	// The privileges on the cluster as a whole.
 	// +optional
 	Cluster []string `json:"cluster,omitempty"`
 
-	// Indices, and the privileges on them.
+	// The indices, and the privileges on them.
 	// +optional
 	Indices []IndexRights `json:"indices,omitempty"`
 }
@@ -91,15 +93,15 @@ type Rights struct {
 // ApplicationRights are rights within Kibana.
 // +kubebuilder:validation:XValidation:rule="size(self.privileges) > 0",fieldPath=".privileges",message="name at least one privilege"
 type ApplicationRights struct {
-	// Application is kibana-.kibana by default.
+	// The application that the privileges belong to. The default is kibana-.kibana.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	Application string `json:"application,omitempty"`
 
-	// Privileges such as feature_discover.read.
+	// The privileges within the application, such as feature_discover.read.
 	Privileges Names `json:"privileges"`
 
-	// Resources such as space:default. The default is all.
+	// Where the privileges apply, such as space:default. The default is everywhere.
 	// +optional
 	Resources Names `json:"resources,omitempty"`
 }
@@ -113,48 +115,54 @@ type ApplicationRights struct {
 // +kubebuilder:validation:XValidation:rule="self.type in ['User', 'APIKey'] || !has(self.preset)",fieldPath=".preset",message="only a User or an APIKey takes a preset; remove it, or change the type"
 // +kubebuilder:validation:XValidation:rule="has(self.preset) || !has(self.indexPrefix)",fieldPath=".indexPrefix",message="stands in for the indices of a preset; set preset, or list the rights under indices"
 type Credential struct {
-	// Type of the credential. PassThrough publishes the login of a cluster that is run
-	// elsewhere, and None publishes only how to reach the cluster. An edit replaces the credential.
+	// How the application logs in. User, the default, is a name and a password. APIKey and
+	// ServiceToken are for Elasticsearch, and ClientCertificate is for OpenShift. PassThrough
+	// publishes the target's own login, for a cluster that runs elsewhere or an APM Server. None
+	// publishes only how to reach the target. An edit rotates the credential.
 	// +optional
 	// +kubebuilder:default=User
 	Type CredentialType `json:"type,omitempty"`
 
-	// Preset gives the least rights that a known client needs. The rights below are added to it.
+	// A known client, such as Filebeat. The User or APIKey gets the least rights that this client
+	// needs on its usual indices. The fields indices and cluster add to them.
 	// +optional
 	Preset Preset `json:"preset,omitempty"`
 
-	// IndexPrefix stands in for the preset's usual indices. The client must be told to use it.
+	// How the names of the client's indices begin, such as team-a.logs. It replaces the preset's usual
+	// indices. You must also configure the client to write there.
 	// +optional
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9.][-a-z0-9._]*$')",message="must be the start of an index's name, in small letters and with no *, as in team-a.logs"
 	IndexPrefix string `json:"indexPrefix,omitempty"`
 
-	// Indices that it may use.
+	// The indices that a User or an APIKey may use, and its privileges on them.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	Indices []IndexRights `json:"indices,omitempty"`
 
-	// Cluster privileges: monitor, or the engine's own names.
+	// The privileges of a User or an APIKey on the cluster as a whole. The provider translates monitor
+	// for each engine, and passes on any other name as you write it.
 	// +optional
 	Cluster Names `json:"cluster,omitempty"`
 
-	// Roles that the cluster already has.
+	// Roles to give a User. They must already exist in the cluster.
 	// +optional
 	Roles Names `json:"roles,omitempty"`
 
-	// Applications are rights within Kibana.
+	// The rights of a User or an APIKey within Kibana. OpenSearch does not support them.
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	Applications []ApplicationRights `json:"applications,omitempty"`
 
-	// ServiceAccount of a ServiceToken, such as elastic/kibana.
+	// The Elasticsearch service account of a ServiceToken, such as elastic/kibana. It is required for
+	// that type. An edit rotates the token.
 	// +optional
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9_]*/[a-z0-9][-a-z0-9_]*$`
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 
-	// CommonName of a ClientCertificate, which OpenShift's image maps to rights. The
-	// default is user.jaeger.
+	// The common name of a ClientCertificate, from which OpenShift's Elasticsearch derives its rights.
+	// The default is user.jaeger. An edit rotates the certificate.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][-A-Za-z0-9._]{0,63}$`
 	CommonName string `json:"commonName,omitempty"`

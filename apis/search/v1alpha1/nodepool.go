@@ -6,8 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// A Quantity is an amount such as 2Gi, 500m or 2. It is kept as text, since
-// Kubernetes' own type admits values that then fail to decode.
+// Amounts are kept as text, since Kubernetes' own type admits values that then fail to decode.
+
+// A Quantity is an amount such as 2Gi, 500m or 2.
 // +kubebuilder:validation:XIntOrString
 // +kubebuilder:validation:Type=""
 // +kubebuilder:validation:Pattern=`^[0-9]{1,18}([.][0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$`
@@ -21,38 +22,41 @@ func (q *Quantity) UnmarshalJSON(value []byte) error {
 
 // A NodePool is a group of identical nodes.
 type NodePool struct {
-	// Name of the pool. Renaming a pool replaces it.
+	// The name of the pool. Renaming a pool replaces its nodes and their volumes.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Count is the number of nodes.
+	// The number of nodes. An edit scales the pool.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	Count int32 `json:"count"`
 
-	// Roles of the nodes, such as master, data and ingest. Omitted, they do everything;
-	// with an empty list they only coordinate. OpenShift knows master, client and data.
+	// The roles of the nodes, such as master, data and ingest. By default the nodes do everything, and
+	// with an empty list they only coordinate. On OpenShift the roles are master, client and data, and
+	// they cannot change.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=63
 	Roles []string `json:"roles,omitzero"`
 
-	// Storage is each node's volume. Omitted, it is the operator's default.
+	// The volume of each node. The default is 1Gi on ECK, 30Gi on OpenSearch, and no volume on
+	// OpenShift.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
 
-	// Resources of each node's container.
+	// The CPU and memory of each node's container. The default is the operator's.
 	// +optional
 	Resources *Resources `json:"resources,omitempty"`
 
-	// Config holds settings for elasticsearch.yml or opensearch.yml. Not for OpenShift.
+	// Settings for the nodes' elasticsearch.yml or opensearch.yml. OpenShift does not support them.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Config *runtime.RawExtension `json:"config,omitempty"`
 
-	// Overrides are merged into the operator's own form of the pool.
+	// Fields to merge into the operator's own definition of this pool, for settings that have no field
+	// here. Lists of named items are merged by name, and null removes a field.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Overrides *runtime.RawExtension `json:"overrides,omitempty"`
@@ -60,10 +64,11 @@ type NodePool struct {
 
 // Storage describes a node's volume.
 type Storage struct {
-	// Size can grow, except on OpenShift, and never shrink.
+	// The size of the volume, such as 10Gi. It can grow, except on OpenShift, and can never shrink.
 	Size Quantity `json:"size"`
 
-	// ClassName is the StorageClass, which cannot change. Omitted, it is the cluster's default.
+	// The StorageClass of the volume. The default is the Kubernetes cluster's default class. It cannot
+	// change.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	ClassName string `json:"className,omitempty"`
@@ -71,12 +76,12 @@ type Storage struct {
 
 // Resources are a container's compute resources.
 type Resources struct {
-	// Requests are the resources that a node is guaranteed.
+	// The resources that a node is guaranteed, such as memory: 2Gi.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=16
 	Requests map[string]Quantity `json:"requests,omitempty"`
 
-	// Limits are the most that a node may use.
+	// The most that a node may use, such as memory: 2Gi.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=16
 	Limits map[string]Quantity `json:"limits,omitempty"`

@@ -39,12 +39,12 @@ type Redundancy string
 
 // A SharedSecret names keys that every Association receives.
 type SharedSecret struct {
-	// Name of a Secret in the SearchCluster's namespace.
+	// The name of a Secret in the SearchCluster's namespace.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// Keys to copy. No other key is copied.
+	// The keys to copy. The provider copies no other key of the Secret.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=253
@@ -55,12 +55,14 @@ type SharedSecret struct {
 
 // ObjectMetadata is metadata for the operator's object.
 type ObjectMetadata struct {
-	// Labels of the object. One removed here is removed there; others' labels stay.
+	// Labels for the operator's object. If you remove a label here, the provider removes it there.
+	// Labels that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// Annotations of the object, likewise.
+	// Annotations for the operator's object. If you remove one here, the provider removes it there.
+	// Annotations that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	Annotations map[string]string `json:"annotations,omitempty"`
@@ -71,61 +73,69 @@ type ObjectMetadata struct {
 // +kubebuilder:validation:XValidation:rule="self.operator != 'OpenShift' || !has(self.version)",fieldPath=".version",message="OpenShift's operator chooses the version itself; leave it out"
 // +kubebuilder:validation:XValidation:rule="self.operator == 'OpenShift' || !has(self.redundancy)",fieldPath=".redundancy",message="only OpenShift's operator takes it; set the number of replicas on each index instead"
 type SearchClusterParameters struct {
-	// Operator that runs the cluster. It must be installed separately. Immutable.
+	// The operator that runs the cluster: ECK for Elastic Cloud on Kubernetes, OpenSearch for the
+	// OpenSearch operator, or OpenShift for OpenShift's Elasticsearch operator. You install the
+	// operator yourself. It cannot change.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable; create another SearchCluster for another operator"
 	Operator Operator `json:"operator"`
 
-	// Version of Elasticsearch or OpenSearch. It can rise by one major at a time, and
-	// never fall. Not for OpenShift.
+	// The version of Elasticsearch or OpenSearch, such as 9.1.0. An edit upgrades the cluster, by at
+	// most one major version at a time. A lower version is refused. It is required, except on
+	// OpenShift, whose operator chooses the version.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')",message="must have three parts, as in 9.1.0"
 	Version string `json:"version,omitempty"`
 
-	// AllowDowngrade waives the check for a lower version, to undo a version that no node
-	// ever ran. Nodes do not start on the data of a newer version. With OpenSearch it only
-	// takes back an upgrade that has not ended.
+	// Whether to accept a lower version. Use it only to take back a version that no node ever ran,
+	// because nodes do not start on the data of a newer version. On OpenSearch it only takes back an
+	// upgrade that has not ended. The default is false.
 	// +optional
 	AllowDowngrade bool `json:"allowDowngrade,omitempty"`
 
-	// Redundancy is for OpenShift only. The default is Zero with one data node, and
-	// Single with more.
+	// How many replicas OpenShift's operator keeps of each shard. The default is Zero with one data
+	// node, and Single with more. Other operators do not take it.
 	// +optional
 	Redundancy Redundancy `json:"redundancy,omitempty"`
 
-	// NodePools are the cluster's nodes. At least one node must be a master.
+	// The cluster's nodes, in groups. At least one node must be a master.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	NodePools []NodePool `json:"nodePools"`
 
-	// VolumePolicy says whether the volumes are deleted with the cluster. The default is Retain.
+	// What happens to the volumes when the cluster is deleted. Retain, the default, keeps them for a
+	// new cluster of the same name. Delete deletes them.
 	// +optional
 	VolumePolicy VolumePolicy `json:"volumePolicy,omitempty"`
 
-	// SharedSecrets' keys are added to the Secret of every Association.
+	// Keys of Secrets in this namespace, which the provider copies into the Secret of every
+	// Association to this cluster.
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	SharedSecrets []SharedSecret `json:"sharedSecrets,omitempty"`
 
-	// Grants lend other namespaces more than their own indices.
+	// Rights that Associations of other namespaces may ask for, besides those on their own indices.
+	// They still need the RBAC verb "use" on this cluster, but not "escalate". If you remove a grant,
+	// the provider revokes the credentials that depend on it, after a delay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	Grants []Grant `json:"grants,omitempty"`
 
-	// Overrides are merged into the spec of the operator's object, for what is not
-	// modelled here. Lists of named items are merged by name, and null removes a field.
+	// Fields to merge into the spec of the operator's object, for settings that have no field here.
+	// Lists of named items are merged by name, and null removes a field.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Overrides *runtime.RawExtension `json:"overrides,omitempty"`
 
-	// ObjectMetadata holds labels and annotations for the operator's object.
+	// Labels and annotations for the operator's object, such as ECK's Elasticsearch.
 	// +optional
 	ObjectMetadata *ObjectMetadata `json:"objectMetadata,omitempty"`
 
-	// URL of the cluster, where its Service cannot be reached. The provider sends the
-	// administrator's password there, and Associations publish it.
+	// The address of the cluster, for when its Service cannot be reached. The provider sends the
+	// administrator's password there, and Associations publish the address. The cluster's certificate
+	// must cover the host. The default is the address of the Service.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$')",message="must be a URL with no user, query or fragment, as in https://logs.example.com:9200"
@@ -134,27 +144,28 @@ type SearchClusterParameters struct {
 
 // SearchClusterObservation is the state of a search cluster.
 type SearchClusterObservation struct {
-	// URL that clients use.
+	// The address that clients use.
 	URL string `json:"url,omitempty"`
 
-	// Version is the lowest that a node runs.
+	// The lowest version that a node runs.
 	Version string `json:"version,omitempty"`
 
-	// Health is green, yellow, red or unknown.
+	// The health of the cluster: green, yellow, red or unknown.
 	Health string `json:"health,omitempty"`
 
-	// AvailableNodes is how many nodes run.
+	// The number of nodes that run.
 	// +optional
 	AvailableNodes int32 `json:"availableNodes"`
 
-	// DesiredNodes is how many the operator's object asks for.
+	// The number of nodes that the operator's object asks for.
 	// +optional
 	DesiredNodes int32 `json:"desiredNodes"`
 
-	// Associations are those that hold a credential on the cluster.
+	// The Associations that hold a credential on the cluster.
 	Associations *v1alpha1.Consumers `json:"associations,omitempty"`
 
-	// Warnings say what works now, and may fail later or for some clients.
+	// Problems that may cause a failure later or for some clients, such as certificates that will
+	// expire.
 	Warnings *v1alpha1.Warnings `json:"warnings,omitempty"`
 }
 
@@ -162,7 +173,8 @@ type SearchClusterObservation struct {
 type SearchClusterSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider is the desired cluster.
+	// The operator, the version and the nodes of the cluster. The provider refuses an edit that the
+	// operator cannot carry out safely, and says why in the Synced condition.
 	ForProvider SearchClusterParameters `json:"forProvider"`
 }
 
@@ -170,11 +182,11 @@ type SearchClusterSpec struct {
 type SearchClusterStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider is the cluster as its operator reports it.
+	// The cluster as its operator reports it.
 	AtProvider SearchClusterObservation `json:"atProvider,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
@@ -183,8 +195,10 @@ const SearchClusterKind = "SearchCluster"
 
 // +kubebuilder:object:root=true
 
-// A SearchCluster is an Elasticsearch or OpenSearch cluster that ECK, the OpenSearch
-// operator or OpenShift's Elasticsearch operator runs.
+// A SearchCluster manages an Elasticsearch or OpenSearch cluster. The provider writes the custom
+// resource of an operator, which runs the nodes: ECK, the OpenSearch operator or OpenShift's
+// Elasticsearch operator. To give an application a credential for the cluster, create an
+// Association.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
@@ -202,7 +216,10 @@ type SearchCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The cluster that you want, and how the provider manages it.
 	Spec SearchClusterSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the cluster.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status SearchClusterStatus `json:"status,omitempty"`
 }
