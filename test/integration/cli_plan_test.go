@@ -189,7 +189,7 @@ func TestPlanForATenant(t *testing.T) {
 // checkPullRequest runs the manual's workflow under its ServiceAccount, and returns the comment.
 func (r *repository) checkPullRequest() string {
 	r.Helper()
-	runCommands(r.Env, pages.Commands(r, "reference/cli/plan.md", "Check each pull request"))
+	runCommands(r.Env, pages.Commands(r, "guides/check-pull-requests.md", "Create an account for plans"))
 	account := fmt.Sprintf("system:serviceaccount:%s:plan", r.Namespace)
 	config := rest.CopyConfig(r.Admin)
 	config.Impersonate.UserName = account
@@ -227,7 +227,7 @@ type workflowStep struct{ Name, Run string }
 
 func workflowSteps(e *harness.Env) []workflowStep {
 	e.Helper()
-	page, err := os.ReadFile("../../docs/reference/cli/plan.md")
+	page, err := os.ReadFile("../../docs/guides/check-pull-requests.md")
 	e.Must(err)
 	var workflow struct {
 		Jobs map[string]struct{ Steps []workflowStep }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,8 +95,9 @@ func TestTheManualEndsALeakForAnInstance(t *testing.T) {
 	e.Eventually(func() string {
 		return harness.Diff("a second has passed", true, time.Since(b.Status.AtProvider.Rotation.Issued.Time) > time.Second)
 	})
-	commands := pages.Commands(e, "concepts/security.md", "When a credential leaks")
-	runCommands(e.Env, commands[:1], "RESOURCE=serviceinstance/db")
+	commands := pages.Commands(e, "guides/end-a-leak.md", "With only kubectl")
+	rename := strings.NewReplacer("team-a", e.Namespace, "serviceinstance/auth", "serviceinstance/db")
+	runCommands(e.Env, []string{rename.Replace(commands[0])})
 	e.awaitIDs(smsim.Bindings, e.awaitRotation(b, b.Status.AtProvider.ID))
 	done := regexp.MustCompile(e.Namespace + ` +app +20\S+Z +<none>`)
 	e.Eventually(func() string {

@@ -15,9 +15,11 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
+	"github.com/providerappstack/provider-appstack/test/pages"
 )
 
 var verdictRow = regexp.MustCompile(`(?m)^\| (.+) \| (Progressing|Healthy|Degraded) \| (\w+) \|$`)
@@ -71,20 +73,20 @@ func TestTheManualOnboardsATeam(t *testing.T) {
 	_, server := e.logs(eck)
 	team := e.Namespace + "-team"
 	e.AddNamespace(team)
-	rename := strings.NewReplacer("team-d", team, `"platform"`, `"`+e.Namespace+`"`)
+	rename := strings.NewReplacer("team-d", team, "namespace: platform", "namespace: "+e.Namespace)
 
 	var objects []*unstructured.Unstructured
-	for _, s := range snippets(e.Env) {
-		// No controller counts for a quota here, and the API server would wait for one.
-		if !strings.HasPrefix(s.place, "docs/guides/onboarding.md") || s.GetKind() == "Namespace" || s.GetKind() == "ResourceQuota" {
-			continue
-		}
-		manifest, err := s.MarshalJSON()
+	for _, commands := range pages.Commands(t, "guides/onboarding.md", "Steps") {
+		decoded, err := sandbox.Decode([]byte(rename.Replace(pages.Manifests(commands))))
 		e.Must(err)
-		u := &unstructured.Unstructured{}
-		e.Must(u.UnmarshalJSON([]byte(rename.Replace(string(manifest)))))
+		objects = append(objects, decoded...)
+	}
+	// test/manual runs the whole page. This test is about what the team's login can do, and its end.
+	objects = slices.DeleteFunc(objects, func(u *unstructured.Unstructured) bool {
+		return !slices.Contains([]string{"Role", "RoleBinding", "Association"}, u.GetKind())
+	})
+	for _, u := range objects {
 		u.SetLabels(e.Meta("").Labels)
-		objects = append(objects, u)
 	}
 	ownersBinding, teamsResource := objects[len(objects)-2], objects[len(objects)-1]
 	for _, u := range objects[:len(objects)-1] {
