@@ -18,21 +18,21 @@ type catalogCommand struct {
 	outboundFlags
 
 	Offering   string        `arg:"" optional:"" help:"Show only this offering."`
-	Config     string        `default:"default" placeholder:"NAME" help:"The ProviderConfig or ClusterProviderConfig. By default it is the one named default."`
-	Plan       string        `placeholder:"NAME|ID" help:"Show only this plan of the offering."`
+	Config     string        `default:"default" placeholder:"NAME" help:"The ProviderConfig or ClusterProviderConfig to log in with. By default it is the one named default."`
+	Plan       string        `placeholder:"NAME|ID" help:"Show only this plan of the offering. Give its name or its ID."`
 	DataCenter string        `placeholder:"NAME" help:"Read the catalogue of this data centre."`
-	Output     output.Format `short:"o" enum:"table,json,yaml" default:"table" help:"The format: table, json, or yaml for a ServiceInstance."`
+	Output     output.Format `short:"o" enum:"table,json,yaml" default:"table" help:"The output format: table, json, or yaml to print a ServiceInstance."`
 }
 
 func (*catalogCommand) Help() string {
-	return `It logs in to Service Manager with the config's credentials, so you must be able to read the config and its Secret.
+	return `The command logs in to SAP's Service Manager with the credentials of a provider config, so you must be able to read that config and its Secret. The column ALLOWED says whether the config's allowedPlans permit a plan.
 
 Examples:
 
 	# List all offerings and plans
 	appstack catalog
 
-	# List one offering's plans, through a team's own config
+	# List one offering's plans, with a team's own provider config
 	appstack catalog xsuaa --config own-account -n team-b
 
 	# Write a ServiceInstance to start from

@@ -20,11 +20,11 @@ const requestTimeout = time.Minute
 
 // clusterFlags choose a cluster, a user and a namespace, as kubectl's do.
 type clusterFlags struct {
-	Kubeconfig string   `placeholder:"FILE" group:"Cluster" help:"The kubeconfig. By default it is KUBECONFIG, or ~/.kube/config."`
-	Context    string   `placeholder:"NAME" group:"Cluster" help:"The kubeconfig's context."`
-	Namespace  string   `short:"n" placeholder:"NAME" group:"Cluster" help:"The namespace. By default it is the context's."`
-	As         string   `placeholder:"USER" group:"Cluster" help:"Act as this user."`
-	AsGroup    []string `sep:"none" placeholder:"GROUP" group:"Cluster" help:"Act as a member of this group."`
+	Kubeconfig string   `placeholder:"FILE" group:"Cluster" help:"The kubeconfig file. By default it is the one in KUBECONFIG, or ~/.kube/config."`
+	Context    string   `placeholder:"NAME" group:"Cluster" help:"The kubeconfig context to use."`
+	Namespace  string   `short:"n" placeholder:"NAME" group:"Cluster" help:"The namespace. By default it is the namespace of the context."`
+	As         string   `placeholder:"USER" group:"Cluster" help:"Impersonate this user."`
+	AsGroup    []string `sep:"none" placeholder:"GROUP" group:"Cluster" help:"Impersonate this group. You can repeat the flag."`
 }
 
 // connect returns a cluster that has the provider's kinds, and the namespace to work in.
@@ -91,7 +91,7 @@ func checkNamespace(name string) error {
 // selectionFlags choose among a cluster's resources.
 type selectionFlags struct {
 	AllNamespaces bool   `short:"A" group:"Cluster" help:"Look in all namespaces."`
-	Selector      string `short:"l" placeholder:"LABELS" group:"Cluster" help:"Take only resources with these labels, such as team=shop."`
+	Selector      string `short:"l" placeholder:"LABELS" group:"Cluster" help:"Select only the resources that match this label selector, such as team=shop."`
 }
 
 // selection returns the namespace to list, which is empty for all, and the selector.

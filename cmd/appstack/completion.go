@@ -24,7 +24,7 @@ complete -C appstack appstack`,
 }
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"The shell: bash, zsh or fish."`
 }
 
 func (*completionCommand) Help() string {
@@ -32,8 +32,11 @@ func (*completionCommand) Help() string {
 
 Examples:
 
-	# For bash, or with zsh for that
+	# For bash
 	appstack completion bash >> ~/.bashrc
+
+	# For zsh
+	appstack completion zsh >> ~/.zshrc
 
 	# For fish
 	appstack completion fish > ~/.config/fish/completions/appstack.fish`

@@ -18,26 +18,26 @@ import (
 )
 
 type credentialsCommand struct {
-	List   credentialsListCommand `cmd:"" help:"List the credentials, with their ages and their consumers."`
-	Rotate rotateCommand          `cmd:"" help:"Replace credentials now. The old ones stay valid for their overlap."`
-	Revoke revokeCommand          `cmd:"" help:"End credentials at once, and replace them."`
+	List   credentialsListCommand `cmd:"" help:"List the credentials, with their ages and the workloads that use them."`
+	Rotate rotateCommand          `cmd:"" help:"Replace credentials now. The old ones stay valid until their overlap ends, so applications have time to switch."`
+	Revoke revokeCommand          `cmd:"" help:"Revoke credentials at once, and replace them. Use this after a leak."`
 }
 
 func (*credentialsCommand) Help() string {
 	return `Examples:
 
-	# Which credentials exist, and who uses them
+	# See which credentials exist, and which workloads use them
 	appstack credentials list -A
 
-	# End one that has leaked
+	# Revoke a credential that has leaked
 	appstack credentials revoke servicebinding/auth -n team-a --wait`
 }
 
 // credentialFlags choose ServiceBindings and Associations.
 type credentialFlags struct {
-	Names  []string `arg:"" optional:"" name:"[KIND/]NAME" help:"ServiceBindings or Associations."`
-	Target string   `placeholder:"KIND/[NAMESPACE/]NAME" help:"Take the credentials on this target, such as serviceinstance/db."`
-	Config string   `placeholder:"[KIND/]NAME" help:"Take the credentials under this provider config."`
+	Names  []string `arg:"" optional:"" name:"[KIND/]NAME" help:"The ServiceBindings or Associations to select, such as servicebinding/auth."`
+	Target string   `placeholder:"KIND/[NAMESPACE/]NAME" help:"Select the credentials on this service instance or search cluster, such as serviceinstance/db."`
+	Config string   `placeholder:"[KIND/]NAME" help:"Select the credentials that were issued through this provider config."`
 
 	clusterFlags   `embed:""`
 	selectionFlags `embed:""`
@@ -53,23 +53,23 @@ func (f *credentialFlags) choose() (*live.Cluster, credentials.Selection, error)
 }
 
 type credentialsListCommand struct {
-	Output output.Format `short:"o" enum:"table,json,csv" default:"table" help:"The format: table, json or csv."`
+	Output output.Format `short:"o" enum:"table,json,csv" default:"table" help:"The output format: table, json or csv."`
 
 	credentialFlags `embed:""`
 }
 
 func (*credentialsListCommand) Help() string {
-	return `It reads no Secret.
+	return `The command reads the resources' statuses and the pods, and no Secret. NEXT is the time until the next rotation. RETIRED counts the old credentials that are still valid.
 
 Examples:
 
-	# The credentials of a namespace
+	# List the credentials of a namespace
 	appstack credentials list -n team-a
 
-	# All of them, for a review
+	# Export all credentials for an access review
 	appstack credentials list -A -o csv > credentials.csv
 
-	# Who holds one on an instance
+	# See who has a credential on the instance db in the namespace platform
 	appstack credentials list -A --target serviceinstance/platform/db`
 }
 
@@ -105,14 +105,14 @@ type rotateCommand struct {
 }
 
 func (*rotateCommand) Help() string {
-	return `It shows what it will touch, and asks. It exits with 1 if any resource fails.
+	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the rotation. It exits with 1 if the request fails for any resource.
 
 Examples:
 
-	# One credential, until the Secret has the new one
+	# Rotate one credential, and wait until the Secret has the new one
 	appstack credentials rotate servicebinding/auth -n team-a --wait
 
-	# A team's, from a script
+	# Rotate a team's credentials from a script
 	appstack credentials rotate -A -l team=shop --reason offboarding --yes`
 }
 
@@ -125,14 +125,16 @@ type revokeCommand struct {
 }
 
 func (*revokeCommand) Help() string {
-	return `It shows what it will touch, and asks. Applications lose access until they read the new Secret. It exits with 1 if any resource fails.
+	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the revocation. It exits with 1 if the request fails for any resource.
+
+Applications lose access until they read the new Secret.
 
 Examples:
 
-	# Every credential on an instance, in all namespaces, paused or not
+	# Revoke every credential on an instance, in all namespaces
 	appstack credentials revoke --target serviceinstance/db -n platform --reason INC-42 --wait
 
-	# See what a config covers, and change nothing
+	# Preview the revocation of all credentials under a provider config
 	appstack credentials revoke --config default -A --dry-run`
 }
 
@@ -142,13 +144,13 @@ func (c *revokeCommand) Run(ctx context.Context, parsed *kong.Context) error {
 
 // requestFlags are those of rotate and revoke.
 type requestFlags struct {
-	All     bool          `help:"Take every credential of the namespace, or with -A of the cluster."`
-	Reason  string        `placeholder:"TEXT" help:"Why. It is kept in an annotation, and shown in the events."`
-	Yes     bool          `short:"y" help:"Do not ask."`
-	DryRun  bool          `help:"Only show what it would touch."`
-	Wait    bool          `help:"Wait until each resource's status confirms it."`
-	Timeout time.Duration `default:"10m" help:"How long --wait waits."`
-	Output  output.Format `short:"o" enum:"table,json" default:"table" help:"The format: table or json."`
+	All     bool          `help:"Select every credential in the namespace, or with -A in all namespaces."`
+	Reason  string        `placeholder:"TEXT" help:"The reason for the request, such as a ticket number. It is kept in an annotation."`
+	Yes     bool          `short:"y" help:"Do not ask for confirmation. Without a terminal, this flag is required."`
+	DryRun  bool          `help:"Show which resources the request would affect, and change nothing."`
+	Wait    bool          `help:"Wait until each resource's status confirms that the request is done."`
+	Timeout time.Duration `default:"10m" help:"How long to wait with --wait."`
+	Output  output.Format `short:"o" enum:"table,json" default:"table" help:"The output format: table or json."`
 
 	credentialFlags `embed:""`
 }

@@ -21,36 +21,41 @@ import (
 )
 
 type importCommand struct {
-	Paths    []string `arg:"" optional:"" help:"The same as -f."`
-	Filename []string `short:"f" sep:"none" placeholder:"FILE|DIR" group:"Input" help:"A file, or a folder of .yaml, .yml and .json files; - is standard input, which is the default."`
+	Paths    []string `arg:"" optional:"" help:"Files or folders to read, as with -f."`
+	Filename []string `short:"f" sep:"none" placeholder:"FILE|DIR" group:"Input" help:"A file, or a folder of .yaml, .yml and .json files. You can repeat the flag. The default is -, which reads standard input."`
 
-	Cluster       bool   `group:"Input" help:"Read the cluster of the current kubeconfig. It is only listed."`
-	Kubeconfig    string `placeholder:"FILE" group:"Input" help:"Read the cluster of this kubeconfig."`
-	Context       string `placeholder:"NAME" group:"Input" help:"Read the cluster of this context."`
-	AllNamespaces bool   `short:"A" group:"Input" help:"Read all of the cluster, even with --namespace."`
+	Cluster       bool   `group:"Input" help:"Read the resources from the cluster of the current kubeconfig context."`
+	Kubeconfig    string `placeholder:"FILE" group:"Input" help:"Read the resources from the cluster of this kubeconfig file."`
+	Context       string `placeholder:"NAME" group:"Input" help:"Read the resources from the cluster of this kubeconfig context."`
+	AllNamespaces bool   `short:"A" group:"Input" help:"Read all namespaces of the cluster, even with --namespace."`
 
-	Namespace      string `short:"n" placeholder:"NAME" group:"Output" help:"The namespace for profiles, meshes and whatever has none. Of a cluster, only it is read."`
-	ProviderConfig string `placeholder:"[KIND/]NAME" group:"Output" help:"The config for what brings no credentials of its own: a ClusterProviderConfig, or ProviderConfig/NAME."`
-	Manage         bool   `group:"Output" help:"Give the full management policies, in place of Observe."`
-	IstioVersion   string `placeholder:"VERSION" group:"Output" help:"The Istio version that runs. By default it is that of an IstioOperator's tag, or of Helm's chart."`
-	OwnerID        string `placeholder:"ID" group:"Output" help:"The ownerID of the configs for the credentials of SAP's operator. By default, its cluster ID."`
-	SAPNamespace   string `name:"sap-namespace" placeholder:"NAME" group:"Output" help:"Where SAP's operator keeps credentials. By default, its ConfigMap says."`
+	Namespace      string `short:"n" placeholder:"NAME" group:"Output" help:"The namespace for FargateProfiles, ControlPlanes and resources that have none. When reading a cluster, read only this namespace."`
+	ProviderConfig string `placeholder:"[KIND/]NAME" group:"Output" help:"The provider config for resources that bring no credentials of their own. Give the name of a ClusterProviderConfig, or ProviderConfig/NAME."`
+	Manage         bool   `group:"Output" help:"Print manifests that manage the external resources. By default they only observe them."`
+	IstioVersion   string `placeholder:"VERSION" group:"Output" help:"The Istio version that is installed. By default it comes from an IstioOperator's tag, or from Helm's chart."`
+	OwnerID        string `placeholder:"ID" group:"Output" help:"The ownerID for the provider configs that are made from the credentials of SAP's operator. By default it is the operator's cluster ID."`
+	SAPNamespace   string `name:"sap-namespace" placeholder:"NAME" group:"Output" help:"The namespace in which SAP's operator keeps its credentials. By default it comes from the operator's ConfigMap."`
 }
 
 func (*importCommand) Help() string {
-	return `It converts SAP's ServiceInstances and ServiceBindings, the FargateProfiles of provider-aws, provider-upjet-aws and ACK, IstioOperators and Helm's releases of Istio, the clusters of ECK, the OpenSearch operator and OpenShift, and those of Jaegers. It changes nothing itself.
+	return `The command changes nothing. It prints manifests to standard output. It prints warnings, and the steps for leaving the old controllers, to standard error.
 
-Manifests go to standard output. Warnings, and the order in which to leave the old controllers, go to standard error.
+It converts these resources:
+
+	- ServiceInstances and ServiceBindings of SAP's BTP service operator
+	- FargateProfiles of provider-aws, provider-upjet-aws and ACK
+	- IstioOperators, and Helm releases of Istio
+	- Search clusters of ECK, the OpenSearch operator, OpenShift and Jaeger
 
 Examples:
 
-	# A dry run of the whole cluster: applied, it only observes
+	# Import the whole cluster as resources that only observe
 	appstack import --cluster | kubectl apply -f -
 
-	# What takes over one namespace, to apply after the printed steps
+	# Write manifests that manage one namespace; follow the printed steps first
 	appstack import --cluster -n team-a --manage > managed.yaml
 
-	# An istioctl file; a folder; the output of another tool
+	# Read an istioctl file, a folder, or the output of another tool
 	appstack import -f iop.yaml -n platform --istio-version 1.30.3
 	appstack import -f clusters/ --provider-config prod
 	kubectl get elasticsearch -A -o yaml | appstack import`

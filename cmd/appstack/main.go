@@ -15,7 +15,7 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
 )
 
-const description = `Tools for provider-appstack.
+const description = `The command-line tool of provider-appstack, a Crossplane provider for EKS Fargate profiles, SAP BTP services, search clusters and Istio.
 
 Examples:
 
@@ -32,20 +32,20 @@ Examples:
 	# See what a mesh would install
 	appstack render -f mesh.yaml
 
-	# Convert what other controllers run in a cluster
+	# Convert the resources of other controllers, such as SAP's operator
 	appstack import --cluster`
 
 type cli struct {
-	Sandbox     sandboxCommand     `cmd:"" help:"Run the provider on a local API server against simulators, with no cloud account and no Docker."`
-	Validate    validateCommand    `cmd:"" help:"Check manifests as the API server and the controllers would, with no cluster."`
-	Plan        planCommand        `cmd:"" help:"Say what the provider will do once some manifests are applied. It changes nothing."`
-	Render      renderCommand      `cmd:"" help:"Print the objects that a ControlPlane or an IstioOperator installs, with no cluster."`
-	Import      importCommand      `cmd:"" help:"Print manifests that take over what other controllers run, and the safe order of steps."`
-	Status      statusCommand      `cmd:"" help:"Show what is wrong, its root cause, and what to do."`
-	Credentials credentialsCommand `cmd:"" help:"List, rotate and revoke the published credentials."`
-	Orphans     orphansCommand     `cmd:"" help:"List what carries a config's ownerID and has no resource; take it up again, or delete it."`
-	Catalog     catalogCommand     `cmd:"" help:"List the offerings and plans of a config, and print a ServiceInstance to start from."`
-	Completion  completionCommand  `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+	Sandbox     sandboxCommand     `cmd:"" help:"Try the provider on this machine, with a local API server and simulated external systems. It needs no cloud account and no Docker."`
+	Validate    validateCommand    `cmd:"" help:"Check manifests for mistakes, without a cluster."`
+	Plan        planCommand        `cmd:"" help:"Show what the provider will do if you apply some manifests. It changes nothing."`
+	Render      renderCommand      `cmd:"" help:"Print the Kubernetes objects that a ControlPlane or an IstioOperator installs, without a cluster."`
+	Import      importCommand      `cmd:"" help:"Convert other controllers' resources into manifests for this provider, and print the steps of the migration."`
+	Status      statusCommand      `cmd:"" help:"Show which resources are unhealthy, why, and how to fix them."`
+	Credentials credentialsCommand `cmd:"" help:"List, rotate and revoke the credentials of ServiceBindings and Associations."`
+	Orphans     orphansCommand     `cmd:"" help:"Find external resources that the provider has left behind, and adopt or delete them."`
+	Catalog     catalogCommand     `cmd:"" help:"List the offerings and plans of an SAP BTP subaccount, or print a ServiceInstance for a plan."`
+	Completion  completionCommand  `cmd:"" help:"Print a completion script for bash, zsh or fish."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`
 
 	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`

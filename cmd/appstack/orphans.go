@@ -22,31 +22,33 @@ type orphansCommand struct {
 	clusterFlags
 	outboundFlags
 
-	Config         string            `required:"" placeholder:"NAME" help:"The ProviderConfig or ClusterProviderConfig whose ownerID and credentials to use."`
-	AllNamespaces  bool              `short:"A" group:"Cluster" help:"Look for the objects of all namespaces. For a ClusterProviderConfig without -n, that is the default."`
-	Kind           []string          `placeholder:"KIND" help:"Look only for the objects of these kinds, such as servicebinding."`
-	Region         []string          `placeholder:"REGION" help:"The AWS regions. By default they are those that the config and the FargateProfiles name."`
-	EKSCluster     []string          `name:"eks-cluster" placeholder:"NAME" help:"Look only in these EKS clusters, which needs no eks:ListClusters."`
-	OwnAWSIdentity bool              `name:"own-aws-identity" help:"Log in to AWS as yourself where a ClusterProviderConfig uses the identity of the provider's pod."`
+	Config         string            `required:"" placeholder:"NAME" help:"The ProviderConfig or ClusterProviderConfig that gives the ownerID and the credentials."`
+	AllNamespaces  bool              `short:"A" group:"Cluster" help:"Look for the orphans of all namespaces. That is the default for a ClusterProviderConfig, unless you give -n."`
+	Kind           []string          `placeholder:"KIND" help:"Look only for the orphans of these kinds, such as servicebinding."`
+	Region         []string          `placeholder:"REGION" help:"The AWS regions to search. By default they are those that the provider config and the FargateProfiles name."`
+	EKSCluster     []string          `name:"eks-cluster" placeholder:"NAME" help:"Search only these EKS clusters. The command then needs no eks:ListClusters permission."`
+	OwnAWSIdentity bool              `name:"own-aws-identity" help:"Use your own AWS identity if the ClusterProviderConfig uses the identity of the provider's pod."`
 	ConnectTo      map[string]string `placeholder:"HOST:PORT=HOST:PORT" help:"Reach a search cluster's Service at another address, such as a forwarded port."`
-	Output         output.Format     `short:"o" enum:"table,json,yaml" default:"table" help:"The format: table, json, or yaml for manifests that take the orphans up again."`
-	Delete         bool              `help:"Delete the orphans, and ask about each."`
-	Yes            bool              `help:"Delete without asking."`
+	Output         output.Format     `short:"o" enum:"table,json,yaml" default:"table" help:"The output format: table, json, or yaml to print manifests that adopt the orphans."`
+	Delete         bool              `help:"Delete the orphans. The command asks before each deletion."`
+	Yes            bool              `help:"With --delete, do not ask for confirmation. Without a terminal, this flag is required."`
 	Timeout        time.Duration     `default:"15m" help:"How long each deletion may take."`
 }
 
 func (*orphansCommand) Help() string {
-	return `It logs in with the config's credentials, so you must be able to read the config and its Secrets. It says on standard error what it has searched and what not. If it cannot read a list whole, it exits with 1.
+	return `An orphan is an external resource that is marked with a provider config's ownerID, and that no resource in this cluster owns.
+
+The command logs in to the external systems with the config's credentials, so you must be able to read the config and its Secrets. It reports on standard error what it searched and what it skipped. It exits with 1 if a search or a deletion fails, and otherwise with 0, even if it finds orphans.
 
 Examples:
 
-	# List what has no resource
+	# List the orphans
 	appstack orphans --config default
 
-	# Take it up again
+	# Write manifests that adopt them
 	appstack orphans --config default -o yaml > orphans.yaml
 
-	# Delete a team's bindings that no resource owns, one by one
+	# Delete a team's orphaned bindings, confirming each
 	appstack orphans --config own-account -n team-b --kind servicebinding --delete`
 }
 

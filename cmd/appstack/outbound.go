@@ -9,7 +9,7 @@ import (
 
 // outboundFlags are for the commands that call an external system with a config's credentials.
 type outboundFlags struct {
-	AllowLoopback bool `help:"Let a ProviderConfig or a search cluster lead to a loopback address, as the provider's flag does."`
+	AllowLoopback bool `help:"Allow a ProviderConfig or a search cluster to point to a loopback address, such as a forwarded port."`
 }
 
 func (f *outboundFlags) clients() *outbound.Clients {

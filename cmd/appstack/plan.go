@@ -24,11 +24,11 @@ const (
 )
 
 type planCommand struct {
-	Paths        []string      `arg:"" optional:"" name:"path" help:"More files and folders, as a shell gives them for -f *.yaml."`
-	Filename     []string      `short:"f" required:"" sep:"none" placeholder:"FILE|DIR" help:"A file, or a folder of .yaml, .yml and .json files; - is standard input."`
-	Prune        bool          `help:"Also show the deletion of what --selector matches, and the files lack."`
-	FieldManager string        `placeholder:"NAME" help:"Plan a server-side apply under this name. By default each resource is applied as it was last."`
-	Output       output.Format `short:"o" enum:"table,json,markdown" default:"table" help:"One of table, json and markdown."`
+	Paths        []string      `arg:"" optional:"" name:"path" help:"More files or folders, so that -f *.yaml works."`
+	Filename     []string      `short:"f" required:"" sep:"none" placeholder:"FILE|DIR" help:"A file, or a folder of .yaml, .yml and .json files. Give - to read standard input. You can repeat the flag."`
+	Prune        bool          `help:"Also plan the deletion of resources that match --selector and are not in the files."`
+	FieldManager string        `placeholder:"NAME" help:"Plan a server-side apply with this field manager. By default each resource is applied the way that it was last applied."`
+	Output       output.Format `short:"o" enum:"table,json,markdown" default:"table" help:"The output format: table, json or markdown."`
 
 	Istio     releaseFlag    `embed:""`
 	Cluster   clusterFlags   `embed:""`
@@ -36,21 +36,21 @@ type planCommand struct {
 }
 
 func (*planCommand) Help() string {
-	return `It reads the cluster and makes server-side dry runs, with your own rights and no cloud credentials. A line that begins with ? says what it cannot know.
+	return `The command reads the cluster and makes server-side dry runs with your own rights. It needs no cloud credentials. In the output, a line that begins with ? says what the plan could not find out.
 
-A mesh that changes is rendered with the Istio release from --release, or else from its config's releaseURL.
+To plan a change to a mesh, it needs the Istio release. It takes that from --release, or else from the provider config's releaseURL or GitHub.
 
-It exits with 0 if nothing changes, with 1 if something does, and with 2 if something is refused or the plan fails.
+It exits with 0 if nothing would change, with 1 if something would, and with 2 if a change is refused or the plan fails.
 
 Examples:
 
-	# What applying a folder would do
+	# See what applying a folder would do
 	appstack plan -f teams/shop
 
-	# With what a removed file would delete, as a comment for a pull request
+	# Include deletions, and write a comment for a pull request
 	appstack plan -f teams/shop --prune -l team=shop -o markdown
 
-	# The output of another tool
+	# Plan the output of Kustomize
 	kustomize build overlays/prod | appstack plan -f - -o json`
 }
 

@@ -16,7 +16,7 @@ var errNoSuchRelease = errors.New("does not exist; give a folder, an archive or 
 
 // releaseFlag says where Istio's releases come from.
 type releaseFlag struct {
-	Release string `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release. In a URL, {version} stands for its version. By default it is downloaded from GitHub, once."`
+	Release string `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release to take the charts from: a folder, an archive or a URL. In a URL, {version} stands for the Istio version. By default the release is downloaded from GitHub and cached."`
 }
 
 func (f releaseFlag) isURL() bool { return f.Release == "" || strings.Contains(f.Release, "://") }

@@ -35,24 +35,24 @@ const (
 type renderCommand struct {
 	releaseFlag `embed:""`
 
-	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator; - is standard input. Further files are laid over the first."`
-	IstioVersion string   `placeholder:"VERSION" help:"The Istio version, in place of a ControlPlane's own."`
-	KubeVersion  string   `placeholder:"VERSION" help:"The cluster's version, such as v1.34.1-gke.100. GKE gets settings of its own."`
+	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator. Give - to read standard input. If you repeat the flag, later files override earlier ones."`
+	IstioVersion string   `placeholder:"VERSION" help:"The Istio version to render. It overrides the version of a ControlPlane."`
+	KubeVersion  string   `placeholder:"VERSION" help:"The Kubernetes version to render for, such as v1.34.1-gke.100. A GKE version also turns on the settings for GKE."`
 	Force        bool     `help:"Turn validation errors into warnings."`
 }
 
 func (*renderCommand) Help() string {
-	return `Objects go to standard output in the order to apply them, and warnings to standard error.
+	return `The command prints the objects to standard output, in the order in which to apply them. It prints warnings to standard error. If there is an error, it prints no objects and exits with 1.
 
 Examples:
 
-	# A ControlPlane, with the release that it names
+	# Render a ControlPlane with the Istio version that it names
 	appstack render -f mesh.yaml
 
-	# An IstioOperator and a layer over it, with no network
+	# Render an IstioOperator with overrides, from a release on disk
 	appstack render -f iop.yaml -f prod.yaml --release istio-1.30.3
 
-	# What an upgrade would change
+	# See what an upgrade would change
 	appstack render -f mesh.yaml > now.yaml
 	appstack render -f mesh.yaml --istio-version 1.31.0 | diff now.yaml -`
 }

@@ -12,21 +12,23 @@ import (
 )
 
 type sandboxCommand struct {
-	Once         bool          `help:"Exit when the examples have settled: with 0 if all are Ready and Synced, and with 1 if not."`
-	Timeout      time.Duration `default:"2m" help:"How long the examples may take."`
-	IstioRelease string        `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release for the example mesh. By default it is downloaded from GitHub, once; if that fails, a built-in stand-in is used."`
-	Debug        bool          `help:"Log every reconcile of the provider."`
+	Once         bool          `help:"Exit with 0 as soon as all examples are Ready and Synced, or with 1 after --timeout."`
+	Timeout      time.Duration `default:"2m" help:"How long to wait for the examples to become Ready and Synced."`
+	IstioRelease string        `placeholder:"DIR|ARCHIVE|URL" help:"The Istio release for the example mesh: a folder, an archive or a URL. By default it is downloaded from GitHub and cached. If a download fails, the sandbox uses a built-in stand-in for Istio."`
+	Debug        bool          `help:"Write every reconcile to the provider's log."`
 }
 
 func (*sandboxCommand) Help() string {
-	return `It applies the examples, prints their state and a kubeconfig's path, and runs until Ctrl-C. It leaves nothing behind.
+	return `The sandbox starts etcd, kube-apiserver, the provider, and simulators of AWS, SAP BTP, the search operators and Istio's pods. It applies example resources, and prints their state and the path of a kubeconfig. Ctrl-C stops everything and removes the data.
+
+If etcd and kube-apiserver are not on the PATH, the first run installs them in your cache folder.
 
 Examples:
 
-	# Stay up, to be used with kubectl
+	# Start the sandbox, and use it with kubectl from another terminal
 	appstack sandbox
 
-	# Only check that the examples settle, with no download of Istio
+	# Check that the examples become Ready, with an Istio release on disk
 	appstack sandbox --once --istio-release istio-1.30.3`
 }
 

@@ -13,25 +13,27 @@ import (
 )
 
 type statusCommand struct {
-	Resource string        `arg:"" optional:"" name:"KIND/NAME" help:"Show only this, what it needs, and what needs it."`
-	Output   output.Format `short:"o" enum:"table,json" default:"table" help:"The format: table or json."`
+	Resource string        `arg:"" optional:"" name:"KIND/NAME" help:"Show only this resource, the resources that it depends on, and those that depend on it."`
+	Output   output.Format `short:"o" enum:"table,json" default:"table" help:"The output format: table or json."`
 
 	clusterFlags   `embed:""`
 	selectionFlags `embed:""`
 }
 
 func (*statusCommand) Help() string {
-	return `It exits with 0 if all is healthy, and else with 1.
+	return `The command draws the provider configs, the resources and the workloads that use their Secrets as a tree. Below the tree it lists each root cause, with the resources that it blocks and a fix.
+
+It exits with 0 if everything is healthy, and otherwise with 1.
 
 Examples:
 
-	# What is wrong in a namespace, and what to do
+	# See what is wrong in a namespace
 	appstack status -n team-a
 
-	# Why one binding is not Ready
+	# See why one binding is not Ready
 	appstack status servicebinding/auth -n team-a
 
-	# Everything, for a script
+	# Check all namespaces from a script
 	appstack status -A -o json`
 }
 

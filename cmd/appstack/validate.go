@@ -15,24 +15,26 @@ import (
 type validateCommand struct {
 	releaseFlag `embed:""`
 
-	Filename  []string      `short:"f" required:"" sep:"none" placeholder:"PATH" help:"A file or a folder; - is standard input. It may be repeated."`
-	Paths     []string      `arg:"" optional:"" name:"path" help:"More files and folders, as a shell gives them for -f *.yaml."`
-	Namespace string        `short:"n" placeholder:"NAME" help:"The namespace of resources that name none. By default it is default."`
-	Output    output.Format `short:"o" enum:"table,json,markdown" default:"table" help:"The format: ${enum}."`
+	Filename  []string      `short:"f" required:"" sep:"none" placeholder:"PATH" help:"A file, or a folder of .yaml, .yml and .json files. Give - to read standard input. You can repeat the flag."`
+	Paths     []string      `arg:"" optional:"" name:"path" help:"More files or folders, so that -f *.yaml works."`
+	Namespace string        `short:"n" placeholder:"NAME" help:"The namespace for resources that name none. Without the flag, they are in the namespace default."`
+	Output    output.Format `short:"o" enum:"table,json,markdown" default:"table" help:"The output format: table, json or markdown."`
 }
 
 func (*validateCommand) Help() string {
-	return `It runs the checks of the API server and of the controllers, and compares the files with each other. Other kinds are skipped. The exit code is 1 if there is an error, and 0 if there are only warnings.
+	return `The command runs the checks of the API server and of the provider on each manifest. It also finds conflicts between manifests, such as two resources that write the same Secret. It skips the kinds of other projects.
+
+It exits with 1 if it finds an error. Warnings do not change the exit code.
 
 Examples:
 
-	# A folder, and all below it
+	# Check a folder and its subfolders
 	appstack validate -f teams/shop
 
-	# What Kustomize builds, with no network for the mesh
+	# Check the output of Kustomize, with an Istio release on disk
 	kustomize build prod | appstack validate -f - --release istio-1.30.3
 
-	# A comment for a pull request
+	# Write a comment for a pull request
 	appstack validate -f teams -n team-a -o markdown`
 }
 

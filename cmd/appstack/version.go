@@ -13,7 +13,7 @@ type versionCommand struct{}
 func (versionCommand) Help() string {
 	return `Examples:
 
-	# The release that this program was built from
+	# See which release this program was built from
 	appstack version`
 }
 

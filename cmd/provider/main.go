@@ -35,7 +35,7 @@ func main() {
 	}
 	kong.Parse(&cli,
 		kong.Name("provider"),
-		kong.Description("Crossplane provider for an application's stack. It works on the cluster that KUBECONFIG names, or on the one that it runs in."),
+		kong.Description("Runs the controllers of provider-appstack, a Crossplane provider for EKS Fargate profiles, SAP BTP services, search clusters and Istio. It connects to the cluster that KUBECONFIG names, or else to the cluster that it runs in."),
 		kong.Vars{"version": version.Version},
 	)
 	if os.Getenv("GOGC") == "" {

@@ -13,30 +13,30 @@ import (
 
 // Options are the provider's flags.
 type Options struct {
-	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"Time between two reconciles of a resource that is up to date."`
-	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"Time between two resyncs of the informers."`
-	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"Time between two updates of the gauges that count resources."`
-	ConfigCheckInterval     time.Duration `default:"5m" env:"CONFIG_CHECK_INTERVAL"       help:"Time between two checks of a config's credentials."`
-	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"Concurrent reconciles, for each kind. One namespace gets at most half for one config."`
-	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"Reconciles per second, over all kinds. 0 sets no limit."`
+	Poll                    time.Duration `default:"1m" env:"POLL,POLL_INTERVAL"          help:"How often to compare a resource that is up to date with its external system."`
+	Sync                    time.Duration `default:"1h" env:"SYNC,SYNC_INTERVAL"          help:"How often the informers resync their caches of Kubernetes objects."`
+	PollStateMetric         time.Duration `default:"15s" env:"POLL_STATE_METRIC"          help:"How often to update the metrics that count resources."`
+	ConfigCheckInterval     time.Duration `default:"5m" env:"CONFIG_CHECK_INTERVAL"       help:"How often to check that each provider config's credentials work."`
+	MaxConcurrentReconciles int           `default:"64" env:"MAX_CONCURRENT_RECONCILES"   help:"How many resources of each kind to reconcile at once. Resources that share a namespace and a provider config get at most half of these workers."`
+	MaxReconcileRate        int           `default:"0"  env:"MAX_RECONCILE_RATE"          help:"The most reconciles per second, across all kinds. 0 means no limit."`
 
-	LeaderElection          bool   `env:"LEADER_ELECTION" help:"Work only while holding a lease, so that several replicas can run." short:"l"`
-	LeaderElectionNamespace string `default:"crossplane-system" env:"LEADER_ELECTION_NAMESPACE,POD_NAMESPACE" help:"Namespace of the lease."`
-	Selector                string `env:"SELECTOR" help:"Reconcile only the resources that match this label selector. Each selector has its own lease."`
+	LeaderElection          bool   `env:"LEADER_ELECTION" help:"Use leader election, so that you can run several replicas. Only the leader reconciles." short:"l"`
+	LeaderElectionNamespace string `default:"crossplane-system" env:"LEADER_ELECTION_NAMESPACE,POD_NAMESPACE" help:"The namespace of the lease for leader election."`
+	Selector                string `env:"SELECTOR" help:"Reconcile only the resources that match this label selector, to split them among several providers. Each selector has its own lease."`
 
-	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Treat every resource as observe-only, for restore drills and clones."`
-	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"How long access across namespaces must stay denied, or a search cluster gone, before a credential is revoked."`
-	StalledAfter    time.Duration `default:"10m" env:"STALLED_AFTER" help:"How long a resource may wait for a reference, a target or a grant that it names, before that counts as a failure."`
-	BrokerTimeout   time.Duration `default:"3m" env:"BROKER_TIMEOUT" help:"How long an SAP service broker may take to answer a create. Until then the create is not sent again, and a deletion waits for it."`
-	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Let tenants' configs and search clusters have loopback addresses."`
+	ObserveOnly     bool          `env:"OBSERVE_ONLY" help:"Only observe every resource, whatever its management policies say. Use this to rehearse a restore, or in a copy of a cluster."`
+	RevocationDelay time.Duration `default:"5m" env:"REVOCATION_DELAY" help:"The grace period before a credential is revoked, after its resource loses access to another namespace or its search cluster disappears."`
+	StalledAfter    time.Duration `default:"10m" env:"STALLED_AFTER" help:"How long a resource may wait for a missing reference, target or grant before the provider reports a failure."`
+	BrokerTimeout   time.Duration `default:"3m" env:"BROKER_TIMEOUT" help:"How long an SAP service broker may take to answer a create request. During this time the provider does not repeat the request, and a deletion waits for it."`
+	AllowLoopback   bool          `env:"ALLOW_LOOPBACK" help:"Allow tenants' provider configs and search clusters to point to loopback addresses."`
 
 	EnableManagementPolicies bool   `default:"true" env:"ENABLE_MANAGEMENT_POLICIES" help:"Honour spec.managementPolicies." negatable:""`
 	EnableChangelogs         bool   `env:"ENABLE_CHANGE_LOGS,ENABLE_CHANGELOGS" help:"Send each external change to Crossplane's change log sidecar."`
-	ChangelogsSocketPath     string `default:"/var/run/changelogs/changelogs.sock" env:"CHANGELOGS_SOCKET_PATH" help:"Socket of the change log sidecar."`
+	ChangelogsSocketPath     string `default:"/var/run/changelogs/changelogs.sock" env:"CHANGELOGS_SOCKET_PATH" help:"The path of the socket of the change log sidecar."`
 
-	MetricsBindAddress     string `default:":8080" env:"METRICS_BIND_ADDRESS" help:"Address of /metrics. 0 turns it off."`
-	HealthProbeBindAddress string `default:":8081" env:"HEALTH_PROBE_BIND_ADDRESS" help:"Address of /healthz and /readyz. 0 turns them off."`
-	PprofBindAddress       string `env:"PPROF_BIND_ADDRESS" help:"Address of /debug/pprof, which has no authentication. Off unless set."`
+	MetricsBindAddress     string `default:":8080" env:"METRICS_BIND_ADDRESS" help:"The address on which to serve /metrics. 0 turns it off."`
+	HealthProbeBindAddress string `default:":8081" env:"HEALTH_PROBE_BIND_ADDRESS" help:"The address on which to serve /healthz and /readyz. 0 turns them off."`
+	PprofBindAddress       string `env:"PPROF_BIND_ADDRESS" help:"The address on which to serve /debug/pprof, which has no authentication. It is off by default."`
 
 	// Resolve, if set, rewrites addresses. The sandbox uses it in place of a cluster's DNS.
 	Resolve func(address string) string `kong:"-"`
