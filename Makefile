@@ -1,6 +1,6 @@
 MODULE  := github.com/providerappstack/provider-appstack
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X $(MODULE)/internal/lib/version.Version=$(VERSION)
+LDFLAGS := -X $(MODULE)/internal/lib/version.linked=$(VERSION)
 REPOSITORY ?= ghcr.io/providerappstack/provider-appstack
 ARCHES := amd64 arm64
 XPKGS := $(ARCHES:%=dist/provider-appstack-$(VERSION)-linux-%.xpkg)
