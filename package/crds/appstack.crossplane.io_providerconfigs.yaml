@@ -57,9 +57,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ProviderConfig holds a tenant's own credentials, for the resources of its
-          namespace. It reads Secrets of that namespace only, and never uses the
-          provider's identity.
+          A ProviderConfig holds a team's own credentials for AWS, SAP's Service Manager or a Kubernetes
+          cluster. Resources of the same namespace use it by naming it in providerConfigRef. It can read
+          Secrets of that namespace only, and cannot use the provider's own identity.
         properties:
           apiVersion:
             description: |-
@@ -79,15 +79,17 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProviderConfigSpec is a tenant's own settings.
+            description: The credentials, and the limits on what resources may do
+              with them.
             properties:
               aws:
-                description: AWS says how to reach AWS.
+                description: How to reach AWS. FargateProfiles need this section.
                 properties:
                   allowedClusters:
                     description: |-
-                      AllowedClusters are those that a profile may belong to, as <region>/<cluster>.
-                      Omitted, all are; an empty list allows none.
+                      The EKS clusters that a FargateProfile may belong to, as <region>/<cluster>. The default allows
+                      all, and an empty list allows none. A profile that already runs in another cluster stays, with a
+                      warning.
                     items:
                       description: |-
                         A NamePattern is a name of two parts, joined by a slash. Within a part, * matches any run of
@@ -99,8 +101,8 @@ spec:
                     type: array
                   allowedRoles:
                     description: |-
-                      AllowedRoles are the pod execution roles that a profile may have. Omitted, all
-                      are; an empty list allows none.
+                      The pod execution roles that a FargateProfile may have. The default allows all, and an empty
+                      list allows none. A profile that already has another role keeps it, with a warning.
                     items:
                       description: |-
                         A RolePattern is the ARN of an IAM role, in which * matches any run of characters but a slash,
@@ -111,33 +113,34 @@ spec:
                     maxItems: 1024
                     type: array
                   assumeRoleChain:
-                    description: AssumeRoleChain lists roles to assume in order, each
-                      with the one before it.
+                    description: |-
+                      Roles to assume after logging in. The provider assumes them in order, each with the one before
+                      it, and calls EKS with the last.
                     items:
-                      description: AssumeRole is one hop of a role chain.
+                      description: AssumeRole is one role of the chain.
                       properties:
                         externalID:
-                          description: ExternalID is sent when the role's trust policy
-                            demands one.
+                          description: The external ID to send, if the role's trust
+                            policy demands one.
                           maxLength: 1224
                           type: string
                         roleARN:
-                          description: RoleARN is the role to assume.
+                          description: The ARN of the role to assume.
                           maxLength: 2048
                           pattern: ^arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+$
                           type: string
                         tags:
-                          description: Tags are session tags. They need the permission
-                            sts:TagSession.
+                          description: Tags for the role's session. They need the
+                            permission sts:TagSession.
                           items:
                             description: A SessionTag is a tag on an assumed role's
                               session.
                             properties:
                               key:
-                                description: Key of the tag.
+                                description: The key of the tag.
                                 type: string
                               value:
-                                description: Value of the tag.
+                                description: The value of the tag.
                                 type: string
                             required:
                             - key
@@ -146,8 +149,8 @@ spec:
                           maxItems: 50
                           type: array
                         transitiveTagKeys:
-                          description: TransitiveTagKeys are the session tags that
-                            pass on to later hops.
+                          description: The keys of the session tags that pass on to
+                            later roles of the chain.
                           items:
                             type: string
                           maxItems: 50
@@ -159,40 +162,41 @@ spec:
                     type: array
                   checkRegion:
                     description: |-
-                      CheckRegion is the region in which STS is asked whether the credentials work. The
-                      default is that of a profile under this config, or else one that fits the partition.
+                      The region in which the provider asks STS whether the credentials work. The default is the
+                      region of a profile that uses this config, or else one in the roles' partition.
                     maxLength: 32
                     pattern: ^[a-z]+(-[a-z]+)+-[0-9]+$
                     type: string
                   credentials:
-                    description: Credentials are the identity that the provider starts
-                      from.
+                    description: The identity with which the provider logs in to AWS.
                     properties:
                       profile:
                         description: |-
-                          Profile is the section to read from a credentials file. Omitted, it is
-                          default, or else the only section that holds keys.
+                          The section to read from a credentials file. The default is the section named default, or else
+                          the only one that holds keys.
                         maxLength: 256
                         type: string
                       secretRef:
                         description: |-
-                          SecretRef names the access keys: an AWS credentials file, lines that set the
-                          AWS_* variables, or the JSON that the AWS CLI prints.
+                          The Secret and key that hold the access keys, for the source Secret. The value can be an AWS
+                          credentials file, lines that set the AWS variables, the AWS CLI's JSON or the console's CSV.
                         properties:
                           key:
-                            description: Key within the Secret.
+                            description: |-
+                              The key of the Secret that holds the value. It is required, except for Service Manager's
+                              credentials.
                             maxLength: 253
                             minLength: 1
                             type: string
                           name:
-                            description: Name of the Secret.
+                            description: The name of the Secret.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
-                              a ProviderConfig, which reads its own namespace.
+                              The namespace of the Secret. It is required in a ClusterProviderConfig. Leave it out in a
+                              ProviderConfig, which reads only its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                             type: string
@@ -201,59 +205,64 @@ spec:
                         type: object
                       source:
                         description: |-
-                          Source is Secret for access keys, InjectedIdentity for the provider's own
-                          identity (IRSA or Pod Identity), or WebIdentity to exchange an OIDC token.
+                          Where the credentials come from. Secret reads access keys. InjectedIdentity is the provider's
+                          own identity, from IRSA or Pod Identity, which only a ClusterProviderConfig may use. WebIdentity
+                          exchanges an OIDC token for a role.
                         enum:
                         - Secret
                         - InjectedIdentity
                         - WebIdentity
                         type: string
                       webIdentity:
-                        description: WebIdentity names the role and the token for
-                          the source WebIdentity.
+                        description: The role and the token, for the source WebIdentity.
                         properties:
                           roleARN:
-                            description: RoleARN is the role to assume.
+                            description: The ARN of the role to assume with the token.
                             maxLength: 2048
                             pattern: ^arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+$
                             type: string
                           roleSessionName:
-                            description: RoleSessionName appears in CloudTrail. The
-                              default is provider-appstack.
+                            description: The name of the session, as CloudTrail shows
+                              it. The default is provider-appstack.
                             pattern: ^[\w+=,.@-]{2,64}$
                             type: string
                           tokenConfig:
                             description: |-
-                              TokenConfig locates the token. Omitted, it is the file that the provider's
-                              AWS_WEB_IDENTITY_TOKEN_FILE names.
+                              Where the OIDC token is. The default is the file that AWS_WEB_IDENTITY_TOKEN_FILE names in the
+                              provider's pod. A ProviderConfig must name a Secret.
                             properties:
                               fs:
-                                description: Fs names the token's file.
+                                description: The file that holds the token, for the
+                                  source Filesystem.
                                 properties:
                                   path:
-                                    description: Path of the file.
+                                    description: The path of the file in the provider's
+                                      pod.
                                     minLength: 1
                                     type: string
                                 required:
                                 - path
                                 type: object
                               secretRef:
-                                description: SecretRef names the token.
+                                description: The Secret and key that hold the token,
+                                  for the source Secret.
                                 properties:
                                   key:
-                                    description: Key within the Secret.
+                                    description: |-
+                                      The key of the Secret that holds the value. It is required, except for Service Manager's
+                                      credentials.
                                     maxLength: 253
                                     minLength: 1
                                     type: string
                                   name:
-                                    description: Name of the Secret.
+                                    description: The name of the Secret.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
                                   namespace:
                                     description: |-
-                                      Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
-                                      a ProviderConfig, which reads its own namespace.
+                                      The namespace of the Secret. It is required in a ClusterProviderConfig. Leave it out in a
+                                      ProviderConfig, which reads only its own namespace.
                                     maxLength: 63
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                                     type: string
@@ -261,8 +270,8 @@ spec:
                                 - name
                                 type: object
                               source:
-                                description: Source is Secret, or Filesystem for a
-                                  file in the provider's pod.
+                                description: 'Where the token comes from: Secret,
+                                  or Filesystem for a file in the provider''s pod.'
                                 enum:
                                 - Secret
                                 - Filesystem
@@ -294,8 +303,9 @@ spec:
                       description: An AWSTagValue is the value of a tag.
                       maxLength: 256
                       type: string
-                    description: DefaultTags are put on every object. A resource's
-                      own tag of the same key wins.
+                    description: |-
+                      Tags to put on every Fargate profile that uses this config. A resource's own tag with the same
+                      key wins.
                     maxProperties: 48
                     type: object
                     x-kubernetes-validations:
@@ -308,11 +318,12 @@ spec:
                         the provider's own tags
                       rule: self.all(k, !k.matches('^(?i)appstack[.]crossplane[.]io/'))
                   endpoint:
-                    description: Endpoint replaces AWS's own address for every call,
-                      STS included.
+                    description: An address to use in place of AWS's own for every
+                      call, including those to STS.
                     properties:
                       url:
-                        description: URL of the endpoint, such as http://127.0.0.1:4566.
+                        description: The http or https URL of the endpoint, such as
+                          http://127.0.0.1:4566.
                         maxLength: 2048
                         type: string
                         x-kubernetes-validations:
@@ -324,8 +335,8 @@ spec:
                     type: object
                   selectors:
                     description: |-
-                      Selectors is OwnNamespace if a profile may select only the pods of its own
-                      namespace. The default is Any.
+                      Which pods a FargateProfile may select. Any, the default, allows all namespaces. OwnNamespace
+                      allows only the resource's own namespace.
                     enum:
                     - Any
                     - OwnNamespace
@@ -334,29 +345,36 @@ spec:
                 - credentials
                 type: object
               kubernetes:
-                description: Kubernetes says in which cluster search clusters and
-                  meshes are installed.
+                description: |-
+                  How to reach the Kubernetes cluster in which search clusters and meshes are installed.
+                  SearchClusters, ControlPlanes and Associations to ECK's resources need this section.
                 properties:
                   credentials:
-                    description: Credentials for the cluster.
+                    description: The cluster, and the identity with which the provider
+                      acts in it.
                     properties:
                       secretRef:
-                        description: SecretRef names the kubeconfig.
+                        description: |-
+                          The Secret and key that hold the kubeconfig, for the source Secret. It needs an https server,
+                          and a token or a client certificate. It may not name a command, an auth plugin, a file or a
+                          proxy.
                         properties:
                           key:
-                            description: Key within the Secret.
+                            description: |-
+                              The key of the Secret that holds the value. It is required, except for Service Manager's
+                              credentials.
                             maxLength: 253
                             minLength: 1
                             type: string
                           name:
-                            description: Name of the Secret.
+                            description: The name of the Secret.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
-                              a ProviderConfig, which reads its own namespace.
+                              The namespace of the Secret. It is required in a ClusterProviderConfig. Leave it out in a
+                              ProviderConfig, which reads only its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                             type: string
@@ -365,8 +383,8 @@ spec:
                         type: object
                       source:
                         description: |-
-                          Source is InjectedIdentity for the provider's own cluster and identity, or
-                          Secret for a kubeconfig.
+                          Where the credentials come from. InjectedIdentity is the provider's own cluster and
+                          ServiceAccount, which only a ClusterProviderConfig may use. Secret is a kubeconfig.
                         enum:
                         - Secret
                         - InjectedIdentity
@@ -384,8 +402,9 @@ spec:
                 type: object
               ownerID:
                 description: |-
-                  OwnerID tells control planes apart on a shared account. With a resource's
-                  namespace and name it forms the mark on every external object. Immutable.
+                  A name for this control plane, such as prod-eu. The provider marks every external resource with
+                  <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each control plane that
+                  shares an account its own ownerID. It cannot change.
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$
                 type: string
@@ -395,13 +414,14 @@ spec:
                     annotation
                   rule: self == oldSelf
               rotation:
-                description: Rotation limits the age of the credentials that are issued
-                  under this config.
+                description: Limits on the credentials of every ServiceBinding and
+                  Association that uses this config.
                 properties:
                   maxAge:
                     description: |-
-                      MaxAge is how long a credential may live, its overlap included. It shortens a
-                      resource's own schedule, and gives one to a resource that has none. At least 1m.
+                      The longest that a credential may live, including its overlap, such as 90d. It shortens a
+                      resource's own schedule, and gives a schedule to a resource that has none. The provider replaces
+                      an older credential at once. The minimum is 1m, and by default there is no limit.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -413,12 +433,14 @@ spec:
                       rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                 type: object
               serviceManager:
-                description: ServiceManager says how to reach SAP BTP's Service Manager.
+                description: How to reach SAP BTP's Service Manager. ServiceInstances
+                  and ServiceBindings need this section.
                 properties:
                   allowedPlans:
                     description: |-
-                      AllowedPlans are those that an instance may have, as <offering>/<plan>. Omitted,
-                      all are; an empty list allows none.
+                      The plans that a ServiceInstance may have, as <offering>/<plan>, such as xsuaa/application. The
+                      default allows all, and an empty list allows none. An instance that already runs another plan
+                      keeps it, with a warning.
                     items:
                       description: |-
                         A NamePattern is a name of two parts, joined by a slash. Within a part, * matches any run of
@@ -430,32 +452,35 @@ spec:
                     type: array
                   clusterID:
                     description: |-
-                      ClusterID is sent as the label _clusterid, which credentials made for SAP's
-                      operator require. The default is the ownerID.
+                      The value of the label _clusterid on instances and bindings. Credentials that were made for
+                      SAP's operator require that label. The default is the ownerID.
                     maxLength: 255
                     type: string
                   credentials:
-                    description: Credentials of a Service Manager OAuth client.
+                    description: The OAuth client with which the provider logs in
+                      to Service Manager.
                     properties:
                       secretRef:
                         description: |-
-                          SecretRef names a Secret with one key per field, in the spelling of SAP's
-                          operator or of SAP itself; or, with key, one JSON service key.
+                          The Secret that holds the credentials. It can have one key for each field, such as clientid and
+                          sm_url, or one JSON service key. Set key if the service key is one of several keys.
                         properties:
                           key:
-                            description: Key within the Secret.
+                            description: |-
+                              The key of the Secret that holds the value. It is required, except for Service Manager's
+                              credentials.
                             maxLength: 253
                             minLength: 1
                             type: string
                           name:
-                            description: Name of the Secret.
+                            description: The name of the Secret.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
                             description: |-
-                              Namespace of the Secret. Required in a ClusterProviderConfig, and not allowed in
-                              a ProviderConfig, which reads its own namespace.
+                              The namespace of the Secret. It is required in a ClusterProviderConfig. Leave it out in a
+                              ProviderConfig, which reads only its own namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                             type: string
@@ -463,7 +488,8 @@ spec:
                         - name
                         type: object
                       source:
-                        description: Source of the credentials.
+                        description: Where the credentials come from. The only source
+                          is Secret.
                         enum:
                         - Secret
                         type: string
@@ -500,30 +526,32 @@ spec:
                 status: Unknown
                 type: Ready
               observedGeneration: -1
-            description: ProviderConfigStatus says whether a config's credentials
-              work, and how many resources use it.
+            description: Whether the credentials work, and how many resources use
+              this config.
             properties:
               aws:
-                description: AWS is the result of checking that section.
+                description: The result of logging in with spec.aws.
                 properties:
                   expires:
-                    description: Expires is when the credentials in the Secret expire,
-                      if they say so.
+                    description: When the credentials in the Secret expire, if they
+                      state an end.
                     format: date-time
                     type: string
                   identity:
-                    description: Identity is whom the provider is logged in as.
+                    description: The user, role or client that the provider is logged
+                      in as.
                     type: string
                   message:
-                    description: Message says what fails.
+                    description: Why the login fails.
                     type: string
                   secret:
-                    description: Secret holds the credentials, as <namespace>/<name>.
+                    description: The Secret that holds the credentials, as <namespace>/<name>.
                     type: string
                   state:
                     description: |-
-                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
-                      external system gives no verdict.
+                      Ready if the login works, or Checking until the first check ends. Invalid means that you must
+                      correct the Secret or the credentials. Unreachable means that the external system does not
+                      answer, fails or throttles.
                     type: string
                 type: object
               conditions:
@@ -573,61 +601,65 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               expires:
-                description: Expires is when the first of the sections' credentials
-                  expires.
+                description: The earliest time at which the credentials of any section
+                  expire.
                 format: date-time
                 type: string
               failing:
-                description: Failing names the sections that fail, each with its Secret.
+                description: The sections whose login fails, each with its Secret.
                 type: string
               kubernetes:
-                description: Kubernetes is the result of checking that section.
+                description: The result of logging in with spec.kubernetes.
                 properties:
                   expires:
-                    description: Expires is when the credentials in the Secret expire,
-                      if they say so.
+                    description: When the credentials in the Secret expire, if they
+                      state an end.
                     format: date-time
                     type: string
                   identity:
-                    description: Identity is whom the provider is logged in as.
+                    description: The user, role or client that the provider is logged
+                      in as.
                     type: string
                   message:
-                    description: Message says what fails.
+                    description: Why the login fails.
                     type: string
                   secret:
-                    description: Secret holds the credentials, as <namespace>/<name>.
+                    description: The Secret that holds the credentials, as <namespace>/<name>.
                     type: string
                   state:
                     description: |-
-                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
-                      external system gives no verdict.
+                      Ready if the login works, or Checking until the first check ends. Invalid means that you must
+                      correct the Secret or the credentials. Unreachable means that the external system does not
+                      answer, fails or throttles.
                     type: string
                 type: object
               observedGeneration:
-                description: ObservedGeneration is the generation that was checked.
+                description: The metadata.generation that the provider last checked.
                 format: int64
                 type: integer
               serviceManager:
-                description: ServiceManager is the result of checking that section.
+                description: The result of logging in with spec.serviceManager.
                 properties:
                   expires:
-                    description: Expires is when the credentials in the Secret expire,
-                      if they say so.
+                    description: When the credentials in the Secret expire, if they
+                      state an end.
                     format: date-time
                     type: string
                   identity:
-                    description: Identity is whom the provider is logged in as.
+                    description: The user, role or client that the provider is logged
+                      in as.
                     type: string
                   message:
-                    description: Message says what fails.
+                    description: Why the login fails.
                     type: string
                   secret:
-                    description: Secret holds the credentials, as <namespace>/<name>.
+                    description: The Secret that holds the credentials, as <namespace>/<name>.
                     type: string
                   state:
                     description: |-
-                      State is Ready, Checking, Invalid if a person must act, or Unreachable if the
-                      external system gives no verdict.
+                      Ready if the login works, or Checking until the first check ends. Invalid means that you must
+                      correct the Secret or the credentials. Unreachable means that the external system does not
+                      answer, fails or throttles.
                     type: string
                 type: object
               users:

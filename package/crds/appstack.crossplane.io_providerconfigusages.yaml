@@ -37,8 +37,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ProviderConfigUsage records that a resource uses a config of either kind,
-          which keeps that config from being deleted. The provider creates it.
+          A ProviderConfigUsage records that a resource uses a ProviderConfig or a ClusterProviderConfig.
+          It keeps that config from being deleted. The provider creates it, so you do not write one.
         properties:
           apiVersion:
             description: |-

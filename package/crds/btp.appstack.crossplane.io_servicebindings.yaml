@@ -55,8 +55,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ServiceBinding keeps credentials for a ServiceInstance in a Secret, in the
-          shapes that SAP's client libraries read, and rotates them with an overlap.
+          A ServiceBinding gets credentials for a ServiceInstance and keeps them in a Secret, in the
+          layout that SAP's client libraries read. It can rotate them, and keeps the old ones valid for an
+          overlap. Deleting it revokes the credentials and deletes the Secret.
         properties:
           apiVersion:
             description: |-
@@ -76,27 +77,34 @@ spec:
           metadata:
             type: object
           spec:
-            description: ServiceBindingSpec is the desired state of a ServiceBinding.
+            description: |-
+              The binding that you want, and how the provider manages it. The field writeConnectionSecretToRef
+              is required, and names the Secret.
             properties:
               forProvider:
-                description: ForProvider is the desired binding.
+                description: The instance to bind, the rotation of the credentials,
+                  and the layout of the Secret.
                 properties:
                   consumers:
                     description: |-
-                      Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
-                      can restart such pods. Omitted, pods are not looked at.
+                      How a new credential reaches the pods of this namespace that use the Secret. If you set it, the
+                      old credential stays valid while a pod holds it, and the provider can restart those pods. It
+                      needs the rights in cluster/rbac-consumers.yaml. By default the provider does not look at pods.
                     properties:
                       maxWait:
-                        description: MaxWait is how long past the overlap a pod may
-                          keep an old credential valid. The default is 24h.
+                        description: |-
+                          How long after the overlap the old credential stays valid for pods that still hold it. The
+                          default is 24h.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
                         - message: must be a duration such as 90m, 72h or 30d
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       policy:
-                        description: Policy is Restart, to roll the workloads that
-                          use the Secret, or Wait, if something else does.
+                        description: |-
+                          What to do about pods that still hold the old credential. Restart makes the provider restart
+                          their Deployments, StatefulSets, DaemonSets and Argo Rollouts. Wait leaves the restart to you or
+                          another tool.
                         enum:
                         - Restart
                         - Wait
@@ -106,8 +114,8 @@ spec:
                     type: object
                   instanceNameFrom:
                     description: |-
-                      InstanceNameFrom says what the key instance_name holds: External, the default,
-                      for the name in Service Manager, or Metadata for the ServiceInstance's own.
+                      What the Secret's key instance_name holds. External, the default, is the instance's name in
+                      Service Manager. Metadata is the name of the ServiceInstance resource.
                     enum:
                     - External
                     - Metadata
@@ -122,8 +130,10 @@ spec:
                       maxItems: 64
                       minItems: 1
                       type: array
-                    description: Labels on the binding. One removed here is removed
-                      there; others' labels stay.
+                    description: |-
+                      Labels for the binding in Service Manager, each with a list of values. An edit changes them in
+                      place. If you remove a label here, the provider removes it there. Labels that other tools added
+                      stay.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -136,33 +146,36 @@ spec:
                       rule: self.all(k, !k.matches('^(?i)(appstack_|(_clusterid|_namespace|_k8sname|subaccount_id)$)'))
                   name:
                     description: |-
-                      Name of the first binding in Service Manager; its successors add a suffix. The
-                      default is derived from the resource's namespace and name. An edit replaces the binding.
+                      The name of the first binding in Service Manager. Each rotation creates a binding that adds a
+                      suffix. The default is <namespace>-<name>-<hash>. An edit rotates the credentials.
                     maxLength: 100
                     pattern: ^[^\r\n]+$
                     type: string
                   parameters:
-                    description: Parameters for the service, as its documentation
-                      lists them.
+                    description: |-
+                      An object of settings for the service, as the service's documentation lists them. An edit
+                      updates a ServiceInstance in place, and rotates the credentials of a ServiceBinding.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   parametersFrom:
                     description: |-
-                      ParametersFrom adds parameters from Secrets of this namespace. A top-level key
-                      may appear in one source only. A changed Secret counts as an edit.
+                      More parameters, from Secrets of this namespace. Each top-level key may come from only one
+                      source, counting parameters. A change to one of the Secrets counts as an edit of the parameters.
                     items:
                       description: A ParametersSource holds a JSON object of parameters.
                       properties:
                         secretKeyRef:
-                          description: SecretKeyRef names the Secret and its key.
+                          description: The Secret and key that hold a JSON object
+                            of parameters.
                           properties:
                             key:
-                              description: Key within the Secret.
+                              description: The key of the Secret that holds the JSON
+                                object.
                               maxLength: 253
                               minLength: 1
                               type: string
                             name:
-                              description: Name of the Secret.
+                              description: The name of the Secret, in this namespace.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -177,18 +190,20 @@ spec:
                     type: array
                   rebindOnInstanceUpdate:
                     description: |-
-                      RebindOnInstanceUpdate replaces the binding once a change to the instance's plan or
-                      parameters has succeeded.
+                      Whether to rotate the credentials after a change to the instance's plan or parameters has
+                      succeeded. The default is false.
                     type: boolean
                   rotation:
                     description: |-
-                      Rotation says when the binding is replaced. An edit to the parameters also
-                      replaces it, and so do the annotations appstack.crossplane.io/rotate and revoke.
+                      When the provider replaces the credentials with those of a new binding, and how long the old
+                      ones stay valid. By default there is no schedule. The annotations appstack.crossplane.io/rotate
+                      and appstack.crossplane.io/revoke also replace them.
                     properties:
                       every:
                         description: |-
-                          Every is the time from one switch of the Secret to the next, at least 10s.
-                          Omitted, the credential is replaced only on request or on an edit.
+                          The time from one rotation to the next, such as 30d or 12h. The minimum is 10s. By default there
+                          is no schedule, and only a request, an edit, an expiry or the provider config's maxAge causes a
+                          rotation.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -199,8 +214,8 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       overlap:
                         description: |-
-                          Overlap is how long a replaced credential stays valid, counted from the
-                          switch. The default is 1h.
+                          How long the old credential stays valid after the Secret gets the new one. Allow enough time for
+                          your pods to pick up the new Secret. The default is 1h.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -208,8 +223,8 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       renewBefore:
                         description: |-
-                          RenewBefore is how long before its end a credential that expires by itself is
-                          replaced. The default is a third of its life.
+                          How long before its expiry the provider replaces a credential that expires, such as a
+                          certificate. The default is a third of the credential's life.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -217,26 +232,27 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       windows:
                         description: |-
-                          Windows are the times at which a scheduled rotation may begin. An expiry, an edit
-                          and an annotation do not wait for one. Omitted, that is any time.
+                          The times at which a scheduled rotation may begin. By default it may begin at any time. A
+                          rotation that an expiry, an edit, an annotation or the provider config's maxAge causes does not
+                          wait for a window.
                         items:
                           description: A Window is a span of time that recurs.
                           properties:
                             cron:
-                              description: 'Cron says when it opens, as minute, hour,
-                                day, month and weekday: "0 9 * * MON-THU".'
+                              description: When the window opens, as minute, hour,
+                                day, month and weekday, such as "0 9 * * MON-THU".
                               maxLength: 128
                               type: string
                             duration:
-                              description: Duration is how long it stays open, at
-                                least 1m.
+                              description: How long the window stays open, such as
+                                6h. The minimum is 1m.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
                               - message: must be a duration such as 90m, 72h or 30d
                                 rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                             timeZone:
-                              description: TimeZone of the cron, such as Europe/Berlin.
+                              description: The time zone of cron, such as Europe/Berlin.
                                 The default is UTC.
                               maxLength: 64
                               type: string
@@ -249,8 +265,9 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   secretKey:
-                    description: SecretKey puts all credentials, as JSON, under this
-                      one key.
+                    description: |-
+                      One key of the Secret in which to put all credentials, as JSON. The keys that describe the
+                      instance stay separate. By default each credential has its own key.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -258,8 +275,9 @@ spec:
                         and underscores
                       rule: self.matches('^[-._a-zA-Z0-9]+$') && self != '.' && !self.startsWith('..')
                   secretRootKey:
-                    description: SecretRootKey puts everything, as a JSON object of
-                      strings, under this one key.
+                    description: |-
+                      One key of the Secret in which to put everything, as a JSON object of strings. That includes the
+                      keys that describe the instance, so the Secret has no other key.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -268,39 +286,42 @@ spec:
                       rule: self.matches('^[-._a-zA-Z0-9]+$') && self != '.' && !self.startsWith('..')
                   secretTemplate:
                     description: |-
-                      SecretTemplate is a Go template of the Secret's YAML, over .credentials and
-                      .instance. If it gives data or stringData, that is the whole content. At most 64 KiB.
+                      A template that produces the Secret's YAML, for an application that expects other keys. It uses
+                      the syntax of Go templates, as Helm does, and can read .credentials and .instance. If it gives
+                      data or stringData, that is the Secret's whole content. An edit rewrites the Secret. The limit
+                      is 64 KiB.
                     maxLength: 65536
                     type: string
                   secretTemplateDialect:
                     description: |-
-                      SecretTemplateDialect says whose functions and YAML rules secretTemplate follows:
-                      Sprig, the default, or SAPOperator for the values that SAP's operator 0.11 gives.
+                      The functions and YAML rules that secretTemplate follows. The default is Sprig. Use SAPOperator
+                      for a template that was written for SAP's operator, to get the values that its version 0.11
+                      gives.
                     enum:
                     - Sprig
                     - SAPOperator
                     type: string
                   serviceAccountName:
                     description: |-
-                      ServiceAccountName names the ServiceAccount whose rights are reviewed when the instance is in another
-                      namespace. The default is default.
+                      The ServiceAccount of this namespace that must have access to the instance, if the instance is
+                      in another namespace. The default is the ServiceAccount named default.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   serviceInstanceRef:
                     description: |-
-                      ServiceInstanceRef names the instance to bind. The binding uses that instance's
-                      config, and not its own providerConfigRef. Immutable.
+                      The ServiceInstance to get credentials for. Set this or serviceInstanceSelector. The binding
+                      uses the instance's provider config, and ignores its own providerConfigRef. It cannot change.
                     properties:
                       name:
-                        description: Name of the ServiceInstance.
+                        description: The name of the ServiceInstance.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       namespace:
                         description: |-
-                          Namespace of the ServiceInstance, if it is not the binding's. The binding's
-                          ServiceAccount then needs the verb use on it.
+                          The namespace of the ServiceInstance. The default is the binding's own. For another namespace,
+                          RBAC must give the ServiceAccount in serviceAccountName the verb "use" on the instance.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
@@ -309,9 +330,9 @@ spec:
                     type: object
                   serviceInstanceSelector:
                     description: |-
-                      ServiceInstanceSelector fills serviceInstanceRef from the one ServiceInstance of
-                      this namespace that it matches. While it matches several, none is chosen, and
-                      Synced names them.
+                      Labels that select one ServiceInstance of this namespace from which to fill in
+                      serviceInstanceRef. While several match, the provider chooses none and names them in the Synced
+                      condition.
                     properties:
                       matchControllerRef:
                         description: |-
@@ -435,103 +456,109 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: ServiceBindingStatus is the observed state of a ServiceBinding.
+            description: The resource's conditions, and what the provider last observed
+              of the binding.
             properties:
               atProvider:
-                description: AtProvider is the binding whose credentials the Secret
-                  holds.
+                description: The binding whose credentials the Secret holds.
                 properties:
                   delivery:
-                    description: Delivery says how far the credential has reached
-                      the pods. It needs consumers in the spec.
+                    description: |-
+                      Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is
+                      set.
                     properties:
                       completed:
-                        description: Completed is when none was left.
+                        description: When the last pod with an older credential was
+                          gone.
                         format: date-time
                         type: string
                       restarted:
-                        description: Restarted are the workloads that have been restarted
-                          since then, while any pod is stale.
+                        description: |-
+                          The workloads that the provider has restarted for the current credential. They are listed while
+                          any pod holds an older one.
                         items:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
                       since:
-                        description: Since is when the Secret got its credential.
+                        description: When the Secret got its current credential.
                         format: date-time
                         type: string
                       stalePods:
-                        description: StalePods is how many do.
+                        description: The number of pods that still hold an older credential
+                          than the Secret does.
                         format: int32
                         type: integer
                     type: object
                   id:
-                    description: ID of the credential that the Secret holds.
+                    description: The ID of the credential that the Secret holds.
                     type: string
                   instanceID:
-                    description: InstanceID is the ID of the instance that is bound.
+                    description: The ID of the instance that is bound.
                     type: string
                   name:
-                    description: Name of the binding in Service Manager.
+                    description: The name of the binding in Service Manager.
                     type: string
                   rotation:
-                    description: Rotation says when the credential was replaced, and
-                      will be.
+                    description: When the credential was last replaced, and when it
+                      will be next.
                     properties:
                       expires:
-                        description: Expires is when the credential ends by itself,
-                          if it does.
+                        description: When the current credential expires, if it does.
                         format: date-time
                         type: string
                       handledRevoke:
                         description: |-
-                          HandledRevoke is the last value of the revoke annotation that was carried out. It is
-                          set once every older credential is confirmed gone.
+                          The last value of the annotation appstack.crossplane.io/revoke that the provider carried out. It
+                          is set once every older credential is confirmed gone.
                         type: string
                       handledRevokeBefore:
-                        description: HandledRevokeBefore is the latest revoke-before
-                          for which every older credential is confirmed gone.
+                        description: |-
+                          The latest time of the annotation appstack.crossplane.io/revoke-before for which every older
+                          credential is confirmed gone.
                         format: date-time
                         type: string
                       handledRotate:
-                        description: HandledRotate is the last value of the rotate
-                          annotation that was carried out.
+                        description: The last value of the annotation appstack.crossplane.io/rotate
+                          that the provider carried out.
                         type: string
                       issued:
-                        description: Issued is when the credential was issued.
+                        description: When the current credential was issued.
                         format: date-time
                         type: string
                       last:
-                        description: Last is when the Secret switched to its credential.
+                        description: When the Secret got its current credential.
                         format: date-time
                         type: string
                       next:
-                        description: Next is when the schedule replaces it.
+                        description: When the schedule replaces the current credential.
                         format: date-time
                         type: string
                       renewAt:
-                        description: RenewAt is when such a credential is replaced,
-                          or without a rotation, is warned of.
+                        description: |-
+                          When the provider replaces a credential that expires. If the resource has no rotation, the
+                          provider only warns from this time on.
                         format: date-time
                         type: string
                       retired:
-                        description: Retired are the replaced credentials that are
+                        description: The credentials that have been replaced and are
                           still valid.
                         items:
                           description: A RetiredCredential has been replaced, and
                             stays valid until its overlap ends.
                           properties:
                             id:
-                              description: ID of the credential.
+                              description: The ID of the credential.
                               type: string
                             issued:
-                              description: Issued is when it was issued, if that is
-                                known.
+                              description: When the credential was issued, if that
+                                is known.
                               format: date-time
                               type: string
                             revokeAt:
-                              description: RevokeAt is when the overlap ends. With
-                                consumers, a stale pod can keep it valid for longer.
+                              description: |-
+                                When the overlap ends and the provider revokes the credential. If spec.forProvider.consumers is
+                                set, a pod that still holds the credential can delay that.
                               format: date-time
                               type: string
                           required:
@@ -541,33 +568,35 @@ spec:
                         type: array
                       revocations:
                         description: |-
-                          Revocations has digests of the values of that annotation, if there were several. By
-                          them the provider knows an old value that a restore brings back.
+                          Digests of the values of the annotation appstack.crossplane.io/revoke, if there were several.
+                          The provider uses them to recognize an old value that a restore brings back.
                         type: string
                     type: object
                   secretHash:
                     description: |-
-                      SecretHash changes after the Secret's credentials do. Put it in a pod
-                      template to roll the pods then.
+                      A value that changes after the Secret's credentials do, and reveals nothing about them. Copy it
+                      into a pod template's annotations to restart the pods at each change.
                     type: string
                   secretName:
-                    description: SecretName is the Secret that was last written.
+                    description: The name of the Secret that the provider last wrote.
                     type: string
                   subaccountID:
-                    description: SubaccountID is the subaccount that holds the binding.
+                    description: The ID of the subaccount that holds the binding.
                     type: string
                   warnings:
-                    description: Warnings say which settings of the spec are not followed.
+                    description: The settings of the spec that the provider does not
+                      follow, each with the reason.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
               binding:
-                description: Binding names the Secret while it exists, for servicebinding.io.
+                description: The Secret, while it exists, in the form that servicebinding.io's
+                  implementations read.
                 properties:
                   name:
-                    description: Name of the Secret.
+                    description: The name of the Secret.
                     type: string
                 required:
                 - name
@@ -634,8 +663,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:

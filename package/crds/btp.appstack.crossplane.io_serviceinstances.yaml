@@ -49,8 +49,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ServiceInstance is an instance of an SAP BTP service. Its external name is its
-          ID in Service Manager, and its connection Secret has the keys id and name.
+          A ServiceInstance manages an instance of an SAP BTP service, through SAP's Service Manager. To
+          get credentials for it, create a ServiceBinding. Its external name is its ID in Service Manager,
+          and its optional connection Secret has the keys id and name.
         properties:
           apiVersion:
             description: |-
@@ -70,14 +71,16 @@ spec:
           metadata:
             type: object
           spec:
-            description: ServiceInstanceSpec is the desired state of a ServiceInstance.
+            description: The instance that you want, and how the provider manages
+              it.
             properties:
               forProvider:
-                description: ForProvider is the desired instance.
+                description: The service, the plan and the settings of the instance.
                 properties:
                   customTags:
-                    description: CustomTags follow the offering's own in the key tags
-                      of each binding's Secret.
+                    description: |-
+                      Extra tags for the Secret of each ServiceBinding to this instance. The Secret's key tags lists
+                      them after the service's own.
                     items:
                       maxLength: 255
                       type: string
@@ -85,8 +88,8 @@ spec:
                     type: array
                   dataCenter:
                     description: |-
-                      DataCenter picks the offering when several data centres have it. It cannot
-                      change once the instance exists.
+                      The data centre whose offering to use, if several offer the service. It cannot change once the
+                      instance exists.
                     maxLength: 100
                     pattern: ^[A-Za-z0-9._-]*$
                     type: string
@@ -100,8 +103,9 @@ spec:
                       maxItems: 64
                       minItems: 1
                       type: array
-                    description: Labels on the instance. One removed here is removed
-                      there; others' labels stay.
+                    description: |-
+                      Labels for the instance in Service Manager, each with a list of values. If you remove a label
+                      here, the provider removes it there. Labels that other tools added stay.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -114,42 +118,46 @@ spec:
                       rule: self.all(k, !k.matches('^(?i)(appstack_|(_clusterid|_namespace|_k8sname|subaccount_id)$)'))
                   name:
                     description: |-
-                      Name of the instance in Service Manager. The default is derived from the
-                      resource's namespace and name.
+                      The name of the instance in Service Manager. The default is <namespace>-<name>-<hash>. An edit
+                      renames the instance.
                     maxLength: 100
                     pattern: ^[^\r\n]+$
                     type: string
                   onExternalLoss:
                     default: Report
                     description: |-
-                      OnExternalLoss says what happens when an instance that was ready is deleted externally.
-                      Report reports it and waits for a person. Recreate creates a new, empty one.
+                      What happens if someone deletes the instance in Service Manager after it was ready. Report, the
+                      default, marks the resource as not Ready and waits for you. Recreate creates a new, empty
+                      instance.
                     enum:
                     - Report
                     - Recreate
                     type: string
                   parameters:
-                    description: Parameters for the service, as its documentation
-                      lists them.
+                    description: |-
+                      An object of settings for the service, as the service's documentation lists them. An edit
+                      updates a ServiceInstance in place, and rotates the credentials of a ServiceBinding.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   parametersFrom:
                     description: |-
-                      ParametersFrom adds parameters from Secrets of this namespace. A top-level key
-                      may appear in one source only. A changed Secret counts as an edit.
+                      More parameters, from Secrets of this namespace. Each top-level key may come from only one
+                      source, counting parameters. A change to one of the Secrets counts as an edit of the parameters.
                     items:
                       description: A ParametersSource holds a JSON object of parameters.
                       properties:
                         secretKeyRef:
-                          description: SecretKeyRef names the Secret and its key.
+                          description: The Secret and key that hold a JSON object
+                            of parameters.
                           properties:
                             key:
-                              description: Key within the Secret.
+                              description: The key of the Secret that holds the JSON
+                                object.
                               maxLength: 253
                               minLength: 1
                               type: string
                             name:
-                              description: Name of the Secret.
+                              description: The name of the Secret, in this namespace.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -164,28 +172,30 @@ spec:
                     type: array
                   serviceOfferingName:
                     description: |-
-                      ServiceOfferingName is the service's technical name, such as xsuaa. It cannot
+                      The technical name of the service, such as xsuaa. The command appstack catalog lists the
+                      services. To create an instance, set this and servicePlanName, or servicePlanID. It cannot
                       change once the instance exists.
                     maxLength: 255
                     minLength: 1
                     type: string
                   servicePlanID:
-                    description: ServicePlanID picks the plan when the names match
-                      several.
+                    description: The ID of the plan. Set it in place of the names,
+                      or when they match several plans.
                     maxLength: 100
                     minLength: 1
                     type: string
                   servicePlanName:
                     description: |-
-                      ServicePlanName is the plan's technical name, such as application. An edit
-                      changes the instance's plan, where the service allows that.
+                      The technical name of the plan, such as application. An edit changes the instance's plan, if the
+                      service allows that.
                     maxLength: 255
                     minLength: 1
                     type: string
                   shared:
                     description: |-
-                      Shared says whether other environments may refer to the instance. The plan
-                      must support that. Omitted, the setting is left as it is.
+                      Whether other BTP environments may refer to the instance. The plan must support sharing. By
+                      default the provider leaves the setting as it is. A ServiceBinding in another namespace does not
+                      need this.
                     type: boolean
                 type: object
               managementPolicies:
@@ -255,37 +265,39 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: ServiceInstanceStatus is the observed state of a ServiceInstance.
+            description: The resource's conditions, and what the provider last observed
+              of the instance.
             properties:
               atProvider:
-                description: AtProvider is the instance as Service Manager describes
-                  it.
+                description: The instance as Service Manager describes it.
                 properties:
                   adoption:
                     description: |-
-                      Adoption shows that the namespace was trusted when this resource adopted the
-                      instance. It replaces the owner mark until the first update sets that.
+                      The provider's record that the namespace was trusted when this resource adopted the instance. It
+                      stands in for the owner mark, which the first update sets.
                     type: string
                   bindings:
-                    description: Bindings are the ServiceBindings that hold a credential
-                      on the instance.
+                    description: |-
+                      The ServiceBindings that hold a credential on the instance. Bindings that other tools made are
+                      not included.
                     properties:
                       count:
-                        description: Count is how many there are.
+                        description: The number of resources that hold a credential,
+                          in all namespaces.
                         format: int32
                         type: integer
                       first:
-                        description: First are the first 20 of them, by namespace
+                        description: The first 20 of those resources, ordered by namespace
                           and name.
                         items:
-                          description: A Consumer is a resource that holds a credential
-                            on another.
+                          description: A Consumer is a ServiceBinding or an Association
+                            that holds a credential on this resource.
                           properties:
                             name:
-                              description: Name of the resource.
+                              description: The name of the resource.
                               type: string
                             namespace:
-                              description: Namespace of the resource.
+                              description: The namespace of the resource.
                               type: string
                           required:
                           - name
@@ -299,71 +311,74 @@ spec:
                     - first
                     type: object
                   confirmed:
-                    description: Confirmed is the provider's copy of the annotation
-                      btp.appstack.crossplane.io/confirmed.
+                    description: |-
+                      The provider's record of the settings that the instance is known to have. It is a copy of the
+                      annotation btp.appstack.crossplane.io/confirmed.
                     type: string
                   dashboardURL:
-                    description: DashboardURL is the service's own page for the instance,
+                    description: The address of the service's own page for the instance,
                       if it has one.
                     type: string
                   id:
-                    description: ID of the instance.
+                    description: The ID of the instance in Service Manager.
                     type: string
                   labels:
                     additionalProperties:
                       items:
                         type: string
                       type: array
-                    description: Labels are the instance's labels, without the provider's
-                      own.
+                    description: The instance's labels in Service Manager, without
+                      the provider's own.
                     type: object
                   lastOperation:
-                    description: LastOperation is the latest change. If it failed,
-                      the Synced condition says why.
+                    description: |-
+                      The latest change to the instance. If the provider sent it and it failed, the Synced condition
+                      says why.
                     properties:
                       id:
-                        description: ID of the operation.
+                        description: The ID of the operation.
                         type: string
                       state:
-                        description: State is in progress, pending, succeeded or failed.
+                        description: 'The state of the operation: in progress, pending,
+                          succeeded or failed.'
                         type: string
                       type:
-                        description: Type is create, update or delete.
+                        description: 'The kind of change: create, update or delete.'
                         type: string
                     type: object
                   lostID:
-                    description: LostID is the ID of the instance that was deleted
-                      externally, until another exists.
+                    description: |-
+                      The ID of the instance that someone deleted in Service Manager. It is present until another
+                      instance exists.
                     type: string
                   name:
-                    description: Name of the instance in Service Manager.
+                    description: The name of the instance in Service Manager.
                     type: string
                   offeringTags:
-                    description: OfferingTags are the service's own tags.
+                    description: The service's own tags.
                     items:
                       type: string
                     type: array
                   serviceOfferingName:
-                    description: ServiceOfferingName is the instance's service.
+                    description: The name of the instance's service.
                     type: string
                   servicePlanID:
-                    description: ServicePlanID is that plan's ID.
+                    description: The ID of the plan that the instance runs.
                     type: string
                   servicePlanName:
-                    description: |-
-                      ServicePlanName is the plan that the instance runs. An update changes it only
-                      once it has succeeded.
+                    description: The name of the plan that the instance runs. It changes
+                      only once an update has succeeded.
                     type: string
                   shared:
-                    description: Shared says whether other environments may refer
-                      to the instance.
+                    description: Whether other BTP environments may refer to the instance.
                     type: boolean
                   subaccountID:
-                    description: SubaccountID is the subaccount that holds the instance.
+                    description: The ID of the subaccount that holds the instance.
                     type: string
                   warnings:
-                    description: Warnings say which limits of the config the instance
-                      is exempt from.
+                    description: |-
+                      The limits of the provider config that this instance is outside of. It keeps running because it
+                      ran before they were set.
                     items:
                       type: string
                     type: array
@@ -416,8 +431,8 @@ spec:
                 x-kubernetes-list-type: map
               exemption:
                 description: |-
-                  Exemption is a digest of the plan that ran before a limit of the config forbade that.
-                  By it the provider tells a repair from a new request.
+                  A digest of the plan with which the instance ran before a limit of the provider config forbade
+                  it. The provider uses it to tell a repair from a new request.
                 type: string
               lastHandledReconcileAt:
                 description: |-
@@ -435,8 +450,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:

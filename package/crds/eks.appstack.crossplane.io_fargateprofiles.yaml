@@ -49,8 +49,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A FargateProfile says which pods of an EKS cluster run on AWS Fargate. Its
-          connection Secret has the keys name, arn, clusterName and region.
+          A FargateProfile manages a Fargate profile of an Amazon EKS cluster, which says which of the
+          cluster's pods run on AWS Fargate. Its optional connection Secret has the keys name, arn,
+          clusterName and region.
         properties:
           apiVersion:
             description: |-
@@ -70,40 +71,42 @@ spec:
           metadata:
             type: object
           spec:
-            description: FargateProfileSpec is the desired state of a FargateProfile.
+            description: The profile that you want, and how the provider manages it.
             properties:
               forProvider:
                 description: |-
-                  FargateProfileParameters are the desired settings of a Fargate profile. EKS
-                  can change only its tags; onImmutableChange says what other edits do.
+                  The settings of the profile. EKS can change only the tags, and onImmutableChange says what any
+                  other edit does.
                 properties:
                   clusterName:
-                    description: ClusterName is the EKS cluster that the profile belongs
-                      to.
+                    description: |-
+                      The name of the EKS cluster that the profile belongs to. Set this, clusterNameRef or
+                      clusterNameSelector. An edit needs onImmutableChange: Replace.
                     maxLength: 100
                     pattern: ^[0-9A-Za-z][A-Za-z0-9_-]*$
                     type: string
                   clusterNameRef:
                     description: |-
-                      ClusterNameRef fills clusterName from a Cluster of provider-aws or
-                      provider-upjet-aws, once that is ACTIVE.
+                      A Cluster of provider-aws or provider-upjet-aws from which to fill in clusterName. The provider
+                      waits until that cluster is ACTIVE.
                     properties:
                       apiVersion:
                         description: |-
-                          APIVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                          when several installed providers have a resource of this name.
+                          The apiVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                          several installed providers have a resource of this name.
                         maxLength: 128
                         type: string
                       name:
-                        description: Name of the resource.
+                        description: The name of the resource, which is in the same
+                          namespace or cluster-scoped.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       policy:
                         description: |-
-                          Policy says whether the reference must resolve, and whether it is followed
-                          once or on every reconcile.
+                          Whether the reference must resolve, and whether the provider follows it at every reconcile. By
+                          default it must resolve, and is followed once and again when you edit it.
                         properties:
                           resolution:
                             default: Required
@@ -132,13 +135,14 @@ spec:
                     type: object
                   clusterNameSelector:
                     description: |-
-                      ClusterNameSelector fills clusterName from the one Cluster that it matches.
-                      Of several, it keeps the current one; otherwise Synced names them.
+                      Labels that select one Cluster of provider-aws or provider-upjet-aws from which to fill in
+                      clusterName. If several match, the provider keeps the current one, or else names them in the
+                      Synced condition.
                     properties:
                       apiVersion:
                         description: |-
-                          APIVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                          when the resources of several installed providers match.
+                          The apiVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                          resources of several installed providers match.
                         maxLength: 128
                         type: string
                       matchControllerRef:
@@ -180,8 +184,8 @@ spec:
                     type: object
                   name:
                     description: |-
-                      Name of the profile in EKS. The default is derived from the resource's
-                      namespace and name, and is always legal there.
+                      The name of the profile in EKS. The default is <namespace>-<name>-<hash>, adjusted to be legal
+                      there. An edit needs onImmutableChange: Replace.
                     maxLength: 100
                     type: string
                     x-kubernetes-validations:
@@ -192,41 +196,42 @@ spec:
                   onImmutableChange:
                     default: Reject
                     description: |-
-                      OnImmutableChange says what an edit to anything but tags does. Reject refuses
-                      it. Replace creates a new profile and, once that is ACTIVE, deletes the old
-                      one, which restarts its pods without regard to disruption budgets.
+                      What happens when you edit a setting that EKS cannot change, which is any but tags. Reject, the
+                      default, refuses the edit. Replace creates a new profile and deletes the old one once the new
+                      one is ACTIVE. That restarts the pods without regard to disruption budgets.
                     enum:
                     - Reject
                     - Replace
                     type: string
                   podExecutionRoleArn:
                     description: |-
-                      PodExecutionRoleArn is the IAM role that Fargate uses to start the pods. It
-                      must trust eks-fargate-pods.amazonaws.com.
+                      The ARN of the IAM role with which Fargate starts the pods. The role must trust
+                      eks-fargate-pods.amazonaws.com. To create a profile, set this, podExecutionRoleArnRef or
+                      podExecutionRoleArnSelector. An edit needs onImmutableChange: Replace.
                     maxLength: 2048
                     pattern: ^arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+$
                     type: string
                   podExecutionRoleArnRef:
-                    description: |-
-                      PodExecutionRoleArnRef fills podExecutionRoleArn from a Role of provider-aws
-                      or provider-upjet-aws.
+                    description: A Role of provider-aws or provider-upjet-aws from
+                      which to fill in podExecutionRoleArn.
                     properties:
                       apiVersion:
                         description: |-
-                          APIVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                          when several installed providers have a resource of this name.
+                          The apiVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                          several installed providers have a resource of this name.
                         maxLength: 128
                         type: string
                       name:
-                        description: Name of the resource.
+                        description: The name of the resource, which is in the same
+                          namespace or cluster-scoped.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       policy:
                         description: |-
-                          Policy says whether the reference must resolve, and whether it is followed
-                          once or on every reconcile.
+                          Whether the reference must resolve, and whether the provider follows it at every reconcile. By
+                          default it must resolve, and is followed once and again when you edit it.
                         properties:
                           resolution:
                             default: Required
@@ -255,13 +260,14 @@ spec:
                     type: object
                   podExecutionRoleArnSelector:
                     description: |-
-                      PodExecutionRoleArnSelector fills podExecutionRoleArn from the one Role that it
-                      matches. Of several, it keeps the current one; otherwise Synced names them.
+                      Labels that select one Role of provider-aws or provider-upjet-aws from which to fill in
+                      podExecutionRoleArn. If several match, the provider keeps the current one, or else names them in
+                      the Synced condition.
                     properties:
                       apiVersion:
                         description: |-
-                          APIVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                          when the resources of several installed providers match.
+                          The apiVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                          resources of several installed providers match.
                         maxLength: 128
                         type: string
                       matchControllerRef:
@@ -302,28 +308,31 @@ spec:
                         type: object
                     type: object
                   region:
-                    description: Region of the cluster, such as eu-west-1.
+                    description: 'The AWS region of the cluster, such as eu-west-1.
+                      An edit needs onImmutableChange: Replace.'
                     maxLength: 32
                     pattern: ^[a-z]+(-[a-z]+)+-[0-9]+$
                     type: string
                   selectors:
                     description: |-
-                      Selectors say which pods run on this profile: those that match any one of
-                      them. EKS allows five unless the quota was raised.
+                      The pods to run on Fargate. A pod must match at least one selector. They are required to create
+                      a profile, and EKS allows five unless your quota was raised. An edit needs onImmutableChange:
+                      Replace.
                     items:
-                      description: |-
-                        A PodSelector matches pods by namespace and labels. In each, * matches any run
-                        of characters and ? matches one.
+                      description: A PodSelector matches pods by namespace and labels.
+                        Both may use the wildcards * and ?.
                       properties:
                         labels:
                           additionalProperties:
                             type: string
-                          description: Labels that a pod must all have. EKS allows
-                            five unless the quota was raised.
+                          description: |-
+                            Labels that a pod must all have. By default every pod of the namespace matches. EKS allows five
+                            unless your quota was raised.
                           maxProperties: 64
                           type: object
                         namespace:
-                          description: Namespace of the pods.
+                          description: The namespace of the pods. A * matches any
+                            run of characters, and a ? matches one.
                           maxLength: 63
                           minLength: 1
                           type: string
@@ -335,29 +344,30 @@ spec:
                     type: array
                   subnetRefs:
                     description: |-
-                      SubnetRefs fill subnets from Subnets of provider-aws or provider-upjet-aws,
-                      once all of them have an ID.
+                      Subnets of provider-aws or provider-upjet-aws from which to fill in subnets. The provider waits
+                      until each has an ID.
                     items:
                       description: |-
-                        A Reference names a resource of another provider. It is looked up in the
-                        namespace of the resource that holds the reference, or among cluster-scoped resources.
+                        A Reference names a managed resource of another provider, which is in the same namespace or
+                        cluster-scoped.
                       properties:
                         apiVersion:
                           description: |-
-                            APIVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                            when several installed providers have a resource of this name.
+                            The apiVersion of the resource, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                            several installed providers have a resource of this name.
                           maxLength: 128
                           type: string
                         name:
-                          description: Name of the resource.
+                          description: The name of the resource, which is in the same
+                            namespace or cluster-scoped.
                           maxLength: 253
                           minLength: 1
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
                         policy:
                           description: |-
-                            Policy says whether the reference must resolve, and whether it is followed
-                            once or on every reconcile.
+                            Whether the reference must resolve, and whether the provider follows it at every reconcile. By
+                            default it must resolve, and is followed once and again when you edit it.
                           properties:
                             resolution:
                               default: Required
@@ -387,13 +397,14 @@ spec:
                     maxItems: 64
                     type: array
                   subnetSelector:
-                    description: SubnetSelector fills subnets from all matching Subnets,
-                      once all of them have an ID.
+                    description: |-
+                      Labels that select Subnets of provider-aws or provider-upjet-aws from which to fill in subnets.
+                      The provider takes all that match, once each has an ID.
                     properties:
                       apiVersion:
                         description: |-
-                          APIVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. Needed only
-                          when the resources of several installed providers match.
+                          The apiVersion of the resources, such as eks.aws.m.upbound.io/v1beta1. You need it only if
+                          resources of several installed providers match.
                         maxLength: 128
                         type: string
                       matchControllerRef:
@@ -435,8 +446,9 @@ spec:
                     type: object
                   subnets:
                     description: |-
-                      Subnets are the IDs of the private subnets that pods run in, in any order.
-                      Omitted, EKS takes the cluster's private subnets and they are filled in here.
+                      The IDs of the private subnets that the pods run in, in any order. By default EKS takes the
+                      cluster's private subnets, and the provider fills them in here. An edit needs onImmutableChange:
+                      Replace.
                     items:
                       maxLength: 64
                       type: string
@@ -448,8 +460,8 @@ spec:
                       maxLength: 256
                       type: string
                     description: |-
-                      Tags on the profile. A tag removed here is removed there; tags that others
-                      added stay.
+                      AWS tags for the profile. An edit changes them in place. If you remove a tag here, the provider
+                      removes it in EKS. Tags that other tools added stay.
                     maxProperties: 48
                     type: object
                     x-kubernetes-validations:
@@ -537,56 +549,56 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: FargateProfileStatus is the observed state of a FargateProfile.
+            description: The resource's conditions, and what the provider last observed
+              of the profile.
             properties:
               atProvider:
                 description: |-
-                  FargateProfileObservation is the profile as EKS describes it. During a
-                  replacement it is the old profile, until the new one is ACTIVE.
+                  The profile as EKS describes it. During a replacement, this is the old profile until the new one
+                  is ACTIVE.
                 properties:
                   clusterName:
-                    description: ClusterName is the cluster that the profile belongs
-                      to.
+                    description: The EKS cluster that the profile belongs to.
                     type: string
                   createdAt:
-                    description: CreatedAt is when the profile was created.
+                    description: When the profile was created.
                     format: date-time
                     type: string
                   fargateProfileArn:
-                    description: FargateProfileArn is the profile's ARN.
+                    description: The ARN of the profile.
                     type: string
                   healthIssues:
-                    description: HealthIssues are the problems that EKS reports, at
-                      any status.
+                    description: The problems that EKS reports with the profile. An
+                      ACTIVE profile can have some too.
                     items:
                       description: A HealthIssue is a problem that EKS reports with
                         a profile.
                       properties:
                         code:
-                          description: Code of the issue, such as AccessDenied.
+                          description: The code of the issue, such as AccessDenied.
                           type: string
                         message:
-                          description: Message is EKS's explanation.
+                          description: EKS's explanation of the issue.
                           type: string
                         resourceIds:
-                          description: ResourceIDs are the AWS resources concerned.
+                          description: The IDs of the AWS resources that the issue
+                            concerns.
                           items:
                             type: string
                           type: array
                       type: object
                     type: array
                   name:
-                    description: Name of the profile in EKS.
+                    description: The name of the profile in EKS.
                     type: string
                   podExecutionRoleArn:
-                    description: PodExecutionRoleArn is the role that Fargate uses
-                      to start the pods.
+                    description: The IAM role with which Fargate starts the pods.
                     type: string
                   region:
-                    description: Region of the cluster.
+                    description: The AWS region of the cluster.
                     type: string
                   selectors:
-                    description: Selectors say which pods run on this profile.
+                    description: The pods that run on this profile.
                     items:
                       description: An ObservedPodSelector is a selector as EKS reports
                         it.
@@ -594,31 +606,32 @@ spec:
                         labels:
                           additionalProperties:
                             type: string
-                          description: Labels that a pod must all have.
+                          description: The labels that a pod must all have.
                           type: object
                         namespace:
-                          description: Namespace of the pods.
+                          description: The namespace of the pods.
                           type: string
                       type: object
                     type: array
                   status:
-                    description: Status is CREATING, ACTIVE, DELETING, CREATE_FAILED
-                      or DELETE_FAILED.
+                    description: 'The profile''s status in EKS: CREATING, ACTIVE,
+                      DELETING, CREATE_FAILED or DELETE_FAILED.'
                     type: string
                   subnets:
-                    description: Subnets that pods run in.
+                    description: The IDs of the subnets that the pods run in.
                     items:
                       type: string
                     type: array
                   tags:
                     additionalProperties:
                       type: string
-                    description: Tags are all of the profile's tags, the provider's
-                      and other systems' included.
+                    description: All tags of the profile, including the provider's
+                      own and those of other tools.
                     type: object
                   warnings:
-                    description: Warnings say which limits of the config the profile
-                      is exempt from.
+                    description: |-
+                      The limits of the provider config that this profile is outside of. It keeps running because it
+                      ran before they were set.
                     items:
                       type: string
                     type: array
@@ -671,8 +684,8 @@ spec:
                 x-kubernetes-list-type: map
               exemption:
                 description: |-
-                  Exemption is a digest of the settings that ran before a limit of the config forbade that.
-                  By it the provider tells a repair from a new request.
+                  A digest of the settings with which the profile ran before a limit of the provider config
+                  forbade them. The provider uses it to tell a repair from a new request.
                 type: string
               lastHandledReconcileAt:
                 description: |-
@@ -690,8 +703,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:

@@ -62,8 +62,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          An Association keeps in a Secret all that an application needs to use a search
-          cluster: its address, its CA, and a rotating credential of the application's own.
+          An Association gives one application access to an Elasticsearch or OpenSearch cluster. The
+          provider creates a credential for that application, keeps it in a Secret with the cluster's
+          address and CA, and can rotate it. Deleting the Association revokes the credential and deletes
+          the Secret.
         properties:
           apiVersion:
             description: |-
@@ -83,27 +85,33 @@ spec:
           metadata:
             type: object
           spec:
-            description: AssociationSpec is the desired state of an Association.
+            description: |-
+              The access that you want, and how the provider manages it. The field writeConnectionSecretToRef
+              is required, and names the Secret.
             properties:
               forProvider:
-                description: ForProvider is the desired credential.
+                description: The target, the credential and its rights, and the rotation.
                 properties:
                   consumers:
                     description: |-
-                      Consumers keeps a replaced credential valid while a pod of this namespace holds it, and
-                      can restart such pods. Omitted, pods are not looked at.
+                      How a new credential reaches the pods of this namespace that use the Secret. If you set it, the
+                      old credential stays valid while a pod holds it, and the provider can restart those pods. It
+                      needs the rights in cluster/rbac-consumers.yaml. By default the provider does not look at pods.
                     properties:
                       maxWait:
-                        description: MaxWait is how long past the overlap a pod may
-                          keep an old credential valid. The default is 24h.
+                        description: |-
+                          How long after the overlap the old credential stays valid for pods that still hold it. The
+                          default is 24h.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
                         - message: must be a duration such as 90m, 72h or 30d
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       policy:
-                        description: Policy is Restart, to roll the workloads that
-                          use the Secret, or Wait, if something else does.
+                        description: |-
+                          What to do about pods that still hold the old credential. Restart makes the provider restart
+                          their Deployments, StatefulSets, DaemonSets and Argo Rollouts. Wait leaves the restart to you or
+                          another tool.
                         enum:
                         - Restart
                         - Wait
@@ -114,20 +122,25 @@ spec:
                   credential:
                     default:
                       type: User
-                    description: Credential says how the application logs in, and
-                      what it may do.
+                    description: |-
+                      How the application logs in, and what it may do. The default is a User, and a User or an APIKey
+                      that asks for no rights may only monitor the cluster. An edit of the rights changes a User in
+                      place, and rotates an APIKey.
                     properties:
                       applications:
-                        description: Applications are rights within Kibana.
+                        description: The rights of a User or an APIKey within Kibana.
+                          OpenSearch does not support them.
                         items:
                           description: ApplicationRights are rights within Kibana.
                           properties:
                             application:
-                              description: Application is kibana-.kibana by default.
+                              description: The application that the privileges belong
+                                to. The default is kibana-.kibana.
                               maxLength: 255
                               type: string
                             privileges:
-                              description: Privileges such as feature_discover.read.
+                              description: The privileges within the application,
+                                such as feature_discover.read.
                               items:
                                 maxLength: 255
                                 minLength: 1
@@ -135,8 +148,8 @@ spec:
                               maxItems: 64
                               type: array
                             resources:
-                              description: Resources such as space:default. The default
-                                is all.
+                              description: Where the privileges apply, such as space:default.
+                                The default is everywhere.
                               items:
                                 maxLength: 255
                                 minLength: 1
@@ -153,8 +166,9 @@ spec:
                         maxItems: 16
                         type: array
                       cluster:
-                        description: 'Cluster privileges: monitor, or the engine''s
-                          own names.'
+                        description: |-
+                          The privileges of a User or an APIKey on the cluster as a whole. The provider translates monitor
+                          for each engine, and passes on any other name as you write it.
                         items:
                           maxLength: 255
                           minLength: 1
@@ -163,13 +177,14 @@ spec:
                         type: array
                       commonName:
                         description: |-
-                          CommonName of a ClientCertificate, which OpenShift's image maps to rights. The
-                          default is user.jaeger.
+                          The common name of a ClientCertificate, from which OpenShift's Elasticsearch derives its rights.
+                          The default is user.jaeger. An edit rotates the certificate.
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{0,63}$
                         type: string
                       indexPrefix:
-                        description: IndexPrefix stands in for the preset's usual
-                          indices. The client must be told to use it.
+                        description: |-
+                          How the names of the client's indices begin, such as team-a.logs. It replaces the preset's usual
+                          indices. You must also configure the client to write there.
                         maxLength: 200
                         type: string
                         x-kubernetes-validations:
@@ -177,17 +192,19 @@ spec:
                             letters and with no *, as in team-a.logs
                           rule: self.matches('^[a-z0-9.][-a-z0-9._]*$')
                       indices:
-                        description: Indices that it may use.
+                        description: The indices that a User or an APIKey may use,
+                          and its privileges on them.
                         items:
                           description: IndexRights are rights on some indices.
                           properties:
                             allowRestrictedIndices:
-                              description: AllowRestrictedIndices lets the patterns
-                                match Elasticsearch's system indices too.
+                              description: |-
+                                Whether the patterns also match Elasticsearch's system indices. The default is false, and
+                                OpenSearch does not support it.
                               type: boolean
                             patterns:
-                              description: Patterns name the indices. A * matches
-                                any run of characters.
+                              description: The names of the indices. A * matches any
+                                run of characters, as in team-a.*.
                               items:
                                 maxLength: 255
                                 minLength: 1
@@ -195,7 +212,9 @@ spec:
                               maxItems: 64
                               type: array
                             privileges:
-                              description: Privileges on those indices.
+                              description: |-
+                                What may be done on those indices, such as read, write or createIndex. The provider translates
+                                each privilege for Elasticsearch or OpenSearch.
                               items:
                                 description: An IndexPrivilege is a right on indices,
                                   which is translated for each engine.
@@ -225,8 +244,9 @@ spec:
                         maxItems: 64
                         type: array
                       preset:
-                        description: Preset gives the least rights that a known client
-                          needs. The rights below are added to it.
+                        description: |-
+                          A known client, such as Filebeat. The User or APIKey gets the least rights that this client
+                          needs on its usual indices. The fields indices and cluster add to them.
                         enum:
                         - Filebeat
                         - Metricbeat
@@ -242,7 +262,8 @@ spec:
                         - Jaeger
                         type: string
                       roles:
-                        description: Roles that the cluster already has.
+                        description: Roles to give a User. They must already exist
+                          in the cluster.
                         items:
                           maxLength: 255
                           minLength: 1
@@ -250,15 +271,19 @@ spec:
                         maxItems: 64
                         type: array
                       serviceAccount:
-                        description: ServiceAccount of a ServiceToken, such as elastic/kibana.
+                        description: |-
+                          The Elasticsearch service account of a ServiceToken, such as elastic/kibana. It is required for
+                          that type. An edit rotates the token.
                         maxLength: 128
                         pattern: ^[a-z0-9][-a-z0-9_]*/[a-z0-9][-a-z0-9_]*$
                         type: string
                       type:
                         default: User
                         description: |-
-                          Type of the credential. PassThrough publishes the login of a cluster that is run
-                          elsewhere, and None publishes only how to reach the cluster. An edit replaces the credential.
+                          How the application logs in. User, the default, is a name and a password. APIKey and
+                          ServiceToken are for Elasticsearch, and ClientCertificate is for OpenShift. PassThrough
+                          publishes the target's own login, for a cluster that runs elsewhere or an APM Server. None
+                          publishes only how to reach the target. An edit rotates the credential.
                         enum:
                         - User
                         - APIKey
@@ -296,8 +321,8 @@ spec:
                       rule: has(self.preset) || !has(self.indexPrefix)
                   minVersion:
                     description: |-
-                      MinVersion keeps the Association Pending until the target has reached it.
-                      A serverless project meets any minimum.
+                      The version that the target must reach, such as 9.1. The Association stays Pending until then. A
+                      serverless project meets any minimum.
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
@@ -305,13 +330,16 @@ spec:
                       rule: self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){0,2}$')
                   rotation:
                     description: |-
-                      Rotation says when the credential is replaced. The annotations
-                      appstack.crossplane.io/rotate and revoke replace it too.
+                      When the provider replaces the credential, and how long the old one stays valid. By default
+                      there is no schedule. The annotations appstack.crossplane.io/rotate and
+                      appstack.crossplane.io/revoke also replace it. The types None and PassThrough have nothing to
+                      rotate.
                     properties:
                       every:
                         description: |-
-                          Every is the time from one switch of the Secret to the next, at least 10s.
-                          Omitted, the credential is replaced only on request or on an edit.
+                          The time from one rotation to the next, such as 30d or 12h. The minimum is 10s. By default there
+                          is no schedule, and only a request, an edit, an expiry or the provider config's maxAge causes a
+                          rotation.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -322,8 +350,8 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       overlap:
                         description: |-
-                          Overlap is how long a replaced credential stays valid, counted from the
-                          switch. The default is 1h.
+                          How long the old credential stays valid after the Secret gets the new one. Allow enough time for
+                          your pods to pick up the new Secret. The default is 1h.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -331,8 +359,8 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       renewBefore:
                         description: |-
-                          RenewBefore is how long before its end a credential that expires by itself is
-                          replaced. The default is a third of its life.
+                          How long before its expiry the provider replaces a credential that expires, such as a
+                          certificate. The default is a third of the credential's life.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -340,26 +368,27 @@ spec:
                           rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                       windows:
                         description: |-
-                          Windows are the times at which a scheduled rotation may begin. An expiry, an edit
-                          and an annotation do not wait for one. Omitted, that is any time.
+                          The times at which a scheduled rotation may begin. By default it may begin at any time. A
+                          rotation that an expiry, an edit, an annotation or the provider config's maxAge causes does not
+                          wait for a window.
                         items:
                           description: A Window is a span of time that recurs.
                           properties:
                             cron:
-                              description: 'Cron says when it opens, as minute, hour,
-                                day, month and weekday: "0 9 * * MON-THU".'
+                              description: When the window opens, as minute, hour,
+                                day, month and weekday, such as "0 9 * * MON-THU".
                               maxLength: 128
                               type: string
                             duration:
-                              description: Duration is how long it stays open, at
-                                least 1m.
+                              description: How long the window stays open, such as
+                                6h. The minimum is 1m.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
                               - message: must be a duration such as 90m, 72h or 30d
                                 rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(d|h|m|s|ms|us|ns))+)$')
                             timeZone:
-                              description: TimeZone of the cron, such as Europe/Berlin.
+                              description: The time zone of cron, such as Europe/Berlin.
                                 The default is UTC.
                               maxLength: 64
                               type: string
@@ -373,27 +402,31 @@ spec:
                     type: object
                   secretTemplate:
                     description: |-
-                      SecretTemplate is a Go template of the Secret's YAML. Its .credentials has the default keys, and host,
-                      port, apiKeyID and apiKeyPair. If it gives data or stringData, that is the whole content. At most 64 KiB.
+                      A template that produces the Secret's YAML, for an application that expects other keys. It uses
+                      the syntax of Go templates, as Helm does. It can read .credentials, which has the Secret's
+                      default keys, and host, port, apiKeyID and apiKeyPair. If it gives data or stringData, that is
+                      the Secret's whole content. The limit is 64 KiB.
                     maxLength: 65536
                     type: string
                   serviceAccountName:
                     description: |-
-                      ServiceAccountName names the ServiceAccount whose rights are reviewed when the target is in another
-                      namespace. The default is default.
+                      The ServiceAccount of this namespace that must have access to the target, if the target is in
+                      another namespace. The default is the ServiceAccount named default.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   targetRef:
                     description: |-
-                      TargetRef names the target. For a SearchCluster the Association uses that cluster's
-                      config, and not its own providerConfigRef. Immutable.
+                      The cluster or component that the application connects to. Set this or targetSelector. For a
+                      SearchCluster, the Association uses that cluster's provider config and ignores its own
+                      providerConfigRef. It cannot change.
                     properties:
                       kind:
                         default: SearchCluster
                         description: |-
-                          Kind is SearchCluster, one of ECK's kinds, or a Secret that describes a cluster run elsewhere
-                          with url, ca.crt, and username and password or api-key. An Agent must be a Fleet Server.
+                          The kind of the target. The default is SearchCluster. Secret stands for a cluster that runs
+                          elsewhere, described by the keys url, ca.crt, and either username and password or api-key. The
+                          other kinds are ECK's own, and an Agent must be a Fleet Server.
                         enum:
                         - SearchCluster
                         - Elasticsearch
@@ -406,21 +439,21 @@ spec:
                         - PackageRegistry
                         type: string
                       name:
-                        description: Name of the target.
+                        description: The name of the target.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       namespace:
                         description: |-
-                          Namespace of the target, if it is not the Association's. The Association's
-                          ServiceAccount then needs the verb use on it.
+                          The namespace of the target. The default is the Association's own. For another namespace, RBAC
+                          must give the ServiceAccount in serviceAccountName the verb "use" on the target.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       serviceName:
                         description: |-
-                          ServiceName is another Service of the target's namespace, whose address is to be
-                          published. The provider itself never connects to it.
+                          A Service of the target's namespace whose address to publish in place of the target's own. The
+                          provider itself never connects to it.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
@@ -433,8 +466,8 @@ spec:
                       rule: self.kind != 'Secret' || !has(self.__namespace__) && !has(self.serviceName)
                   targetSelector:
                     description: |-
-                      TargetSelector fills targetRef from the one SearchCluster of this namespace
-                      that it matches. While it matches several, none is chosen, and Synced names them.
+                      Labels that select one SearchCluster of this namespace from which to fill in targetRef. While
+                      several match, the provider chooses none and names them in the Synced condition.
                     properties:
                       matchControllerRef:
                         description: |-
@@ -560,70 +593,76 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: AssociationStatus is the observed state of an Association.
+            description: The resource's conditions, and what the provider last observed
+              of the credential.
             properties:
               atProvider:
-                description: AtProvider is what the Secret holds.
+                description: The target, and the credential that the Secret holds.
                 properties:
                   delivery:
-                    description: Delivery says how far the credential has reached
-                      the pods. It needs consumers in the spec.
+                    description: |-
+                      Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is
+                      set.
                     properties:
                       completed:
-                        description: Completed is when none was left.
+                        description: When the last pod with an older credential was
+                          gone.
                         format: date-time
                         type: string
                       restarted:
-                        description: Restarted are the workloads that have been restarted
-                          since then, while any pod is stale.
+                        description: |-
+                          The workloads that the provider has restarted for the current credential. They are listed while
+                          any pod holds an older one.
                         items:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
                       since:
-                        description: Since is when the Secret got its credential.
+                        description: When the Secret got its current credential.
                         format: date-time
                         type: string
                       stalePods:
-                        description: StalePods is how many do.
+                        description: The number of pods that still hold an older credential
+                          than the Secret does.
                         format: int32
                         type: integer
                     type: object
                   elasticsearch:
                     description: |-
-                      Elasticsearch is the cluster behind a Kibana that holds the credentials, as
+                      For a Kibana, the Elasticsearch cluster behind it that holds the credentials, as
                       <namespace>/<name>.
                     type: string
                   id:
-                    description: ID of the credential that the Secret holds.
+                    description: The ID of the credential that the Secret holds.
                     type: string
                   privileged:
                     description: |-
-                      Privileged is true while a credential has more rights than the verb use allows. Across
-                      namespaces it then needs one of the cluster's grants, or the verb escalate.
+                      Whether a credential has more rights than the RBAC verb "use" allows. On a target in another
+                      namespace, it then needs one of the cluster's grants or the verb "escalate".
                     type: boolean
                   privilegedRights:
                     description: |-
-                      PrivilegedRights are the rights of those credentials, old ones included, on a SearchCluster
-                      of another namespace. It is absent if they have rights that no grant can lend.
+                      The rights of the privileged credentials, including replaced ones, on a SearchCluster in another
+                      namespace. It is absent if they have rights that no grant can give.
                     properties:
                       cluster:
-                        description: Cluster privileges.
+                        description: The privileges on the cluster as a whole.
                         items:
                           type: string
                         type: array
                       indices:
-                        description: Indices, and the privileges on them.
+                        description: The indices, and the privileges on them.
                         items:
                           description: IndexRights are rights on some indices.
                           properties:
                             allowRestrictedIndices:
-                              description: AllowRestrictedIndices lets the patterns
-                                match Elasticsearch's system indices too.
+                              description: |-
+                                Whether the patterns also match Elasticsearch's system indices. The default is false, and
+                                OpenSearch does not support it.
                               type: boolean
                             patterns:
-                              description: Patterns name the indices. A * matches
-                                any run of characters.
+                              description: The names of the indices. A * matches any
+                                run of characters, as in team-a.*.
                               items:
                                 maxLength: 255
                                 minLength: 1
@@ -631,7 +670,9 @@ spec:
                               maxItems: 64
                               type: array
                             privileges:
-                              description: Privileges on those indices.
+                              description: |-
+                                What may be done on those indices, such as read, write or createIndex. The provider translates
+                                each privilege for Elasticsearch or OpenSearch.
                               items:
                                 description: An IndexPrivilege is a right on indices,
                                   which is translated for each engine.
@@ -661,63 +702,65 @@ spec:
                         type: array
                     type: object
                   rotation:
-                    description: Rotation says when the credential was replaced, and
-                      will be.
+                    description: When the credential was last replaced, and when it
+                      will be next.
                     properties:
                       expires:
-                        description: Expires is when the credential ends by itself,
-                          if it does.
+                        description: When the current credential expires, if it does.
                         format: date-time
                         type: string
                       handledRevoke:
                         description: |-
-                          HandledRevoke is the last value of the revoke annotation that was carried out. It is
-                          set once every older credential is confirmed gone.
+                          The last value of the annotation appstack.crossplane.io/revoke that the provider carried out. It
+                          is set once every older credential is confirmed gone.
                         type: string
                       handledRevokeBefore:
-                        description: HandledRevokeBefore is the latest revoke-before
-                          for which every older credential is confirmed gone.
+                        description: |-
+                          The latest time of the annotation appstack.crossplane.io/revoke-before for which every older
+                          credential is confirmed gone.
                         format: date-time
                         type: string
                       handledRotate:
-                        description: HandledRotate is the last value of the rotate
-                          annotation that was carried out.
+                        description: The last value of the annotation appstack.crossplane.io/rotate
+                          that the provider carried out.
                         type: string
                       issued:
-                        description: Issued is when the credential was issued.
+                        description: When the current credential was issued.
                         format: date-time
                         type: string
                       last:
-                        description: Last is when the Secret switched to its credential.
+                        description: When the Secret got its current credential.
                         format: date-time
                         type: string
                       next:
-                        description: Next is when the schedule replaces it.
+                        description: When the schedule replaces the current credential.
                         format: date-time
                         type: string
                       renewAt:
-                        description: RenewAt is when such a credential is replaced,
-                          or without a rotation, is warned of.
+                        description: |-
+                          When the provider replaces a credential that expires. If the resource has no rotation, the
+                          provider only warns from this time on.
                         format: date-time
                         type: string
                       retired:
-                        description: Retired are the replaced credentials that are
+                        description: The credentials that have been replaced and are
                           still valid.
                         items:
                           description: A RetiredCredential has been replaced, and
                             stays valid until its overlap ends.
                           properties:
                             id:
-                              description: ID of the credential.
+                              description: The ID of the credential.
                               type: string
                             issued:
-                              description: Issued is when it was issued, if that is
-                                known.
+                              description: When the credential was issued, if that
+                                is known.
                               format: date-time
                               type: string
                             revokeAt:
-                              description: RevokeAt is when the overlap ends. With
-                                consumers, a stale pod can keep it valid for longer.
+                              description: |-
+                                When the overlap ends and the provider revokes the credential. If spec.forProvider.consumers is
+                                set, a pod that still holds the credential can delay that.
                               format: date-time
                               type: string
                           required:
@@ -727,30 +770,30 @@ spec:
                         type: array
                       revocations:
                         description: |-
-                          Revocations has digests of the values of that annotation, if there were several. By
-                          them the provider knows an old value that a restore brings back.
+                          Digests of the values of the annotation appstack.crossplane.io/revoke, if there were several.
+                          The provider uses them to recognize an old value that a restore brings back.
                         type: string
                     type: object
                   secretHash:
                     description: |-
-                      SecretHash changes after the Secret's credentials do. Put it in a pod
-                      template to roll the pods then.
+                      A value that changes after the Secret's credentials do, and reveals nothing about them. Copy it
+                      into a pod template's annotations to restart the pods at each change.
                     type: string
                   secretName:
-                    description: SecretName is the Secret that was last written.
+                    description: The name of the Secret that the provider last wrote.
                     type: string
                   serverless:
-                    description: Serverless is true for Elastic's serverless projects,
-                      whose version means nothing.
+                    description: Whether the target is one of Elastic's serverless
+                      projects, whose version has no meaning.
                     type: boolean
                   url:
-                    description: URL of the target.
+                    description: The address of the target, as the Secret has it.
                     type: string
                   version:
-                    description: Version of the target.
+                    description: The version of the target.
                     type: string
                   warnings:
-                    description: Warnings say what may keep an application from using
+                    description: Problems that may keep an application from using
                       the Secret.
                     items:
                       type: string
@@ -758,10 +801,11 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               binding:
-                description: Binding names the Secret while it exists, for servicebinding.io.
+                description: The Secret, while it exists, in the form that servicebinding.io's
+                  implementations read.
                 properties:
                   name:
-                    description: Name of the Secret.
+                    description: The name of the Secret.
                     type: string
                 required:
                 - name
@@ -828,8 +872,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:

@@ -58,8 +58,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A SearchCluster is an Elasticsearch or OpenSearch cluster that ECK, the OpenSearch
-          operator or OpenShift's Elasticsearch operator runs.
+          A SearchCluster manages an Elasticsearch or OpenSearch cluster. The provider writes the custom
+          resource of an operator, which runs the nodes: ECK, the OpenSearch operator or OpenShift's
+          Elasticsearch operator. To give an application a credential for the cluster, create an
+          Association.
         properties:
           apiVersion:
             description: |-
@@ -79,39 +81,44 @@ spec:
           metadata:
             type: object
           spec:
-            description: SearchClusterSpec is the desired state of a SearchCluster.
+            description: The cluster that you want, and how the provider manages it.
             properties:
               forProvider:
-                description: ForProvider is the desired cluster.
+                description: |-
+                  The operator, the version and the nodes of the cluster. The provider refuses an edit that the
+                  operator cannot carry out safely, and says why in the Synced condition.
                 properties:
                   allowDowngrade:
                     description: |-
-                      AllowDowngrade waives the check for a lower version, to undo a version that no node
-                      ever ran. Nodes do not start on the data of a newer version. With OpenSearch it only
-                      takes back an upgrade that has not ended.
+                      Whether to accept a lower version. Use it only to take back a version that no node ever ran,
+                      because nodes do not start on the data of a newer version. On OpenSearch it only takes back an
+                      upgrade that has not ended. The default is false.
                     type: boolean
                   grants:
-                    description: Grants lend other namespaces more than their own
-                      indices.
+                    description: |-
+                      Rights that Associations of other namespaces may ask for, besides those on their own indices.
+                      They still need the RBAC verb "use" on this cluster, but not "escalate". If you remove a grant,
+                      the provider revokes the credentials that depend on it, after a delay.
                     items:
-                      description: A Grant lends rights on a SearchCluster to other
-                        namespaces. They still need the verb use, but not escalate.
+                      description: A Grant lets Associations of other namespaces ask
+                        for certain rights on this cluster.
                       properties:
                         indices:
-                          description: Indices that they may ask for, or for a part
-                            of.
+                          description: The indices and privileges that those namespaces
+                            may ask for. They may also ask for less.
                           items:
                             description: GrantedIndices are the rights on some indices
                               that a Grant lends.
                             properties:
                               allowRestrictedIndices:
-                                description: AllowRestrictedIndices lends Elasticsearch's
-                                  system indices too, where a pattern matches them.
+                                description: Whether the patterns also match Elasticsearch's
+                                  system indices. The default is false.
                                 type: boolean
                               patterns:
                                 description: |-
-                                  Patterns name the indices. A * matches any run of characters, and {namespace}
-                                  stands for the Association's namespace.
+                                  The names of the indices. A * matches any run of characters, and {namespace} stands for the
+                                  Association's namespace. Follow {namespace} with a dot or an underscore, so that one namespace
+                                  cannot match another's indices.
                                 items:
                                   maxLength: 255
                                   pattern: ^([^,:|\\/$<>{}\s]|\{namespace\})+$
@@ -120,8 +127,9 @@ spec:
                                 minItems: 1
                                 type: array
                               privileges:
-                                description: Privileges on those indices. Each lends
-                                  the narrower ones too, as write does createDoc.
+                                description: |-
+                                  The privileges on those indices. Each includes the narrower ones, so write also grants
+                                  createDoc.
                                 items:
                                   description: An IndexPrivilege is a right on indices,
                                     which is translated for each engine.
@@ -147,8 +155,7 @@ spec:
                           maxItems: 32
                           type: array
                         namespaces:
-                          description: Namespaces that get the rights. A * matches
-                            any run of characters.
+                          description: The namespaces that may ask for the rights.
                           items:
                             description: A NamespacePattern is a namespace's name,
                               in which * matches any run of characters.
@@ -159,8 +166,9 @@ spec:
                           minItems: 1
                           type: array
                         presets:
-                          description: Presets that they may ask for, with their cluster
-                            privileges and their usual indices.
+                          description: |-
+                            The presets that those namespaces may ask for, each with its cluster privileges and its usual
+                            indices.
                           items:
                             description: A Preset stands for the least rights that
                               a known client needs.
@@ -189,62 +197,64 @@ spec:
                     maxItems: 64
                     type: array
                   nodePools:
-                    description: NodePools are the cluster's nodes. At least one node
+                    description: The cluster's nodes, in groups. At least one node
                       must be a master.
                     items:
                       description: A NodePool is a group of identical nodes.
                       properties:
                         config:
-                          description: Config holds settings for elasticsearch.yml
-                            or opensearch.yml. Not for OpenShift.
+                          description: Settings for the nodes' elasticsearch.yml or
+                            opensearch.yml. OpenShift does not support them.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         count:
-                          description: Count is the number of nodes.
+                          description: The number of nodes. An edit scales the pool.
                           format: int32
                           maximum: 1000
                           minimum: 0
                           type: integer
                         name:
-                          description: Name of the pool. Renaming a pool replaces
-                            it.
+                          description: The name of the pool. Renaming a pool replaces
+                            its nodes and their volumes.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         overrides:
-                          description: Overrides are merged into the operator's own
-                            form of the pool.
+                          description: |-
+                            Fields to merge into the operator's own definition of this pool, for settings that have no field
+                            here. Lists of named items are merged by name, and null removes a field.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         resources:
-                          description: Resources of each node's container.
+                          description: The CPU and memory of each node's container.
+                            The default is the operator's.
                           properties:
                             limits:
                               additionalProperties:
-                                description: |-
-                                  A Quantity is an amount such as 2Gi, 500m or 2. It is kept as text, since
-                                  Kubernetes' own type admits values that then fail to decode.
+                                description: A Quantity is an amount such as 2Gi,
+                                  500m or 2.
                                 pattern: ^[0-9]{1,18}([.][0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$
                                 x-kubernetes-int-or-string: true
-                              description: Limits are the most that a node may use.
+                              description: 'The most that a node may use, such as
+                                memory: 2Gi.'
                               maxProperties: 16
                               type: object
                             requests:
                               additionalProperties:
-                                description: |-
-                                  A Quantity is an amount such as 2Gi, 500m or 2. It is kept as text, since
-                                  Kubernetes' own type admits values that then fail to decode.
+                                description: A Quantity is an amount such as 2Gi,
+                                  500m or 2.
                                 pattern: ^[0-9]{1,18}([.][0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$
                                 x-kubernetes-int-or-string: true
-                              description: Requests are the resources that a node
-                                is guaranteed.
+                              description: 'The resources that a node is guaranteed,
+                                such as memory: 2Gi.'
                               maxProperties: 16
                               type: object
                           type: object
                         roles:
                           description: |-
-                            Roles of the nodes, such as master, data and ingest. Omitted, they do everything;
-                            with an empty list they only coordinate. OpenShift knows master, client and data.
+                            The roles of the nodes, such as master, data and ingest. By default the nodes do everything, and
+                            with an empty list they only coordinate. On OpenShift the roles are master, client and data, and
+                            they cannot change.
                           items:
                             maxLength: 63
                             type: string
@@ -252,17 +262,19 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         storage:
-                          description: Storage is each node's volume. Omitted, it
-                            is the operator's default.
+                          description: |-
+                            The volume of each node. The default is 1Gi on ECK, 30Gi on OpenSearch, and no volume on
+                            OpenShift.
                           properties:
                             className:
-                              description: ClassName is the StorageClass, which cannot
-                                change. Omitted, it is the cluster's default.
+                              description: |-
+                                The StorageClass of the volume. The default is the Kubernetes cluster's default class. It cannot
+                                change.
                               maxLength: 253
                               type: string
                             size:
-                              description: Size can grow, except on OpenShift, and
-                                never shrink.
+                              description: The size of the volume, such as 10Gi. It
+                                can grow, except on OpenShift, and can never shrink.
                               pattern: ^[0-9]{1,18}([.][0-9]{1,9})?([KMGTPE]i|[mkMGTPE])?$
                               x-kubernetes-int-or-string: true
                           required:
@@ -279,26 +291,31 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   objectMetadata:
-                    description: ObjectMetadata holds labels and annotations for the
-                      operator's object.
+                    description: Labels and annotations for the operator's object,
+                      such as ECK's Elasticsearch.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the object, likewise.
+                        description: |-
+                          Annotations for the operator's object. If you remove one here, the provider removes it there.
+                          Annotations that others added stay.
                         maxProperties: 64
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels of the object. One removed here is removed
-                          there; others' labels stay.
+                        description: |-
+                          Labels for the operator's object. If you remove a label here, the provider removes it there.
+                          Labels that others added stay.
                         maxProperties: 64
                         type: object
                     type: object
                   operator:
-                    description: Operator that runs the cluster. It must be installed
-                      separately. Immutable.
+                    description: |-
+                      The operator that runs the cluster: ECK for Elastic Cloud on Kubernetes, OpenSearch for the
+                      OpenSearch operator, or OpenShift for OpenShift's Elasticsearch operator. You install the
+                      operator yourself. It cannot change.
                     enum:
                     - ECK
                     - OpenSearch
@@ -310,14 +327,14 @@ spec:
                       rule: self == oldSelf
                   overrides:
                     description: |-
-                      Overrides are merged into the spec of the operator's object, for what is not
-                      modelled here. Lists of named items are merged by name, and null removes a field.
+                      Fields to merge into the spec of the operator's object, for settings that have no field here.
+                      Lists of named items are merged by name, and null removes a field.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   redundancy:
                     description: |-
-                      Redundancy is for OpenShift only. The default is Zero with one data node, and
-                      Single with more.
+                      How many replicas OpenShift's operator keeps of each shard. The default is Zero with one data
+                      node, and Single with more. Other operators do not take it.
                     enum:
                     - Zero
                     - Single
@@ -329,14 +346,16 @@ spec:
                     - FullRedundancy
                     type: string
                   sharedSecrets:
-                    description: SharedSecrets' keys are added to the Secret of every
-                      Association.
+                    description: |-
+                      Keys of Secrets in this namespace, which the provider copies into the Secret of every
+                      Association to this cluster.
                     items:
                       description: A SharedSecret names keys that every Association
                         receives.
                       properties:
                         keys:
-                          description: Keys to copy. No other key is copied.
+                          description: The keys to copy. The provider copies no other
+                            key of the Secret.
                           items:
                             maxLength: 253
                             pattern: ^[-._a-zA-Z0-9]+$
@@ -352,7 +371,8 @@ spec:
                               'username', 'password', 'api-key', 'token', 'tls.crt',
                               'tls.key']))
                         name:
-                          description: Name of a Secret in the SearchCluster's namespace.
+                          description: The name of a Secret in the SearchCluster's
+                            namespace.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -364,8 +384,9 @@ spec:
                     type: array
                   url:
                     description: |-
-                      URL of the cluster, where its Service cannot be reached. The provider sends the
-                      administrator's password there, and Associations publish it.
+                      The address of the cluster, for when its Service cannot be reached. The provider sends the
+                      administrator's password there, and Associations publish the address. The cluster's certificate
+                      must cover the host. The default is the address of the Service.
                     maxLength: 2048
                     type: string
                     x-kubernetes-validations:
@@ -374,16 +395,18 @@ spec:
                       rule: self.matches('^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$')
                   version:
                     description: |-
-                      Version of Elasticsearch or OpenSearch. It can rise by one major at a time, and
-                      never fall. Not for OpenShift.
+                      The version of Elasticsearch or OpenSearch, such as 9.1.0. An edit upgrades the cluster, by at
+                      most one major version at a time. A lower version is refused. It is required, except on
+                      OpenShift, whose operator chooses the version.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
                     - message: must have three parts, as in 9.1.0
                       rule: self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')
                   volumePolicy:
-                    description: VolumePolicy says whether the volumes are deleted
-                      with the cluster. The default is Retain.
+                    description: |-
+                      What happens to the volumes when the cluster is deleted. Retain, the default, keeps them for a
+                      new cluster of the same name. Delete deletes them.
                     enum:
                     - Retain
                     - Delete
@@ -464,31 +487,32 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: SearchClusterStatus is the observed state of a SearchCluster.
+            description: The resource's conditions, and what the provider last observed
+              of the cluster.
             properties:
               atProvider:
-                description: AtProvider is the cluster as its operator reports it.
+                description: The cluster as its operator reports it.
                 properties:
                   associations:
-                    description: Associations are those that hold a credential on
-                      the cluster.
+                    description: The Associations that hold a credential on the cluster.
                     properties:
                       count:
-                        description: Count is how many there are.
+                        description: The number of resources that hold a credential,
+                          in all namespaces.
                         format: int32
                         type: integer
                       first:
-                        description: First are the first 20 of them, by namespace
+                        description: The first 20 of those resources, ordered by namespace
                           and name.
                         items:
-                          description: A Consumer is a resource that holds a credential
-                            on another.
+                          description: A Consumer is a ServiceBinding or an Association
+                            that holds a credential on this resource.
                           properties:
                             name:
-                              description: Name of the resource.
+                              description: The name of the resource.
                               type: string
                             namespace:
-                              description: Namespace of the resource.
+                              description: The namespace of the resource.
                               type: string
                           required:
                           - name
@@ -502,26 +526,28 @@ spec:
                     - first
                     type: object
                   availableNodes:
-                    description: AvailableNodes is how many nodes run.
+                    description: The number of nodes that run.
                     format: int32
                     type: integer
                   desiredNodes:
-                    description: DesiredNodes is how many the operator's object asks
+                    description: The number of nodes that the operator's object asks
                       for.
                     format: int32
                     type: integer
                   health:
-                    description: Health is green, yellow, red or unknown.
+                    description: 'The health of the cluster: green, yellow, red or
+                      unknown.'
                     type: string
                   url:
-                    description: URL that clients use.
+                    description: The address that clients use.
                     type: string
                   version:
-                    description: Version is the lowest that a node runs.
+                    description: The lowest version that a node runs.
                     type: string
                   warnings:
-                    description: Warnings say what works now, and may fail later or
-                      for some clients.
+                    description: |-
+                      Problems that may cause a failure later or for some clients, such as certificates that will
+                      expire.
                     items:
                       type: string
                     type: array
@@ -589,8 +615,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:
