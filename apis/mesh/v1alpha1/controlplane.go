@@ -8,15 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// AnnotationAccepted has, as JSON, the last spec.forProvider that the provider began to apply. The
-// mesh is repaired from it while a later spec is refused.
+// AnnotationAccepted holds the last spec.forProvider that the provider began to apply, as JSON.
+// While a later spec is refused, the provider repairs the mesh from this one.
 const AnnotationAccepted = Group + "/accepted"
 
 // An IstioOperator is the spec of Istio's IstioOperator resource. Its fields depend on Istio's version.
 // +kubebuilder:pruning:PreserveUnknownFields
 type IstioOperator struct {
-	// Revision names this control plane among those of a cluster. Immutable: a canary is
-	// a second ControlPlane.
+	// Revision is the name that tells this control plane from others in the cluster. Namespaces
+	// select it with the label istio.io/rev. By default there is no revision. You cannot change
+	// it: for a canary upgrade, create a second ControlPlane.
 	// +optional
 	Revision *intstr.IntOrString `json:"revision,omitempty"`
 
@@ -41,30 +42,35 @@ func (o IstioOperator) MarshalJSON() ([]byte, error) {
 // ControlPlaneParameters are the desired settings of an Istio installation.
 // +kubebuilder:validation:XValidation:rule="has(self.istioOperator) && has(self.istioOperator.revision) ? has(oldSelf.istioOperator) && has(oldSelf.istioOperator.revision) && self.istioOperator.revision == oldSelf.istioOperator.revision : !has(oldSelf.istioOperator) || !has(oldSelf.istioOperator.revision)",message="istioOperator.revision is immutable; create a second ControlPlane for another revision"
 type ControlPlaneParameters struct {
-	// Version of Istio, from 1.24. Changing it upgrades in place.
+	// Version is the Istio release to install, such as 1.30.3. It must be 1.24 or later.
+	// Changing it upgrades the mesh in place.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[1-9][0-9]{0,3}([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z][0-9A-Za-z.-]*)?$')",message="must have three parts and no v, as in 1.30.3"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^1[.](1?[0-9]|2[0-3])[.]')",message="is too old; use 1.24 or later"
 	Version string `json:"version"`
 
-	// ReleaseSHA256 is the digest that the release's archive must have.
+	// ReleaseSHA256 is the SHA-256 digest that the release's archive must have. The provider
+	// refuses any other archive. By default the digest is not checked.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F]{64}$')",message="must be 64 hexadecimal digits, as sha256sum prints them"
 	ReleaseSHA256 string `json:"releaseSHA256,omitempty"`
 
-	// DefaultRevision makes this control plane serve the namespaces and the config that
-	// name no revision, once no other does. The default is true when there is no revision.
+	// DefaultRevision makes this control plane serve the namespaces and the Istio configuration
+	// that name no revision. If another ControlPlane is the default, this one waits until that
+	// one releases it. It defaults to true if istioOperator has no revision, and to false otherwise.
 	// +optional
 	DefaultRevision *bool `json:"defaultRevision,omitempty"`
 
-	// Force turns validation errors into warnings, and lets deletion go ahead while
-	// proxies are attached.
+	// Force turns many validation errors in istioOperator into warnings. Errors that would harm
+	// istiod stay errors. It also lets the provider remove istiod or ztunnel while pods still
+	// use it. The default is false.
 	// +optional
 	Force bool `json:"force,omitempty"`
 
-	// IstioOperator is an IstioOperator's spec, unchanged. Omitted, it is the
-	// profile default.
+	// IstioOperator says what to install. It takes the spec of an IstioOperator, as you would
+	// give it to istioctl. By default the provider installs Istio's profile "default". You
+	// cannot change the revision or Istio's namespace later.
 	// +optional
 	IstioOperator *IstioOperator `json:"istioOperator,omitempty"`
 }
@@ -86,10 +92,13 @@ const (
 
 // A Component is the state of one part of a mesh.
 type Component struct {
-	// Name is Base, Pilot, Cni, Ztunnel, IngressGateways/<name> or EgressGateways/<name>.
+	// Name is Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
+	// EgressGateways/<name>.
 	Name string `json:"name"`
 
-	// Status is Healthy, Waiting, Updating or Unready.
+	// Status is Healthy when all objects exist and the pods are ready, and Unready when not.
+	// It is Waiting while changes wait for an earlier component, and Updating while the
+	// provider writes them.
 	Status ComponentState `json:"status"`
 
 	// Message says what is wrong, or which other ControlPlane writes the component.
@@ -99,22 +108,23 @@ type Component struct {
 
 // ControlPlaneObservation is the state of an Istio installation.
 type ControlPlaneObservation struct {
-	// Version is the last one that was applied in full and seen healthy.
+	// Version is the last Istio version that was fully applied and seen healthy.
 	Version string `json:"version,omitempty"`
 
-	// Revision is default for a control plane that has none.
+	// Revision is the control plane's revision, or "default" if it has none.
 	Revision string `json:"revision,omitempty"`
 
-	// AttachedProxies is how many pods depend on this control plane, apart from its own.
-	// It is counted once a poll.
+	// AttachedProxies is the number of running pods that use this control plane, apart from its
+	// own. The provider counts them once a poll. VMs and pods in other clusters are not counted.
 	// +optional
 	AttachedProxies int32 `json:"attachedProxies"`
 
-	// Components are in the order that they are applied.
+	// Components has the state of each part of the mesh, in the order that they are applied.
 	// +listType=atomic
 	Components []Component `json:"components,omitempty"`
 
-	// Warnings are about the spec, such as an overlay that matches nothing.
+	// Warnings lists problems in the spec, such as an overlay that matches nothing. Before an
+	// adoption, it also names the installed objects that the spec does not render.
 	// +listType=atomic
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -123,7 +133,7 @@ type ControlPlaneObservation struct {
 type ControlPlaneSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider is the desired installation.
+	// ForProvider describes the Istio installation that you want.
 	ForProvider ControlPlaneParameters `json:"forProvider"`
 }
 
@@ -131,18 +141,19 @@ type ControlPlaneSpec struct {
 type ControlPlaneStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider is the installation as it runs.
+	// AtProvider describes the Istio installation that is running.
 	AtProvider ControlPlaneObservation `json:"atProvider,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-	// provider notices an edit while the external system is unreachable.
+	// SecretChecksum is an HMAC of the connection Secret as it was last published. The provider
+	// uses it to notice an edit to the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
 // +kubebuilder:object:root=true
 
-// A ControlPlane is an Istio installation, or one revision of it, made from an
-// IstioOperator's spec.
+// A ControlPlane installs one revision of Istio from an IstioOperator's spec. The provider
+// repairs the installation, upgrades it when you change the version, and removes it when
+// you delete the ControlPlane.
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,appstack}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"

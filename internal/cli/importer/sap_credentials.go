@@ -117,7 +117,7 @@ func (s *sapState) prepare(r *run) {
 		}
 	}
 	if len(s.instances) > 0 && s.release == kymaNamespace {
-		r.warnf("on Kyma, BTP Manager restores the operator and its webhooks, and a forced deletion of its module deletes the instances and bindings that it still has; read the section on Kyma in docs/guides/migration.md before you stop the operator")
+		r.warnf("on Kyma, BTP Manager restores the operator and its webhooks, and a forced deletion of its module deletes the instances and bindings that it still has; read the section on Kyma in docs/guides/migrate-from-sap-operator.md before you stop the operator")
 	}
 	if len(s.instances) > 0 && len(s.secrets) == 0 {
 		r.warnf("the input has none of the Secrets *%s, so a namespace that has credentials of its own gets the wrong config; add them, or use --cluster", sapSecret)
