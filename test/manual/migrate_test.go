@@ -168,6 +168,9 @@ kubectl apply -f examples/mesh/controlplane.yaml
 kubectl -n platform wait controlplane mesh --for condition=Ready --timeout 10m
 `
 
+// helmHasForgotten fails, and names the Secrets of Helm's releases, if any is left.
+const helmHasForgotten = `left=$(kubectl get secret -A -l owner=helm -o name) && echo "$left" && [ -z "$left" ]`
+
 func TestTheGuideToAdoptingFromHelm(t *testing.T) {
 	t.Parallel()
 	const version = "1.30.3"
@@ -175,9 +178,11 @@ func TestTheGuideToAdoptingFromHelm(t *testing.T) {
 	archive := istiotest.Archive(t, version)
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) }))
 	t.Cleanup(mirror.Close)
-	startSandbox(t).follow(t, page{
+	s := startSandbox(t)
+	s.follow(t, page{
 		path:   "docs/guides/adopt-a-mesh.md",
 		before: fmt.Sprintf(realRelease, helm, istiotest.Folder(t, version), mirror.URL+"/istio.tar.gz"),
 		skip:   map[string]string{"iop.yaml": "TestTheMigrationGuides imports an IstioOperator"},
 	})
+	must(t, s.runShell(t, s.setUp+"\n"+helmHasForgotten))
 }
