@@ -49,8 +49,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ControlPlane is an Istio installation, or one revision of it, made from an
-          IstioOperator's spec.
+          A ControlPlane installs one revision of Istio from an IstioOperator's spec. The provider
+          repairs the installation, upgrades it when you change the version, and removes it when
+          you delete the ControlPlane.
         properties:
           apiVersion:
             description: |-
@@ -73,36 +74,42 @@ spec:
             description: ControlPlaneSpec is the desired state of a ControlPlane.
             properties:
               forProvider:
-                description: ForProvider is the desired installation.
+                description: ForProvider describes the Istio installation that you
+                  want.
                 properties:
                   defaultRevision:
                     description: |-
-                      DefaultRevision makes this control plane serve the namespaces and the config that
-                      name no revision, once no other does. The default is true when there is no revision.
+                      DefaultRevision makes this control plane serve the namespaces and the Istio configuration
+                      that name no revision. If another ControlPlane is the default, this one waits until that
+                      one releases it. It defaults to true if istioOperator has no revision, and to false otherwise.
                     type: boolean
                   force:
                     description: |-
-                      Force turns validation errors into warnings, and lets deletion go ahead while
-                      proxies are attached.
+                      Force turns many validation errors in istioOperator into warnings. Errors that would harm
+                      istiod stay errors. It also lets the provider remove istiod or ztunnel while pods still
+                      use it. The default is false.
                     type: boolean
                   istioOperator:
                     description: |-
-                      IstioOperator is an IstioOperator's spec, unchanged. Omitted, it is the
-                      profile default.
+                      IstioOperator says what to install. It takes the spec of an IstioOperator, as you would
+                      give it to istioctl. By default the provider installs Istio's profile "default". You
+                      cannot change the revision or Istio's namespace later.
                     properties:
                       revision:
                         anyOf:
                         - type: integer
                         - type: string
                         description: |-
-                          Revision names this control plane among those of a cluster. Immutable: a canary is
-                          a second ControlPlane.
+                          Revision is the name that tells this control plane from others in the cluster. Namespaces
+                          select it with the label istio.io/rev. By default there is no revision. You cannot change
+                          it: for a canary upgrade, create a second ControlPlane.
                         x-kubernetes-int-or-string: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   releaseSHA256:
-                    description: ReleaseSHA256 is the digest that the release's archive
-                      must have.
+                    description: |-
+                      ReleaseSHA256 is the SHA-256 digest that the release's archive must have. The provider
+                      refuses any other archive. By default the digest is not checked.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
@@ -110,8 +117,9 @@ spec:
                         them
                       rule: self.matches('^[0-9a-fA-F]{64}$')
                   version:
-                    description: Version of Istio, from 1.24. Changing it upgrades
-                      in place.
+                    description: |-
+                      Version is the Istio release to install, such as 1.30.3. It must be 1.24 or later.
+                      Changing it upgrades the mesh in place.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
@@ -193,16 +201,17 @@ spec:
             description: ControlPlaneStatus is the observed state of a ControlPlane.
             properties:
               atProvider:
-                description: AtProvider is the installation as it runs.
+                description: AtProvider describes the Istio installation that is running.
                 properties:
                   attachedProxies:
                     description: |-
-                      AttachedProxies is how many pods depend on this control plane, apart from its own.
-                      It is counted once a poll.
+                      AttachedProxies is the number of running pods that use this control plane, apart from its
+                      own. The provider counts them once a poll. VMs and pods in other clusters are not counted.
                     format: int32
                     type: integer
                   components:
-                    description: Components are in the order that they are applied.
+                    description: Components has the state of each part of the mesh,
+                      in the order that they are applied.
                     items:
                       description: A Component is the state of one part of a mesh.
                       properties:
@@ -211,11 +220,15 @@ spec:
                             ControlPlane writes the component.
                           type: string
                         name:
-                          description: Name is Base, Pilot, Cni, Ztunnel, IngressGateways/<name>
-                            or EgressGateways/<name>.
+                          description: |-
+                            Name is Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
+                            EgressGateways/<name>.
                           type: string
                         status:
-                          description: Status is Healthy, Waiting, Updating or Unready.
+                          description: |-
+                            Status is Healthy when all objects exist and the pods are ready, and Unready when not.
+                            It is Waiting while changes wait for an earlier component, and Updating while the
+                            provider writes them.
                           type: string
                       required:
                       - name
@@ -224,16 +237,17 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   revision:
-                    description: Revision is default for a control plane that has
-                      none.
+                    description: Revision is the control plane's revision, or "default"
+                      if it has none.
                     type: string
                   version:
-                    description: Version is the last one that was applied in full
-                      and seen healthy.
+                    description: Version is the last Istio version that was fully
+                      applied and seen healthy.
                     type: string
                   warnings:
-                    description: Warnings are about the spec, such as an overlay that
-                      matches nothing.
+                    description: |-
+                      Warnings lists problems in the spec, such as an overlay that matches nothing. Before an
+                      adoption, it also names the installed objects that the spec does not render.
                     items:
                       type: string
                     type: array
@@ -301,8 +315,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. By it the
-                  provider notices an edit while the external system is unreachable.
+                  SecretChecksum is an HMAC of the connection Secret as it was last published. The provider
+                  uses it to notice an edit to the Secret while the external system is unreachable.
                 type: string
             type: object
         required:
