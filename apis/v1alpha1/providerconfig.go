@@ -10,9 +10,9 @@ import (
 
 // Settings are what both kinds of config hold. Each section is optional.
 type Settings struct {
-	// A name for this control plane, such as prod-eu. The provider marks every external resource with
-	// <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each control plane that
-	// shares an account its own ownerID. It cannot change.
+	// A name for this installation of the provider, such as prod-eu. The provider marks every external
+	// resource with <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each
+	// installation that shares an account its own ownerID. It cannot change.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="ownerID is immutable, because it marks existing objects; create another config and move resources to it with the take-over-from annotation"
@@ -49,8 +49,8 @@ type ProviderConfigSpec struct {
 type ClusterProviderConfigSpec struct {
 	Settings `json:",inline"`
 
-	// The namespaces that may use this config. The default allows all, and an empty list allows none.
-	// A namespace that you remove can still delete what it created.
+	// The namespaces that may use this config. A * matches any run of characters. The default allows
+	// all, and an empty list allows none. A namespace that you remove can still delete what it created.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1024
 	AllowedNamespaces []NamespacePattern `json:"allowedNamespaces,omitzero"`

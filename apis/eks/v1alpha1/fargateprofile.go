@@ -109,8 +109,9 @@ type FargateProfileParameters struct {
 	Tags appstack.AWSTags `json:"tags,omitempty"`
 
 	// What happens when you edit a setting that EKS cannot change, which is any but tags. Reject, the
-	// default, refuses the edit. Replace creates a new profile and deletes the old one once the new
-	// one is ACTIVE. That restarts the pods without regard to disruption budgets.
+	// default, refuses the edit, unless no profile exists yet or the spec already differs from it.
+	// Replace creates a new profile and deletes the old one once the new one is ACTIVE. That restarts
+	// the pods without regard to disruption budgets.
 	// +optional
 	// +kubebuilder:default=Reject
 	OnImmutableChange ImmutableChangePolicy `json:"onImmutableChange,omitempty"`
@@ -123,8 +124,8 @@ type PodSelector struct {
 	// +kubebuilder:validation:MaxLength=63
 	Namespace string `json:"namespace"`
 
-	// Labels that a pod must all have. By default every pod of the namespace matches. EKS allows five
-	// unless your quota was raised.
+	// Labels that a pod must all have. They may use the wildcards * and ?. By default every pod of the
+	// namespace matches. EKS allows five unless your quota was raised.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	Labels map[string]string `json:"labels,omitempty"`

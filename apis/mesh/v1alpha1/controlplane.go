@@ -15,7 +15,7 @@ const AnnotationAccepted = Group + "/accepted"
 // An IstioOperator is the spec of Istio's IstioOperator resource. Its fields depend on Istio's version.
 // +kubebuilder:pruning:PreserveUnknownFields
 type IstioOperator struct {
-	// Revision is the name that tells this control plane from others in the cluster. Namespaces
+	// The name that tells this control plane from others in the cluster. Namespaces
 	// select it with the label istio.io/rev. By default there is no revision. You cannot change
 	// it: for a canary upgrade, create a second ControlPlane.
 	// +optional
@@ -42,33 +42,33 @@ func (o IstioOperator) MarshalJSON() ([]byte, error) {
 // ControlPlaneParameters are the desired settings of an Istio installation.
 // +kubebuilder:validation:XValidation:rule="has(self.istioOperator) && has(self.istioOperator.revision) ? has(oldSelf.istioOperator) && has(oldSelf.istioOperator.revision) && self.istioOperator.revision == oldSelf.istioOperator.revision : !has(oldSelf.istioOperator) || !has(oldSelf.istioOperator.revision)",message="istioOperator.revision is immutable; create a second ControlPlane for another revision"
 type ControlPlaneParameters struct {
-	// Version is the Istio release to install, such as 1.30.3. It must be 1.24 or later.
+	// The Istio release to install, such as 1.30.3. It must be 1.24 or later.
 	// Changing it upgrades the mesh in place.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[1-9][0-9]{0,3}([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z][0-9A-Za-z.-]*)?$')",message="must have three parts and no v, as in 1.30.3"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^1[.](1?[0-9]|2[0-3])[.]')",message="is too old; use 1.24 or later"
 	Version string `json:"version"`
 
-	// ReleaseSHA256 is the SHA-256 digest that the release's archive must have. The provider
+	// The SHA-256 digest that the release's archive must have. The provider
 	// refuses any other archive. By default the digest is not checked.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9a-fA-F]{64}$')",message="must be 64 hexadecimal digits, as sha256sum prints them"
 	ReleaseSHA256 string `json:"releaseSHA256,omitempty"`
 
-	// DefaultRevision makes this control plane serve the namespaces and the Istio configuration
+	// Whether this control plane serves the namespaces and the Istio configuration
 	// that name no revision. If another ControlPlane is the default, this one waits until that
 	// one releases it. It defaults to true if istioOperator has no revision, and to false otherwise.
 	// +optional
 	DefaultRevision *bool `json:"defaultRevision,omitempty"`
 
-	// Force turns many validation errors in istioOperator into warnings. Errors that would harm
+	// Whether to turn many validation errors in istioOperator into warnings. Errors that would harm
 	// istiod stay errors. It also lets the provider remove istiod or ztunnel while pods still
 	// use it. The default is false.
 	// +optional
 	Force bool `json:"force,omitempty"`
 
-	// IstioOperator says what to install. It takes the spec of an IstioOperator, as you would
+	// What to install. It takes the spec of an IstioOperator, as you would
 	// give it to istioctl. By default the provider installs Istio's profile "default". You
 	// cannot change the revision or Istio's namespace later.
 	// +optional
@@ -92,38 +92,38 @@ const (
 
 // A Component is the state of one part of a mesh.
 type Component struct {
-	// Name is Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
+	// The component: Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
 	// EgressGateways/<name>.
 	Name string `json:"name"`
 
-	// Status is Healthy when all objects exist and the pods are ready, and Unready when not.
+	// The state is Healthy when all objects exist and the pods are ready, and Unready when not.
 	// It is Waiting while changes wait for an earlier component, and Updating while the
 	// provider writes them.
 	Status ComponentState `json:"status"`
 
-	// Message says what is wrong, or which other ControlPlane writes the component.
+	// What is wrong, or which other ControlPlane writes the component.
 	// +optional
 	Message string `json:"message,omitempty"`
 }
 
 // ControlPlaneObservation is the state of an Istio installation.
 type ControlPlaneObservation struct {
-	// Version is the last Istio version that was fully applied and seen healthy.
+	// The last Istio version that was fully applied and seen healthy.
 	Version string `json:"version,omitempty"`
 
-	// Revision is the control plane's revision, or "default" if it has none.
+	// The control plane's revision, or "default" if it has none.
 	Revision string `json:"revision,omitempty"`
 
-	// AttachedProxies is the number of running pods that use this control plane, apart from its
+	// The number of running pods that use this control plane, apart from its
 	// own. The provider counts them once a poll. VMs and pods in other clusters are not counted.
 	// +optional
 	AttachedProxies int32 `json:"attachedProxies"`
 
-	// Components has the state of each part of the mesh, in the order that they are applied.
+	// The state of each part of the mesh, in the order that they are applied.
 	// +listType=atomic
 	Components []Component `json:"components,omitempty"`
 
-	// Warnings lists problems in the spec, such as an overlay that matches nothing. Before an
+	// Problems in the spec, such as an overlay that matches nothing. Before an
 	// adoption, it also names the installed objects that the spec does not render.
 	// +listType=atomic
 	Warnings []string `json:"warnings,omitempty"`
@@ -133,7 +133,7 @@ type ControlPlaneObservation struct {
 type ControlPlaneSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 
-	// ForProvider describes the Istio installation that you want.
+	// The Istio release to install, and its settings.
 	ForProvider ControlPlaneParameters `json:"forProvider"`
 }
 
@@ -141,11 +141,11 @@ type ControlPlaneSpec struct {
 type ControlPlaneStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
 
-	// AtProvider describes the Istio installation that is running.
+	// The Istio installation that is running.
 	AtProvider ControlPlaneObservation `json:"atProvider,omitempty"`
 
-	// SecretChecksum is an HMAC of the connection Secret as it was last published. The provider
-	// uses it to notice an edit to the Secret while the external system is unreachable.
+	// A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+	// to notice an edit of the Secret while the external system is unreachable.
 	SecretChecksum string `json:"secretChecksum,omitempty"`
 }
 
@@ -168,7 +168,10 @@ type ControlPlane struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// The mesh that you want, and how the provider manages it.
 	Spec ControlPlaneSpec `json:"spec"`
+
+	// The resource's conditions, and what the provider last observed of the mesh.
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status ControlPlaneStatus `json:"status,omitempty"`
 }

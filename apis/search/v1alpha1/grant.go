@@ -5,7 +5,7 @@ import appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 // A Grant lets Associations of other namespaces ask for certain rights on this cluster.
 // +kubebuilder:validation:XValidation:rule="has(self.indices) || has(self.presets)",message="a grant needs indices or presets"
 type Grant struct {
-	// The namespaces that may ask for the rights.
+	// The namespaces that may ask for the rights. A * matches any run of characters.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	Namespaces []appstack.NamespacePattern `json:"namespaces"`

@@ -27,7 +27,7 @@ type NodePool struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// The number of nodes. An edit scales the pool.
+	// The number of nodes. An edit scales the pool. OpenShift scales only pools with the role data.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	Count int32 `json:"count"`

@@ -80,8 +80,8 @@ type SearchClusterParameters struct {
 	Operator Operator `json:"operator"`
 
 	// The version of Elasticsearch or OpenSearch, such as 9.1.0. An edit upgrades the cluster, by at
-	// most one major version at a time. A lower version is refused. It is required, except on
-	// OpenShift, whose operator chooses the version.
+	// most one major version at a time. A lower version is refused unless you set allowDowngrade.
+	// Leave it out for OpenShift, whose operator chooses the version. The other operators require it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[0-9A-Za-z.-]+)?$')",message="must have three parts, as in 9.1.0"
