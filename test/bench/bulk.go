@@ -57,7 +57,7 @@ func (s *stage) bulk(ctx context.Context, name, program string, n int, rest time
 		return nil, nil, err
 	}
 	s.bench.add(r)
-	if program == ours {
+	if program != baseline {
 		err = s.bench.saveProfile(ctx, http.DefaultClient, "http://"+p.pprof+"/debug/pprof/heap?gc=1", name+" heap")
 	}
 	return r, p, err
@@ -99,7 +99,7 @@ func (s *stage) readAfter(ctx context.Context, d time.Duration) (reading, error)
 
 // profile samples the provider and the API server at the same time.
 func (s *stage) profile(ctx context.Context, p *program, r *run) error {
-	if r.program != ours {
+	if r.program == baseline {
 		return nil
 	}
 	if err := sleep(ctx, 2*time.Second); err != nil {
