@@ -20,7 +20,7 @@ func (e *External[T]) listToConfirm(ctx context.Context) error {
 // listForCutoff lists the credentials for a revoke-before. While revocations go first, it leaves
 // the calls to them: it revokes by the usual list, and puts off the read that confirms.
 func (e *External[T]) listForCutoff(ctx context.Context) error {
-	wait := e.Limiter.yieldToRevocations(ctx, e.now())
+	wait := e.yieldToRevocations(ctx)
 	if wait == nil {
 		return e.listToConfirm(ctx)
 	}
@@ -35,6 +35,17 @@ func (e *External[T]) listForCutoff(ctx context.Context) error {
 		return nil
 	}
 	return e.listToConfirm(ctx)
+}
+
+// yieldToRevocations returns a wait while revocations go first. A reconcile that has been let through
+// keeps its turn. Otherwise it could confirm a revocation, be refused the new credential, and delete the Secret.
+func (e *External[T]) yieldToRevocations(ctx context.Context) error {
+	if e.hasTurn {
+		return nil
+	}
+	wait := e.Limiter.yieldToRevocations(ctx, e.now())
+	e.hasTurn = wait == nil
+	return wait
 }
 
 // hasRevokedForCutoff reports whether all that is left of the latest revoke-before is to confirm it.

@@ -66,6 +66,8 @@ type External[T Resource] struct {
 
 	// forOwner says that a revoke-before of the target or the config is being carried out, whatever the policies say.
 	forOwner bool
+	// hasTurn says that this reconcile need not wait for others' revocations.
+	hasTurn bool
 
 	config *config.Config
 

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/utils/clock"
 
+	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -79,5 +81,23 @@ func TestRevocationsGoFirstWhileTheyComeInBulk(t *testing.T) {
 	l.revocationSent(now)
 	if l.yieldToRevocations(t.Context(), now.Add(time.Minute)) == nil {
 		t.Error("a revocation that was under way has cut the wait for the throttling short")
+	}
+}
+
+func TestAReconcileKeepsItsTurn(t *testing.T) {
+	limiter := NewLimiters().For("account")
+	newReconcile := func() *External[Resource] {
+		return &External[Resource]{Options: Options{Limiter: limiter}, env: &lifecycle.Env{Clock: clock.RealClock{}}}
+	}
+	first := newReconcile()
+	if err := first.yieldToRevocations(t.Context()); err != nil {
+		t.Fatalf("a reconcile waits with no revocation under way: %v", err)
+	}
+	limiter.revocationFailed(fault.Throttledf(time.Hour, "slow down"), time.Now())
+	if err := first.yieldToRevocations(t.Context()); err != nil {
+		t.Errorf("a reconcile has lost its turn: %v", err)
+	}
+	if newReconcile().yieldToRevocations(t.Context()) == nil {
+		t.Error("a later reconcile does not wait")
 	}
 }

@@ -173,7 +173,7 @@ func (e *External[T]) checkIssue(ctx context.Context, blocked error) {
 		return
 	}
 	if blocked == nil {
-		blocked = e.Limiter.yieldToRevocations(ctx, e.now())
+		blocked = e.yieldToRevocations(ctx)
 	}
 	if blocked == nil {
 		blocked = e.Issuer.Check(ctx, e.steps.issue)
