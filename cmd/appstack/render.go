@@ -38,7 +38,7 @@ type renderCommand struct {
 	Filename     []string `short:"f" required:"" sep:"none" placeholder:"FILE" help:"A file with a ControlPlane or an IstioOperator. Give - to read standard input. If you repeat the flag, later files override earlier ones."`
 	IstioVersion string   `placeholder:"VERSION" help:"The Istio version to render. It overrides the version of a ControlPlane."`
 	KubeVersion  string   `placeholder:"VERSION" help:"The Kubernetes version to render for, such as v1.34.1-gke.100. A GKE version also turns on the settings for GKE."`
-	Force        bool     `help:"Turn validation errors into warnings."`
+	Force        bool     `help:"Turn some validation errors into warnings, as a ControlPlane's force does."`
 }
 
 func (*renderCommand) Help() string {

@@ -84,8 +84,8 @@ spec:
             properties:
               allowedNamespaces:
                 description: |-
-                  The namespaces that may use this config. The default allows all, and an empty list allows none.
-                  A namespace that you remove can still delete what it created.
+                  The namespaces that may use this config. A * matches any run of characters. The default allows
+                  all, and an empty list allows none. A namespace that you remove can still delete what it created.
                 items:
                   description: A NamespacePattern is a namespace's name, in which
                     * matches any run of characters.
@@ -424,9 +424,9 @@ spec:
                 type: object
               ownerID:
                 description: |-
-                  A name for this control plane, such as prod-eu. The provider marks every external resource with
-                  <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each control plane that
-                  shares an account its own ownerID. It cannot change.
+                  A name for this installation of the provider, such as prod-eu. The provider marks every external
+                  resource with <ownerID>/<namespace>/<name>, and finds it again by that mark. Give each
+                  installation that shares an account its own ownerID. It cannot change.
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$
                 type: string

@@ -197,8 +197,9 @@ spec:
                     default: Reject
                     description: |-
                       What happens when you edit a setting that EKS cannot change, which is any but tags. Reject, the
-                      default, refuses the edit. Replace creates a new profile and deletes the old one once the new
-                      one is ACTIVE. That restarts the pods without regard to disruption budgets.
+                      default, refuses the edit, unless no profile exists yet or the spec already differs from it.
+                      Replace creates a new profile and deletes the old one once the new one is ACTIVE. That restarts
+                      the pods without regard to disruption budgets.
                     enum:
                     - Reject
                     - Replace
@@ -326,8 +327,8 @@ spec:
                           additionalProperties:
                             type: string
                           description: |-
-                            Labels that a pod must all have. By default every pod of the namespace matches. EKS allows five
-                            unless your quota was raised.
+                            Labels that a pod must all have. They may use the wildcards * and ?. By default every pod of the
+                            namespace matches. EKS allows five unless your quota was raised.
                           maxProperties: 64
                           type: object
                         namespace:

@@ -71,27 +71,26 @@ spec:
           metadata:
             type: object
           spec:
-            description: ControlPlaneSpec is the desired state of a ControlPlane.
+            description: The mesh that you want, and how the provider manages it.
             properties:
               forProvider:
-                description: ForProvider describes the Istio installation that you
-                  want.
+                description: The Istio release to install, and its settings.
                 properties:
                   defaultRevision:
                     description: |-
-                      DefaultRevision makes this control plane serve the namespaces and the Istio configuration
+                      Whether this control plane serves the namespaces and the Istio configuration
                       that name no revision. If another ControlPlane is the default, this one waits until that
                       one releases it. It defaults to true if istioOperator has no revision, and to false otherwise.
                     type: boolean
                   force:
                     description: |-
-                      Force turns many validation errors in istioOperator into warnings. Errors that would harm
+                      Whether to turn many validation errors in istioOperator into warnings. Errors that would harm
                       istiod stay errors. It also lets the provider remove istiod or ztunnel while pods still
                       use it. The default is false.
                     type: boolean
                   istioOperator:
                     description: |-
-                      IstioOperator says what to install. It takes the spec of an IstioOperator, as you would
+                      What to install. It takes the spec of an IstioOperator, as you would
                       give it to istioctl. By default the provider installs Istio's profile "default". You
                       cannot change the revision or Istio's namespace later.
                     properties:
@@ -100,7 +99,7 @@ spec:
                         - type: integer
                         - type: string
                         description: |-
-                          Revision is the name that tells this control plane from others in the cluster. Namespaces
+                          The name that tells this control plane from others in the cluster. Namespaces
                           select it with the label istio.io/rev. By default there is no revision. You cannot change
                           it: for a canary upgrade, create a second ControlPlane.
                         x-kubernetes-int-or-string: true
@@ -108,7 +107,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   releaseSHA256:
                     description: |-
-                      ReleaseSHA256 is the SHA-256 digest that the release's archive must have. The provider
+                      The SHA-256 digest that the release's archive must have. The provider
                       refuses any other archive. By default the digest is not checked.
                     maxLength: 64
                     type: string
@@ -118,7 +117,7 @@ spec:
                       rule: self.matches('^[0-9a-fA-F]{64}$')
                   version:
                     description: |-
-                      Version is the Istio release to install, such as 1.30.3. It must be 1.24 or later.
+                      The Istio release to install, such as 1.30.3. It must be 1.24 or later.
                       Changing it upgrades the mesh in place.
                     maxLength: 64
                     type: string
@@ -198,35 +197,36 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: ControlPlaneStatus is the observed state of a ControlPlane.
+            description: The resource's conditions, and what the provider last observed
+              of the mesh.
             properties:
               atProvider:
-                description: AtProvider describes the Istio installation that is running.
+                description: The Istio installation that is running.
                 properties:
                   attachedProxies:
                     description: |-
-                      AttachedProxies is the number of running pods that use this control plane, apart from its
+                      The number of running pods that use this control plane, apart from its
                       own. The provider counts them once a poll. VMs and pods in other clusters are not counted.
                     format: int32
                     type: integer
                   components:
-                    description: Components has the state of each part of the mesh,
-                      in the order that they are applied.
+                    description: The state of each part of the mesh, in the order
+                      that they are applied.
                     items:
                       description: A Component is the state of one part of a mesh.
                       properties:
                         message:
-                          description: Message says what is wrong, or which other
-                            ControlPlane writes the component.
+                          description: What is wrong, or which other ControlPlane
+                            writes the component.
                           type: string
                         name:
                           description: |-
-                            Name is Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
+                            The component: Base, Pilot (which is istiod), Cni, Ztunnel, IngressGateways/<name> or
                             EgressGateways/<name>.
                           type: string
                         status:
                           description: |-
-                            Status is Healthy when all objects exist and the pods are ready, and Unready when not.
+                            The state is Healthy when all objects exist and the pods are ready, and Unready when not.
                             It is Waiting while changes wait for an earlier component, and Updating while the
                             provider writes them.
                           type: string
@@ -237,16 +237,16 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   revision:
-                    description: Revision is the control plane's revision, or "default"
-                      if it has none.
+                    description: The control plane's revision, or "default" if it
+                      has none.
                     type: string
                   version:
-                    description: Version is the last Istio version that was fully
-                      applied and seen healthy.
+                    description: The last Istio version that was fully applied and
+                      seen healthy.
                     type: string
                   warnings:
                     description: |-
-                      Warnings lists problems in the spec, such as an overlay that matches nothing. Before an
+                      Problems in the spec, such as an overlay that matches nothing. Before an
                       adoption, it also names the installed objects that the spec does not render.
                     items:
                       type: string
@@ -315,8 +315,8 @@ spec:
                 type: integer
               secretChecksum:
                 description: |-
-                  SecretChecksum is an HMAC of the connection Secret as it was last published. The provider
-                  uses it to notice an edit to the Secret while the external system is unreachable.
+                  A checksum (HMAC) of the connection Secret as the provider last wrote it. The provider uses it
+                  to notice an edit of the Secret while the external system is unreachable.
                 type: string
             type: object
         required:

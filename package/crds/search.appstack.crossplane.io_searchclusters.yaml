@@ -156,6 +156,7 @@ spec:
                           type: array
                         namespaces:
                           description: The namespaces that may ask for the rights.
+                            A * matches any run of characters.
                           items:
                             description: A NamespacePattern is a namespace's name,
                               in which * matches any run of characters.
@@ -209,6 +210,7 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         count:
                           description: The number of nodes. An edit scales the pool.
+                            OpenShift scales only pools with the role data.
                           format: int32
                           maximum: 1000
                           minimum: 0
@@ -396,8 +398,8 @@ spec:
                   version:
                     description: |-
                       The version of Elasticsearch or OpenSearch, such as 9.1.0. An edit upgrades the cluster, by at
-                      most one major version at a time. A lower version is refused. It is required, except on
-                      OpenShift, whose operator chooses the version.
+                      most one major version at a time. A lower version is refused unless you set allowDowngrade.
+                      Leave it out for OpenShift, whose operator chooses the version. The other operators require it.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:

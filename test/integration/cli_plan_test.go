@@ -189,6 +189,8 @@ func TestPlanForATenant(t *testing.T) {
 // checkPullRequest runs the manual's workflow under its ServiceAccount, and returns the comment.
 func (r *repository) checkPullRequest() string {
 	r.Helper()
+	// The account needs the role view, which kube-controller-manager fills in.
+	r.NeedGarbageCollection()
 	runCommands(r.Env, pages.Commands(r, "guides/check-pull-requests.md", "Create an account for plans"))
 	account := fmt.Sprintf("system:serviceaccount:%s:plan", r.Namespace)
 	config := rest.CopyConfig(r.Admin)

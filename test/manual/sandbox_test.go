@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -34,11 +35,11 @@ type sandbox struct {
 // startSandbox runs the program until the test ends. Its mesh uses the built-in stand-in for Istio.
 func startSandbox(t *testing.T) *sandbox {
 	t.Helper()
-	harness.Kubectl(t)
 	noRelease := httptest.NewServer(http.NotFoundHandler())
 	defer noRelease.Close()
 	cmd, err := harness.Command("appstack", "sandbox", "--timeout", patience.String(), "--istio-release", noRelease.URL+"/istio.tar.gz")
 	must(t, err)
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(harness.Kubectl(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	program, err := process.Start(cmd, t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { program.Stop(os.Interrupt) })
@@ -51,7 +52,8 @@ func startSandbox(t *testing.T) *sandbox {
 		}
 	}
 	output := program.Output()
-	if strings.Contains(output, "not everything is Ready") {
+	printedTable := strings.Contains(output, "The mesh uses")
+	if !printedTable || strings.Contains(output, "not everything is Ready") {
 		t.Fatal(output)
 	}
 	setUp := exportLine.FindString(output)
