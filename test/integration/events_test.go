@@ -61,7 +61,7 @@ func TestEachChangeToACredentialHasOneEvent(t *testing.T) {
 		published := func(id string) string { return "Published: Published credential " + id + ` in Secret "app"` }
 
 		first := id()
-		expect(issued(first, "the resource has none that works"), published(first))
+		expect(issued(first, "the resource needs one"), published(first))
 		second := renew(v1alpha1.AnnotationRotate)
 		expect(issued(second, "the annotation appstack.crossplane.io/rotate asks for a new one"), published(second)+", in place of "+first)
 		s.Step(2*time.Hour, s.mg)

@@ -14,7 +14,7 @@ import (
 
 // causesOfIssue completes "Issued credential …, because".
 var causesOfIssue = map[rotation.Reason]string{
-	rotation.Missing:   "the resource has none that works",
+	rotation.Missing:   "the resource needs one",
 	rotation.Requested: "the annotation " + v1alpha1.AnnotationRotate + " asks for a new one",
 	rotation.Edited:    "the last one does not match the settings",
 	rotation.Rebound:   "the target was updated",
