@@ -33,10 +33,13 @@ func (*credentialsCommand) Help() string {
 	appstack credentials revoke servicebinding/auth -n team-a --wait`
 }
 
+// targetHelp is the same for all three subcommands.
+const targetHelp = `--target selects the target's credentials in all namespaces, with or without -A. -n only says where the target is, and KIND/NAMESPACE/NAME needs no -n. If you add names or -l, the selection stays within -n or -A. Holders that you may not read are named or counted.`
+
 // credentialFlags choose ServiceBindings and Associations.
 type credentialFlags struct {
 	Names  []string `arg:"" optional:"" name:"[KIND/]NAME" help:"The ServiceBindings or Associations to select, such as servicebinding/auth."`
-	Target string   `placeholder:"KIND/[NAMESPACE/]NAME" help:"Select the credentials on this service instance or search cluster, such as serviceinstance/db."`
+	Target string   `placeholder:"KIND/[NAMESPACE/]NAME" help:"Select the credentials on this service instance or search cluster in all namespaces, such as serviceinstance/platform/db. Without NAMESPACE, the target is in the namespace of -n."`
 	Config string   `placeholder:"[KIND/]NAME" help:"Select the credentials that were issued through this provider config."`
 
 	clusterFlags   `embed:""`
@@ -61,6 +64,8 @@ type credentialsListCommand struct {
 func (*credentialsListCommand) Help() string {
 	return `The command reads the resources' statuses and the pods, and no Secret. NEXT is the time until the next rotation. RETIRED counts the old credentials that are still valid.
 
+` + targetHelp + `
+
 Examples:
 
 	# List the credentials of a namespace
@@ -70,7 +75,7 @@ Examples:
 	appstack credentials list -A -o csv > credentials.csv
 
 	# See who has a credential on the instance db in the namespace platform
-	appstack credentials list -A --target serviceinstance/platform/db`
+	appstack credentials list --target serviceinstance/platform/db`
 }
 
 func (c *credentialsListCommand) Run(ctx context.Context) error {
@@ -93,7 +98,6 @@ func (c *credentialsListCommand) run(ctx context.Context, con console) error {
 	case c.Output == output.CSV:
 		return listing.WriteCSV(con.out)
 	case len(listing.Items) == 0:
-		con.notef("no credential matches in %s", selection.Scope)
 		return nil
 	default:
 		return listing.WriteTable(con.out)
@@ -105,7 +109,9 @@ type rotateCommand struct {
 }
 
 func (*rotateCommand) Help() string {
-	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the rotation. It exits with 1 if the request fails for any resource.
+	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the rotation. It exits with 1 if the request fails for any resource, or if --wait cannot confirm it.
+
+` + targetHelp + `
 
 Examples:
 
@@ -125,9 +131,11 @@ type revokeCommand struct {
 }
 
 func (*revokeCommand) Help() string {
-	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the revocation. It exits with 1 if the request fails for any resource.
+	return `The command lists the resources that you selected, and asks for confirmation. It then sets an annotation, and the provider does the revocation. It exits with 1 if the request fails for any resource, or if --wait cannot confirm it.
 
-Applications lose access until they read the new Secret.
+Applications lose access until they read the new Secret. The command prints a kubectl command for each workload that you need to restart.
+
+` + targetHelp + `
 
 Examples:
 
@@ -201,9 +209,8 @@ func (f *requestFlags) run(ctx context.Context, parsed *kong.Context, con consol
 			return err
 		}
 	}
-	var waitErr error
 	if sends && f.Wait {
-		waitErr = request.Wait(ctx, f.Timeout, func(line string) { con.notef("%s", output.Line(line)) })
+		request.Wait(ctx, f.Timeout, func(line string) { con.notef("%s", output.Line(line)) })
 	}
 	switch {
 	case f.Output == output.JSON:
@@ -212,8 +219,19 @@ func (f *requestFlags) run(ctx context.Context, parsed *kong.Context, con consol
 		_, _ = fmt.Fprintln(con.out)
 		err = request.WriteResults(con.out)
 	}
-	failures := request.Err()
-	return cmp.Or(err, failures, waitErr)
+	f.remindOfRestarts(con, request)
+	return cmp.Or(err, request.Err())
+}
+
+// remindOfRestarts prints the commands without a prefix, so that they can be pasted.
+func (f *requestFlags) remindOfRestarts(con console, request *credentials.Request) {
+	commands := request.RestartCommands(f.Kubeconfig, f.Context)
+	if len(commands) > 0 {
+		con.notef("the provider does not restart these workloads; restart each once its Secret has a new credential:")
+	}
+	for _, command := range commands {
+		_, _ = fmt.Fprintln(con.err, command)
+	}
 }
 
 func (f *requestFlags) send(ctx context.Context, con console, request *credentials.Request) error {

@@ -108,7 +108,7 @@ func TestCredentialsCommandsForATenant(t *testing.T) {
 	// The target's annotation ends a paused resource's credential too.
 	leaked := e.ids(smsim.Bindings)
 	revoked := run(tenant, "revoke", "--target", "serviceinstance/db", "--yes", "--wait", "--timeout", "2m")
-	e.Check(revoked.lacks(0, "gets no new one: it is paused", "[2/2]"))
+	e.Check(revoked.lacks(0, "gets no new one: it is paused", "[2/2]", "-n "+e.Namespace+" rollout restart statefulset/shop"))
 	left := e.ids(smsim.Bindings)
 	if len(left) != 1 || slices.Contains(leaked, left[0]) {
 		t.Errorf("%v had leaked, and %v are left", leaked, left)
@@ -129,8 +129,10 @@ func TestCredentialsRevokeReachesOtherNamespaces(t *testing.T) {
 		e.Eventually(func() string {
 			return appstackAs(e.Env, owner, append(byTarget, "--dry-run")...).lacks(0, "/guest", "is covered too; you may not get")
 		})
+		qualified := target.Kind.Kind + "/" + target.Namespace + "/" + target.Name
+		e.Check(appstackAs(e.Env, owner, "credentials", "list", "--target", qualified).lacks(0, "/guest also holds a credential"))
 		first := guest.CredentialStatus().ID
-		e.Check(appstackAs(e.Env, owner, append(byTarget, "--yes", "--wait")...).lacks(1, "requested, and cannot be confirmed: you may not get"))
+		e.Check(appstackAs(e.Env, owner, append(byTarget, "--yes", "--wait")...).lacks(1, "Unconfirmed", "0 confirmed, 1 requested but not visible to you"))
 		awaitSuccessor(e.Env, guest, first)
 
 		leaked := e.credentials()

@@ -2,8 +2,11 @@ package credentials
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
@@ -17,7 +20,7 @@ import (
 // A Listing is the inventory of a selection.
 type Listing struct {
 	Items []Item
-	// Notes name the rights that the user lacks.
+	// Notes say what the items leave out, or why there are none.
 	Notes []string
 	// At is the API server's time.
 	At time.Time
@@ -51,20 +54,26 @@ func List(ctx context.Context, cluster *live.Cluster, s Selection) (*Listing, er
 		return nil, err
 	}
 	v := inventory.New(cluster)
-	f, err := s.filter(ctx, v)
+	m, err := s.match(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	holders, err := s.holders(ctx, v, f)
+	if m.isEmpty() && m.targetMissing {
+		return nil, errors.New(m.explainEmpty())
+	}
+	workloads, err := v.Workloads(ctx, m.holders)
 	if err != nil {
 		return nil, err
 	}
-	workloads, err := v.Workloads(ctx, holders)
-	if err != nil {
-		return nil, err
+	listing := &Listing{At: now}
+	if m.isEmpty() {
+		listing.Notes = append(listing.Notes, m.explainEmpty())
 	}
-	listing := &Listing{Notes: v.Notes(), At: now}
-	for _, holder := range holders {
+	for _, hidden := range m.hidden {
+		listing.Notes = append(listing.Notes, fmt.Sprintf("%s also holds a credential, and is not listed: %s", hidden.key, hidden.err))
+	}
+	listing.Notes = slices.Concat(listing.Notes, m.notes, v.Notes())
+	for _, holder := range m.holders {
 		listing.Items = append(listing.Items, newItem(holder, workloads[live.KeyOf(holder)]))
 	}
 	return listing, nil

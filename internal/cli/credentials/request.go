@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -22,6 +23,8 @@ const (
 	Planned   State = "Planned"
 	Requested State = "Requested"
 	Confirmed State = "Confirmed"
+	// Unconfirmed is for a resource that the request covers, and whose status the user may not read.
+	Unconfirmed State = "Unconfirmed"
 	// Skipped is for a resource with nothing to rotate or revoke.
 	Skipped State = "Skipped"
 	Failed  State = "Failed"
@@ -37,8 +40,9 @@ type Request struct {
 	// owner is the target or the config that takes the annotation. If it is nil, each resource does.
 	owner   client.Object
 	entries []*entry
-	// unseen says why the owner may cover credentials that are not among the entries, or is nil.
-	unseen error
+	// unnamed counts the credentials that the owner covers, and that are not among the entries.
+	unnamed int
+	waited  bool
 }
 
 // An entry is one resource's part in a request.
@@ -67,22 +71,26 @@ func (e *entry) set(state State, text string) {
 // Prepare finds what a selection would touch, and writes nothing.
 func Prepare(ctx context.Context, cluster *live.Cluster, action Action, s Selection) (*Request, error) {
 	v := inventory.New(cluster)
-	f, err := s.filter(ctx, v)
+	m, err := s.match(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	r := &Request{cluster: cluster, action: action}
-	r.owner, err = findOwner(ctx, v, s, f)
-	if err != nil {
-		return nil, err
+	if m.isEmpty() && m.owner == nil {
+		return nil, errors.New(strings.Join(append([]string{m.explainEmpty()}, m.notes...), "; "))
 	}
+	r := &Request{cluster: cluster, action: action, owner: m.owner, unnamed: m.unnamed}
 	if r.owner != nil {
-		err = r.addAllUnderOwner(ctx, v, f)
-	} else {
-		err = r.addSelected(ctx, v, s, f)
+		r.Notes = append(r.Notes, fmt.Sprintf("this covers every credential under %s, in all namespaces", live.KeyOf(r.owner)))
 	}
-	if err != nil {
-		return nil, err
+	if m.isEmpty() {
+		r.Notes = append(r.Notes, m.explainEmpty())
+	}
+	r.Notes = append(r.Notes, m.notes...)
+	for _, holder := range m.holders {
+		r.entries = append(r.entries, &entry{key: live.KeyOf(holder), holder: holder, outlook: action.predict(holder, r.owner != nil)})
+	}
+	for _, hidden := range m.hidden {
+		r.entries = append(r.entries, &entry{key: hidden.key, outlook: outlook{state: Planned, text: "is covered too; " + hidden.err.Error()}})
 	}
 	slices.SortFunc(r.entries, func(a, b *entry) int { return a.key.Compare(b.key) })
 	if err := r.addWorkloads(ctx, v); err != nil {
@@ -91,27 +99,6 @@ func Prepare(ctx context.Context, cluster *live.Cluster, action Action, s Select
 	r.noteGitOps()
 	r.Notes = append(r.Notes, v.Notes()...)
 	return r, nil
-}
-
-func (r *Request) addSelected(ctx context.Context, v *inventory.Inventory, s Selection, f filter) error {
-	holders, err := s.holders(ctx, v, f)
-	if err != nil {
-		return err
-	}
-	if len(holders) == 0 {
-		return errors.Errorf("no credential matches in %s; see appstack credentials list", s.Scope)
-	}
-	r.add(holders...)
-	if f != (filter{}) && s.Namespace != "" && len(s.Names) == 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("this covers only namespace %s; -A covers all", s.Namespace))
-	}
-	return nil
-}
-
-func (r *Request) add(holders ...inventory.Holder) {
-	for _, holder := range holders {
-		r.entries = append(r.entries, &entry{key: live.KeyOf(holder), holder: holder, outlook: r.action.predict(holder, r.owner != nil)})
-	}
 }
 
 func (r *Request) addWorkloads(ctx context.Context, v *inventory.Inventory) error {
@@ -136,10 +123,18 @@ func (r *Request) in(state State) []*entry {
 // HasWork reports whether Send would write anything.
 func (r *Request) HasWork() bool { return r.owner != nil || len(r.in(Planned)) > 0 }
 
-// Err returns an error if any resource has failed.
+// Err returns an error if any resource has failed, or if Wait could not see them all.
 func (r *Request) Err() error {
+	var parts []string
 	if failed := len(r.in(Failed)); failed > 0 {
-		return errors.Errorf("%s failed for %d of %s", r.action, failed, output.Count(len(r.entries), "resource"))
+		parts = append(parts, fmt.Sprintf("%s failed for %d of %s", r.action, failed, output.Count(len(r.entries)+r.unnamed, "resource")))
 	}
-	return nil
+	if unseen := len(r.in(Unconfirmed)) + r.unnamed; r.waited && unseen > 0 {
+		parts = append(parts, fmt.Sprintf("%d confirmed, %d requested but not visible to you; ask someone with read access to check the result",
+			len(r.in(Confirmed)), unseen))
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(parts, "; "))
 }

@@ -22,11 +22,14 @@ type Selection struct {
 	Home string
 	// Names are each KIND/NAME or NAME.
 	Names []string
-	// Target is KIND/NAME or KIND/NAMESPACE/NAME.
+	// Target is KIND/NAME or KIND/NAMESPACE/NAME. Without names or labels, it selects in all namespaces.
 	Target string
 	// Config is NAME or KIND/NAME.
 	Config string
 }
+
+// picksHolders reports whether the user has chosen holders by name or by label. Those stay within the scope.
+func (s Selection) picksHolders() bool { return len(s.Names) > 0 || s.HasSelector() }
 
 // A filter keeps the credentials under a target and a config. A zero key keeps all.
 type filter struct{ target, config live.Key }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -26,7 +25,8 @@ const (
 
 // Wait follows each resource until its status confirms the request, and reports each change as a
 // line. What is left after the timeout has failed, though the provider goes on with it.
-func (r *Request) Wait(ctx context.Context, timeout time.Duration, progress func(string)) error {
+func (r *Request) Wait(ctx context.Context, timeout time.Duration, progress func(string)) {
+	r.waited = true
 	total := len(r.in(Requested))
 	// The entries tell how it has ended.
 	_ = wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
@@ -53,7 +53,6 @@ func (r *Request) Wait(ctx context.Context, timeout time.Duration, progress func
 	for _, e := range r.in(Requested) {
 		e.set(Failed, fmt.Sprintf("not confirmed %s, and the request stands: %s", end, e.text))
 	}
-	return errors.Wrap(r.unseen, "cannot confirm all")
 }
 
 // readTogether returns an inventory that has listed the namespaces with many of the entries.
@@ -77,7 +76,7 @@ func (r *Request) follow(ctx context.Context, v *inventory.Inventory, e *entry) 
 	case ctx.Err() != nil:
 		return
 	case live.IsForbidden(err):
-		e.set(Failed, "requested, and cannot be confirmed: "+err.Error())
+		e.set(Unconfirmed, "requested, but not visible to you: "+err.Error())
 	case err != nil:
 		e.set(Requested, err.Error())
 	case !exists:

@@ -22,6 +22,7 @@ type Holder interface {
 	live.Managed
 
 	SecretName() string
+	ConsumerSettings() *v1alpha1.ConsumerSettings
 	RotationPolicy() *v1alpha1.Rotation
 	CredentialStatus() *v1alpha1.CredentialObservation
 }
