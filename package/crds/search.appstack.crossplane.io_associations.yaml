@@ -184,7 +184,9 @@ spec:
                       indexPrefix:
                         description: |-
                           How the names of the client's indices begin, such as team-a.logs. It replaces the preset's usual
-                          indices. You must also configure the client to write there.
+                          indices. You must also configure the client to write there. On a cluster in another namespace,
+                          begin it with your namespace's name and a dot or an underscore. Any other prefix, such as
+                          team-a-logs, needs a grant from the cluster's owner.
                         maxLength: 200
                         type: string
                         x-kubernetes-validations:
@@ -245,8 +247,9 @@ spec:
                         type: array
                       preset:
                         description: |-
-                          A known client, such as Filebeat. The User or APIKey gets the least rights that this client
-                          needs on its usual indices. The fields indices and cluster add to them.
+                          A known client: Filebeat, Metricbeat, Heartbeat, Auditbeat, Packetbeat, Logstash, APMServer,
+                          StackMonitoring, AutoOps, FluentBit, OpenTelemetry or Jaeger. The User or APIKey gets the least
+                          rights that this client needs on its usual indices. The fields indices and cluster add to them.
                         enum:
                         - Filebeat
                         - Metricbeat

@@ -46,9 +46,9 @@ func TestTenantGetsNoMoreThanAGrantLends(t *testing.T) {
 	tenant.established("shipper", "credential: {type: APIKey, preset: Filebeat, indexPrefix: $NS-consumer.logs}", consumer)
 
 	wider := tenant.associate("wider", "credential: {"+reading("cat*")+"}", consumer)
-	e.Await(wider, denied("may not escalate", `needed for read on "cat*"`, `read on "catalogue*"`, "spec.forProvider.grants"))
+	e.Await(wider, denied("may not escalate", `may not have read on "cat*"; ask for less, and keep to its own indices`, `read on "catalogue*"`, "spec.forProvider.grants"))
 	writer := tenant.associate("writer", `credential: {indices: [{patterns: [catalogue], privileges: [read, write]}]}`, consumer)
-	e.Await(writer, denied(`needed for write on "catalogue"`))
+	e.Await(writer, denied(`may not have write on "catalogue"`))
 	jaeger := tenant.associate("jaeger", "credential: {preset: Jaeger}", consumer)
 	e.Await(jaeger, denied("manage_index_templates"))
 

@@ -123,13 +123,16 @@ type Credential struct {
 	// +kubebuilder:default=User
 	Type CredentialType `json:"type,omitempty"`
 
-	// A known client, such as Filebeat. The User or APIKey gets the least rights that this client
-	// needs on its usual indices. The fields indices and cluster add to them.
+	// A known client: Filebeat, Metricbeat, Heartbeat, Auditbeat, Packetbeat, Logstash, APMServer,
+	// StackMonitoring, AutoOps, FluentBit, OpenTelemetry or Jaeger. The User or APIKey gets the least
+	// rights that this client needs on its usual indices. The fields indices and cluster add to them.
 	// +optional
 	Preset Preset `json:"preset,omitempty"`
 
 	// How the names of the client's indices begin, such as team-a.logs. It replaces the preset's usual
-	// indices. You must also configure the client to write there.
+	// indices. You must also configure the client to write there. On a cluster in another namespace,
+	// begin it with your namespace's name and a dot or an underscore. Any other prefix, such as
+	// team-a-logs, needs a grant from the cluster's owner.
 	// +optional
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9.][-a-z0-9._]*$')",message="must be the start of an index's name, in small letters and with no *, as in team-a.logs"

@@ -1,12 +1,14 @@
 package status
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
+	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/lib/near"
 )
 
@@ -32,6 +34,9 @@ func (n *node) fix(kubectlFlags string) string {
 	switch {
 	case n.hidden && n.problem.state != missing && inventory.IsOurs(n.key):
 		return "Tell its owner, since you may not read it. " + fixes[n.problem.state]
+	case n.problem.state == denied && strings.Contains(n.problem.cause, "may not "+access.Escalate):
+		return fmt.Sprintf("Keep to this namespace's own indices, which begin with %q or %q, or ask the cluster's owner for a grant. "+
+			"The verb escalate is the last resort, since it allows every right.", n.key.Namespace+".", n.key.Namespace+"_")
 	case n.problem.state == paused && meta.IsPaused(n.object):
 		return "Resume it: " + kubectl("annotate", n.key, kubectlFlags) + " " + meta.AnnotationKeyReconciliationPaused + "-"
 	case n.problem.state == unavailable && n.object != nil:

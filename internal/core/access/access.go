@@ -49,7 +49,7 @@ type Link struct {
 	// ForEdit marks a right that only an edit needs. Its denial refuses that edit, and the
 	// consumer keeps what it had.
 	ForEdit bool
-	// Advice is added to the link's denial. It is optional.
+	// Advice says how to do without the right, and begins the link's denial. It is optional.
 	Advice string
 }
 

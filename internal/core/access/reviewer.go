@@ -62,7 +62,7 @@ func denial(account client.ObjectKey, right Link) error {
 	message := fmt.Sprintf("ServiceAccount %s may not %s %s %s; ask for a Role and RoleBinding in namespace %q that grant it the verb %s there",
 		account, right.Verb, right.Resource, right.Key, right.Key.Namespace, right.Verb)
 	if right.Advice != "" {
-		message += "; " + right.Advice
+		message = right.Advice + "; as a last resort: " + message
 	}
 	return fault.Invalidf("%s", message)
 }

@@ -49,13 +49,14 @@ func MayRestOnOne(a *v1alpha1.Association) bool {
 
 // adviseOnExcess says why escalate is needed, and how to do without it.
 func adviseOnExcess(a *v1alpha1.Association, excess string, allowance operator.Allowance) string {
-	advice := fmt.Sprintf("that is needed for %s, since this namespace may have only %s", excess, text.Shorten(allowance.String(), maxAllowance))
+	advice := fmt.Sprintf("this namespace may not have %s; ask for less, and keep to its own indices, which begin with %q or %q",
+		excess, a.Namespace+".", a.Namespace+"_")
 	spec := a.Spec.ForProvider
 	grantable := operator.GrantableRights(spec.Credential) != nil
 	if grantable && spec.TargetRef.Kind == v1alpha1.TargetSearchCluster {
-		advice += "; the cluster's owner can lend more in spec.forProvider.grants instead"
+		advice += ", or ask the cluster's owner for a grant in spec.forProvider.grants"
 	}
-	return advice
+	return advice + "; it may have only " + text.Shorten(allowance.String(), maxAllowance)
 }
 
 // Permitted returns the last credential that needed no escalate. It checks that again, since the consumer can edit the annotation.
