@@ -320,7 +320,7 @@ func TestRotationAndRestartKeepToAWindow(t *testing.T) {
 	e.account.Set(func(c *smsim.Conditions) { c.Frozen = false })
 	e.awaitRotation(b, first)
 	stepTo(opens.Add(5*time.Hour), b)
-	e.Await(b, harness.Not(delivered, "Rolling", "is restarted at "+opens.Add(24*time.Hour).Format(time.RFC3339)))
+	e.Await(b, harness.Not(delivered, "Rolling", "will be restarted at "+opens.Add(24*time.Hour).Format(time.RFC3339)))
 	e.Check(harness.Diff("restarts", 0, app.restarts()))
 	stepTo(opens.Add(24*time.Hour), b)
 	app.awaitOneRestart()

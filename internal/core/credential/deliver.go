@@ -103,7 +103,7 @@ func (e *External[T]) rollOut(ctx context.Context, record rotation.Record, to ro
 		case due && slices.Contains(e.mg.CredentialStatus().Delivery.Restarted, w.String()):
 			obstacle = "was restarted, and something has undone that"
 		case due && e.now().Before(restartAt):
-			note = "is restarted at " + restartAt.Format(time.RFC3339)
+			note = "will be restarted at " + restartAt.Format(time.RFC3339)
 			scope.From(ctx).RequeueAt(restartAt)
 		case w.WasRestarted(to):
 			e.noteRestarted(ctx, w)
