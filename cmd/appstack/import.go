@@ -55,6 +55,9 @@ Examples:
 	# Write manifests that manage one namespace; follow the printed steps first
 	appstack import --cluster -n team-a --manage > managed.yaml
 
+	# Import a mesh that Helm installed, as a ControlPlane in the namespace platform
+	appstack import --cluster -A -n platform > mesh.yaml
+
 	# Read an istioctl file, a folder, or the output of another tool
 	appstack import -f iop.yaml -n platform --istio-version 1.30.3
 	appstack import -f clusters/ --provider-config prod

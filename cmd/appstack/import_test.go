@@ -50,7 +50,7 @@ func TestImport(t *testing.T) {
 		"-f - -f iop --istio-version 1.29.6":  {out: "version: 1.29.6", notes: "rbac-mesh.yaml -f cluster/rbac-search.yaml"},
 		"dir":                                 {out: "kind: SearchCluster", notes: "note: dir/values.yaml:1: skipped"},
 		"windows":                             {out: "kind: SearchCluster", notes: steps},
-		"iop -n platform":                     {out: "name: iop\n  namespace: platform", notes: "warning: iop:1: IstioOperator: names no release"},
+		"iop -n platform":                     {out: "name: iop\n  namespace: platform", notes: "warning: iop:1: IstioOperator: has no tag of Istio 1.24 or later"},
 		"--provider-config prod":              {out: "kind: ClusterProviderConfig\n    name: prod", notes: steps},
 		"--provider-config providerconfig/my": {out: "kind: ProviderConfig\n    name: my", notes: steps},
 		"secret":                              {notes: "Secret s: skipped, since this kind is not imported\nappstack: there is nothing to import"},

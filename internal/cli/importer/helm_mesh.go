@@ -109,7 +109,7 @@ func newHelmMesh(h *helmRelease) *helmMesh {
 	case installed != "" && installed != m.version:
 		o.warnf("", "is of Istio %s, so managing it moves the mesh to %s", installed, m.version)
 	case installed == "" && o.run.IstioVersion == "":
-		o.warnf("", "its chart names no release from 1.24 on, so it gets Istio %s; give the one that runs as --istio-version", m.version)
+		o.warnf("", "cannot tell from the chart which Istio version runs, so the import assumes %s; if another runs, give it as --istio-version", m.version)
 	}
 	if given := h.given("global.tag"); given != "" && given != installed {
 		o.warnf("global.tag", "keeps the images at %s, whatever the ControlPlane's version; remove the spec's tag before an upgrade", given)

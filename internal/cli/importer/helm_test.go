@@ -76,7 +76,7 @@ func TestHelm(t *testing.T) {
 			fields: fields{name: "istio-system/default", "spec.forProvider": `{version: 1.29.6, istioOperator: {
 				profile: minimal, hub: example.com/istio, components: {base: {enabled: true}}, meshConfig: {accessLogFile: /dev/stdout},
 				values: {base: {excludedCRDs: [a]}, global: {network: east}, pilot: {autoscaleMax: 9, env: {A: a, B: b}}}}}`},
-			steps: list("rbac-mesh.yaml", "WARNINGS:", "Do NOT run helm upgrade or helm uninstall again on istio-system/istiod"), notInSteps: "finalizers",
+			steps: list("rbac-mesh.yaml", "WARNINGS:", "Do NOT run helm upgrade or helm uninstall again on istio-system/istiod", "change the policy Observe"), notInSteps: "finalizers",
 		},
 		"Ambient": {
 			file: stored("istiod", "{profile: ambient}") + stored("cni", "{profile: ambient, logging: {level: debug}, global: {platform: k3d, logAsJson: true}}") +

@@ -128,7 +128,7 @@ func istioVersion(o *object, spec tree.Map) string {
 		version = tagged
 	default:
 		version = o.run.FallbackIstioVersion
-		o.warnf("", "names no release from 1.24 on, so it gets Istio %s; unless managing it is to be an upgrade, give the one that runs as --istio-version", version)
+		o.warnf("", "has no tag of Istio 1.24 or later, so the import assumes %s; if another version runs, give it as --istio-version, or managing the mesh will change its version", version)
 	}
 	if tag != "" && tagged != version {
 		o.warnf(path, "keeps the images at %s under the charts of Istio %s; remove it, unless they are of that release", tag, version)

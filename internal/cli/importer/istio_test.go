@@ -37,7 +37,7 @@ func TestIstio(t *testing.T) {
 		},
 		"NoSpec":         {file: "kind: IstioOperator", options: pinned, fields: fields{"spec.forProvider": "{version: 1.30.3}"}},
 		"InstalledState": {file: "kind: IstioOperator\nmetadata: {name: installed-state-1-20}", made: list(), notes: list("istioctl's record")},
-		"OldTag":         {file: spec("tag: 1.20"), warnings: list("no release from 1.24", "keeps the images at 1.20 under"), fields: fields{"spec.forProvider.istioOperator.tag": `"1.20"`}},
+		"OldTag":         {file: spec("tag: 1.20"), warnings: list("no tag of Istio 1.24", "keeps the images at 1.20 under"), fields: fields{"spec.forProvider.istioOperator.tag": `"1.20"`}},
 		"ValuesWin":      {file: spec("revision: a, values: {revision: 2}"), options: pinned, fields: fields{name: "istio-system/2"}},
 		"Namespace": {
 			file: spec("namespace: mesh"), options: pinned, warnings: list("is repeated as values.global.istioNamespace"),

@@ -8,6 +8,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	mesh "github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/lib/tree"
 )
@@ -100,9 +101,14 @@ func (r *run) steps() []Step {
 	if r.needs.rbac.Has("rbac-mesh.yaml") {
 		steps = append(steps, Step{Text: "Save each mesh's warnings. They name the objects that were installed with it, that its spec does not render, and that will stay:", Commands: []string{leftoversQuery}})
 	}
-	steps = append(steps, Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."})
+	// A mesh has no policies of its own for --manage to keep, so one edit does the same as a second import.
+	manage := Step{Text: `In the manifests that you applied, change the policy Observe to "*", and apply them again.`}
+	if !r.importsOnlyMeshes() {
+		steps = append(steps, Step{Text: "Save this import with --manage, and with those corrections, while the old objects are still there. Do not apply it yet."})
+		manage = Step{Text: "Apply the file that you saved with --manage."}
+	}
 	if slices.ContainsFunc(r.objects, func(o *object) bool { return o.leavesController && o.source.from != searchOperator }) {
-		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. Take them out of Git once they are deleted below."})
+		steps = append(steps, Step{Text: "Suspend whatever applies the old objects, such as Argo CD, Flux or a pipeline that runs Helm. Do NOT uninstall or prune them: that deletes the real thing. After the last step, take them out of Git without pruning."})
 	}
 	for from, leave := range []func([]*object) []Step{
 		sapOperator: r.sap.leave, awsProvider: leaveAWS, ackController: leaveACK,
@@ -113,8 +119,12 @@ func (r *run) steps() []Step {
 			steps = append(steps, leave(old)...)
 		}
 	}
-	steps = append(steps, Step{Text: "Apply the file that you saved with --manage."})
+	steps = append(steps, manage)
 	return slices.Concat(steps, r.sap.afterwards(), r.removeTrust())
+}
+
+func (r *run) importsOnlyMeshes() bool {
+	return !slices.ContainsFunc(r.outputs, func(out *output) bool { return out.kind.Group != mesh.Group })
 }
 
 // removalSteps returns the steps that delete the old objects, once their controller has stopped.
