@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -57,12 +58,23 @@ func TestGuides(t *testing.T) {
 	t.Parallel()
 	needControllerManager(t)
 	s := startSandbox(t)
+	s.setUp += "\nSEARCH_ADDRESS=" + s.searchAddress(t)
 	for _, guide := range guides {
 		t.Run(path.Base(guide.path), func(t *testing.T) {
 			s.follow(t, guide)
 			s.validateSkippedManifests(t, guide)
 		})
 	}
+}
+
+// searchAddress returns the address of the simulated search cluster, which a reader takes from the hints.
+func (s *sandbox) searchAddress(t *testing.T) string {
+	t.Helper()
+	hint := regexp.MustCompile(`--connect-to ::(\S+)`).FindStringSubmatch(s.output)
+	if hint == nil {
+		t.Fatalf("the sandbox printed no address of a search cluster:\n%s", s.output)
+	}
+	return hint[1]
 }
 
 // validateSkippedManifests makes a dry run of the manifests in the blocks that follow leaves out.
