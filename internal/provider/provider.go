@@ -26,7 +26,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/btp/servicemanager"
-	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/providerconfig"
 	"github.com/providerappstack/provider-appstack/internal/lib/version"
@@ -125,7 +124,7 @@ func newManager(cfg *rest.Config, o Options, selector labels.Selector, log logr.
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme: scheme,
 		Logger: log,
-		Cache:  cache.Options{SyncPeriod: &o.Sync, DefaultTransform: transformFor(selector), NewInformer: kube.NewInformer},
+		Cache:  cacheFor(selector, o.Sync),
 
 		LeaderElection:                o.LeaderElection,
 		LeaderElectionID:              lease,

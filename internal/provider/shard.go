@@ -2,9 +2,12 @@ package provider
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
@@ -12,6 +15,22 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 )
+
+// shardPage is how many objects a shard lists at a time.
+const shardPage = 200
+
+// cacheFor returns the options of a shard's cache. A shard lists in pages, or it would hold
+// the resources and usages of all other shards whole as it starts.
+func cacheFor(shard labels.Selector, sync time.Duration) cache.Options {
+	transform := transformFor(shard)
+	newInformer := func(source toolscache.ListerWatcher, obj runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if !shard.Empty() {
+			source = kube.Paged(source, shardPage, transform)
+		}
+		return kube.NewInformer(source, obj, resync, indexers)
+	}
+	return cache.Options{SyncPeriod: &sync, DefaultTransform: transform, NewInformer: newInformer}
+}
 
 // transformFor returns the informers' transform for a shard.
 func transformFor(shard labels.Selector) toolscache.TransformFunc {

@@ -32,7 +32,7 @@ const (
 
 // meshes are ControlPlanes on the real charts, each a revision in the stage's own cluster.
 type meshes struct {
-	// workload is nil. It stands for the methods on edits and operations, which no scenario calls for meshes.
+	// workload is nil. It stands for creates, which no scenario calls for meshes.
 	workload
 
 	release string

@@ -37,14 +37,15 @@ func Trim(obj any) (any, error) {
 func NewInformer(source toolscache.ListerWatcher, obj runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	switch obj.(type) {
 	case *metav1.PartialObjectMetadata:
-		source = paged(source, metadataPage)
+		source = Paged(source, metadataPage, Trim)
 	case *apiextensionsv1.CustomResourceDefinition:
-		source = paged(source, crdPage)
+		source = Paged(source, crdPage, Trim)
 	}
 	return toolscache.NewSharedIndexInformer(source, obj, resync, indexers)
 }
 
-func paged(source toolscache.ListerWatcher, size int64) toolscache.ListerWatcher {
+// Paged returns a source that lists in pages, and transforms each page before it reads the next.
+func Paged(source toolscache.ListerWatcher, size int64, transform toolscache.TransformFunc) toolscache.ListerWatcher {
 	whole := toolscache.ToListerWatcherWithContext(source)
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: whole.WatchWithContext,
@@ -57,10 +58,22 @@ func paged(source toolscache.ListerWatcher, size int64) toolscache.ListerWatcher
 			if err != nil {
 				return nil, err
 			}
-			return page, meta.EachListItem(page, func(item runtime.Object) error {
-				_, err := Trim(item)
-				return err
-			})
+			return page, transformItems(page, transform)
 		},
 	}
+}
+
+func transformItems(list runtime.Object, transform toolscache.TransformFunc) error {
+	items, err := meta.ExtractList(list)
+	if err != nil {
+		return err
+	}
+	for i, item := range items {
+		transformed, err := transform(item)
+		if err != nil {
+			return err
+		}
+		items[i] = transformed.(runtime.Object) //nolint:forcetypeassert // A transform keeps an object's type.
+	}
+	return meta.SetList(list, items)
 }

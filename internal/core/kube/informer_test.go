@@ -48,3 +48,17 @@ func TestSecretsAreTrimmedPageByPage(t *testing.T) {
 		t.Errorf("want %d Secrets, got %d", secrets, got)
 	}
 }
+
+func TestAPageHoldsWhatTheTransformReturns(t *testing.T) {
+	server := &toolscache.ListWatch{ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
+		return &metav1.PartialObjectMetadataList{Items: []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Name: "whole"}}}}, nil
+	}}
+	outline := func(any) (any, error) {
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "outline"}}, nil
+	}
+	page, err := toolscache.ToListerWithContext(Paged(server, 1, outline)).ListWithContext(t.Context(), metav1.ListOptions{})
+	list, ok := page.(*metav1.PartialObjectMetadataList)
+	if err != nil || !ok || len(list.Items) != 1 || list.Items[0].Name != "outline" {
+		t.Errorf("want the outline, got %v, %v", page, err)
+	}
+}
