@@ -45,7 +45,7 @@ var importInputs = map[string]input{
 	},
 	"ImportOneName": {
 		prepare: dump(func(n int) string { return repeated(n, "---\nkind: IstioOperator\nspec: {tag: 1.30.3, hub: h@}\n") }),
-		most:    5500, guarded: true,
+		most:    5500,
 	},
 	"ImportRepeatedKeys": {
 		prepare: dump(func(n int) string { return listStart + repeated(n, "- {kind: A, a: 1, a: 2}\n") + listEnd }),
