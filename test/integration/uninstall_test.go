@@ -214,6 +214,8 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	e.takeUpAgain()
 
 	t.Log("the provider starts afterwards, when a kind that its gate needs is gone")
+	// The API server empties five CRDs at a time, and waits a minute for each whose resources have finalizers.
+	e.Timeout += 3 * time.Minute
 	e.running.Stop()
 	for _, crd := range freshCRDs(e.Env) {
 		e.Delete(crd)
