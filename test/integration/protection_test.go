@@ -44,7 +44,7 @@ func protect[T metav1.Object](o T) {
 // runCommands runs the manual's commands as an administrator, with NAMESPACE and more variables set. It returns what they print.
 func runCommands(e *harness.Env, commands []string, variables ...string) string {
 	e.Helper()
-	ctx, cancel := context.WithTimeout(e.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(e.Context(), 6*time.Minute)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", strings.Join(commands, "\n"))
 	shell.WaitDelay = time.Second

@@ -182,6 +182,8 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	t.Parallel()
 	e := newEstate(ownCluster(t), true)
 	profile, user := e.resources[0], e.resources[len(e.resources)-1]
+	// The API server empties five CRDs at a time, and waits a minute for each whose resources have finalizers.
+	e.Timeout += 3 * time.Minute
 
 	// This round has no garbage collector. While the kind is gone, that may delete the Secret before any provider runs.
 	t.Log("a CRD is removed by force, and the next one serves its deleted resources")
@@ -214,8 +216,6 @@ func TestUninstallingDestroysNothing(t *testing.T) {
 	e.takeUpAgain()
 
 	t.Log("the provider starts afterwards, when a kind that its gate needs is gone")
-	// The API server empties five CRDs at a time, and waits a minute for each whose resources have finalizers.
-	e.Timeout += 3 * time.Minute
 	e.running.Stop()
 	for _, crd := range freshCRDs(e.Env) {
 		e.Delete(crd)

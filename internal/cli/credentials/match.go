@@ -51,15 +51,19 @@ func (s Selection) match(ctx context.Context, v *inventory.Inventory) (*match, e
 	if err := m.findOwner(ctx, v, s); err != nil {
 		return nil, err
 	}
-	switch {
-	case m.owner != nil:
-		err = m.addAllUnderOwner(ctx, v)
-	case isSet(f.target) && !s.picksHolders():
-		err = m.addAllOnTarget(ctx, v, s.Home)
-	default:
-		err = m.addInScope(ctx, v, s)
+	if m.owner != nil {
+		err := m.addAllUnderOwner(ctx, v)
+		if !live.IsForbidden(err) || !isSet(f.target) {
+			return m, err
+		}
+		// A user who may get the target, but not list its namespace, is one of its consumers.
+		m.owner = nil
+		m.holders = nil
 	}
-	return m, err
+	if isSet(f.target) && !s.picksHolders() {
+		return m, m.addAllOnTarget(ctx, v, s.Home)
+	}
+	return m, m.addInScope(ctx, v, s)
 }
 
 // findOwner leaves the owner nil if it is gone or hidden. Its holders then each take the annotation themselves.
@@ -78,6 +82,9 @@ func (m *match) findOwner(ctx context.Context, v *inventory.Inventory, s Selecti
 		return err
 	case isSet(config) && !isSet(target) && !s.picksHolders() && s.Contains(config):
 		o, err := v.Get(ctx, config)
+		if live.IsForbidden(err) {
+			return nil
+		}
 		m.owner = o
 		return err
 	default:

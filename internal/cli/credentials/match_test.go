@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,8 +25,8 @@ import (
 )
 
 // sharedCluster has the SearchCluster payments/logs, with a holder there and one in risk. The user
-// may read only the namespace readable, or all if that is empty.
-func sharedCluster(t *testing.T, readable string) *live.Cluster {
+// may read only the namespace readable, or all if that is empty, and may get any object with a name in gettable.
+func sharedCluster(t *testing.T, readable string, gettable ...string) *live.Cluster {
 	t.Helper()
 	logs := &searchv1alpha1.SearchCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "payments", Name: "logs"}}
 	consumers := &v1alpha1.Consumers{Count: 2}
@@ -41,7 +42,7 @@ func sharedCluster(t *testing.T, readable string) *live.Cluster {
 	forbidden := kerrors.NewForbidden(schema.GroupResource{}, "", errors.New("no role"))
 	rights := interceptor.Funcs{
 		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
-			if readable != "" && key.Namespace != readable {
+			if readable != "" && key.Namespace != readable && !slices.Contains(gettable, key.Name) {
 				return forbidden
 			}
 			return c.Get(ctx, key, o, options...)
@@ -106,6 +107,13 @@ func TestListAndRevokeSelectTheSameHolders(t *testing.T) {
 				t.Errorf("the notes are %q", listing.Notes)
 			}
 		})
+	}
+}
+
+func TestAConsumerThatMayGetTheTargetListsItsOwnHolders(t *testing.T) {
+	listing, err := List(t.Context(), sharedCluster(t, "risk", "logs"), onTarget("searchcluster/payments/logs", "risk"))
+	if err != nil || len(listing.Items) != 1 || listing.Items[0].Namespace != "risk" {
+		t.Errorf("want the holder in risk, got %+v, %v", listing, err)
 	}
 }
 
