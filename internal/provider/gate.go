@@ -32,7 +32,8 @@ func setupGated(ctx context.Context, mgr manager.Manager, env *lifecycle.Env, ma
 			if !awaitDiscovery(ctx, mgr.GetRESTMapper(), mgr.GetLogger(), needed) {
 				return
 			}
-			if err := setup(); err != nil {
+			// A setup that is still waiting when the provider stops has not failed.
+			if err := setup(); err != nil && ctx.Err() == nil {
 				fail(err)
 			}
 		}, needed...)

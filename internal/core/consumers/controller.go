@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,10 +60,10 @@ func (r Relation) Kinds(scheme *runtime.Scheme) ([]schema.GroupVersionKind, erro
 
 // Setup starts the controller for the targets of a shard. Their consumers may be in any shard.
 func (r Relation) Setup(ctx context.Context, mgr manager.Manager, shard labels.Selector) error {
-	if err := mgr.GetFieldIndexer().IndexField(ctx, r.Target, keyIndex, r.Keys); err != nil {
+	if err := index(ctx, mgr.GetFieldIndexer(), r.Target, r.Keys); err != nil {
 		return errors.Wrap(err, "cannot index the targets")
 	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, r.Consumer, keyIndex, r.Holds); err != nil {
+	if err := index(ctx, mgr.GetFieldIndexer(), r.Consumer, r.Holds); err != nil {
 		return errors.Wrap(err, "cannot index the consumers")
 	}
 	c := &controller{Relation: r, client: mgr.GetClient(), shard: shard}
@@ -82,6 +83,20 @@ func (r Relation) Setup(ctx context.Context, mgr manager.Manager, shard labels.S
 			},
 		}).
 		Complete(c)
+}
+
+// index adds keyIndex for a kind, and waits while discovery lacks the kind. That can happen even after
+// the REST mapper has known it: the mapper remembers a deleted CRD until it next reads the group.
+func index(ctx context.Context, indexer client.FieldIndexer, kind client.Object, keys client.IndexerFunc) error {
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		err := indexer.IndexField(ctx, kind, keyIndex, keys)
+		discoveryFailed := errors.As(err, new(*apiutil.ErrResourceDiscoveryFailed))
+		if discoveryFailed || apimeta.IsNoMatchError(err) {
+			log.FromContext(ctx).Info("Waiting for the API server to serve a kind", "cause", err.Error())
+			return false, nil
+		}
+		return true, err
+	})
 }
 
 func enqueue(q queue, object client.Object) {
