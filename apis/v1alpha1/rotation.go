@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Conditions that kinds with a credential add.
@@ -89,6 +90,33 @@ type CredentialObservation struct {
 	// Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is
 	// set.
 	Delivery *DeliveryStatus `json:"delivery,omitempty"`
+
+	// The provider configs that have had access to a credential that may still exist, with the one
+	// that was used last at the end. The annotation appstack.crossplane.io/revoke-before works on each.
+	ProviderConfigs *[]UsedConfig `json:"providerConfigs,omitempty"`
+}
+
+// UsedConfigs returns the items of ProviderConfigs, which is a pointer to keep the struct comparable.
+func (o *CredentialObservation) UsedConfigs() []UsedConfig { return ptr.Deref(o.ProviderConfigs, nil) }
+
+// A UsedConfig is a provider config through which the provider has reached a resource's credentials.
+type UsedConfig struct {
+	// The namespace of a ProviderConfig. A ClusterProviderConfig has none.
+	Namespace string `json:"namespace,omitempty"`
+
+	// The name of the config.
+	Name string `json:"name"`
+
+	// When another config took its place.
+	Until *metav1.Time `json:"until,omitempty"`
+}
+
+// Reference returns the config's kind and name.
+func (u UsedConfig) Reference() *xpv2.ProviderConfigReference {
+	if u.Namespace == "" {
+		return &xpv2.ProviderConfigReference{Kind: ClusterProviderConfigKind, Name: u.Name}
+	}
+	return &xpv2.ProviderConfigReference{Kind: ProviderConfigKind, Name: u.Name}
 }
 
 // RotationStatus repeats the record on the Secret.

@@ -499,6 +499,29 @@ spec:
                   name:
                     description: The name of the binding in Service Manager.
                     type: string
+                  providerConfigs:
+                    description: |-
+                      The provider configs that have had access to a credential that may still exist, with the one
+                      that was used last at the end. The annotation appstack.crossplane.io/revoke-before works on each.
+                    items:
+                      description: A UsedConfig is a provider config through which
+                        the provider has reached a resource's credentials.
+                      properties:
+                        name:
+                          description: The name of the config.
+                          type: string
+                        namespace:
+                          description: The namespace of a ProviderConfig. A ClusterProviderConfig
+                            has none.
+                          type: string
+                        until:
+                          description: When another config took its place.
+                          format: date-time
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
                   rotation:
                     description: When the credential was last replaced, and when it
                       will be next.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -156,6 +157,73 @@ func TestCutoffReachesANamespaceThatIsLockedOut(t *testing.T) {
 	cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
 	e.awaitIDs(smsim.Bindings)
 	e.Await(b, harness.Not(ready, ""))
+}
+
+// copyConfig creates a ClusterProviderConfig with the settings of another, and returns the reference to it.
+func copyConfig(e *harness.Env, from *v1alpha1.ClusterProviderConfig, edits ...func(*v1alpha1.Settings)) *xpv2.ProviderConfigReference {
+	e.Helper()
+	config := &v1alpha1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: from.Name + "-next"}, Spec: *from.Spec.DeepCopy()}
+	for _, edit := range edits {
+		edit(&config.Spec.Settings)
+	}
+	e.Create(config)
+	return &xpv2.ProviderConfigReference{Kind: v1alpha1.ClusterProviderConfigKind, Name: config.Name}
+}
+
+func awaitUsedConfigs(e *harness.Env, mg holder, want ...string) {
+	e.Helper()
+	e.Eventually(func() string {
+		e.Must(e.Reload(mg))
+		var names []string
+		for _, used := range mg.CredentialStatus().UsedConfigs() {
+			names = append(names, used.Name)
+		}
+		return harness.Diff("the configs", want, names)
+	})
+}
+
+func TestCutoffOfAFormerConfig(t *testing.T) {
+	t.Parallel()
+	coversOnlyItsTime := func(e *harness.Env, former *v1alpha1.ClusterProviderConfig, target resource.ModernManaged, mg holder) {
+		leaked, next := mg.CredentialStatus().ID, copyConfig(e, former)
+		e.Edit(target, func() { target.SetProviderConfigReference(next) })
+		awaitUsedConfigs(e, mg, former.Name, next.Name)
+		cutOff(e, former, v1alpha1.AnnotationRevokeBefore)
+		awaitSuccessor(e, mg, leaked)
+		awaitRetired(e, mg, 0)
+		awaitNoRevocationPending(e, mg)
+		awaitUsedConfigs(e, mg, next.Name)
+	}
+	t.Run("ServiceBinding", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		e.Start(harness.Poll(fastPoll))
+		i, b := e.bound()
+		coversOnlyItsTime(e.Env, e.config, i, b)
+	})
+	t.Run("Association", func(t *testing.T) {
+		e := searchWithOperators(allNamespaces(t))
+		e.start(harness.Poll(fastPoll))
+		c, _ := e.logs(eck)
+		coversOnlyItsTime(e.Env, e.config, c, e.established("app", ""))
+	})
+
+	t.Run("FailedMove", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		e.Start()
+		i, b := e.bound()
+		e.Edit(i, func() { i.SetProviderConfigReference(ownReference("missing")) })
+		e.Await(b, harness.Invalid("does not exist"))
+		e.Annotate(b, v1alpha1.AnnotationTargetConfig, "ProviderConfig/missing")
+		cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
+		e.Await(b, harness.Is(revocationPending, "Rejected", "does not exist"))
+
+		login := e.Secret("another", e.login(e.subaccount()))
+		otherAccount := copyConfig(e.Env, e.config, func(s *v1alpha1.Settings) { *s = serviceManagerSettings(e.Namespace, login.Name) })
+		e.Edit(i, func() { i.SetProviderConfigReference(otherAccount) })
+		e.awaitIDs(smsim.Bindings)
+		e.Await(b, harness.Not(ready, ""))
+		awaitNoRevocationPending(e.Env, b)
+	})
 }
 
 func TestPendingRevocationSaysWhy(t *testing.T) {

@@ -127,3 +127,17 @@ func TestAMissingTargetIsNamedWithItsNamespace(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfigSelectsTheHoldersThatHaveLeftIt(t *testing.T) {
+	cluster := sharedCluster(t, "")
+	moved := holding(named)
+	moved.Namespace = "moved"
+	moved.CredentialStatus().ProviderConfigs = &[]v1alpha1.UsedConfig{{Name: "leaked"}, {Name: "default"}}
+	if err := cluster.Create(t.Context(), moved); err != nil {
+		t.Fatal(err)
+	}
+	listing, err := List(t.Context(), cluster, Selection{Home: "default", Config: "clusterproviderconfig/leaked"})
+	if err != nil || len(listing.Items) != 1 || listing.Items[0].Namespace != "moved" {
+		t.Errorf("want the holder that has moved, got %+v, %v", listing, err)
+	}
+}

@@ -40,6 +40,8 @@ type Config struct {
 	// Target is the resource that names this config, if that is not the resource
 	// being reconciled. It is nil once the target is gone.
 	Target resource.ModernManaged
+	// Others are the other configs that have had access to the resource's credentials.
+	Others []*Config
 	// Warnings say what the resource asks of its config in vain.
 	Warnings []string
 

@@ -20,6 +20,7 @@ const sameExpiry = "a rotation did not put off its end; have the service renew i
 // setStatus sets Ready and the rotation status from what the Secret holds.
 func (e *External[T]) setStatus() {
 	mg := e.mg
+	e.recordConfig()
 	record, _ := rotation.ParseRecord(e.secret.Record())
 	mg.SetConditions(readyCondition(record.Published, e.credentials, e.notReady))
 	if record.Published == "" {
@@ -35,6 +36,22 @@ func (e *External[T]) setStatus() {
 	if record.Former != "" {
 		mg.SetConditions(rotatedCondition(record, e.plan.Stored.Expiry).WithObservedGeneration(mg.GetGeneration()))
 	}
+}
+
+// recordConfig puts the config in the status. An earlier one stays while a credential from its time may exist.
+func (e *External[T]) recordConfig() {
+	status := e.mg.CredentialStatus()
+	var kept []v1alpha1.UsedConfig
+	for _, used := range status.UsedConfigs() {
+		// The time is rounded up, to come after all that was issued.
+		used.Until = cmp.Or(used.Until, timeOrNil(e.now().Add(time.Second)))
+		mayHaveCredential := status.Rotation == nil || rotation.Unconfirmed(used.Until.Time, status.Rotation)
+		if mayHaveCredential && !e.config.Is(used) {
+			kept = append(kept, used)
+		}
+	}
+	kept = append(kept, v1alpha1.UsedConfig{Namespace: e.config.Namespace, Name: e.config.Name})
+	status.ProviderConfigs = &kept
 }
 
 // readyCondition is True only while the Secret holds a credential that exists and works.

@@ -97,12 +97,23 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 // config returns the provider config of the resource, or of its target.
 func (r *Reconciler[T, S]) config(ctx context.Context, rec *reconciliation) (*config.Config, error) {
 	cfg, err := r.findConfig(ctx, rec)
-	if cfg != nil {
-		rec.configDenied = cfg.Denied != nil
-		// Synced reports a value that is no time.
-		rec.ownersCutoffs, _ = cfg.Cutoffs(v1alpha1.AnnotationRevokeBefore)
+	former, formerErr := r.env.Configs.Former(ctx, usedConfigs(rec.mg), cfg)
+	// The cutoffs of former configs count even if the present one is missing.
+	known := cmp.Or(cfg, &config.Config{})
+	known.Others = former
+	rec.configDenied = known.Denied != nil
+	// Synced reports a value that is no time.
+	rec.ownersCutoffs, _ = known.Cutoffs(v1alpha1.AnnotationRevokeBefore)
+	return cfg, cmp.Or(err, formerErr)
+}
+
+// usedConfigs returns the configs that have had access to mg's credentials. They are in the
+// status, which a tenant cannot edit.
+func usedConfigs(mg Managed) []v1alpha1.UsedConfig {
+	if holder, ok := mg.(withCredential); ok {
+		return holder.CredentialStatus().UsedConfigs()
 	}
-	return cfg, err
+	return nil
 }
 
 func (r *Reconciler[T, S]) findConfig(ctx context.Context, rec *reconciliation) (*config.Config, error) {
