@@ -17,6 +17,17 @@ func TestMayBeSecret(t *testing.T) {
 		"URLWithQuery":  {"spec.general.pluginsList", "https://example.test/a.zip?sig=b", true},
 		"PlainURL":      {"spec.general.pluginsList", "https://example.test/a.zip", false},
 		"ImageByDigest": {"spec.image", "example.test/a@sha256:00", false},
+		"SlackURL":      {"spec.config.xpack.notification.slack.account.a.url", "https://example.test/a", true},
+		"SecureURL":     {"spec.config.xpack.notification.slack.account.a.secure_url", "https://example.test/a", true},
+		"Header":        {"spec.config.xpack.monitoring.exporters.a.headers.X-Login", "a", true},
+		"CustomHeader":  {"spec.config.elasticsearch.customHeaders.Authorization", "Basic a", true},
+		"Passphrase":    {"spec.config.xpack.security.http.ssl.key_passphrase", "a", true},
+		"Connector":     {"spec.config.xpack.actions.preconfigured.a.secrets.user", "a", true},
+		"OldKeys":       {"spec.config.xpack.encryptedSavedObjects.keyRotation.decryptionOnlyKeys", `["a"]`, true},
+		"JVMPassword":   {"spec.nodePools[a].jvm", "-Xmx1g -Dhttp.proxyPassword=a", true},
+		"JVMHeap":       {"spec.nodePools[a].jvm", "-Xmx1g -Dfile.encoding=UTF-8", false},
+		"PlainSetting":  {"spec.config.xpack.security.authc.token.enabled", "true", false},
+		"SecretName":    {"spec.volumes[a].secret.secretName", "a", false},
 		"Count":         {"spec.nodeSets[a].count", "3", false},
 	} {
 		if got := MayBeSecret(tc.path, tc.value); got != tc.want {
