@@ -148,6 +148,7 @@ func (r *Reconciler[T, S]) read(ctx context.Context, rec *reconciliation, cached
 	}
 	rec.mg = mg
 	rec.before = copyOf(mg)
+	rec.stored = rec.before
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -43,8 +42,8 @@ type reconciliation struct {
 
 	// mg is the resource that the steps change, and before is a copy of it as it was read.
 	mg, before Managed
-	// stored is what the API server holds now. While it is nil, that is before.
-	stored *unstructured.Unstructured
+	// stored is what the API server holds now. It is replaced, and never changed.
+	stored Managed
 
 	// atRest says that the resource was Ready and up to date, and that nobody has asked for this reconcile.
 	atRest bool

@@ -2,18 +2,14 @@ package lifecycle
 
 import (
 	"context"
-	"maps"
-	"reflect"
+	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
-	"k8s.io/apimachinery/pkg/api/equality"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -68,8 +64,8 @@ func (r *Reconciler[T, S]) saveStatus(ctx context.Context, rec *reconciliation) 
 func isSuperseded(err error) bool { return kerrors.IsConflict(err) || kerrors.IsNotFound(err) }
 
 func (rec *reconciliation) updateStatus(ctx context.Context) error {
-	if want, err := rec.storedWith("status"); want == nil {
-		return err
+	if !rec.hasChanged(fieldStatus) {
+		return nil
 	}
 	reply := copyOf(rec.mg)
 	err := rec.client.Status().Update(ctx, reply)
@@ -79,11 +75,15 @@ func (rec *reconciliation) updateStatus(ctx context.Context) error {
 
 // saveSpec saves the metadata and the spec.
 func (rec *reconciliation) saveSpec(ctx context.Context) error {
-	return rec.patch(ctx, []string{"metadata", "spec"}, client.MergeFromWithOptimisticLock{})
+	fields := []field{fieldMetadata}
+	if rec.hasChanged(fieldSpec) {
+		fields = append(fields, fieldSpec)
+	}
+	return rec.patch(ctx, fields, client.MergeFromWithOptimisticLock{})
 }
 
 func (rec *reconciliation) saveMetadata(ctx context.Context) error {
-	return rec.patch(ctx, []string{"metadata"}, client.MergeFromWithOptimisticLock{})
+	return rec.patch(ctx, []field{fieldMetadata}, client.MergeFromWithOptimisticLock{})
 }
 
 func (rec *reconciliation) removeFinalizer(ctx context.Context) error {
@@ -94,68 +94,44 @@ func (rec *reconciliation) removeFinalizer(ctx context.Context) error {
 // saveCreation saves the annotations that record a Create, even if the resource has been
 // edited meanwhile. If it has not, what Create late-initialized is saved in the same write.
 func (rec *reconciliation) saveCreation(ctx context.Context) error {
-	if lateInitialized, _ := rec.storedWith("spec"); lateInitialized != nil {
+	if lateInitialized := rec.hasChanged(fieldSpec); lateInitialized {
 		if err := rec.saveSpec(ctx); err == nil {
 			return nil
 		}
 	}
-	return rec.patch(ctx, []string{"metadata"})
+	return rec.patch(ctx, []field{fieldMetadata})
 }
 
 // patch saves some top-level fields of the resource with a merge patch. An update would
 // replace the status that this reconcile has gathered, and rewrite the user's spec as Go serializes it.
-func (rec *reconciliation) patch(ctx context.Context, fields []string, lock ...client.MergeFromOption) error {
-	want, err := rec.storedWith(fields...)
-	if want == nil {
-		return err
+func (rec *reconciliation) patch(ctx context.Context, fields []field, lock ...client.MergeFromOption) error {
+	if !slices.ContainsFunc(fields, rec.hasChanged) {
+		return nil
 	}
-	patch, err := client.MergeFromWithOptions(rec.stored, lock...).Data(want)
+	patch, err := client.MergeFromWithOptions(only(rec.stored, fields), lock...).Data(only(rec.mg, fields))
 	if err != nil {
 		return errors.Wrap(err, "cannot compute a patch")
 	}
 
 	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: rec.mg.GetNamespace(), Name: rec.mg.GetName()}}
-	reply.SetGroupVersionKind(rec.stored.GroupVersionKind())
+	reply.SetGroupVersionKind(rec.before.GetObjectKind().GroupVersionKind())
 	err = rec.client.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch))
 	rec.recordWrite(reply, err)
 	if err != nil {
 		return err
 	}
 
-	for _, o := range []metav1.Object{rec.mg, want} {
-		o.SetResourceVersion(reply.ResourceVersion)
-		// Without the lock, a new generation is someone else's edit, which we have not observed.
-		if len(lock) > 0 {
-			o.SetGeneration(reply.Generation)
-		}
+	rec.mg.SetResourceVersion(reply.ResourceVersion)
+	// Without the lock, a new generation is someone else's edit, which we have not observed.
+	if len(lock) > 0 {
+		rec.mg.SetGeneration(reply.Generation)
 	}
-	rec.stored = want
+	rec.stored = replaced(rec.stored, copyOf(rec.mg), fields)
 	return nil
 }
 
-// storedWith returns the stored resource with some top-level fields taken from rec.mg. It
-// returns nil if that changes nothing.
-func (rec *reconciliation) storedWith(fields ...string) (*unstructured.Unstructured, error) {
-	// This spares the conversions, which would be much of the work for a resource at rest.
-	if rec.stored == nil && reflect.DeepEqual(rec.mg, rec.before) {
-		return nil, nil
-	}
-	current, err := toUnstructured(rec.mg)
-	if err == nil && rec.stored == nil {
-		rec.stored, err = toUnstructured(rec.before)
-	}
-	if err != nil {
-		return nil, err
-	}
-	want := &unstructured.Unstructured{Object: maps.Clone(rec.stored.Object)}
-	for _, field := range fields {
-		want.Object[field] = current.Object[field]
-	}
-	if equality.Semantic.DeepEqual(want, rec.stored) {
-		return nil, nil
-	}
-	return want, nil
-}
+// hasChanged reports whether saving a field would change what is stored.
+func (rec *reconciliation) hasChanged(f field) bool { return !f.storedAlike(rec.stored, rec.mg) }
 
 // recordWrite remembers the result of a write to the resource.
 func (rec *reconciliation) recordWrite(reply metav1.Object, err error) {
@@ -166,9 +142,4 @@ func (rec *reconciliation) recordWrite(reply metav1.Object, err error) {
 	case kerrors.IsConflict(err):
 		rec.state.conflicted = true
 	}
-}
-
-func toUnstructured(obj client.Object) (*unstructured.Unstructured, error) {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	return &unstructured.Unstructured{Object: content}, errors.Wrap(err, "cannot convert the managed resource")
 }
