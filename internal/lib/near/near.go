@@ -15,7 +15,8 @@ const maxEdits = 3
 func Name(name string, others []string) string {
 	best, fewest := "", min(maxEdits, len(name)/3)+1
 	for _, other := range slices.Sorted(slices.Values(others)) {
-		if other == name || len(name) > len(other)+maxEdits {
+		lengthsDiffer := len(name) > len(other)+maxEdits || len(other) > len(name)+maxEdits
+		if other == name || lengthsDiffer {
 			continue
 		}
 		if d := distance(strings.ToLower(name), strings.ToLower(other)); d < fewest {
@@ -28,9 +29,10 @@ func Name(name string, others []string) string {
 
 func distance(a, b string) int {
 	d := levenshtein.ComputeDistance(a, b)
-	sameLetters := slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
-	if d == 2 && sameLetters {
+	if d == 2 && slices.Equal(sortedLetters(a), sortedLetters(b)) {
 		return 1
 	}
 	return d
 }
+
+func sortedLetters(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
