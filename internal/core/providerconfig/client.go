@@ -8,6 +8,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"k8s.io/apimachinery/pkg/api/equality"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,6 +18,22 @@ import (
 // A minimalWriteClient sends only the writes that change something, because the
 // runtime's config reconciler writes a config and its status on every reconcile.
 type minimalWriteClient struct{ client.Client }
+
+// List copies only the usages that the reconciler may change, which are the deleted and the ownerless.
+// It lists all of a config's usages whenever one comes or goes.
+func (c minimalWriteClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	usages, ok := list.(*v1alpha1.ProviderConfigUsageList)
+	if !ok {
+		return c.Client.List(ctx, list, opts...)
+	}
+	err := c.Client.List(ctx, usages, append(opts, client.UnsafeDisableDeepCopy)...)
+	for i := range usages.Items {
+		if usage := &usages.Items[i]; meta.WasDeleted(usage) || metav1.GetControllerOfNoCopy(usage) == nil {
+			*usage = *usage.DeepCopy()
+		}
+	}
+	return err
+}
 
 // Update patches finalizers, which are all that the reconciler changes. A full
 // update would also rewrite the user's spec the way Go serializes it.
