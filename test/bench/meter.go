@@ -21,9 +21,9 @@ import (
 // A reading is what a stage has used so far.
 type reading struct {
 	at time.Time
-	// writes are the API server's own count, by verb and resource.
-	writes map[string]float64
-	calls  int
+	// writes and reads are the API server's own counts, by verb and resource.
+	writes, reads map[string]float64
+	calls         int
 	// cpu is seconds by program. The simulators run in this one.
 	cpu map[string]float64
 }
@@ -36,7 +36,7 @@ const (
 )
 
 func (s *stage) read(ctx context.Context) (reading, error) {
-	r := reading{at: time.Now(), writes: map[string]float64{}, calls: s.workload.wire().Count(sim.Call{})}
+	r := reading{at: time.Now(), writes: map[string]float64{}, reads: map[string]float64{}, calls: s.workload.wire().Count(sim.Call{})}
 	var err error
 	r.cpu, err = s.cpu()
 	if err != nil {
@@ -44,9 +44,14 @@ func (s *stage) read(ctx context.Context) (reading, error) {
 	}
 	requests, err := scrape(ctx, s.api, s.Admin.Host+"/metrics", "apiserver_request_total")
 	for _, sample := range requests {
-		// The API server renews a lease of its own.
-		if m := sample.Metric; !slices.Contains([]model.LabelValue{"GET", "LIST", "WATCH"}, m["verb"]) && m["resource"] != "leases" {
-			r.writes[strings.TrimSuffix(string(m["verb"]+" "+m["resource"]+"/"+m["subresource"]), "/")] += float64(sample.Value)
+		m := sample.Metric
+		request := strings.TrimSuffix(string(m["verb"]+" "+m["resource"]+"/"+m["subresource"]), "/")
+		switch {
+		case m["resource"] == "leases": // The API server renews one of its own.
+		case slices.Contains([]model.LabelValue{"GET", "LIST", "WATCH"}, m["verb"]):
+			r.reads[request] += float64(sample.Value)
+		default:
+			r.writes[request] += float64(sample.Value)
 		}
 	}
 	return r, err
@@ -63,7 +68,10 @@ func (r reading) minus(earlier reading) reading {
 		}
 		return difference
 	}
-	return reading{at: r.at, writes: subtract(r.writes, earlier.writes), calls: r.calls - earlier.calls, cpu: subtract(r.cpu, earlier.cpu)}
+	return reading{
+		at: r.at, writes: subtract(r.writes, earlier.writes), reads: subtract(r.reads, earlier.reads),
+		calls: r.calls - earlier.calls, cpu: subtract(r.cpu, earlier.cpu),
+	}
 }
 
 func sum(values map[string]float64) (total float64) {

@@ -13,6 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// presentState is the resourceVersion of a watch that begins with all resources. With none, a watch
+// waits for etcd's latest, which the cache of a kind at rest never reaches.
+const presentState = "0"
+
 // A readiness knows when each of a workload's resources was first Ready.
 type readiness struct {
 	mu            sync.Mutex
@@ -26,8 +30,8 @@ type watchEvent struct {
 	Type   string
 	Object struct {
 		Metadata struct {
-			Name        string
-			Annotations map[string]string
+			Name, ResourceVersion string
+			Annotations           map[string]string
 		}
 		Status json.RawMessage
 	}
@@ -36,14 +40,13 @@ type watchEvent struct {
 func (s *stage) watchReadiness(ctx context.Context) *readiness {
 	ctx, cancel := context.WithCancel(ctx)
 	s.atClose(cancel)
-	// With no resourceVersion a watch waits for etcd's latest, which the cache of a kind at rest never reaches.
-	url := s.Admin.Host + s.workload.path() + "?watch=true&resourceVersion=0"
+	url := s.Admin.Host + s.workload.path() + "?watch=true&resourceVersion="
 	r := &readiness{at: map[string]time.Time{}, externalNames: map[string]string{}}
 	go func() {
-		// A new watch begins with the present state, so one that ends loses nothing.
-		for ; ctx.Err() == nil; _ = sleep(ctx, 100*time.Millisecond) {
-			if resp, err := fetch(ctx, s.api, url); err == nil {
-				r.follow(json.NewDecoder(resp.Body))
+		// A busy API server ends watches. Starting each from the present state would keep it busier still.
+		for version := presentState; ctx.Err() == nil; _ = sleep(ctx, 100*time.Millisecond) {
+			if resp, err := fetch(ctx, s.api, url+version); err == nil {
+				version = r.follow(json.NewDecoder(resp.Body), version)
 				_ = resp.Body.Close()
 			}
 		}
@@ -51,11 +54,19 @@ func (s *stage) watchReadiness(ctx context.Context) *readiness {
 	return r
 }
 
-func (r *readiness) follow(events *json.Decoder) {
+// follow reads a watch that began at a resourceVersion, and returns the one for the next watch.
+func (r *readiness) follow(events *json.Decoder, version string) string {
 	for {
 		var e watchEvent
-		if events.Decode(&e) != nil || e.Type == "ERROR" {
-			return
+		if events.Decode(&e) != nil {
+			return version
+		}
+		if e.Type == "ERROR" {
+			return presentState
+		}
+		// The present state comes as additions, in no order.
+		if e.Type != "ADDED" || version != presentState {
+			version = e.Object.Metadata.ResourceVersion
 		}
 		var status xpv2.ConditionedStatus
 		_ = json.Unmarshal(e.Object.Status, &status) // A new resource has none.

@@ -71,7 +71,7 @@ func figure(value float64, unit string) string {
 func (b *bench) print(out io.Writer) {
 	speed := [][]string{{"Run", "To Ready", "API writes each", "External calls each", "API writes a minute at rest", "Calls a minute at rest", "Peak memory"}}
 	cpu := [][]string{{"Run", "Cores busy", "Provider", "API server", "etcd", "Simulators and benchmark", "Provider's cores at rest"}}
-	writes := [][]string{{"Run", "API writes each"}}
+	requests := [][]string{{"Run", "API writes each", "API reads each"}}
 	for _, r := range b.runs {
 		atRest := func(total float64, per time.Duration) string {
 			if r.restFor == 0 {
@@ -90,22 +90,26 @@ func (b *bench) print(out io.Writer) {
 			row = append(row, fmt.Sprintf("%.1f s, %.0f%%", r.busy.cpu[program], 100*r.busy.cpu[program]/total))
 		}
 		cpu = append(cpu, append(row, atRest(r.rest.cpu[r.program], time.Second)))
-
-		var parts []string
-		for _, kind := range slices.Sorted(maps.Keys(r.busy.writes)) {
-			if each := r.each(r.busy.writes[kind]); each >= 0.01 {
-				parts = append(parts, fmt.Sprintf("%.2f %s", each, kind))
-			}
-		}
-		writes = append(writes, []string{r.name, strings.Join(parts, ", ")})
+		requests = append(requests, []string{r.name, r.listEach(r.busy.writes), r.listEach(r.busy.reads)})
 	}
 	targets := [][]string{{"Measure", "Result", "Target", ""}}
 	for _, r := range b.results {
 		targets = append(targets, []string{r.measure, r.figure, r.target, r.outcome})
 	}
-	for _, rows := range [][][]string{speed, cpu, writes, targets} {
+	for _, rows := range [][][]string{speed, cpu, requests, targets} {
 		table(out, rows)
 	}
+}
+
+// listEach lists the requests for each resource, but for rare ones.
+func (r *run) listEach(requests map[string]float64) string {
+	var parts []string
+	for _, kind := range slices.Sorted(maps.Keys(requests)) {
+		if each := r.each(requests[kind]); each >= 0.01 {
+			parts = append(parts, fmt.Sprintf("%.2f %s", each, kind))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func table(out io.Writer, rows [][]string) {
