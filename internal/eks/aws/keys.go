@@ -2,6 +2,7 @@ package aws
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/csv"
 	"encoding/json"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/pkg/errors"
 	"gopkg.in/ini.v1"
 
+	"github.com/providerappstack/provider-appstack/internal/lib/memo"
 	"github.com/providerappstack/provider-appstack/internal/lib/text"
 )
 
@@ -39,10 +41,20 @@ var (
 	keyText   = regexp.MustCompile(`^[!-~]*$`)
 )
 
+// A keySource is a file, by its digest, and a profile in it.
+type keySource struct {
+	file    [sha256.Size]byte
+	profile string
+}
+
+// parsedFiles spares each reconcile from parsing its config's file again.
+var parsedFiles = memo.New[keySource, keyFile](maxClients)
+
 // ParseKeys reads access keys from a credentials file, lines of shell, the JSON
 // that the AWS CLI prints, or the console's CSV. Its errors never quote the file.
 func ParseKeys(file []byte, profile string, now time.Time) (Keys, error) {
-	found, err := parseKeyFile(file, profile)
+	source := keySource{file: sha256.Sum256(file), profile: profile}
+	found, err := parsedFiles.Try(source, func() (keyFile, error) { return parseKeyFile(file, profile) })
 	if err != nil {
 		return Keys{}, err
 	}
