@@ -11,9 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/kube"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
+	"github.com/providerappstack/provider-appstack/internal/core/providerconfig"
 )
 
 // shardPage is how many objects a shard lists at a time.
@@ -35,9 +37,13 @@ func cacheFor(shard labels.Selector, sync time.Duration) cache.Options {
 // transformFor returns the informers' transform for a shard.
 func transformFor(shard labels.Selector) toolscache.TransformFunc {
 	outlines := &lifecycle.Outlines{Shard: shard, Kinds: Kinds(nil, nil)}
+	usages := providerconfig.NewDeduplicator()
 	return func(obj any) (any, error) {
-		if mg, ok := obj.(lifecycle.Managed); ok {
-			obj = outlines.Of(mg)
+		switch typed := obj.(type) {
+		case lifecycle.Managed:
+			obj = outlines.Of(typed)
+		case *v1alpha1.ProviderConfigUsage:
+			usages.Deduplicate(typed)
 		}
 		return kube.Trim(obj)
 	}
