@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -26,6 +28,18 @@ func TestWritesOfOneProfile(t *testing.T) {
 	// Before and after the create, with the subnets; then Creating, and Ready.
 	e.Check(harness.Diff("writes", []string{"PATCH", "PATCH", "PUT", "PUT"}, methods))
 	e.Check(harness.Diff("subnets", []string{"subnet-0a", "subnet-0b"}, p.Spec.ForProvider.Subnets))
+}
+
+func TestAssociationIsReadyInItsFirstStatus(t *testing.T) {
+	e := newSearch(t)
+	e.externalCluster(searchsim.Elasticsearch)
+	a := e.associate("app", toExt+"credential: {"+ownIndices+"}")
+	running := e.start()
+	e.AwaitSettled(a)
+
+	// The caller may see a status before its write is counted.
+	e.Eventually(func() string { return harness.Diff("status writes", 1, len(writesTo(running.Writes(), "/app/status"))) })
+	e.Check(harness.Diff("a search with its Secret", 200, e.try(e.login(a), http.MethodGet, "/"+e.Namespace+".orders/_search")))
 }
 
 func TestEditDuringCreateIsKept(t *testing.T) {

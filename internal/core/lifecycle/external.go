@@ -108,6 +108,7 @@ func (e *externalClient[T]) Create(ctx context.Context, mg T) (creation managed.
 		return err
 	})
 	rec.details = creation.ConnectionDetails
+	rec.publishedInCreate = err == nil && hasCredential(mg) && IsReady(mg)
 	rec.state.writeInFlight.afterWrite(err, rec.now())
 	rec.state.repeatedWrites.afterWrite(creation.AdditionalDetails, err)
 

@@ -66,6 +66,8 @@ type reconciliation struct {
 	observation *Observation
 	// details are the connection details that Crossplane is about to publish.
 	details managed.ConnectionDetails
+	// publishedInCreate says that Create has checked a credential, and has written it to the Secret.
+	publishedInCreate bool
 	// actions are what Update did, from a verb to the object that it applied to.
 	actions managed.AdditionalDetails
 	// changes are those that any step has made to credentials.

@@ -158,6 +158,9 @@ func (rec *reconciliation) readyCondition(synced xpv2.Condition) (xpv2.Condition
 	switch {
 	case meta.WasDeleted(rec.mg):
 		return xpv2.Deleting().WithMessage(synced.Message), true
+	case rec.publishedInCreate && synced.Status == corev1.ConditionTrue:
+		// Crossplane sets Creating after every Create, which would cost a second status write.
+		return xpv2.Available(), true
 	case rec.exists(), observedWithoutError:
 		return ready, true
 	case ready.Status == corev1.ConditionTrue:
