@@ -19,7 +19,7 @@ import (
 const (
 	fleet = "fleet"
 
-	progressInterval = 20 * time.Second
+	progressInterval = time.Minute
 	// fleetBatch is how many resources are created between two lines of progress.
 	fleetBatch = 10_000
 	// maxMessages bounds the different errors that are printed.
@@ -50,7 +50,10 @@ func (b *bench) fleet(ctx context.Context) error {
 		// An interrupted run reports once more.
 		m.report(context.WithoutCancel(ctx))
 		m.record()
-		return err
+		if err != nil || b.Rest == 0 {
+			return err
+		}
+		return m.watchAtRest(ctx)
 	})
 }
 
@@ -91,6 +94,25 @@ func (m *fleetMonitor) awaitReady(ctx context.Context) error {
 			reported = time.Now()
 		}
 	}
+	return nil
+}
+
+// watchAtRest lets a poll pass before it counts, since that one is still busy with what the creates have left.
+func (m *fleetMonitor) watchAtRest(ctx context.Context) error {
+	b := m.bench
+	before, err := m.readAfter(ctx, b.Rest)
+	if err != nil {
+		return err
+	}
+	after, err := m.readAfter(ctx, b.Rest)
+	if err != nil {
+		return err
+	}
+	m.report(ctx)
+	used := after.minus(before)
+	b.withoutTarget("fleet: cores of all shards at rest", used.cpu[ours]/b.Rest.Seconds(), "")
+	b.withoutTarget("fleet: calls a minute at rest", float64(used.calls)/b.Rest.Minutes(), "")
+	b.atMost("fleet: API writes at rest", sum(used.writes), 0, "")
 	return nil
 }
 
@@ -136,7 +158,7 @@ func (m *fleetMonitor) readLog(shard int) {
 	}
 }
 
-// apiState describes etcd's size, and the requests that the API server has refused or failed.
+// apiState describes etcd's size, the requests that the API server has refused or failed, and the watches that it has ended as too slow.
 func (m *fleetMonitor) apiState(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, progressInterval)
 	defer cancel()
@@ -151,11 +173,18 @@ func (m *fleetMonitor) apiState(ctx context.Context) string {
 			failed[code] += int(sample.Value)
 		}
 	}
+	// The metric is absent until a watch has been ended.
+	watchers, _ := scrape(ctx, m.api, url, "apiserver_terminated_watchers_total")
+	ended := 0
+	for _, sample := range watchers {
+		ended += int(sample.Value)
+	}
+	state := fmt.Sprintf("failed requests %v; %d watches ended", failed, ended)
 	size, err := scrape(ctx, m.api, url, "apiserver_storage_size_bytes")
 	if err != nil || len(size) == 0 {
-		return fmt.Sprintf("failed requests %v; etcd does not give its size", failed)
+		return state + "; etcd does not give its size"
 	}
-	return fmt.Sprintf("failed requests %v; etcd holds %.0f MiB", failed, size[0].Value/(1<<20))
+	return fmt.Sprintf("%s; etcd holds %.0f MiB", state, size[0].Value/(1<<20))
 }
 
 // programs describes this program and those that it has started, in that order, and the free memory.
