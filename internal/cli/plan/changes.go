@@ -29,7 +29,7 @@ var (
 	// In a mesh's settings, text is shown only for these fields.
 	plainInMesh = regexp.MustCompile(`\.(name|namespace|profile|revision|hub|tag|variant|cpu|memory|type|mode|accessLogFile|accessLogEncoding|protocol)$`)
 	// plainField matches those that only look like such a field.
-	plainField = regexp.MustCompile(`^metadata\.(labels|annotations\[([a-z.]+\.)?crossplane\.io/)|^(secretKey|secretRootKey)$|\.(secretRef|secretKeyRef|writeConnectionSecretToRef)\.|^spec\.\w+\.credentials\.source$`)
+	plainField = regexp.MustCompile(`^metadata\.(labels|annotations\[([a-z.]+\.)?crossplane\.io/)|^(secretKey|secretRootKey)$|^sharedSecrets\b|\.(secretRef|secretKeyRef|writeConnectionSecretToRef)\.|^spec\.\w+\.credentials\.source$`)
 )
 
 // A Change is a field whose value differs. A field that is not set has the value "none".

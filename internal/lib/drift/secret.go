@@ -18,7 +18,8 @@ var (
 
 // MayBeSecret reports whether a field's value must be left out of a Report.
 func MayBeSecret(path, value string) bool {
-	byName := secretPath.MatchString(path) || secretSetting.MatchString(path)
+	isSwitch := value == "true" || value == "false"
+	byName := secretPath.MatchString(path) || (secretSetting.MatchString(path) && !isSwitch)
 	byValue := secretOption.MatchString(value) || secretURL.MatchString(value)
 	return byName || byValue
 }

@@ -27,6 +27,7 @@ func TestMayBeSecret(t *testing.T) {
 		"JVMPassword":   {"spec.nodePools[a].jvm", "-Xmx1g -Dhttp.proxyPassword=a", true},
 		"JVMHeap":       {"spec.nodePools[a].jvm", "-Xmx1g -Dfile.encoding=UTF-8", false},
 		"PlainSetting":  {"spec.config.xpack.security.authc.token.enabled", "true", false},
+		"Switch":        {"spec.config.http.cors.allow-credentials", "true", false},
 		"SecretName":    {"spec.volumes[a].secret.secretName", "a", false},
 		"Count":         {"spec.nodeSets[a].count", "3", false},
 	} {
