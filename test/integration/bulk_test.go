@@ -8,9 +8,12 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
+	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
@@ -37,9 +40,29 @@ func TestAssociationIsReadyInItsFirstStatus(t *testing.T) {
 	running := e.start()
 	e.AwaitSettled(a)
 
-	// The caller may see a status before its write is counted.
-	e.Eventually(func() string { return harness.Diff("status writes", 1, len(writesTo(running.Writes(), "/app/status"))) })
+	e.Eventually(func() string { return harness.Diff("a second reconcile has ended", true, running.Reconciles("app") >= 2) })
+	e.Check(harness.Diff("status writes", 1, len(writesTo(running.Writes(), "/app/status"))))
 	e.Check(harness.Diff("a search with its Secret", 200, e.try(e.login(a), http.MethodGet, "/"+e.Namespace+".orders/_search")))
+}
+
+func TestFirstStatusIsNotGreenBeforeAFailure(t *testing.T) {
+	e := newSearch(t)
+	e.externalCluster(searchsim.Elasticsearch)
+	a := e.associate("app", toExt+"credential: {"+ownIndices+`}, rotation: {windows: [{cron: "0 9 * * *", duration: 1h, timeZone: Berlin}]}`)
+	since := &client.ListOptions{Namespace: e.Namespace, Raw: &metav1.ListOptions{ResourceVersion: a.ResourceVersion}}
+	changes, err := e.Client.Watch(e.Context(), &searchv1alpha1.AssociationList{}, since)
+	e.Must(err)
+	defer changes.Stop()
+	e.start()
+	e.Await(a, harness.Invalid("unknown timeZone"), harness.Ready())
+
+	for change := range changes.ResultChan() {
+		if seen, ok := change.Object.(*association); ok && seen.GetCondition(ready).Status == corev1.ConditionTrue {
+			e.Check(harness.Diff("Synced in the first status that is Ready", corev1.ConditionFalse, seen.GetCondition(synced).Status))
+			return
+		}
+	}
+	t.Error("the watch ended before a status was Ready")
 }
 
 func TestEditDuringCreateIsKept(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/rotation"
@@ -30,6 +31,10 @@ func (e *External[T]) Create(ctx context.Context, mg T) (managed.ExternalCreatio
 	id, err := e.issue(ctx)
 	if err == nil {
 		owner.FollowExternalName(mg, id)
+	}
+	if problem := cmp.Or(e.steps.problem, e.deliveryErr, e.checkTimes()); problem != nil {
+		// Only the next reconcile reports it, and no status may be all green before that.
+		mg.SetConditions(xpv2.Creating())
 	}
 	return managed.ExternalCreation{AdditionalDetails: managed.AdditionalDetails{detailIssue: id}}, err
 }
