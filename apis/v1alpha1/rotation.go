@@ -107,7 +107,7 @@ type UsedConfig struct {
 	// The name of the config.
 	Name string `json:"name"`
 
-	// When another config took its place.
+	// The config has had access to the credentials from before this time. The one in use has none.
 	Until *metav1.Time `json:"until,omitempty"`
 }
 

@@ -720,7 +720,8 @@ spec:
                             has none.
                           type: string
                         until:
-                          description: When another config took its place.
+                          description: The config has had access to the credentials
+                            from before this time. The one in use has none.
                           format: date-time
                           type: string
                       required:

@@ -207,6 +207,39 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		coversOnlyItsTime(e.Env, e.config, c, e.established("app", ""))
 	})
 
+	t.Run("Plan", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		e.Start()
+		i, b := e.bound()
+		next := copyConfig(e.Env, e.config)
+		e.Edit(i, func() { i.SetProviderConfigReference(next) })
+		awaitUsedConfigs(e.Env, b, e.config.Name, next.Name)
+
+		r := newRepository(e.Env)
+		const annotated = `{apiVersion: appstack.crossplane.io/v1alpha1, kind: ClusterProviderConfig, metadata: {name: $NS, annotations: {%s: "%s"}}}`
+		cutoff := b.CredentialStatus().UsedConfigs()[0].Until.UTC().Format(time.RFC3339)
+		r.save(fmt.Sprintf(annotated, v1alpha1.AnnotationRevokeBefore, cutoff))
+		e.Eventually(func() string {
+			return r.plan("").lacks(1, "ServiceBinding "+e.Namespace+"/app", "The credential is revoked at once")
+		})
+	})
+
+	t.Run("ConsumerHoldsUpTheMove", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		e.Start()
+		i, b := e.bound()
+		e.Annotate(b, v1alpha1.AnnotationOwnerID, "forged")
+		e.Await(b, harness.Invalid("forged"))
+
+		login := e.Secret("another", e.login(e.account))
+		sameAccount := copyConfig(e.Env, e.config, func(s *v1alpha1.Settings) { *s = serviceManagerSettings(e.Namespace, login.Name) })
+		e.Edit(i, func() { i.SetProviderConfigReference(sameAccount) })
+		e.AwaitSettled(i)
+		e.Edit(e.credentials, func() { e.credentials.Data = nil })
+		cutOff(e.Env, i, v1alpha1.AnnotationRevokeBefore)
+		e.awaitIDs(smsim.Bindings)
+	})
+
 	t.Run("FailedMove", func(t *testing.T) {
 		e := btpIn(allNamespaces(t))
 		e.Start()

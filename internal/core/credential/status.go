@@ -20,7 +20,8 @@ const sameExpiry = "a rotation did not put off its end; have the service renew i
 // setStatus sets Ready and the rotation status from what the Secret holds.
 func (e *External[T]) setStatus() {
 	mg := e.mg
-	e.recordConfig()
+	// This goes by the rotation status, so it comes last.
+	defer e.recordConfig()
 	record, _ := rotation.ParseRecord(e.secret.Record())
 	mg.SetConditions(readyCondition(record.Published, e.credentials, e.notReady))
 	if record.Published == "" {
@@ -43,8 +44,7 @@ func (e *External[T]) recordConfig() {
 	status := e.mg.CredentialStatus()
 	var kept []v1alpha1.UsedConfig
 	for _, used := range status.UsedConfigs() {
-		// The time is rounded up, to come after all that was issued.
-		used.Until = cmp.Or(used.Until, timeOrNil(e.now().Add(time.Second)))
+		used.Until = cmp.Or(used.Until, e.afterLastIssue())
 		mayHaveCredential := status.Rotation == nil || rotation.Unconfirmed(used.Until.Time, status.Rotation)
 		if mayHaveCredential && !e.config.Is(used) {
 			kept = append(kept, used)
@@ -52,6 +52,17 @@ func (e *External[T]) recordConfig() {
 	}
 	kept = append(kept, v1alpha1.UsedConfig{Namespace: e.config.Namespace, Name: e.config.Name})
 	status.ProviderConfigs = &kept
+}
+
+// afterLastIssue returns the first whole second after every listed credential was issued.
+func (e *External[T]) afterLastIssue() *metav1.Time {
+	last := e.now()
+	isUndated := func(c rotation.Credential) bool { return c.Stamp.IssuedAt == 0 }
+	if len(e.credentials) > 0 && !slices.ContainsFunc(e.credentials, isUndated) {
+		newest := slices.MaxFunc(e.credentials, func(a, b rotation.Credential) int { return cmp.Compare(a.Stamp.IssuedAt, b.Stamp.IssuedAt) })
+		last = time.UnixMilli(newest.Stamp.IssuedAt)
+	}
+	return timeOrNil(last.Add(time.Second))
 }
 
 // readyCondition is True only while the Secret holds a credential that exists and works.

@@ -39,6 +39,16 @@ func checkAccount[T Managed](ctx context.Context, mg Managed, external External[
 	return account, nil
 }
 
+// recognizes reports whether external is known to find the resource's objects.
+func recognizes[T Managed](ctx context.Context, external External[T]) bool {
+	recognizer, ok := external.(Recognizer)
+	if !ok {
+		return false
+	}
+	recognized, err := recognizer.Recognizes(ctx)
+	return recognized && err == nil
+}
+
 // Unbound reports whether mg has never found an external resource, or tried to create one.
 func Unbound(mg Managed) bool {
 	// A consumer can remove its annotations, but not its status.

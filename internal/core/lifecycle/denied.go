@@ -101,22 +101,23 @@ type deleteError struct{ error }
 
 func (e deleteError) Unwrap() error { return e.error }
 
-// revoke calls a method of the kind's Revoker. No check of the account or of the mark can
-// stop it, because the consumer could make that fail by editing its annotations.
+// revoke calls a method of the kind's Revoker. No check of the account or of the mark comes
+// first, because the consumer could make that fail by editing its annotations.
 func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, state *S, method func(Revoker, context.Context) error) error {
 	// A namespace that may no longer use its config must not keep its credentials that way.
 	cfg, err := r.config(ctx, rec)
 	if cfg == nil {
 		return connectError{err}
 	}
+	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if former := cfg.MovingFrom(usedConfigs(rec.mg)); former != nil {
 		// The new config may lead to another account, where finding no credential proves nothing.
-		if _, err := r.connectChecked(ctx, rec, state); err != nil {
-			cfg = former
+		reachesCredentials := err == nil && cfg.OwnerID == former.OwnerID && recognizes(ctx, external)
+		if !reachesCredentials {
 			rec.configDenied = true
+			external, err = r.connect(ctx, r.request(rec, former, state))
 		}
 	}
-	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if err != nil {
 		return connectError{err}
 	}
