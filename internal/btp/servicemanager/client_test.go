@@ -3,6 +3,7 @@ package servicemanager
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -171,6 +172,28 @@ func TestOwnWritesOverrideAStaleOrIncompleteList(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReplyWithoutReadyDoesNotMeanNotReady(t *testing.T) {
+	f := newFixture(t, smsim.Conditions{})
+	seeded := f.account.Seed(smsim.Instances, smsim.Object{Name: "db", PlanID: "db-small", Labels: marks})
+	object := fmt.Sprintf(`{"id": %q, "labels": {%q: [%q]}, "last_operation": {"type": "update", "state": "failed"}}`, seeded.ID, LabelOwner, claim.Mark)
+	replyOnce := func(op, body string) {
+		f.server.Inject(sim.Fault{On: sim.Call{Op: op}, Times: 1, Reply: func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, body)
+		}})
+	}
+
+	replyOnce("Get", object)
+	_, err := f.Instances.Get(t.Context(), seeded.ID, now)
+	f.failsWith(err, "not in Service Manager's format")
+
+	replyOnce("List", `{"num_items": 1, "items": [`+object+`]}`)
+	if o := f.owned(1)[0]; !o.Ready {
+		t.Errorf("want the object as a GET shows it, got %+v", o)
+	}
+	f.calls(2, sim.Call{Op: "Get"})
 }
 
 func TestA429PausesEveryUserOfTheOAuthClient(t *testing.T) {

@@ -272,7 +272,7 @@ func (c *Collection) fetch(ctx context.Context, id string) (*Object, error) {
 	if errors.Is(err, errNotFound) {
 		o, err = c.placeholder(ctx, id)
 	}
-	if err == nil && o != nil && o.ID != id {
+	if err == nil && o != nil && (o.ID != id || o.lacksReady) {
 		err = errFormat
 	}
 	if err != nil {

@@ -146,7 +146,7 @@ func (x *index) putListed(o *Object, old *entry, start time.Time) {
 	if x.hasCredentials && o.Ready && !wasReady && !o.HasCredentials() {
 		incomplete = true
 	}
-	x.put(o, start).needsGet = incomplete
+	x.put(o, start).needsGet = incomplete || o.lacksReady
 }
 
 func (x *index) put(o *Object, seen time.Time) *entry {

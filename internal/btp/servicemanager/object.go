@@ -50,6 +50,23 @@ type Object struct {
 
 	// unrecorded marks a placeholder for an object whose create was accepted, and that has no record yet.
 	unrecorded bool
+	// lacksReady marks a reply that does not say whether the object is ready. Taking that
+	// for false would have a binding that works replaced.
+	lacksReady bool
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Object) UnmarshalJSON(data []byte) error {
+	type fields Object
+	reply := struct {
+		*fields
+
+		Ready *bool `json:"ready"`
+	}{fields: (*fields)(o)}
+	err := json.Unmarshal(data, &reply)
+	o.lacksReady = reply.Ready == nil
+	o.Ready = !o.lacksReady && *reply.Ready
+	return err
 }
 
 // Mark returns the object's owner mark, or "". Of several it prefers one that claim does not own,
