@@ -40,7 +40,9 @@ func TestAssociationIsReadyInItsFirstStatus(t *testing.T) {
 	running := e.start()
 	e.AwaitSettled(a)
 
-	e.Eventually(func() string { return harness.Diff("a second reconcile has ended", true, running.Reconciles("app") >= 2) })
+	e.Eventually(func() string {
+		return harness.Diff("a second reconcile has ended", true, running.Reconciles("app") >= 2)
+	})
 	e.Check(harness.Diff("status writes", 1, len(writesTo(running.Writes(), "/app/status"))))
 	e.Check(harness.Diff("a search with its Secret", 200, e.try(e.login(a), http.MethodGet, "/"+e.Namespace+".orders/_search")))
 }

@@ -240,6 +240,44 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		e.awaitIDs(smsim.Bindings)
 	})
 
+	t.Run("PausedAssociation", func(t *testing.T) {
+		e := searchWithOperators(allNamespaces(t))
+		e.start(harness.Poll(fastPoll))
+		c, _ := e.logs(eck)
+		a := e.established("app", "")
+		e.Annotate(a, meta.AnnotationKeyReconciliationPaused, "true")
+		e.Await(a, harness.Not(synced, ""))
+
+		next := copyConfig(e.Env, e.config)
+		e.Edit(c, func() { c.SetProviderConfigReference(next) })
+		e.AwaitSettled(c)
+		missing := &v1alpha1.SecretRef{Namespace: e.Namespace, Name: "missing", Key: "kubeconfig"}
+		e.Edit(e.config, func() {
+			e.config.Spec.Kubernetes.Credentials = v1alpha1.KubernetesCredentials{Source: v1alpha1.SourceSecret, SecretRef: missing}
+		})
+		cutOff(e.Env, c, v1alpha1.AnnotationRevokeBefore)
+		e.Await(a, harness.Not(ready, ""))
+		awaitNoRevocationPending(e.Env, a)
+	})
+
+	t.Run("ConsumerForgesARefusedCreate", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		e.Start()
+		i, b := e.bound()
+		e.Edit(b, func() {
+			b.Annotations = map[string]string{meta.AnnotationKeyReconciliationPaused: "true"}
+			meta.SetExternalCreateFailed(b, e.Now())
+		})
+		e.Await(b, harness.Not(synced, ""))
+
+		login := e.Secret("another", e.login(e.subaccount()))
+		otherAccount := copyConfig(e.Env, e.config, func(s *v1alpha1.Settings) { *s = serviceManagerSettings(e.Namespace, login.Name) })
+		e.Edit(i, func() { i.SetProviderConfigReference(otherAccount) })
+		e.Await(i, harness.Invalid("account"))
+		cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
+		e.awaitIDs(smsim.Bindings)
+	})
+
 	t.Run("FailedMove", func(t *testing.T) {
 		e := btpIn(allNamespaces(t))
 		e.Start()

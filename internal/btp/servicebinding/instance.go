@@ -136,5 +136,9 @@ func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
 	if o != nil || err != nil {
 		return o != nil, err
 	}
+	// A consumer can remove the external name, but the status still shows that a create was accepted.
+	if status.ID != "" && externalName == "" {
+		return false, nil
+	}
 	return i.bindings.MayChangeLogin(ctx)
 }

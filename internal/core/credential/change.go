@@ -32,7 +32,7 @@ func (e *External[T]) Create(ctx context.Context, mg T) (managed.ExternalCreatio
 	if err == nil {
 		owner.FollowExternalName(mg, id)
 	}
-	if problem := cmp.Or(e.steps.problem, e.deliveryErr, e.checkTimes()); problem != nil {
+	if problem := cmp.Or(e.steps.problem, e.deliveryErr, e.checkTimes(), e.checkExpiry()); problem != nil {
 		// Only the next reconcile reports it, and no status may be all green before that.
 		mg.SetConditions(xpv2.Creating())
 	}

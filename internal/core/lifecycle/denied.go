@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -112,8 +113,11 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if former := cfg.MovingFrom(usedConfigs(rec.mg)); former != nil {
 		// The new config may lead to another account, where finding no credential proves nothing.
-		reachesCredentials := err == nil && cfg.OwnerID == former.OwnerID && recognizes(ctx, external)
-		if !reachesCredentials {
+		name := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
+		sameMarks := err == nil && cfg.OwnerID == former.OwnerID
+		if sameMarks && (rec.state.recognizedBy == name || recognizes(ctx, external)) {
+			rec.state.recognizedBy = name
+		} else {
 			rec.configDenied = true
 			external, err = r.connect(ctx, r.request(rec, former, state))
 		}

@@ -47,6 +47,8 @@ type resourceState struct {
 	deniedSince time.Time
 	// revokedAll says that no credential has been left since then.
 	revokedAll bool
+	// recognizedBy is a new config that has found the credentials. Once they are revoked, it cannot show that again.
+	recognizedBy client.ObjectKey
 }
 
 // cacheIsBehind reports whether the API server is known to have a newer version than cached.
