@@ -12,7 +12,7 @@ import (
 // maxModels bounds the memory that a Deduplicator needs itself.
 const maxModels = 1024
 
-// A Deduplicator halves the memory of cached usages. Each shard caches one for every resource
+// A Deduplicator saves memory in the cache of usages. Each shard caches one for every resource
 // of every shard, and most of their fields are alike.
 type Deduplicator struct {
 	models *memo.Cache[usageGroup, *v1alpha1.ProviderConfigUsage]
