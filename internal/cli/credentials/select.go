@@ -10,7 +10,6 @@ import (
 	"github.com/pkg/errors"
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/cli/inventory"
 	"github.com/providerappstack/provider-appstack/internal/cli/live"
 )
@@ -58,20 +57,13 @@ func (f filter) apply(ctx context.Context, v *inventory.Inventory, holders []inv
 			if err != nil {
 				return nil, err
 			}
-			if config != f.config && !hasUsed(holder, f.config) {
+			if config != f.config && !slices.Contains(inventory.UsedConfigs(holder), f.config) {
 				continue
 			}
 		}
 		kept = append(kept, holder)
 	}
 	return kept, nil
-}
-
-// hasUsed reports whether a config has had access to a credential that the holder may still have.
-func hasUsed(holder inventory.Holder, config live.Key) bool {
-	return slices.ContainsFunc(holder.CredentialStatus().UsedConfigs(), func(used v1alpha1.UsedConfig) bool {
-		return live.ConfigKey(used.Reference(), used.Namespace) == config
-	})
 }
 
 func isSet(key live.Key) bool { return key != live.Key{} }

@@ -104,3 +104,16 @@ func (v *Inventory) ConfigOf(ctx context.Context, mg live.Managed) (live.Key, er
 	}
 	return live.ConfigKey(&xpv2.ProviderConfigReference{Kind: kind, Name: name}, key.Namespace), err
 }
+
+// UsedConfigs returns the configs that have had access to a resource's credentials. Their revoke-before covers those.
+func UsedConfigs(o client.Object) []live.Key {
+	holder, ok := o.(Holder)
+	if !ok {
+		return nil
+	}
+	var keys []live.Key
+	for _, used := range holder.CredentialStatus().UsedConfigs() {
+		keys = append(keys, live.ConfigKey(used.Reference(), used.Namespace))
+	}
+	return keys
+}

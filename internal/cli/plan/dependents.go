@@ -50,7 +50,7 @@ func (p *planner) addDependents(ctx context.Context) error {
 
 // affected reports whether the files change something that a resource depends on.
 func (p *planner) affected(ctx context.Context, mg live.Managed) bool {
-	editsUsedConfig := slices.ContainsFunc(usedConfigs(mg), func(key live.Key) bool { return p.edits[key].edited() })
+	editsUsedConfig := slices.ContainsFunc(inventory.UsedConfigs(mg), func(key live.Key) bool { return p.edits[key].edited() })
 	if editsUsedConfig || p.changesParameterSecret(ctx, mg) || p.mayChangeAccess(ctx, mg) {
 		return true
 	}
@@ -60,19 +60,6 @@ func (p *planner) affected(ctx context.Context, mg live.Managed) bool {
 	}
 	target, isTarget := used.after.(live.Managed)
 	return isTarget && p.affected(ctx, target)
-}
-
-// usedConfigs returns the configs that have had access to a resource's credentials. Their revoke-before covers those.
-func usedConfigs(o client.Object) []live.Key {
-	holder, ok := o.(credentialResource)
-	if !ok {
-		return nil
-	}
-	var keys []live.Key
-	for _, used := range holder.CredentialStatus().UsedConfigs() {
-		keys = append(keys, live.ConfigKey(used.Reference(), used.Namespace))
-	}
-	return keys
 }
 
 // candidates returns the resources of a kind that may depend on what the files change.

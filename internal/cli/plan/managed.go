@@ -177,7 +177,7 @@ func (p *planner) findConfig(ctx context.Context, e *edit, mg live.Managed) erro
 	e.config = config.New(o, named.GetNamespace(), mg.GetNamespace())
 	e.config.Target = target
 	e.configKnown = true
-	for _, key := range usedConfigs(e.before) {
+	for _, key := range inventory.UsedConfigs(e.before) {
 		// One that is deleted covers nothing, and a tenant may not read them all.
 		if used, _ := p.stored(ctx, key); used != nil {
 			e.config.Others = append(e.config.Others, config.New(used, key.Namespace, key.Namespace))

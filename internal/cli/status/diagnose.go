@@ -129,7 +129,7 @@ func diagnoseCredential(n *node, now time.Time) *problem {
 
 func revokeBefore(n *node) rotation.Cutoffs {
 	var all rotation.Cutoffs
-	for _, annotated := range []*node{n, n.target, n.config} {
+	for _, annotated := range append([]*node{n, n.target, n.config}, n.usedConfigs...) {
 		if annotated != nil && annotated.object != nil {
 			// Synced reports a value that is no time.
 			cutoffs, _ := rotation.ParseCutoff(annotated.object.GetAnnotations(), v1alpha1.AnnotationRevokeBefore, "")

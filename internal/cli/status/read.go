@@ -107,7 +107,7 @@ func (r *reader) dependsOn(ctx context.Context, o client.Object, key live.Key) (
 		return target == key, nil
 	}
 	config, err := r.inventory.ConfigOf(ctx, mg)
-	return config == key, err
+	return config == key || slices.Contains(inventory.UsedConfigs(mg), key), err
 }
 
 // list goes on past a kind that the user may not list.
@@ -140,6 +140,13 @@ func (r *reader) add(ctx context.Context, key live.Key) (*node, error) {
 		return n, err
 	}
 
+	for _, used := range inventory.UsedConfigs(mg) {
+		config, _, err := r.inventory.Follow(ctx, used)
+		if err != nil {
+			return n, err
+		}
+		n.usedConfigs = append(n.usedConfigs, &node{key: used, object: config})
+	}
 	config, err := r.inventory.ConfigOf(ctx, mg)
 	if config != (live.Key{}) && err == nil {
 		n.config, err = r.add(ctx, config)

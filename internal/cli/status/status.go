@@ -21,7 +21,9 @@ type node struct {
 	hidden bool
 	// Either may be nil.
 	config, target *node
-	workloads      []string
+	// usedConfigs have had access to its credentials. They are not in the tree, since only their revoke-before matters.
+	usedConfigs []*node
+	workloads   []string
 
 	// problem is nil if none is known.
 	problem  *problem
