@@ -117,6 +117,7 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 		sameMarks := err == nil && cfg.OwnerID == former.OwnerID
 		if sameMarks && (rec.state.recognizedBy == name || recognizes(ctx, external)) {
 			rec.state.recognizedBy = name
+			rec.recordMove(ctx, cfg)
 		} else {
 			rec.configDenied = true
 			external, err = r.connect(ctx, r.request(rec, former, state))

@@ -73,6 +73,24 @@ func (rec *reconciliation) updateStatus(ctx context.Context) error {
 	return err
 }
 
+// saveInStatus makes one edit to the status, and saves it without the rest, which is not complete yet.
+func (rec *reconciliation) saveInStatus(ctx context.Context, edit func(Managed)) error {
+	stored := copyOf(rec.stored)
+	edit(stored)
+	edit(rec.mg)
+
+	reply := copyOf(stored)
+	err := rec.client.Status().Update(ctx, reply)
+	rec.recordWrite(reply, err)
+	if err != nil {
+		return err
+	}
+	stored.SetResourceVersion(reply.GetResourceVersion())
+	rec.mg.SetResourceVersion(reply.GetResourceVersion())
+	rec.stored = stored
+	return nil
+}
+
 // saveSpec saves the metadata and the spec.
 func (rec *reconciliation) saveSpec(ctx context.Context) error {
 	fields := []field{fieldMetadata}

@@ -48,6 +48,7 @@ type resourceState struct {
 	// revokedAll says that no credential has been left since then.
 	revokedAll bool
 	// recognizedBy is a new config that has found the credentials. Once they are revoked, it cannot show that again.
+	// It serves where recordMove cannot put that config in the status.
 	recognizedBy client.ObjectKey
 }
 

@@ -1,0 +1,38 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
+)
+
+// recordMove saves in the status that a new config reaches the credentials. It does so before they
+// are revoked, because after a restart nothing else would show it. A failure must not hold up the revocation.
+func (rec *reconciliation) recordMove(ctx context.Context, to *config.Config) {
+	// A namespace that may only revoke must learn nothing about the config.
+	if to.Denied != nil {
+		return
+	}
+	used := slices.DeleteFunc(slices.Clone(usedConfigs(rec.mg)), to.Is)
+	nextSecond := metav1.NewTime(rec.now().Truncate(time.Second).Add(time.Second))
+	for i := range used {
+		used[i].Until = cmp.Or(used[i].Until, &nextSecond)
+	}
+	used = append(used, v1alpha1.UsedConfig{Namespace: to.Namespace, Name: to.Name})
+
+	err := rec.saveInStatus(ctx, func(mg Managed) {
+		if holder, ok := mg.(withCredential); ok {
+			holder.CredentialStatus().ProviderConfigs = new(slices.Clone(used))
+		}
+	})
+	if err != nil {
+		log.FromContext(ctx).Info("Cannot record the new provider config", "cause", err.Error())
+	}
+}
