@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -224,6 +225,21 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		})
 	})
 
+	t.Run("Status", func(t *testing.T) {
+		e := btpIn(allNamespaces(t))
+		running := e.Start()
+		i, b := e.bound()
+		next := copyConfig(e.Env, e.config)
+		e.Edit(i, func() { i.SetProviderConfigReference(next) })
+		awaitUsedConfigs(e.Env, b, e.config.Name, next.Name)
+		running.Stop()
+
+		e.Annotate(e.config, v1alpha1.AnnotationRevokeBefore, b.CredentialStatus().UsedConfigs()[0].Until.UTC().Format(time.RFC3339))
+		for _, about := range []string{"servicebinding/app", "clusterproviderconfig/" + e.config.Name} {
+			e.Eventually(func() string { return appstackAs(e.Env, "", "status", about).lacks(1, "/app: revocation pending") })
+		}
+	})
+
 	t.Run("ConsumerHoldsUpTheMove", func(t *testing.T) {
 		e := btpIn(allNamespaces(t))
 		e.Start()
@@ -240,10 +256,8 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		e.awaitIDs(smsim.Bindings)
 	})
 
-	t.Run("PausedAssociation", func(t *testing.T) {
-		e := searchWithOperators(allNamespaces(t))
-		e.start(harness.Poll(fastPoll))
-		c, _ := e.logs(eck)
+	// pauseAndMove leaves a paused Association whose SearchCluster names a new config, while the former one no longer works.
+	pauseAndMove := func(e *search, c *searchCluster) *association {
 		a := e.established("app", "")
 		e.Annotate(a, meta.AnnotationKeyReconciliationPaused, "true")
 		e.Await(a, harness.Not(synced, ""))
@@ -255,9 +269,58 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		e.Edit(e.config, func() {
 			e.config.Spec.Kubernetes.Credentials = v1alpha1.KubernetesCredentials{Source: v1alpha1.SourceSecret, SecretRef: missing}
 		})
+		return a
+	}
+	t.Run("PausedAssociation", func(t *testing.T) {
+		e := searchWithOperators(allNamespaces(t))
+		e.start(harness.Poll(fastPoll))
+		c, _ := e.logs(eck)
+		a := pauseAndMove(e, c)
 		cutOff(e.Env, c, v1alpha1.AnnotationRevokeBefore)
 		e.Await(a, harness.Not(ready, ""))
 		awaitNoRevocationPending(e.Env, a)
+	})
+
+	t.Run("RestartBeforeTheConfirmation", func(t *testing.T) {
+		e := searchWithOperators(allNamespaces(t))
+		running := e.start(harness.Poll(fastPoll))
+		c, server := e.logs(eck)
+		a := pauseAndMove(e, c)
+		leaked := e.login(a)
+		removeFault := server.Inject(sim.Fault{On: sim.Call{Op: http.MethodDelete, Scope: searchsim.Users}, HoldReply: true})
+		cutOff(e.Env, c, v1alpha1.AnnotationRevokeBefore)
+		e.awaitRead(leaked, "$NS.x", http.StatusUnauthorized)
+		running.Stop()
+		removeFault()
+
+		e.start(harness.Poll(fastPoll))
+		e.AwaitGone(&corev1.Secret{ObjectMeta: e.Meta("app")})
+		e.Await(a, harness.Not(ready, ""))
+		awaitNoRevocationPending(e.Env, a)
+	})
+
+	t.Run("AnotherKubernetesCluster", func(t *testing.T) {
+		e, remote := searchWithOperators(allNamespaces(t)), harness.NewBare(t)
+		e.start()
+		c, _ := e.logs(eck)
+		a := e.established("app", "")
+		leaked := e.login(a)
+
+		secret := e.Secret("kubeconfig", map[string]string{"config": string(kubeconfigFor(e.Env, remote))})
+		next := copyConfig(e.Env, e.config, func(s *v1alpha1.Settings) {
+			ref := &v1alpha1.SecretRef{Namespace: e.Namespace, Name: secret.Name, Key: "config"}
+			s.Kubernetes.Credentials = v1alpha1.KubernetesCredentials{Source: v1alpha1.SourceSecret, SecretRef: ref}
+		})
+		e.Edit(c, func() { c.SetProviderConfigReference(next) })
+		e.Await(a, harness.Waiting("another Kubernetes cluster"))
+		cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
+		e.awaitRead(leaked, "$NS.x", http.StatusUnauthorized)
+		e.AwaitGone(&corev1.Secret{ObjectMeta: e.Meta("app")})
+		e.Await(a, harness.Not(ready, ""))
+		awaitNoRevocationPending(e.Env, a)
+
+		e.Edit(c, func() { c.SetProviderConfigReference(e.configRef()) })
+		e.AwaitSettled(a)
 	})
 
 	t.Run("ConsumerForgesARefusedCreate", func(t *testing.T) {

@@ -25,15 +25,22 @@ func installOperator(e *harness.Env, group string) {
 	e.Must(e.Install(slices.DeleteFunc(all, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Group != group })...))
 }
 
-// The other cluster has only the older API group, and grants rights in one namespace.
-func TestSearchInAnotherCluster(t *testing.T) {
-	t.Parallel()
-	e, remote := searchIn(harness.New(t)), harness.NewBare(t)
-	path := filepath.Join(t.TempDir(), "kubeconfig")
+// kubeconfigFor returns the provider's kubeconfig for another cluster.
+func kubeconfigFor(e, remote *harness.Env) []byte {
+	e.Helper()
+	path := filepath.Join(e.TempDir(), "kubeconfig")
 	e.Must(controlplane.WriteKubeconfig(remote.Provider, path))
 	kubeconfig, err := os.ReadFile(path)
 	e.Must(err)
 	e.Plant(remote.Provider.BearerToken)
+	return kubeconfig
+}
+
+// The other cluster has only the older API group, and grants rights in one namespace.
+func TestSearchInAnotherCluster(t *testing.T) {
+	t.Parallel()
+	e, remote := searchIn(harness.New(t)), harness.NewBare(t)
+	kubeconfig := kubeconfigFor(e.Env, remote)
 	secret := e.Secret("kubeconfig", map[string]string{"config": "\ufeff" + strings.ReplaceAll(string(kubeconfig), "\n", "\r\n")})
 	credentials := v1alpha1.KubernetesCredentials{Source: v1alpha1.SourceSecret, SecretRef: &v1alpha1.SecretRef{Name: "kubeconfig", Key: "config"}}
 	e.Create(&v1alpha1.ProviderConfig{ObjectMeta: e.Meta("own"), Spec: v1alpha1.ProviderConfigSpec{Settings: v1alpha1.Settings{OwnerID: ownerID, Kubernetes: &v1alpha1.Kubernetes{Credentials: credentials}}}})

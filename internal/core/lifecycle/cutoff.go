@@ -42,5 +42,8 @@ func (rec *reconciliation) wasHeldBack() bool {
 	reachedKind := rec.step == stepObserve || rec.step.writes()
 	// Another finalizer stops a deletion before the kind's Observe.
 	awaitsDeletion := meta.WasDeleted(rec.mg) && rec.step != stepDelete
-	return !reachedKind || awaitsDeletion || !policy.Allows(rec.mg, policy.Update)
+	// Observe records a new config once that reaches the credentials. Until then only the former one may.
+	used := usedConfigs(rec.mg)
+	isMoving := rec.step == stepObserve && len(used) > 0 && !rec.config.Is(used[len(used)-1])
+	return !reachedKind || awaitsDeletion || isMoving || !policy.Allows(rec.mg, policy.Update)
 }
