@@ -21,8 +21,8 @@ const (
 )
 
 const (
-	// One admission in fairEvery goes to the request that has waited longest. A backlog would
-	// otherwise starve the polls, and with them the access reviews.
+	// One admission in fairEvery goes to the priority that has gone longest without one. A backlog
+	// would otherwise starve the polls, and no drift would be noticed until it had cleared.
 	fairEvery = 8
 	// One worker in editShare is kept for edits.
 	editShare = 8
@@ -52,8 +52,10 @@ type queue struct {
 	// admitted requests have a worker reserved, whether or not they run yet.
 	admitted, parked map[reconcile.Request]*ticket
 	tickets          int
-	// unfair counts the admissions since one last went to the request that had waited longest.
-	unfair int
+	// admissions counts all admissions. lastFair is that count at the last fair turn, and
+	// lastServed at each priority's last admission.
+	admissions, lastFair int
+	lastServed           map[int]int
 }
 
 type bulkheadKey struct{ endpoint, tenant string }
@@ -81,7 +83,7 @@ type ticket struct {
 func newQueue(inner priorityqueue.PriorityQueue[reconcile.Request], workers int, endpointOf func(reconcile.Request) string, backlog prometheus.Gauge) *queue {
 	return &queue{
 		PriorityQueue: inner, endpointOf: endpointOf, backlog: backlog,
-		free: workers, reserved: workers / editShare, running: map[bulkheadKey]int{},
+		free: workers, reserved: workers / editShare, running: map[bulkheadKey]int{}, lastServed: map[int]int{},
 		bulkheads: map[bulkheadKey]*bulkhead{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
 	}
 }
@@ -148,7 +150,7 @@ func (q *queue) Done(req reconcile.Request) {
 	delete(q.admitted, req)
 	q.count(done.bulkhead, -1)
 	for {
-		fair := q.unfair >= fairEvery-1
+		fair := q.admissions-q.lastFair >= fairEvery-1
 		t := q.next(fair)
 		if t == nil {
 			break
@@ -156,7 +158,7 @@ func (q *queue) Done(req reconcile.Request) {
 		q.unpark(t)
 		q.admit(t)
 		if fair {
-			q.unfair = 0
+			q.lastFair = q.admissions
 		}
 		q.add(t.request, t.priority)
 	}
@@ -166,10 +168,14 @@ func (q *queue) Done(req reconcile.Request) {
 // next returns the parked ticket whose turn it is, or nil if none has room.
 func (q *queue) next(fair bool) *ticket {
 	before := func(a, b *ticket) bool {
-		if a.priority == b.priority || fair {
+		switch {
+		case a.priority == b.priority:
 			return a.number < b.number
+		case fair && q.lastServed[a.priority] != q.lastServed[b.priority]:
+			return q.lastServed[a.priority] < q.lastServed[b.priority]
+		default:
+			return a.priority > b.priority
 		}
-		return a.priority > b.priority
 	}
 	var best *ticket
 	for _, b := range q.bulkheads {
@@ -198,7 +204,8 @@ func (q *queue) hasRoom(t *ticket, fair bool) bool {
 
 func (q *queue) admit(t *ticket) {
 	q.admitted[t.request] = t
-	q.unfair++
+	q.admissions++
+	q.lastServed[t.priority] = q.admissions
 	q.count(t.bulkhead, 1)
 }
 

@@ -146,3 +146,15 @@ func TestABacklogStarvesNoPoll(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryPriorityGetsTurnsBehindAnOlderBacklog(t *testing.T) {
+	withCrew(t, 2, func(c *crew) {
+		c.add("a", "edit", 100, priorityEdit)
+		c.add("a", "new", 100, priorityNew)
+		c.add("a", "poll", 100, priorityPoll)
+		others := slices.DeleteFunc(c.run(4*fairEvery), func(name string) bool { return strings.HasPrefix(name, "edit") })
+		if diff := cmp.Diff([]string{"new0", "poll0", "new1", "poll1"}, others); diff != "" {
+			t.Errorf("turns beside the edits (-want +got):\n%s", diff)
+		}
+	})
+}
