@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var (
@@ -18,7 +19,7 @@ var (
 type term struct {
 	key     string
 	negated bool
-	values  []string
+	values  sets.Set[string]
 }
 
 // A query is terms that must all match.
@@ -35,10 +36,10 @@ func parseQuery(text string) (query, error) {
 		if slices.ContainsFunc(q, func(t term) bool { return t.key == m[1] }) {
 			return nil, errors.Errorf("duplicate key in the query: %s", m[1])
 		}
-		t := term{key: m[1], negated: m[2] == "ne" || m[4] == "notin"}
+		t := term{key: m[1], negated: m[2] == "ne" || m[4] == "notin", values: sets.New[string]()}
 		for _, quoted := range literals.FindAllString(m[3]+m[5], -1) {
 			// As in the open-source server, quotes at either end are lost even if doubled.
-			t.values = append(t.values, strings.ReplaceAll(strings.Trim(quoted, "'"), "''", "'"))
+			t.values.Insert(strings.ReplaceAll(strings.Trim(quoted, "'"), "''", "'"))
 		}
 		q, text = append(q, t), text[len(m[0]):]
 	}
@@ -50,7 +51,7 @@ func (q query) matches(values Labels) bool {
 }
 
 // matches checks one value. A label matches if any of its values does, also for ne and notin.
-func (t term) matches(value string) bool { return slices.Contains(t.values, value) != t.negated }
+func (t term) matches(value string) bool { return t.values.Has(value) != t.negated }
 
 // unknown returns a key of q that is not among the fields, or "".
 func (q query) unknown(fields ...string) string {

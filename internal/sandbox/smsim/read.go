@@ -32,7 +32,8 @@ type catalogEntry struct {
 	Schemas     json.RawMessage `json:"schemas,omitempty"`
 }
 
-func (a *Subaccount) items(r request) (all []item, fields []string) {
+// items returns those that may match byLabel. It skips other objects early, since there may be many thousands.
+func (a *Subaccount) items(r request, byLabel query) (all []item, fields []string) {
 	add := func(e catalogEntry, dataCenter string) {
 		e.CatalogName = e.Name
 		all = append(all, item{
@@ -68,9 +69,10 @@ func (a *Subaccount) items(r request) (all []item, fields []string) {
 	if a.stale != nil {
 		listed = a.stale
 	}
+	now := time.Now()
 	for _, o := range where(listed, func(o *Object) bool {
-		hidden := time.Since(o.CreatedAt) < a.conditions.ListLag || time.Now().Before(o.hiddenUntil)
-		return o.collection == r.collection && !hidden
+		hidden := now.Sub(o.CreatedAt) < a.conditions.ListLag || now.Before(o.hiddenUntil)
+		return o.collection == r.collection && !hidden && byLabel.matches(o.Labels)
 	}) {
 		all = append(all, item{
 			sequence: o.sequence,
@@ -97,7 +99,7 @@ func list(r request) reply {
 	after, tokenErr := strconv.Atoi(cmp.Or(params.Get("token"), "0"))
 	byField, fieldErr := parseQuery(params.Get("fieldQuery"))
 	byLabel, labelErr := parseQuery(params.Get("labelQuery"))
-	all, fields := r.account.items(r)
+	all, fields := r.account.items(r, byLabel)
 	switch err := cmp.Or(fieldErr, labelErr); {
 	case sizeErr != nil || size < 0:
 		return refuse(http.StatusBadRequest, "InvalidMaxItems", "max_items must be a positive number")
