@@ -21,8 +21,8 @@ const (
 )
 
 const (
-	// One admission in fairEvery goes to the priority that has gone longest without one. A backlog
-	// would otherwise starve the polls, and no drift would be noticed until it had cleared.
+	// One admission in fairEvery goes to the line that has gone longest without one. A backlog would
+	// otherwise starve the polls, and with them the access reviews.
 	fairEvery = 8
 	// One worker in editShare is kept for edits.
 	editShare = 8
@@ -51,11 +51,10 @@ type queue struct {
 	running map[bulkheadKey]int
 	// admitted requests have a worker reserved, whether or not they run yet.
 	admitted, parked map[reconcile.Request]*ticket
-	tickets          int
-	// admissions counts all admissions. lastFair is that count at the last fair turn, and
-	// lastServed at each priority's last admission.
-	admissions, lastFair int
-	lastServed           map[int]int
+	// sequence numbers the tickets, and the admissions from a line, in the order in which they happen.
+	sequence int
+	// unfair counts the admissions since the last fair turn.
+	unfair int
 }
 
 type bulkheadKey struct{ endpoint, tenant string }
@@ -68,8 +67,20 @@ func (k bulkheadKey) groups() [2]bulkheadKey {
 type bulkhead struct {
 	name    bulkheadKey
 	running int
-	// lines has the parked tickets of each priority, oldest first. None is empty.
-	lines map[int]*list.List
+	// lines has a line for each priority that has parked tickets.
+	lines map[int]*line
+}
+
+// A line has a bulkhead's parked tickets of one priority, oldest first.
+type line struct {
+	list.List
+
+	// waitingSince is the queue's sequence when the line began, or last had a ticket admitted.
+	waitingSince int
+}
+
+func (l *line) first() *ticket {
+	return l.Front().Value.(*ticket) //nolint:forcetypeassert // Lines hold nothing else.
 }
 
 // A ticket is a request that is admitted or parked.
@@ -83,7 +94,7 @@ type ticket struct {
 func newQueue(inner priorityqueue.PriorityQueue[reconcile.Request], workers int, endpointOf func(reconcile.Request) string, backlog prometheus.Gauge) *queue {
 	return &queue{
 		PriorityQueue: inner, endpointOf: endpointOf, backlog: backlog,
-		free: workers, reserved: workers / editShare, running: map[bulkheadKey]int{}, lastServed: map[int]int{},
+		free: workers, reserved: workers / editShare, running: map[bulkheadKey]int{},
 		bulkheads: map[bulkheadKey]*bulkhead{}, admitted: map[reconcile.Request]*ticket{}, parked: map[reconcile.Request]*ticket{},
 	}
 }
@@ -126,15 +137,15 @@ func (q *queue) enter(req reconcile.Request, priority int, name bulkheadKey) boo
 		q.dropIfIdle(t.bulkhead)
 	}
 
-	b := cmp.Or(q.bulkheads[name], &bulkhead{name: name, lines: map[int]*list.List{}})
+	b := cmp.Or(q.bulkheads[name], &bulkhead{name: name, lines: map[int]*line{}})
 	q.bulkheads[name] = b
-	q.tickets++
-	t := &ticket{request: req, bulkhead: b, priority: priority, number: q.tickets}
+	q.sequence++
+	t := &ticket{request: req, bulkhead: b, priority: priority, number: q.sequence}
 	if q.hasRoom(t, false) {
 		q.admit(t)
 		return true
 	}
-	b.lines[priority] = cmp.Or(b.lines[priority], list.New())
+	b.lines[priority] = cmp.Or(b.lines[priority], &line{waitingSince: q.sequence})
 	t.place = b.lines[priority].PushBack(t)
 	q.parked[req] = t
 	q.backlog.Set(float64(len(q.parked)))
@@ -150,39 +161,41 @@ func (q *queue) Done(req reconcile.Request) {
 	delete(q.admitted, req)
 	q.count(done.bulkhead, -1)
 	for {
-		fair := q.admissions-q.lastFair >= fairEvery-1
-		t := q.next(fair)
-		if t == nil {
+		fair := q.unfair >= fairEvery-1
+		l := q.next(fair)
+		if l == nil {
 			break
 		}
+		q.sequence++
+		l.waitingSince = q.sequence
+		t := l.first()
 		q.unpark(t)
 		q.admit(t)
 		if fair {
-			q.lastFair = q.admissions
+			q.unfair = 0
 		}
 		q.add(t.request, t.priority)
 	}
 	q.dropIfIdle(done.bulkhead)
 }
 
-// next returns the parked ticket whose turn it is, or nil if none has room.
-func (q *queue) next(fair bool) *ticket {
-	before := func(a, b *ticket) bool {
+// next returns the line whose turn it is, or nil if none has room.
+func (q *queue) next(fair bool) *line {
+	before := func(a, b *line) bool {
 		switch {
-		case a.priority == b.priority:
-			return a.number < b.number
-		case fair && q.lastServed[a.priority] != q.lastServed[b.priority]:
-			return q.lastServed[a.priority] < q.lastServed[b.priority]
+		case fair:
+			return a.waitingSince < b.waitingSince
+		case a.first().priority == b.first().priority:
+			return a.first().number < b.first().number
 		default:
-			return a.priority > b.priority
+			return a.first().priority > b.first().priority
 		}
 	}
-	var best *ticket
+	var best *line
 	for _, b := range q.bulkheads {
-		for _, line := range b.lines {
-			t := line.Front().Value.(*ticket) //nolint:forcetypeassert // Lines hold nothing else.
-			if q.hasRoom(t, fair) && (best == nil || before(t, best)) {
-				best = t
+		for _, l := range b.lines {
+			if q.hasRoom(l.first(), fair) && (best == nil || before(l, best)) {
+				best = l
 			}
 		}
 	}
@@ -204,8 +217,7 @@ func (q *queue) hasRoom(t *ticket, fair bool) bool {
 
 func (q *queue) admit(t *ticket) {
 	q.admitted[t.request] = t
-	q.admissions++
-	q.lastServed[t.priority] = q.admissions
+	q.unfair++
 	q.count(t.bulkhead, 1)
 }
 
@@ -247,9 +259,9 @@ func (q *queue) urgent(req reconcile.Request) bool {
 func (q *queue) backlogOf(req reconcile.Request) (n int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for priority, line := range q.admitted[req].bulkhead.lines {
+	for priority, l := range q.admitted[req].bulkhead.lines {
 		if priority > priorityPoll {
-			n += line.Len()
+			n += l.Len()
 		}
 	}
 	return n

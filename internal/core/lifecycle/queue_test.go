@@ -158,3 +158,14 @@ func TestEveryPriorityGetsTurnsBehindAnOlderBacklog(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherTenantsPollsTakeNoTurnFromABacklogsPolls(t *testing.T) {
+	withCrew(t, 4, func(c *crew) {
+		c.add("a", "new", 100, priorityNew)
+		c.add("a", "starved", 1, priorityPoll)
+		c.add("b", "poll", 100, priorityPoll)
+		if order := c.run(4 * fairEvery); !slices.Contains(order, "starved0") {
+			t.Errorf("the poll behind the backlog is not among %v", order)
+		}
+	})
+}
