@@ -299,28 +299,40 @@ func TestCutoffOfAFormerConfig(t *testing.T) {
 		awaitNoRevocationPending(e.Env, a)
 	})
 
-	t.Run("AnotherKubernetesCluster", func(t *testing.T) {
-		e, remote := searchWithOperators(allNamespaces(t)), harness.NewBare(t)
-		e.start()
-		c, _ := e.logs(eck)
-		a := e.established("app", "")
-		leaked := e.login(a)
-
+	// moveAway has the SearchCluster name a config for another Kubernetes cluster.
+	moveAway := func(e *search, c *searchCluster, remote *harness.Env) {
 		secret := e.Secret("kubeconfig", map[string]string{"config": string(kubeconfigFor(e.Env, remote))})
 		next := copyConfig(e.Env, e.config, func(s *v1alpha1.Settings) {
 			ref := &v1alpha1.SecretRef{Namespace: e.Namespace, Name: secret.Name, Key: "config"}
 			s.Kubernetes.Credentials = v1alpha1.KubernetesCredentials{Source: v1alpha1.SourceSecret, SecretRef: ref}
 		})
 		e.Edit(c, func() { c.SetProviderConfigReference(next) })
+	}
+	t.Run("AnotherKubernetesCluster", func(t *testing.T) {
+		e, remote := searchWithOperators(allNamespaces(t)), harness.NewBare(t)
+		e.start()
+		c, _ := e.logs(eck)
+		a, none := e.established("app", ""), e.established("none", "")
+		leaked, retired := e.login(a), e.login(none)
+		e.patch(none, forProvider("credential: {type: None, indices: null}"))
+		e.Eventually(func() string {
+			e.Must(e.Reload(none))
+			return harness.Diff("the published credential", "None", none.Status.AtProvider.ID)
+		})
+
+		moveAway(e, c, remote)
 		e.Await(a, harness.Waiting("another Kubernetes cluster"))
+		e.Await(none, harness.Waiting("another Kubernetes cluster"))
+		e.Check(harness.Diff("the retired user's reply", http.StatusOK, e.try(retired, http.MethodGet, "/")))
 		cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
 		e.awaitRead(leaked, "$NS.x", http.StatusUnauthorized)
+		e.awaitRead(retired, "$NS.x", http.StatusUnauthorized)
 		e.AwaitGone(&corev1.Secret{ObjectMeta: e.Meta("app")})
 		e.Await(a, harness.Not(ready, ""))
 		awaitNoRevocationPending(e.Env, a)
 
 		e.Edit(c, func() { c.SetProviderConfigReference(e.configRef()) })
-		e.AwaitSettled(a)
+		e.AwaitSettled(a, none)
 	})
 
 	t.Run("ConsumerForgesARefusedCreate", func(t *testing.T) {
