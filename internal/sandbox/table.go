@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -17,6 +18,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+
+	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 )
 
 func (c *Cluster) managedCRDs() []*apiextensionsv1.CustomResourceDefinition {
@@ -25,10 +28,23 @@ func (c *Cluster) managedCRDs() []*apiextensionsv1.CustomResourceDefinition {
 	})
 }
 
-// A state is one managed resource's conditions.
+// A state is the conditions of one managed resource or provider config.
 type state struct {
 	name          string
 	ready, synced xpv2.Condition
+}
+
+type conditioned interface {
+	metav1.Object
+	resource.Conditioned
+}
+
+func stateOf(kind string, o conditioned) state {
+	return state{
+		name:   kind + " " + path.Join(o.GetNamespace(), o.GetName()),
+		ready:  o.GetCondition(xpv2.TypeReady),
+		synced: o.GetCondition(xpv2.TypeSynced),
+	}
 }
 
 func (s state) readyAndSynced() bool {
@@ -44,8 +60,30 @@ func (s state) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", s.name, c.Reason, c.Message), ": ")
 }
 
-func (c *Cluster) states(ctx context.Context) ([]state, error) {
+func (c *Cluster) configStates(ctx context.Context) ([]state, error) {
+	clusterWide, tenants := &v1alpha1.ClusterProviderConfigList{}, &v1alpha1.ProviderConfigList{}
+	if err := c.Client.List(ctx, clusterWide); err != nil {
+		return nil, errors.Wrap(err, "cannot list ClusterProviderConfigs")
+	}
+	if err := c.Client.List(ctx, tenants); err != nil {
+		return nil, errors.Wrap(err, "cannot list ProviderConfigs")
+	}
 	var all []state
+	for _, config := range clusterWide.Items {
+		all = append(all, stateOf(v1alpha1.ClusterProviderConfigKind, &config))
+	}
+	for _, config := range tenants.Items {
+		all = append(all, stateOf(v1alpha1.ProviderConfigKind, &config))
+	}
+	return all, nil
+}
+
+// states includes the configs, because their resources can be Ready before they are.
+func (c *Cluster) states(ctx context.Context) ([]state, error) {
+	all, err := c.configStates(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, crd := range c.managedCRDs() {
 		obj, err := c.Client.Scheme().New(schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.ListKind})
 		list, ok := obj.(resource.ManagedList)
@@ -56,11 +94,7 @@ func (c *Cluster) states(ctx context.Context) ([]state, error) {
 			return nil, errors.Wrapf(err, "cannot list %s", crd.Name)
 		}
 		for _, mg := range list.GetItems() {
-			all = append(all, state{
-				name:   fmt.Sprintf("%s %s/%s", crd.Spec.Names.Kind, mg.GetNamespace(), mg.GetName()),
-				ready:  mg.GetCondition(xpv2.TypeReady),
-				synced: mg.GetCondition(xpv2.TypeSynced),
-			})
+			all = append(all, stateOf(crd.Spec.Names.Kind, mg))
 		}
 	}
 	return all, nil

@@ -55,7 +55,7 @@ func checkSandboxOnce(e *harness.Env, releaseFlag, says string) {
 	e.Helper()
 	sandbox, _ := startSandbox(e, "--once", releaseFlag)
 	e.Check(harness.Diff("exit code", 0, exitCode(sandbox)))
-	e.Check(lacks("the output", sandbox.Output(), says))
+	e.Check(lacks("the output", sandbox.Output(), says, "ClusterProviderConfig default: Available"))
 	for _, row := range []string{`team-a +\S*apps`, `team-a +\S*batch`, `team-b +\S*apps`, `team-a +serviceinstance\S*auth`, `team-a +servicebinding\S*auth`, `team-b +\S*login`,
 		`platform +searchcluster\S*logs`, `team-a +association\S*shop-logs`, `team-b +association\S*reports`, `platform +controlplane\S*mesh`} {
 		if !regexp.MustCompile(`(?m)^` + row + ` +True +True `).MatchString(sandbox.Output()) {
