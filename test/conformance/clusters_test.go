@@ -6,7 +6,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/meshsim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
@@ -67,8 +66,8 @@ func startCluster(ctx context.Context) (*sandbox.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err = errors.Join(err, c.Install(append(operatorsim.CRDs(), c.CRDs...)...), sandbox.Apply(ctx, c.Client, rbac...)); err == nil {
+	err = errors.Join(c.Install(append(operatorsim.CRDs(), c.CRDs...)...), harness.ApplyRBAC(ctx, c))
+	if err == nil {
 		c.Collects, err = c.StartGarbageCollection(ctx)
 	}
 	return c, err

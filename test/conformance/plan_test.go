@@ -287,7 +287,13 @@ func (p *planning) round(edited ...*file) {
 		f.applied = f.manifest
 		changed[f.resource] = before != p.storedForm(f)
 	}
-	p.awaitRest()
+	p.rounds++
+	if slices.ContainsFunc(edited, func(f *file) bool { return f.resource == nil }) {
+		// A config or a Secret reaches the provider through another watch, which the first request may overtake.
+		p.reconcileAll(numbered("input", p.rounds))
+	}
+	p.reconcileAll(numbered("round", p.rounds))
+	p.awaitLateWrites()
 	p.compare(items, rejected, changed)
 }
 
@@ -300,13 +306,11 @@ func (p *planning) storedForm(f *file) string {
 	return fmt.Sprint(have.Object["spec"], have.GetLabels(), have.GetAnnotations())
 }
 
-// awaitRest waits for the targets, and then for their consumers. It asks for a reconcile of each,
-// since an edit of an annotation, a config or a Secret has no generation to wait for.
-func (p *planning) awaitRest() {
-	p.rounds++
+// reconcileAll waits for the targets to come to rest, and then their consumers. It asks for a reconcile
+// of each, since an edit of an annotation, a config or a Secret has no generation to wait for.
+func (p *planning) reconcileAll(token string) {
 	for _, ofConsumers := range []bool{false, true} {
 		members := slices.DeleteFunc(slices.Clone(p.members), func(r *resource) bool { return (r.kind.target != "") != ofConsumers })
-		token := numbered("round", p.rounds)
 		for _, r := range members {
 			p.patch(r.blank(), annotated(meta.AnnotationKeyReconcileRequestedAt, token))
 		}
@@ -322,6 +326,19 @@ func (p *planning) awaitRest() {
 				p.t.Fatalf("%s does not come to rest after %q: %s", r, p.fileOf(r).edit, have)
 			}
 		}
+	}
+}
+
+// awaitLateWrites waits for the configs' counts of users and the lists of consumers, so that they do
+// not change under the next plan.
+func (p *planning) awaitLateWrites() {
+	var pending string
+	written := p.eventually(func() bool {
+		pending = harness.PendingWrite(p.ctx(), p.cluster, p.namespace)
+		return pending == ""
+	})
+	if !written {
+		p.t.Fatal(pending)
 	}
 }
 

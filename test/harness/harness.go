@@ -20,6 +20,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/internal/provider/telemetry"
@@ -144,6 +145,8 @@ type Env struct {
 	// Timeout limits each wait. A test of a slow program raises it.
 	Timeout time.Duration
 
+	// admin stays an administrator's client in a tenant's Env.
+	admin    client.Client
 	clock    *clock
 	confined bool
 	secrets  []string
@@ -179,7 +182,7 @@ func NewBare(tb testing.TB, options ...controlplane.Option) *Env {
 func newEnv(tb testing.TB, c *sandbox.Cluster) *Env {
 	tb.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(tb.Name(), "Test")), "")
-	e := &Env{TB: tb, Cluster: c, clock: &clock{}, Timeout: timeout, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
+	e := &Env{TB: tb, Cluster: c, admin: c.Client, clock: &clock{}, Timeout: timeout, Namespace: fmt.Sprintf("%.24s-%d", name, serial.Add(1))}
 	e.AddNamespace(e.Namespace)
 	return e
 }
@@ -214,25 +217,48 @@ func (e *Env) Meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: e.Namespace, Name: name, Labels: map[string]string{Label: e.Namespace}}
 }
 
-// Create creates obj, and updates it from the reply.
+// Create creates obj, and updates it from the reply. Like Delete and Apply, it waits until a change
+// to RBAC or to an admission policy is in force.
 func (e *Env) Create(obj client.Object) {
 	e.Helper()
 	e.Must(e.Client.Create(e.Context(), obj))
+	e.awaitInForce(obj)
 }
 
 // Delete starts deleting obj.
 func (e *Env) Delete(obj client.Object) {
 	e.Helper()
 	e.Must(e.Client.Delete(e.Context(), obj))
+	e.awaitInForce(obj)
 }
 
 // Apply applies YAML, in which $NS stands for the test's namespace.
 func (e *Env) Apply(manifest string) error {
+	e.Helper()
 	objects, err := sandbox.Decode([]byte(strings.ReplaceAll(manifest, "$NS", e.Namespace)))
 	if err != nil {
 		return err
 	}
-	return sandbox.Apply(e.Context(), e.Client, objects...)
+	if err := sandbox.Apply(e.Context(), e.Client, objects...); err != nil {
+		return err
+	}
+	applied := make([]client.Object, len(objects))
+	for i, u := range objects {
+		applied[i] = u
+	}
+	e.awaitInForce(applied...)
+	return nil
+}
+
+// Watch returns the changes to the objects of a list, until the test ends. It begins with those in the
+// API server's cache, because a watch from any other version fails if that cache is ahead or behind.
+func (e *Env) Watch(list client.ObjectList, options ...client.ListOption) <-chan watch.Event {
+	e.Helper()
+	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	watcher, err := e.Client.Watch(e.Context(), list, append(options, fromCache)...)
+	e.Must(err)
+	e.Cleanup(watcher.Stop)
+	return watcher.ResultChan()
 }
 
 // Secret creates a Secret in the test's namespace.

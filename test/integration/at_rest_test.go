@@ -7,16 +7,17 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	btpv1alpha1 "github.com/providerappstack/provider-appstack/apis/btp/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/awssim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/sim"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/smsim"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
+
+// skipEventRefresh makes the event of each lasting failure due for its refresh, which a slow test would
+// otherwise count as a write at rest. The next refresh is then at least a minute away.
+func skipEventRefresh(e *harness.Env) { e.Step(2 * time.Minute) }
 
 func TestManyProfilesAtRestGoByTheirClustersList(t *testing.T) {
 	e := newEKS(t)
@@ -65,22 +66,10 @@ func TestTenantGetsNoCredentialOnASharedGrant(t *testing.T) {
 	e.AwaitSettled(tenant.binding("neighbour", consumer))
 
 	e.Delete(use)
-	e.awaitWithdrawn()
 	// This reaches the bindings through a watch, so neither counts as edited.
 	cutOff(e.Env, db, v1alpha1.AnnotationRevokeBefore)
 	e.Await(app, denied())
 	e.checkCalls(2, sim.Call{Op: "Create", Scope: smsim.Bindings})
-}
-
-// awaitWithdrawn waits until the API server's authorizer has seen that the consumers' grant is gone.
-func (e *btp) awaitWithdrawn() {
-	e.Helper()
-	reviewer := access.NewReviewer(e.Client, e.Client)
-	instances := btpv1alpha1.GroupVersion.WithResource("serviceinstances").GroupResource()
-	target := &access.Target{Links: []access.Link{{Verb: access.Use, Resource: instances, Key: client.ObjectKey{Namespace: e.Namespace, Name: "db"}}}}
-	e.Eventually(func() string {
-		return harness.Diff("denied", true, reviewer.Review(e.Context(), e.Namespace+"-consumer", target).Denial != nil)
-	})
 }
 
 func TestRevocationsInBulkEndWithNewBindings(t *testing.T) {

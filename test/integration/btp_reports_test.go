@@ -303,12 +303,10 @@ func TestReportClientLibrariesCannotReadTheSecret(t *testing.T) {
 		e.account.Set(func(c *smsim.Conditions) {
 			c.Credentials = func(smsim.Object) string { return `{"clientid":"c","uaa":{"url":"https://auth.example.test"}}` }
 		})
-		changes, err := e.Client.Watch(e.Context(), &corev1.SecretList{}, client.InNamespace(e.Namespace), client.MatchingFields{"metadata.name": "app"})
-		e.Must(err)
-		defer changes.Stop()
+		changes := e.Watch(&corev1.SecretList{}, client.InNamespace(e.Namespace), client.MatchingFields{"metadata.name": "app"})
 		running := e.Start()
 		i, _ := e.bound()
-		first, _ := (<-changes.ResultChan()).Object.(*corev1.Secret)
+		first, _ := (<-changes).Object.(*corev1.Secret)
 
 		// This is how SAP's libraries read a mounted Secret.
 		type property struct{ Name, Format string }

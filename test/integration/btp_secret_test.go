@@ -196,7 +196,8 @@ func TestBTPWritesNothingInSteadyState(t *testing.T) {
 	})
 	awaitConsumers(e.Env, &instance{ObjectMeta: e.Meta("db")}, 1, "app")
 	names := []string{"db", "app", "taken", "waiting"}
-	running.AwaitReconciles(2, names...)
+	skipEventRefresh(e.Env)
+	running.AwaitRest(names...)
 
 	before := running.Writes()
 	running.AwaitReconciles(8, names...)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	eksv1alpha1 "github.com/providerappstack/provider-appstack/apis/eks/v1alpha1"
@@ -51,14 +51,13 @@ func TestFirstStatusIsNotGreenBeforeAFailure(t *testing.T) {
 	e := newSearch(t)
 	e.externalCluster(searchsim.Elasticsearch)
 	a := e.associate("app", toExt+"credential: {"+ownIndices+`}, rotation: {windows: [{cron: "0 9 * * *", duration: 1h, timeZone: Berlin}]}`)
-	since := &client.ListOptions{Namespace: e.Namespace, Raw: &metav1.ListOptions{ResourceVersion: a.ResourceVersion}}
-	changes, err := e.Client.Watch(e.Context(), &searchv1alpha1.AssociationList{}, since)
-	e.Must(err)
-	defer changes.Stop()
+	changes := e.Watch(&searchv1alpha1.AssociationList{}, client.InNamespace(e.Namespace))
+	// The first event has the present state, so the watch misses no later one.
+	e.Check(harness.Diff("the first event", watch.Added, (<-changes).Type))
 	e.start()
 	e.Await(a, harness.Invalid("unknown timeZone"), harness.Ready())
 
-	for change := range changes.ResultChan() {
+	for change := range changes {
 		if seen, ok := change.Object.(*association); ok && seen.GetCondition(ready).Status == corev1.ConditionTrue {
 			e.Check(harness.Diff("Synced in the first status that is Ready", corev1.ConditionFalse, seen.GetCondition(synced).Status))
 			return
@@ -93,11 +92,14 @@ func TestBulkDefersOnlyProgressStatus(t *testing.T) {
 	e.addCluster("idle")
 	early := e.profile("early", inCluster("idle"))
 	broken := e.profile("broken", func(p *profile) { p.Spec.ProviderConfigReference.Name = "absent" })
+	// A status is deferred for only so long, and a busy machine may need longer.
+	resume := e.StopClock()
 	running := e.Start()
 
 	e.AwaitSettled(early)
 	e.Await(broken, harness.Invalid("does not exist"))
 	e.Check(harness.Diff("status writes of one that was quick", 1, len(writesTo(running.Writes(), "/early/status"))))
+	resume()
 	e.Eventually(func() string {
 		list := &eksv1alpha1.FargateProfileList{}
 		e.Must(e.Client.List(e.Context(), list, client.InNamespace(e.Namespace)))

@@ -9,7 +9,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -25,13 +24,6 @@ func auditorOf(e *harness.Env) string {
 	e.Helper()
 	e.Must(e.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: auditor, namespace: $NS},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "provider-appstack:view"}, subjects: [{kind: User, name: auditor}]}`))
-	e.Eventually(func() string {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: "auditor", ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: e.Namespace, Verb: "list", Group: "btp.appstack.crossplane.io", Resource: "servicebindings",
-		}}}
-		e.Create(review)
-		return harness.Diff("the auditor may list", true, review.Status.Allowed)
-	})
 	return "auditor"
 }
 

@@ -166,6 +166,9 @@ func TestPlanForATenant(t *testing.T) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: use, namespace: $NS},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: use}, subjects: [{kind: ServiceAccount, name: default, namespace: $NS-guest}]}
 `
+	r.save(grant)
+	r.apply()
+	e.AwaitRBAC()
 	r.save(grant+plannedBinding, "  namespace: $NS\n", "  namespace: "+guest+"\n", "{name: db}", "{name: db, namespace: $NS}")
 	r.apply()
 	visitor := &binding{ObjectMeta: e.Meta("app")}

@@ -123,6 +123,14 @@ func configWrites(running *harness.Provider) []string {
 	return slices.DeleteFunc(running.Writes(), func(write string) bool { return !strings.Contains(write, "providerconfigs/") })
 }
 
+// awaitRest is AwaitRest for a provider that polls no resource, and checks its configs often.
+func (e *configs) awaitRest(running *harness.Provider) {
+	e.Helper()
+	running.AwaitRest()
+	e.awaitCalls(e.sm.Count(getToken)+1, getToken)
+	e.Must(e.Reload(e.own))
+}
+
 func TestConfigSaysWhomItIsLoggedInAs(t *testing.T) {
 	e := newConfigs(t)
 	const role = "arn:aws:iam::" + account + ":role/crossplane"
@@ -144,6 +152,7 @@ func TestConfigSaysWhomItIsLoggedInAs(t *testing.T) {
 	e.Check(harness.Diff("client", string(e.credentials.Data["clientid"]), s.ServiceManager.Identity))
 	e.checkSays(s.Kubernetes.Identity, controlplane.ProviderName)
 
+	e.awaitRest(running)
 	writes, version := configWrites(running), e.own.ResourceVersion
 	e.awaitCalls(e.sm.Count(getToken)+3, getToken)
 	e.Check(harness.Diff("writes at rest", writes, configWrites(running)))
@@ -217,6 +226,7 @@ func TestConfigTellsAnOutageFromARevokedKey(t *testing.T) {
 	patches := func() []string {
 		return slices.DeleteFunc(configWrites(running), func(w string) bool { return !strings.HasPrefix(w, "PATCH") || !strings.HasSuffix(w, "/status") })
 	}
+	e.awaitRest(running)
 	before := patches()
 	e.inject(down)
 	e.awaitCalls(e.sm.Count(getToken)+3, getToken)

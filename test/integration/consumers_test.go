@@ -1,19 +1,14 @@
 package integration
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/consumers"
 	"github.com/providerappstack/provider-appstack/internal/provider"
-	"github.com/providerappstack/provider-appstack/internal/search/searchcluster"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -30,24 +25,6 @@ func awaitConsumers(e *harness.Env, target consumers.Target, count int32, names 
 	e.Eventually(func() string {
 		e.Must(e.Reload(target))
 		return harness.Diff("consumers", want, target.GetConsumers())
-	})
-}
-
-// awaitListed waits until the cluster logs counts each Association that has a credential on it.
-func (e *search) awaitListed() {
-	e.Helper()
-	c, all := &searchCluster{ObjectMeta: e.Meta("logs")}, &searchv1alpha1.AssociationList{}
-	relation := searchcluster.Consumers()
-	e.Eventually(func() string {
-		e.Must(client.IgnoreNotFound(e.Reload(c)))
-		e.Must(e.Client.List(e.Context(), all))
-		var holders int32
-		for _, a := range all.Items {
-			if slices.ContainsFunc(relation.Holds(&a), func(key string) bool { return slices.Contains(relation.Keys(c), key) }) {
-				holders++
-			}
-		}
-		return harness.Diff("listed Associations", holders, cmp.Or(c.GetConsumers(), &v1alpha1.Consumers{}).Count)
 	})
 }
 

@@ -79,7 +79,8 @@ func TestProfilesWriteNothingInSteadyState(t *testing.T) {
 		return harness.Diff("users", 5, e.config.Status.Users)
 	})
 	names := []string{plain.Name, "watched", "absent", "taken", "waiting"}
-	running.AwaitReconciles(2, names...)
+	skipEventRefresh(e.Env)
+	running.AwaitRest(names...)
 
 	before := running.Writes()
 	running.AwaitReconciles(8, names...)

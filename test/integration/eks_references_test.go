@@ -11,8 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/cluster"
-	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
 
@@ -223,9 +221,7 @@ func TestKindsThatArriveLate(t *testing.T) {
 	e.Await(p, harness.Waiting("no installed provider", "eks."+upjet))
 	e.Must(e.Install(referentCRDs()...))
 	e.Await(p, harness.Invalid("may not read", "cluster/rbac-aws-references.yaml"))
-	rbac, err := sandbox.Load(cluster.RBAC)
-	e.Must(err)
-	e.Must(sandbox.Apply(t.Context(), e.Client, rbac...))
+	e.Must(harness.ApplyRBAC(t.Context(), e.Cluster))
 	e.referent(upjetLegacy, "Cluster", "c", "", map[string]string{"status": "ACTIVE", "id": "demo"})
 	e.AwaitSettled(p)
 }

@@ -312,11 +312,8 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: tenant}]`))
 	}
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	e.Must(clientcmd.WriteToFile(*kubeconfig, path))
-	// The authorizer learns of the binding a moment later.
-	e.Eventually(func() string {
-		output, _ := e.Command("appstack", "import", "--kubeconfig", path, "-n", e.Namespace).CombinedOutput()
-		return lacks("the output", string(output), "kind: SearchCluster", "you may not list opensearchclusters.opensearch.org in namespace "+e.Namespace)
-	})
-	output, err := e.Command("appstack", "import", "--kubeconfig", path).CombinedOutput()
+	output, _ := e.Command("appstack", "import", "--kubeconfig", path, "-n", e.Namespace).CombinedOutput()
+	e.Check(lacks("the output", string(output), "kind: SearchCluster", "you may not list opensearchclusters.opensearch.org in namespace "+e.Namespace))
+	output, err = e.Command("appstack", "import", "--kubeconfig", path).CombinedOutput()
 	e.Check(lacks("the outcome for the whole cluster", fmt.Sprint(string(output), err), "across the cluster", "nothing could be read", "exit status 1"))
 }

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/searchsim"
@@ -138,10 +137,6 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: $NS}
 spec: {policyName: $NS, validationActions: [Deny], matchResources: {objectSelector: {matchLabels: {test: $NS}}}}`))
 	p := e.profile("apps")
-	e.Eventually(func() string {
-		return lacks("the refusal", fmt.Sprint(e.Client.Update(t.Context(), p.DeepCopy(), client.DryRunAll)), "no edits today")
-	})
-
 	e.Start()
 	e.Await(p, harness.Not(synced, "", "no edits today"))
 	e.Eventually(func() string { return lacks("the events", fmt.Sprint(e.Events()), "no edits today") })

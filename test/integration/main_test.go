@@ -9,7 +9,6 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -29,16 +28,8 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return err
 		}
-		return applyRBAC(ctx, c)
+		return harness.ApplyRBAC(ctx, c)
 	}))
-}
-
-func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err != nil {
-		return err
-	}
-	return sandbox.Apply(ctx, c.Client, rbac...)
 }
 
 func policies(actions ...xpv2.ManagementAction) xpv2.ManagementPolicies { return actions }

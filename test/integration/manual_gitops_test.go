@@ -38,7 +38,7 @@ func TestTheManualsTableOfVerdicts(t *testing.T) {
 		awaitVerdicts(e.Env, mg, harness.Verdicts{Argo: harness.ArgoHealth(rows[at][2]), Kstatus: status.Status(rows[at][3])}, conditions...)
 		rows = slices.Delete(rows, at, at+1)
 	}
-	setOperationTime := func(d time.Duration) { e.account.Set(func(c *smsim.Conditions) { c.OperationTime = d }) }
+	setFrozen := func(frozen bool) { e.account.Set(func(c *smsim.Conditions) { c.Frozen = frozen }) }
 
 	b := e.binding("app")
 	expect(b, "is new")
@@ -47,13 +47,16 @@ func TestTheManualsTableOfVerdicts(t *testing.T) {
 	e.Step(11*time.Minute, b)
 	expect(b, "has waited", harness.Invalid("has lasted"))
 
-	setOperationTime(3 * time.Second)
+	setFrozen(true)
 	i := e.instance("db")
 	expect(i, "is being created", harness.Not(ready, "Creating"))
+	setFrozen(false)
 	expect(i, "works", harness.Ready())
+	e.AwaitSettled(b)
+	setFrozen(true)
 	e.Edit(i, func() { i.Spec.ForProvider.ServicePlanName = "large" })
 	expect(i, "an edit is still", harness.Is(v1alpha1.TypeReconciling, "Updating"))
-	setOperationTime(0)
+	setFrozen(false)
 	e.AwaitSettled(i, b)
 
 	endOutage := e.inject(sim.Fault{LoseReply: true})

@@ -119,7 +119,7 @@ func TestProtectionHoldsUpADeletion(t *testing.T) {
 		secret := s.publishedSecret()
 		runCommands(s.Env, pages.Commands(s, "guides/protection.md", "Protect a resource"), s.asResource())
 		awaitOwners(s.Env, secret, 0)
-		s.running.AwaitReconciles(3, "app")
+		s.running.AwaitRest("app")
 		writes := len(s.running.Writes())
 		s.running.AwaitReconciles(3, "app")
 		s.Check(harness.Diff("writes at rest", nil, s.running.Writes()[writes:]))

@@ -338,8 +338,7 @@ func (e *search) checkNoWrites(running *harness.Provider, names ...string) {
 			return !strings.Contains(w, "/namespaces/"+e.Namespace) || strings.Contains(w, "providerconfig") || strings.Contains(w, "/events")
 		})
 	}
-	running.AwaitReconciles(3, names...)
-	e.awaitListed()
+	running.AwaitRest(names...)
 	before := len(writes())
 	running.AwaitReconciles(5, names...)
 	e.Check(harness.Diff("writes in a steady state", nil, writes()[before:]))

@@ -54,7 +54,7 @@ func TestSearchInAnotherCluster(t *testing.T) {
 	e.Await(c, harness.Invalid("the kubeconfig's user may not read", "cluster/rbac-search.yaml"))
 
 	running.Stop()
-	e.Must(applyRBAC(t.Context(), remote.Cluster))
+	e.Must(harness.ApplyRBAC(t.Context(), remote.Cluster))
 	remote.Delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "provider-appstack:search"}})
 	remote.AddNamespace(e.Namespace)
 	remote.Create(&rbacv1.RoleBinding{
@@ -103,7 +103,7 @@ func TestSearchWithoutOperatorOrRights(t *testing.T) {
 
 	installOperator(env, "elasticsearch.k8s.elastic.co")
 	e.Await(c, harness.Invalid("apply cluster/rbac-search.yaml"))
-	e.Must(applyRBAC(t.Context(), e.Cluster))
+	e.Must(harness.ApplyRBAC(t.Context(), e.Cluster))
 	e.Await(c, harness.Not(ready, xpv2.ReasonCreating, "0 of 3"))
 	e.Await(a, pending("to have a node that runs"))
 }

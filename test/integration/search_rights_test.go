@@ -243,6 +243,7 @@ func TestAddedRightsAreTakenOut(t *testing.T) {
 				})
 			}
 			e.awaitRead(l, "$NS.x", 200)
+			running.AwaitRest("app")
 			writes := server.Count(sim.Call{Op: "PUT"})
 			running.AwaitReconciles(5, "app")
 			e.Check(harness.Diff("writes at rest", writes, server.Count(sim.Call{Op: "PUT"})))

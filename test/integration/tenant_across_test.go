@@ -158,7 +158,7 @@ func TestTenantReviewThatCannotBeMadeGrantsAndRevokesNothing(t *testing.T) {
 	operators, err := operatorCRDs()
 	bare.Must(err)
 	bare.Must(bare.Install(operators...))
-	allow := func() { bare.Must(applyRBAC(t.Context(), bare.Cluster)) }
+	allow := func() { bare.Must(harness.ApplyRBAC(t.Context(), bare.Cluster)) }
 	forbid := func() {
 		bare.Delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "provider-appstack:access-reviews"}})
 	}

@@ -27,9 +27,7 @@ func TestTenantCannotOrphanACredential(t *testing.T) {
 		e.start()
 		mg := e.settledConsumer()
 		removeFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
-		e.Eventually(func() string {
-			return lacks("the refusal", fmt.Sprint(e.consumer.Client.Patch(e.Context(), mg, removeFinalizers, client.DryRunAll)), "keeps its finalizer")
-		})
+		e.Check(lacks("the refusal", fmt.Sprint(e.consumer.Client.Patch(e.Context(), mg, removeFinalizers, client.DryRunAll)), "keeps its finalizer"))
 		e.Check(lacks("the refusal", fmt.Sprint(e.consumer.TryEdit(mg, func() { mg.SetManagementPolicies(policies("Observe")) })), "needs Delete"))
 		e.Check(harness.Diff("an administrator's edit", nil, e.Client.Patch(e.Context(), mg, removeFinalizers, client.DryRunAll)))
 
@@ -55,9 +53,7 @@ func TestTenantAdmissionOfConsumers(t *testing.T) {
 			strings.ToLower(name), harness.Label, metadata, spec))))
 		return u
 	}
-	e.Eventually(func() string {
-		return lacks("the refusal", fmt.Sprint(e.Client.Create(t.Context(), resource("new", "", crossNamespace+", "+keeping), client.DryRunAll)), needsDelete)
-	})
+	e.Check(lacks("the refusal", fmt.Sprint(e.Client.Create(t.Context(), resource("new", "", crossNamespace+", "+keeping), client.DryRunAll)), needsDelete))
 	e.Must(e.Client.Create(t.Context(), resource("new", "", crossNamespace+", managementPolicies: [Observe]"), client.DryRunAll))
 
 	for name, tc := range map[string]struct {

@@ -48,7 +48,7 @@ func ownCluster(t *testing.T) *harness.Env {
 	operators, err := operatorCRDs()
 	e.Must(err)
 	e.Must(e.Install(append(operators, freshCRDs(e)...)...))
-	e.Must(applyRBAC(t.Context(), e.Cluster))
+	e.Must(harness.ApplyRBAC(t.Context(), e.Cluster))
 	return e
 }
 

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
-	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/mesh/install"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -126,23 +125,6 @@ func (f *fixture) pods() []string {
 	return names
 }
 
-// awaitUsages waits until the provider config counts its users rightly. Another controller
-// writes that count and releases usages, some time after a ControlPlane is created or gone.
-func (f *fixture) awaitUsages() {
-	f.Helper()
-	f.Eventually(func() string {
-		controlPlanes := &v1alpha1.ControlPlaneList{}
-		f.Must(f.Client.List(f.Context(), controlPlanes, client.InNamespace(f.Namespace)))
-		usages := &appstack.ProviderConfigUsageList{}
-		f.Must(f.Client.List(f.Context(), usages, client.InNamespace(f.Namespace)))
-		// Without garbage collection, the usage of a deleted ControlPlane stays.
-		if f.Collects && len(usages.Items) != len(controlPlanes.Items) {
-			return harness.Diff("usages", len(controlPlanes.Items), len(usages.Items))
-		}
-		return harness.Diff("the config's users", len(usages.Items), int(get(f, f.config).Status.Users))
-	})
-}
-
 // checkNoWrites expects no write and no render during two polls of settled ControlPlanes.
 func (f *fixture) checkNoWrites(all ...*v1alpha1.ControlPlane) {
 	f.Helper()
@@ -150,9 +132,7 @@ func (f *fixture) checkNoWrites(all ...*v1alpha1.ControlPlane) {
 	for _, cp := range all {
 		names = append(names, cp.Name)
 	}
-	f.awaitUsages()
-	// The first of two reconciles may have begun before the test's last change.
-	f.provider.AwaitReconciles(2, names...)
+	f.provider.AwaitRest(names...)
 	for _, cp := range all {
 		f.AwaitSettled(cp)
 	}

@@ -3,16 +3,13 @@
 package mesh
 
 import (
-	"context"
 	"flag"
 	"os"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
-	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/fakeistio"
 	"github.com/providerappstack/provider-appstack/test/harness"
 )
@@ -25,15 +22,7 @@ var useRealCharts = flag.Bool("real-charts", false, "run every test on Istio's r
 // objects, so a cluster can hold only one test's mesh at a time.
 var sharedCluster sync.Mutex
 
-func TestMain(m *testing.M) { os.Exit(harness.Main(m, applyRBAC)) }
-
-func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err != nil {
-		return err
-	}
-	return sandbox.Apply(ctx, c.Client, rbac...)
-}
+func TestMain(m *testing.M) { os.Exit(harness.Main(m, harness.ApplyRBAC)) }
 
 // istio is what a test installs: two versions of the stand-in, or of the real charts.
 type istio struct {
@@ -80,7 +69,7 @@ func newCluster(tb testing.TB) *harness.Env {
 	tb.Helper()
 	e := harness.NewBare(tb)
 	e.Must(e.Install(e.CRDs...))
-	e.Must(applyRBAC(e.Context(), e.Cluster))
+	e.Must(harness.ApplyRBAC(e.Context(), e.Cluster))
 	return e
 }
 

@@ -11,8 +11,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/providerappstack/provider-appstack/cluster"
-	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/test/harness"
 	"github.com/providerappstack/provider-appstack/test/real/smserver"
 )
@@ -29,13 +27,5 @@ func run(m *testing.M) int {
 		return 1
 	}
 	defer serviceManager.Stop()
-	return harness.Main(m, applyRBAC)
-}
-
-func applyRBAC(ctx context.Context, c *sandbox.Cluster) error {
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err != nil {
-		return err
-	}
-	return sandbox.Apply(ctx, c.Client, rbac...)
+	return harness.Main(m, harness.ApplyRBAC)
 }

@@ -62,7 +62,7 @@ func startOperator(t *testing.T) *operator {
 	o.Collects, err = o.StartGarbageCollection(o.Context())
 	o.Must(err)
 	o.NeedGarbageCollection()
-	o.Must(applyRBAC(o.Context(), o.Cluster))
+	o.Must(harness.ApplyRBAC(o.Context(), o.Cluster))
 
 	settings := map[string]string{"CLUSTER_ID": operatorClusterID, "MANAGEMENT_NAMESPACE": operatorNamespace, "RELEASE_NAMESPACE": operatorNamespace}
 	o.installChart(settings)

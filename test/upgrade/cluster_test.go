@@ -57,6 +57,7 @@ func newCluster(t *testing.T, release build) *cluster {
 		}
 	}
 	c.Must(sandbox.Apply(t.Context(), c.Client, release.manifests(t, "cluster/rbac-*.yaml")...))
+	c.AwaitRBAC()
 	c.apply("config.yaml")
 	return c
 }

@@ -22,7 +22,6 @@ import (
 
 	"github.com/providerappstack/provider-appstack/apis/mesh/v1alpha1"
 	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/mesh/istiotest"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/controlplane"
@@ -60,9 +59,7 @@ func newFixture(t *testing.T) *fixture {
 	services := controlplane.LoopbackServices(1+rand.N[byte](254), rand.N[byte](255))
 	f := &fixture{Env: harness.NewBare(t, services)}
 	f.Must(f.Install(slices.Concat(f.CRDs, f.gatewayCRDs(gatewayAPI))...))
-	rbac, err := sandbox.Load(cluster.RBAC)
-	f.Must(err)
-	f.Must(sandbox.Apply(f.Context(), f.Client, rbac...))
+	f.Must(harness.ApplyRBAC(f.Context(), f.Cluster))
 
 	workloads, err := meshsim.Start(f.Admin, 0, meshsim.WithoutIstiod())
 	f.Must(err)

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -39,14 +38,10 @@ type rolloutLog struct {
 // watchRollouts starts a rolloutLog. The Deployment need not exist yet.
 func (f *fixture) watchRollouts(namespace, name string) *rolloutLog {
 	f.Helper()
-	// With an old etcd, the API server ends a watch that must start from the newest state.
-	fromCache := &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-	watcher, err := f.Client.Watch(f.Context(), &appsv1.DeploymentList{}, fromCache, client.MatchingFields{"metadata.name": name})
-	f.Must(err)
-	f.Cleanup(watcher.Stop)
+	changes := f.Watch(&appsv1.DeploymentList{}, client.InNamespace(namespace), client.MatchingFields{"metadata.name": name})
 	log := &rolloutLog{env: f.Env, name: name}
 	go func() {
-		for event := range watcher.ResultChan() {
+		for event := range changes {
 			if d, ok := event.Object.(*appsv1.Deployment); ok {
 				log.add(d.Spec.Template)
 			}

@@ -22,7 +22,6 @@ import (
 
 	searchv1alpha1 "github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/provider"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/operatorsim"
@@ -37,11 +36,7 @@ func prepare(ctx context.Context, c *sandbox.Cluster) error {
 	if err := c.Install(operatorsim.CRDs()...); err != nil {
 		return err
 	}
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err != nil {
-		return err
-	}
-	return sandbox.Apply(ctx, c.Client, rbac...)
+	return harness.ApplyRBAC(ctx, c)
 }
 
 // A fixture is the examples' cluster logs with one recipe. The test's namespace stands in for platform.

@@ -13,7 +13,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/providerappstack/provider-appstack/cluster"
 	"github.com/providerappstack/provider-appstack/internal/sandbox"
 	"github.com/providerappstack/provider-appstack/internal/sandbox/process"
 	"github.com/providerappstack/provider-appstack/test/harness"
@@ -30,11 +29,7 @@ func (e *environment) start(ctx context.Context, c *sandbox.Cluster) error {
 	if !c.Collects {
 		return errors.New("kube-controller-manager is not installed")
 	}
-	rbac, err := sandbox.Load(cluster.RBAC)
-	if err != nil {
-		return err
-	}
-	if err := sandbox.Apply(ctx, c.Client, rbac...); err != nil {
+	if err := harness.ApplyRBAC(ctx, c); err != nil {
 		return err
 	}
 	if err := e.startWorkloads(ctx, c); err != nil {
