@@ -163,8 +163,14 @@ func TestAnotherTenantsPollsTakeNoTurnFromABacklogsPolls(t *testing.T) {
 	withCrew(t, 4, func(c *crew) {
 		c.add("a", "new", 100, priorityNew)
 		c.add("a", "starved", 1, priorityPoll)
-		c.add("b", "poll", 100, priorityPoll)
-		if order := c.run(4 * fairEvery); !slices.Contains(order, "starved0") {
+		quick := reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "b", Name: "quick"}}
+		var order []string
+		for range 4 * fairEvery {
+			c.queue.enter(quick, priorityPoll, bulkheadKey{endpoint: "b", tenant: "b"})
+			c.queue.Done(quick)
+			order = append(order, c.run(1)...)
+		}
+		if !slices.Contains(order, "starved0") {
 			t.Errorf("the poll behind the backlog is not among %v", order)
 		}
 	})
