@@ -256,11 +256,11 @@ func (c *Collection) listBatch(ctx context.Context, sel selector) error {
 		var expected []*entry
 		for _, sel := range selectors {
 			expected = append(expected, x.matching(sel)...)
+			if x.active[sel] != nil {
+				x.active[sel].lastRead = start
+			}
 		}
 		x.mergeList(objects, expected, start)
-		for _, sel := range selectors {
-			x.noteRead(sel, start)
-		}
 	})
 	return nil
 }

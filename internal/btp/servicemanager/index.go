@@ -96,6 +96,17 @@ func (x *index) matching(sel selector) []*entry {
 	return all
 }
 
+// anyBusy does not use matching, which allocates, because each batch asks this of every active selector.
+func (x *index) anyBusy(sel selector) bool {
+	isBusy := func(id string) bool { return x.entries[id] != nil && x.entries[id].busy() }
+	for id := range x.idsByMark[sel.mark] {
+		if isBusy(id) {
+			return true
+		}
+	}
+	return isBusy(sel.id)
+}
+
 // mergeList merges a list that began at start, and that should show all of expected.
 func (x *index) mergeList(objects []*Object, expected []*entry, start time.Time) {
 	shown := sets.New[string]()

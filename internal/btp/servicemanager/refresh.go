@@ -51,8 +51,6 @@ type selectorState struct {
 	expired time.Time
 	// noReply is when a create last got no reply.
 	noReply time.Time
-	// settled leaves a mark out of batches until it is asked for again. Full lists keep it current.
-	settled bool
 }
 
 // activate makes sel part of the batches that others ask for, and returns its state.
@@ -61,23 +59,8 @@ func (x *index) activate(sel selector, now time.Time) *selectorState {
 		x.active[sel] = &selectorState{}
 	}
 	x.active[sel].asked = now
-	x.active[sel].settled = false
 	return x.active[sel]
 }
-
-// noteRead records that a batch that began at start has shown sel's objects.
-func (x *index) noteRead(sel selector, start time.Time) {
-	state := x.active[sel]
-	if state == nil {
-		return
-	}
-	askedSince := state.asked.After(start)
-	createMayAppear := start.Sub(state.noReply) < maxListLag
-	state.lastRead = start
-	state.settled = sel.mark != "" && !askedSince && !createMayAppear && !x.busy(sel)
-}
-
-func (x *index) busy(sel selector) bool { return slices.ContainsFunc(x.matching(sel), (*entry).busy) }
 
 // stateOf returns the zero value if sel is not active.
 func (x *index) stateOf(sel selector) selectorState { return *cmp.Or(x.active[sel], &selectorState{}) }
@@ -167,11 +150,11 @@ func (x *index) batch(sel selector, room int, now time.Time) []selector {
 	}
 	var others []candidate
 	for other, state := range x.active {
-		if other == sel || state.settled || (other.id == "") != (sel.id == "") {
+		if other == sel || (other.id == "") != (sel.id == "") {
 			continue
 		}
 		c := candidate{selector: other, rank: 1, asOf: x.asOf(other)}
-		if state.expired.After(c.asOf) || x.busy(other) {
+		if state.expired.After(c.asOf) || x.anyBusy(other) {
 			c.rank = 0
 		}
 		others = append(others, c)

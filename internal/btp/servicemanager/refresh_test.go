@@ -5,31 +5,24 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-func TestABatchLeavesOutTheMarksThatHaveSettled(t *testing.T) {
+// The idle ones fill the batch, because in a bulk deletion each of them is about to ask again.
+func TestABatchHasTheBusyAndExpiredFirstAndThenTheIdle(t *testing.T) {
 	x, start := newIndex(true), time.Now()
-	later := start.Add(time.Second)
-	all := []selector{{mark: "settled"}, {mark: "busy"}, {mark: "no reply"}, {mark: "asked during the read"}, {mark: "asked after the read"}}
-	for _, sel := range all {
-		x.activate(sel, start)
-		x.put(&Object{ID: sel.mark, Ready: true, Labels: Labels{LabelOwner: {sel.mark}}}, start)
+	for i, mark := range []string{"idle for long", "idle", "expired", "busy"} {
+		x.activate(selector{mark: mark}, start).lastRead = start.Add(time.Duration(i) * time.Second)
+		x.put(&Object{ID: mark, Ready: true, Labels: Labels{LabelOwner: {mark}}}, start)
 	}
+	now := start.Add(time.Minute)
 	x.entries["busy"].busySince = start
-	x.activate(selector{mark: "no reply"}, start).noReply = start
-	x.activate(selector{mark: "asked during the read"}, later)
-	for _, sel := range all {
-		x.noteRead(sel, start)
-	}
-	x.activate(selector{mark: "asked after the read"}, later)
+	x.activate(selector{mark: "expired"}, now).expired = now
 
 	var marks []string
-	for _, sel := range x.batch(selector{mark: "own"}, 1000, later) {
+	for _, sel := range x.batch(selector{mark: "own"}, 1000, now) {
 		marks = append(marks, sel.mark)
 	}
-	want := []string{"own", "busy", "no reply", "asked during the read", "asked after the read"}
-	if diff := cmp.Diff(want, marks, cmpopts.SortSlices(func(a, b string) bool { return a < b })); diff != "" {
+	if diff := cmp.Diff([]string{"own", "expired", "busy", "idle for long", "idle"}, marks); diff != "" {
 		t.Errorf("the batch (-want +got):\n%s", diff)
 	}
 }
