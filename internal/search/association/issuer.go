@@ -65,21 +65,29 @@ func (i *issuer) Account(ctx context.Context) (string, error) {
 }
 
 // Recognizes is true if no credential was issued, or if the new address has the published one.
-// After a change to a type such as None, a retired one stands in for that.
+// After a change to a type such as None, any retired one stands in for that.
 func (i *issuer) Recognizes(ctx context.Context) (bool, error) {
+	notIssued := func(id string) bool { return !operator.IsIssued(operator.TypeOf(id)) }
 	ids := []string{cmp.Or(i.mg.Status.AtProvider.ID, meta.GetExternalName(i.mg))}
+	if notIssued(ids[0]) {
+		ids = slices.DeleteFunc(i.retiredIDs(), notIssued)
+	}
+	if len(ids) == 0 {
+		return true, nil
+	}
+	// A second issuer lists them, so that this one does not keep a list made without the Secret.
+	probe := &issuer{mg: i.mg, want: i.want, claim: i.claim, state: i.state, resolver: i.resolver, request: i.request, reads: i.reads}
+	probe.savedStatus.Rotation = i.savedStatus.Rotation
+	all, err := probe.List(ctx, credential.Query{Published: credential.Published{Record: rotation.Record{Published: ids[0]}}})
+	return slices.ContainsFunc(all, func(c rotation.Credential) bool { return slices.Contains(ids, c.ID) }), err
+}
+
+func (i *issuer) retiredIDs() []string {
+	var ids []string
 	for _, retired := range cmp.Or(i.savedStatus.Rotation, &appstack.RotationStatus{}).Retired {
 		ids = append(ids, retired.ID)
 	}
-	firstIssued := slices.IndexFunc(ids, func(id string) bool { return operator.IsIssued(operator.TypeOf(id)) })
-	if firstIssued < 0 {
-		return true, nil
-	}
-	id := ids[firstIssued]
-	// A second issuer lists them, so that this one does not keep a list made without the Secret.
-	probe := &issuer{mg: i.mg, want: i.want, claim: i.claim, state: i.state, resolver: i.resolver, request: i.request, reads: i.reads}
-	all, err := probe.List(ctx, credential.Query{Published: credential.Published{Record: rotation.Record{Published: id}}})
-	return slices.ContainsFunc(all, func(c rotation.Credential) bool { return c.ID == id }), err
+	return ids
 }
 
 func (i *issuer) Resolve(ctx context.Context) credential.Inputs {

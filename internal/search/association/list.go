@@ -1,7 +1,6 @@
 package association
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -9,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/providerappstack/provider-appstack/apis/search/v1alpha1"
-	appstack "github.com/providerappstack/provider-appstack/apis/v1alpha1"
 	"github.com/providerappstack/provider-appstack/internal/core/credential"
 	"github.com/providerappstack/provider-appstack/internal/core/lifecycle"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
@@ -119,10 +117,7 @@ func (i *issuer) listFinal(ctx context.Context) error {
 func (i *issuer) expects(t v1alpha1.CredentialType) bool {
 	mayBeOffered := i.target == nil || i.offered()
 	wanted := t == i.want.Type && mayBeOffered
-	known := append(i.published.Record.IDs(), i.mg.Status.AtProvider.ID)
-	for _, retired := range cmp.Or(i.savedStatus.Rotation, &appstack.RotationStatus{}).Retired {
-		known = append(known, retired.ID)
-	}
+	known := slices.Concat(i.published.Record.IDs(), []string{i.mg.Status.AtProvider.ID}, i.retiredIDs())
 	return wanted || slices.ContainsFunc(known, func(id string) bool { return operator.TypeOf(id) == t })
 }
 
