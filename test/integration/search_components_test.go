@@ -114,6 +114,39 @@ func TestAPMServersTokenNeedsEscalate(t *testing.T) {
 	e.AwaitGone(secret)
 }
 
+func TestSecretThatLosesItsCAIsNotTakenForAPublicCertificate(t *testing.T) {
+	apm, authority := componentCases["ApmServer"], searchsim.NewAuthority().CertPEM
+	const supplied = "http: {tls: {certificate: {secretName: own}}}"
+	certificateOnly := map[string][]byte{"tls.crt": []byte(authority)}
+	for name, tc := range map[string]struct {
+		spec   string
+		data   map[string][]byte
+		public bool
+	}{
+		"GeneratedAndEmpty":     {},
+		"GeneratedWithoutTheCA": {data: certificateOnly},
+		"SuppliedAndEmpty":      {spec: supplied},
+		"SuppliedWithoutTheCA":  {spec: supplied, data: certificateOnly, public: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := searchIn(oneNamespace(t))
+			e.start()
+			e.component(apm, tc.spec)
+			e.reportVersion(apm, "9.1.0")
+			source := e.Secret(apm.service+"-certs-public", map[string]string{"ca.crt": authority})
+			a := e.established("app", "targetRef: {kind: ApmServer, name: x}, credential: {type: None}")
+
+			e.Edit(source, func() { source.Data = tc.data })
+			if tc.public {
+				e.Eventually(func() string { return harness.Diff("keys", []string{"url", "version"}, e.login(a).keys()) })
+				return
+			}
+			e.Await(a, harness.Waiting("to have the CA in the key ca.crt"))
+			e.Check(harness.Diff("the published CA", authority, e.login(a)["ca.crt"]))
+		})
+	}
+}
+
 func TestAgentThatIsNoFleetServer(t *testing.T) {
 	e := searchIn(oneNamespace(t))
 	e.start()

@@ -25,9 +25,16 @@ func CA(ctx context.Context, ns kube.Namespace, s operator.Service) ([]byte, err
 		if err != nil {
 			return nil, err
 		}
-		if secret != nil {
-			return operator.Certificates(secret.Data[s.CAKey]), nil
+		if secret == nil {
+			continue
 		}
+		ca := operator.Certificates(secret.Data[s.CAKey])
+		// An empty Secret must not pass for that of a public certificate, or applications would lose their CA.
+		mayBePublic := !s.OwnCA && len(secret.Data) > 0
+		if ca == nil && !mayBePublic {
+			return nil, fault.Queuedf("waiting for Secret %s/%s to have the CA in the key %s", ns.Name, name, s.CAKey)
+		}
+		return ca, nil
 	}
 	if len(s.CASecrets) == 0 {
 		return nil, nil
