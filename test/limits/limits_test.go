@@ -39,7 +39,7 @@ type input struct {
 
 func inputs() map[string]input {
 	all := map[string]input{}
-	for _, some := range []map[string]input{bindingInputs, replyInputs, searchInputs, archiveInputs, meshInputs, importInputs} {
+	for _, some := range []map[string]input{awsInputs, bindingInputs, replyInputs, searchInputs, archiveInputs, meshInputs, importInputs} {
 		maps.Copy(all, some)
 	}
 	return all

@@ -157,11 +157,16 @@ func parseINI(content, profile string) (keyFile, error) {
 		return found, nil
 	}
 	for _, indirect := range []string{"credential_process", "role_arn", "sso_session", "sso_start_url"} {
-		if section.HasKey(indirect) {
+		if hasKey(section, indirect) {
 			return keyFile{}, errors.Errorf("the profile has no keys, and %s is never followed; put keys in it, and name roles in assumeRoleChain", indirect)
 		}
 	}
 	return found, nil
+}
+
+// hasKey stands in for Section.HasKey, which searches a parent section for each dot in the name, in quadratic time.
+func hasKey(section *ini.Section, name string) bool {
+	return slices.Contains(section.KeyStrings(), name)
 }
 
 // asINI rewrites shell assignments as INI, and reports a bad line by its number.
@@ -210,7 +215,7 @@ func chooseSection(doc *ini.File, profile string) (*ini.Section, error) {
 	var named, withKeys []*ini.Section
 	for _, section := range doc.Sections() {
 		name := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(section.Name()), "profile "))
-		hasKeys := section.HasKey("aws_access_key_id")
+		hasKeys := hasKey(section, "aws_access_key_id")
 		if hasKeys {
 			withKeys = append(withKeys, section)
 		}
@@ -223,7 +228,7 @@ func chooseSection(doc *ini.File, profile string) (*ini.Section, error) {
 		named = append(named, section)
 	}
 	for _, section := range named {
-		if section.HasKey("aws_access_key_id") {
+		if hasKey(section, "aws_access_key_id") {
 			return section, nil
 		}
 	}

@@ -7,17 +7,23 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// A Cache builds one value for each key, and drops the least recently used. It builds
-// under its lock, so that concurrent callers get the same value.
+// A Cache builds one value for each key, and drops the least recently used. Concurrent callers
+// get the same value, and a slow build holds up only the callers with its key.
 type Cache[K comparable, V any] struct {
-	mu     sync.Mutex
-	values *simplelru.LRU[K, V]
+	mu      sync.Mutex
+	entries *simplelru.LRU[K, *entry[V]]
+}
+
+type entry[V any] struct {
+	mu    sync.Mutex
+	built bool
+	value V
 }
 
 // New returns an empty Cache. Its size must be at least 1.
 func New[K comparable, V any](size int) *Cache[K, V] {
-	values, _ := simplelru.NewLRU[K, V](size, nil) // It fails only for a size below 1.
-	return &Cache[K, V]{values: values}
+	entries, _ := simplelru.NewLRU[K, *entry[V]](size, nil) // It fails only for a size below 1.
+	return &Cache[K, V]{entries: entries}
 }
 
 // Get returns a key's value, which it builds if there is none.
@@ -28,14 +34,27 @@ func (c *Cache[K, V]) Get(key K, build func() V) V {
 
 // Try is Get for a build that can fail. A failure is not kept.
 func (c *Cache[K, V]) Try(key K, build func() (V, error)) (V, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if value, ok := c.values.Get(key); ok {
-		return value, nil
+	e := c.entry(key)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.built {
+		return e.value, nil
 	}
 	value, err := build()
 	if err == nil {
-		c.values.Add(key, value)
+		e.value = value
+		e.built = true
 	}
 	return value, err
+}
+
+func (c *Cache[K, V]) entry(key K) *entry[V] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e, ok := c.entries.Get(key)
+	if !ok {
+		e = &entry[V]{}
+		c.entries.Add(key, e)
+	}
+	return e
 }
