@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,7 +23,7 @@ const (
 
 const (
 	// One admission in fairEvery goes to the line that has gone longest without one. A backlog would
-	// otherwise starve the polls, and with them the access reviews.
+	// otherwise starve the polls.
 	fairEvery = 8
 	// One worker in editShare is kept for edits.
 	editShare = 8
@@ -60,8 +61,8 @@ type queue struct {
 type bulkheadKey struct{ endpoint, tenant string }
 
 // groups returns the keys under which the endpoint and the tenant are counted.
-func (k bulkheadKey) groups() [2]bulkheadKey {
-	return [2]bulkheadKey{{endpoint: k.endpoint}, {tenant: k.tenant}}
+func (k bulkheadKey) groups() (endpoint, tenant bulkheadKey) {
+	return bulkheadKey{endpoint: k.endpoint}, bulkheadKey{tenant: k.tenant}
 }
 
 type bulkhead struct {
@@ -141,7 +142,7 @@ func (q *queue) enter(req reconcile.Request, priority int, name bulkheadKey) boo
 	q.bulkheads[name] = b
 	q.sequence++
 	t := &ticket{request: req, bulkhead: b, priority: priority, number: q.sequence}
-	if q.hasRoom(t, false) {
+	if q.hasRoom(t, nil) {
 		q.admit(t)
 		return true
 	}
@@ -191,10 +192,15 @@ func (q *queue) next(fair bool) *line {
 			return a.first().priority > b.first().priority
 		}
 	}
+	// A fair turn may use the reserved workers where edits run, since those could otherwise keep them all busy.
+	var mayUseReserve sets.Set[bulkheadKey]
+	if fair {
+		mayUseReserve = q.runningEdits()
+	}
 	var best *line
 	for _, b := range q.bulkheads {
 		for _, l := range b.lines {
-			if q.hasRoom(l.first(), fair) && (best == nil || before(l, best)) {
+			if q.hasRoom(l.first(), mayUseReserve) && (best == nil || before(l, best)) {
 				best = l
 			}
 		}
@@ -202,17 +208,30 @@ func (q *queue) next(fair bool) *line {
 	return best
 }
 
-// hasRoom reports whether a request may have a worker now. A fair turn may use the workers
-// that are reserved for edits, which edits could otherwise keep busy.
-func (q *queue) hasRoom(t *ticket, fair bool) bool {
-	needed := t.bulkhead.running
-	for _, group := range t.bulkhead.name.groups() {
-		needed = max(needed, q.running[group]/groupShare)
+// runningEdits returns the bulkheads, endpoints and tenants that have an edit running.
+func (q *queue) runningEdits() sets.Set[bulkheadKey] {
+	keys := sets.New[bulkheadKey]()
+	for _, t := range q.admitted {
+		if t.priority >= priorityEdit {
+			endpoint, tenant := t.bulkhead.name.groups()
+			keys.Insert(t.bulkhead.name, endpoint, tenant)
+		}
 	}
-	if needed > 0 && t.priority < priorityEdit && !fair {
-		needed += q.reserved
+	return keys
+}
+
+// hasRoom reports whether a request's bulkhead, endpoint and tenant would each leave enough workers free.
+func (q *queue) hasRoom(t *ticket, mayUseReserve sets.Set[bulkheadKey]) bool {
+	leavesFree := func(key bulkheadKey, needed int) bool {
+		if needed > 0 && t.priority < priorityEdit && !mayUseReserve.Has(key) {
+			needed += q.reserved
+		}
+		return q.free > needed
 	}
-	return q.free > needed
+	endpoint, tenant := t.bulkhead.name.groups()
+	return leavesFree(t.bulkhead.name, t.bulkhead.running) &&
+		leavesFree(endpoint, q.running[endpoint]/groupShare) &&
+		leavesFree(tenant, q.running[tenant]/groupShare)
 }
 
 func (q *queue) admit(t *ticket) {
@@ -224,7 +243,8 @@ func (q *queue) admit(t *ticket) {
 func (q *queue) count(b *bulkhead, reconciles int) {
 	b.running += reconciles
 	q.free -= reconciles
-	for _, group := range b.name.groups() {
+	endpoint, tenant := b.name.groups()
+	for _, group := range []bulkheadKey{endpoint, tenant} {
 		q.running[group] += reconciles
 		if q.running[group] == 0 {
 			delete(q.running, group)

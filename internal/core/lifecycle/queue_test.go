@@ -75,6 +75,13 @@ func (c *crew) run(n int) []string {
 	return names
 }
 
+// runQuickly runs one reconcile of another tenant from its start to its end.
+func (c *crew) runQuickly(endpoint string, priority int) {
+	quick := reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "b", Name: "quick"}}
+	c.queue.enter(quick, priority, bulkheadKey{endpoint: endpoint, tenant: "b"})
+	c.queue.Done(quick)
+}
+
 func TestHangingBulkheadsLeaveRoom(t *testing.T) {
 	withCrew(t, 32, func(c *crew) {
 		var admitted []int
@@ -111,6 +118,11 @@ func TestAnEndpointOrATenantLeavesRoomWhateverItsBulkheads(t *testing.T) {
 func TestAnEditPassesPollsThatHang(t *testing.T) {
 	withCrew(t, 32, func(c *crew) {
 		c.add("a", "poll", 100, priorityPoll)
+		// The fair turns that these bring must not give the reserved workers to more polls.
+		for range 4 * fairEvery {
+			c.runQuickly("b", priorityPoll)
+			c.runQuickly("a", priorityEdit)
+		}
 		if diff := cmp.Diff([]string{"edit0", "edit1"}, c.add("a", "edit", 5, priorityEdit)); diff != "" {
 			t.Errorf("edits admitted (-want +got):\n%s", diff)
 		}
@@ -147,6 +159,17 @@ func TestABacklogStarvesNoPoll(t *testing.T) {
 	}
 }
 
+func TestEditsOfAnotherTenantOnTheEndpointStarveNoPoll(t *testing.T) {
+	withCrew(t, 32, func(c *crew) {
+		c.add("a", "shared:edit", 100, priorityEdit)
+		c.add("b", "shared:edit", 100, priorityEdit)
+		c.add("c", "shared:poll", 1, priorityPoll)
+		if order := c.run(4 * fairEvery); !slices.Contains(order, "shared:poll0") {
+			t.Errorf("the poll is not among %v", order)
+		}
+	})
+}
+
 func TestEveryPriorityGetsTurnsBehindAnOlderBacklog(t *testing.T) {
 	withCrew(t, 2, func(c *crew) {
 		c.add("a", "edit", 100, priorityEdit)
@@ -163,11 +186,9 @@ func TestAnotherTenantsPollsTakeNoTurnFromABacklogsPolls(t *testing.T) {
 	withCrew(t, 4, func(c *crew) {
 		c.add("a", "new", 100, priorityNew)
 		c.add("a", "starved", 1, priorityPoll)
-		quick := reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "b", Name: "quick"}}
 		var order []string
 		for range 4 * fairEvery {
-			c.queue.enter(quick, priorityPoll, bulkheadKey{endpoint: "b", tenant: "b"})
-			c.queue.Done(quick)
+			c.runQuickly("b", priorityPoll)
 			order = append(order, c.run(1)...)
 		}
 		if !slices.Contains(order, "starved0") {
