@@ -49,7 +49,7 @@ func (r *Reconciler[T, S]) requeue(ctx context.Context, rec *reconciliation) rec
 	case rec.state.conflicted:
 		return reconcile.Result{RequeueAfter: conflictDelay}
 	case pausedOrGone && (rec.access.Reviewed || s.WantsRequeue()):
-		return reconcile.Result{RequeueAfter: s.Cap(r.env.Poll, now), Priority: new(priorityNew)}
+		return rec.requeueAfter(s.Cap(r.env.Poll, now), priorityNew)
 	case pausedOrGone:
 		return reconcile.Result{}
 	}
@@ -62,16 +62,24 @@ func (r *Reconciler[T, S]) requeue(ctx context.Context, rec *reconciliation) rec
 		delay = s.CapPoll(delay, now)
 	}
 	if sooner := s.Cap(delay, now); sooner < delay {
-		return reconcile.Result{RequeueAfter: sooner, Priority: new(priorityProgress)}
+		return rec.requeueAfter(sooner, priorityProgress)
 	}
 	switch {
 	case atRest:
-		return reconcile.Result{RequeueAfter: delay, Priority: new(priorityPoll)}
+		return rec.requeueAfter(delay, priorityPoll)
 	case o.err != nil && !fault.Is(o.err, fault.Waiting):
-		return reconcile.Result{RequeueAfter: delay, Priority: new(priorityNew)}
+		return rec.requeueAfter(delay, priorityNew)
 	default:
-		return reconcile.Result{RequeueAfter: delay, Priority: new(priorityProgress)}
+		return rec.requeueAfter(delay, priorityProgress)
 	}
+}
+
+// requeueAfter raises the priority of a reconcile that reviews access, so that new resources do not delay a denial.
+func (rec *reconciliation) requeueAfter(delay time.Duration, priority int) reconcile.Result {
+	if rec.review != nil && rec.review.CrossesNamespaces {
+		priority = max(priority, priorityProgress)
+	}
+	return reconcile.Result{RequeueAfter: delay, Priority: &priority}
 }
 
 // An outcome is what a reconcile means for the timing of the next.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pkg/errors"
 
+	"github.com/providerappstack/provider-appstack/internal/core/access"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
@@ -48,5 +49,21 @@ func TestRequeuePolicy(t *testing.T) {
 				t.Errorf("%s Seconds (-want +got):\n%s", tc.reason, diff)
 			}
 		})
+	}
+}
+
+func TestAPollThatReviewsAccessGoesBeforeNewResources(t *testing.T) {
+	for name, tc := range map[string]struct {
+		review *access.Review
+		want   int
+	}{
+		"NoTarget":         {nil, priorityPoll},
+		"OwnNamespace":     {&access.Review{}, priorityPoll},
+		"AnotherNamespace": {&access.Review{CrossesNamespaces: true}, priorityProgress},
+	} {
+		rec := &reconciliation{review: tc.review}
+		if got := *rec.requeueAfter(time.Minute, priorityPoll).Priority; got != tc.want {
+			t.Errorf("%s: the priority is %d, want %d", name, got, tc.want)
+		}
 	}
 }
