@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -126,6 +127,7 @@ func TestSecretThatLosesItsCAIsNotTakenForAPublicCertificate(t *testing.T) {
 		"GeneratedAndEmpty":     {},
 		"GeneratedWithoutTheCA": {data: certificateOnly},
 		"SuppliedAndEmpty":      {spec: supplied},
+		"SuppliedAndBlank":      {spec: supplied, data: map[string][]byte{"tls.crt": {}, "ca.crt": {}}},
 		"SuppliedWithoutTheCA":  {spec: supplied, data: certificateOnly, public: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,6 +147,21 @@ func TestSecretThatLosesItsCAIsNotTakenForAPublicCertificate(t *testing.T) {
 			e.Check(harness.Diff("the published CA", authority, e.login(a)["ca.crt"]))
 		})
 	}
+}
+
+func TestOpenShiftSecretThatLosesItsCA(t *testing.T) {
+	e := newSearch(t)
+	e.start()
+	e.logs(openShift)
+	a := e.established("app", "credential: {type: None}")
+	authority := e.login(a)["ca.crt"]
+
+	// The operator would put the key back.
+	e.operators.Stop()
+	source := &corev1.Secret{ObjectMeta: e.Meta("logs")}
+	e.Edit(source, func() { delete(source.Data, "admin-ca") })
+	e.Await(a, harness.Waiting("to have the CA in the key admin-ca"))
+	e.Check(harness.Diff("the published CA", authority, e.login(a)["ca.crt"]))
 }
 
 func TestAgentThatIsNoFleetServer(t *testing.T) {

@@ -29,9 +29,9 @@ func CA(ctx context.Context, ns kube.Namespace, s operator.Service) ([]byte, err
 			continue
 		}
 		ca := operator.Certificates(secret.Data[s.CAKey])
-		// An empty Secret must not pass for that of a public certificate, or applications would lose their CA.
-		mayBePublic := !s.OwnCA && len(secret.Data) > 0
-		if ca == nil && !mayBePublic {
+		// A damaged Secret must not pass for that of a public certificate, or applications would lose their CA.
+		isPublic := s.MayBePublic && operator.Certificates(secret.Data[s.CertificateKey]) != nil
+		if ca == nil && !isPublic {
 			return nil, fault.Queuedf("waiting for Secret %s/%s to have the CA in the key %s", ns.Name, name, s.CAKey)
 		}
 		return ca, nil

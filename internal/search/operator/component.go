@@ -65,6 +65,7 @@ func (h eckHTTP) service(namespace, name string, port int32) Service {
 		s.CASecrets = []string{name + "-certs-public"}
 		s.CAKey = KeyCA
 		s.OwnCA = h.TLS.Certificate.SecretName == ""
+		s.MayBePublic = !s.OwnCA
 		s.CertificateSecret = s.CASecrets[0]
 		s.CertificateKey = KeyCertificate
 	}

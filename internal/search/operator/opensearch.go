@@ -137,6 +137,7 @@ func (openSearch) Read(u *unstructured.Unstructured) (*View, error) {
 			v.Service.CertificateSecret = secrets[0]
 			v.Service.OwnCA = tls.CASecret.Name == ""
 		}
+		v.Service.MayBePublic = !tls.Generate && tls.CASecret.Name == ""
 		v.Service.Scheme = "https"
 		v.Service.CAKey = KeyCA
 		v.Service.CertificateKey = KeyCertificate

@@ -80,6 +80,8 @@ type Service struct {
 	CAKey     string
 	// OwnCA says that the operator has generated the CA, which so vouches for nothing else.
 	OwnCA bool
+	// MayBePublic says that the user has supplied the certificate and named no CA for it.
+	MayBePublic bool
 	// CertificateSecret holds the server's certificate under CertificateKey.
 	CertificateSecret, CertificateKey string
 }
