@@ -127,7 +127,10 @@ func (e *Env) awaitPolicies() {
 			probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: controlplane.ProviderNamespace, Name: marker.Name, Labels: marked}}
 			err := e.admin.Create(e.Context(), probe, client.DryRunAll)
 			refused := strings.Contains(fmt.Sprint(err), "refused by the marker")
-			return Diff(fmt.Sprintf("the marker is in force (%v)", err), want, refused)
+			if err != nil && !refused {
+				return err.Error()
+			}
+			return Diff("the marker is in force", want, refused)
 		})
 	}
 

@@ -161,6 +161,19 @@ func (p *Provider) Spans(name string) int {
 	return len(slices.DeleteFunc(p.spans.Ended(), func(span sdktrace.ReadOnlySpan) bool { return span.Name() != name }))
 }
 
+// AwaitIdle waits until no reconcile is running. One goes on for a while after it has written the status.
+func (p *Provider) AwaitIdle() {
+	p.env.Helper()
+	p.env.Eventually(func() string {
+		for _, span := range p.spans.Started() {
+			if strings.HasPrefix(span.Name(), "Reconcile ") && span.EndTime().IsZero() {
+				return span.Name() + " is still running"
+			}
+		}
+		return ""
+	})
+}
+
 // AwaitReconciles waits for n more reconciles of each of the resources.
 func (p *Provider) AwaitReconciles(n int, names ...string) {
 	p.env.Helper()

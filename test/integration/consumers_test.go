@@ -80,6 +80,7 @@ func TestInstanceListsItsBindings(t *testing.T) {
 	running := e.Start()
 	i, first := e.bound()
 	awaitConsumers(e.Env, i, 1, first.Name)
+	running.AwaitIdle()
 	reconciles := running.Reconciles(i.Name) + running.Reconciles(first.Name)
 	writes := statusWrites(running, "serviceinstances/"+i.Name)
 
