@@ -11,8 +11,8 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// checkAccount returns the account that external acts in, or an error if mg is bound to another.
-func checkAccount[T Managed](ctx context.Context, mg Managed, external External[T]) (string, error) {
+// CheckAccount returns the account that external acts in, or an error if mg is bound to another.
+func CheckAccount[T Managed](ctx context.Context, mg Managed, external External[T]) (string, error) {
 	reporter, ok := external.(AccountReporter)
 	if !ok {
 		return "", nil

@@ -13,6 +13,7 @@ import (
 
 // enforceCutoff carries out a revoke-before of the target or the config, if the resource has kept the
 // reconcile from doing so, as by a pause. A consumer could otherwise keep a credential that has leaked.
+// While a move to another config is held up, it also carries out the resource's own request to revoke.
 func (r *Reconciler[T, S]) enforceCutoff(ctx context.Context, rec *reconciliation, state *S) {
 	holder, ok := rec.mg.(withCredential)
 	if !ok || !rec.wasHeldBack() || !rec.hasStatus || r.env.ObserveOnly || Unbound(rec.mg) {
@@ -28,6 +29,11 @@ func (r *Reconciler[T, S]) enforceCutoff(ctx context.Context, rec *reconciliatio
 	if restored := status == nil && !cutoff.IsZero(); restored || rotation.Unconfirmed(cutoff, status) {
 		rec.noteRevocation(ctx, r.revoke(ctx, rec, state, Revoker.RevokeForOwner))
 	}
+	status = holder.CredentialStatus().Rotation
+	stillPending := rec.revocationErr == nil && status != nil && rec.pendingRevocation(ctx, status) != ""
+	if stillPending && rec.isMoving() {
+		rec.noteRevocation(ctx, r.revoke(ctx, rec, state, Revoker.RevokeRequested))
+	}
 	// Nothing else has a paused resource reconciled again.
 	switch err := rec.revocationErr; {
 	case fault.Is(err, fault.Invalid):
@@ -42,8 +48,6 @@ func (rec *reconciliation) wasHeldBack() bool {
 	reachedKind := rec.step == stepObserve || rec.step.writes()
 	// Another finalizer stops a deletion before the kind's Observe.
 	awaitsDeletion := meta.WasDeleted(rec.mg) && rec.step != stepDelete
-	// Observe records a new config once that reaches the credentials. Until then only the former one may.
-	used := usedConfigs(rec.mg)
-	isMoving := rec.step == stepObserve && len(used) > 0 && !rec.config.Is(used[len(used)-1])
-	return !reachedKind || awaitsDeletion || isMoving || !policy.Allows(rec.mg, policy.Update)
+	stoppedByMove := rec.step == stepObserve && rec.isMoving()
+	return !reachedKind || awaitsDeletion || stoppedByMove || !policy.Allows(rec.mg, policy.Update)
 }

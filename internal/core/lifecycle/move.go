@@ -13,6 +13,13 @@ import (
 	"github.com/providerappstack/provider-appstack/internal/core/config"
 )
 
+// isMoving reports whether the reconcile has connected through a config that the status does not list last.
+// Observe records a new config once that reaches the credentials. Until then only the former one may.
+func (rec *reconciliation) isMoving() bool {
+	used := usedConfigs(rec.mg)
+	return rec.config != nil && len(used) > 0 && !rec.config.Is(used[len(used)-1])
+}
+
 // recordMove saves in the status that a new config reaches the credentials. It does so before they
 // are revoked, because after a restart nothing else would show it. A failure must not hold up the revocation.
 func (rec *reconciliation) recordMove(ctx context.Context, to *config.Config) {
