@@ -94,6 +94,10 @@ type CredentialObservation struct {
 	// The provider configs that have had access to a credential that may still exist, with the one
 	// that was used last at the end. The annotation appstack.crossplane.io/revoke-before works on each.
 	ProviderConfigs *[]UsedConfig `json:"providerConfigs,omitempty"`
+
+	// A digest of the account in which the provider last reached the credentials. It confirms a
+	// revocation only in that account.
+	AccountDigest string `json:"accountDigest,omitempty"`
 }
 
 // UsedConfigs returns the items of ProviderConfigs, which is a pointer to keep the struct comparable.

@@ -462,6 +462,11 @@ spec:
               atProvider:
                 description: The binding whose credentials the Secret holds.
                 properties:
+                  accountDigest:
+                    description: |-
+                      A digest of the account in which the provider last reached the credentials. It confirms a
+                      revocation only in that account.
+                    type: string
                   delivery:
                     description: |-
                       Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is

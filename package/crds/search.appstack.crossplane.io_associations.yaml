@@ -602,6 +602,11 @@ spec:
               atProvider:
                 description: The target, and the credential that the Secret holds.
                 properties:
+                  accountDigest:
+                    description: |-
+                      A digest of the account in which the provider last reached the credentials. It confirms a
+                      revocation only in that account.
+                    type: string
                   delivery:
                     description: |-
                       Whether pods still hold an older credential. It is present only if spec.forProvider.consumers is

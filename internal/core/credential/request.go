@@ -75,15 +75,11 @@ func (e *External[T]) revokeDue(ctx context.Context) error {
 }
 
 func (e *External[T]) revokeAndFollow(ctx context.Context, credentials []rotation.Credential) error {
-	accountErr := e.checkAccount(ctx)
 	e.chooseRevocations(ctx, credentials)
 	if len(e.steps.revoke) > 0 {
 		if err := e.revoke(ctx); err != nil {
 			return err
 		}
-	}
-	if accountErr != nil {
-		return accountErr
 	}
 	if e.plan.Revocation.EndsPublished {
 		e.setRevoked()

@@ -56,16 +56,6 @@ func (e *External[T]) nothingToRevoke() error {
 	return cmp.Or(e.steps.problem, fault.Waitingf("waiting for credential %s to be deleted", e.credentials[0].ID))
 }
 
-// checkAccount returns an error if the config leads to another account, where finding no credential
-// proves nothing. A consumer can forge that error, so it must stop only the confirmation of a revocation.
-// It must run before the revocation, because the credentials show that a new login reaches the same account.
-func (e *External[T]) checkAccount(ctx context.Context) error {
-	if _, err := lifecycle.CheckAccount[T](ctx, e.mg, e); err != nil {
-		return cmp.Or(e.config.Denied, err)
-	}
-	return nil
-}
-
 // RevokeAll implements lifecycle.Revoker. It removes the Secret even while the external
 // system cannot be reached.
 func (e *External[T]) RevokeAll(ctx context.Context) error {
@@ -76,7 +66,6 @@ func (e *External[T]) RevokeAll(ctx context.Context) error {
 	if err := e.chooseAll(ctx); err != nil {
 		return err
 	}
-	accountErr := e.checkAccount(ctx)
 	if len(e.credentials) > 0 {
 		if err := e.nothingToRevoke(); err != nil {
 			return err
@@ -85,7 +74,7 @@ func (e *External[T]) RevokeAll(ctx context.Context) error {
 		return cmp.Or(revokeErr, removeErr, fault.Waitingf("waiting for the credentials to be deleted"))
 	}
 	// Under another ownerID, finding no credential proves nothing.
-	if err := cmp.Or(removeErr, accountErr, e.claim.CheckOwnerID(e.mg)); err != nil {
+	if err := cmp.Or(removeErr, e.claim.CheckOwnerID(e.mg)); err != nil {
 		return err
 	}
 	*e.mg.CredentialStatus() = v1alpha1.CredentialObservation{}

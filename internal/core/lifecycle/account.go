@@ -6,13 +6,14 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
+	"github.com/providerappstack/provider-appstack/internal/core/config"
 	"github.com/providerappstack/provider-appstack/internal/core/owner"
 	"github.com/providerappstack/provider-appstack/internal/core/policy"
 	"github.com/providerappstack/provider-appstack/internal/lib/fault"
 )
 
-// CheckAccount returns the account that external acts in, or an error if mg is bound to another.
-func CheckAccount[T Managed](ctx context.Context, mg Managed, external External[T]) (string, error) {
+// checkAccount returns the account that external acts in, or an error if mg is bound to another.
+func checkAccount[T Managed](ctx context.Context, mg Managed, cfg *config.Config, external External[T]) (string, error) {
 	reporter, ok := external.(AccountReporter)
 	if !ok {
 		return "", nil
@@ -22,17 +23,16 @@ func CheckAccount[T Managed](ctx context.Context, mg Managed, external External[
 		return "", err
 	}
 	mismatch := owner.CheckAccount(mg, account)
-	recognizer, ok := external.(Recognizer)
-	if mismatch == nil || !ok {
-		return account, mismatch
+	if mismatch == nil {
+		return account, nil
 	}
-	recognized, err := recognizer.Recognizes(ctx)
+	recognized, err := recognizes(ctx, external)
 	switch {
 	case err != nil:
 		return account, err
 	case !recognized:
 		return account, mismatch
-	case !policy.ReadOnly(mg):
+	case !policy.ReadOnly(mg) && cfg.Denied == nil:
 		// The object that shows this may be gone by the next reconcile.
 		owner.RecordAccount(mg, account)
 	}
@@ -40,13 +40,12 @@ func CheckAccount[T Managed](ctx context.Context, mg Managed, external External[
 }
 
 // recognizes reports whether external is known to find the resource's objects.
-func recognizes[T Managed](ctx context.Context, external External[T]) bool {
+func recognizes[T Managed](ctx context.Context, external External[T]) (bool, error) {
 	recognizer, ok := external.(Recognizer)
 	if !ok {
-		return false
+		return false, nil
 	}
-	recognized, err := recognizer.Recognizes(ctx)
-	return recognized && err == nil
+	return recognizer.Recognizes(ctx)
 }
 
 // Unbound reports whether mg has never found an external resource, or tried to create one.

@@ -84,7 +84,7 @@ func (r *Reconciler[T, S]) connectChecked(ctx context.Context, rec *reconciliati
 		}
 		return nil, cmp.Or(cfg.Denied, err)
 	}
-	account, err := CheckAccount(ctx, rec.mg, external)
+	account, err := checkAccount(ctx, rec.mg, cfg, external)
 	if err != nil {
 		return nil, cmp.Or(cfg.Denied, err)
 	}

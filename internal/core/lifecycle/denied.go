@@ -7,7 +7,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/pkg/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -102,8 +101,8 @@ type deleteError struct{ error }
 
 func (e deleteError) Unwrap() error { return e.error }
 
-// revoke calls a method of the kind's Revoker. No check of the account or of the mark comes
-// first, because the consumer could make that fail by editing its annotations.
+// revoke calls a method of the kind's Revoker. No check of the annotations for the account or the
+// mark comes first, because the consumer could make that fail by editing them.
 func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, state *S, method func(Revoker, context.Context) error) error {
 	// A namespace that may no longer use its config must not keep its credentials that way.
 	cfg, err := r.config(ctx, rec)
@@ -113,10 +112,8 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 	external, err := r.connect(ctx, r.request(rec, cfg, state))
 	if former := cfg.MovingFrom(usedConfigs(rec.mg)); former != nil {
 		// The new config may lead to another account, where finding no credential proves nothing.
-		name := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
 		sameMarks := err == nil && cfg.OwnerID == former.OwnerID
-		if sameMarks && (rec.state.recognizedBy == name || recognizes(ctx, external)) {
-			rec.state.recognizedBy = name
+		if sameMarks && reachesCredentials(ctx, rec.state, cfg, external) {
 			rec.recordMove(ctx, cfg)
 		} else {
 			rec.configDenied = true
@@ -124,6 +121,9 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 		}
 	}
 	if err != nil {
+		return connectError{err}
+	}
+	if err := checkAccountDigest(ctx, rec, external); err != nil {
 		return connectError{err}
 	}
 	revoker, ok := external.(Revoker)

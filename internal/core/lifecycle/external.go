@@ -35,6 +35,7 @@ func (e *externalClient[T]) Observe(ctx context.Context, mg T) (managed.External
 	var readErr error
 	err := rec.run(ctx, stepObserve, func(ctx context.Context) error {
 		o, readErr = e.observe(ctx, mg)
+		recordAccountDigest(mg, e.account)
 		return rec.state.repeatedWrites.afterObserve(scope.From(ctx), mg, o, cmp.Or(readErr, o.Blocked), rec.now())
 	})
 	switch {

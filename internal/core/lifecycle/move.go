@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/providerappstack/provider-appstack/apis/v1alpha1"
@@ -18,6 +19,19 @@ import (
 func (rec *reconciliation) isMoving() bool {
 	used := usedConfigs(rec.mg)
 	return rec.config != nil && len(used) > 0 && !rec.config.Is(used[len(used)-1])
+}
+
+// reachesCredentials reports whether a new config finds the credentials, or has found them before they were revoked.
+func reachesCredentials[T Managed](ctx context.Context, state *resourceState, cfg *config.Config, external External[T]) bool {
+	name := client.ObjectKey{Namespace: cfg.Namespace, Name: cfg.Name}
+	if state.recognizedBy == name {
+		return true
+	}
+	if recognized, err := recognizes(ctx, external); err != nil || !recognized {
+		return false
+	}
+	state.recognizedBy = name
+	return true
 }
 
 // recordMove saves in the status that a new config reaches the credentials. It does so before they

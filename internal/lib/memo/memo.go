@@ -32,7 +32,7 @@ func (c *Cache[K, V]) Get(key K, build func() V) V {
 	return value
 }
 
-// Try is Get for a build that can fail. A failure is not kept.
+// Try is Get for a build that can fail. After a failure, the next caller builds again.
 func (c *Cache[K, V]) Try(key K, build func() (V, error)) (V, error) {
 	e := c.entry(key)
 	e.mu.Lock()
