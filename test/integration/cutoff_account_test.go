@@ -143,6 +143,21 @@ func TestRevocationIsConfirmedAtANewAddressOfTheSameCluster(t *testing.T) {
 	awaitNoRevocationPending(e.Env, a)
 }
 
+func TestPausedBindingIsRevokedThroughANewServiceKey(t *testing.T) {
+	e := btpIn(allNamespaces(t))
+	e.Start(harness.Poll(fastPoll))
+	_, b := e.bound()
+	e.Check(harness.Diff("digits of the account's digest", 24, len(b.Status.AtProvider.AccountDigest)))
+	e.Annotate(b, meta.AnnotationKeyReconciliationPaused, "true")
+	e.Await(b, harness.Not(synced, "ReconcilePaused"))
+
+	e.Edit(e.credentials, func() { e.credentials.StringData = e.login(e.account) })
+	cutOff(e.Env, e.config, v1alpha1.AnnotationRevokeBefore)
+	e.awaitIDs(smsim.Bindings)
+	e.Await(b, harness.Not(ready, ""))
+	awaitNoRevocationPending(e.Env, b)
+}
+
 func TestDeniedTenantLearnsNoAccount(t *testing.T) {
 	e := btpIn(allNamespaces(t))
 	running := e.Start(harness.Poll(fastPoll))

@@ -124,7 +124,7 @@ func (r *Reconciler[T, S]) revoke(ctx context.Context, rec *reconciliation, stat
 		return connectError{err}
 	}
 	if err := checkAccountDigest(ctx, rec, external); err != nil {
-		return connectError{err}
+		return err
 	}
 	revoker, ok := external.(Revoker)
 	if !ok {

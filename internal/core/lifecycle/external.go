@@ -31,11 +31,13 @@ type externalClient[T Managed] struct {
 
 func (e *externalClient[T]) Observe(ctx context.Context, mg T) (managed.ExternalObservation, error) {
 	rec, deleted := e.rec, meta.WasDeleted(mg)
+	if !rec.configDenied {
+		recordAccountDigest(mg, e.account)
+	}
 	var o Observation
 	var readErr error
 	err := rec.run(ctx, stepObserve, func(ctx context.Context) error {
 		o, readErr = e.observe(ctx, mg)
-		recordAccountDigest(mg, e.account)
 		return rec.state.repeatedWrites.afterObserve(scope.From(ctx), mg, o, cmp.Or(readErr, o.Blocked), rec.now())
 	})
 	switch {

@@ -50,6 +50,8 @@ type resourceState struct {
 	// recognizedBy is a new config that has found the credentials. Once they are revoked, it cannot show that again.
 	// It serves where recordMove cannot put that config in the status.
 	recognizedBy client.ObjectKey
+	// recognizedAccount does the same for a new login or address.
+	recognizedAccount string
 }
 
 // cacheIsBehind reports whether the API server is known to have a newer version than cached.
