@@ -107,7 +107,12 @@ func (c *ControlPlane) start(ctx context.Context) error {
 	if err := c.writeCredentials(api); err != nil {
 		return err
 	}
-	err = c.run(ctx, process.Listening(etcd), c.programs.Etcd,
+	// Another control plane's etcd may have taken the port. Ours creates this folder only once it has its ports.
+	etcdIsReady := func(ctx context.Context) bool {
+		_, err := os.Stat(filepath.Join(c.Dir, "etcd", "member"))
+		return err == nil && process.Listening(etcd)(ctx)
+	}
+	err = c.run(ctx, etcdIsReady, c.programs.Etcd,
 		"--data-dir=etcd",
 		"--listen-client-urls=http://"+etcd,
 		"--advertise-client-urls=http://"+etcd,

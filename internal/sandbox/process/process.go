@@ -4,7 +4,6 @@ package process
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,27 +86,4 @@ func (p *Process) Stop(signal os.Signal) int {
 	_ = p.cmd.Process.Signal(signal) // It may have exited already.
 	<-p.exited
 	return p.cmd.ProcessState.ExitCode()
-}
-
-// FreeAddresses returns n loopback addresses that were free a moment ago.
-func FreeAddresses(ctx context.Context, n int) ([]string, error) {
-	addresses := make([]string, n)
-	for i := range addresses {
-		l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, errors.Wrap(err, "cannot find a free port")
-		}
-		// Held until all are chosen, so that they differ.
-		defer func() { _ = l.Close() }()
-		addresses[i] = l.Addr().String()
-	}
-	return addresses, nil
-}
-
-// Listening returns a readiness check that passes once address accepts connections.
-func Listening(address string) func(context.Context) bool {
-	return func(ctx context.Context) bool {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		return err == nil && conn.Close() == nil
-	}
 }
